@@ -1,0 +1,1 @@
+"""The models, the human data, and the scoring and fitting that join them."""

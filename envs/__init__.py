@@ -1,0 +1,1 @@
+"""The tasks: scenes, physics, drawing and Gymnasium environments."""

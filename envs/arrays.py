@@ -1,0 +1,10 @@
+"""Names for the array types that cross module borders."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+Image = NDArray[np.uint8]
+Observation = NDArray[np.float32]

@@ -1,0 +1,1 @@
+"""The bumper table: which target will the ball reach? (Smith et al., 2013)"""

@@ -1,0 +1,1 @@
+"""Plinko: which hole did the ball fall from? (Beller, Xu, Linderman and Gerstenberg, 2022)"""

@@ -1,0 +1,144 @@
+"""Find, read and write scene files, for every task."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import TASK_NAMES, Document, S, Task, get_task
+
+FORMAT = "caromlab-scene"
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 16 * 2**20
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+_NAMED_BY_FOLDER = "simulation_data.json"
+
+
+def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any], list[Any]]:
+    """Read files and folders, in any format we know. All must hold scenes of one task."""
+    scenes = []
+    files: dict[str, Path] = {}
+    for file in _scene_files(paths):
+        name = file.absolute().parent.name if file.name.lower() == _NAMED_BY_FOLDER else file.stem
+        if name in files:
+            raise InputError(f"{file}: the scene name {name!r} is also that of {files[name]}")
+        files[name] = file
+        try:
+            task, scene = decode_scene(_read_document(file), name, task)
+        except InputError as error:
+            raise InputError(f"{file}: {error}") from None
+        scenes.append(scene)
+    if task is None or not scenes:
+        raise InputError("no scene files were given")
+    return task, scenes
+
+
+def save_scenes(task: Task[S], scenes: Iterable[S], folder: str | os.PathLike[str]) -> list[Path]:
+    """Write one file for each scene. If one would be overwritten, write none."""
+    files: dict[Path, S] = {}
+    for scene in scenes:
+        if not re.fullmatch(r'[^\\/:*?"<>|\x00-\x1f]+', scene.name):
+            raise InputError(f"the scene name {scene.name!r} cannot be a file name")
+        file = Path(folder, f"{scene.name}.json")
+        if file in files or file.exists():
+            raise InputError(f"{file}: already exists, and scenes are never overwritten")
+        files[file] = scene
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for file, scene in files.items():
+        file.write_bytes(msgspec.json.format(msgspec.json.encode(encode_scene(task, scene))))
+    return list(files)
+
+
+def encode_scene(task: Task[S], scene: S) -> Document:
+    """A scene in our format, as files and messages hold it."""
+    header = {"format": FORMAT, "version": FORMAT_VERSION, "task": task.name}
+    return header | task.to_document(scene)
+
+
+def decode_scene(
+    document: Document, name: str, expected: Task[Any] | None = None
+) -> tuple[Task[Any], Any]:
+    """Validate a document in our format or a published one."""
+    try:
+        if document.get("format") == FORMAT:
+            body = dict(document)
+            del body["format"]
+            _check_version(body.pop("version", None))
+            task = get_task(body.pop("task", None))
+            scene = task.from_document(body, name)
+        else:
+            task = _publisher(document)
+            scene = task.import_scene(document, name)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error)) from None
+    if expected is not None and task is not expected:
+        raise InputError(f"this is a {task.name} scene, where {expected.name} scenes are needed")
+    return task, scene
+
+
+def _check_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise InputError(f"'version' must be {FORMAT_VERSION}, not {version!r}")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"scene format {version} is newer than this caromlab reads ({FORMAT_VERSION}); upgrade"
+        )
+
+
+def _publisher(document: Document) -> Task[Any]:
+    for name in TASK_NAMES:
+        if (task := get_task(name)).recognises(document):
+            return task
+    raise InputError(f"not a scene: it has neither 'format': '{FORMAT}' nor a published format")
+
+
+def _read_document(file: Path) -> Document:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"larger than the {MAX_FILE_BYTES // 2**20} MiB that a scene may have")
+    try:
+        document = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise InputError("nested too deeply to be a scene") from None
+    except ValueError as error:
+        raise InputError(f"not valid JSON: {error}") from None
+    if not isinstance(document, dict):
+        raise InputError("not a scene: a scene file holds one JSON object")
+    return document
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
+    document: Document = {}
+    for key, value in pairs:
+        if document.setdefault(key, value) is not value and document[key] != value:
+            raise ValueError(f"the key {key!r} stands twice, with different values")
+    return document
+
+
+def _scene_files(paths: Paths) -> Iterator[Path]:
+    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        if not path.is_dir():
+            yield path
+            continue
+        # Hidden files include the "._name.json" companions that macOS leaves on shared drives.
+        found = [
+            file
+            for file in path.rglob("*.[jJ][sS][oO][nN]")
+            if not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if not found:
+            raise InputError(f"{path}: the folder holds no .json scene files")
+        yield from sorted(found, key=_natural_order)
+
+
+def _natural_order(file: Path) -> list[int | str]:
+    parts = re.split(r"([0-9]+)", file.as_posix())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]

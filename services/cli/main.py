@@ -1,0 +1,85 @@
+"""The `caromlab` command. A command's module is imported only when that command is called."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from cyclopts import App, CycloptsError, Group
+
+COMMANDS = {
+    "Live sessions": {
+        "demo": "Run a live session with a simulated participant.",
+        "play": "Try a task yourself; the mouse stands in for gaze.",
+        "rig": "Write a commented rig file.",
+        "doctor": "Check a rig before a session.",
+        "run": "Run a participant.",
+        "serve": "Run the hub and models beside your own experiment.",
+        "monitor": "Show a running session in the browser.",
+        "replay": "Play a recording or gaze file as a live stream.",
+        "key": "Make the key that lets other machines connect.",
+    },
+    "Recordings": {
+        "verify": "Account for every message in a recording.",
+        "export": "Write a recording as tidy tables.",
+        "report": "Write an HTML report of data quality and model against person.",
+        "gaze": "Inspect eye-tracker files, or fetch one from the tracker.",
+    },
+    "Scenes": {
+        "generate": "Make stimuli.",
+        "show": "Draw scenes, or save an episode as a GIF or video.",
+        "simulate": "Write the true paths of scenes.",
+    },
+    "Models": {
+        "predict": "Write an agent's predictions for scenes.",
+        "data": "Download or check human data.",
+        "reproduce": "Run a paper's analyses.",
+        "fit": "Fit an agent's parameters to people.",
+        "compare": "Cross-validate models and their ablations in the same folds.",
+        "bench": "Rank agents by skill and by likeness to people.",
+    },
+}
+
+
+def build_app() -> App:
+    """Command `x` is the function or App `x` in `caromlab.services.cli.x`."""
+    app = App(
+        name="caromlab",
+        help="Plinko and the red/green bumper table, for agents and for people.",
+        version=lambda: version("caromlab"),
+        result_action="return_value",
+    )
+    for title, commands in COMMANDS.items():
+        group = Group.create_ordered(title)
+        for name, summary in commands.items():
+            target = f"caromlab.services.cli.{name}:{name}"
+            app.command(target, name=name, help=summary, group=group)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit code. Bad input is reported in one line."""
+    try:
+        return build_app()(arguments, exit_on_error=False, print_error=False) or 0
+    except KeyboardInterrupt:
+        return 130
+    except CycloptsError as error:
+        return _fail(str(error), code=2)
+    except Exception as error:
+        if os.environ.get("CAROMLAB_TRACEBACK") or not _is_expected(error):
+            raise
+        if isinstance(error, OSError) and error.filename:
+            return _fail(f"{error.filename}: {error.strerror}")
+        return _fail(str(error))
+
+
+def _is_expected(error: Exception) -> bool:
+    from caromlab.envs.errors import InputError
+    from caromlab.streaming.errors import StreamingError
+
+    return isinstance(error, InputError | StreamingError | OSError | ModuleNotFoundError)
+
+
+def _fail(message: str, code: int = 1) -> int:
+    print("caromlab:", " ".join(message.splitlines()), file=sys.stderr)
+    return code

@@ -1,0 +1,43 @@
+"""Options and printing that commands share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Annotated, Any
+
+import msgspec
+from cyclopts import Parameter
+
+Json = Annotated[bool, Parameter(name="--json", negative="", help="Print the result as JSON.")]
+Settings = Annotated[
+    Sequence[str],
+    Parameter(name="--set", negative="", help="An agent parameter, as key=value. Repeatable."),
+]
+
+
+def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
+    """Split each `key=value` of `--set`."""
+    from caromlab.envs.errors import InputError
+
+    settings = {}
+    for pair in pairs:
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set takes key=value, not {pair!r}")
+        settings[key.strip()] = value.strip()
+    return settings
+
+
+def print_json(result: Any) -> None:
+    """Print a result as JSON, with null for NaN."""
+    print(msgspec.json.format(msgspec.json.encode(result)).decode())
+
+
+def print_fields(result: Mapping[str, Any], json: bool) -> None:
+    """Print a flat result, one field a line, or as JSON."""
+    if json:
+        print_json(result)
+        return
+    width = max(map(len, result))
+    for key, value in result.items():
+        print(
+            f"{key:<{width}}  {value:.6g}" if type(value) is float else f"{key:<{width}}  {value}"
+        )

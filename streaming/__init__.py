@@ -1,0 +1,1 @@
+"""Messages, the hub, recordings and gaze sources."""
