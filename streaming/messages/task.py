@@ -1,49 +1,175 @@
-"""Messages from the experiment and the models. Everything is as the participant saw it."""
+"""Messages from the experiment and the models. Everything is as the participant saw it.
+
+An action is named as the task names it. Plinko: "1", "2", "3". Bumper table: "none", "red",
+"green". An outside experiment needs only `scene`, `trial`, `key_edge` and `ball`, and only their
+fields that have no default.
+"""
 
 import math
 from typing import Any, Literal
 
+import msgspec
+
+from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
 
 
+class Session(Message, kw_only=True):
+    """Who is being run, and on what. Sent when the experiment starts, and again if it resumes."""
+
+    topic = "session"
+
+    participant: str
+    """The participant's id. It is text, even if it looks like a number."""
+    task: str
+    """The task's name: "plinko" or "bumper"."""
+    simulated: bool = False
+    """Whether a model presses the keys. The `tracker` message says the same of gaze."""
+    trials: int = 0
+    """How many trials are planned, practice apart; 0 if that is not known."""
+    keys: dict[str, str] = {}  # noqa: RUF012
+    """Each response key's action."""
+    screen: Screen | None = None
+    """The screen's size in pixels and centimetres, and its distance."""
+    refresh_hz: float = math.nan
+    """The rate at which frames are due."""
+    display_lag_s: float = 0.0
+    """From a flip to light on the screen, as the lab measured it. No time has it subtracted."""
+
+    def snapshot_key(self) -> str:
+        return ""
+
+
+class Phase(Message, kw_only=True):
+    """What the participant's screen has turned to."""
+
+    topic = "phase"
+
+    name: str
+    """One of instructions, example, calibration, fixation, sound, stimulus, feedback, break,
+    paused, finished and aborted."""
+    text: str = ""
+    """The words on the screen."""
+
+    def snapshot_key(self) -> str:
+        return ""
+
+
 class Scene(Message, kw_only=True):
-    """The stimulus of the coming trial."""
+    """The stimulus of the coming trial, sent before its onset."""
 
     topic = "scene"
 
     trial: int
-    task: str
+    """Rises with every presentation, so that a trial that is done again has a new number."""
     name: str
+    """The scene's name."""
     scene: dict[str, Any]
-    """A scene document."""
+    """The scene as shown: the content of a scene file, in our format or a published one."""
+    position: int = 0
+    """The trial's place among the planned trials, from 1; 0 in practice or if not known."""
+    practice: bool = False
+    """Whether analyses leave the trial out."""
+    swapped: bool = False
+    """Whether `scene` is the named scene with its colours exchanged. Exports undo that."""
+    condition: str = ""
+    """How it is presented. Plinko: "vision" (also if empty), "sound" or "sound-occluded"."""
+    placement: Placement | None = None
+    """Where the scene lies on the screen. Without it, gaze cannot be related to the scene."""
 
     def snapshot_key(self) -> str:
         return ""
 
 
 class Trial(Message, kw_only=True):
-    """A step in a trial. `t` of `onset` is the flip that first showed the stimulus."""
+    """A step in a trial. A trial counts if it has an `end` and no `abort`."""
 
     topic = "trial"
 
     trial: int
+    """As in `scene`."""
     event: Literal["onset", "end", "abort"]
+    """`t` of `onset` is the flip that first showed the stimulus, and `t` of `end` the response or
+    the ball's contact. `abort` follows `end` if the operator has a finished trial done again."""
+    response: str | None = None
+    """At `end`: the hole chosen, or the action held at contact."""
+    answer: str | None = None
+    """At `end`: the correct action."""
+    rt_s: float = math.nan
+    """At `end`: from the onset to the response, or to the first poll with a key held."""
+    score: float = math.nan
+    """At `end`: the bumper table's score; for Plinko, 1 if correct and otherwise 0."""
+    frames: int = 0
+    """At `end`: the frames shown."""
+    dropped_frames: int = 0
+    """At `end`: the frames that were due and not shown."""
+    flags: list[str] = []  # noqa: RUF012
+    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout and tracker_lost. At
+    `abort`, the cause: redo, operator, interrupted or crash."""
 
     def snapshot_key(self) -> str:
         return self.event
 
 
+class KeyEdge(Message, kw_only=True):
+    """A key going down or up, in or between trials. Auto-repeat sends nothing."""
+
+    topic = "key_edge"
+
+    action: str
+    """What the key means; empty for a key that is no response, such as the space bar."""
+    down: bool
+    """True for a press and false for a release."""
+    key: str = ""
+    """The key's name."""
+    earliest_t: float = math.nan
+    """The poll before the one that saw it: the key moved between this time and `t`."""
+    forced: bool = False
+    """A release that no finger made: the window lost the focus, or the session resumed."""
+
+
+class KeyState(Message, kw_only=True):
+    """The keys that are down. Sent with each edge, and ten times a second."""
+
+    topic = "key_state"
+
+    held: list[str]
+    """The actions whose keys are down. Two at once count as no response."""
+    focus: bool = True
+    """Whether the participant's window has the keyboard."""
+
+    def snapshot_key(self) -> str:
+        return ""
+
+
+class Flip(Message, kw_only=True):
+    """A frame that was put on the screen. `t` is when the flip returned."""
+
+    topic = "flip"
+
+    trial: int = 0
+    """The trial whose stimulus it shows; 0 on any other screen."""
+    dropped: int = 0
+    """The frames that were due since the last flip and not shown."""
+    photodiode: bool = False
+    """Whether the photodiode patch is white."""
+
+
 class Ball(Message, kw_only=True):
-    """The ball in scene units. While it is hidden, all four numbers are NaN."""
+    """The ball in scene units, at each flip. While it is hidden, leave its four numbers out."""
 
     topic = "ball"
 
     trial: int
+    """As in `scene`."""
     time_s: float
+    """The time along the ball's path, from 0 at the onset."""
     x: float = math.nan
     y: float = math.nan
+    """Its centre."""
     vx: float = math.nan
     vy: float = math.nan
+    """Its velocity, in scene units a second."""
 
     def snapshot_key(self) -> str:
         return ""
@@ -55,10 +181,55 @@ class Prediction(Message, kw_only=True):
     topic = "prediction"
 
     model: str
+    """The model's name in this session."""
     trial: int
+    """As in `scene`."""
     input_t: float
-    """The time of its newest input."""
+    """The `t` of its newest input: a ball, a gaze sample, or the scene of a still trial."""
     belief: dict[str, float]
+    """The probability of each action."""
+    time_s: float = 0.0
+    """The time in the trial that it is for, from the onset."""
+    action: str = ""
+    """What the model itself would do."""
+    log_effort: float = math.nan
+    """The mean log of the thinking spent, from which response times are predicted."""
+    late: bool = False
+    """Whether it took longer after its input than the rig allows."""
+    note: str = ""
+    """A remark of the model's, such as that it has no gaze and goes by the scene alone."""
+
+    def snapshot_key(self) -> str:
+        return self.model
+
+
+class Path(msgspec.Struct):
+    """One simulated path, in scene units."""
+
+    action: str
+    """The hole that it fell from, or the target that it reached ("none" if neither)."""
+    x: list[float]
+    y: list[float]
+    """Its points, to be joined by straight lines."""
+
+
+class Thought(Message, kw_only=True):
+    """What a model has in mind, for drawing; at most ten a second. Each replaces the last."""
+
+    topic = "thought"
+
+    model: str
+    """As in `prediction`."""
+    trial: int
+    """As in `scene`."""
+    paths: list[Path] = []  # noqa: RUF012
+    """A sample of its simulated paths, the newest last."""
+    simulations: int = 0
+    """How many paths it has run."""
+    density_x: list[float] = []  # noqa: RUF012
+    """Plinko: places along the ground, in scene units."""
+    densities: dict[str, list[float]] = {}  # noqa: RUF012
+    """Plinko: for each hole, the density of landing at each of those places."""
 
     def snapshot_key(self) -> str:
         return self.model

@@ -1,0 +1,1 @@
+"""One small adapter for each task: all that a live session needs to know of it."""
