@@ -1,7 +1,7 @@
 """How every kernel is compiled: cached on disk, and free of the GIL."""
 
+import logging
 import multiprocessing
-import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -31,9 +31,11 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: Any) -> None:
         ours = started.data["dispatcher"].py_func.__module__.startswith("caromlab.")
-        if ours and not self.said and multiprocessing.parent_process() is None:
+        log = logging.getLogger("caromlab")
+        # A pool's workers keep quiet, or each of them would say it.
+        if ours and not self.said and (log.hasHandlers() or not multiprocessing.parent_process()):
             self.said = True
-            print("caromlab: compiling the engine; later runs skip this", file=sys.stderr)
+            log.warning("caromlab: compiling the engine; later runs skip this")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -74,10 +74,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _is_expected(error: Exception) -> bool:
-    from caromlab.envs.errors import InputError
-    from caromlab.streaming.errors import StreamingError
+    from caromlab.services.errors import EXPECTED_ERRORS
 
-    return isinstance(error, InputError | StreamingError | OSError | ModuleNotFoundError)
+    return isinstance(error, EXPECTED_ERRORS)
 
 
 def _fail(message: str, code: int = 1) -> int:

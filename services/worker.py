@@ -1,0 +1,103 @@
+"""A supervised process, from the inside."""
+
+import contextlib
+import logging
+import os
+import pickle
+import pkgutil
+import signal
+import threading
+import time
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+from caromlab.services.errors import EXPECTED_ERRORS
+from caromlab.streaming.bus import Bus
+
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
+
+_BEAT_EVERY_S = 0.25
+
+
+class Worker:
+    """What a worker function is handed: its link to the hub and to the supervisor."""
+
+    def __init__(
+        self, pipe: Connection, name: str, address: str, key: str | None, restarts: int
+    ) -> None:
+        self.name, self.address, self.key, self.restarts = name, address, key, restarts
+        self._pipe = pipe
+        self._telling = threading.Lock()
+        self._stop = threading.Event()
+        self._beat_due = 0.0
+        self._buses = contextlib.ExitStack()
+
+    def connect(self, topics: Any = (), *, display: bool = False) -> Bus:
+        """Join the session. The bus is flushed and closed when the worker's function ends."""
+        bus = Bus(self.address, self.name, topics, key=self.key, display=display, timeout_s=30)
+        return self._buses.enter_context(bus)
+
+    def ready(self, value: Any = None) -> None:
+        """Say that start-up is over. `Supervisor.wait_ready` gives the value."""
+        self._tell("ready", value)
+
+    def running(self) -> bool:
+        """Whether to go on. Calling this is also the sign of life."""
+        if (now := time.perf_counter()) >= self._beat_due:
+            self._beat_due = now + _BEAT_EVERY_S
+            self._tell("beat")
+        return not self._stop.is_set()
+
+    def _tell(self, kind: str, value: Any = None) -> None:
+        # On an OSError the supervisor is gone, and `_obey` knows it.
+        with self._telling, contextlib.suppress(OSError):
+            self._pipe.send((kind, value))
+
+    def _obey(self, orders: Connection, linger_s: float, stop_s: float) -> None:
+        try:
+            orders.recv()
+        except (EOFError, OSError):
+            time.sleep(linger_s)
+        self._stop.set()
+        time.sleep(stop_s)  # If the supervisor has died, no one else will end a stuck worker.
+        os._exit(1)
+
+
+class _Relay(logging.Handler):
+    """Hands a worker's log to the supervisor, which prints what several workers say only once."""
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__(logging.WARNING)
+        self._worker = worker
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._worker._tell("log", self.format(record))
+
+
+def work(
+    worker_arguments: tuple[Any, ...],
+    orders: Connection,
+    target: str,
+    arguments: bytes,
+    linger_s: float,
+    stop_s: float,
+) -> None:
+    """The main function of a worker process."""
+    # A terminal sends these to every process. Only the supervisor knows the order to stop in.
+    for name in STOP_SIGNALS:
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    worker = Worker(*worker_arguments)
+    logging.getLogger("caromlab").addHandler(_Relay(worker))
+    threading.Thread(target=worker._obey, args=(orders, linger_s, stop_s), daemon=True).start()
+    try:
+        with worker._buses:
+            result = pkgutil.resolve_name(target)(worker, *pickle.loads(arguments))
+    except EXPECTED_ERRORS as error:
+        worker._tell("failed", str(error))
+    except Exception as error:
+        traceback.print_exc()
+        worker._tell("failed", f"{type(error).__name__}: {error}")
+    else:
+        worker._tell("done", result)
