@@ -1,0 +1,1 @@
+"""The papers' analyses that go beyond one score."""

@@ -1,0 +1,1 @@
+"""Human data: the public studies, and users' own responses and gaze."""

@@ -1,0 +1,68 @@
+"""Numbers as spreadsheets write them, with a decimal point or comma. Nothing is guessed."""
+
+import polars as pl
+
+_MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "none", "null"]
+_COULD_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+
+
+class UnclearNumberError(ValueError):
+    """A cell that is no number, or that could be two."""
+
+    def __init__(self, cells: pl.Series, bad: pl.Series, cause: str) -> None:
+        self.column, self.row = cells.name, int(bad.arg_true()[0])
+        super().__init__(f"is {cells[self.row]:.60}, {cause}")
+
+
+def parse_numbers(cells: pl.DataFrame, separator: str) -> list[pl.Series]:
+    """Each column of text as floats, with null for a missing value."""
+    plain = [column.cast(pl.Float64, strict=False) for column in cells]
+    all_plain = all(
+        _is_missing(column.filter(numbers.is_null())).all()
+        for column, numbers in zip(cells, plain, strict=True)
+    )
+    if all_plain and separator != ";":
+        return plain
+    mark = _decimal_mark(cells, separator)
+    return [_parse(column, mark) for column in cells]
+
+
+def _is_missing(cells: pl.Series) -> pl.Series:
+    return cells.str.to_lowercase().is_in(_MISSING)
+
+
+def _decimal_mark(cells: pl.DataFrame, separator: str) -> str:
+    """The mark that some cell proves, as 0,5 or 1,234.5 does and 1,234 does not."""
+    proofs = {
+        ".": r"\.\d+([eE][-+]?\d+)?$|,\d{3},\d{3}$",
+        ",": r",\d+([eE][-+]?\d+)?$|\.\d{3}\.\d{3}$",
+    }
+    unclear = [column.str.contains(_COULD_BE_GROUPED) for column in cells]
+    for mark, proof in proofs.items():
+        proven = (
+            column.filter(~doubt & ~column.str.contains(rf"\{mark}.*\{mark}"))
+            .str.contains(proof)
+            .any()
+            for column, doubt in zip(cells, unclear, strict=True)
+        )
+        if any(proven):
+            return mark
+    for column, doubt in zip(cells, unclear, strict=True):
+        if separator != ";":  # Semicolons come from the countries where a point groups thousands.
+            doubt &= column.str.contains(",")
+        if doubt.any():
+            cause = "which could be decimals or thousands; save it without a thousands separator"
+            raise UnclearNumberError(column, doubt, cause + " or with other than three decimals")
+    return "."
+
+
+def _parse(cells: pl.Series, mark: str) -> pl.Series:
+    group = rf"[{',' if mark == '.' else '.'}'\s\u2019]"
+    text = cells.str.replace("\N{MINUS SIGN}", "-")
+    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{mark}\d*)?$")
+    text = text.str.replace_all(group, "").zip_with(grouped, text)
+    numbers = text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
+    bad = numbers.is_null() & ~_is_missing(cells)
+    if bad.any():
+        raise UnclearNumberError(cells, bad, "which is not a number")
+    return numbers

@@ -1,0 +1,174 @@
+"""The one way that caromlab reads CSV: by column name, as spreadsheets save it."""
+
+import csv
+import io
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from caromlab.agents.data.csv_numbers import UnclearNumberError, parse_numbers
+from caromlab.agents.data.csv_writer import FORMULA_START
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.errors import InputError
+
+MAX_FILE_BYTES = 2 * 2**30
+MAX_COLUMNS = 2000
+_TITLE_LINES = 50
+_LINE = "line number"  # No header's key has a space, so this cannot clash with one.
+_RAGGED = "cell past the header"
+
+
+class Column(NamedTuple):
+    """A column to read. Headers match whatever their case, spaces and punctuation."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    """Other names. Of several in one file, the earliest here wins."""
+    numeric: bool = False
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The wanted columns of a file, without its empty rows."""
+
+    path: Path
+    frame: pl.DataFrame
+    headers: Mapping[str, str]
+    """What the file calls each column."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.headers
+
+    def numbers(self, name: str) -> Floats:
+        """A numeric column, with NaN where a cell is empty."""
+        return self.frame[name].to_numpy()
+
+    def labels(self, name: str) -> tuple[list[str], Ints]:
+        """A text column's distinct values in order of appearance, and each row's index in them."""
+        column = self.frame[name]
+        labels = column.unique(maintain_order=True)
+        return labels.to_list(), column.cast(pl.Enum(labels)).to_physical().to_numpy().astype(int)
+
+    def require(self, name: str, valid: Bools, expected: str) -> None:
+        """Refuse the file at the first row that is not valid."""
+        if not valid.all():
+            row = int(np.argmin(valid))
+            cell = self.frame[name][row]
+            shown = "empty" if cell in ("", None) else f"{cell:g}" if type(cell) is float else cell
+            raise self.error(row, f"{self.headers[name]} is {shown:.60}, but must be {expected}")
+
+    def error(self, row: int, cause: str) -> InputError:
+        return InputError(f"{self.path}, line {self.frame[_LINE][row]}: {cause}")
+
+    def where(self, keep: Bools) -> "Sheet":
+        return Sheet(self.path, self.frame.filter(keep), self.headers)
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    cells: list[str]
+
+
+def read_csv(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
+    """Read UTF-8 with any usual separator and decimal mark, and perhaps a title above it."""
+    file = Path(path)
+    text = io.StringIO(_read_text(file))
+    header = _find_header(file, text, columns)
+    places = _place_columns(file, header, columns)
+    headers = {name: header.cells[place] for name, place in places.items()}
+    sheet = Sheet(file, _read_cells(file, text.read(), header, places), headers)
+    if sheet.frame.is_empty():
+        raise InputError(f"{file}: there are no rows below the header")
+    if sheet.frame[_RAGGED].any():
+        row = sheet.frame[_RAGGED].arg_true()[0]
+        raise sheet.error(row, f"more cells than the header's {len(header.cells)}")
+    numeric = [column.name for column in columns if column.numeric and column.name in sheet]
+    try:
+        numbers = parse_numbers(sheet.frame.select(numeric), header.separator)
+    except UnclearNumberError as error:
+        raise sheet.error(error.row, f"{headers[error.column]} {error}") from None
+    words = pl.col([name for name in places if name not in numeric])
+    frame = sheet.frame.with_columns(*numbers, words.str.replace(f"^'({FORMULA_START})", "${1}"))
+    return Sheet(file, frame, headers)
+
+
+def _read_text(file: Path) -> str:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file}: larger than the {MAX_FILE_BYTES >> 30} GiB that a CSV may have")
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{file}: not UTF-8 text; save it as 'CSV UTF-8'") from None
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]", "", header).casefold()
+
+
+def _match(column: Column, keys: Sequence[str]) -> str | None:
+    return next((key for key in map(_key, (column.name, *column.aliases)) if key in keys), None)
+
+
+def _find_header(file: Path, text: io.StringIO, columns: Sequence[Column]) -> _Header:
+    """Read up to the first line that names every required column."""
+    fewest_missing = required = [column for column in columns if column.required]
+    for number, line in enumerate(islice(text, _TITLE_LINES), start=1):
+        for separator in ",;\t|":
+            try:
+                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+            except csv.Error as error:
+                raise InputError(f"{file}, line {number}: {error}") from None
+            if len(cells) > MAX_COLUMNS:
+                raise InputError(f"{file}, line {number}: more than {MAX_COLUMNS} columns")
+            keys = [_key(cell) for cell in cells]
+            missing = [column for column in required if _match(column, keys) is None]
+            if not missing:
+                return _Header(number, separator, [cell.strip() for cell in cells])
+            fewest_missing = min(fewest_missing, missing, key=len)
+    names = "; ".join(" or ".join((column.name, *column.aliases)) for column in fewest_missing)
+    raise InputError(f"{file}: the header lacks these columns: {names}")
+
+
+def _place_columns(file: Path, header: _Header, columns: Sequence[Column]) -> dict[str, int]:
+    keys = [_key(cell) for cell in header.cells]
+    places = {}
+    for column in columns:
+        if (key := _match(column, keys)) is not None:
+            places[column.name] = keys.index(key)
+            if keys.count(key) > 1:
+                name = header.cells[keys.index(key)]
+                raise InputError(f"{file}, line {header.line}: two columns are called {name}")
+    return places
+
+
+def _read_cells(file: Path, body: str, header: _Header, places: dict[str, int]) -> pl.DataFrame:
+    """The wanted cells as trimmed text. One more is read, to notice a row that is too long."""
+    width = len(header.cells)
+    names = header.separator.join(map(str, range(width + 1)))
+    try:
+        cells = pl.read_csv(
+            f"{names}\n{body}".encode(),
+            separator=header.separator,
+            columns=sorted({*places.values(), width}),
+            infer_schema=False,
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{file}: a quotation mark is not closed, or is out of place") from None
+    trimmed = {name: pl.col(str(i)).fill_null("").str.strip_chars() for name, i in places.items()}
+    empty = pl.all_horizontal(pl.col(name) == "" for name in places)
+    repeats_header = pl.all_horizontal(pl.col(n) == header.cells[i] for n, i in places.items())
+    return (
+        cells.select(pl.col(str(width)).fill_null("").str.contains(r"\S").alias(_RAGGED), **trimmed)
+        .with_row_index(_LINE, offset=header.line + 1)
+        .filter(~empty, ~repeats_header)
+    )

@@ -1,0 +1,33 @@
+"""The one way that caromlab writes CSV."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+FORMULA_START = r"'*(?:\s*[=+\-@]|[\t\r])"
+"""What a spreadsheet would run. Leading apostrophes count, so that a reader can undo the escape."""
+
+
+def write_csv(
+    path: str | os.PathLike[str], columns: Mapping[str, Any] | pl.DataFrame, append: bool = False
+) -> None:
+    """Write columns as UTF-8, with NaN as an empty cell. Appending writes no header.
+
+    Text that a spreadsheet would take for a formula gets an apostrophe in front.
+    """
+    frame = columns if isinstance(columns, pl.DataFrame) else pl.DataFrame(columns, strict=False)
+    frame = frame.with_columns(
+        _as_text(pl.selectors.string(include_categorical=True) | pl.selectors.enum()),
+        pl.selectors.float().fill_nan(None),
+    )
+    frame.columns = pl.select(_as_text(pl.lit(pl.Series(frame.columns)))).to_series().to_list()
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with Path(path).open("ab" if append else "wb") as file:
+        frame.write_csv(file, include_header=not append)
+
+
+def _as_text(text: pl.Expr) -> pl.Expr:
+    return text.cast(pl.String).str.replace(f"^({FORMULA_START})", "'${1}")

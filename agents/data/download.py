@@ -1,0 +1,92 @@
+"""Fetch a study's files from their origins."""
+
+import logging
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pooch
+
+from caromlab.agents.data.csv_reader import Column, read_csv
+from caromlab.agents.data.studies import (
+    changed_files,
+    checksums,
+    get_study,
+    missing_files,
+    study_folder,
+)
+from caromlab.envs.errors import InputError
+
+GITHUB = "https://raw.githubusercontent.com"
+_CONNECTIONS = 6
+_PLINKO_PEOPLE, _PLINKO_WORLDS = 30, 150
+
+
+def file_url(name: str, file: str, mirror: str = GITHUB) -> str:
+    """Where a file of a study is published."""
+    local, remote = next(o for o in get_study(name).origins.items() if file.startswith(o[0]))
+    return f"{mirror.rstrip('/')}/{remote}{file.removeprefix(local)}"
+
+
+def download_study(
+    name: str, mirror: str = GITHUB, progress: Callable[[int, int], None] | None = None
+) -> list[str]:
+    """Fetch the files that are missing or damaged, and name them. `progress(done, total)`.
+
+    A file takes its place only once it is checked, so an interrupted download can be run again.
+    """
+    needed = missing_files(name) + changed_files(name)
+    pooch.get_logger().setLevel(logging.WARNING)
+    pool = ThreadPoolExecutor(_CONNECTIONS)
+    try:
+        for done, _ in enumerate(pool.map(lambda file: _fetch(name, file, mirror), needed), 1):
+            if progress:
+                progress(done, len(needed))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return needed
+
+
+def _fetch(name: str, file: str, mirror: str) -> None:
+    url, checksum = file_url(name, file, mirror), checksums(name)[file]
+    target = study_folder(name) / file
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+        try:
+            fetched = Path(pooch.retrieve(url, checksum, fname=target.name, path=scratch))
+            if checksum is None:
+                _check_shape(fetched)
+        except ValueError:
+            raise InputError(f"{url}: not the published file, so it was not kept") from None
+        except OSError as error:
+            if error.filename:  # The disk's fault, not the network's.
+                raise
+            raise InputError(_offline_message(name, url, error, mirror)) from None
+        fetched.replace(target)
+
+
+def _check_shape(responses: Path) -> None:
+    """The Plinko responses have no checksum: each person must have one answer to each world."""
+    columns = [Column("participant"), Column("trial"), Column("response", numeric=True)]
+    sheet = read_csv(responses, [*columns, Column("rt", numeric=True)])
+    people, worlds = (len(sheet.labels(name)[0]) for name in ("participant", "trial"))
+    shape = people, worlds, len(sheet.frame), sheet.frame.n_unique(["participant", "trial"])
+    cells = _PLINKO_PEOPLE * _PLINKO_WORLDS
+    sheet.require("response", np.isin(sheet.numbers("response"), (1, 2, 3)), "a hole")
+    if shape != (_PLINKO_PEOPLE, _PLINKO_WORLDS, cells, cells):
+        raise InputError(f"{responses}: not {_PLINKO_PEOPLE} people on {_PLINKO_WORLDS} worlds")
+
+
+def _offline_message(name: str, url: str, error: OSError, mirror: str) -> str:
+    response = getattr(error, "response", None)
+    cause = "no connection" if response is None else f"HTTP {response.status_code}"
+    places = "; ".join(
+        f"those of {file_url(name, local, mirror)} in {study_folder(name) / local}"
+        for local in get_study(name).origins
+    )
+    return (
+        f"{url}: cannot be downloaded ({cause}). Run this on a machine that is online and copy its "
+        f"folder {name} to {study_folder(name)}, or put the files there yourself: {places}"
+    )

@@ -1,0 +1,82 @@
+"""Bumper-table responses: the key that each person holds over time, or counts of people."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from caromlab.agents.data import columns
+from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.trials import Trial, fill
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.errors import InputError
+
+STEP_S = 0.1
+_ROUNDING_S = 0.0005
+_OVERRUN_S = 0.5  # A key may be logged as it is released, just after the trial.
+_KEYS = {"": 0, "none": 0, "uncertain": 0, "both": 0, "red": 1, "green": 2}
+_COUNTS = (
+    Column("none", ("n_none", "EmpNone"), numeric=True, required=False),
+    Column("red", ("n_red", "EmpRed"), numeric=True, required=False),
+    Column("green", ("n_green", "EmpGreen"), numeric=True, required=False),
+)
+_COLUMNS = (
+    columns.SCENE,
+    Column("time_s", ("time",), numeric=True),
+    columns.PARTICIPANT._replace(required=False),
+    Column("key", ("response", "choice"), required=False),
+    Column("trial", required=False),
+    columns.PRACTICE,
+    *_COUNTS,
+)
+
+
+def read_keys(path: Path, empty: Dataset) -> Dataset:
+    """Fill the rows of `empty` from a CSV of keys, or of counts if it names no participant."""
+    sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
+    scene = columns.scene_indices(sheet, empty)
+    time_s = sheet.numbers("time_s")
+    end_s = np.diff(empty.starts)[scene] * STEP_S + _OVERRUN_S
+    sheet.require("time_s", (time_s >= 0) & (time_s <= end_s), "seconds within the scene's length")
+    if "participant" in sheet and "key" in sheet:
+        return fill(empty.noting(*notes), _trials(sheet, empty, scene, time_s))
+    if "participant" not in sheet and all(column.name in sheet for column in _COUNTS):
+        return _with_counts(sheet, empty.noting(*notes), scene, time_s)
+    raise InputError(f"{path}: needs the columns participant and key, or else red, green and none")
+
+
+def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[Trial]:
+    """A key holds until the next row, so a row for each poll and one for each change both work."""
+    people, person = columns.participants(sheet)
+    key = columns.look_up(sheet, "key", _KEYS, "red, green or none")
+    viewing = sheet.labels("trial")[1] if "trial" in sheet else np.zeros_like(scene)
+    order = np.lexsort((time_s, viewing, scene, person))
+    new_trial = np.diff(np.stack([person, scene, viewing])[:, order]).any(axis=0)
+    clash = ~new_trial & (np.diff(time_s[order]) == 0) & (np.diff(key[order]) != 0)
+    if clash.any():
+        cause = "a second key for one participant, scene and time; number repeats in a trial column"
+        raise sheet.error(int(order[np.argmax(clash) + 1]), cause)
+    for rows in sorted(np.split(order, np.flatnonzero(new_trial) + 1), key=np.min):
+        first = rows[0]
+        steps = empty.starts[scene[first] + 1] - empty.starts[scene[first]]
+        polls_s = np.arange(1, steps + 1) * STEP_S + _ROUNDING_S
+        held = np.append(_KEYS["none"], key[rows])[np.searchsorted(time_s[rows], polls_s)]
+        yield Trial(people[person[first]], scene[first], held)
+
+
+def _with_counts(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Dataset:
+    step = np.ceil((time_s - _ROUNDING_S) / STEP_S).astype(int) - 1
+    row = empty.starts[scene] + step
+    valid = (step >= 0) & (row < empty.starts[scene + 1])
+    sheet.require("time_s", valid, "from 0.1 s to the end of the scene")
+    is_first = np.isin(np.arange(len(row)), np.unique(row, return_index=True)[1])
+    sheet.require("time_s", is_first, "in a 0.1 s step that no other row of the scene has")
+    counts = np.zeros_like(empty.counts)
+    for action, column in enumerate(_COUNTS):
+        count = sheet.numbers(column.name)
+        whole = (count >= 0) & (count < 1e6) & (count == np.floor(count))
+        sheet.require(column.name, whole, "a number of people")
+        counts[row, action] = count
+    return replace(empty, counts=counts).without_unseen_scenes()

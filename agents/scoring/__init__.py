@@ -1,0 +1,1 @@
+"""How closely a model matches people: measures, intervals, ceilings and baselines."""

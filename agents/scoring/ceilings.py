@@ -1,0 +1,89 @@
+"""The best that any model could score, given the noise in a sample of people."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset, count_actions
+from caromlab.agents.scoring.scores import score
+
+SPLITS = 40
+
+
+def spearman_brown(split_half_r: float) -> float:
+    """The reliability of the whole sample."""
+    return 2 * split_half_r / (1 + split_half_r) if split_half_r > 0 else math.nan
+
+
+def _r_ceiling(split_half_r: float) -> float:
+    return math.sqrt(spearman_brown(split_half_r))
+
+
+def _error_floor(split_half_error: float) -> float:
+    """Two halves differ by twice as much as the whole sample differs from the population."""
+    return split_half_error / 2
+
+
+_LIMITS: dict[str, Callable[[float], float]] = {
+    "judgment_r": _r_ceiling,
+    "judgment_rmse": _error_floor,
+    "rt_r": _r_ceiling,
+    "any_r": _r_ceiling,
+    "any_r_late": _r_ceiling,
+    "any_r_occluded": _r_ceiling,
+    "choice_r": _r_ceiling,
+    "choice_r_unweighted": _r_ceiling,
+    "choice_r_occluded": _r_ceiling,
+    "deviation": _error_floor,
+    "deviation_by_table": _error_floor,
+    "score_r2": lambda split_half_r2: spearman_brown(math.sqrt(split_half_r2)),
+}
+
+
+def noise_ceilings(data: Dataset) -> dict[str, float]:
+    """The ceiling of each measure that the data allow one for. For an error it is a floor."""
+    limits = {name: _LIMITS[name](value) for name, value in split_half(data).items()}
+    return {name: limit for name, limit in limits.items() if math.isfinite(limit)}
+
+
+def split_half(data: Dataset) -> dict[str, float]:
+    """Each measure of one half of the people against the other, averaged over random splits."""
+    rng = np.random.default_rng(0)
+    values = defaultdict(list)
+    with np.errstate(invalid="ignore"):  # A half may have no one on a scene.
+        for _ in range(SPLITS):
+            one, other = (_split_counts if data.actions is None else _split_people)(data, rng)
+            for name, value in score(one, other.shares, other.mean_log_rt).items():
+                if name in _LIMITS and math.isfinite(value):
+                    values[name].append(value)
+    if data.actions is None:
+        # Steps are split independently, so their noise would cancel in a trial's score.
+        values.pop("score_r2", None)
+    return {name: float(np.mean(found)) for name, found in values.items()}
+
+
+def _split_people(data: Dataset, rng: np.random.Generator) -> list[Dataset]:
+    assert data.actions is not None
+    return [
+        replace(
+            data,
+            counts=count_actions(data.actions[half], data.counts.shape[1]),
+            rt_ms=None if data.rt_ms is None else data.rt_ms[half],
+        )
+        for half in np.array_split(rng.permutation(len(data.people)), 2)
+    ]
+
+
+def _split_counts(data: Dataset, rng: np.random.Generator) -> list[Dataset]:
+    """Draw half of each row's people without replacement, one action after another."""
+    half = np.zeros_like(data.counts)
+    others = data.counts.sum(axis=1)
+    wanted = others // 2
+    for action, count in enumerate(data.counts.T):
+        others = others - count
+        half[:, action] = rng.hypergeometric(count, others, wanted)
+        wanted = wanted - half[:, action]
+    return [replace(data, counts=half), replace(data, counts=data.counts - half)]

@@ -1,0 +1,23 @@
+"""The baseline that knows nothing but the time since the trial began."""
+
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.scoring.measures import any_key
+from caromlab.envs.arrays import Floats, Ints
+
+
+def press_rates(data: Dataset) -> Floats:
+    """The mean share of people holding a key at 0.1 s, 0.2 s and so on."""
+    step = _steps(data)
+    return np.bincount(step, any_key(data.shares)) / np.bincount(step)
+
+
+def clock_belief(train: Dataset, test: Dataset | None = None) -> Floats:
+    """Press at the rate of `train` at each time, and choose red or green evenly."""
+    pressing = press_rates(train).take(_steps(test or train), mode="clip")
+    return np.column_stack([1 - pressing, pressing / 2, pressing / 2])
+
+
+def _steps(data: Dataset) -> Ints:
+    return np.arange(len(data.time_s)) - data.starts[data.scene_of_row]

@@ -1,0 +1,65 @@
+"""The papers' measures as plain array functions. An undefined result is NaN.
+
+`p` is always (rows, actions): a model's beliefs or people's shares.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caromlab.agents.scoring.moments import Moments, moments
+from caromlab.envs.arrays import Floats, Ints
+
+NONE, RED, GREEN = range(3)
+
+
+class Line(NamedTuple):
+    intercept: float
+    slope: float
+    residual_sum_of_squares: float
+
+
+def pearson(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> float:
+    """The correlation over the points where both values are finite."""
+    return float(moments(x, y, weights).r())
+
+
+def rmse(x: ArrayLike, y: ArrayLike) -> float:
+    """The root mean squared difference, with no rescaling."""
+    return float(moments(x, y).rmse())
+
+
+def line_fit(x: ArrayLike, y: ArrayLike) -> Line:
+    """The least-squares line that predicts y from x. It is level if x is constant."""
+    fit: Moments = moments(x, y)
+    intercept = fit.mean_y - fit.slope() * fit.mean_x
+    return Line(float(intercept), float(fit.slope()), float(fit.weight * fit.residual_rmse() ** 2))
+
+
+def any_key(p: Floats) -> Floats:
+    """The probability of holding either key."""
+    return p[..., RED] + p[..., GREEN]
+
+
+def red_given_key(p: Floats) -> Floats:
+    """The probability of red among those who hold a key; NaN where no one does."""
+    with np.errstate(invalid="ignore"):
+        return p[..., RED] / any_key(p)
+
+
+def deviations(p: Floats, shares: Floats) -> Floats:
+    """Each step's Euclidean distance in (red, green). Equation 4 is their sum."""
+    distance: Floats = np.hypot(p[..., RED] - shares[..., RED], p[..., GREEN] - shares[..., GREEN])
+    return distance
+
+
+def scene_means(values: Floats, scene_of_row: Ints) -> Floats:
+    """The mean over each scene's rows. Of `deviations`, this is equation 6."""
+    return np.bincount(scene_of_row, values) / np.bincount(scene_of_row)
+
+
+def trial_scores(p: Floats, scene_of_row: Ints, answers: Ints) -> Floats:
+    """Equations 1 and 5: 20 + 100 x (share of time correct - share of time wrong)."""
+    lead_of_red = scene_means(p[:, RED] - p[:, GREEN], scene_of_row)
+    return 20 + 100 * np.where(answers == RED, lead_of_red, -lead_of_red)
