@@ -1,0 +1,1 @@
+"""The processes of a session that acquire gaze and speak LSL."""

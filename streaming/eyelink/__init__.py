@@ -1,0 +1,1 @@
+"""The EyeLink driver, and a fake link to rehearse with."""

@@ -1,0 +1,1 @@
+"""Gaze files, the sources that need no hardware, and the online detector."""
