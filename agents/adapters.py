@@ -1,0 +1,88 @@
+"""Give outside code the shape of an agent, and check what it answers."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from caromlab.agents.agent import Decision
+from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.draws import fingerprint
+from caromlab.envs.errors import InputError
+
+
+class AgentError(InputError):
+    """An agent gave no answer, or one that cannot be used."""
+
+
+class CheckedAgent:
+    """Outside code that answers with an action, the probability of each, or a `Decision`."""
+
+    def __init__(self, source: Any, act: Callable[[Any], Any], actions: int) -> None:
+        self._source = source
+        self._act = act
+        self._actions = actions
+        self._seed = 0
+        self._random: np.random.Generator | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        """Optional parts, such as `close` and `simulations`, are those of the outside object."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._source, name)
+
+    def reset(self, seed: int) -> None:
+        self._seed, self._random = seed, None
+
+    def act(self, observation: Observation) -> Decision:
+        if self._random is None:
+            # All episodes share one seed. Outside code gets another for each scene, or its first
+            # random draw would be the same on all of them.
+            self._random = np.random.default_rng([self._seed, fingerprint(observation)])
+            if hasattr(self._source, "reset"):
+                self._source.reset(int(self._random.integers(2**31)))
+        answer = self._act(observation.copy())  # An agent may write on what it is given.
+        action, belief, log_effort, trace = (
+            answer if isinstance(answer, Decision) else _split(answer)
+        )
+        if belief is None:
+            belief = np.eye(self._actions)[self._action(action)]
+        belief = self._belief(belief)
+        if action is None:
+            action = self._random.choice(self._actions, p=belief)
+        return Decision(self._action(action), belief, _effort(log_effort), trace)
+
+    def _action(self, answer: Any) -> int:
+        action = answer.item() if hasattr(answer, "item") else answer
+        if type(action) not in (int, float) or action not in range(self._actions):
+            raise AgentError(
+                f"an action is a whole number from 0 to {self._actions - 1}, not {answer!r:.80}"
+            )
+        return int(action)
+
+    def _belief(self, answer: Any) -> Floats:
+        try:
+            belief = np.array(answer, dtype=np.float64)
+        except (TypeError, ValueError):
+            belief = np.empty(0)
+        if belief.shape != (self._actions,) or not (
+            belief.min() >= 0 and abs(belief.sum() - 1) < 1e-3
+        ):
+            raise AgentError(
+                f"a belief is {self._actions} probabilities that sum to 1, not {answer!r:.80}"
+            )
+        return belief / float(belief.sum())
+
+
+def _split(answer: Any) -> tuple[Any, Any, float, None]:
+    """A bare answer, as the fields of a decision."""
+    if isinstance(answer, list | tuple) or math.prod(getattr(answer, "shape", ())) != 1:
+        return None, answer, math.nan, None
+    return answer, None, math.nan, None
+
+
+def _effort(value: Any) -> float:
+    if not isinstance(value, int | float | np.number) or math.isinf(value):
+        raise AgentError(f"log_effort is a finite number, or NaN for none, not {value!r:.80}")
+    return float(value)

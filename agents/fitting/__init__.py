@@ -1,0 +1,1 @@
+"""Fit agents to people, and compare them in the same cross-validation folds."""

@@ -1,0 +1,68 @@
+"""The file that `caromlab fit` writes, and that stands for an agent wherever one is named."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.scene_files import _check_version, _read_document
+
+FORMAT = "caromlab-fit"
+FORMAT_VERSION = 1
+
+
+class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An agent with its parameters. The fields after `params` only record how they were found."""
+
+    format: str = FORMAT
+    version: int = FORMAT_VERSION
+    task: str
+    agent: str
+    params: dict[str, Any]
+    fitted: tuple[str, ...] = ()
+    procedure: str = ""
+    data: str = ""
+    people: tuple[str, ...] = ()
+    seed: int = 0
+    scores: dict[str, float | None] = {}
+    cross_validated: dict[str, float | None] = {}
+    versions: dict[str, str] = {}
+
+
+def is_fit_file(name: str) -> bool:
+    """Whether an agent's name is the path of a fit file."""
+    return name.lower().endswith(".json")
+
+
+def load_fit(path: str | os.PathLike[str]) -> FitFile:
+    """Read and validate a fit file."""
+    try:
+        if not Path(path).is_file():
+            raise InputError("no such fit file")
+        document = _read_document(Path(path))
+        if document.get("format") != FORMAT:
+            raise InputError(f"not a fit file: it lacks 'format': '{FORMAT}'")
+        _check_version(document.get("version"))
+        fit = msgspec.convert(document, FitFile)
+        if is_fit_file(fit.agent):
+            raise InputError("'agent' must name an agent, not another fit file")
+    except (InputError, msgspec.ValidationError) as error:
+        raise InputError(f"{path}: {error}") from None
+    return fit
+
+
+def save_fit(fit: FitFile, path: str | os.PathLike[str]) -> None:
+    """Write a fit file. A file that is already there is never overwritten."""
+    check_fit_path(path)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(msgspec.json.format(msgspec.json.encode(fit)) + b"\n")
+
+
+def check_fit_path(path: str | os.PathLike[str]) -> None:
+    """Say, before any work is spent, why a fit could not be saved here."""
+    if not is_fit_file(os.fspath(path)):
+        raise InputError(f"{path}: a fit file's name ends in .json")
+    if Path(path).exists():
+        raise InputError(f"{path}: already exists, and fits are never overwritten")

@@ -1,0 +1,47 @@
+"""What an agent may say about how it is fitted. An agent that says nothing is simply run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.task import Episode
+
+
+class Output(NamedTuple):
+    """An agent's decisions on several episodes, one row for each decision."""
+
+    belief: Floats
+    log_effort: Floats | None = None
+    traces: Sequence[Any] | None = None
+    """Each row's trace, when gaze is to be predicted."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """An agent class's attribute `fitting`. Nested parameters have dotted names.
+
+    `decide(params, gather([simulate(params, episode, seed) for episode in episodes]))` must give
+    what the agent itself gives. One simulation then serves every policy and every fold.
+    """
+
+    simulate: Callable[[Any, Episode, int], Any]
+    """The costly stage. It reads no parameter in `policy`, and runs in several threads at once."""
+    decide: Callable[[Any, Any], Output]
+    """The cheap stage, called thousands of times. It leaves the simulation as it found it."""
+    gather: Callable[[list[Any]], Any] = list
+    """Joins the episodes' simulations into what `decide` takes."""
+    policy: tuple[str, ...] = ()
+    """The parameters that only `decide` reads."""
+    held: tuple[str, ...] = ()
+    """`Free` parameters that keep their published values unless the noise is fitted too."""
+    draft: Mapping[str, Any] = field(default_factory=dict)
+    """Cheaper settings, such as fewer paths, used only while costly parameters are searched."""
+    grid: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    """The paper's grid, which then replaces the search over these parameters."""
+    sweep: Callable[[Any, Sequence[float], Any, bool], Sequence[Output]] | None = None
+    """`sweep(params, values, simulation, traces)`: one run serves the grid's whole last axis."""
+    residuals: Callable[[Any, Output], Floats] | None = None
+    """`residuals(data, output)`, whose sum of squares replaces the task's usual loss."""
+    mechanisms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Each named mechanism, with the settings that switch it off."""

@@ -1,0 +1,104 @@
+"""Read, list and change an agent's parameters by their dotted names."""
+
+import difflib
+import inspect
+import math
+import typing
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+from caromlab.agents.agent import Free
+from caromlab.envs.errors import InputError
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about a word that is not among the choices."""
+    known = list(choices)
+    near = difflib.get_close_matches(word.lower(), known, n=1)
+    if near:
+        return f"did you mean {near[0]!r}?"
+    return f"choose from {', '.join(known)}" if known else "there are none"
+
+
+def flatten(params: Any) -> dict[str, Any]:
+    """Every parameter's value, by dotted name."""
+    flat = {}
+    for key, value in msgspec.structs.asdict(params).items():
+        if isinstance(value, msgspec.Struct):
+            flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def replace(params: Any, values: Mapping[str, Any]) -> Any:
+    """A copy with some values changed. The values are trusted to have the right types."""
+    changes: dict[str, Any] = {}
+    for name, value in values.items():
+        key, dot, inner = name.partition(".")
+        if dot:
+            value = replace(changes.get(key, getattr(params, key)), {inner: value})
+        changes[key] = value
+    return msgspec.structs.replace(params, **changes)
+
+
+def build_params(kind: type[Any], settings: Mapping[str, Any]) -> Any:
+    """The defaults, changed by settings that may be text or nested tables, and validated."""
+    defaults = kind()
+    known = flatten(defaults)
+    document = msgspec.to_builtins(defaults)
+    for name, value in dotted(settings).items():
+        if name not in known:
+            raise InputError(f"there is no parameter {name!r}; {suggest(name, known)}")
+        *parents, key = name.split(".")
+        table = document
+        for parent in parents:
+            table = table[parent]
+        table[key] = value
+    try:
+        params = msgspec.convert(document, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(str(error).replace("`$.", "`")) from None
+    for name, value in flatten(params).items():
+        if isinstance(value, float) and math.isnan(value):
+            raise InputError(f"the parameter {name!r} must be a number, not NaN")
+    return params
+
+
+def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings without nesting: `{"noise": {"sd": 1}}` becomes `{"noise.sd": 1}`."""
+    flat = {}
+    for key, value in settings.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": item for inner, item in dotted(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def free_parameters(kind: type[Any]) -> dict[str, tuple[Free, type[Any]]]:
+    """The range and the number type of each parameter marked `Free`."""
+    free = {}
+    for key, hint in typing.get_type_hints(kind, include_extras=True).items():
+        base, *marks = typing.get_args(hint) if hasattr(hint, "__metadata__") else (hint,)
+        if isinstance(base, type) and issubclass(base, msgspec.Struct):
+            free |= {f"{key}.{inner}": item for inner, item in free_parameters(base).items()}
+        for mark in marks:
+            if isinstance(mark, Free):
+                free[key] = mark, base
+    return free
+
+
+def keyword_params(function: Callable[..., Any]) -> type[Any]:
+    """A parameter type made of the keyword arguments of a function or class that have defaults."""
+    fields = []
+    for key, argument in inspect.signature(function, eval_str=True).parameters.items():
+        if argument.default is not argument.empty:
+            guess = {type(None): Any, int: int | float}.get(type(argument.default))
+            hint = argument.annotation
+            if hint is argument.empty:
+                hint = guess or type(argument.default)
+            fields.append((key, hint, argument.default))
+    return msgspec.defstruct("Params", fields, frozen=True, forbid_unknown_fields=True)

@@ -1,0 +1,90 @@
+"""Run an agent over scenes."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.adapters import AgentError
+from caromlab.agents.agent import Agent, run_episode
+from caromlab.agents.cores import usable_cores
+from caromlab.agents.profiles import task_profile
+from caromlab.agents.registry import build_agent, builtin_agents, find_agent
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.draws import check_seed
+from caromlab.envs.task import Episode, Task
+
+
+class Predictions(NamedTuple):
+    """One row for each decision, scene after scene."""
+
+    belief: Floats
+    log_effort: Floats
+    action: Ints
+    scene_of_row: Ints
+    time_s: Floats
+    traces: list[Any] | None = None
+
+
+def predict(
+    agent: str | Agent,
+    task: Task[Any],
+    scenes: Sequence[Any],
+    seed: int = 0,
+    traces: bool = False,
+    settings: Mapping[str, Any] | None = None,
+) -> Predictions:
+    """An agent's decisions. `settings` go with a name; a built-in agent runs on all cores."""
+    check_seed(seed)
+    if isinstance(agent, str):
+        recipe = find_agent(agent, task.name, settings)
+        if recipe.name in builtin_agents(task.name):
+            with ThreadPoolExecutor(usable_cores()) as threads:
+                parts = threads.map(
+                    lambda scene: _play_scene(build_agent(recipe), task, scene, seed, traces),
+                    scenes,
+                )
+                return join(list(parts))
+        agent = build_agent(recipe)
+    return join([_play_scene(agent, task, scene, seed, traces) for scene in scenes])
+
+
+def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
+    """An agent's decisions on one episode."""
+    decisions = run_episode(agent, episode.observations, seed)
+    return Predictions(
+        np.array([decision.belief for decision in decisions], dtype=np.float64),
+        np.array([decision.log_effort for decision in decisions], dtype=np.float64),
+        np.array([decision.action for decision in decisions], dtype=np.int64),
+        np.zeros(len(decisions), dtype=np.int64),
+        episode.time_s,
+        [decision.trace for decision in decisions] if traces else None,
+    )
+
+
+def join(parts: Sequence[Predictions]) -> Predictions:
+    """The predictions for single scenes, one after another."""
+    return Predictions(
+        np.concatenate([part.belief for part in parts]),
+        np.concatenate([part.log_effort for part in parts]),
+        np.concatenate([part.action for part in parts]),
+        np.repeat(np.arange(len(parts)), [len(part.action) for part in parts]),
+        np.concatenate([part.time_s for part in parts]),
+        [trace for part in parts for trace in part.traces or ()] or None,
+    )
+
+
+def prediction_columns(
+    task: Task[Any], scenes: Sequence[Any], predictions: Predictions
+) -> dict[str, Any]:
+    """The table that `caromlab predict` writes."""
+    names = [scenes[index].name for index in predictions.scene_of_row]
+    return {"scene": names, **task_profile(task.name).columns(predictions)}
+
+
+def _play_scene(agent: Agent, task: Task[Any], scene: Any, seed: int, traces: bool) -> Predictions:
+    try:
+        return play(agent, task.episode(scene), seed, traces)
+    except AgentError as error:
+        raise AgentError(f"on the scene {scene.name}: {error}") from None

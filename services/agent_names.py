@@ -1,0 +1,40 @@
+"""Resolve any name that a user may give an agent, including the address of another process."""
+
+from collections.abc import Mapping
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from caromlab.envs.errors import InputError
+
+if TYPE_CHECKING:
+    from caromlab.agents.agent import Agent
+
+
+def is_address(name: str) -> bool:
+    """Whether the name is that of a process that answers over ZeroMQ."""
+    return "://" in name
+
+
+def agent_label(name: str) -> str:
+    """A short name to show: a fit file loses its folder, and an address its scheme."""
+    if is_address(name):
+        return name.partition("://")[2]
+    return PurePath(name).stem if name.lower().endswith(".json") else name
+
+
+def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> "Agent":
+    """Make an agent from a built-in name, `module:callable`, plug-in, fit file or address."""
+    # These load numba, which a process that needs only a label should not wait for.
+    from caromlab.agents.registry import make_agent
+    from caromlab.agents.views import adapt
+
+    if not is_address(name):
+        return make_agent(name, task, settings)
+    from caromlab.services.remote_agent import RemoteAgent
+
+    remote = RemoteAgent(name, settings or {})
+    if remote.task not in (None, task):
+        remote.close()
+        raise InputError(f"{name} is a {remote.task} agent, where a {task} agent is needed")
+    remote.playing = task
+    return adapt(remote, remote.act, task)

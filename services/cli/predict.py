@@ -1,0 +1,42 @@
+"""`caromlab predict`."""
+
+from pathlib import Path
+
+from caromlab.services.cli.output import Json, Settings, parse_settings, print_fields
+
+
+def predict(
+    agent: str,
+    scenes: list[Path],
+    /,
+    *,
+    out: Path,
+    seed: int = 0,
+    settings: Settings = (),
+    json: Json = False,
+) -> None:
+    """Write an agent's predictions for scenes.
+
+    Parameters
+    ----------
+    agent
+        A built-in name, module:callable, a plug-in, a fit file, or tcp://HOST:PORT.
+    scenes
+        Scene files or folders.
+    out
+        The CSV file to write. Plinko: scene,p1,p2,p3,log_effort. Bumper table, every 0.1 s:
+        scene,time_s,p_red,p_green,p_none.
+    seed
+        Equal seeds give equal predictions.
+    """
+    from caromlab.agents import predict as library
+    from caromlab.agents.data.csv_writer import write_csv
+    from caromlab.envs.scene_files import load_scenes
+    from caromlab.services.agent_names import is_address, resolve_agent
+
+    task, loaded = load_scenes(scenes)
+    values = parse_settings(settings)
+    player = resolve_agent(agent, task.name, values) if is_address(agent) else agent
+    predictions = library.predict(player, task, loaded, seed, settings=values)
+    write_csv(out, library.prediction_columns(task, loaded, predictions))
+    print_fields({"scenes": len(loaded), "rows": len(predictions.action), "out": str(out)}, json)

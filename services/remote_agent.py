@@ -1,0 +1,110 @@
+"""An agent in another process, in any language, that answers over ZeroMQ.
+
+The agent binds a REP socket, and each request and reply is one msgpack map.
+`docs/benchmark.md` is the protocol's reference.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import zmq
+from numpy.typing import NDArray
+
+from caromlab.agents.adapters import AgentError
+from caromlab.agents.agent import Decision
+from caromlab.envs.errors import InputError
+
+PROTOCOL_VERSION = 1
+MAX_REPLY_BYTES = 2**20
+
+
+class Reply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The reply to `reset`. Any reply may report an error in place of its other fields."""
+
+    error: str = ""
+
+
+class Hello(Reply, frozen=True):
+    """The reply to `hello`."""
+
+    task: str | None = None
+    observation: str = "state"
+
+
+class Answer(Reply, frozen=True):
+    """The reply to `act`: an action, a belief, or both."""
+
+    action: int | float | None = None
+    belief: list[float] | None = None
+    log_effort: float | None = None
+    simulations: float | None = None
+
+
+R = TypeVar("R", bound=Reply)
+
+
+class RemoteAgent:
+    """The near end of the protocol. The setting `timeout_s` is ours; the rest go to the agent."""
+
+    def __init__(self, address: str, settings: Mapping[str, Any]) -> None:
+        self._address = address
+        self._settings = dict(settings)
+        self._timeout_s = _timeout_s(self._settings.pop("timeout_s", 5.0))
+        self._socket = zmq.Context.instance().socket(zmq.REQ)
+        self._socket.linger = 0
+        self._socket.maxmsgsize = MAX_REPLY_BYTES
+        # After a timeout the socket may ask again, and a late reply is then discarded.
+        self._socket.req_relaxed = self._socket.req_correlate = 1
+        self.simulations = math.nan
+        try:
+            self._socket.connect(address)
+            hello = self._ask(Hello, "hello", version=PROTOCOL_VERSION, settings=self._settings)
+        except (zmq.ZMQError, AgentError) as error:
+            self.close()
+            if isinstance(error, AgentError):
+                raise
+            raise InputError(f"{address}: an agent's address is tcp://HOST:PORT") from None
+        self.task, self.observation = hello.task, hello.observation
+        self.playing = hello.task
+
+    def reset(self, seed: int) -> None:
+        self._ask(Reply, "reset", task=self.playing, seed=seed)
+
+    def act(self, observation: NDArray[Any]) -> Any:
+        values = observation.tobytes() if observation.dtype == np.uint8 else observation.tolist()
+        answer = self._ask(Answer, "act", observation=values, shape=observation.shape)
+        if answer.action is None and answer.belief is None:
+            raise AgentError(f"{self._address}: the reply to act has neither action nor belief")
+        self.simulations = math.nan if answer.simulations is None else answer.simulations
+        effort = math.nan if answer.log_effort is None else answer.log_effort
+        return Decision(answer.action, answer.belief, effort)  # type: ignore[arg-type]
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def _ask(self, kind: type[R], request: str, **fields: Any) -> R:
+        self._socket.send(msgspec.msgpack.encode({"type": request, **fields}))
+        if not self._socket.poll(math.ceil(self._timeout_s * 1000)):
+            raise AgentError(
+                f"{self._address}: no reply to {request} within {self._timeout_s:g} s; "
+                "start the agent, or raise its setting timeout_s"
+            )
+        try:
+            reply = msgspec.msgpack.decode(self._socket.recv_multipart()[0], type=kind)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise AgentError(f"{self._address}: a bad reply to {request}: {error}") from None
+        if reply.error:
+            raise AgentError(f"{self._address}: {reply.error:.500}")
+        return reply
+
+
+def _timeout_s(value: Any) -> float:
+    try:
+        if 0 < float(value) <= 86_400:
+            return float(value)
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"timeout_s is a number of seconds above 0, up to a day, not {value!r}")
