@@ -1,6 +1,5 @@
 """Find, read and write scene files, for every task."""
 
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -9,12 +8,12 @@ from typing import Any
 
 import msgspec
 
+from caromlab.envs.documents import check_version, read_document
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import TASK_NAMES, Document, S, Task, get_task
 
 FORMAT = "caromlab-scene"
 FORMAT_VERSION = 1
-MAX_FILE_BYTES = 16 * 2**20
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -31,7 +30,7 @@ def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any],
             raise InputError(f"{file}: the scene name {name!r} is also that of {files[name]}")
         files[name] = file
         try:
-            task, scene = decode_scene(_read_document(file), name, task)
+            task, scene = decode_scene(read_document(file, "scene"), name, task)
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
         scenes.append(scene)
@@ -70,7 +69,7 @@ def decode_scene(
         if document.get("format") == FORMAT:
             body = dict(document)
             del body["format"]
-            _check_version(body.pop("version", None))
+            check_version(body.pop("version", None), "scene", FORMAT_VERSION)
             task = get_task(body.pop("task", None))
             scene = task.from_document(body, name)
         else:
@@ -83,42 +82,11 @@ def decode_scene(
     return task, scene
 
 
-def _check_version(version: object) -> None:
-    if type(version) is not int or version < 1:
-        raise InputError(f"'version' must be {FORMAT_VERSION}, not {version!r}")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"scene format {version} is newer than this caromlab reads ({FORMAT_VERSION}); upgrade"
-        )
-
-
 def _publisher(document: Document) -> Task[Any]:
     for name in TASK_NAMES:
         if (task := get_task(name)).recognises(document):
             return task
     raise InputError(f"not a scene: it has neither 'format': '{FORMAT}' nor a published format")
-
-
-def _read_document(file: Path) -> Document:
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"larger than the {MAX_FILE_BYTES // 2**20} MiB that a scene may have")
-    try:
-        document = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
-    except RecursionError:
-        raise InputError("nested too deeply to be a scene") from None
-    except ValueError as error:
-        raise InputError(f"not valid JSON: {error}") from None
-    if not isinstance(document, dict):
-        raise InputError("not a scene: a scene file holds one JSON object")
-    return document
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Document:
-    document: Document = {}
-    for key, value in pairs:
-        if document.setdefault(key, value) is not value and document[key] != value:
-            raise ValueError(f"the key {key!r} stands twice, with different values")
-    return document
 
 
 def _scene_files(paths: Paths) -> Iterator[Path]:
