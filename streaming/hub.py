@@ -1,34 +1,26 @@
-"""The hub: forwards every message at once, records it, and tells its source when it is on disk.
-
-libzmq forwards on a thread that never runs Python, and copies each message to the recorder's
-queue. So neither the disk nor the interpreter stands between a source and its subscribers.
-"""
+"""The hub: forwards every message at once, records it, and tells its source when it is on disk."""
 
 import contextlib
-import ipaddress
 import os
 import secrets
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
-import zmq
 
-from caromlab.streaming.client import MAX_MESSAGE_BYTES, PROTOCOL_VERSION, read_key
+from caromlab.streaming.client import PROTOCOL_VERSION
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.forwarder import Forwarder, Frames
 from caromlab.streaming.intake import Count, admit
-from caromlab.streaming.keys import OnlyKey
 from caromlab.streaming.recorder import Recorder, create_recording
 
 COMMIT_EVERY_S = 0.05
 
-_BATCH = 10_000
-_BATCH_BYTES = 2**25
-_RECORDER_QUEUE = 50_000  # When it is full, sources hold their messages back; none is dropped.
-_SUBSCRIBER_QUEUE = 20_000
+_ANSWER_AT_LEAST_S = 0.002
 
 
 class Place(NamedTuple):
@@ -66,120 +58,42 @@ class Hub:
         resume: bool = False,
         place: Place | None = None,
     ) -> None:
-        if not _address(listen).is_loopback and key is None:
-            raise StreamingError(f"listening on {listen} needs a key; make one with `caromlab key`")
         if not 0 <= port <= 65533:
             raise StreamingError(f"a port is a number up to 65533, not {port}")
-        self._listen, self._key = listen, None if key is None else read_key(key)
         self._id = secrets.token_hex(8)
         self._refused: dict[str, str] = {}
-        with contextlib.ExitStack() as self._stack:
-            self._context = zmq.Context()
-            self._context.linger = 0
-            self._stack.callback(self._context.destroy)
-            ports = self._open_sockets(
-                place[:3] if place else [port and port + i for i in range(3)]
-            )
+        ports = place[:3] if place else [port and port + step for step in range(3)]
+        with contextlib.ExitStack() as stack:
+            # Ports come first, so that a taken one leaves no empty recording behind.
+            self._forwarder = stack.enter_context(contextlib.closing(Forwarder(listen, ports, key)))
             if not (place or resume):
                 create_recording(Path(path), settings)
-            self._recorder = Recorder(Path(path))
-            self._stack.callback(self._recorder.close)
+            self._recorder = stack.enter_context(contextlib.closing(Recorder(Path(path))))
             if resume and not place:
                 self._recorder.resume(settings)
-            self.place = place or Place(*ports, self._recorder.run.start_s - time.perf_counter())
-            self._stack = self._stack.pop_all()
-        host = "127.0.0.1" if _address(listen).is_unspecified else listen
-        self.address = f"{host}:{self.place.control_port}"
+            self._stack = stack.pop_all()
+        control, publish, subscribe = self._forwarder.ports
+        offset_s = self._recorder.run.start_s - time.perf_counter()
+        self.place = place or Place(control, publish, subscribe, offset_s)
+        self.address = f"{self._forwarder.host}:{control}"
 
     def run(self, running: Callable[[], bool]) -> None:
         """Serve while `running()` holds, then save what has arrived and close."""
         with self._stack:
-            with self._forwarding():
-                while running():
-                    behind = self._record()
-                    self._answer_for(0 if behind else COMMIT_EVERY_S)
-            while self._record():
-                pass
+            self._forwarder.start()
+            while running():
+                start = time.perf_counter()
+                batch = self._forwarder.take()
+                self._record(batch)
+                behind = len(batch) > 1000 or sum(len(frames[-1]) for frames in batch) > 2**20
+                self._answer_until(start if behind else start + COMMIT_EVERY_S)
+            self._record(self._forwarder.stop())
             self._recorder.finish()
 
     def _now(self) -> float:
         return time.perf_counter() + self.place.clock_offset_s
 
-    def _open_sockets(self, ports: Any) -> tuple[int, int, int]:
-        if self._key:
-            from zmq.auth.thread import ThreadAuthenticator
-
-            authenticator = ThreadAuthenticator(self._context)
-            authenticator.start()
-            self._stack.callback(authenticator.stop)
-            authenticator.configure_curve_callback("*", OnlyKey(self._key[0]))
-        self._control, self._in = self._context.socket(zmq.ROUTER), self._context.socket(zmq.PULL)
-        self._out = self._context.socket(zmq.PUB)
-        self._out.sndhwm, self._out.sndbuf = _SUBSCRIBER_QUEUE, 2**18
-        self._in.bind("inproc://echoes")
-        self._echoes = self._context.socket(zmq.PUSH)
-        self._echoes.connect("inproc://echoes")
-        self._copy, self._copies = self._pair("copies", _RECORDER_QUEUE // 2)
-        self._steer, self._steered = self._pair("steering", 1)
-        return (
-            self._bind(self._control, ports[0]),
-            self._bind(self._in, ports[1]),
-            self._bind(self._out, ports[2]),
-        )
-
-    def _pair(self, name: str, queue: int) -> tuple[zmq.Socket[bytes], zmq.Socket[bytes]]:
-        ends = self._context.socket(zmq.PAIR), self._context.socket(zmq.PAIR)
-        ends[0].hwm = ends[1].hwm = queue
-        ends[0].bind(f"inproc://{name}")
-        ends[1].connect(f"inproc://{name}")
-        return ends
-
-    def _bind(self, socket: zmq.Socket[bytes], port: int) -> int:
-        socket.maxmsgsize = MAX_MESSAGE_BYTES + 64  # CURVE adds 33 bytes to a frame.
-        if self._key:
-            socket.curve_publickey, socket.curve_secretkey = self._key
-            socket.curve_server = True
-        try:
-            socket.bind(f"tcp://{self._listen}:{port or '*'}")
-        except zmq.ZMQError as error:
-            reason = zmq.strerror(error.errno or 0).lower()
-            raise StreamingError(f"cannot listen on {self._listen}:{port}: {reason}") from None
-        return int(socket.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
-
-    @contextlib.contextmanager
-    def _forwarding(self) -> Iterator[None]:
-        sockets = (self._in, self._out, self._copy, self._steered)
-        proxy = threading.Thread(target=zmq.proxy_steerable, args=sockets, daemon=True)
-        proxy.start()
-        record = True
-        try:
-            yield
-        except BaseException:
-            record = False
-            raise
-        finally:
-            self._steer.send(b"TERMINATE")
-            while proxy.is_alive():  # It may be waiting for room in the recorder's queue.
-                self._record() if record else self._take()
-                proxy.join(0.01)
-
-    def _take(self) -> list[list[bytes]]:
-        batch: list[list[bytes]] = []
-        size = 0
-        with contextlib.suppress(zmq.Again):
-            while len(batch) < _BATCH and size < _BATCH_BYTES:
-                frame = self._copies.recv(zmq.DONTWAIT, copy=False)
-                frames = [frame.bytes]
-                while frame.more:
-                    frame = self._copies.recv(copy=False)
-                    frames.append(frame.bytes)
-                batch.append(frames)
-                size += len(frames[-1])
-        return batch
-
-    def _record(self) -> bool:
-        """Commit a batch, and say whether more is waiting."""
-        batch = self._take()
+    def _record(self, batch: list[Frames]) -> None:
         received = self._now()
         entries = [admit(frames, received) for frames in batch if not frames[0].startswith(b"~")]
         for entry in entries:
@@ -187,15 +101,15 @@ class Hub:
                 self._refused[entry.source] = f"{entry.topic}: {entry.problem}"
         if entries:
             self._recorder.append(entries)
-        return len(batch) > 1000 or (len(batch) > 0 and sum(len(f[-1]) for f in batch) > 2**20)
 
-    def _answer_for(self, duration_s: float) -> None:
-        until = time.perf_counter() + duration_s
-        while self._control.poll(max(0, int((until - time.perf_counter()) * 1000))):
-            *route, request = self._control.recv_multipart()
-            self._control.send_multipart([*route, msgspec.msgpack.encode(self._answer(request))])
-            if time.perf_counter() > until + 0.01:
-                return
+    def _answer_until(self, until: float) -> None:
+        control = self._forwarder.control
+        latest = max(until, time.perf_counter() + _ANSWER_AT_LEAST_S)
+        while (now := time.perf_counter()) < latest and control.poll(
+            max(0, int((until - now) * 1e3))
+        ):
+            *route, request = control.recv_multipart()
+            control.send_multipart([*route, msgspec.msgpack.encode(self._answer(request))])
 
     def _answer(self, frame: bytes) -> dict[str, Any]:
         try:
@@ -207,10 +121,9 @@ class Hub:
             return {"v": PROTOCOL_VERSION, "error": error_text}
         reply: dict[str, Any] = self.place._asdict()
         if request.echo and request.echo.startswith(b"~"):
-            with contextlib.suppress(zmq.Again):
-                self._echoes.send_multipart([request.echo, b"\x80"], zmq.DONTWAIT)
+            self._forwarder.echo(request.echo)
         if request.snapshot:
-            self._record()
+            self._record(self._forwarder.take())
             reply["snapshot"] = self._recorder.snapshot()
         saved = {t: self._recorder.saved(request.source, t, n) for t, n in request.saved.items()}
         return reply | {
@@ -230,8 +143,6 @@ def running_hub(
     path: str | os.PathLike[str], settings: Mapping[str, Any] | None = None, **options: Any
 ) -> Iterator[str]:
     """Run a hub on a thread of this process, and give its address. Options are `Hub`'s."""
-    from concurrent.futures import ThreadPoolExecutor
-
     hub, stop = Hub(path, settings or {}, **options), threading.Event()
     with ThreadPoolExecutor(1) as pool:
         served = pool.submit(hub.run, lambda: not stop.is_set())
@@ -240,10 +151,3 @@ def running_hub(
         finally:
             stop.set()
             served.result()
-
-
-def _address(listen: str) -> ipaddress.IPv4Address:
-    try:
-        return ipaddress.IPv4Address(listen)
-    except ValueError:
-        raise StreamingError(f"{listen!r} is not an IPv4 address to listen on") from None

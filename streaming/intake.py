@@ -6,7 +6,7 @@ from typing import Annotated
 import msgspec
 
 from caromlab.streaming.client import PROTOCOL_VERSION
-from caromlab.streaming.codec import decode
+from caromlab.streaming.codec import decode, encode
 from caromlab.streaming.messages.base import TYPES
 from caromlab.streaming.recorder import Entry
 
@@ -43,7 +43,10 @@ def admit(frames: list[bytes], received: float) -> Entry:
         if not math.isfinite(envelope.t):
             raise ValueError("`t` is not a finite time")
         if topic in TYPES:
-            key = decode(topic, payload).snapshot_key()
+            message = decode(topic, payload)
+            key = message.snapshot_key()
+            if (kept := message.for_recording()) is not message:
+                payload = encode(kept)
     except ValueError as error:
         problem = str(error)
     return Entry(topic, envelope.source, envelope.seq, envelope.t, received, payload, problem, key)

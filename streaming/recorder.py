@@ -22,6 +22,7 @@ from caromlab.streaming.recording import (
 )
 
 _SCHEMA = f"""
+PRAGMA page_size = 16384;
 BEGIN;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};

@@ -35,3 +35,7 @@ class Message(msgspec.Struct, kw_only=True):
     def snapshot_key(self) -> str | None:
         """A late joiner gets the newest message for each topic and key. None keeps it out."""
         return None
+
+    def for_recording(self) -> "Message":
+        """The message as it is stored: itself, unless it holds what must not be kept."""
+        return self

@@ -17,7 +17,7 @@ class Health(Message, kw_only=True):
     unsaved: int = 0
     """Its messages that are not yet on disk."""
     closed: bool = False
-    gauges: dict[str, float] = {}  # noqa: RUF012
+    gauges: dict[str, float] = {}
 
     def snapshot_key(self) -> str:
         return self.sender
@@ -32,7 +32,7 @@ class Note(Message, kw_only=True):
     text: str
     """One line for a person."""
     level: Literal["info", "warning", "alarm"] = "info"
-    data: dict[str, Any] = {}  # noqa: RUF012
+    data: dict[str, Any] = {}
 
     def snapshot_key(self) -> str | None:
         return None if self.level == "info" else self.kind
