@@ -16,6 +16,16 @@ class AgentError(InputError):
     """An agent gave no answer, or one that cannot be used."""
 
 
+class WrongTaskError(InputError):
+    """An agent was asked to play a task that is not its own."""
+
+    def __init__(self, name: str, own: str, needed: str) -> None:
+        super().__init__(name, own, needed)
+
+    def __str__(self) -> str:
+        return "{} is a {} agent, where a {} agent is needed".format(*self.args)
+
+
 class CheckedAgent:
     """Outside code that answers with an action, the probability of each, or a `Decision`."""
 

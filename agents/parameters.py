@@ -102,3 +102,19 @@ def keyword_params(function: Callable[..., Any]) -> type[Any]:
                 hint = guess or type(argument.default)
             fields.append((key, hint, argument.default))
     return msgspec.defstruct("Params", fields, frozen=True, forbid_unknown_fields=True)
+
+
+def settings_by_agent(
+    names: Iterable[str], settings: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """Share settings out among several agents: `key` is for all, and `AGENT:key` for one."""
+    shared: dict[str, dict[str, Any]] = {name: {} for name in names}
+    for key, value in sorted(settings.items(), key=lambda item: ":" in item[0]):
+        agent, _, parameter = key.rpartition(":")
+        if agent and agent not in shared:
+            raise InputError(f"the setting {key!r} names no given agent; {suggest(agent, shared)}")
+        if not shared:
+            raise InputError(f"the setting {key!r} needs an agent to apply to")
+        for name in [agent] if agent else shared:
+            shared[name][parameter] = value
+    return shared

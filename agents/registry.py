@@ -11,9 +11,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from caromlab.agents.adapters import WrongTaskError
 from caromlab.agents.agent import Agent
 from caromlab.agents.fitting.fit_file import is_fit_file, load_fit
 from caromlab.agents.parameters import build_params, dotted, keyword_params, suggest
+from caromlab.agents.views import adapt
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import TASK_NAMES, get_task
 
@@ -34,8 +36,16 @@ class Recipe(NamedTuple):
 
 def builtin_agents(task: str) -> Mapping[str, str]:
     """Each built-in name of a task, with the `module:class` behind it."""
-    get_task(task)
     return {**importlib.import_module(f"caromlab.agents.{task}.catalog").AGENTS, **_ANY_TASK}
+
+
+def is_builtin(name: str) -> bool:
+    return any(name in builtin_agents(task) for task in TASK_NAMES)
+
+
+def is_outside(name: str) -> bool:
+    """Whether the name is that of outside code, which even to import is to run."""
+    return not is_fit_file(name) and not is_builtin(name) and (":" in name or name in _plugins())
 
 
 def agent_tasks(name: str) -> tuple[str, ...]:
@@ -50,10 +60,10 @@ def agent_tasks(name: str) -> tuple[str, ...]:
 
 def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> Recipe:
     """Look a name up and validate its settings, which may be text, as `--set` gives them."""
-    code, values = name, dotted(settings or {})
+    code, values, task = name, dotted(settings or {}), get_task(task).name
     builtin = builtin_agents(task)
     if name not in builtin and _is_known(name) and task not in (tasks := agent_tasks(name)):
-        raise InputError(f"{name} is a {tasks[0]} agent, where a {task} agent is needed")
+        raise WrongTaskError(name, tasks[0], task)
     if is_fit_file(name):
         fit = load_fit(name)
         code, values = fit.agent, dotted(fit.params) | values
@@ -80,8 +90,6 @@ def build_agent(recipe: Recipe) -> Agent:
     if recipe.name in builtin_agents(recipe.task):
         agent: Agent = source
         return agent
-    from caromlab.agents.views import adapt
-
     act = getattr(source, "act", source)
     if not callable(act):
         raise InputError(f"{recipe.name}: an agent is a function, or has the method act")
@@ -95,8 +103,7 @@ def _params_type(source: Any) -> type[Any]:
 
 
 def _is_known(name: str) -> bool:
-    builtin = any(name in builtin_agents(task) for task in TASK_NAMES)
-    return builtin or is_fit_file(name) or ":" in name or name in _plugins()
+    return is_builtin(name) or is_fit_file(name) or is_outside(name)
 
 
 def _plugins() -> dict[str, str]:

@@ -15,6 +15,12 @@ def is_address(name: str) -> bool:
     return "://" in name
 
 
+def require_parameters(name: str) -> None:
+    """Refuse to fit an agent whose parameters are out of our reach."""
+    if is_address(name):
+        raise InputError(f"{name}: an agent in another process declares no parameters to fit")
+
+
 def agent_label(name: str) -> str:
     """A short name to show: a fit file loses its folder, and an address its scheme."""
     if is_address(name):
@@ -25,6 +31,7 @@ def agent_label(name: str) -> str:
 def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> "Agent":
     """Make an agent from a built-in name, `module:callable`, plug-in, fit file or address."""
     # These load numba, which a process that needs only a label should not wait for.
+    from caromlab.agents.adapters import WrongTaskError
     from caromlab.agents.registry import make_agent
     from caromlab.agents.views import adapt
 
@@ -35,6 +42,6 @@ def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = Non
     remote = RemoteAgent(name, settings or {})
     if remote.task not in (None, task):
         remote.close()
-        raise InputError(f"{name} is a {remote.task} agent, where a {task} agent is needed")
+        raise WrongTaskError(name, str(remote.task), task)
     remote.playing = task
     return adapt(remote, remote.act, task)

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgspec
 
+from caromlab.envs.documents import check_version, read_document
 from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import _check_version, _read_document
 
 FORMAT = "caromlab-fit"
 FORMAT_VERSION = 1
@@ -41,10 +41,10 @@ def load_fit(path: str | os.PathLike[str]) -> FitFile:
     try:
         if not Path(path).is_file():
             raise InputError("no such fit file")
-        document = _read_document(Path(path))
+        document = read_document(Path(path), "fit")
         if document.get("format") != FORMAT:
             raise InputError(f"not a fit file: it lacks 'format': '{FORMAT}'")
-        _check_version(document.get("version"))
+        check_version(document.get("version"), "fit", FORMAT_VERSION)
         fit = msgspec.convert(document, FitFile)
         if is_fit_file(fit.agent):
             raise InputError("'agent' must name an agent, not another fit file")

@@ -20,6 +20,8 @@ class Profile:
     """The columns that `caromlab predict` writes after `scene`, given the predictions."""
     paper_agents: tuple[str, ...]
     """The published models, which every comparison includes."""
+    headline: tuple[str, ...]
+    """The measures of likeness to people that tables show. The first ranks a leaderboard."""
     residuals: Callable[[Dataset, Output], Floats]
     """What a search squares and sums."""
     signals: Callable[[Dataset], Mapping[str, Signal]]

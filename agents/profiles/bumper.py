@@ -38,6 +38,7 @@ def _signals(data: Dataset) -> dict[str, Signal]:
 PROFILE = Profile(
     columns=_columns,
     paper_agents=("online",),
+    headline=("deviation", "any_r", "any_r_late", "choice_r", "choice_r_occluded", "score_r2"),
     residuals=_residuals,
     signals=_signals,
     clock=clock_belief,

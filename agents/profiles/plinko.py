@@ -57,6 +57,7 @@ def _spread(values: Floats) -> float:
 PROFILE = Profile(
     columns=_columns,
     paper_agents=("sequential", "uniform"),
+    headline=("judgment_r", "judgment_rmse", "rt_r"),
     residuals=_residuals,
     signals=_signals,
 )

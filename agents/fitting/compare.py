@@ -1,0 +1,120 @@
+"""Cross-validate several agents, and their ablations, in the same folds of scenes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.fitting.jobs import Jobs, open_jobs
+from caromlab.agents.fitting.problem import Problem
+from caromlab.agents.fitting.procedure import (
+    Method,
+    choose_procedure,
+    fit_splits,
+    held_out,
+    outputs,
+)
+from caromlab.agents.fitting.space import Values
+from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.parameters import dotted, free_parameters, settings_by_agent
+from caromlab.agents.profiles import task_profile
+from caromlab.agents.scoring.bootstrap import Estimate
+from caromlab.agents.scoring.ceilings import noise_ceilings
+from caromlab.agents.scoring.scores import estimate
+from caromlab.envs.arrays import Ints
+from caromlab.envs.errors import InputError
+
+
+class Model(NamedTuple):
+    """One row of a comparison."""
+
+    name: str
+    scores: dict[str, Estimate]
+    """On the held-out scenes of all folds together."""
+    against: str
+    """The row that this one is best compared with: the paper's model, or the unablated one."""
+    procedure: str
+    fold_params: list[Values]
+    unfitted: tuple[str, ...] = ()
+    """`Free` parameters that kept the agent's values, and so were not cross-validated."""
+
+
+class Comparison(NamedTuple):
+    models: list[Model]
+    ceilings: dict[str, float]
+    fold_of_scene: Ints
+
+    def differences(self, model: Model) -> dict[str, Estimate]:
+        """A model's scores less those of the row it is set against, paired by scene."""
+        other = next(each for each in self.models if each.name == model.against)
+        return {measure: score - other.scores[measure] for measure, score in model.scores.items()}
+
+
+def compare_agents(
+    names: Sequence[str],
+    data: Dataset,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    ablate: bool = False,
+    refit_ablations: bool = False,
+    compute: Compute | None = None,
+    **choices: Any,
+) -> Comparison:
+    """Fit inside each fold and score outside it, beside the papers' models and the clock.
+
+    An ablation refits the policy on each fold's own costly parameters, or with `refit_ablations`
+    those as well. `settings` and `hold` apply to the named agents. `choices` make a `Method`.
+    """
+    method, profile = Method(**{"folds": 5} | choices), task_profile(data.task.name)
+    if not method.folds:
+        raise InputError("a comparison needs at least 2 folds")
+    folds = method.fold_of_scene(data)
+    given = settings_by_agent(names, dotted(settings or {}))
+    held = settings_by_agent(names, dict.fromkeys(method.hold))
+    problems = {
+        name: Problem(name, given.get(name, {}), data, None, folds, method.seed)
+        for name in dict.fromkeys([*profile.paper_agents, *names])
+    }
+    methods = {name: method.holding(held.get(name, ())) for name in problems}
+    for name, problem in problems.items():  # A typo in the last agent should not cost an hour.
+        choose_procedure(problem, methods[name], ())
+        if hasattr(problem.recipe.source, "residuals_on"):
+            raise InputError(f"{name} predicts single trials; cross-validate it with fit --folds")
+    models = []
+    for name, problem in problems.items():
+        full_method = methods[name].holding([*methods[name].hold, *given.get(name, ())])
+        with open_jobs(problem, compute or Compute()) as jobs:
+            nothing: list[Values] = [{}] * method.folds
+            full = _model(jobs, full_method, name, profile.paper_agents[0], nothing)
+            models.append(full)
+            if ablate or refit_ablations:
+                models.extend(_ablations(jobs, full_method, full, refit_ablations))
+    if profile.clock:
+        belief = np.empty(data.shares.shape)
+        for fold in range(method.folds):
+            train, test = data.select_scenes(folds != fold), data.select_scenes(folds == fold)
+            belief[data.rows_of(folds == fold)] = profile.clock(train, test)
+        said = "the mean press rate at each time"
+        models.append(
+            Model("clock baseline", estimate(data, belief), profile.paper_agents[0], said, [])
+        )
+    return Comparison(models, noise_ceilings(data), folds)
+
+
+def _model(jobs: Jobs, method: Method, name: str, against: str, given: list[Values]) -> Model:
+    problem = jobs.problem
+    procedure = choose_procedure(problem, method, given[0])
+    found, said = fit_splits(jobs, procedure, method, dict(enumerate(given)))
+    predicted = held_out(problem, outputs(jobs, found))
+    scores = estimate(problem.data, predicted.belief, predicted.log_effort)
+    free = free_parameters(type(problem.recipe.params))
+    unfitted = tuple(key for key in free if key not in found[0])
+    return Model(name, scores, against, said or "nothing to fit", list(found.values()), unfitted)
+
+
+def _ablations(jobs: Jobs, method: Method, full: Model, refit: bool) -> Iterator[Model]:
+    costly = () if refit else choose_procedure(jobs.problem, method, ()).costly.names
+    for mechanism, off in jobs.problem.plan.mechanisms.items():
+        given = [{key: fold[key] for key in costly} | dict(off) for fold in full.fold_params]
+        yield _model(jobs, method, f"{full.name} without {mechanism}", full.name, given)

@@ -1,0 +1,157 @@
+"""An agent and a data set: all that a worker needs to evaluate parameters."""
+
+import inspect
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.adapters import AgentError
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.fitting.journal import digest
+from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.fitting.space import Values
+from caromlab.agents.parameters import flatten, replace
+from caromlab.agents.predict import Predictions, join, play
+from caromlab.agents.profiles import Signal, task_profile
+from caromlab.agents.registry import Recipe, build_agent, find_agent
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.task import Episode
+
+WHOLE = -1
+"""The split that trains on every scene. Split `k` trains on all but fold `k`."""
+
+
+class Training(NamedTuple):
+    """The people and scenes that one split is fitted to."""
+
+    data: Dataset
+    rows: Ints
+    """Where its rows stand in the whole data set."""
+
+    def select(self, output: Output) -> Output:
+        effort, traces = output.log_effort, output.traces
+        return Output(
+            output.belief.take(self.rows, axis=0),
+            None if effort is None else effort.take(self.rows),
+            None if traces is None else [traces[row] for row in self.rows],
+        )
+
+
+class Problem:
+    """It pickles as its arguments, and rebuilds the rest wherever it is used."""
+
+    def __init__(
+        self,
+        agent: str,
+        settings: Values,
+        data: Dataset,
+        people: tuple[str, ...] | None,
+        fold_of_scene: Ints,
+        seed: int,
+    ) -> None:
+        self._arguments = agent, settings, data, people, fold_of_scene, seed
+        self.data, self.people, self.fold_of_scene, self.seed = data, people, fold_of_scene, seed
+        self.threads = 1
+        """How many threads may simulate scenes at once."""
+        self.training = lru_cache(maxsize=None)(self._training)
+        self.signals = lru_cache(maxsize=None)(self._signals)
+        self._kept = lru_cache(maxsize=6)(lambda items: self.simulate(dict(items)))
+        self._keeping = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Problem, self._arguments
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return find_agent(self._arguments[0], self.data.task.name, self._arguments[1])
+
+    @property
+    def staged(self) -> bool:
+        """Whether the agent brings its own plan."""
+        return hasattr(self.recipe.source, "fitting")
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The agent's own plan, or else one in which every evaluation runs the agent."""
+        if self.staged:
+            plan: Plan = self.recipe.source.fitting
+            return plan
+        return Plan(simulate=self._play, gather=join, decide=_as_output)
+
+    @cached_property
+    def episodes(self) -> list[Episode]:
+        return [self.data.task.episode(scene) for scene in self.data.scenes]
+
+    def params(self, values: Values) -> Any:
+        """The agent's parameters with these values in place."""
+        return replace(self.recipe.params, values)
+
+    def simulate(self, values: Values) -> Any:
+        """The costly stage, on every scene."""
+        params, plan = self.params(values), self.plan
+        with ThreadPoolExecutor(self.threads) as threads:
+            parts = threads.map(lambda each: plan.simulate(params, each, self.seed), self.episodes)
+            return plan.gather(list(parts))
+
+    def simulation(self, values: Values) -> Any:
+        """As `simulate`, but made once for all the jobs that differ only in their policy."""
+        costly = sorted(item for item in values.items() if item[0] not in self.plan.policy)
+        with self._keeping:
+            return self._kept(tuple(costly))
+
+    def residuals(self, simulation: Any, split: int) -> Callable[[Values], Floats]:
+        """The function from values to one split's residuals; none where the agent refuses them."""
+        training = self.training(split)
+        measure = self.plan.residuals or task_profile(self.data.task.name).residuals
+
+        def at(values: Values) -> Floats:
+            if (params := self.valid_params(values)) is None:
+                return np.empty(0)
+            return measure(training.data, training.select(self.plan.decide(params, simulation)))
+
+        return at
+
+    def valid_params(self, values: Values) -> Any:
+        """As `params`, but None for values that are each in range and cannot go together."""
+        try:
+            return self.params(values)
+        except ValueError:
+            return None
+
+    def identity(self) -> str:
+        """Changes with all that could change a result: agent, code, data, folds and seed."""
+        data, ours = self.data, Path(__file__).parents[1]
+        code = [*ours.rglob("*.py"), *Path(inspect.getfile(Episode)).parent.rglob("*.py")]
+        if file := getattr(inspect.getmodule(self.recipe.source), "__file__", None):
+            code.append(Path(file))
+        return digest(
+            [self.recipe.name, flatten(self.recipe.params), self.people, self.seed],
+            [file.read_bytes() for file in sorted(code) if file.is_file()],
+            [episode.observations for episode in self.episodes],
+            [data.counts, data.actions, data.rt_ms, data.gaze, self.fold_of_scene],
+        )
+
+    def _training(self, split: int) -> Training:
+        data = self.data if split == WHOLE else self.data.select_scenes(self.fold_of_scene != split)
+        if self.people is not None:
+            data = data.select_people(self.people)
+        index = {id(scene): place for place, scene in enumerate(self.data.scenes)}
+        return Training(data, self.data.rows_of([index[id(scene)] for scene in data.scenes]))
+
+    def _signals(self, split: int) -> dict[str, Signal]:
+        return dict(task_profile(self.data.task.name).signals(self.training(split).data))
+
+    def _play(self, params: Any, episode: Episode, seed: int) -> Predictions:
+        try:
+            return play(build_agent(self.recipe._replace(params=params)), episode, seed)
+        except AgentError as error:
+            raise AgentError(f"{self.recipe.name} with {flatten(params)}: {error}") from None
+
+
+def _as_output(params: Any, predictions: Predictions) -> Output:
+    return Output(predictions.belief, predictions.log_effort)

@@ -1,0 +1,129 @@
+"""Decide which parameters are fitted and how, and carry that out for several splits."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_folds
+from caromlab.agents.fitting.grid import search_grid
+from caromlab.agents.fitting.jobs import Jobs
+from caromlab.agents.fitting.journal import Result
+from caromlab.agents.fitting.plan import Output
+from caromlab.agents.fitting.problem import Problem
+from caromlab.agents.fitting.search import search_policies, search_simulations
+from caromlab.agents.fitting.space import Space, Values
+from caromlab.agents.parameters import flatten, free_parameters, suggest
+from caromlab.envs.arrays import Ints
+from caromlab.envs.draws import check_seed
+from caromlab.envs.errors import InputError
+
+
+class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The choices that shape a fit."""
+
+    folds: int = 0
+    """How many folds of scenes to cross-validate in; 0 for none."""
+    seed: int = 0
+    noise: bool = False
+    """Whether to fit also what the papers left at published values."""
+    grid: bool = True
+    """Whether an agent that has a paper's grid is fitted on it, or by the search."""
+    hold: tuple[str, ...] = ()
+    """Parameters that keep their values."""
+    starts: int = 4
+    rounds: int = 5
+    """The most rounds of the search over costly parameters."""
+
+    def __post_init__(self) -> None:
+        check_seed(self.seed)
+        if self.folds < 0 or self.folds == 1:
+            raise InputError(f"cross-validation needs at least 2 folds, not {self.folds}")
+        for name, count in (("starts", self.starts), ("rounds", self.rounds)):
+            if not 1 <= count <= 1000:
+                raise InputError(f"{name} must be from 1 to 1000, not {count}")
+
+    def holding(self, names: Collection[str]) -> "Method":
+        return msgspec.structs.replace(self, hold=tuple(names))
+
+    def fold_of_scene(self, data: Dataset) -> Ints:
+        if not self.folds:
+            return np.zeros(len(data.scenes), dtype=np.int64)
+        return scene_folds(data, self.folds, self.seed)
+
+
+class Procedure(NamedTuple):
+    """The parameters to fit, by the stage that fits them."""
+
+    costly: Space
+    policy: Space
+    axes: Mapping[str, Sequence[float]]
+    """The grid, which has the last word on the policy if there is one."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.costly.names + (tuple(self.axes) or self.policy.names)
+
+
+def choose_procedure(problem: Problem, method: Method, fixed: Collection[str]) -> Procedure:
+    """Every `Free` parameter is fitted, but for those that are fixed or held."""
+    plan, kind = problem.plan, type(problem.recipe.params)
+    known = flatten(problem.recipe.params)
+    for name in method.hold:
+        if name not in known:
+            hint = suggest(name, known)
+            raise InputError(f"{problem.recipe.name}: there is no parameter {name!r}; {hint}")
+    kept = {*fixed, *method.hold, *(() if method.noise else plan.held)}
+    free = [name for name in free_parameters(kind) if name not in kept]
+    axes = {name: at for name, at in plan.grid.items() if method.grid and name not in kept}
+    policy = [name for name in free if name in plan.policy and (name in axes or not axes)]
+    costly = [name for name in free if name not in plan.policy and name not in axes]
+    return Procedure(Space(kind, costly), Space(kind, policy), axes)
+
+
+def fit_splits(
+    jobs: Jobs, procedure: Procedure, method: Method, given: Mapping[int, Values]
+) -> tuple[dict[int, Values], str]:
+    """Complete each split's given values with fitted ones. Also say in words what was done."""
+    costly, policy, axes = procedure
+    found, said = dict(given), []
+    if len(costly):
+        # Without a plan this is the only search, so it has the starts, and runs to convergence.
+        starts, rounds = (1, 1) if jobs.problem.staged else (method.starts, 4)
+        found = search_simulations(jobs, costly, policy, given, starts, rounds * method.rounds)
+        draft = ", ".join(f"{key}={value}" for key, value in jobs.problem.plan.draft.items())
+        said.append(f"search over {', '.join(costly.names)}{draft and f' (with {draft})'}")
+    if axes:
+        found, signals = search_grid(jobs, axes, found)
+        size = math.prod(map(len, axes.values()))
+        said.append(f"grid of {size:,} settings, by mean rank over {', '.join(signals)}")
+    elif len(policy):
+        found = search_policies(jobs, policy, found, method.starts)
+        said.append(f"search over {', '.join(policy.names)} from {method.starts} starts")
+    return found, "; then ".join(said)
+
+
+def outputs(jobs: Jobs, found: Mapping[int, Values]) -> dict[int, Output]:
+    """The agent's decisions on every scene, with each split's values."""
+    results = jobs.run("predictions", [(_output, values) for values in found.values()])
+    return {
+        split: Output(result["belief"], result["log_effort"])
+        for split, result in zip(found, results, strict=True)
+    }
+
+
+def held_out(problem: Problem, by_split: Mapping[int, Output]) -> Output:
+    """Each scene's rows, from the fit that never saw that scene."""
+    fold = problem.fold_of_scene[problem.data.scene_of_row]
+    chosen = [by_split[split] for split in range(fold.max() + 1)]
+    at = fold, np.arange(len(fold))
+    return Output(*(np.array([output[part] for output in chosen])[at] for part in (0, 1)))
+
+
+def _output(problem: Problem, values: Values) -> Result:
+    belief, effort, _ = problem.plan.decide(problem.params(values), problem.simulation(values))
+    effort = np.full(len(belief), np.nan) if effort is None else effort
+    return {"belief": belief, "log_effort": effort}

@@ -1,0 +1,143 @@
+"""Run jobs on this machine's cores or on a Dask cluster. No result depends on where it ran."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from caromlab.agents.adapters import AgentError
+from caromlab.agents.cores import usable_cores
+from caromlab.agents.fitting.journal import Journal
+from caromlab.envs.errors import InputError
+
+Job = tuple[Any, ...]
+"""A module-level function and its arguments. It is called with the shared object first."""
+Run = Callable[[list[Job]], Iterator[tuple[int, Any]]]
+"""Runs jobs, and yields each one's index and result as it finishes."""
+
+_CONNECT_TIMEOUT_S = 10
+_shared: Any = None
+
+
+@dataclass(frozen=True)
+class Compute:
+    """Where long work runs, where it is kept meanwhile, and who hears of its progress."""
+
+    jobs: int | None = None
+    """How many cores of this machine to use. The default is all."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work."""
+    journal: Journal = field(default_factory=Journal)
+    progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and not 1 <= self.jobs <= 1024:
+            raise InputError(f"jobs is a number of cores from 1 to 1024, not {self.jobs}")
+
+    @property
+    def cores(self) -> int:
+        return self.jobs or usable_cores()
+
+
+@contextmanager
+def open_workers(shared: Any, compute: Compute, threads: bool) -> Iterator[Run]:
+    """Workers that each hold `shared`. Threads suit only work that releases the GIL."""
+    if compute.scheduler:
+        with _dask_workers(shared, compute.scheduler) as run:
+            yield run
+        return
+    pool: ThreadPoolExecutor | ProcessPoolExecutor
+    if threads or compute.cores == 1:
+        pool, call = ThreadPoolExecutor(compute.cores), (_call, shared)
+    else:
+        spawn = multiprocessing.get_context("spawn")
+        pool = ProcessPoolExecutor(min(compute.cores, 61), spawn, _hold, (shared,))  # Windows's cap
+        call = (_call_with_held,)  # type: ignore[assignment]
+
+    def run_here(jobs: list[Job]) -> Iterator[tuple[int, Any]]:
+        futures: dict[Future[Any], int] = {pool.submit(*call, job): i for i, job in enumerate(jobs)}
+        for future in as_completed(futures):
+            yield futures.pop(future), future.result()
+
+    try:
+        yield run_here
+    except BrokenProcessPool:
+        raise AgentError(
+            "a worker process died: the agent crashed, memory ran out, or the calling script "
+            "lacks `if __name__ == '__main__':`"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def exit_with_parent() -> None:
+    """End this child process when its parent ends, even by `kill -9`."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _dask_workers(shared: Any, scheduler: str) -> Iterator[Run]:
+    try:
+        import distributed
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            '--scheduler needs Dask: run pip install ".[dask]" in the caromlab checkout'
+        ) from None
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"{scheduler}: no Dask scheduler answers there: {error}") from None
+    with client:
+        # Unlike scattered data, a task is run again when the worker that held it dies.
+        held = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+
+        def run_there(jobs: list[Job]) -> Iterator[tuple[int, Any]]:
+            futures = [client.submit(_call, held, _Opaque(job), pure=False) for job in jobs]
+            index = {future.key: i for i, future in enumerate(futures)}
+            finished = distributed.as_completed(futures, loop=client.loop)
+            for future in finished:
+                yield index[future.key], future.result()
+
+        try:
+            yield run_there
+        except distributed.KilledWorker as error:
+            raise AgentError(f"{scheduler}: one job killed several workers: {error}") from None
+
+
+class _Opaque:
+    """Hides a job from Dask, which would take a tuple that starts with a function for a task."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.job)
+
+
+def _call(shared: Any, job: Job) -> Any:
+    function, *arguments = job
+    return function(shared, *arguments)
+
+
+def _hold(shared: Any) -> None:
+    global _shared
+    _shared = shared
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    exit_with_parent()
+
+
+def _call_with_held(job: Job) -> Any:
+    return _call(_shared, job)

@@ -1,0 +1,110 @@
+"""Fits, recoveries and comparisons, each as a JSON document and as tables."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.fitting.compare import Comparison
+from caromlab.agents.fitting.fit import Fit
+from caromlab.agents.fitting.recovery import Recovery
+from caromlab.agents.profiles import task_profile
+from caromlab.agents.scoring.bootstrap import Estimate
+from caromlab.agents.scoring.measures import pearson
+from caromlab.agents.scoring.scores import MEASURES
+from caromlab.agents.versions import versions
+from caromlab.services.reports.page import Table
+
+Described = tuple[dict[str, Any], list[Table]]
+
+
+def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
+    """Estimates as JSON holds them."""
+    return {
+        name: {"value": each.value, "low": each.low, "high": each.high}
+        for name, each in estimates.items()
+    }
+
+
+def describe_fit(fit: Fit, out: Path) -> Described:
+    file = fit.file
+    document = msgspec.to_builtins(file)
+    document |= {"fold_params": fit.fold_params, "at_limit": fit.at_limit, "out": str(out)}
+    folds = [f"fold {number + 1}" for number in range(len(fit.fold_params))]
+    rows = [
+        [key, *(f"{each[key]:.4g}" for each in [file.params, *fit.fold_params])]
+        for key in file.fitted
+    ]
+    people = (
+        f"{len(file.people)} of the people ({listing(file.people, 3)})" if file.people else "all"
+    )
+    caption = f"{file.agent}, fitted to {people} in {file.data}: {file.procedure}."
+    if fit.at_limit:
+        caption += (
+            f"\nAt the edge of its range, so the best may lie beyond: {listing(fit.at_limit)}."
+        )
+    columns = {"all scenes": file.scores} | (
+        {"cross-validated": file.cross_validated} if folds else {}
+    )
+    scores = [
+        [MEASURES[key].label if key in MEASURES else key, *(each[key] for each in columns.values())]
+        for key in file.scores
+    ]
+    return document, [
+        Table(["parameter", "fitted", *folds], rows, caption),
+        Table(["measure", *columns], scores, f"Wrote {out}"),
+    ]
+
+
+def describe_recovery(samples: Sequence[Recovery]) -> Described:
+    correlations, rows = {}, []
+    for key in samples[0].true:
+        true, fitted = [each.true[key] for each in samples], [each.fitted[key] for each in samples]
+        correlations[key] = pearson(true, fitted) if len(samples) > 2 else math.nan
+        pairs = ", ".join(f"{a:.3g} > {b:.3g}" for a, b in zip(true, fitted, strict=True))
+        rows.append([key, correlations[key], pairs])
+    document = {"samples": [each._asdict() for each in samples], "r": correlations}
+    caption = f"{len(samples)} samples of simulated people; r is between true and fitted values."
+    return document, [Table(["parameter", "r", "true > fitted"], rows, caption)]
+
+
+def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Described:
+    models, ceilings, folds = comparison
+    names = [scene.name for scene in data.scenes]
+    document = {
+        "data": data.name,
+        "seed": seed,
+        "versions": versions(),
+        "fold_of_scene": dict(zip(names, folds.tolist(), strict=True)),
+        "ceilings": ceilings,
+        "models": [
+            model._asdict()
+            | {
+                "scores": intervals(model.scores),
+                "differences": intervals(comparison.differences(model)),
+            }
+            for model in models
+        ],
+    }
+    shown = [key for key in task_profile(data.task.name).headline if key in models[0].scores]
+    labels = [MEASURES[key].label for key in shown]
+    scores = [[model.name, *(model.scores[key] for key in shown)] for model in models]
+    scores.append(["noise ceiling", *(ceilings.get(key) for key in shown)])
+    paired = [
+        [model.name, model.against, *map(comparison.differences(model).get, shown)]
+        for model in models
+        if model.name != model.against
+    ]
+    caption = (
+        f"{data.name}: held-out scenes of {folds.max() + 1} folds, with 95% intervals from "
+        "resampling scenes. For an error, the ceiling is a floor."
+    )
+    fitted = [[model.name, model.procedure, ", ".join(model.unfitted)] for model in models]
+    return document, [
+        Table(["model", *labels], scores, caption),
+        Table(["model", "minus", *labels], paired, "Differences, paired by scene."),
+        Table(["model", "fitted inside each fold", "left at the agent's values"], fitted),
+    ]
