@@ -39,6 +39,8 @@ class TrackerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """eyelink: the host PC's IP address. It has no default; the makers ship 100.1.1.1."""
     file: str = ""
     """replay, and fake-eyelink if given: the ASC, EDF or XDF file to play."""
+    loop: bool = True
+    """replay: whether the file starts again at its end. If not, the gaze process ends there."""
     eye: Eye = "right"
     rate_hz: Literal[250, 500, 1000, 2000] = 1000
     """The eyes and rate. A file or an LSL stream has its own."""
@@ -65,8 +67,14 @@ class TrackerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a replay needs `file`")
         if self.file and self.kind not in ("replay", "fake-eyelink"):
             raise ValueError(f"`file` is for the kinds replay and fake-eyelink, not {self.kind}")
+        if not self.loop and self.kind != "replay":
+            raise ValueError(f"`loop` is for the kind replay, not {self.kind}")
         if self.faults != Faults() and self.kind != "fake-eyelink":
             raise ValueError(f"`faults` is for the kind fake-eyelink, not {self.kind}")
+
+    @property
+    def is_eyelink(self) -> bool:
+        return self.kind in ("eyelink", "fake-eyelink")
 
     @property
     def follows_looks(self) -> bool:

@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -58,7 +59,7 @@ class EyeEvent(Message, kw_only=True):
     kind: Literal["fixation", "saccade", "blink", "lost"]
     """A blink lies inside a saccade, as in EyeLink's files."""
     eye: Eye
-    """A binocular EyeLink reports each eye apart. "both" is for the mean of the two."""
+    """Each eye has its own events. Only `lost` can be for both."""
     start_s: float
     end_s: float
     """Its first and last sample, on the session clock."""
@@ -171,7 +172,10 @@ class Camera(Message, kw_only=True):
     topic = "camera"
 
     jpeg: bytes
-    """The picture, as a JPEG file."""
+    """The picture, as a JPEG file. It can show a face, so a recording holds it empty."""
+
+    def for_recording(self) -> "Camera":
+        return msgspec.structs.replace(self, jpeg=b"")
 
 
 class SetupKey(Message, kw_only=True):

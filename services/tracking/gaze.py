@@ -1,0 +1,119 @@
+"""The gaze process: it polls one source, and answers the task window's requests."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from caromlab.services.tracking.sources import Setting, open_source
+from caromlab.services.worker import Worker
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.gaze.detector import Detector
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.source import Source
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.lsl.settings import LslSettings
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import Gaze, Look, SetupKey, SetupRequest, SetupResult
+from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
+
+POLL_S = 0.001
+
+_TOPICS = (SetupRequest, SetupKey, SetupResult, Look)
+_FOR_DATA_VIEWER = (Session, Scene, Trial, Ball)
+
+
+def run_gaze(
+    worker: Worker, tracker: TrackerSettings, lsl: LslSettings, screen: Screen, recording: str
+) -> None:
+    bus = worker.connect(_TOPICS + (_FOR_DATA_VIEWER if tracker.is_eyelink else ()))
+    setting = Setting(tracker, lsl, screen, Path(recording))
+    source = open_source(setting, bus.now)
+    process = GazeProcess(source, bus, screen, worker.running)
+    try:
+        process.answer_abandoned(worker.restarts > 0)
+        process.step()
+        worker.ready()
+        due_s = time.perf_counter()
+        while worker.running() and not source.finished:
+            # On a fixed grid, so that at 1000 Hz no sample waits for the one after it.
+            due_s = max(due_s + POLL_S, now_s := time.perf_counter())
+            time.sleep(due_s - now_s)
+            process.step()
+    finally:
+        process.close()
+
+
+class GazeProcess:
+    """Joins a source to the bus. During a request it is also the source's `Window`."""
+
+    def __init__(
+        self, source: Source, bus: Bus, screen: Screen, running: Callable[[], bool]
+    ) -> None:
+        self._source, self._bus, self._running = source, bus, running
+        self._detector = None if source.reports_events else Detector(screen.px_per_deg)
+        self._announced: Message | None = None
+        self._requests: list[SetupRequest] = []
+        self._keys: list[str] | None = []
+
+    def answer_abandoned(self, restarted: bool) -> None:
+        """Take in the snapshot. The window may be waiting for this process's last life."""
+        snapshot = self._bus.poll()
+        answered_t = max((m.t for m in snapshot if isinstance(m, SetupResult)), default=-1e9)
+        for message in snapshot:
+            if not isinstance(message, SetupRequest):
+                self._hear(message)
+            elif message.t > answered_t and restarted and message.action != "cancel":
+                self.show(self._source.tracker)
+                text = "the gaze process restarted"
+                self.show(SetupResult(action=message.action, ok=False, text=text))
+            elif message.t > answered_t:
+                self._hear(message)
+
+    def step(self) -> None:
+        self._publish(self._source.poll())
+        self._listen()
+        while self._requests:
+            result = self._source.set_up(self._requests.pop(0), self)
+            self._publish(self._source.poll())
+            if not self._requests:  # Otherwise the window is waiting for a newer result.
+                self._bus.send(result)
+
+    def close(self) -> None:
+        self._listen()
+        self._publish(self._source.close())
+        self._publish([*self._detector.finish()] if self._detector else [])
+
+    def show(self, message: Message) -> None:
+        self._bus.send(message)
+
+    def keys(self) -> list[str] | None:
+        self._listen(POLL_S)
+        if self._keys is None or self._requests or not self._running():
+            return None
+        keys, self._keys = self._keys, []
+        return keys
+
+    def _listen(self, timeout_s: float = 0.0) -> None:
+        for message in self._bus.poll(timeout_s):
+            self._hear(message)
+
+    def _hear(self, message: Message) -> None:
+        if isinstance(message, SetupRequest) and message.action == "cancel":
+            self._keys = None
+        elif isinstance(message, SetupRequest):
+            self._requests.append(message)
+            self._keys = []
+        elif isinstance(message, SetupKey) and self._keys is not None:
+            self._keys.append(message.key)
+        else:
+            self._source.hear(message)
+
+    def _publish(self, messages: list[Message]) -> None:
+        if self._source.tracker is not self._announced:
+            self._announced = self._source.tracker
+            self._bus.send(self._announced)
+        for message in messages:
+            self._bus.send(message)
+            if self._detector and isinstance(message, Gaze):
+                for event in self._detector.feed(message.array().tolist()):
+                    self._bus.send(event)

@@ -1,0 +1,101 @@
+"""Read EyeLink EDF files with the SR Research library that eyelinkio bundles.
+
+`eyelinkio.read_edf` replaces the tracker's times with a count of samples, which hides gaps and
+cannot be set against a recording. So this calls its binding of the library. The library prints to
+standard output and may crash on a damaged file, so it runs in a process of its own.
+"""
+
+import array
+import ctypes
+import importlib.util
+import math
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.eyelink import codes
+from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
+from caromlab.streaming.gaze.samples import EYE_COLUMNS, LEFT, RIGHT, WIDTH, as_samples
+from caromlab.streaming.messages.gaze import EyeEvent
+
+_RECORDING_INFO = 30
+_MISSING = 1e8 - 1
+_REPAIR = 2  # Of the library's consistency checks, the one that eyelinkio uses too.
+
+
+def read_edf(path: Path) -> GazeFile:
+    if not importlib.util.find_spec("eyelinkio"):
+        raise ModuleNotFoundError('EDF files need eyelinkio: pip install ".[edf]" in the checkout')
+    with path.open("rb") as file:
+        if not file.read(11).startswith(b"SR_RESEARCH"):
+            raise StreamingError(f"{path}: not an EyeLink EDF file")
+    with tempfile.TemporaryDirectory() as folder:
+        result = Path(folder, "result")
+        command = [sys.executable, "-P", "-m", __name__, str(path.absolute()), str(result)]
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            cause = done.stderr.strip().rpartition("\n")[2] or "the EDF library crashed on it"
+            raise StreamingError(f"{path}: the file is damaged or incomplete ({cause})")
+        gaze: GazeFile = pickle.loads(result.read_bytes())
+    return gaze
+
+
+def _read_here(path: str) -> GazeFile:
+    from eyelinkio.edf import _edf2py as library
+
+    failure = ctypes.c_int(1)
+    handle = library.edf_open_file(os.fsencode(path), _REPAIR, 1, 1, ctypes.byref(failure))
+    if not handle or failure.value:
+        sys.exit("the EDF library cannot open it")
+    gaze, numbers = GazeFile(), array.array("d")
+    while code := library.edf_get_next_data(handle):
+        item = library.edf_get_float_data(handle).contents
+        if code == codes.SAMPLE:
+            numbers.extend(_sample(item.fs, EYE_COLUMNS[gaze.eye]))
+        elif code in codes.END_EVENTS:
+            gaze.events.append(_event(code, item.fe))
+        elif code == codes.MESSAGE:
+            text = item.fe.message.contents
+            raw = ctypes.string_at(ctypes.addressof(text) + type(text).c.offset, text.len)
+            gaze.add_message(item.fe.sttime, raw.decode(errors="replace").rstrip("\0\n "))
+        elif code == _RECORDING_INFO and item.rec.state:
+            gaze.rate_hz, gaze.eye = item.rec.sample_rate, codes.EYES[item.rec.eye - 1]
+            gaze.block_starts.append(len(numbers) // WIDTH)
+    table = np.frombuffer(numbers).reshape(-1, WIDTH)
+    table[table >= _MISSING] = np.nan
+    blank_unseen(table)
+    gaze.samples = as_samples(table)
+    return gaze
+
+
+def _sample(sample: Any, tracked: tuple[int, ...]) -> list[float]:
+    row = [codes.sample_time_s(sample.time, sample.flags)] * 2 + [math.nan] * 6
+    for eye, x in enumerate((LEFT, RIGHT)):
+        if x in tracked:
+            row[x : x + 3] = sample.gx[eye], sample.gy[eye], sample.pa[eye]
+    return row
+
+
+def _event(code: int, item: Any) -> EyeEvent:
+    kind = codes.END_EVENTS[code]
+    event = EyeEvent(
+        kind=kind, eye=codes.EYES[item.eye], start_s=item.sttime / 1000, end_s=item.entime / 1000
+    )
+    places = (item.gavx, item.gavy, item.gstx, item.gsty, item.genx, item.geny)
+    known = [value if value < _MISSING else math.nan for value in places]
+    if kind == "fixation":
+        event.x_px, event.y_px = known[:2]
+    elif kind == "saccade":
+        event.x_px, event.y_px, event.end_x_px, event.end_y_px = known[2:]
+    return event
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_bytes(pickle.dumps(_read_here(sys.argv[1])))

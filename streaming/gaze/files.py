@@ -1,0 +1,92 @@
+"""Open an eye-tracker file of any format: ASC, EDF or XDF."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.asc import stream_asc
+from caromlab.streaming.gaze.edf import read_edf
+from caromlab.streaming.gaze.gaze_file import GazeFile, join_parts
+from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.lsl.settings import GazeInlet
+from caromlab.streaming.lsl.xdf import read_xdf
+
+SUFFIXES = (".asc", ".edf", ".xdf")
+MAX_FILE_BYTES = 2**31
+
+
+class GazeInfo(msgspec.Struct):
+    """What a file holds. Events are those stored in it, counted for each eye."""
+
+    samples: int
+    fixations: int
+    saccades: int
+    blinks: int
+    rate_hz: float
+    eye: str | None
+    blocks: int
+    messages: int
+    recorded_s: float
+    missing_share: float
+    """Of the samples, those in which no eye was seen."""
+    screen_px: tuple[int, int] | None
+    streams: list[dict[str, str | int]]
+
+
+def read_gaze(
+    path: str | os.PathLike[str],
+    inlet: GazeInlet | None = None,
+    screen_px: tuple[int, int] | None = None,
+) -> GazeFile:
+    """The whole file. `inlet` and `screen_px` are for an XDF stream that needs them explained."""
+    return join_parts(list(_parts(Path(path), inlet, screen_px)))
+
+
+def gaze_info(path: str | os.PathLike[str], inlet: GazeInlet | None = None) -> GazeInfo:
+    counts: Counter[str] = Counter()
+    recorded_s = 0.0
+    for part in _parts(Path(path), inlet, (1, 1)):  # Counts do not depend on the screen.
+        counts.update(event.kind for event in part.events)
+        counts.update(
+            samples=len(part.samples),
+            blocks=len(part.block_starts),
+            messages=len(part.messages),
+            missing=int(np.isnan(mean_position(part.samples)[0]).sum()),
+        )
+        recorded_s += len(part.samples) / (part.rate_hz or 1)
+    return GazeInfo(
+        samples=counts["samples"],
+        fixations=counts["fixation"],
+        saccades=counts["saccade"],
+        blinks=counts["blink"],
+        rate_hz=part.rate_hz,
+        eye=part.eye if part.rate_hz else None,
+        blocks=counts["blocks"],
+        messages=counts["messages"],
+        recorded_s=round(recorded_s, 4),
+        missing_share=counts["missing"] / max(counts["samples"], 1),
+        screen_px=part.screen_px,
+        streams=[stream._asdict() for stream in part.streams],
+    )
+
+
+def _parts(
+    path: Path, inlet: GazeInlet | None, screen_px: tuple[int, int] | None
+) -> Iterable[GazeFile]:
+    if not path.is_file():
+        raise StreamingError(f"{path}: no such file")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise StreamingError(f"{path}: over the limit of {MAX_FILE_BYTES // 2**30} GiB")
+    match path.suffix.lower():
+        case ".asc":
+            return stream_asc(path)
+        case ".edf":
+            return [read_edf(path)]
+        case ".xdf":
+            return [read_xdf(path, inlet or GazeInlet(), screen_px)]
+    raise StreamingError(f"{path}: a gaze file's name ends in {', '.join(SUFFIXES)}")

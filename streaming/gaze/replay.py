@@ -1,0 +1,87 @@
+"""An eye-tracker file as a feed."""
+
+import msgspec
+import numpy as np
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.files import read_gaze
+from caromlab.streaming.gaze.gaze_file import fit_screen
+from caromlab.streaming.gaze.samples import LEFT, RIGHT, TIME, Row, as_table
+from caromlab.streaming.lsl.settings import GazeInlet
+from caromlab.streaming.messages.gaze import EyeEvent
+
+_LONGEST_GAP_S = 1.0
+
+
+class FileFeed:
+    """Plays a file at its own rate, over and over, and fitted into the screen.
+
+    Gaps between blocks, and any other of over a second, are closed. `tracker_time_s` stays the
+    file's own stamp, so each sample can be traced to its line.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        screen_px: tuple[int, int],
+        inlet: GazeInlet | None = None,
+        loop: bool = True,
+    ) -> None:
+        self._loop, self.finished = loop, False
+        gaze = read_gaze(path, inlet, screen_px)
+        if not len(gaze.samples):
+            streams = "".join(f"; {s.name!r} is of type {s.type!r}" for s in gaze.streams)
+            raise StreamingError(f"{path}: holds no gaze samples{streams}")
+        self.rate_hz, self.eye, self.has_events = gaze.rate_hz, gaze.eye, bool(gaze.events)
+        self._table = table = as_table(gaze.samples)
+        self._fit = scale, *shift_px = fit_screen(gaze.screen_px, screen_px)
+        for x in (LEFT, RIGHT):
+            table[:, x : x + 2] = table[:, x : x + 2] * scale + shift_px
+
+        file_s = table[:, TIME].copy()
+        steps_s = np.diff(file_s, prepend=file_s[0])
+        closed = steps_s > _LONGEST_GAP_S
+        closed[[start for start in gaze.block_starts if 0 < start < len(table)]] = True
+        self._play_s = file_s - file_s[0] - np.cumsum(closed * (steps_s - 1 / self.rate_hz))
+        self._length_s = float(self._play_s[-1]) + 1 / self.rate_hz
+        spans_s = np.interp([(e.start_s, e.end_s) for e in gaze.events], file_s, self._play_s)
+        placed = map(self._place, gaze.events, spans_s.tolist())
+        self._events = sorted(placed, key=lambda event: event.end_s)
+        self._round = self._next_sample = self._next_event = 0
+
+    def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
+        rows: list[Row] = []
+        events: list[EyeEvent] = []
+        while True:
+            round_s = self._round * self._length_s
+            rows += self._samples_until(time_s - round_s, start_s + round_s)
+            events += self._events_until(time_s - round_s, start_s + round_s)
+            self.finished = self._next_sample == len(self._table) and not self._loop
+            if self.finished or self._next_sample < len(self._table):
+                return rows, events
+            self._round, self._next_sample, self._next_event = self._round + 1, 0, 0
+
+    def look(self, x_px: float, y_px: float) -> None:
+        """A recording looks where it looked."""
+
+    def _samples_until(self, time_s: float, start_s: float) -> list[Row]:
+        due = slice(self._next_sample, int(self._play_s.searchsorted(time_s, "right")))
+        self._next_sample = max(due.start, due.stop)
+        pairs = zip(self._play_s[due].tolist(), self._table[due, 1:].tolist(), strict=True)
+        return [(start_s + play_s, *rest) for play_s, rest in pairs]
+
+    def _events_until(self, time_s: float, start_s: float) -> list[EyeEvent]:
+        first, events = self._next_event, self._events
+        while self._next_event < len(events) and events[self._next_event].end_s <= time_s:
+            self._next_event += 1
+        return [
+            msgspec.structs.replace(e, start_s=start_s + e.start_s, end_s=start_s + e.end_s)
+            for e in events[first : self._next_event]
+        ]
+
+    def _place(self, event: EyeEvent, span_s: list[float]) -> EyeEvent:
+        scale, right_px, down_px = self._fit
+        event.start_s, event.end_s = span_s
+        event.x_px, event.end_x_px = (scale * x + right_px for x in (event.x_px, event.end_x_px))
+        event.y_px, event.end_y_px = (scale * y + down_px for y in (event.y_px, event.end_y_px))
+        return event

@@ -1,0 +1,113 @@
+"""What every gaze source is, and the source that plays a feed of samples in real time."""
+
+import abc
+from collections.abc import Callable
+from typing import Protocol
+
+from caromlab.streaming.gaze.samples import Row, gaze_message
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import (
+    Eye,
+    EyeEvent,
+    Look,
+    SetupRequest,
+    SetupResult,
+    Tracker,
+)
+
+Clock = Callable[[], float]
+
+
+class Window(Protocol):
+    """The task window, as a source sees it during a calibration."""
+
+    def show(self, message: Message) -> None: ...
+
+    def keys(self) -> list[str] | None:
+        """The keys pressed since the last call, or None if the request is to end now."""
+
+
+class Source(abc.ABC):
+    """Nothing happens between calls, so a test can drive a source with a clock of its own."""
+
+    tracker: Tracker
+    """The source as it is now."""
+    reports_events = False
+    """Whether `poll` gives fixations and saccades too."""
+    finished = False
+
+    @abc.abstractmethod
+    def poll(self) -> list[Message]:
+        """All that has happened since the last call, without waiting."""
+
+    def hear(self, message: Message) -> None:  # noqa: B027
+        """Take in a message of the session."""
+
+    def set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+        """Calibrate or check drift, and return when that is over."""
+        assert request.action != "cancel"
+        text = f"{self.tracker.kind} gaze is not calibrated here"
+        return SetupResult(action=request.action, ok=True, text=text)
+
+    def close(self) -> list[Message]:
+        """Stop, and give the last messages."""
+        return self.poll()
+
+
+class Feed(Protocol):
+    """Samples that can be made on demand. Its time counts from its first sample."""
+
+    rate_hz: float
+    eye: Eye
+    has_events: bool
+    finished: bool
+
+    def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
+        """The samples and finished events not yet given, with `start_s` added to their times."""
+
+    def look(self, x_px: float, y_px: float) -> None: ...
+
+
+class PlayedSource(Source):
+    """Replayed, synthetic or mouse gaze. A late poll gives more samples, never fewer."""
+
+    def __init__(
+        self, feed: Feed, clock: Clock, kind: str, screen_px: tuple[int, int], detail: str = ""
+    ) -> None:
+        self._feed, self._clock, self._start_s = feed, clock, clock()
+        self.reports_events = feed.has_events
+        self.tracker = Tracker(
+            kind=kind,
+            simulated=True,
+            rate_hz=feed.rate_hz,
+            eye=feed.eye,
+            screen_px=screen_px,
+            detail=detail,
+        )
+
+    def poll(self) -> list[Message]:
+        rows, events = self._feed.until(self._clock() - self._start_s, self._start_s)
+        self.finished = self._feed.finished
+        return [*gaze_messages(rows, self._clock()), *events]
+
+    def hear(self, message: Message) -> None:
+        if isinstance(message, Look):
+            self._feed.look(message.x_px, message.y_px)
+
+
+def gaze_messages(rows: list[Row], arrived_t: float, most: int = 4096) -> list[Message]:
+    """One message, or several if a stall has left more samples than fit in one."""
+    return [gaze_message(rows[i : i + most], arrived_t) for i in range(0, len(rows), most)]
+
+
+def lost_between(last_s: float, next_s: float, tracker: Tracker) -> EyeEvent:
+    """The mark for the samples that were due between two that arrived."""
+    step_s = 1 / tracker.rate_hz if tracker.rate_hz else 0.0
+    return EyeEvent(
+        kind="lost",
+        eye=tracker.eye,
+        start_s=last_s + step_s,
+        end_s=next_s - step_s,
+        detected_by="caromlab",
+        lost_samples=max(0, round((next_s - last_s) * tracker.rate_hz) - 1),
+    )

@@ -1,0 +1,94 @@
+"""Read the gaze stream of an XDF file, as LabRecorder writes it."""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.gaze_file import GazeFile, StreamCount
+from caromlab.streaming.gaze.samples import as_samples
+from caromlab.streaming.lsl.channels import CHANNEL_KEYS, ChannelMap, Description, with_preset
+from caromlab.streaming.lsl.settings import GazeInlet
+
+
+def read_xdf(path: Path, inlet: GazeInlet, screen_px: tuple[int, int] | None) -> GazeFile:
+    """A file without gaze gives no samples, and the list of its streams."""
+    inlet = with_preset(inlet)
+    streams = _load(path)
+    counts = [
+        StreamCount(_text(s["info"], "name"), _text(s["info"], "type"), len(s["time_stamps"]))
+        for s in streams
+    ]
+    gaze = GazeFile(streams=counts)
+    found = [
+        stream
+        for stream, count in zip(streams, counts, strict=True)
+        if (count.name == inlet.stream if inlet.stream else count.type.lower() == "gaze")
+    ]
+    names = ", ".join(repr(count.name) for count in counts)
+    if len(found) > 1 or (inlet.stream and not found):
+        raise StreamingError(f"{path}: name one gaze stream among {names}")
+    try:
+        if found and len(found[0]["time_stamps"]):
+            _read_stream(found[0], inlet, screen_px, gaze)
+    except StreamingError as error:
+        raise StreamingError(f"{path}: {error}") from None
+    return gaze
+
+
+def _load(path: Path) -> list[Any]:
+    try:
+        import pyxdf
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            'XDF files need pyxdf: pip install ".[xdf]" in the checkout'
+        ) from None
+    logging.getLogger("pyxdf.pyxdf").addFilter(_is_news)
+    try:
+        # Dejittering would spread the samples evenly over each pause in the stream.
+        streams: list[Any] = pyxdf.load_xdf(path, dejitter_timestamps=False)[0]
+    except Exception as error:  # pyxdf lets through whatever its parsers raise.
+        raise StreamingError(f"{path}: not a readable XDF file ({error})") from None
+    return streams
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """Without dejittering, pyxdf warns of every file that has clock offsets."""
+    return "clock-segments differ" not in record.getMessage()
+
+
+def _read_stream(
+    stream: Any, inlet: GazeInlet, screen_px: tuple[int, int] | None, gaze: GazeFile
+) -> None:
+    info, values = stream["info"], stream["time_series"]
+    name = _text(info, "name")
+    if not isinstance(values, np.ndarray):
+        raise StreamingError(f"the stream {name!r} holds text, not gaze")
+    channels = [
+        {key: _text(channel, key) for key in CHANNEL_KEYS}
+        for channel in _child(info, "desc", "channels").get("channel", [])
+    ]
+    size = [_text(_child(info, "desc", "display"), key) for key in ("width_px", "height_px")]
+    if all(text.isdecimal() and int(text) for text in size):
+        gaze.screen_px = int(size[0]), int(size[1])
+    described = Description(name, values.shape[1], channels)
+    mapping = ChannelMap(inlet, described, gaze.screen_px or screen_px)
+    order = np.argsort(stream["time_stamps"], kind="stable")
+    time_s = stream["time_stamps"][order]
+    gaze.samples = as_samples(mapping.table(values[order], time_s, time_s))
+    gaze.eye, gaze.block_starts = mapping.eye, [0]
+    mean_rate_hz = (len(time_s) - 1) / (time_s[-1] - time_s[0] or 1)
+    gaze.rate_hz = float(_text(info, "nominal_srate") or 0) or float(mean_rate_hz) or 1.0
+
+
+def _child(node: Any, *names: str) -> Any:
+    """pyxdf gives an XML element as a dict of lists, with None for an empty one."""
+    for name in names:
+        node = (node.get(name) or [None])[0] if isinstance(node, dict) else None
+    return node or {}
+
+
+def _text(node: Any, name: str) -> str:
+    return str(_child(node, name) or "")
