@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from cyclopts import App
 
-from caromlab.services.cli.output import Json, print_fields
+from caromlab.services.cli.output import Json, print_fields, print_json
 
 gaze = App(name="gaze", result_action="return_value")
 
@@ -43,3 +43,31 @@ def info(
         fields["screen_px"] = " x ".join(map(str, fields["screen_px"] or ())) or "not given"
         fields["eye"] = fields["eye"] or "no gaze stream"
     print_fields(fields, json)
+
+
+@gaze.command
+def fetch(recording: Path, /, *, address: str = "", json: Json = False) -> int:
+    """Copy a session's EDF files from the EyeLink, if that failed when the session ended.
+
+    This takes over the tracker, so do not run it during another session.
+
+    Parameters
+    ----------
+    recording
+        The session's recording. The files are put beside it.
+    address
+        The host PC's IP address, if it has changed since the session.
+    """
+    from caromlab.streaming.errors import StreamingError
+    from caromlab.streaming.eyelink.transfer import fetch_session
+
+    files = list(fetch_session(recording, address))
+    if not files:
+        raise StreamingError(f"{recording}: this session had no EyeLink")
+    if json:
+        print_json([{"name": f.name, "path": str(f.path), "problem": f.problem} for f in files])
+    else:
+        print_fields(
+            {f.name: f"not fetched: {f.problem}" if f.problem else f.path for f in files}, False
+        )
+    return int(any(file.problem for file in files))

@@ -1,5 +1,6 @@
 """The gaze process: it polls one source, and answers the task window's requests."""
 
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +15,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Gaze, Look, SetupKey, SetupRequest, SetupResult
+from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 
 POLL_S = 0.001
@@ -41,6 +43,30 @@ def run_gaze(
             process.step()
     finally:
         process.close()
+    if tracker.is_eyelink:
+        _fetch_files(worker, bus, setting)
+
+
+def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
+    """Those of earlier links and earlier runs too, which the recording lists."""
+    from caromlab.streaming.eyelink.transfer import fetch_session
+
+    bus.flush()
+    for name, path, problem in fetch_session(
+        setting.recording,
+        "",
+        setting.tracker.faults.transfer,
+        lambda: (worker.running(), bus.poll()),
+    ):
+        note = Note(kind="tracker_file", text=f"{name} is saved as {path.name}")
+        if problem:
+            retry = f'caromlab gaze fetch "{setting.recording}"'
+            note.text, note.level = (
+                f"{name} is still on the tracker ({problem}); run: {retry}",
+                "alarm",
+            )
+            print(f"caromlab: {note.text}", file=sys.stderr)
+        bus.send(note)
 
 
 class GazeProcess:

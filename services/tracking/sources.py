@@ -40,7 +40,33 @@ def _played(setting: Setting, clock: Clock) -> Source:
     return PlayedSource(_feed(setting), clock, kind, setting.screen.size_px, name)
 
 
+def _eyelink(setting: Setting, clock: Clock) -> Source:
+    from caromlab.streaming.eyelink.link import load_pylink
+    from caromlab.streaming.eyelink.source import EyeLinkSource
+
+    return EyeLinkSource(load_pylink(), setting.tracker, setting.screen, clock)
+
+
+def _fake_eyelink(setting: Setting, clock: Clock) -> Source:
+    from caromlab.streaming.eyelink.fake import FakeEyeLinkSource
+    from caromlab.streaming.eyelink.transfer import fake_host_folder
+
+    folder = fake_host_folder(setting.recording)
+    return FakeEyeLinkSource(_feed(setting), setting.tracker, setting.screen, folder, clock)
+
+
+def _lsl(setting: Setting, clock: Clock) -> Source:
+    from caromlab.streaming.lsl.inlets import LslSource
+    from caromlab.streaming.lsl.library import load_pylsl
+
+    pylsl = load_pylsl(setting.lsl.network)
+    return LslSource(pylsl, setting.tracker.inlet, setting.screen.size_px, clock)
+
+
 _OPENERS: dict[str, Callable[[Setting, Clock], Source]] = {
+    "eyelink": _eyelink,
+    "fake-eyelink": _fake_eyelink,
+    "lsl": _lsl,
     "replay": _played,
     "synthetic": _played,
     "mouse": _played,

@@ -20,7 +20,7 @@ class Comparison(msgspec.Struct):
     file_samples: int
     matched: int
     only_in_file: int
-    """Samples of the file that the recording lacks, between its first and last that match."""
+    """Samples of the file that the recording lacks, between its first and last."""
     only_live: int
     """Samples of the recording that the file lacks, between its first and last."""
     file_outside: int
@@ -44,7 +44,7 @@ def compare_with_file(
         summary = f"{path} shares no sample with the recording: is it from another session?"
         return Comparison(False, len(filed), 0, 0, 0, len(filed), len(live), np.nan, summary)
     unmatched_filed, unmatched_live = np.setdiff1d(filed, shared), np.setdiff1d(live, shared)
-    only_in_file = int(((unmatched_filed > shared[0]) & (unmatched_filed < shared[-1])).sum())
+    only_in_file = int(((unmatched_filed > live.min()) & (unmatched_filed < live.max())).sum())
     only_live = int(((unmatched_live > filed.min()) & (unmatched_live < filed.max())).sum())
 
     scale, right_px, down_px = fit_screen(gaze.screen_px, screen_px)
@@ -55,8 +55,9 @@ def compare_with_file(
     outside = len(unmatched_filed) - only_in_file, len(unmatched_live) - only_live
     summary = (
         f"{len(shared)} of the {len(filed)} samples in {path} are in the recording, a median of"
-        f" {median_px:.2f} px away; it lacks {only_in_file} between them, and {outside[0]} before"
-        f" or after; the file lacks {only_live} between its own, and {outside[1]} before or after"
+        f" {median_px:.2f} px away. While both ran, the recording missed {only_in_file} and the"
+        f" file {only_live}. Outside that time the file has {outside[0]} more and the recording"
+        f" {outside[1]}"
     )
     ok = not (only_in_file or only_live or median_px > _SAME_PLACE_PX)
     return Comparison(

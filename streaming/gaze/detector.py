@@ -26,7 +26,7 @@ class _Point(NamedTuple):
     time_s: float
     x: float
     y: float
-    count: int
+    seen: int
     total_x: float
     total_y: float
 
@@ -155,7 +155,7 @@ class _EyeDetector:
             detected_by="caromlab",
         )
         if kind == "fixation":
-            count = last.count - first.count + 1
+            count = last.seen - first.seen + 1
             event.x_px = (last.total_x - first.total_x + first.x) / count
             event.y_px = (last.total_y - first.total_y + first.y) / count
         elif kind == "saccade":

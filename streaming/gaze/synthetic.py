@@ -38,7 +38,7 @@ class PointerFeed:
             self._target = target
 
     def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
-        rows = []
+        rows: list[Row] = []
         left, right = self.eye != "right", self.eye != "left"
         while (now_s := self._count / self.rate_hz) <= time_s:
             self._count += 1

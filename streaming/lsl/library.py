@@ -7,12 +7,15 @@ announces its streams to the whole site.
 import configparser
 import ipaddress
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from caromlab.streaming.errors import StreamingError
 
 LOOPBACK_CONFIG = Path(__file__).with_name("loopback.cfg")
+OWN_SOURCE_MARK = "@caromlab"
+"""Ends the source id of our outlets, so that a search for any gaze stream passes over them."""
 
 _SCOPES = ("machine", "link", "site", "organization", "global")
 _IPV6 = ("disable", "disabled", "allow", "allowed", "force", "forced")
@@ -28,6 +31,13 @@ def load_pylsl(network: bool) -> Any:
             "pylsl has no liblsl for this system; install liblsl and name it in PYLSL_LIB"
         ) from None
     return pylsl
+
+
+def clock_offset_s(pylsl: Any, clock: Callable[[], float]) -> float:
+    """What to add to LSL's time to get the clock's. The two need not tick alike on every system."""
+    readings = [(clock(), pylsl.local_clock(), clock()) for _ in range(2)]
+    before_s, lsl_s, after_s = min(readings, key=lambda reading: reading[2] - reading[0])
+    return float((before_s + after_s) / 2 - lsl_s)
 
 
 def configure(network: bool) -> Path | None:

@@ -1,0 +1,116 @@
+"""Load pylink, open a link and set the tracker up. pylink reports failures as RuntimeError."""
+
+import contextlib
+import io
+import secrets
+import time
+from typing import Any
+
+import numpy as np
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.geometry import Screen
+
+_CONNECTED = 1
+_EVENTS = "LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE"
+
+
+def load_pylink() -> Any:
+    """The makers' module. The package that PyPI calls `pylink` is another thing."""
+    pylink = None
+    with contextlib.suppress(ModuleNotFoundError), contextlib.redirect_stdout(io.StringIO()):
+        import pylink  # type: ignore[no-redef]
+    if not hasattr(pylink, "EyeLink"):
+        raise ModuleNotFoundError(
+            'an EyeLink needs sr-research-pylink: pip install ".[eyelink]" in the checkout'
+        )
+    return pylink
+
+
+def connect(pylink: Any, address: str) -> Any:
+    try:
+        link = pylink.EyeLink(address)
+    except RuntimeError as error:
+        raise StreamingError(
+            f"no EyeLink answers at {address} ({error}); check the cable, the host PC, this"
+            " machine's address and its firewall"
+        ) from None
+    if not is_up(link):
+        link.close()
+        raise StreamingError(f"the link to {address} is simulated or only listens")
+    return link
+
+
+def is_up(link: Any) -> bool:
+    return bool(link.isConnected() == _CONNECTED)
+
+
+def new_edf_name() -> str:
+    """Eight characters that no earlier file has: the time in base 36, and two random ones.
+
+    The host overwrites a file of the same name, and has no use for the participant's id.
+    """
+    return (
+        f"{np.base_repr(int(time.time()) % 36**6 * 36**2 + secrets.randbelow(36**2), 36):0>8}.EDF"
+    )
+
+
+def commands(settings: TrackerSettings, screen: Screen) -> list[str]:
+    """All that our data depends on, so that nothing is left to the host's last user."""
+    right_mm, top_mm, distance_mm = (
+        5 * screen.width_cm,
+        5 * screen.height_cm,
+        10 * screen.distance_cm,
+    )
+    edge_mm = round(float(np.hypot(distance_mm, top_mm)))
+    one_eye = [] if settings.eye == "both" else [f"active_eye = {settings.eye.upper()}"]
+    return [
+        f"screen_pixel_coords = {pixel_corners(screen)}",
+        f"screen_phys_coords = {-right_mm:.1f} {top_mm:.1f} {right_mm:.1f} {-top_mm:.1f}",
+        f"screen_distance = {edge_mm} {edge_mm}",
+        f"binocular_enabled = {'NO' if one_eye else 'YES'}",
+        *one_eye,
+        f"sample_rate = {settings.rate_hz}",
+        f"calibration_type = {settings.calibration}",
+        "enable_automatic_calibration = YES",
+        "pupil_size_diameter = NO",
+        "heuristic_filter 1 2",
+        "recording_parse_type GAZE",
+        "saccade_velocity_threshold = 30",
+        "saccade_acceleration_threshold = 8000",
+        "link_sample_data = LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS",
+        f"link_event_filter = {_EVENTS}",
+        f"file_event_filter = {_EVENTS},BUTTON,INPUT",
+        # The errors of a validation come as messages, while nothing is being recorded.
+        "link_nonrecord_events = MESSAGE",
+    ]
+
+
+def pixel_corners(screen: Screen) -> str:
+    return f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
+
+
+def prepare(link: Any, edf: str, settings: TrackerSettings, screen: Screen) -> list[str]:
+    """Open the file and send the settings, which it then lists. Gives those that were refused."""
+    link.setOfflineMode()
+    if code := link.openDataFile(edf):
+        raise RuntimeError(f"it cannot open the file {edf}, code {code}; is its disk full?")
+    refused = []
+    for command in commands(settings, screen):
+        link.sendMessage(f"CAROMLAB_SETTING {command}")
+        if link.sendCommand(command):
+            refused.append(command)
+    if refused and refused[0].startswith("screen_pixel_coords"):
+        raise RuntimeError("it refused the screen's size")
+    link.sendMessage(f"DISPLAY_COORDS {pixel_corners(screen)}")
+    return refused
+
+
+def start_recording(link: Any) -> None:
+    """Samples and events, to the file and to the link."""
+    link.setOfflineMode()
+    if code := link.startRecording(1, 1, 1, 1):
+        raise RuntimeError(f"it did not start recording, code {code}")
+    if not link.waitForBlockStart(1000, 1, 0):
+        raise RuntimeError("it records, but sends no samples")

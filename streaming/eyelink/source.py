@@ -1,0 +1,234 @@
+"""An EyeLink as a gaze source. It records all session long, except during a calibration."""
+
+import contextlib
+import math
+from collections import deque
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.eyelink import codes, link
+from caromlab.streaming.eyelink.clock import TrackerClock
+from caromlab.streaming.eyelink.display import MENU, forwarding
+from caromlab.streaming.eyelink.reader import drain
+from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
+from caromlab.streaming.eyelink.viewer import Line, ViewerLines
+from caromlab.streaming.gaze.samples import TIME, TRACKER_TIME, Row
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.source import Clock, Source, Window, gaze_messages, lost_between
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import Scene
+
+SILENCE_S = 2.0
+RETRY_S = 1.0
+_CHECK_EVERY_S = 0.25
+
+
+class EyeLinkSource(Source):
+    """`pylink` is the makers' module or a `FakePylink`. A lost link is retried until it is back."""
+
+    reports_events = True
+
+    def __init__(
+        self, pylink: Any, settings: TrackerSettings, screen: Screen, clock: Clock
+    ) -> None:
+        self._pylink, self._settings, self._screen, self._clock = pylink, settings, screen, clock
+        self._link: Any = None
+        self._out: list[Message] = []
+        self._lines: deque[Line] = deque()
+        self._viewer = ViewerLines(clock())
+        self._texts: deque[str] = deque(maxlen=1000)
+        self._last: Row | None = None
+        self._retry_due_s = self._check_due_s = -math.inf
+        self._connect()
+
+    def poll(self) -> list[Message]:
+        if self._link is None and self._clock() >= self._retry_due_s:
+            self._reconnect()
+        if self._link is not None:
+            with self._link_may_fail():
+                self._work()
+        out, self._out = self._out, []
+        return out
+
+    def hear(self, message: Message) -> None:
+        lines = self._viewer.hear(message)
+        if self._link is not None:
+            self._lines += lines
+            if lines and isinstance(message, Scene):
+                with self._link_may_fail():
+                    self._link.sendCommand(f"record_status_message 'Trial {message.trial}'")
+
+    def set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+        assert request.action != "cancel"
+        if self._link is not None:
+            with self._link_may_fail():
+                self._stop_recording()
+                self._last = None  # A pause is no loss.
+                return self._set_up(request, window)
+        return SetupResult(action=request.action, ok=False, text="the tracker is not connected")
+
+    def close(self) -> list[Message]:
+        if self._link is not None:
+            with self._link_may_fail():
+                self._stop_recording()
+                self._link.setOfflineMode()
+                self._pylink.msecDelay(500)  # As the makers' examples do, for the host's disk.
+                self._link.closeDataFile()
+                self._link.close()
+        return self._out
+
+    # The link
+
+    def _connect(self) -> None:
+        address, edf = self._settings.address, link.new_edf_name()
+        self._link = opened = link.connect(self._pylink, address)
+        try:
+            refused = link.prepare(opened, edf, self._settings, self._screen)
+            self._tracker_clock = TrackerClock(self._clock, lambda: opened.trackerTimeUsec() / 1e6)
+            self.tracker = Tracker(
+                kind=self._settings.kind,
+                simulated=self._settings.kind != "eyelink",
+                rate_hz=self._settings.rate_hz,
+                eye=self._settings.eye,
+                screen_px=self._screen.size_px,
+                needs_calibration=True,
+                detail=opened.getTrackerVersionString(),
+                address=address,
+                edf=edf,
+            )
+            self._start_recording()
+        except RuntimeError as error:
+            self._hang_up()
+            raise StreamingError(f"the EyeLink at {address} cannot be used: {error}") from None
+        if refused:
+            self._note("tracker_settings", f"the tracker refused: {'; '.join(refused)}")
+
+    def _reconnect(self) -> None:
+        before = self.tracker
+        try:
+            self._connect()
+        except StreamingError:
+            self.tracker, self._retry_due_s = before, self._clock() + RETRY_S
+        else:
+            self._note("tracker_link", f"the tracker is back, and records to {self.tracker.edf}")
+
+    @contextlib.contextmanager
+    def _link_may_fail(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            self._hang_up()
+            self._retry_due_s = self._clock() + RETRY_S
+            self.tracker = msgspec.structs.replace(self.tracker, connected=False)
+            self._note("tracker_link", f"the link to the tracker is lost: {error}", "alarm")
+
+    def _hang_up(self) -> None:
+        with contextlib.suppress(RuntimeError):
+            self._link.close()
+        self._link = None
+        self._lines.clear()
+
+    def _start_recording(self) -> None:
+        link.start_recording(self._link)
+        self._heard_s = self._clock()
+        eye_code, rate_hz = self._link.eyeAvailable(), float(self._link.getSampleRate())
+        if eye_code < 0 or rate_hz <= 0:
+            raise RuntimeError("it tracks no eye")
+        if (now := (codes.EYES[eye_code], rate_hz)) != (self.tracker.eye, self.tracker.rate_hz):
+            self.tracker = msgspec.structs.replace(self.tracker, eye=now[0], rate_hz=rate_hz)
+            wanted = f"{self._settings.eye} at {self._settings.rate_hz} Hz"
+            text = f"the tracker gives {now[0]} at {rate_hz:g} Hz; the rig asks for {wanted}"
+            self._note("tracker_mode", text)
+
+    def _stop_recording(self) -> None:
+        while self._lines:
+            self._link.sendMessage(self._lines.popleft().at(self._clock()))
+        self._link.stopRecording()
+        self._drain()
+
+    # Data
+
+    def _work(self) -> None:
+        asked_s = self._clock()
+        self._drain()
+        if self._lines:  # One a poll: the host drops messages that come in a burst.
+            self._link.sendMessage(self._lines.popleft().at(self._clock()))
+        if asked_s >= self._check_due_s:
+            self._check_due_s = asked_s + _CHECK_EVERY_S
+            if not link.is_up(self._link):
+                raise RuntimeError("it does not answer")
+            if code := self._link.isRecording():  # 0 means that all is well.
+                raise RuntimeError(f"it stopped recording, code {code}")
+            if asked_s - self._heard_s > SILENCE_S:
+                raise RuntimeError(f"it sent nothing for {SILENCE_S:g} s")
+        for fit in self._tracker_clock.poll():
+            self._out.append(fit)
+            self._link.sendMessage(f"CAROMLAB_TIME {self._clock():.6f}")
+
+    def _drain(self) -> None:
+        rows, events, texts, overflowed = drain(self._link, self._tracker_clock)
+        self._texts += texts
+        if overflowed:
+            self._note("tracker_overflow", "the link lost data; the tracker's own file has it")
+        if rows:
+            self._heard_s = self._clock()
+            self._out += gaze_messages(rows, self._heard_s)
+            self._mark_gaps(rows)
+        self._out += events
+
+    def _mark_gaps(self, rows: list[Row]) -> None:
+        longest_s = 1.5 / self.tracker.rate_hz
+        for row in rows:
+            if self._last and abs(row[TRACKER_TIME] - self._last[TRACKER_TIME]) > longest_s:
+                self._out.append(lost_between(self._last[TIME], row[TIME], self.tracker))
+            self._last = row
+
+    def _note(self, kind: str, text: str, level: Literal["warning", "alarm"] = "warning") -> None:
+        self._out.append(Note(kind=kind, text=text, level=level))
+
+    # Calibration
+
+    def _set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+        assert request.action != "cancel"
+        self._texts.clear()
+        summary_before = self._link.getCalibrationMessage()
+        with forwarding(self._pylink, self._link, window, self._clock, self._listen) as display:
+            if request.action == "calibrate":
+                display.menu = MENU
+                display.setup_cal_display()
+                self._link.doTrackerSetup()
+                accepted = not display.cancelled
+            else:
+                accepted = self._check_drift(request)
+        self._drain()
+        texts = list(self._texts)
+        if (summary := self._link.getCalibrationMessage()) != summary_before:
+            texts.insert(0, summary)  # First, so that the fuller messages overrule it.
+        self._start_recording()
+        if not accepted:
+            return SetupResult(action=request.action, ok=False, text="it was cancelled")
+        if request.action == "drift_check":
+            return judge_drift(texts, self._settings)
+        result = judge_calibration(texts, self.tracker.eye, self._settings)
+        self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
+        return result
+
+    def _listen(self) -> None:
+        """Called from inside pylink, which an exception must not cross."""
+        with contextlib.suppress(RuntimeError):
+            self._drain()
+            self._out += self._tracker_clock.poll()
+
+    def _check_drift(self, request: SetupRequest) -> bool:
+        given = math.isfinite(request.x_px + request.y_px)
+        x_px, y_px = (request.x_px, request.y_px) if given else self._screen.centre_px
+        try:
+            return bool(self._link.doDriftCorrect(round(x_px), round(y_px), 1, 0) == 0)
+        except RuntimeError:  # How pylink reports the escape key, whatever its docstring says.
+            return False
