@@ -1,0 +1,32 @@
+"""`caromlab replay`."""
+
+import contextlib
+from pathlib import Path
+
+from caromlab.services.cli.monitor import Headless, Port
+
+
+def replay(
+    file: Path, /, *, trial: int | None = None, port: Port = 5770, headless: Headless = False
+) -> None:
+    """Play a recording or gaze file as a live stream, marked as a replay.
+
+    Parameters
+    ----------
+    file
+        A recording, or an ASC, EDF or XDF file.
+    trial
+        The trial of the recording to start from.
+    port
+        The hub's port; 0 takes any that is free.
+    """
+    from caromlab.services.monitor.launch import announce
+    from caromlab.services.records.replay import replay_file
+
+    def on_ready(address: str, url: str | None) -> None:
+        print(f"Replaying {file} at {address}. Ctrl-C ends it.", flush=True)
+        if url:
+            announce(url, browser=not headless)
+
+    with contextlib.suppress(KeyboardInterrupt):
+        replay_file(file, trial=trial, port=port, on_ready=on_ready)

@@ -1,0 +1,24 @@
+"""A scene as the page draws it."""
+
+from typing import Any
+
+from caromlab.envs import shapes
+from caromlab.envs.errors import InputError
+from caromlab.envs.scene_files import decode_scene
+from caromlab.streaming.messages.task import Scene
+
+_COLOURS = {
+    "red": shapes.RED,
+    "green": shapes.GREEN,
+    **dict(zip("123", shapes.HOLE_COLOURS, strict=True)),
+}
+
+
+def describe_scene(message: Scene) -> dict[str, Any]:
+    """Its shapes and its task's actions, or why it cannot be drawn."""
+    try:
+        task, scene = decode_scene(message.scene, message.name)
+    except InputError as error:
+        return {"problem": str(error)}
+    actions = [{"name": name, "colour": _COLOURS.get(name)} for name in task.actions]
+    return {"picture": shapes.draw(task.name, scene), "actions": actions}

@@ -1,0 +1,68 @@
+// Colours and canvas helpers that the stage and the charts share.
+
+export const INK = { text: "#e8eef8", dim: "#93a2ba", line: "#243044", gaze: "#ffe066" };
+
+const MODEL_COLOURS = ["#b79cff", "#5fd4f4", "#ff8fc7", "#c3e86b", "#ffb38a", "#c9d3e3"];
+const NO_KEY = [104, 119, 143];
+const PAPER = [14, 20, 32];
+const CHALK = [205, 217, 236];
+
+export const modelColour = (index) => MODEL_COLOURS[index % MODEL_COLOURS.length];
+
+export const rgba = ([r, g, b], alpha = 1) => `rgb(${r} ${g} ${b} / ${alpha})`;
+
+// The participant's picture is dark on light. Here greys are reversed, and hues are kept and lifted.
+export function night(colour) {
+  const [low, high] = [Math.min(...colour), Math.max(...colour)];
+  if (high - low > 60) return colour.map((c) => c + 0.2 * (255 - c));
+  const darkness = 1 - (low + high) / 510;
+  return PAPER.map((c, i) => c + darkness * (CHALK[i] - c));
+}
+
+export function actionColour(scene, name) {
+  const colour = scene?.actions?.find((action) => action.name === name)?.colour;
+  return colour ? night(colour) : NO_KEY;
+}
+
+// Clears a canvas, sized to its place on the page. Drawing is in CSS pixels; `em` is the text size.
+export function begin(canvas) {
+  const { clientWidth: width, clientHeight: height } = canvas;
+  const pixels = [width, height].map((size) => Math.round(size * devicePixelRatio));
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+  const context = canvas.getContext("2d");
+  const { fontSize, fontFamily } = getComputedStyle(document.documentElement);
+  const em = parseFloat(fontSize);
+  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  context.clearRect(0, 0, width, height);
+  context.lineCap = context.lineJoin = "round";
+  context.textBaseline = "middle";
+  const write = (text, x, y, align = "center", colour = INK.dim, size = 0.8 * em) => {
+    Object.assign(context, { font: `${size}px ${fontFamily}`, textAlign: align, fillStyle: colour });
+    context.fillText(text, x, y);
+  };
+  return { context, width, height, em, write };
+}
+
+export function trace(context, points) {
+  context.beginPath();
+  for (const [x, y] of points) context.lineTo(x, y);
+}
+
+export function line(context, points, colour, width) {
+  trace(context, points);
+  Object.assign(context, { strokeStyle: colour, lineWidth: width });
+  context.stroke();
+}
+
+export function area(context, points, colour) {
+  trace(context, points);
+  context.fillStyle = colour;
+  context.fill();
+}
+
+export function disc(context, [x, y], radius, colour) {
+  context.beginPath();
+  context.arc(x, y, radius, 0, 2 * Math.PI);
+  context.fillStyle = colour;
+  context.fill();
+}

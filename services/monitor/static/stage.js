@@ -1,0 +1,102 @@
+// The scene, with a model's paths and densities, the ball, and the gaze trail.
+
+import { INK, actionColour, area, begin, disc, line, night, rgba } from "./paint.js";
+
+const DENSITY_SHARE = 0.17; // Of the scene's height, added beneath it.
+
+// Without `gaze` it is a thumbnail. `densities` keeps room for them, so the scene does not jump.
+export function drawStage(canvas, { scene, live }, thought, { gaze, densities }) {
+  const surface = begin(canvas);
+  const picture = scene?.picture;
+  if (!picture || !surface.width) return;
+  const view = fit(picture, surface, densities);
+  const current = live.trial === scene.trial;
+  const ball = (current && live.ball) || picture.ball_at;
+  const shapes = (list, at) => list.forEach((shape) => drawShape(surface, view, shape, at));
+
+  area(surface.context, view.corners, rgba(night(picture.background)));
+  shapes(picture.below);
+  if (current && thought) drawPaths(surface, view, scene, thought.paths, gaze ? 1 : 0.55);
+  if (ball && ball[0] !== null) shapes(picture.ball, ball);
+  shapes(picture.above);
+  if (gaze) drawLabels(surface, view, scene);
+  if (densities && current && thought) drawDensities(surface, view, scene, thought);
+  if (gaze && scene.placement) drawGaze(surface, view, scene.placement, live.trail);
+}
+
+function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, densities) {
+  const strip = densities ? DENSITY_SHARE * (y1 - y0) : 0;
+  const scale = Math.min(width / (x1 - x0), height / (y1 - y0 + strip));
+  const left = (width - scale * (x1 - x0)) / 2;
+  const top = (height - scale * (y1 - y0 + strip)) / 2;
+  const at = (x, y) => [left + scale * (x - x0), top + scale * (y_up ? y1 - y : y - y0)];
+  const corners = [at(x0, y0), at(x1, y0), at(x1, y1), at(x0, y1)];
+  return { scale, at, corners, bottom: top + scale * (y1 - y0), strip: scale * strip };
+}
+
+// A shape is a convex polygon grown by a radius.
+function drawShape({ context }, view, shape, [dx, dy] = [0, 0]) {
+  const points = shape.points.map(([x, y]) => view.at(x + dx, y + dy));
+  const colour = rgba(night(shape.colour), shape.opacity);
+  const radius = shape.radius * view.scale;
+  if (points.length === 1) return disc(context, points[0], radius, colour);
+  area(context, points, colour);
+  if (radius > 0) line(context, [...points, points[0]], colour, 2 * radius);
+}
+
+function drawLabels({ write }, view, scene) {
+  for (const { text, x, y, size, colour } of scene.picture.labels) {
+    const named = scene.actions.some((action) => action.name === text);
+    const ink = named ? actionColour(scene, text) : night(colour);
+    write(text, ...view.at(x, y), "center", rgba(ink), size * view.scale);
+  }
+}
+
+function drawPaths({ context, em }, view, scene, paths, weight) {
+  const alpha = Math.min(0.7, Math.max(0.2, 2 / Math.sqrt(paths.length)));
+  for (const path of paths) {
+    const points = path.x.map((x, i) => view.at(x, path.y[i]));
+    const colour = actionColour(scene, path.action);
+    line(context, points, rgba(colour, alpha), 0.11 * em * weight);
+    if (points.length) disc(context, points.at(-1), 0.2 * em * weight, rgba(colour, 0.9));
+  }
+}
+
+function drawDensities({ context, em }, view, scene, { density_x, densities }) {
+  const peak = Math.max(...Object.values(densities).flat());
+  if (!(peak > 0) || !density_x.length) return;
+  const floor = view.bottom + 0.97 * view.strip;
+  const places = density_x.map((x) => view.at(x, 0)[0]);
+  for (const [action, values] of Object.entries(densities)) {
+    const curve = values.map((value, i) => [places[i], floor - (0.9 * view.strip * value) / peak]);
+    const colour = actionColour(scene, action);
+    area(context, [[places[0], floor], ...curve, [places.at(-1), floor]], rgba(colour, 0.18));
+    line(context, curve, rgba(colour), Math.max(1, view.strip / 45));
+  }
+  if (!scene.picture.ball_at) return;
+  const [x] = view.at(...scene.picture.ball_at);
+  context.setLineDash([0.1 * em, 0.3 * em]);
+  line(context, [[x, view.bottom], [x, floor]], INK.text, Math.max(1, view.strip / 60));
+  context.setLineDash([]);
+}
+
+// The trail's points are [age from 0 to 1, x_px, y_px], with null while the eye is not seen.
+function drawGaze({ context, em }, view, placement, trail) {
+  const { x0_px, y0_px, px_per_x, px_per_y } = placement;
+  const points = trail.map(([, x, y]) =>
+    x === null || y === null ? null : view.at((x - x0_px) / px_per_x, (y - y0_px) / px_per_y),
+  );
+  points.forEach((point, i) => {
+    if (!point || !points[i - 1]) return;
+    const fresh = Math.min(1, 1 - trail[i][0]);
+    context.globalAlpha = 0.85 * fresh;
+    line(context, [points[i - 1], point], INK.gaze, em * (0.06 + 0.14 * fresh));
+  });
+  context.globalAlpha = 1;
+  const eye = points.at(-1);
+  if (!eye || trail.at(-1)[0] > 0.25) return;
+  disc(context, eye, 1.15 * em, `${INK.gaze}26`);
+  Object.assign(context, { strokeStyle: INK.gaze, lineWidth: 0.13 * em });
+  context.stroke();
+  disc(context, eye, 0.2 * em, INK.gaze);
+}

@@ -1,0 +1,196 @@
+"""A session's messages, boiled down to the parts of the page."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from caromlab.services.monitor.course import Course
+from caromlab.services.monitor.pulse import Alarm, Pulse
+from caromlab.services.tasks.keys import response_of
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
+from caromlab.streaming.messages.system import Control, Health, Note
+from caromlab.streaming.messages.task import (
+    Ball,
+    Flip,
+    KeyEdge,
+    KeyState,
+    Phase,
+    Prediction,
+    Scene,
+    Session,
+    Thought,
+    Trial,
+)
+
+TOPICS: tuple[type[Message], ...] = (
+    *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, Ball, Prediction, Thought),
+    *(Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control),
+)
+REPLAY_NOTE = "replay"
+"""The kind of `note` by which a replay says what it is."""
+
+_GAZE_MARKS = {"synthetic": "Synthetic gaze", "replay": "Replayed gaze", "mouse": "Mouse as gaze"}
+_TRAIL_S = 1.2
+_TRAIL_STEP_S = 0.008
+_SLOW_EVERY_S = 0.25
+_LOG_LINES = 40
+_WARNING_S = 10.0
+
+
+class View:
+    """Each part is JSON, encoded when it changes. A page is sent the parts that it lacks."""
+
+    def __init__(self) -> None:
+        self._pulse = Pulse()
+        self._course: Course | None = None
+        self._session: Session | None = None
+        self._ball: Ball | None = None
+        self._undescribed: Scene | None = None
+        self._replay = ""
+        self._held: set[str] = set()
+        self._trail: deque[tuple[float, float, float]] = deque(maxlen=int(_TRAIL_S / _TRAIL_STEP_S))
+        self._thoughts: dict[str, Thought] = {}
+        self._results: dict[int, dict[str, Any]] = {}
+        self._log: deque[Note] = deque(maxlen=_LOG_LINES)
+        self._now, self._slow_due, self._stale = 0.0, -math.inf, True
+        self._parts: dict[str, bytes] = {}
+        self._set(phase=None, scene=None, thoughts={}, course=[], results=[], log=[])
+
+    def update(self, messages: Iterable[Message], now: float) -> None:
+        for message in messages:
+            self._pulse.add(message, now)
+            self._add(message)
+        if self._course and self._course.sample(now, response_of(self._held)):
+            self._set(course=self._course.points)
+        self._now, self._stale = now, True
+
+    def parts(self) -> dict[str, bytes]:
+        """The page's present state. What changes all the time is encoded only when asked for."""
+        if self._stale:
+            self._stale = False
+            self._set(live=self._live(), session=self._about())
+            if self._now >= self._slow_due:
+                self._slow_due = self._now + _SLOW_EVERY_S
+                self._set(figures=self._pulse.figures(self._now), alarms=self._alarms())
+        return self._parts
+
+    def undescribed_scene(self) -> Scene | None:
+        """The newest scene, once, for the caller to describe and `show`."""
+        scene, self._undescribed = self._undescribed, None
+        return scene
+
+    def show(self, scene: Scene, picture: dict[str, Any]) -> None:
+        about = ("trial", "name", "position", "practice", "swapped", "condition", "placement")
+        self._set(scene={field: getattr(scene, field) for field in about} | picture)
+
+    def _set(self, **parts: Any) -> None:
+        self._parts |= {name: msgspec.json.encode(value) for name, value in parts.items()}
+
+    def _add(self, message: Message) -> None:
+        match message:
+            case Gaze():
+                if not self._trail or message.t - self._trail[-1][0] >= _TRAIL_STEP_S:
+                    self._trail.append((message.t, round(message.x_px, 1), round(message.y_px, 1)))
+            case Session():
+                self._session = message
+            case Phase():
+                self._set(phase={"name": message.name, "text": message.text})
+            case Scene():
+                self._course, self._undescribed = Course(message), message
+                self._ball, self._thoughts = None, {}
+                self._set(thoughts={}, course=[])
+            case KeyState():
+                self._held = set(message.held)
+            case KeyEdge(action=action) if action:
+                (self._held.add if message.down else self._held.discard)(action)
+                if message.down and self._course:
+                    self._course.press(action)
+            case Trial() | Ball() | Prediction() | Thought():
+                self._add_to_trial(message)
+            case Note() | SetupResult() | Control():
+                self._add_to_log(message)
+
+    def _add_to_trial(self, message: Trial | Ball | Prediction | Thought) -> None:
+        if isinstance(message, Trial) and self._results.pop(message.trial, None):
+            self._set(results=list(self._results.values()))  # It is to be done again.
+        if self._course is None or message.trial != self._course.scene.trial:
+            return
+        match message:
+            case Trial():
+                self._course.events[message.event] = message
+                if result := self._course.result():
+                    self._results[message.trial] = result
+                    self._set(results=list(self._results.values()))
+            case Ball():
+                self._ball = message
+            case Prediction():
+                self._course.predict(message)
+            case Thought():
+                self._thoughts[message.model] = message
+                self._set(thoughts=self._thoughts)
+
+    def _add_to_log(self, message: Note | SetupResult | Control) -> None:
+        match message:
+            case Note(kind=kind) if kind == REPLAY_NOTE:
+                self._replay = message.text
+            case Note(kind="process"):
+                return
+            case Note():
+                self._log.append(message)
+            case SetupResult(ok=True):
+                self._log.append(Note(t=message.t, kind=message.action, text=message.text))
+            case SetupResult(action=kind):
+                self._log.append(Note(t=message.t, kind=kind, text=message.text, level="warning"))
+            case Control():
+                self._log.append(
+                    Note(t=message.t, kind="control", text=f"Operator: {message.command}")
+                )
+        self._set(log=[(note.t, note.level, note.text) for note in self._log])
+
+    def _about(self) -> dict[str, Any]:
+        session, tracker = self._session, self._pulse.tracker
+        marks = [self._replay] if self._replay else []
+        if session and session.simulated:
+            marks.append("Simulated participant")
+        if tracker and tracker.simulated:
+            marks.append(_GAZE_MARKS.get(tracker.kind, f"Simulated gaze ({tracker.kind})"))
+        return {
+            "participant": session and session.participant,
+            "task": session and session.task,
+            "trials": session and session.trials,
+            "keys": session.keys if session else {},
+            "marks": marks,
+        }
+
+    def _live(self) -> dict[str, Any]:
+        course, now = self._course, self._now
+        predictions = course.predictions if course else {}
+        return {
+            "clock_s": int(now),
+            "trial": course and course.scene.trial,
+            "events": list(course.events) if course else [],
+            "time_s": course.time_s(now) if course else 0.0,
+            "ball": self._ball and (self._ball.x, self._ball.y),
+            "held": sorted(self._held),
+            "trail": [
+                (round((now - t) / _TRAIL_S, 3), x_px, y_px)
+                for t, x_px, y_px in self._trail
+                if now - t < _TRAIL_S
+            ],
+            "models": {m: {"belief": p.belief, "note": p.note} for m, p in predictions.items()},
+        }
+
+    def _alarms(self) -> list[Alarm]:
+        running = self._course.events["onset"] if self._course and self._course.running else None
+        alarms = self._pulse.alarms(self._now, running.t if running else None)
+        newest = {note.kind: note for note in self._log if note.level != "info"}
+        for note in newest.values():
+            if note.level == "alarm":
+                alarms.append(Alarm("alarm", note.text, f"{note.source}/{note.seq}"))
+            elif self._now - note.t < _WARNING_S:
+                alarms.append(Alarm("warning", note.text))
+        return alarms

@@ -1,0 +1,1 @@
+"""All that is derived from a recording: trials, tables, the audit, the report and the replay."""

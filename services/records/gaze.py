@@ -1,0 +1,150 @@
+"""A recording's gaze: the samples, each trial's share of them, and how complete they are."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.services.records.session import SessionRecord
+from caromlab.services.records.trials import TrialRecord
+from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze, Samples
+from caromlab.streaming.recording import Recording
+
+FEW_MESSAGES = 300
+"""Batches this small are freed before the garbage collector spends time on them."""
+
+_BATCH_BYTES = 2**22
+_CLOCK_STEP_S = 0.001  # A new fit of the tracker's clock can move the next sample by a little.
+
+
+class Track(NamedTuple):
+    """All samples in order of time, averaged over the eyes that were seen."""
+
+    time_s: Floats
+    x_px: Floats
+    y_px: Floats
+
+    def during(self, trial: TrialRecord) -> "Track":
+        start, stop = np.searchsorted(self.time_s, [trial.onset_t, trial.end_t])
+        return Track(*(column[start:stop] for column in self))
+
+
+class TrialGaze(NamedTuple):
+    """Gaze from a trial's onset to its end, in scene units. It is NaN while no eye is seen."""
+
+    time_s: Floats
+    x: Floats
+    y: Floats
+
+
+class GazeCounts(msgspec.Struct):
+    """What became of one trial's samples."""
+
+    trial: int
+    expected: int
+    received: int
+    missing: int
+    """Samples that were due and never arrived: the link lost them, or the source was down."""
+    no_eye: int
+    """Samples that arrived without a position, as in a blink."""
+    blinks: int
+
+
+def sample_batches(recording: Recording) -> Iterator[Samples]:
+    """All samples, in bounded memory."""
+    gathered = bytearray()
+    for batch in recording.batches(Gaze, FEW_MESSAGES):
+        gathered += b"".join([message.samples for message in batch])
+        if len(gathered) >= _BATCH_BYTES:
+            yield np.frombuffer(gathered, SAMPLE)
+            gathered = bytearray()
+    yield np.frombuffer(gathered, SAMPLE)
+
+
+def read_track(recording: Recording) -> Track:
+    return track_of([np.stack([s["time_s"], *mean_position(s)]) for s in sample_batches(recording)])
+
+
+def track_of(parts: Sequence[Floats]) -> Track:
+    """Join parts, each of which has the track's three rows."""
+    columns = np.concatenate([np.empty((3, 0)), *parts], axis=1)
+    if not (np.diff(columns[0]) >= 0).all():
+        columns = columns[:, np.argsort(columns[0], kind="stable")]
+    return Track(*columns)
+
+
+def trial_gaze(recording: Recording, trials: Sequence[TrialRecord]) -> list[TrialGaze]:
+    """The gaze of each trial. It is empty for one whose place on the screen is not known."""
+    track = read_track(recording)
+    return [in_scene_units(track, trial) for trial in trials]
+
+
+def in_scene_units(track: Track, trial: TrialRecord) -> TrialGaze:
+    if trial.placement is None:
+        return TrialGaze(*np.empty((3, 0)))
+    time_s, x_px, y_px = track.during(trial)
+    return TrialGaze(time_s - trial.onset_t, *trial.placement.to_scene(x_px, y_px))
+
+
+def count_gaze(
+    session: SessionRecord, track: Track, events: Sequence[EyeEvent]
+) -> list[GazeCounts]:
+    """The counts of each trial that ran to its end."""
+    if not (session.trackers or len(track.time_s)):
+        return []
+    blinks = _merged([(e.start_s, e.end_s) for e in events if e.kind == "blink"])
+    losses = [event for event in events if event.kind == "lost"]
+    counts = []
+    for trial in session.trials:
+        if "end" not in trial.events:
+            continue
+        time_s, x_px, _ = track.during(trial)
+        reported = sum(_samples_within(loss, trial) for loss in losses)
+        missing = max(
+            reported, _samples_in_gaps(time_s, trial, session.gaze_rate_hz(trial.onset_t))
+        )
+        counts.append(
+            GazeCounts(
+                trial=trial.number,
+                expected=len(time_s) + missing,
+                received=len(time_s),
+                missing=missing,
+                no_eye=int(np.isnan(x_px).sum()),
+                blinks=int(((blinks[:, 0] < trial.end_t) & (blinks[:, 1] >= trial.onset_t)).sum()),
+            )
+        )
+    return counts
+
+
+def _samples_in_gaps(time_s: Floats, trial: TrialRecord, rate_hz: float) -> int:
+    """A source whose stamps jitter has gaps and lacks nothing, so the total must be short too."""
+    if not rate_hz:
+        return 0
+    half_s = 0.5 / rate_hz
+    steps_s = np.diff(time_s, prepend=trial.onset_t - half_s, append=trial.end_t + half_s)
+    gaps_s = steps_s[steps_s > 3 * half_s + _CLOCK_STEP_S]
+    short = math.ceil((trial.end_t - trial.onset_t) * rate_hz) - len(time_s)
+    return max(0, min(int(np.rint(gaps_s * rate_hz - 1).sum()), short))
+
+
+def _samples_within(loss: EyeEvent, trial: TrialRecord) -> int:
+    overlap_s = min(loss.end_s, trial.end_t) - max(loss.start_s, trial.onset_t)
+    if not overlap_s >= 0:
+        return 0
+    length_s = loss.end_s - loss.start_s
+    return round(loss.lost_samples * overlap_s / length_s) if length_s > 0 else loss.lost_samples
+
+
+def _merged(spans: list[tuple[float, float]]) -> Floats:
+    """A binocular tracker reports one blink for each eye."""
+    merged: list[list[float]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(end, merged[-1][1])
+        else:
+            merged.append([start, end])
+    return np.array(merged).reshape(-1, 2)

@@ -1,0 +1,238 @@
+"""A recording as tidy data frames. docs/recordings.md describes every column."""
+
+import math
+import operator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from msgspec.structs import astuple
+
+from caromlab.envs.arrays import Floats
+from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
+from caromlab.services.records.session import read_session
+from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
+from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import Ball, Flip, KeyEdge, Prediction
+from caromlab.streaming.recording import Recording
+
+_TRIAL_COLUMNS: dict[str, type] = {
+    "trial": int,
+    "position": int,
+    "scene": str,
+    "condition": str,
+    "status": str,
+    "practice": bool,
+    "counted": bool,
+    "swapped": bool,
+    "onset_s": float,
+    "duration_s": float,
+    "response": str,
+    "answer": str,
+    "correct": bool,
+    "rt_s": float,
+    "score": float,
+    "frames": int,
+    "dropped_frames": int,
+    "flags": str,
+}
+
+
+class Tables:
+    """Each method gives one table of an open recording, with the colour swaps undone."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self.session = read_session(recording)
+        self._trials = self.session.trials
+        self._onsets_t = np.array([trial.onset_t for trial in self._trials])
+        self._ends_t = np.array([trial.end_t for trial in self._trials])
+
+    def trials(self, gaze_counts: Sequence[GazeCounts] = ()) -> pl.DataFrame:
+        session = self.session
+        frame = pl.DataFrame(map(_trial_row, self._trials), _TRIAL_COLUMNS, orient="row")
+        names = ["trial", *(f"gaze_{name}" for name in GazeCounts.__struct_fields__[1:])]
+        counts = pl.DataFrame(map(astuple, gaze_counts), dict.fromkeys(names, int), orient="row")
+        return (
+            self._owned(frame)
+            .join(counts, "trial", "left", maintain_order="left")
+            .with_columns(
+                task=pl.lit(session.task.name if session.task else None, pl.String),
+                simulated=session.simulated,
+                gaze_source=pl.lit(session.gaze_kind),
+                gaze_simulated=session.gaze_simulated,
+            )
+        )
+
+    def keys(self) -> pl.DataFrame:
+        columns = {"earliest_t": float, "key": str, "action": str}
+        frame = self._read(
+            KeyEdge, columns | {"down": bool, "forced": bool}, earliest_t="earliest_s"
+        )
+        shown = frame.with_columns(shown_action="action")
+        return self._timed(shown, self._during(frame["time_s"].to_numpy()), actions=["action"])
+
+    def key_series(self) -> pl.DataFrame:
+        rows = [
+            (trial.number, trial.counted, trial.name, time_s, trial.task.actions[action])
+            for trial in self._trials
+            if trial.task and trial.preset and trial.preset.held and trial.status != "unfinished"
+            for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
+            if action != NOT_SHOWN
+        ]
+        columns = {"trial": int, "counted": bool, "scene": str, "trial_time_s": float}
+        return self._owned(pl.DataFrame(rows, columns | {"response": str}, orient="row"))
+
+    def gaze(self) -> Iterator[pl.DataFrame]:
+        """In parts, since an hour can hold seven million rows."""
+        return map(self._gaze_part, sample_batches(self._recording))
+
+    def _gaze_part(self, samples: Samples) -> pl.DataFrame:
+        index = self._during(samples["time_s"])
+        places = self._places(*mean_position(samples), index)
+        places |= {name: samples[name] for name in (SAMPLE.names or ())[2:]}
+        # Trackers measure in single precision, and the shorter numbers halve a CSV file.
+        columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
+        columns |= {name: values.astype(np.float32) for name, values in places.items()}
+        return self._timed(pl.DataFrame(columns), index)
+
+    def fixations(self) -> pl.DataFrame:
+        return self._eye_events.filter(kind="fixation").drop(
+            "kind", "end_x_px", "end_y_px", "lost_samples"
+        )
+
+    def eye_events(self) -> pl.DataFrame:
+        return self._eye_events.filter(pl.col("kind") != "fixation")
+
+    def predictions(self) -> pl.DataFrame:
+        actions = self.session.task.actions if self.session.task else ()
+        columns = {"trial": int, "model": str, "time_s": float, "input_t": float}
+        columns |= {"action": str, "log_effort": float, "late": bool, "note": str}
+        beliefs = {f"p_{a}": lambda m, a=a: m.belief.get(a) for a in actions}
+        frame = self._read(Prediction, columns, beliefs, time_s="for_time_s", input_t="input_s")
+        return self._timed(frame.drop("trial"), self._named(frame), ["action"], prefix="p_")
+
+    def flips(self) -> pl.DataFrame:
+        frame = self._read(Flip, {"trial": int, "dropped": int, "photodiode": bool})
+        return self._timed(frame.drop("trial"), self._named(frame))
+
+    def ball(self) -> pl.DataFrame:
+        columns = {"trial": int} | dict.fromkeys(("time_s", "x", "y", "vx", "vy"), float)
+        frame = self._read(Ball, columns, time_s="path_time_s")
+        return self._timed(frame.drop("trial"), self._named(frame))
+
+    def notes(self) -> pl.DataFrame:
+        frame = self._read(Note, dict.fromkeys(("sender", "level", "kind", "text"), str))
+        return self._timed(frame, self._during(frame["time_s"].to_numpy()))
+
+    @cached_property
+    def _eye_events(self) -> pl.DataFrame:
+        columns = {"kind": str, "eye": str, "start_s": float, "end_s": float}
+        columns |= dict.fromkeys(("x_px", "y_px", "end_x_px", "end_y_px"), float)
+        columns |= {"detected_by": str, "lost_samples": int}
+        frame = self._read(EyeEvent, columns).with_columns(time_s="start_s").drop("start_s")
+        frame = frame.sort("time_s", maintain_order=True)
+        # The fixation that a trial opens on began before its onset, and belongs to it.
+        index = self._during(frame["time_s"].to_numpy())
+        index = np.where(index >= 0, index, self._during(frame["end_s"].to_numpy()))
+        places = self._places(frame["x_px"].to_numpy(), frame["y_px"].to_numpy(), index)
+        frame = frame.with_columns(duration_s=pl.col("end_s") - pl.col("time_s"), **places)
+        return self._timed(frame, index)
+
+    def _read(
+        self,
+        kind: type[Message],
+        columns: Mapping[str, type],
+        derived: Mapping[str, Callable[..., float | None]] | None = None,
+        **names: str,
+    ) -> pl.DataFrame:
+        """Fields of a topic's messages, renamed to `names`, in order of `time_s`, which is `t`."""
+        schema = {"t": float, **columns} | dict.fromkeys(derived or (), float)
+        getters = {name: operator.attrgetter(name) for name in schema} | dict(derived or {})
+        values: dict[str, list[Any]] = {name: [] for name in schema}
+        for batch in self._recording.batches(kind, FEW_MESSAGES):
+            for name, getter in getters.items():
+                values[name] += map(getter, batch)
+        frame = pl.DataFrame(values, schema).rename({"t": "time_s"} | names)
+        return frame.sort("time_s", maintain_order=True)
+
+    def _during(self, times_t: Floats) -> Any:
+        """The index of the trial that each time falls in, or -1."""
+        index = np.searchsorted(self._onsets_t, times_t, side="right") - 1
+        return np.where(times_t <= np.append(self._ends_t, -math.inf)[index], index, -1)
+
+    def _named(self, frame: pl.DataFrame) -> Any:
+        """The index of the trial that each row names, or -1. A reused number means the newest."""
+        numbers, times_t = frame["trial"].to_numpy(), frame["time_s"].to_numpy()
+        index = np.full(len(numbers), -1)
+        order = np.argsort(numbers, kind="stable")
+        ordered = numbers[order]
+        for i, trial in enumerate(self._trials):
+            start, stop = np.searchsorted(ordered, [trial.shown.trial, trial.shown.trial + 1])
+            rows = order[start:stop]
+            reused = trial.number != trial.shown.trial
+            index[rows[times_t[rows] >= self._trials[i - 1].next_t] if reused else rows] = i
+        return index
+
+    def _places(self, x_px: Floats, y_px: Floats, index: Any) -> dict[str, Floats]:
+        """Screen positions, also in the units of each one's scene, and in degrees."""
+        x, y = np.full((2, len(index)), np.nan)
+        edges = np.flatnonzero(np.diff(index, prepend=-2, append=-2))
+        for run in map(slice, edges[:-1], edges[1:]):
+            if index[run.start] >= 0 and (placement := self._trials[index[run.start]].placement):
+                x[run], y[run] = placement.to_scene(x_px[run], y_px[run])
+        screen = self.session.screen
+        x_deg, y_deg = screen.to_degrees(x_px, y_px) if screen else np.full((2, len(x)), np.nan)
+        return {"x_px": x_px, "y_px": y_px, "x": x, "y": y, "x_deg": x_deg, "y_deg": y_deg}
+
+    @cached_property
+    def _keys_of_trials(self) -> pl.DataFrame:
+        """A last row stands for no trial."""
+        rows = [(t.number, t.counted, t.shown.swapped, t.onset_t) for t in self._trials]
+        columns = {"trial": int, "counted": bool, "swapped": bool, "onset_t": float}
+        return pl.DataFrame([*rows, (None, False, False, None)], columns, orient="row")
+
+    def _timed(
+        self, frame: pl.DataFrame, index: Any, actions: Iterable[str] = (), prefix: str = ""
+    ) -> pl.DataFrame:
+        """Put each row's trial in front. Undo its swap in `actions`, and in columns by action."""
+        trial, counted, swapped, onset_t = self._keys_of_trials[index]
+        preset = next((trial.preset for trial in self._trials if trial.preset), None)
+        swaps = dict(preset.swapped_actions) if preset else {}
+        undone = {name: pl.col(name).replace(swaps) for name in actions if swaps}
+        undone |= {prefix + a: pl.col(prefix + b) for a, b in swaps.items() if prefix}
+        frame = frame.with_columns(
+            pl.when(swapped).then(other).otherwise(name).alias(name)
+            for name, other in undone.items()
+        )
+        time_s = pl.col("time_s")
+        return self._owned(
+            frame.select(
+                trial,
+                counted,
+                time_s.round(6),
+                (time_s - onset_t).round(6).alias("trial_time_s"),
+                pl.exclude("time_s"),
+            )
+        )
+
+    def _owned(self, frame: pl.DataFrame) -> pl.DataFrame:
+        participant = pl.lit(self.session.participant, pl.String).alias("participant")
+        return frame.with_columns(participant).select("participant", *frame.columns)
+
+
+def _trial_row(trial: TrialRecord) -> tuple[Any, ...]:
+    end, answer = trial.events.get("end"), trial.answer
+    duration_s = None if trial.status == "unfinished" else trial.end_t - trial.onset_t
+    frames = (end.frames, end.dropped_frames) if end and end.frames else (None, None)
+    return (
+        *(trial.number, trial.shown.position or None, trial.name, trial.condition, trial.status),
+        *(trial.practice, trial.counted, trial.shown.swapped, trial.onset_t, duration_s),
+        *(trial.response, answer, trial.response and trial.response == answer),
+        *(trial.rt_s, trial.score, *frames, " ".join(trial.flags)),
+    )

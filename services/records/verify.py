@@ -1,0 +1,151 @@
+"""Account for every message and gaze sample of a recording."""
+
+import os
+from collections import Counter
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from caromlab.envs.errors import InputError
+from caromlab.services.records.gaze import (
+    GazeCounts,
+    Track,
+    count_gaze,
+    read_track,
+    sample_batches,
+)
+from caromlab.services.records.session import SessionRecord, read_session
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.compare import Comparison, compare_with_file
+from caromlab.streaming.messages.base import TYPES
+from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import Prediction
+from caromlab.streaming.recording import Account, Recording
+
+
+class Audit(msgspec.Struct, kw_only=True):
+    """What a recording holds, and what it lacks."""
+
+    ok: bool
+    """Whether it has no `problems`."""
+    participant: str
+    simulated: bool
+    gaze_source: str
+    closed: bool
+    """Whether the session ended in good order."""
+    trials: int
+    """Those that were finished and stand, practice included."""
+    other_trials: int
+    """Those that were aborted, done again or cut short."""
+    gaze_samples: int
+    missing_samples: int
+    """Samples that were due during finished trials and never arrived."""
+    predictions: int
+    messages: int
+    lost: int
+    """Messages that were sent and are not in the file."""
+    refused: int
+    """Messages that broke the protocol. They are in the file, and nothing reads them."""
+    damage: list[str]
+    problems: list[str]
+    warnings: list[str]
+    gaze_by_trial: list[GazeCounts]
+    accounts: list[dict[str, Any]]
+    comparison: Comparison | None = None
+
+    @property
+    def intact(self) -> bool:
+        """Whether the file holds all that reached this computer."""
+        return not (self.lost or self.damage)
+
+
+def verify_recording(
+    path: str | os.PathLike[str], against: str | os.PathLike[str] | None = None
+) -> Audit:
+    """Audit a recording, and compare it with the tracker's own ASC or EDF file if one is given."""
+    with Recording(path) as recording:
+        damage = recording.check() + _undecodable(recording)
+        session = read_session(recording)
+        result = audit(recording, session, read_track(recording), damage)
+        if against is not None:
+            result.comparison = _compare(recording, session, against)
+            if not result.comparison.ok:
+                result.ok = False
+                result.problems.append(f"It differs from {against}: {result.comparison.summary}")
+    return result
+
+
+def audit(recording: Recording, session: SessionRecord, track: Track, damage: list[str]) -> Audit:
+    accounts = recording.accounts()
+    standing = {trial.number for trial in session.trials if trial.status == "finished"}
+    counts = count_gaze(session, track, recording.read(EyeEvent))
+    holed = [count for count in counts if count.missing and count.trial in standing]
+    missing = sum(count.missing for count in holed)
+    problems = [f"The file is damaged: {text}" for text in damage]
+    problems += [
+        f"{a.lost} of {a.sent} {a.topic} messages from {a.source} are lost."
+        for a in accounts
+        if a.lost
+    ]
+    if holed:
+        numbers = ", ".join(str(count.trial) for count in holed)
+        problems.append(f"{missing} gaze samples never arrived, in these trials: {numbers}.")
+    return Audit(
+        ok=not problems,
+        participant=session.participant,
+        simulated=session.simulated,
+        gaze_source=session.gaze_kind,
+        closed=recording.runs[-1].closed,
+        trials=len(standing),
+        other_trials=len(session.trials) - len(standing),
+        gaze_samples=len(track.time_s),
+        missing_samples=missing,
+        predictions=sum(a.stored for a in accounts if a.topic == Prediction.topic),
+        messages=sum(a.stored for a in accounts),
+        lost=sum(a.lost for a in accounts),
+        refused=len(recording.refused()),
+        damage=damage,
+        problems=problems,
+        warnings=_warnings(recording, accounts),
+        gaze_by_trial=counts,
+        accounts=[account._asdict() for account in accounts],
+    )
+
+
+def _undecodable(recording: Recording) -> list[str]:
+    """SQLite checks its own structure, and not what a message holds."""
+    found = []
+    for kind in TYPES.values():
+        try:
+            for _ in recording.batches(kind) if kind is not Gaze else ():  # The track reads those.
+                pass
+        except StreamingError as error:
+            found.append(str(error).removeprefix(f"{recording.path}: "))
+    return found
+
+
+def _warnings(recording: Recording, accounts: list[Account]) -> list[str]:
+    warnings = [
+        f"The run that started at {run.started} has not ended in good order."
+        for run in recording.runs
+        if not run.closed
+    ]
+    if silent := sorted({account.source for account in accounts if not account.closed}):
+        warnings.append(f"These never signed off, so may have sent more: {', '.join(silent)}.")
+    refusals = recording.refused()
+    examples = {refusal.topic: refusal.problem for refusal in refusals}
+    for topic, count in Counter(refusal.topic for refusal in refusals).most_common(10):
+        warnings.append(f"{count} {topic!r} messages were refused, such as: {examples[topic]}")
+    notes = [note for note in recording.read(Note) if note.level != "info"]
+    return warnings + [f"At {note.t:.1f} s: {note.text}" for note in notes]
+
+
+def _compare(
+    recording: Recording, session: SessionRecord, file: str | os.PathLike[str]
+) -> Comparison:
+    if not session.trackers:
+        raise InputError(f"{recording.path}: it has no gaze to compare with {file}")
+    samples = np.concatenate([np.empty(0, SAMPLE), *sample_batches(recording)])
+    return compare_with_file(samples, file, session.trackers[-1].screen_px)
