@@ -56,6 +56,9 @@ class Task(Generic[S]):
     """The columns that `caromlab simulate` writes after `scene`, given the engine's name."""
     episode: Callable[[S], Episode]
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return get_task, (self.name,)  # So that a task is one object, in every process.
+
 
 def get_task(name: str) -> Task[Any]:
     """Look a task up by name."""

@@ -9,7 +9,10 @@ import pytest
 from hypothesis import settings
 
 from caromlab.services.cli.main import main
+from tests.lsl_support import write_lsl_config
 
+# liblsl reads this once, and multicasts without it: it is set before any test can run.
+os.environ["LSLAPICFG"] = write_lsl_config()
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 
