@@ -1,0 +1,71 @@
+"""A bundle of simulated paths, any of which can be replaced as the trial goes on."""
+
+import math
+
+import numpy as np
+
+from caromlab.agents.bumper.trace import TRACED_PATHS, Trace
+from caromlab.envs.arrays import Floats
+from caromlab.envs.bumper.flight import OUTCOME, PATH_COLUMNS, Singles, Spread, fly, scatter
+from caromlab.envs.bumper.geometry import Quad
+from caromlab.envs.bumper.layout import Layout
+from caromlab.envs.bumper.table import GREEN, NONE, RED
+from caromlab.envs.draws import Key
+
+MAX_PATHS = 100_000
+TRAIL_POINTS = 128
+_SHARE_ORDER = np.array([RED, GREEN, NONE])
+
+
+class Bundle:
+    """Paths that set off at `starts_s`. `ends` and `trails` are as `fly` leaves them."""
+
+    def __init__(self, starts_s: Floats, ends: Singles, trails: Singles, speed: float) -> None:
+        self.starts_s, self.ends, self.trails, self.speed = starts_s, ends, trails, speed
+
+    @property
+    def outcomes(self) -> np.ndarray:
+        return self.ends[:, OUTCOME].astype(np.int64)
+
+    @property
+    def shares(self) -> Floats:
+        """Red, green and uncertain."""
+        return np.bincount(self.outcomes, minlength=3)[_SHARE_ORDER] / len(self.ends)
+
+    def trace(self, now_s: float) -> Trace:
+        parts = (self.starts_s, self.ends, self.trails)
+        starts_s, ends, trails = (part[:TRACED_PATHS].copy() for part in parts)
+        return Trace(self.shares, now_s, starts_s, ends, trails)
+
+
+def imagine(
+    layout: Layout,
+    ball: Quad,
+    time_s: float,
+    n: int,
+    horizon_s: float,
+    spread: Spread,
+    key: Key,
+    trailed: int = TRACED_PATHS,
+) -> Bundle:
+    """Simulate n paths from a ball that was seen at `time_s`; keep the trails of `trailed`."""
+    starts = np.empty((n, PATH_COLUMNS), dtype=np.float32)
+    scatter(layout, ball, spread, key, 0, starts)
+    speed = math.hypot(ball[2], ball[3])
+    return launch(layout, starts, speed, time_s, horizon_s, spread, key, trailed)
+
+
+def launch(
+    layout: Layout,
+    starts: Singles,
+    speed: float,
+    time_s: float,
+    horizon_s: float,
+    spread: Spread,
+    key: Key,
+    trailed: int,
+) -> Bundle:
+    """Simulate on from given places and headings, which are overwritten."""
+    trails = np.empty((min(trailed, len(starts)), TRAIL_POINTS, 3), dtype=np.float32)
+    fly(layout, speed, float(horizon_s), spread, key, 0, starts, trails)
+    return Bundle(np.full(len(starts), time_s), starts, trails, speed)

@@ -1,0 +1,139 @@
+"""What the simulating agents share: evidence at each poll, a policy over it, and a held key."""
+
+import abc
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from caromlab.agents.agent import Decision
+from caromlab.agents.bumper.bundle import Bundle
+from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.envs.arrays import Floats, Ints, Observation
+from caromlab.envs.bumper.observation import View, read_observation
+from caromlab.envs.bumper.paths import layout_fingerprint
+from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
+from caromlab.envs.draws import Key, check_seed, run_key, uniform
+from caromlab.envs.task import Episode
+
+P = TypeVar("P")
+
+_HYSTERESIS = 0.3  # Three times the sampling error of 500 paths, where that is largest.
+
+
+class Evidence(NamedTuple):
+    """One row for each poll of one or more episodes. A row of zeros: no ball was seen yet."""
+
+    rows: Floats
+    starts: Ints
+    """Each episode's first row, and then the number of rows."""
+
+
+class Simulator(abc.ABC, Generic[P]):
+    """An agent in two stages: costly evidence from simulated paths, then a cheap policy.
+
+    Observations may come at any rate. The policy always reads one row of evidence for each 0.1 s,
+    and the belief is of the key that is held 0.1 s after the observation.
+    """
+
+    fitting: ClassVar[Plan]
+
+    def __init__(self, params: P) -> None:
+        self.params = params
+        self.simulations = 0.0
+        """How many paths the last observation cost."""
+        self.reset(0)
+
+    @abc.abstractmethod
+    def imagine(self, view: View, key: Key) -> Bundle | None:
+        """Bring `self.bundle` up to date with a view. None until the ball has been seen."""
+
+    @abc.abstractmethod
+    def weigh(self, view: View, bundle: Bundle) -> Floats:
+        """A row of evidence."""
+
+    @staticmethod
+    @abc.abstractmethod
+    def evidence_size(params: P) -> int: ...
+
+    @staticmethod
+    @abc.abstractmethod
+    def policy(params: P, evidence: Evidence) -> Floats:
+        """P(none), P(red), P(green) for each row, from that row and those before it."""
+
+    def reset(self, seed: int) -> None:
+        self.seed = check_seed(seed)
+        self.bundle: Bundle | None = None
+        self.last_seen: View | None = None
+        self._scene: int | None = None
+        self._time_s = 0.0
+        self._polls = np.zeros((0, self.evidence_size(self.params)))
+        self._action = NONE
+
+    def act(self, observation: Observation) -> Decision:
+        view, newest = self._consider(observation)
+        poll, beyond = poll_of(view.time_s)
+        if poll >= len(self._polls):
+            # Polls that were skipped keep what was known before them.
+            known = self._polls[-1] if len(self._polls) else np.zeros_like(newest)
+            self._polls = np.vstack([self._polls, *[known] * (poll - len(self._polls)), newest])
+        rows = np.vstack([self._polls, newest])
+        now, after = self.policy(self.params, Evidence(rows, np.array([0, len(rows)])))[-2:]
+        belief = now + beyond * (after - now)
+        self._action = _held_key(belief, float(uniform(self._key(0), 0)), self._action)
+        trace = None if self.bundle is None else self.bundle.trace(view.time_s)
+        return Decision(self._action, belief, trace=trace)
+
+    @classmethod
+    def simulate(cls, params: P, episode: Episode, seed: int) -> Floats:
+        """The evidence of a whole episode."""
+        agent = cls(params)
+        agent.reset(seed)
+        return np.array([agent._consider(row)[1] for row in episode.observations])
+
+    @classmethod
+    def decide(cls, params: P, evidence: Evidence) -> Output:
+        return Output(cls.policy(params, evidence))
+
+    @classmethod
+    def plan(cls, **details: Any) -> Plan:
+        """How to fit this agent, so that one simulation serves every policy."""
+        return Plan(simulate=cls.simulate, gather=gather, decide=cls.decide, **details)
+
+    def _consider(self, observation: Observation) -> tuple[View, Floats]:
+        view = read_observation(observation)
+        if view.time_s < self._time_s:  # A new episode, which nobody announced.
+            self.reset(self.seed)
+        if self._scene is None:
+            self._scene = layout_fingerprint(view.layout)
+        if view.ball is not None:
+            self.last_seen = view
+        self._time_s, self.simulations = view.time_s, 0.0
+        self.bundle = self.imagine(view, self._key(1 + poll_of(view.time_s)[0]))
+        if self.bundle is None:
+            return view, np.zeros(self._polls.shape[1])
+        return view, self.weigh(view, self.bundle)
+
+    def _key(self, run: int) -> Key:
+        return Key(run_key(self.seed, self._scene or 0, run))
+
+
+def gather(episodes: list[Floats]) -> Evidence:
+    return Evidence(np.concatenate(episodes), np.cumsum([0, *map(len, episodes)]))
+
+
+def poll_of(time_s: float) -> tuple[int, float]:
+    """The latest poll at a time, and how far the time is towards the next one."""
+    poll, beyond = divmod(round(time_s / POLL_S, 6), 1)
+    return int(poll), beyond
+
+
+def _held_key(belief: Floats, person: float, held: int) -> int:
+    """The key of one person, who has one place for a whole trial between red (0) and green (1).
+
+    A key that is down stays down a little longer, so sampling noise does not make it flicker.
+    """
+    for action, place in ((RED, person), (GREEN, 1 - person)):
+        p = belief[action]
+        if place < p + _HYSTERESIS * p * (1 - p) * (0.5 if action == held else -0.5):
+            return action
+    return NONE

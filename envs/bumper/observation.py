@@ -1,0 +1,148 @@
+"""What an agent sees: one flat vector from which the table can be rebuilt.
+
+| Index | Holds |
+|---|---|
+| 0 | elapsed time / 120 s |
+| 1 | 1 if any of the ball shows, else 0 |
+| 2-5 | the ball's x, y, vx, vy; 0 while it is hidden |
+| 6-9 | width, height, the ball's radius, log10(the longer side in scene units) / 8 |
+| 10-17 | left, top, right, bottom of the red target, then of the green one |
+| 18... | slots of (kind, left, top, right, bottom) for walls, edges and occluders; 0 if empty |
+
+Lengths are shares of the table's longer side, and velocities such shares a second.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.envs.arrays import Observation
+from caromlab.envs.bumper.geometry import Quad
+from caromlab.envs.bumper.layout import (
+    EMPTY,
+    KIND,
+    LEFT,
+    SHAPE_COLUMNS,
+    TARGET,
+    TARGETS,
+    Layout,
+    layout_of,
+)
+from caromlab.envs.bumper.table import MAX_DURATION_S, MAX_SPEED_SIZES_PER_S, Table
+from caromlab.envs.errors import InputError
+from caromlab.envs.jit import inline, kernel
+
+HIGH = MAX_SPEED_SIZES_PER_S
+LOW = -HIGH
+DEFAULT_SLOTS = 12
+"""Enough for all published tables, so that one trained policy can be shown any of them."""
+MOTION = 6
+"""How many numbers at the front change during an episode."""
+
+# Places after the motion.
+_WIDTH, _HEIGHT, _RADIUS, _SCALE, _RED, _GREEN, _SLOTS = 0, 1, 2, 3, 4, 8, 12
+_DECADES = 8.0
+
+
+class View(NamedTuple):
+    """An observation in scene units."""
+
+    time_s: float
+    ball: Quad | None
+    """(x, y, vx, vy), or None while it is hidden."""
+    layout: Layout
+
+
+def observation_size(slots: int = DEFAULT_SLOTS) -> int:
+    return MOTION + _SLOTS + SHAPE_COLUMNS * slots
+
+
+def slots_needed(table: Table) -> int:
+    return max(table.shape_count, DEFAULT_SLOTS)
+
+
+def observe(
+    table: Table, time_s: float, x: float, y: float, vx: float, vy: float, slots: int | None = None
+) -> Observation:
+    """The observation of a ball in any state. A NaN in the state means that it is hidden."""
+    observation = blank_observation(table, slots).copy()
+    ball = (float(x), float(y), float(vx), float(vy))
+    write_motion(observation, float(table.size), float(time_s), ball, math.isfinite(sum(ball)))
+    return observation
+
+
+@functools.lru_cache(maxsize=8)
+def blank_observation(table: Table, slots: int | None = None) -> Observation:
+    """An observation with its layout filled in. It is shared: copy it before writing."""
+    slots = slots_needed(table) if slots is None else slots
+    if table.shape_count > slots:
+        raise InputError(
+            f"the table {table.name!r} needs {table.shape_count} slots, and there are {slots}"
+        )
+    observation = np.zeros(observation_size(slots), dtype=np.float32)
+    write_layout(observation[MOTION:], layout_of(table))
+    return observation
+
+
+def swap_layout_colours(layouts: Observation) -> None:
+    """Exchange the targets in place, in rows that hold what follows the motion."""
+    layouts[..., _RED:_SLOTS] = np.roll(layouts[..., _RED:_SLOTS], _GREEN - _RED, axis=-1)
+
+
+def read_observation(observation: Observation) -> View:
+    """Rebuild what an observation shows."""
+    layout = read_layout(observation)
+    size = max(layout.width, layout.height)
+    elapsed, visible, x, y, vx, vy = observation[:MOTION].tolist()
+    ball = (x * size, y * size, vx * size, vy * size) if visible else None
+    # Rounding undoes the error of float32, so that a poll's time is that poll's exactly.
+    return View(round(elapsed * MAX_DURATION_S, 4), ball, layout)
+
+
+def read_layout(observation: Observation) -> Layout:
+    """Rebuild the table's layout. Equal layouts share one array, which must not be written to."""
+    observation = np.asarray(observation, dtype=np.float32)
+    spare = observation.size - MOTION - _SLOTS
+    if observation.ndim != 1 or spare < 0 or spare % SHAPE_COLUMNS:
+        raise InputError(
+            f"an array of shape {observation.shape} is not a state observation of a bumper table"
+        )
+    return _decode_layout(observation[MOTION:].tobytes())
+
+
+@functools.lru_cache(maxsize=64)
+def _decode_layout(content: bytes) -> Layout:
+    numbers = np.frombuffer(content, dtype=np.float32).astype(np.float64)
+    size = float(f"{10 ** (numbers[_SCALE] * _DECADES):.5g}")
+    slots = numbers[_SLOTS:].reshape(-1, SHAPE_COLUMNS)
+    targets = np.insert(numbers[_RED:_SLOTS].reshape(TARGETS, -1), KIND, TARGET, axis=1)
+    shapes = np.vstack([targets, slots[slots[:, KIND] != EMPTY]])
+    shapes[:, LEFT:] *= size
+    width, height, radius = (numbers[[_WIDTH, _HEIGHT, _RADIUS]] * size).tolist()
+    return Layout(width, height, radius, shapes)
+
+
+@inline
+def write_motion(out: Observation, size: float, time_s: float, ball: Quad, visible: bool) -> None:
+    """Fill the numbers that change."""
+    out[0], out[1] = min(max(time_s / MAX_DURATION_S, 0.0), HIGH), visible
+    for index in range(4):
+        out[2 + index] = min(max(ball[index] / size, LOW), HIGH) if visible else 0.0
+
+
+@kernel
+def write_layout(out: Observation, layout: Layout) -> None:
+    """Fill the numbers that follow the motion. `out` holds zeros."""
+    size, shapes = max(layout.width, layout.height), layout.shapes
+    out[_WIDTH], out[_HEIGHT] = layout.width / size, layout.height / size
+    out[_RADIUS], out[_SCALE] = layout.radius / size, math.log10(size) / _DECADES
+    place = _RED
+    for row in range(len(shapes)):
+        if row >= TARGETS:
+            out[place] = shapes[row, KIND]
+            place += 1
+        for column in range(LEFT, SHAPE_COLUMNS):
+            out[place] = shapes[row, column] / size
+            place += 1

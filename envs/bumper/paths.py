@@ -1,0 +1,83 @@
+"""Noisy simulations of where the ball goes from here."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.bumper.flight import (
+    BOUNCES,
+    NO_TRAILS,
+    OUTCOME,
+    PATH_COLUMNS,
+    TIME,
+    fly,
+    scatter,
+    spread_of,
+)
+from caromlab.envs.bumper.layout import Layout
+from caromlab.envs.bumper.noise import HORIZON_S, Noise
+from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, RED, Table
+from caromlab.envs.bumper.trajectory import check_engine, true_trajectory
+from caromlab.envs.draws import Key, check_seed, fingerprint, run_key
+from caromlab.envs.errors import InputError
+
+MAX_PATHS = 10_000_000
+
+
+class Paths(NamedTuple):
+    """How each of many paths ended."""
+
+    outcomes: Ints
+    """RED, GREEN, or NONE if the path reached neither in time."""
+    durations_s: Floats
+    bounces: Ints
+
+    @property
+    def shares(self) -> Floats:
+        """The shares of the paths that were red, green and uncertain."""
+        return np.bincount(self.outcomes, minlength=3)[[RED, GREEN, NONE]] / len(self.outcomes)
+
+
+def layout_fingerprint(layout: Layout) -> int:
+    """What the draws on a table depend on. Its scale and which target is red play no part."""
+    size = max(layout.width, layout.height)
+    return fingerprint(np.sort(layout.shapes[:, 1:] / size, axis=None))
+
+
+def simulate_paths(
+    table: Table,
+    time_s: float,
+    n: int,
+    seed: int = 0,
+    noise: Noise | None = None,
+    engine: str = "compiled",
+    horizon_s: float = HORIZON_S,
+) -> Paths:
+    """Simulate n noisy paths from the ball's true state at `time_s`, seen or not."""
+    check_engine(engine)
+    trajectory, noise = true_trajectory(table), noise or Noise()
+    # The last poll of the published data is stamped with the next multiple of 0.1 s.
+    if not 0 <= time_s <= math.ceil(trajectory.duration_s * 10) / 10 + 1e-9:
+        raise InputError(
+            f"{table.name!r} lasts {trajectory.duration_s:g} s, so it has no time {time_s:g} s"
+        )
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_PATHS:
+        raise InputError(f"the number of paths is a whole number from 1 to {MAX_PATHS:,}, not {n}")
+    if not 0 < horizon_s <= MAX_DURATION_S:
+        raise InputError(f"horizon_s must be above 0 and at most {MAX_DURATION_S:g}")
+    layout, (x, y, vx, vy, _, _) = trajectory.layout, trajectory.at(time_s)
+    key = Key(run_key(check_seed(seed), layout_fingerprint(layout), round(time_s * 1000)))
+    if engine == "pymunk":
+        from caromlab.envs.bumper.reference import fly_in_pymunk
+
+        return Paths(*fly_in_pymunk(table, (x, y, vx, vy), n, int(key), noise, horizon_s))
+    spread, ends = spread_of(noise), np.empty((n, PATH_COLUMNS), dtype=np.float32)
+    scatter(layout, (x, y, vx, vy), spread, key, 0, ends)
+    fly(layout, math.hypot(vx, vy), float(horizon_s), spread, key, 0, ends, NO_TRAILS)
+    return Paths(
+        ends[:, OUTCOME].astype(np.int64),
+        ends[:, TIME].astype(np.float64),
+        ends[:, BOUNCES].astype(np.int64),
+    )

@@ -1,0 +1,130 @@
+"""The ball's true motion on a table, from the start to contact."""
+
+import functools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.bumper.geometry import is_hidden
+from caromlab.envs.bumper.layout import Layout, layout_of
+from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, ball_at, roll
+from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, Recording, Table
+from caromlab.envs.errors import InputError
+from caromlab.envs.jit import inline, kernel
+
+ENGINES = ("compiled", "pymunk")
+MAX_KNOTS = 4096
+
+
+class BallState(NamedTuple):
+    """The ball at one time (plain numbers) or at many (arrays)."""
+
+    x: Any
+    y: Any
+    vx: Any
+    vy: Any
+    hidden: Any
+    """Whether no part of it shows."""
+    bounces: Any
+    """How many times it has bounced so far."""
+
+
+class Trajectory(NamedTuple):
+    """What happens on a table."""
+
+    layout: Layout
+    knots: Floats
+    """Rows of (time, x, y, vx, vy, bounces). The ball flies straight from each to the next."""
+    outcome: int
+    """RED or GREEN."""
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.knots[-1, TIME])
+
+    @property
+    def poll_times_s(self) -> Floats:
+        """When the keys are read: every 0.1 s, and at contact."""
+        polls = np.arange(1, count_polls(self.duration_s) + 1)
+        return np.minimum(np.round(polls * POLL_S, 9), self.duration_s)
+
+    def at(self, time_s: ArrayLike) -> BallState:
+        """The ball at any time or times. It waits before the start, and stays after contact."""
+        times_s = np.array(time_s, dtype=np.float64)
+        states = _states(self.layout, self.knots, times_s.ravel())
+        if times_s.ndim == 0:
+            x, y, vx, vy, hidden, bounces = states[:, 0].tolist()
+            return BallState(x, y, vx, vy, bool(hidden), int(bounces))
+        x, y, vx, vy, hidden, bounces = (
+            states.reshape(-1, *times_s.shape) if times_s.size else states
+        )
+        return BallState(x, y, vx, vy, hidden.astype(bool), bounces.astype(np.int64))
+
+
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise InputError(f"there is no engine {engine!r}; choose {' or '.join(ENGINES)}")
+
+
+def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
+    """Play a table's recording if it has one, and otherwise its physics."""
+    check_engine(engine)
+    layout = layout_of(table)
+    if table.recording is not None:
+        end = table.recording.points[-1]
+        outcome = RED if table.red.distance_to(*end) <= table.green.distance_to(*end) else GREEN
+        return Trajectory(layout, _recorded_knots(table.recording).copy(), outcome)
+    if engine == "pymunk":
+        from caromlab.envs.bumper.reference import roll_in_pymunk
+
+        knots, outcome = roll_in_pymunk(table)
+    else:
+        ball, knots = table.ball, np.empty((MAX_KNOTS, KNOT_COLUMNS))
+        start = (float(ball.x), float(ball.y), float(ball.vx), float(ball.vy))
+        count, outcome = roll(layout, start, MAX_DURATION_S, knots)
+        knots = knots[:count].copy()
+    if outcome == NONE:
+        raise InputError(
+            f"the ball of {table.name!r} reaches no target within {MAX_DURATION_S:g} s "
+            f"and {MAX_KNOTS} contacts"
+        )
+    return Trajectory(layout, knots, outcome)
+
+
+def is_occluded(table: Table) -> bool:
+    """Whether the ball is hidden at any poll."""
+    trajectory = true_trajectory(table)
+    return bool(trajectory.at(trajectory.poll_times_s).hidden.any())
+
+
+@inline
+def count_polls(duration_s: float) -> int:
+    return max(math.ceil(duration_s / POLL_S - 1e-6), 1)
+
+
+@functools.lru_cache(maxsize=256)
+def _recorded_knots(recording: Recording) -> Floats:
+    points = np.array(recording.points, dtype=np.float64)
+    moves = np.diff(points, axis=0) * recording.fps
+    moves = np.vstack([moves, moves[-1]])
+    # A bounce between two frames changes two successive moves, and counts once.
+    speed = np.hypot(*moves.T).max()
+    changed = np.r_[False, np.hypot(*np.diff(moves, axis=0).T) > 0.05 * speed]
+    bounces = np.cumsum(changed & ~np.roll(changed, 1))
+    return np.column_stack([np.arange(len(points)) / recording.fps, points, moves, bounces])
+
+
+@kernel
+def _states(layout: Layout, knots: Floats, times_s: Floats) -> Floats:
+    states = np.empty((6, len(times_s)))
+    knot = 0
+    for column in range(len(times_s)):
+        time_s = min(max(times_s[column], 0.0), knots[-1, TIME])
+        knot, (x, y, vx, vy) = ball_at(knots, knot if time_s >= knots[knot, TIME] else 0, time_s)
+        hidden = 1.0 if is_hidden(layout, x, y) else 0.0
+        for row, value in enumerate((x, y, vx, vy, hidden, knots[knot, BOUNCES])):
+            states[row, column] = value
+    return states
