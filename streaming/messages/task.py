@@ -27,7 +27,7 @@ class Session(Message, kw_only=True):
     """Whether a model presses the keys. The `tracker` message says the same of gaze."""
     trials: int = 0
     """How many trials are planned, practice apart; 0 if that is not known."""
-    keys: dict[str, str] = {}  # noqa: RUF012
+    keys: dict[str, str] = {}
     """Each response key's action."""
     screen: Screen | None = None
     """The screen's size in pixels and centimetres, and its distance."""
@@ -46,8 +46,8 @@ class Phase(Message, kw_only=True):
     topic = "phase"
 
     name: str
-    """One of instructions, example, calibration, fixation, sound, stimulus, feedback, break,
-    paused, finished and aborted."""
+    """One of instructions, example, calibration, blank, fixation, sound, stimulus, feedback,
+    break, paused, finished and aborted."""
     text: str = ""
     """The words on the screen."""
 
@@ -103,9 +103,9 @@ class Trial(Message, kw_only=True):
     """At `end`: the frames shown."""
     dropped_frames: int = 0
     """At `end`: the frames that were due and not shown."""
-    flags: list[str] = []  # noqa: RUF012
-    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout and tracker_lost. At
-    `abort`, the cause: redo, operator, interrupted or crash."""
+    flags: list[str] = []
+    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost and
+    uncalibrated. At `abort`, the cause: redo, operator, interrupted or crash."""
 
     def snapshot_key(self) -> str:
         return self.event
@@ -222,13 +222,13 @@ class Thought(Message, kw_only=True):
     """As in `prediction`."""
     trial: int
     """As in `scene`."""
-    paths: list[Path] = []  # noqa: RUF012
+    paths: list[Path] = []
     """A sample of its simulated paths, the newest last."""
     simulations: int = 0
-    """How many paths it has run."""
-    density_x: list[float] = []  # noqa: RUF012
+    """Plinko: how many paths it has run so far."""
+    density_x: list[float] = []
     """Plinko: places along the ground, in scene units."""
-    densities: dict[str, list[float]] = {}  # noqa: RUF012
+    densities: dict[str, list[float]] = {}
     """Plinko: for each hole, the density of landing at each of those places."""
 
     def snapshot_key(self) -> str:

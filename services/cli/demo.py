@@ -1,0 +1,39 @@
+"""`caromlab demo`."""
+
+from pathlib import Path
+from typing import Literal
+
+from caromlab.services.cli import session_options as options
+
+
+def demo(
+    *,
+    task: Literal["plinko", "bumper"] | None = None,
+    scenes: options.Scenes = (),
+    gaze: Path | None = None,
+    trials: options.Trials = None,
+    headless: options.Flag = False,
+    out: options.Out = None,
+    models: options.Models = (),
+    seed: options.Seed = 0,
+) -> None:
+    """Run a live session with a simulated participant, and show it in the browser.
+
+    Parameters
+    ----------
+    task
+        Plinko, unless the scenes are bumper tables.
+    gaze
+        An ASC, EDF or XDF file to replay at its own rate, in place of the synthetic eye.
+    headless
+        Open no window and no browser.
+    """
+    from caromlab.services.session.live import run_session
+    from caromlab.services.session.quick import demo_rig
+    from caromlab.services.session.sitting import Sitting, assign_keys, fresh_path
+
+    rig = demo_rig(task, scenes, gaze, trials, seed, models)
+    recording = str(out or fresh_path(f"demo-{rig.task}"))
+    sitting = Sitting("simulated", recording, assign_keys(rig), simulated=True, headless=headless)
+    tally = run_session(rig, sitting, browser=not headless, on_ready=options.print_places)
+    options.print_tally(tally)

@@ -1,0 +1,36 @@
+"""`caromlab doctor`."""
+
+from pathlib import Path
+
+from caromlab.services.cli.output import Json, print_json
+from caromlab.services.cli.session_options import Flag
+
+
+def doctor(
+    rig: Path, *, participant: str | None = None, headless: Flag = False, json: Json = False
+) -> int:
+    """Check a rig before a session: stimuli, disk, models, window, tracker and LSL.
+
+    Parameters
+    ----------
+    rig
+        The rig file.
+    participant
+        Also check that this id is unused.
+    headless
+        Leave the window out.
+    """
+    from caromlab.services.rig.doctor import check_rig
+    from caromlab.services.rig.file import load_rig
+
+    checks = []
+    for check in check_rig(load_rig(rig), participant, headless):
+        checks.append(check)
+        if not json:
+            print(f"{'ok' if check.ok else 'FAIL':<5} {check.name:<18} {check.detail}", flush=True)
+    failed = sum(not check.ok for check in checks)
+    if json:
+        print_json({"ok": not failed, "checks": [check._asdict() for check in checks]})
+    else:
+        print(f"{failed} of {len(checks)} checks failed." if failed else "The rig is ready.")
+    return 1 if failed else 0

@@ -1,0 +1,24 @@
+"""`caromlab play`."""
+
+from typing import Literal
+
+from caromlab.services.cli import session_options as options
+
+
+def play(
+    task: Literal["plinko", "bumper"],
+    *,
+    scenes: options.Scenes = (),
+    trials: options.Trials = None,
+    out: options.Out = None,
+    models: options.Models = (),
+    seed: options.Seed = 0,
+) -> None:
+    """Try a task yourself, in a window. The mouse stands in for gaze: point at the cross."""
+    from caromlab.services.session.live import run_session
+    from caromlab.services.session.quick import play_rig
+    from caromlab.services.session.sitting import Sitting, assign_keys, fresh_path
+
+    rig = play_rig(task, scenes, trials, seed, models)
+    sitting = Sitting("player", str(out or fresh_path(f"play-{task}")), assign_keys(rig))
+    options.print_tally(run_session(rig, sitting, on_ready=options.print_places))

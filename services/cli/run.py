@@ -1,0 +1,44 @@
+"""`caromlab run`."""
+
+from pathlib import Path
+
+from caromlab.services.cli import session_options as options
+
+
+def run(
+    rig: Path,
+    *,
+    participant: str,
+    resume: options.Flag = False,
+    simulate: options.Flag = False,
+    headless: options.Flag = False,
+) -> None:
+    """Run a participant. Escape pauses; the printed link leads to the operator's controls.
+
+    Parameters
+    ----------
+    rig
+        The rig file, as `caromlab rig` writes it.
+    participant
+        A coded id. It names the recording, and decides the order of the trials.
+    resume
+        Go on with this participant's session, in the same order and with the same keys.
+    simulate
+        Rehearse: a model presses the keys, and the screen and the recording say so.
+    headless
+        Open no window, in a rehearsal.
+    """
+    from caromlab.services.rig.file import load_rig
+    from caromlab.services.session.live import run_participant
+
+    tally = run_participant(
+        load_rig(rig),
+        participant,
+        resume=resume,
+        simulated=simulate,
+        headless=headless,
+        on_ready=options.print_places,
+    )
+    options.print_tally(tally)
+    if tally.finished < tally.planned:
+        print("To go on with it, give the same command with --resume.")

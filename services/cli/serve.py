@@ -1,0 +1,55 @@
+"""`caromlab serve`."""
+
+import contextlib
+from pathlib import Path
+from typing import Literal
+
+from caromlab.services.cli import session_options as options
+from caromlab.services.cli.monitor import Port
+
+
+def serve(
+    rig: Path | None = None,
+    *,
+    task: Literal["plinko", "bumper"] | None = None,
+    models: options.Models = (),
+    participant: str = "anonymous",
+    out: options.Out = None,
+    resume: options.Flag = False,
+    port: Port | None = None,
+    listen: str | None = None,
+    key: Path | None = None,
+    headless: options.Flag = False,
+) -> None:
+    """Run the hub, the models and the monitor beside your own experiment, until Ctrl-C.
+
+    Parameters
+    ----------
+    rig
+        A rig file, for its task, screen, tracker, LSL and models.
+    task
+        Without a rig: Plinko if not given.
+    participant
+        A coded id, stored in the recording.
+    resume
+        Add to the recording that --out names.
+    port
+        The hub's port: the rig's, or else 5770. 0 takes any that is free.
+    listen
+        The hub's address. Any but 127.0.0.1 needs a key.
+    key
+        A key file, from `caromlab key`.
+    headless
+        Open no browser.
+    """
+    from caromlab.services.session.live import serving
+    from caromlab.services.session.quick import serve_rig
+    from caromlab.services.session.sitting import fresh_path
+
+    settings = serve_rig(rig, task, models, port, listen, key)
+    recording = out or fresh_path(f"serve-{settings.task}")
+    with serving(settings, participant, recording, resume=resume, browser=not headless) as live:
+        options.print_places(live)
+        with contextlib.suppress(KeyboardInterrupt):
+            live.supervisor.wait()
+    print(f"The session is in {recording}")

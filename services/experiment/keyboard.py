@@ -1,0 +1,80 @@
+"""Turns key presses into recorded edges, and knows which keys are down."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from caromlab.services.tasks.keys import response_of
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.task import KeyEdge, KeyState
+
+_STATE_EVERY_S = 0.1
+
+
+class Keyboard:
+    """Only the keys that the experiment uses are recorded, so typing elsewhere leaves no trace."""
+
+    def __init__(
+        self, actions: Mapping[str, str], advance: str, send: Callable[[Message], None]
+    ) -> None:
+        self.actions, self.advance = actions, advance
+        self.focus = True
+        self.edges: list[KeyEdge] = []
+        """The response edges since `forget`, after those of the keys that were down then."""
+        self._send = send
+        self._down: dict[str, KeyEdge] = {}
+        self._state_due = -math.inf
+
+    @property
+    def held(self) -> set[str]:
+        return {edge.action for edge in self._down.values() if edge.action}
+
+    @property
+    def response(self) -> str:
+        return response_of(self.held)
+
+    def key_of(self, action: str) -> str:
+        return next(key for key, meaning in self.actions.items() if meaning == action)
+
+    def move(self, key: str, down: bool, t: float, earliest_t: float) -> None:
+        """Record a key of our own window. A second press with no release is auto-repeat."""
+        if (key in self.actions or key == self.advance) and down != (key in self._down):
+            action = self.actions.get(key, "")
+            self._publish(KeyEdge(t=t, earliest_t=earliest_t, key=key, action=action, down=down))
+
+    def take(self, edge: KeyEdge) -> None:
+        """Follow an edge that is already on the bus, such as a button box's."""
+        if edge.down:
+            self._down[edge.key] = edge
+        else:
+            self._down.pop(edge.key, None)
+        if edge.action:
+            self.edges.append(edge)
+        self._state_due = -math.inf
+
+    def release(self, keys: list[str], t: float) -> None:
+        """Count keys as up whose release we cannot see."""
+        for key in keys:
+            action = self.actions.get(key, "")
+            self._publish(KeyEdge(t=t, key=key, action=action, down=False, forced=True))
+
+    def set_focus(self, focus: bool, t: float) -> None:
+        self.focus, self._state_due = focus, -math.inf
+        if not focus:
+            self.release([key for key, edge in self._down.items() if not edge.source], t)
+
+    def forget(self) -> None:
+        self.edges = [edge for edge in self._down.values() if edge.action]
+
+    def first_press(self, since_t: float) -> KeyEdge | None:
+        """The first response key to go down after a time. One that was held then does not count."""
+        return next((edge for edge in self.edges if edge.down and edge.t > since_t), None)
+
+    def report(self, t: float) -> None:
+        """Send the state, if it has changed or is due."""
+        if t >= self._state_due:
+            self._state_due = t + _STATE_EVERY_S
+            self._send(KeyState(t=t, held=sorted(self.held), focus=self.focus))
+
+    def _publish(self, edge: KeyEdge) -> None:
+        self._send(edge)
+        self.take(edge)

@@ -1,0 +1,242 @@
+"""The course of an experiment, for any task: from the instructions to the last trial."""
+
+import contextlib
+import functools
+import math
+from collections import deque
+from collections.abc import Callable
+
+import msgspec
+
+from caromlab.envs.scene_files import encode_scene
+from caromlab.envs.task import get_task
+from caromlab.services.experiment import eyes
+from caromlab.services.experiment.display import View
+from caromlab.services.experiment.operator import BreakInError, StopError
+from caromlab.services.experiment.plan import Plan, Planned
+from caromlab.services.experiment.progress import Progress
+from caromlab.services.experiment.stage import Stage
+from caromlab.services.tasks.adapter import get_adapter
+from caromlab.services.tasks.preset import get_preset
+from caromlab.streaming.geometry import Placement
+from caromlab.streaming.messages.task import Scene, Trial
+
+_FAREWELL_S = 3.0
+_PAUSED = "Paused.\nThe experiment will go on in a moment."
+_PAUSE_KEYS = "Operator:   RETURN goes on      C calibrates      Q ends the session"
+
+
+class Experiment:
+    """Runs the trials of a plan that a recording does not hold yet."""
+
+    def __init__(self, stage: Stage, plan: Plan, progress: Progress) -> None:
+        self._stage, self._rig, self._plan = stage, stage.rig, plan
+        self._adapter = get_adapter(self._rig.task)
+        self._queue = deque(
+            p for p in plan.practice + plan.trials if p.key not in progress.finished
+        )
+        self._number = progress.last_trial
+        self._resumed = progress.last_trial > 0
+        self._last: tuple[int, Planned] | None = None
+        """The finished trial that a redo would take back."""
+        self._introduced = self._queue[0].position if self._queue else 0
+        """The position up to which breaks and pages have been shown."""
+        self._uncalibrated = False
+
+    def run(self) -> None:
+        """Run to the end, or until the operator or the supervisor stops it."""
+        try:
+            self._introduce()
+            while self._step(lambda: bool(self._queue), calibrated=False):
+                self._step(self._interlude)
+                self._step(self._trial, calibrated=True)
+        except StopError as stop:
+            self._stage.phase("aborted", str(stop))
+            return
+        self._say_goodbye()
+
+    def _step(self, screen: Callable[[], bool | None], calibrated: bool = False) -> bool | None:
+        """Show a screen, from its start again each time that the operator breaks in."""
+        while True:
+            with self._stage.operator.has_screen():
+                self._serve_operator(calibrated)
+            with contextlib.suppress(BreakInError):
+                return screen()
+
+    # Before and between the trials
+
+    def _introduce(self) -> None:
+        stage, protocol = self._stage, self._rig.protocol
+        if self._resumed:
+            self._step(functools.partial(stage.page, "instructions", "The experiment goes on."))
+            return
+        pages = self._instructions()
+        screens: list[Callable[[], None]] = [
+            functools.partial(stage.page, "instructions", page) for page in pages
+        ]
+        screens[1:1] = [
+            functools.partial(self._adapter.example, stage, n) for n in range(protocol.examples)
+        ]
+        for screen in screens:
+            self._step(screen)
+
+    def _instructions(self) -> list[str]:
+        protocol, preset = self._rig.protocol, get_preset(self._rig.task)
+        pages = protocol.instructions
+        if pages is None:
+            pages = (*preset.instructions, preset.conditions.get(protocol.condition, ""))
+        for key, action in self._stage.keyboard.actions.items():
+            pages = tuple(page.replace(f"{{{action}}}", key.upper()) for page in pages)
+        return [page for page in pages if page]
+
+    def _interlude(self) -> None:
+        protocol, position = self._rig.protocol, self._queue[0].position
+        if position <= self._introduced:
+            return
+        done, total = position - 1, len(self._plan.trials)
+        if done == 0:
+            self._stage.page("instructions", "That was the practice.\nNow the experiment begins.")
+        elif protocol.break_every and done % protocol.break_every == 0:
+            self._stage.page("break", f"{done} of {total} trials are done.\nTake a break.")
+            every = protocol.break_every * protocol.recalibrate_every_breaks
+            self._stage.operator.recalibrate |= every > 0 and done % every == 0
+        self._introduced = position
+
+    def _say_goodbye(self) -> None:
+        stage, text = self._stage, "That was the last trial.\nThank you!"
+        stage.phase("finished", text)
+        with stage.operator.has_screen(), contextlib.suppress(StopError):
+            stage.hold(View(text), 0 if stage.person.presses else _FAREWELL_S)
+
+    # A trial
+
+    def _trial(self) -> None:
+        stage, planned, protocol = self._stage, self._queue[0], self._rig.protocol
+        stage.phase("blank")
+        ready_t = stage.flip(View()) + protocol.between_trials_s
+        scene = self._adapter.swap(planned.scene) if planned.swapped else planned.scene
+        showing = self._adapter.showing(stage, scene, self._number + 1)
+        self._number += 1
+        self._announce(planned, scene, showing.backdrop.placement)
+        try:
+            stage.resync()
+            stage.hold(View(), ready_t - stage.bus.now())
+            stage.flags = {"uncalibrated"} if self._uncalibrated else set()
+            self._fixate()
+            stage.in_trial = True
+            end = showing.run()
+        except (BreakInError, StopError) as error:
+            self._abort_trial(error)
+            raise
+        finally:
+            stage.offset()
+        self._finish(end, showing.feedback(end))
+
+    def _announce(self, planned: Planned, scene: object, placement: Placement) -> None:
+        if not math.isnan(planned.disagreement):
+            first, second = self._rig.stimuli.adaptive
+            text = f"{first} and {second} disagree by {planned.disagreement:.3f}"
+            self._stage.note("adaptive", f"trial {self._number}: {text}")
+        self._stage.bus.send(
+            Scene(
+                trial=self._number,
+                name=planned.scene.name,
+                scene=encode_scene(get_task(self._rig.task), scene),
+                position=planned.position,
+                practice=planned.position == 0,
+                swapped=planned.swapped,
+                condition=self._rig.protocol.condition,
+                placement=placement,
+            )
+        )
+
+    def _fixate(self) -> None:
+        """A failed gate gets an EyeLink one new calibration. Then the trial starts, flagged."""
+        stage = self._stage
+        if eyes.fixate(stage):
+            return
+        stage.note("fixation", f"trial {self._number}: no fixation on the cross", "warning")
+        if self._rig.tracker.is_eyelink and not self._uncalibrated:
+            with stage.operator.has_screen():
+                self._calibrate()
+            if eyes.fixate(stage):
+                return
+        stage.flags.add("fixation_timeout")
+
+    def _finish(self, end: Trial, feedback: View | None) -> None:
+        stage = self._stage
+        counts = {"frames": stage.frames_shown, "dropped_frames": stage.frames_dropped}
+        stage.bus.send(msgspec.structs.replace(end, flags=sorted(stage.flags), **counts))
+        self._last = self._number, self._queue.popleft()
+        if stage.frames_dropped > 0.02 * stage.frames_shown + 1:
+            text = f"trial {self._number} dropped {stage.frames_dropped} frames"
+            stage.note("frames", text, "warning")
+        stage.phase(*(("feedback", feedback.text) if feedback else ("blank",)))
+        stage.flip(feedback or View())
+        stage.bus.flush()
+        stage.resync()
+        if feedback:
+            with contextlib.suppress(BreakInError):
+                stage.prompt(feedback, [stage.keyboard.advance])
+
+    def _abort_trial(self, error: Exception) -> None:
+        operator = self._stage.operator
+        cause = str(error) or "operator"
+        if operator.redo and self._stage.in_trial:
+            cause, operator.redo = "redo", False
+        self._stage.bus.send(Trial(trial=self._number, event="abort", flags=[cause]))
+
+    # The operator
+
+    def _serve_operator(self, calibrated: bool) -> None:
+        stage, operator = self._stage, self._stage.operator
+        stage.poll()
+        while True:
+            if operator.redo:
+                self._take_back()
+            elif operator.recalibrate or (calibrated and self._needs_calibration()):
+                self._calibrate()
+            elif text := self._hindrance(calibrated):
+                self._pause(text, calibrated)
+            else:
+                return
+
+    def _take_back(self) -> None:
+        self._stage.operator.redo = False
+        if self._last:
+            (number, planned), self._last = self._last, None
+            self._stage.bus.send(Trial(trial=number, event="abort", flags=["redo"]))
+            self._queue.appendleft(planned)
+
+    def _needs_calibration(self) -> bool:
+        tracker = self._stage.tracker
+        if tracker is None or not tracker.connected:
+            self._uncalibrated = False
+            return False
+        return tracker.needs_calibration and not self._uncalibrated
+
+    def _calibrate(self) -> None:
+        if self._rig.tracker.kind != "none":
+            self._uncalibrated = not eyes.calibrate(self._stage)
+        self._stage.operator.recalibrate = False
+
+    def _hindrance(self, before_trial: bool) -> str:
+        """Why the experiment cannot go on now, as the participant is told."""
+        stage = self._stage
+        if stage.operator.paused:
+            return _PAUSED
+        if before_trial and stage.tracker and not stage.tracker.connected:
+            return "Waiting for the eye tracker."
+        if before_trial and not stage.keyboard.focus and not self._rig.lsl.keys_stream:
+            return "Click on this window to go on."
+        return ""
+
+    def _pause(self, text: str, before_trial: bool) -> None:
+        stage, operator = self._stage, self._stage.operator
+        stage.phase("paused", text)
+        while self._hindrance(before_trial) == text and not operator.recalibrate:
+            stage.show(View(text, footer=_PAUSE_KEYS))
+            for key in stage.presses:
+                if command := {"return": "resume", "c": "recalibrate", "q": "abort"}.get(key):
+                    operator.obey(command)
+            stage.presses.clear()

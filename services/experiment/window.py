@@ -1,0 +1,117 @@
+"""The participant's window, in pygame-ce."""
+
+import os
+import statistics
+import time
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+# Read as pygame loads. Without the second, Windows would stretch the window by its text scaling.
+os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
+os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
+
+import pygame
+
+from caromlab.envs.errors import InputError
+from caromlab.services.experiment import display
+from caromlab.services.experiment.display import Backdrop, Input, Tone, View
+from caromlab.services.experiment.painter import Painter
+from caromlab.services.experiment.sound import Speaker
+from caromlab.services.rig.settings import Rig
+
+_TEST_FLIPS = 20
+
+
+class Window:
+    """Draws in the rig's pixels. A desktop with more or fewer, in proportion, is scaled to."""
+
+    def __init__(self, rig: Rig) -> None:
+        try:
+            pygame.display.init()
+            pygame.font.init()
+            self._names = {
+                _key_code(name): name for name in [*rig.keys.names, rig.keys.advance.lower()]
+            }
+            self._painter = Painter(_open(rig), rig.window)
+        except pygame.error as error:
+            raise InputError(f"the window cannot be opened: {error}") from None
+        pygame.mouse.set_visible(rig.tracker.kind == "mouse" or not rig.window.fullscreen)
+        pygame.key.stop_text_input()
+        self._speaker = Speaker(needed=rig.protocol.has_sound)
+        reported_hz = pygame.display.get_current_refresh_rate()
+        self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
+        self.free_hz = self._measure_hz() if rig.window.vsync else 0.0
+        """How fast flips follow each other when nothing else holds them back."""
+        self.synced = abs(self.free_hz / self.refresh_hz - 1) < 0.03
+
+    @property
+    def is_real(self) -> bool:
+        """Whether there is a screen behind it. SDL falls back to none without a word."""
+        return pygame.display.get_driver() not in ("offscreen", "dummy")
+
+    def prepare(self, backdrop: Backdrop) -> None:
+        self._painter.prepare(backdrop)
+
+    def flip(self, view: View) -> None:
+        self._painter.paint(view)
+        pygame.display.flip()
+
+    def play(self, tones: Sequence[Tone]) -> None:
+        self._speaker.play(tones)
+
+    def inputs(self) -> list[Input]:
+        return list(self._inputs())
+
+    def close(self) -> None:
+        pygame.quit()
+
+    def _inputs(self) -> Iterator[Input]:
+        for event in pygame.event.get():
+            match event.type:
+                case pygame.KEYDOWN | pygame.KEYUP:
+                    name = self._names.get(event.key) or pygame.key.name(event.key)
+                    yield display.Key(name, event.type == pygame.KEYDOWN)
+                case pygame.MOUSEMOTION:
+                    yield display.Pointer(*map(float, event.pos))
+                case pygame.WINDOWFOCUSGAINED | pygame.WINDOWFOCUSLOST:
+                    yield display.Focus(event.type == pygame.WINDOWFOCUSGAINED)
+                case pygame.QUIT:
+                    yield display.Close()
+
+    def _measure_hz(self) -> float:
+        times = []
+        for _ in range(_TEST_FLIPS):
+            self.flip(View())
+            pygame.event.pump()
+            times.append(time.perf_counter())
+        return 1 / statistics.median(later - earlier for earlier, later in pairwise(times))
+
+
+def _key_code(name: str) -> int:
+    try:
+        return pygame.key.key_code(name)
+    except ValueError:
+        raise InputError(
+            f"[keys]: there is no key {name!r}; names are like z, 1, [1], left, space and return"
+        ) from None
+
+
+def _open(rig: Rig) -> pygame.Surface:
+    settings, (width, height) = rig.window, rig.screen.size_px
+    desktops = pygame.display.get_desktop_sizes()
+    if settings.display >= len(desktops):
+        raise InputError(
+            f"window.display is {settings.display}, but the last is {len(desktops) - 1}"
+        )
+    desktop = desktops[settings.display]
+    if settings.fullscreen and abs(desktop[0] * height / (desktop[1] * width) - 1) > 0.005:
+        raise InputError(
+            f"[screen] says {width} x {height} pixels, but the screen has {desktop[0]} x "
+            f"{desktop[1]}, so every position would be wrong"
+        )
+    flags = pygame.FULLSCREEN * settings.fullscreen
+    if settings.vsync or (settings.fullscreen and desktop != (width, height)):
+        flags |= pygame.SCALED
+    pygame.display.set_caption("caromlab")
+    return pygame.display.set_mode((width, height), flags, 0, settings.display, settings.vsync)

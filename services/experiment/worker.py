@@ -1,0 +1,99 @@
+"""The experiment as a process of a session. `demo`, `play` and `run` all run this."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from caromlab.envs.errors import InputError
+from caromlab.services.experiment.display import Display, Headless, View
+from caromlab.services.experiment.operator import StopError
+from caromlab.services.experiment.plan import Plan, make_plan
+from caromlab.services.experiment.progress import PLAN_NOTE, Progress, read_progress
+from caromlab.services.experiment.protocol import Experiment
+from caromlab.services.experiment.stage import Stage
+from caromlab.services.rig.settings import Rig
+from caromlab.services.session.sitting import READY_NOTE, Sitting
+from caromlab.services.tasks.adapter import get_adapter
+from caromlab.services.worker import Worker
+from caromlab.streaming.messages import gaze, system, task
+from caromlab.streaming.messages.base import Message
+
+
+def run_experiment(worker: Worker, rig: Rig, sitting: Sitting) -> None:
+    """After a restart as after `--resume`, it goes on from what the recording holds."""
+    plan = make_plan(rig, sitting.participant)
+    progress = read_progress(Path(sitting.recording))
+    if progress.digest not in (None, plan.digest):
+        raise InputError(f"{sitting.recording}: was started with other scenes, or in another order")
+    with contextlib.closing(open_display(rig, sitting)) as display:
+        bus = worker.connect(_topics(rig))
+        stage = Stage(rig, bus, display, sitting, worker.running)
+        # Drawing and the true paths are compiled too, so do them once before anything is timed.
+        get_adapter(rig.task).showing(stage, plan.trials[0].scene, 0)
+        worker.ready(len(plan.trials))
+        if worker.restarts or _wait_for_the_others(stage):
+            _open_session(stage, sitting, plan, progress)
+            Experiment(stage, plan, progress).run()
+
+
+def open_display(rig: Rig, sitting: Sitting) -> Display:
+    if sitting.headless:
+        return Headless(rig)
+    from caromlab.services.experiment.window import Window
+
+    window = Window(rig)
+    if not (window.is_real or sitting.simulated or os.environ.get("SDL_VIDEODRIVER")):
+        raise InputError("there is no screen to open the window on")
+    return window
+
+
+def _topics(rig: Rig) -> list[type[Message]]:
+    topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, gaze.Tracker]
+    topics += [gaze.SetupView, gaze.Camera, gaze.SetupResult]
+    topics += [gaze.Gaze] * (rig.protocol.fixation == "gaze")
+    return topics + [task.Prediction] * bool(rig.window.show_model)
+
+
+def _wait_for_the_others(stage: Stage) -> bool:
+    """No trial starts before every model is warm and the tracker is streaming."""
+    heard: list[Message] = []
+
+    def take(message: Message) -> None:
+        if isinstance(message, system.Note) and message.kind == READY_NOTE:
+            heard.append(message)
+
+    try:
+        with stage.listening(take), stage.operator.has_screen():
+            stage.flip(View("Getting ready..."))
+            while not heard:
+                stage.poll(wait_s=0.02)
+    except StopError:
+        return False
+    return True
+
+
+def _open_session(stage: Stage, sitting: Sitting, plan: Plan, progress: Progress) -> None:
+    rig, bus, display = stage.rig, stage.bus, stage.display
+    bus.send(
+        task.Session(
+            participant=sitting.participant,
+            task=rig.task,
+            simulated=sitting.simulated,
+            trials=len(plan.trials),
+            keys=sitting.keys,
+            screen=rig.screen,
+            refresh_hz=display.refresh_hz,
+            display_lag_s=rig.window.display_lag_ms / 1000,
+        )
+    )
+    digest = {"digest": plan.digest}
+    bus.send(
+        system.Note(kind=PLAN_NOTE, text=f"{len(plan.trials)} trials are planned", data=digest)
+    )
+    if progress.digest:
+        stage.keyboard.release(list(sitting.keys), bus.now())
+    for trial in progress.unfinished:
+        bus.send(task.Trial(trial=trial, event="abort", flags=["crash"]))
+    if not (display.synced or sitting.simulated):
+        text = f"flips do not wait for the screen; a timer paces them at {display.refresh_hz:g} Hz"
+        stage.note("vsync", text, "warning")

@@ -1,0 +1,169 @@
+"""A rig as typed values. `template.toml` and docs/rig.md say what each one means."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from caromlab.services.agent_names import agent_label
+from caromlab.services.monitor.settings import MonitorSettings
+from caromlab.services.tasks.preset import get_preset
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.lsl.settings import LslSettings
+
+FORMAT_VERSION = 1
+
+Count = Annotated[int, Meta(ge=0, le=100_000)]
+Seconds = Annotated[float, Meta(ge=0, le=3600)]
+Hertz = Annotated[float, Meta(ge=1, le=1000)]
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A table of the rig file."""
+
+
+class WindowSettings(Table, frozen=True):
+    fullscreen: bool = True
+    display: Annotated[int, Meta(ge=0, le=15)] = 0
+    vsync: bool = True
+    refresh_hz: Hertz | None = None
+    scene_height_deg: Annotated[float, Meta(ge=1, le=90)] | None = None
+    photodiode: Literal["none", "top-left", "top-right", "bottom-left", "bottom-right"] = (
+        "bottom-right"
+    )
+    photodiode_px: Annotated[int, Meta(ge=5, le=200)] = 60
+    display_lag_ms: Annotated[float, Meta(ge=0, le=500)] = 0.0
+    show_model: str = ""
+    font: str = ""
+
+
+class KeySettings(Table, frozen=True):
+    responses: tuple[str | int, ...]
+    """A whole number is taken for that digit's key."""
+    counterbalance: bool = False
+    advance: str = "space"
+
+    @property
+    def names(self) -> list[str]:
+        return [str(key).lower() for key in self.responses]
+
+    def __post_init__(self) -> None:
+        keys = [*self.names, self.advance.lower()]
+        if len(set(keys)) < len(keys):
+            raise ValueError("the response keys and `advance` must all differ")
+        if "escape" in keys:
+            raise ValueError("the escape key is the operator's")
+
+
+class StimulusSettings(Table, frozen=True):
+    scenes: tuple[str, ...] | str = ()
+    practice: tuple[str, ...] | str | None = None
+    trials: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    repeats: Annotated[int, Meta(ge=1, le=100_000)] = 1
+    shuffle: bool = True
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    generate: bool = False
+    adaptive: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.generate and (self.scenes or not self.trials):
+            raise ValueError("`generate` needs `trials`, and no `scenes`")
+        if self.adaptive and not len(self.adaptive) == len(set(self.adaptive)) == 2:
+            raise ValueError("`adaptive` names two different models")
+
+
+class ProtocolSettings(Table, frozen=True):
+    instructions: tuple[str, ...] | None = None
+    examples: Count = 0
+    example_plays: Annotated[int, Meta(ge=1, le=10)] = 2
+    condition: str = ""
+    fixation: Literal["gaze", "drift-check", "timed", "none"] = "none"
+    fixation_s: Seconds = 0.3
+    fixation_radius_deg: Annotated[float, Meta(gt=0, le=30)] = 2.0
+    fixation_timeout_s: Seconds = 10.0
+    swap_colours: bool = False
+    break_every: Count = 0
+    recalibrate_every_breaks: Count = 2
+    between_trials_s: Seconds = 0.3
+
+    @property
+    def has_sound(self) -> bool:
+        return self.condition.startswith("sound")
+
+    def __post_init__(self) -> None:
+        if self.fixation == "gaze" and self.fixation_timeout_s <= self.fixation_s:
+            raise ValueError("`fixation_timeout_s` must be longer than `fixation_s`")
+
+
+class ModelSettings(Table, frozen=True):
+    agent: str
+    name: str = ""
+    set: dict[str, Any] = {}
+    rate_hz: Hertz | None = None
+    late_ms: Annotated[float, Meta(gt=0, le=3_600_000)] = 100.0
+
+    @property
+    def label(self) -> str:
+        return self.name or agent_label(self.agent)
+
+
+class HubSettings(Table, frozen=True):
+    port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    listen: str = "127.0.0.1"
+    key: str = ""
+
+
+class OutputSettings(Table, frozen=True):
+    folder: str = "recordings"
+
+
+class Rig(Table, frozen=True, kw_only=True):
+    """All that a session needs to know, but for who takes part."""
+
+    version: int = FORMAT_VERSION
+    task: str
+    screen: Screen = Screen()
+    window: WindowSettings = WindowSettings()
+    keys: KeySettings
+    stimuli: StimulusSettings = StimulusSettings()
+    protocol: ProtocolSettings = ProtocolSettings()
+    tracker: TrackerSettings = TrackerSettings()
+    lsl: LslSettings = LslSettings()
+    monitor: MonitorSettings = MonitorSettings()
+    hub: HubSettings = HubSettings()
+    output: OutputSettings = OutputSettings()
+    models: Annotated[tuple[ModelSettings, ...], Meta(max_length=16)] = ()
+
+    def __post_init__(self) -> None:
+        self._check_task()
+        self._check_models()
+        screen = self.screen
+        stretch = screen.width_cm / screen.width_px / (screen.height_cm / screen.height_px)
+        if not 0.95 < stretch < 1.05:
+            raise ValueError(
+                f"[screen] has {screen.width_px} x {screen.height_px} pixels on "
+                f"{screen.width_cm:g} x {screen.height_cm:g} cm, so its pixels would not be square"
+            )
+
+    def _check_task(self) -> None:
+        preset, protocol = get_preset(self.task), self.protocol
+        if len(self.keys.responses) != len(preset.responses):
+            raise ValueError(f"keys.responses needs one key for each of {preset.responses}")
+        if protocol.condition and protocol.condition not in preset.conditions:
+            choices = ", ".join(preset.conditions) or "this task has none"
+            raise ValueError(f"there is no protocol.condition {protocol.condition!r} ({choices})")
+        if protocol.swap_colours and not preset.swapped_actions:
+            raise ValueError(f"protocol.swap_colours: {self.task} has no colours to swap")
+
+    def _check_models(self) -> None:
+        labels = [model.label for model in self.models]
+        for label in labels:
+            if labels.count(label) > 1:
+                raise ValueError(f"two models are both called {label!r}; give one a `name`")
+        for key, names in (
+            ("stimuli.adaptive", self.stimuli.adaptive),
+            ("window.show_model", filter(None, [self.window.show_model])),
+        ):
+            if unknown := [name for name in names if name not in labels]:
+                raise ValueError(f"{key}: {unknown[0]!r} is not among the [[models]] {labels}")

@@ -1,0 +1,1 @@
+"""A live session: which processes run, and the process that each model runs in."""

@@ -1,0 +1,159 @@
+"""Start the processes of a live session from a rig, and see it through."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.services.experiment.progress import read_progress
+from caromlab.services.monitor.launch import Monitor, open_browser
+from caromlab.services.rig.settings import Rig
+from caromlab.services.session.sitting import (
+    READY_NOTE,
+    Sitting,
+    Tally,
+    assign_keys,
+    check_id,
+    recording_path,
+    stored_sitting,
+)
+from caromlab.services.supervisor import Supervisor
+from caromlab.services.tracking.start import start_tracking
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import Session
+
+EXPERIMENT = "experiment"
+_MODEL_STALL_S = 60.0
+
+
+class Live(NamedTuple):
+    """A session whose processes are all ready."""
+
+    supervisor: Supervisor
+    recording: Path
+    monitor_url: str | None
+
+
+def run_participant(
+    rig: Rig,
+    participant: str,
+    *,
+    resume: bool = False,
+    simulated: bool = False,
+    headless: bool = False,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Tally:
+    """Run one person's session, or go on with it, in the rig's output folder."""
+    path, participant = recording_path(rig, participant), check_id(participant)
+    if resume:
+        sitting = _resumed(path, rig, participant, simulated)
+    elif path.exists():
+        raise InputError(f"{path}: already exists; give another id, or --resume to go on with it")
+    else:
+        sitting = Sitting(participant, "", assign_keys(rig, simulated), simulated)
+    sitting = msgspec.structs.replace(sitting, recording=str(path), headless=headless)
+    return run_session(rig, sitting, resume=resume, on_ready=on_ready)
+
+
+def run_session(
+    rig: Rig,
+    sitting: Sitting,
+    *,
+    resume: bool = False,
+    browser: bool = False,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Tally:
+    """Run the experiment to its end. Ctrl-C stops it in good order."""
+    if sitting.headless and not (sitting.simulated or rig.lsl.keys_stream):
+        raise InputError("with no window there are no keys; add --simulate")
+    with _session(rig, Path(sitting.recording), sitting, resume, browser) as live:
+        planned = live.supervisor.wait_ready(EXPERIMENT)[EXPERIMENT]
+        on_ready(live)
+        live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))
+        with contextlib.suppress(KeyboardInterrupt):
+            live.supervisor.wait(EXPERIMENT)
+    progress = read_progress(live.recording)
+    finished = sum(position > 0 for position, _ in progress.finished)
+    return Tally(finished, planned, sitting.recording)
+
+
+@contextlib.contextmanager
+def serving(
+    rig: Rig, participant: str, recording: Path, *, resume: bool = False, browser: bool = False
+) -> Iterator[Live]:
+    """The hub, tracker, models and monitor, for an experiment that runs elsewhere."""
+    session = Session(participant=check_id(participant), task=rig.task, screen=rig.screen)
+    with _session(rig, recording, None, resume, browser) as live:
+        live.supervisor.bus.send(session)
+        yield live
+
+
+@contextlib.contextmanager
+def _session(
+    rig: Rig, path: Path, sitting: Sitting | None, resume: bool, browser: bool
+) -> Iterator[Live]:
+    if not resume and os.path.lexists(path):
+        raise InputError(f"{path}: already exists, and recordings are never overwritten")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    settings: dict[str, Any] = msgspec.to_builtins({"rig": rig, "sitting": sitting})
+    hub: dict[str, Any] = {
+        "port": rig.hub.port,
+        "listen": rig.hub.listen,
+        "key": rig.hub.key or None,
+    }
+    empty = False
+    try:
+        with Supervisor(path, settings, resume=resume, **hub) as supervisor:
+            empty = not resume
+            live = Live(supervisor, path, _start(supervisor, rig, path, sitting, browser))
+            empty = False
+            yield live
+    finally:
+        # A session that never began holds nothing, and must not use up the participant's id.
+        for suffix in ("", "-wal", "-shm") if empty else ():
+            Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def _start(
+    supervisor: Supervisor, rig: Rig, path: Path, sitting: Sitting | None, browser: bool
+) -> str | None:
+    """Processes stop in reverse order, so the experiment starts last."""
+    monitor = Monitor(supervisor, rig.monitor, sitting is not None) if rig.monitor.enabled else None
+    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path)
+    for model in rig.models:
+        target = "caromlab.services.session.model:run_model"
+        supervisor.start(
+            f"model {model.label}", target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
+        )
+    if sitting:
+        supervisor.start(
+            EXPERIMENT, "caromlab.services.experiment.worker:run_experiment", rig, sitting
+        )
+    url = monitor.url() if monitor else None
+    if url and browser:
+        open_browser(url)
+    supervisor.wait_ready()
+    return url
+
+
+def _resumed(path: Path, rig: Rig, participant: str, simulated: bool) -> Sitting:
+    if not path.exists():
+        raise InputError(f"{path}: there is no session to resume")
+    sitting, then = stored_sitting(path)
+    now = msgspec.json.decode(msgspec.json.encode(rig))
+    differences = {
+        "participant": (sitting.participant, participant),
+        "--simulate": (sitting.simulated, simulated),
+        "task": (then["task"], rig.task),
+        "screen": (then["screen"], now["screen"]),
+        "protocol.condition": (then["protocol"]["condition"], rig.protocol.condition),
+        "keys.responses": (sorted(sitting.keys), sorted(rig.keys.names)),
+    }
+    for name, (before, after) in differences.items():
+        if before != after:
+            raise InputError(f"{path}: was started with {name} = {before!r}, not {after!r}")
+    return sitting

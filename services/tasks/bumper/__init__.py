@@ -1,0 +1,1 @@
+"""The bumper table in a live session."""

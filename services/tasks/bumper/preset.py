@@ -1,0 +1,23 @@
+"""The procedure of Smith, Dechter, Tenenbaum and Vul (2013)."""
+
+from caromlab.services.tasks.preset import Preset
+
+PRESET = Preset(
+    responses=("red", "green"),
+    held=True,
+    rig={
+        "keys": {"responses": ["z", "m"], "counterbalance": True},
+        "protocol": {"swap_colours": True},
+        "models": [{"agent": "online"}, {"agent": "particle"}, {"agent": "gaze-reader"}],
+    },
+    instructions=(
+        "A ball bounces around a table until it reaches the red or the green target.\n"
+        "Which one will it reach first?\n\n"
+        "Hold down {red} for red, or {green} for green.\n"
+        "If you are unsure, hold neither. If you change your mind, change keys.",
+        "While you hold a key, the bar of its colour fills.\n"
+        "You win points for the time on the right colour,\n"
+        "and lose points for the time on the wrong one.",
+    ),
+    swapped_actions={"red": "green", "green": "red"},
+)

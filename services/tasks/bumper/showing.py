@@ -1,0 +1,95 @@
+"""A trial on the bumper table: the moving ball, the filling bars and the score."""
+
+import math
+
+from caromlab.envs import shapes
+from caromlab.envs.bumper.drawing import picture
+from caromlab.envs.bumper.score import score_actions
+from caromlab.envs.bumper.table import ACTIONS, Table
+from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.services.experiment.display import Bar, View
+from caromlab.services.experiment.person import Behaviour
+from caromlab.services.experiment.stage import Stage
+from caromlab.services.tasks.bumper.person import behave
+from caromlab.services.tasks.keys import NO_RESPONSE, held_actions
+from caromlab.streaming.messages.task import Ball, Trial
+
+_COLOURS = {"red": shapes.RED, "green": shapes.GREEN}
+_FULL_BAR_S = 10.2
+"""The paper's longest trial. A bar scaled to this trial would give its length away."""
+
+
+class BumperShowing:
+    """The ball is wherever its path has it at each frame's time, whatever the refresh rate."""
+
+    def __init__(self, stage: Stage, table: Table, trial: int) -> None:
+        self._stage, self._trial, self._path = stage, trial, true_trajectory(table)
+        self.backdrop = stage.prepare(picture(table))
+        self._behaviour = behave(table, stage.seed(trial)) if stage.needs_behaviour else Behaviour()
+        keyboard = stage.keyboard
+        self._held_s = {keyboard.actions[key]: 0.0 for key in stage.rig.keys.names}
+        self._time_s = 0.0
+
+    def run(self) -> Trial:
+        stage, duration_s = self._stage, self._path.duration_s
+        onset_t = stage.onset(self._trial, self._view(), self._behaviour)
+        self._publish(onset_t)
+        while (time_s := stage.next_frame() - onset_t) < duration_s:
+            self._advance(time_s)
+            self._publish(stage.flip(self._view()))
+        self._advance(duration_s)
+        stage.flip(self._view())
+        stage.poll()
+        return self._result(onset_t)
+
+    def feedback(self, end: Trial) -> View:
+        text = f"Score: {round(end.score)}"
+        return self._view()._replace(text=text, footer=self._stage.how_to_go_on)
+
+    def play_example(self) -> None:
+        """Let the ball run, with no keys and no score."""
+        stage = self._stage
+        self._time_s = 0.0
+        start_t = stage.show(self._view())
+        while self._time_s < self._path.duration_s + 0.5:
+            self._time_s = stage.next_frame() - start_t
+            stage.flip(self._view()._replace(text="An example", bars=()))
+
+    def _advance(self, time_s: float) -> None:
+        if (response := self._stage.keyboard.response) != NO_RESPONSE:
+            self._held_s[response] += time_s - self._time_s
+        self._time_s = time_s
+
+    def _view(self) -> View:
+        keyboard, ball = self._stage.keyboard, self._path.at(self._time_s)
+        bars = tuple(
+            Bar(
+                keyboard.key_of(action).upper(),
+                _COLOURS[action],
+                min(held_s / _FULL_BAR_S, 1.0),
+                lit=action == keyboard.response,
+            )
+            for action, held_s in self._held_s.items()
+        )
+        return View(backdrop=self.backdrop, ball=(ball.x, ball.y), bars=bars)
+
+    def _publish(self, t: float) -> None:
+        ball = self._path.at(self._time_s)
+        x, y, vx, vy = [math.nan] * 4 if ball.hidden else ball[:4]
+        self._stage.bus.send(
+            Ball(t=t, trial=self._trial, time_s=self._time_s, x=x, y=y, vx=vx, vy=vy)
+        )
+
+    def _result(self, onset_t: float) -> Trial:
+        times_s = self._path.poll_times_s
+        held = held_actions(self._stage.keyboard.edges, onset_t + times_s)
+        pressed_s = (s for s, action in zip(times_s, held, strict=True) if action != NO_RESPONSE)
+        return Trial(
+            t=onset_t + self._path.duration_s,
+            trial=self._trial,
+            event="end",
+            response=held[-1],
+            answer=ACTIONS[self._path.outcome],
+            rt_s=float(next(pressed_s, math.nan)),
+            score=score_actions([ACTIONS.index(action) for action in held], self._path.outcome),
+        )

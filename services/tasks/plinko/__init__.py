@@ -1,0 +1,1 @@
+"""Plinko in a live session."""

@@ -1,0 +1,58 @@
+"""Plinko, as a live session sees it."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from caromlab.agents.plinko.trace import Trace
+from caromlab.envs.arrays import Observation
+from caromlab.envs.plinko.drops import Drop
+from caromlab.envs.plinko.observation import observe
+from caromlab.envs.plinko.task import TASK
+from caromlab.envs.plinko.world import World
+from caromlab.services.tasks.adapter import EXAMPLE_SEED, Adapter
+from caromlab.services.tasks.plinko.showing import PlinkoShowing, play_example
+from caromlab.streaming.messages.task import Ball, Path, Thought
+
+_PRACTICE = 2
+_MOST_THOUGHTS, _DRAWN_PATHS, _DENSITY_POINTS = 8, 12, 80
+
+
+def _observe(world: World, condition: str, ball: Ball | None = None) -> Observation:
+    return observe(world, condition or "vision")
+
+
+def _thoughts(trace: object, model: str, trial: int) -> Iterator[Thought]:
+    """The run was over in a moment. This unrolls it, so that the densities are seen to update."""
+    if not isinstance(trace, Trace):
+        return
+    total, stride = len(trace.simulations), max(1, len(trace.grid_x) // _DENSITY_POINTS)
+    for count in np.linspace(0, total, min(total + 1, _MOST_THOUGHTS)).round().astype(int).tolist():
+        yield Thought(
+            model=model,
+            trial=trial,
+            paths=[_path(drop) for drop in trace.simulations[:count][-_DRAWN_PATHS:]],
+            simulations=count,
+            density_x=trace.grid_x[::stride].tolist(),
+            densities=dict(
+                zip(TASK.actions, trace.densities[count, :, ::stride].tolist(), strict=True)
+            ),
+        )
+
+
+def _path(drop: Drop) -> Path:
+    return Path(str(drop.hole), *np.vstack([drop.path[:-1:2], drop.path[-1]]).T.tolist())
+
+
+ADAPTER = Adapter(
+    test_scenes=lambda: TASK.default_scenes()[_PRACTICE:],
+    practice_scenes=lambda: TASK.default_scenes()[:_PRACTICE],
+    showing=PlinkoShowing,
+    example=play_example,
+    swap=lambda world: world,
+    observe=_observe,
+    observations=lambda world, condition: _observe(world, condition)[np.newaxis],
+    sample=lambda: (TASK.generate(1, EXAMPLE_SEED)[0], None),
+    thoughts=_thoughts,
+    thought_s=0.3,
+)
