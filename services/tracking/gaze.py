@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from caromlab.services.tracking.sources import Setting, open_source
+from caromlab.services.tracking.start import OUTLETS
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.gaze.detector import Detector
@@ -15,12 +16,12 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Gaze, Look, SetupKey, SetupRequest, SetupResult
-from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 
 POLL_S = 0.001
 
-_TOPICS = (SetupRequest, SetupKey, SetupResult, Look)
+_TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health)
 _FOR_DATA_VIEWER = (Session, Scene, Trial, Ball)
 
 
@@ -29,10 +30,15 @@ def run_gaze(
 ) -> None:
     bus = worker.connect(_TOPICS + (_FOR_DATA_VIEWER if tracker.is_eyelink else ()))
     setting = Setting(tracker, lsl, screen, Path(recording))
+    snapshot = bus.poll()
+    while lsl.wait_for_recorder_s and not worker.restarts and worker.running():
+        if any(map(_shows_outlets_listening, snapshot)):
+            break
+        snapshot += bus.poll(0.1)
     source = open_source(setting, bus.now)
     process = GazeProcess(source, bus, screen, worker.running)
     try:
-        process.answer_abandoned(worker.restarts > 0)
+        process.catch_up(snapshot, worker.restarts > 0)
         process.step()
         worker.ready()
         due_s = time.perf_counter()
@@ -45,6 +51,11 @@ def run_gaze(
         process.close()
     if tracker.is_eyelink:
         _fetch_files(worker, bus, setting)
+
+
+def _shows_outlets_listening(message: Message) -> bool:
+    """So that the recorder gets the first sample too. A first report comes before subscribing."""
+    return isinstance(message, Health) and message.sender == OUTLETS and message.seq > 1
 
 
 def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
@@ -81,9 +92,8 @@ class GazeProcess:
         self._requests: list[SetupRequest] = []
         self._keys: list[str] | None = []
 
-    def answer_abandoned(self, restarted: bool) -> None:
+    def catch_up(self, snapshot: list[Message], restarted: bool) -> None:
         """Take in the snapshot. The window may be waiting for this process's last life."""
-        snapshot = self._bus.poll()
         answered_t = max((m.t for m in snapshot if isinstance(m, SetupResult)), default=-1e9)
         for message in snapshot:
             if not isinstance(message, SetupRequest):

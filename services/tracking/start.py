@@ -7,6 +7,8 @@ from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 
+OUTLETS = "lsl-out"
+
 _HERE = "caromlab.services.tracking"
 # An EyeLink can take seconds to answer, and its file minutes to arrive. The transfer has a
 # watchdog of its own.
@@ -23,8 +25,8 @@ def start_tracking(
     """Give the names of the workers that were started, without waiting for them."""
     names = []
     if lsl.outlets:  # First, so that it stops last and passes on the last samples.
-        names.append("lsl-out")
-        supervisor.start("lsl-out", f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
+        names.append(OUTLETS)
+        supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
     if lsl.keys_stream:
         names.append("lsl-keys")
         supervisor.start("lsl-keys", f"{_HERE}.lsl:run_key_inlet", lsl)

@@ -8,13 +8,13 @@ from typing import Literal, NamedTuple
 from caromlab.streaming.gaze.samples import EYE_COLUMNS, TIME
 from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
-SPEED_DEG_S = 30.0
+SPEED_DEG_S = 22.0
 NOISE_FACTOR = 3.5
 """A sample is fast if it beats both that speed and this multiple of the speed in fixations."""
 NOISE_TIME_S = 0.2
-SPAN_S = 0.006
+SPAN_S = 0.008
 """Speed is measured over this time, or between neighbours if they are further apart."""
-SMALLEST_DEG = 0.25
+SMALLEST_DEG = 0.3
 SETTLE_S = 0.02
 """A saccade covers at least that angle, and is over when the eye has been slow for this long."""
 GAP_S = 0.1

@@ -45,7 +45,7 @@ class GazeFile:
             text = text.split(None, 1)[1]
         self.messages.append(TrackerMessage(stamp_ms / 1000, text))
         # GAZE_COORDS is what the tracker itself used, so it overrules the experiment's claim.
-        name = words[0] if words else ""
+        name = words[0].upper() if words else ""
         if name == "GAZE_COORDS" or (name == "DISPLAY_COORDS" and not self.screen_px):
             self.screen_px = _screen_size(words[-4:]) or self.screen_px
 

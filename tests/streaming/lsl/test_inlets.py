@@ -1,0 +1,133 @@
+"""Inlets, against real pylsl outlets."""
+
+import time
+
+import numpy as np
+import pytest
+
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.lsl import inlets
+from caromlab.streaming.lsl.channels import ChannelMap, Description
+from caromlab.streaming.lsl.key_inlet import KeyInlet
+from caromlab.streaming.lsl.settings import GazeInlet
+from caromlab.streaming.messages.gaze import EyeEvent, Gaze
+from tests.gaze_support import only, samples_of
+from tests.lsl_support import confined_pylsl
+from tests.support import collect
+
+NAN = float("nan")
+
+
+@pytest.fixture
+def pylsl():
+    return confined_pylsl()
+
+
+def session_clock():
+    return time.perf_counter() - 1234.5
+
+
+def outlet(pylsl, name, channels, rate_hz=0, kind="double64"):
+    return pylsl.StreamOutlet(pylsl.StreamInfo(name, "Test", channels, rate_hz, kind, ""))
+
+
+def polled(poll, count):
+    def receive(_):
+        time.sleep(0.005)
+        return poll()
+
+    return collect(receive, count)
+
+
+def test_the_eyelink_app_s_stream_is_mapped_timed_and_found_again_after_a_restart(pylsl):
+    sender = outlet(pylsl, "EyeLink", 10, 500)
+    source = inlets.LslSource(pylsl, GazeInlet(preset="eyelink-app"), (800, 600), session_clock)
+    rest = [35, 35, 1, 2]
+    sent_s = pylsl.local_clock() - 1
+    sender.push_sample([0, 0, 400, 300, 0, 900, *rest], sent_s)
+    sender.push_sample([0, 0, -32768, -32768, 0, 0, *rest], sent_s + 0.002)
+    heard = []
+    polled(lambda: heard.extend(source.poll()) or [None] * (len(samples_of(heard)) == 2), 1)
+    first, second = samples_of(heard).tolist()
+    np.testing.assert_array_equal([first[2:], second[2:]], [[NAN] * 3 + [400, 300, 900], [NAN] * 6])
+    offset_s = min(session_clock() - pylsl.local_clock() for _ in range(9))
+    assert first[0] == pytest.approx(sent_s + offset_s, abs=0.001)
+
+    del sender
+    sender = outlet(pylsl, "EyeLink", 10, 500)
+    polled(lambda: (source.poll() and []) or [None] * sender.have_consumers(), 1)
+    sender.push_sample([1, 2, 3, 4, 5, 6, *rest])
+    heard = []
+    polled(lambda: heard.extend(source.poll()) or only(Gaze, heard), 1)
+    assert samples_of(heard).tolist()[0][2:] == (1, 2, 5, 3, 4, 6)
+    assert only(EyeEvent, heard)[0].lost_samples > 400
+    assert source.tracker.connected
+    assert not source.tracker.simulated
+
+
+def test_text_keys_give_edges_and_a_lost_sender_releases_them(pylsl):
+    sender = outlet(pylsl, "Sam's keys", 1, kind="string")
+    inlet = KeyInlet(pylsl, "Sam's keys", session_clock)
+    for text in ["Z pressed", "Z pressed", "z released", "SPACE", "LEFT SHIFT down"]:
+        sender.push_sample([text])
+    edges = polled(lambda: inlet.poll({"z": "red"}), 5)
+    del sender
+    edges += polled(lambda: inlet.poll({}), 1)
+    assert [(e.key, e.action, e.down, e.forced) for e in edges] == [
+        ("z", "red", True, False),
+        ("z", "red", False, False),
+        ("space", "", True, False),
+        ("space", "", False, False),
+        ("left shift", "", True, False),
+        ("left shift", "", False, True),
+    ]
+
+
+def test_a_button_box_has_a_channel_for_each_key(pylsl):
+    sender = outlet(pylsl, "box", 3, kind="int32")
+    inlet = KeyInlet(pylsl, "box", session_clock)
+    sender.push_chunk([[0, 1, 0], [0, 1, 0], [0, 0, 1]])
+    edges = polled(lambda: inlet.poll({}), 3)
+    assert [(e.key, e.down) for e in edges] == [("2", True), ("2", False), ("3", True)]
+
+
+def test_a_stream_that_is_not_there_is_an_error(pylsl, monkeypatch):
+    monkeypatch.setattr(inlets, "FIND_S", 0)
+    with pytest.raises(StreamingError, match="no LSL streams have the name 'nobody'"):
+        KeyInlet(pylsl, "nobody", session_clock)
+
+
+def described(*channels):
+    keys = ("label", "eye", "type", "unit")
+    return Description("s", len(channels), [dict(zip(keys, c, strict=True)) for c in channels])
+
+
+NORMALIZED = described(
+    ("confidence", "both", "Confidence", "normalized"),
+    ("x", "both", "ScreenX", "normalized"),
+    ("y", "both", "ScreenY", "normalized"),
+)
+
+
+@pytest.mark.parametrize(
+    ("origin", "place"),
+    [("top-left", [200, 60]), ("bottom-left", [200, 540]), ("centre", [600, 240])],
+)
+def test_channels_come_from_the_meta_data_and_end_in_screen_pixels(origin, place):
+    mapping = ChannelMap(GazeInlet(units="normalized", origin=origin), NORMALIZED, (800, 600))
+    table = mapping.table(np.array([[1, 0.25, 0.1]]), np.zeros(1), np.zeros(1))
+    assert table[0, 2:4].tolist() == table[0, 5:7].tolist() == place
+
+
+@pytest.mark.parametrize(
+    ("inlet", "stream", "cause"),
+    [
+        (GazeInlet(), NORMALIZED, "in normalized, not pixels"),
+        (GazeInlet(left=("x", "why")), NORMALIZED, "no channel 'why'; it has confidence, x, y"),
+        (GazeInlet(left=(0, 2)), Description("s", 2, []), "no channel 2; it has 0 to 1"),
+        (GazeInlet(), Description("s", 2, []), "does not say which channels"),
+    ],
+)
+def test_channels_are_never_guessed(inlet, stream, cause):
+    with pytest.raises(StreamingError, match=cause):
+        ChannelMap(inlet, stream, (800, 600))
