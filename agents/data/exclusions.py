@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from caromlab.agents.data.dataset import UNSEEN, Actions, Dataset
-from caromlab.agents.scoring.measures import GREEN, NONE, RED
+from caromlab.envs.bumper.table import GREEN, NONE, RED
 
 MIN_TRIALS = 10
 """With fewer, even a careful person cannot be told from chance."""

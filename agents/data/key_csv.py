@@ -11,12 +11,12 @@ from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.trials import Trial, fill
 from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
 from caromlab.envs.errors import InputError
 
-STEP_S = 0.1
 _ROUNDING_S = 0.0005
 _OVERRUN_S = 0.5  # A key may be logged as it is released, just after the trial.
-_KEYS = {"": 0, "none": 0, "uncertain": 0, "both": 0, "red": 1, "green": 2}
+_KEYS = {"red": RED, "green": GREEN} | dict.fromkeys(("none", "", "uncertain", "both"), NONE)
 _COUNTS = (
     Column("none", ("n_none", "EmpNone"), numeric=True, required=False),
     Column("red", ("n_red", "EmpRed"), numeric=True, required=False),
@@ -38,7 +38,7 @@ def read_keys(path: Path, empty: Dataset) -> Dataset:
     sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
     scene = columns.scene_indices(sheet, empty)
     time_s = sheet.numbers("time_s")
-    end_s = np.diff(empty.starts)[scene] * STEP_S + _OVERRUN_S
+    end_s = np.diff(empty.starts)[scene] * POLL_S + _OVERRUN_S
     sheet.require("time_s", (time_s >= 0) & (time_s <= end_s), "seconds within the scene's length")
     if "participant" in sheet and "key" in sheet:
         return fill(empty.noting(*notes), _trials(sheet, empty, scene, time_s))
@@ -61,13 +61,13 @@ def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterat
     for rows in sorted(np.split(order, np.flatnonzero(new_trial) + 1), key=np.min):
         first = rows[0]
         steps = empty.starts[scene[first] + 1] - empty.starts[scene[first]]
-        polls_s = np.arange(1, steps + 1) * STEP_S + _ROUNDING_S
-        held = np.append(_KEYS["none"], key[rows])[np.searchsorted(time_s[rows], polls_s)]
+        polls_s = np.arange(1, steps + 1) * POLL_S + _ROUNDING_S
+        held = np.append(NONE, key[rows])[np.searchsorted(time_s[rows], polls_s)]
         yield Trial(people[person[first]], scene[first], held)
 
 
 def _with_counts(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Dataset:
-    step = np.ceil((time_s - _ROUNDING_S) / STEP_S).astype(int) - 1
+    step = np.ceil((time_s - _ROUNDING_S) / POLL_S).astype(int) - 1
     row = empty.starts[scene] + step
     valid = (step >= 0) & (row < empty.starts[scene + 1])
     sheet.require("time_s", valid, "from 0.1 s to the end of the scene")

@@ -1,4 +1,4 @@
-"""Load a user's own tables of responses and gaze."""
+"""Load a user's own table of responses."""
 
 import os
 from collections.abc import Iterable

@@ -17,6 +17,7 @@ from caromlab.agents.data.csv_reader import Column, read_csv
 from caromlab.agents.data.dataset import Dataset, listing, without_responses
 from caromlab.agents.data.key_csv import read_keys
 from caromlab.agents.data.trials import Trial, fill
+from caromlab.envs.bumper.table import GREEN, RED
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.task import get_task
@@ -45,7 +46,7 @@ def _read_jtap(folder: Path, empty: Dataset) -> Dataset:
             frame = sheet.numbers("frame").astype(int)
             red, green = sheet.numbers("red") == 1, sheet.numbers("green") == 1
             keys = np.zeros((len(people), frame.max() + 1), dtype=np.int64)
-            keys[person, frame] = 1 * (red & ~green) + 2 * (green & ~red)
+            keys[person, frame] = RED * (red & ~green) + GREEN * (green & ~red)
             polls = _JTAP_FRAMES_PER_STEP * (1 + np.arange(len(empty.rows_of(index))))
             for name, held in zip(people, keys.take(polls, axis=1, mode="clip"), strict=True):
                 yield Trial(name, index, held)

@@ -63,6 +63,11 @@ def mean_estimate(values: ArrayLike) -> Estimate:
     return Statistic(Moments.mean, x, x, np.arange(len(x))).estimate()
 
 
+def r_estimate(x: Floats, y: Floats) -> Estimate:
+    """The correlation of two arrays that have a value, or a row of values, for each scene."""
+    return Statistic(Moments.r, x, y, np.repeat(np.arange(len(x)), x.size // len(x))).estimate()
+
+
 @lru_cache(maxsize=4)
 def scene_draws(n_scenes: int) -> Floats:
     """How often each resample draws each scene. One scene alone gives no interval."""

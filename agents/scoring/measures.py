@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caromlab.agents.scoring.moments import Moments, moments
+from caromlab.agents.scoring.moments import moments
 from caromlab.envs.arrays import Floats, Ints
-
-NONE, RED, GREEN = range(3)
+from caromlab.envs.bumper.score import trial_score
+from caromlab.envs.bumper.table import GREEN, RED
 
 
 class Line(NamedTuple):
@@ -32,7 +32,7 @@ def rmse(x: ArrayLike, y: ArrayLike) -> float:
 
 def line_fit(x: ArrayLike, y: ArrayLike) -> Line:
     """The least-squares line that predicts y from x. It is level if x is constant."""
-    fit: Moments = moments(x, y)
+    fit = moments(x, y)
     intercept = fit.mean_y - fit.slope() * fit.mean_x
     return Line(float(intercept), float(fit.slope()), float(fit.weight * fit.residual_rmse() ** 2))
 
@@ -61,5 +61,7 @@ def scene_means(values: Floats, scene_of_row: Ints) -> Floats:
 
 def trial_scores(p: Floats, scene_of_row: Ints, answers: Ints) -> Floats:
     """Equations 1 and 5: 20 + 100 x (share of time correct - share of time wrong)."""
-    lead_of_red = scene_means(p[:, RED] - p[:, GREEN], scene_of_row)
-    return 20 + 100 * np.where(answers == RED, lead_of_red, -lead_of_red)
+    red, green = (np.bincount(scene_of_row, p[:, key]) for key in (RED, GREEN))
+    correct, wrong = np.where(answers == RED, (red, green), (green, red))
+    scores: Floats = trial_score(correct, wrong, np.bincount(scene_of_row).astype(float))
+    return scores

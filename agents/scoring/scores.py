@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.occlusion import hidden_rows
 from caromlab.agents.scoring.bootstrap import Estimate, Statistic
 from caromlab.agents.scoring.measures import (
     any_key,
@@ -87,6 +88,11 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
     deviation = deviations(belief, data.shares)
     by_table = scene_means(deviation, scene)
     ours, theirs = (trial_scores(p, scene, data.answers) for p in (belief, data.shares))
+    hidden = hidden_rows(data)
+    while_hidden = {
+        "any_r_occluded": pressing._replace(weights=1.0 * hidden),
+        "choice_r_occluded": choice._replace(weights=presses * hidden),
+    }
     return {
         "any_r": pressing,
         "any_r_late": pressing._replace(weights=1.0 * (data.time_s > LATE_S + 1e-6)),
@@ -96,7 +102,7 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
         "deviation_by_table": Statistic(Moments.mean, by_table, by_table, tables),
         "score_r2": Statistic(Moments.r2, ours, theirs, tables),
         "mean_score": Statistic(Moments.mean, ours, ours, tables),
-    }
+    } | (while_hidden if hidden.any() else {})
 
 
 _STATISTICS = {"plinko": _choice_statistics, "bumper": _key_statistics}

@@ -8,11 +8,13 @@ import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from caromlab.envs import shapes
+
 PAGE_WIDTH_IN = 7.2
 PEOPLE = "#222222"
 MODELS = ("#0072b2", "#e69f00", "#cc79a7", "#56b4e9", "#009e73", "#d55e00", "#777777")
-HOLES = ("#d55e00", "#009e73", "#0072b2")
-RED, GREEN, NONE = "#d55e00", "#009e73", "#9a9a9a"
+HOLES = tuple(f"#{bytes(colour).hex()}" for colour in shapes.HOLE_COLOURS)
+RED, GREEN, NONE = (f"#{bytes(c).hex()}" for c in (shapes.RED, shapes.GREEN, shapes.COVER))
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#444444",

@@ -1,0 +1,53 @@
+"""Folds for cross-validation that never part related scenes."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.envs.arrays import Ints
+from caromlab.envs.bumper.table import Table
+from caromlab.envs.errors import InputError
+from caromlab.envs.plinko.world import World
+
+
+def _world_traits(world: World) -> list[Hashable]:
+    """The same obstacles with the ball from another hole."""
+    return [frozenset(world.obstacles)]
+
+
+def _table_traits(table: Table) -> list[Hashable]:
+    """The same throw, or the same layout whatever its colours and occluders."""
+    return [table.ball, frozenset([*table.walls, *table.polygons, table.red, table.green])]
+
+
+_TRAITS: dict[str, Callable[[Any], list[Hashable]]] = {
+    "plinko": _world_traits,
+    "bumper": _table_traits,
+}
+
+
+def scene_groups(data: Dataset) -> Ints:
+    """A number for each scene, which it shares with the scenes that it is a variant of."""
+    groups = np.arange(len(data.scenes))
+    first_with: dict[Hashable, int] = {}
+    for index, scene in enumerate(data.scenes):
+        for trait in _TRAITS[data.task.name](scene):
+            if (other := first_with.setdefault(trait, index)) != index:
+                groups[groups == groups[index]] = groups[other]
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def scene_folds(data: Dataset, k: int = 5, seed: int = 0) -> Ints:
+    """The fold of each scene. The folds are random, and as equal in size as the groups allow."""
+    groups = scene_groups(data)
+    sizes = np.bincount(groups)
+    if not 2 <= k <= len(sizes):
+        raise InputError(f"{data.name}: {len(sizes)} unrelated scenes cannot make {k} folds")
+    shuffled = np.random.default_rng(seed).permutation(len(sizes))
+    fold_of_group, filled = np.empty_like(sizes), np.zeros(k, dtype=np.int64)
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        fold_of_group[group] = filled.argmin()
+        filled[filled.argmin()] += sizes[group]
+    return fold_of_group[groups]

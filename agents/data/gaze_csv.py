@@ -1,0 +1,66 @@
+"""A user's gaze samples: one row each, to go with responses that are already loaded."""
+
+import os
+from dataclasses import replace
+
+import numpy as np
+
+from caromlab.agents.data import columns
+from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
+from caromlab.agents.data.dataset import Dataset, Gaze, listing
+from caromlab.envs.arrays import Floats
+from caromlab.envs.errors import InputError
+from caromlab.envs.plinko.world import scene_x, scene_y
+from caromlab.envs.shapes import draw
+
+_COLUMNS = (
+    columns.PARTICIPANT,
+    columns.SCENE,
+    columns.PRACTICE,
+    *(
+        Column(name, numeric=True, required=False)
+        for name in ("x", "y", "x_image", "y_image", "time_s", "time_ms")
+    ),
+)
+
+
+def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
+    """Read participant, scene, x, y and time_s. The gaze replaces any that `data` had."""
+    sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
+    people, person = columns.participants(sheet)
+    if strangers := [name for name in people if name not in data.people]:
+        raise InputError(f"{path}: {data.name} has no responses of {listing(strangers)}")
+    scene = columns.scene_indices(sheet, data)
+    gaze = Gaze(data.person_indices(people)[person], scene, _times_s(sheet), *_places(sheet, data))
+    _check_units(sheet, data, gaze)
+    if untracked := [name for name in data.people if name not in people]:
+        notes = [*notes, f"{sheet.path.name} has no gaze of {listing(untracked)}."]
+    return replace(data, gaze=gaze).noting(*notes)
+
+
+def _times_s(sheet: Sheet) -> Floats:
+    for name, per_s in (("time_s", 1), ("time_ms", 1000)):
+        if name in sheet:
+            return sheet.numbers(name) / per_s
+    return np.full(len(sheet.frame), np.nan)
+
+
+def _places(sheet: Sheet, data: Dataset) -> tuple[Floats, Floats]:
+    if "x" in sheet and "y" in sheet:
+        return sheet.numbers("x"), sheet.numbers("y")
+    if "x_image" in sheet and "y_image" in sheet and data.task.name == "plinko":
+        return scene_x(sheet.numbers("x_image")), scene_y(sheet.numbers("y_image"))
+    raise InputError(f"{sheet.path}: needs the columns x and y or, for Plinko, x_image and y_image")
+
+
+def _check_units(sheet: Sheet, data: Dataset, gaze: Gaze) -> None:
+    """Screen pixels, degrees or shares of the screen would give maps that look like results."""
+    left, low, right, high = np.array([draw(data.task.name, s).bounds for s in data.scenes]).T
+    x = (gaze.x - left[gaze.scene]) / (right - left)[gaze.scene]
+    y = (gaze.y - low[gaze.scene]) / (high - low)[gaze.scene]
+    inside = np.count_nonzero((x > 0) & (x < 1) & (y > 0) & (y < 1))
+    if 2 * inside <= np.count_nonzero(np.isfinite(x + y)):
+        raise InputError(
+            f"{sheet.path}: most samples are missing or off the scene; gaze must be in scene units "
+            f"(x from {left[0]:g} to {right[0]:g}, y from {low[0]:g} to {high[0]:g})"
+        )

@@ -1,0 +1,94 @@
+"""`caromlab data`: download or check human data."""
+
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes
+from caromlab.services.cli.output import Json, print_fields, print_json
+
+data = App(name="data", help="Download or check human data.")
+
+
+@data.command
+def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None:
+    """Download a public study into CAROMLAB_DATA, or else the cache.
+
+    Parameters
+    ----------
+    study
+        plinko2022, bumper2016 or jtap2025.
+    mirror
+        A server that is laid out like raw.githubusercontent.com, to use in its place.
+    """
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from caromlab.agents.data.download import GITHUB, download_study
+    from caromlab.agents.data.studies import checksums, get_study, study_folder
+
+    source, console = get_study(study), Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(study, total=None)
+        fetched = download_study(
+            study, mirror or GITHUB, lambda done, n: bar.update(task, completed=done, total=n)
+        )
+    result = {
+        "folder": str(study_folder(study)),
+        "files": len(checksums(study)),
+        "downloaded": len(fetched),
+        "credit": source.credit,
+        "licence": source.licence,
+    }
+    print_fields(result, json)
+
+
+@data.command(name="list")
+def list_studies(*, json: Json = False) -> None:
+    """List the public studies, and whether each is on this machine."""
+    from caromlab.agents.data.studies import STUDIES, missing_files, study_folder
+
+    studies = {
+        name: {
+            "task": study.task,
+            "credit": study.credit,
+            "licence": study.licence,
+            "folder": str(study_folder(name)),
+            "present": not missing_files(name),
+        }
+        for name, study in STUDIES.items()
+    }
+    if json:
+        print_json(studies)
+        return
+    for name, fields in studies.items():
+        print_fields({"study": name} | fields, json=False)
+        print()
+
+
+@data.command
+def check(
+    *sources: Annotated[str, Parameter(name="DATA", required=True)],
+    scenes: Scenes = (),
+    gaze: GazeFile = None,
+    exclude: Exclude = (),
+    json: Json = False,
+) -> None:
+    """Say how data are read: how much there is, what is left out, and who is in doubt.
+
+    Parameters
+    ----------
+    sources
+        A study's name, a CSV of responses, or recordings or their folder.
+    """
+    from caromlab.services.datasets import remarks, resolve_data, summary
+
+    dataset = resolve_data(sources, scenes, gaze, exclude)
+    if json:
+        print_json(summary(dataset) | {"remarks": remarks(dataset)})
+    else:
+        print_fields(summary(dataset), json=False)
+        print(*remarks(dataset), sep="\n", end="\n" if remarks(dataset) else "")

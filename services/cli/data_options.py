@@ -1,0 +1,41 @@
+"""How commands name human data, and what they say about it."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+if TYPE_CHECKING:
+    from caromlab.agents.data.dataset import Dataset
+
+Scenes = Annotated[
+    Sequence[Path],
+    Parameter(
+        name="--scenes",
+        negative="",
+        consume_multiple=True,
+        help="The scene files or folders that a CSV of responses refers to.",
+    ),
+]
+GazeFile = Annotated[Path | None, Parameter(name="--gaze", help="A CSV of gaze samples.")]
+Exclude = Annotated[
+    Sequence[str],
+    Parameter(name="--exclude", negative="", help="A participant to leave out. Repeatable."),
+]
+
+
+def open_data(
+    data: str | Path | Sequence[str | Path],
+    scenes: Sequence[Path] = (),
+    gaze: Path | None = None,
+    exclude: Sequence[str] = (),
+) -> "Dataset":
+    """Resolve a DATA argument, and say on stderr what was left out and who is in doubt."""
+    from caromlab.services.datasets import remarks, resolve_data
+
+    dataset = resolve_data(data, scenes, gaze, exclude)
+    for remark in remarks(dataset):
+        print("caromlab:", remark, file=sys.stderr)
+    return dataset

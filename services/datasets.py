@@ -1,0 +1,92 @@
+"""Turn a DATA argument (a study's name, a CSV or recordings) into a data set."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.exclusions import flag_people
+from caromlab.agents.data.gaze_csv import add_gaze
+from caromlab.agents.data.responses import load_responses
+from caromlab.agents.data.studies import STUDIES, load_study
+from caromlab.agents.scoring.scores import score
+from caromlab.envs.errors import InputError
+from caromlab.envs.scene_files import Paths, load_scenes
+
+Source = str | os.PathLike[str]
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+
+def resolve_data(
+    data: Source | Sequence[Source],
+    scenes: Paths = (),
+    gaze: Source | None = None,
+    exclude: Sequence[str] = (),
+) -> Dataset:
+    """Load a public study, a CSV of responses to `scenes`, or recordings and their folders.
+
+    `gaze` is a CSV of gaze samples to go with the responses. No one is left out but `exclude`.
+    """
+    dataset = _load([data] if isinstance(data, str | os.PathLike) else data, scenes)
+    if gaze is not None:
+        dataset = add_gaze(dataset, gaze)
+    if not exclude:
+        return dataset
+    dataset.person_indices(exclude)  # A mistyped id must not leave the person in.
+    kept = dataset.select_people(person for person in dataset.people if person not in exclude)
+    return kept.noting(f"Excluded as asked: {', '.join(exclude)}.")
+
+
+def remarks(data: Dataset) -> list[str]:
+    """What a user must be told: what was left out, and who is in doubt but was kept."""
+    doubts = (
+        f"Participant {person} is included, but is flagged: {reason}. Use --exclude to leave out."
+        for person, reason in flag_people(data)
+    )
+    return [*data.notes, *doubts]
+
+
+def summary(data: Dataset) -> dict[str, Any]:
+    """A few figures by which to see that data were read as meant."""
+    own = score(data, data.shares)
+    result = {
+        "task": data.task.name,
+        "people": len(data.people) or int(data.counts.sum(axis=1).max()),
+        "scenes": len(data.scenes),
+        "trials": int(data.counts[data.starts[:-1]].sum()),
+    } | {name: own[name] for name in ("accuracy", "mean_score") if name in own}
+    if data.rt_ms is not None:
+        result["median_rt_ms"] = float(np.nanmedian(data.rt_ms))
+    if data.gaze is not None:
+        seen = np.isfinite(data.gaze.x + data.gaze.y)
+        result |= {"gaze_samples": len(seen), "gaze_missing": int((~seen).sum())}
+        result |= {f"gaze_mean_{a}": float(getattr(data.gaze, a)[seen].mean()) for a in "xy"}
+    return result
+
+
+def _load(sources: Sequence[Source], scenes: Paths) -> Dataset:
+    if not sources:
+        raise InputError(f"name the data: {', '.join(STUDIES)}, a CSV or recordings")
+    studies = [source for source in sources if isinstance(source, str) and source in STUDIES]
+    paths = [Path(source) for source in sources if source not in studies]
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file, folder or study ({', '.join(STUDIES)})")
+    tables = [path for path in paths if path.suffix.lower() in _TABLE_SUFFIXES]
+    if len(sources) > 1 and (studies or tables):
+        raise InputError(f"{[*studies, *tables][0]}: give one study or one CSV, and nothing else")
+    if tables:
+        if not scenes:
+            raise InputError(f"{tables[0]}: name the scenes that it refers to, with --scenes")
+        return load_responses(tables[0], *load_scenes(scenes))
+    if scenes:
+        raise InputError(f"{sources[0]}: has its own scenes; --scenes goes with a CSV of responses")
+    if studies:
+        return load_study(studies[0])
+    from caromlab.services.recorded_data import load_recordings
+
+    return load_recordings(paths)

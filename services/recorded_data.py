@@ -1,0 +1,124 @@
+"""Our own recordings as a data set."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from caromlab.agents.data.dataset import Dataset, listing, without_responses
+from caromlab.agents.data.trials import Trial, fill
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import Task
+from caromlab.services.records.gaze import TrialGaze, trial_gaze
+from caromlab.services.records.session import SessionRecord, read_session
+from caromlab.services.records.trials import TrialRecord
+from caromlab.streaming.recording import Recording
+
+_PAPER_CONDITIONS = ("", "vision")
+
+
+class _Source(NamedTuple):
+    file: Path
+    session: SessionRecord
+    trials: list[TrialRecord]
+    gaze: list[TrialGaze]
+
+    @property
+    def person(self) -> str:
+        """Simulated people may all go by one name, so each is named after its file."""
+        session = self.session
+        return (
+            self.file.stem if session.simulated or not session.participant else session.participant
+        )
+
+
+def load_recordings(paths: Sequence[Path]) -> Dataset:
+    """Pool recordings, and folders of them. What is simulated is never mixed with what is real."""
+    name = paths[0].absolute().name if len(paths) == 1 else "recordings"
+    sources = [_read(file) for file in recording_files(paths)]
+    notes = [note for source in sources for note in _left_out(source)]
+    sources = [source for source in sources if source.trials]
+    if not sources:
+        raise InputError(f"{name}: no finished trial to analyse. {' '.join(notes)}".strip())
+    sources = _real_people(sources, notes)
+    task, with_gaze = _task(sources), _real_gaze(sources, notes)
+    # Two stimulus sets may use the same names, so a scene is known by its content too.
+    scenes: dict[bytes, tuple[int, Any]] = {}
+    trials = []
+    for source in sources:
+        for record, samples in zip(source.trials, source.gaze, strict=True):
+            key = msgspec.json.encode([record.name, task.to_document(record.scene)])
+            index, _ = scenes.setdefault(key, (len(scenes), record.scene))
+            gaze = np.column_stack(samples) if source.file in with_gaze else None
+            trials.append(Trial(source.person, index, record.actions, 1000 * record.rt_s, gaze))
+    shown = [scene for _, scene in scenes.values()]
+    if shared := [n for n, count in Counter(scene.name for scene in shown).items() if count > 1]:
+        notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")
+    return fill(without_responses(name, task, shown).noting(*notes), trials)
+
+
+def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
+    """The files named, and the recordings anywhere under the folders named."""
+    for path in paths:
+        found = sorted(path.rglob("[!.]*.sqlite")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: the folder holds no .sqlite recordings")
+        yield from found
+
+
+def _read(file: Path) -> _Source:
+    with Recording(file) as recording:
+        session = read_session(recording)
+        trials = [trial for trial in session.counted if trial.condition in _PAPER_CONDITIONS]
+        return _Source(file, session, trials, trial_gaze(recording, trials))
+
+
+def _left_out(source: _Source) -> Iterator[str]:
+    used = {trial.number for trial in source.trials}
+    reasons = Counter(
+        _reason(trial)
+        for trial in source.session.trials
+        if trial.number not in used and not trial.practice
+    )
+    if reasons:
+        counts = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
+        yield f"Trials left out of {source.file.name}: {counts}."
+    elif not used:
+        yield f"{source.file.name} has no trial beyond practice, and is left out."
+
+
+def _reason(trial: TrialRecord) -> str:
+    if trial.counted:
+        return f"in the condition {trial.condition}"
+    return "without a response" if trial.status == "finished" else trial.status
+
+
+def _task(sources: list[_Source]) -> Task[Any]:
+    files = {t.task.name: (t.task, s.file) for s in sources for t in s.trials if t.task}
+    (task, file), *others = files.values()
+    for other, other_file in others:
+        raise InputError(f"{other_file}: holds {other.name} trials, but {file} holds {task.name}")
+    return task
+
+
+def _real_people(sources: list[_Source], notes: list[str]) -> list[_Source]:
+    real = [source for source in sources if not source.session.simulated]
+    if not real:
+        notes.append("These participants are simulated: models pressed the keys.")
+    elif simulated := [source.file.name for source in sources if source.session.simulated]:
+        notes.append(f"Simulated participants left out: {listing(simulated)}.")
+    return real or sources
+
+
+def _real_gaze(sources: list[_Source], notes: list[str]) -> set[Path]:
+    tracked = [source for source in sources if any(len(gaze.x) for gaze in source.gaze)]
+    real = {source.file for source in tracked if not source.session.gaze_simulated}
+    if others := [source.file.name for source in tracked if source.file not in real]:
+        fate = "left out" if real else "used"
+        notes.append(
+            f"Gaze that is simulated, replayed or from a mouse is {fate}: {listing(others)}."
+        )
+    return real or {source.file for source in tracked}
