@@ -1,0 +1,84 @@
+"""The paper's posterior over holes, and its entropy, by which worlds are called hard or easy."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.envs.arrays import Observation
+from caromlab.envs.draws import Key
+from caromlab.envs.jit import inline, kernel
+from caromlab.envs.plinko.noise import Noise, PackedNoise
+from caromlab.envs.plinko.observation import ball_x, heard, is_visible, observe, read_box
+from caromlab.envs.plinko.physics import drop_key, land
+from caromlab.envs.plinko.world import IMAGE_SCALE, World
+
+MAX_ENTROPY = math.log(3)
+FLOOR_DENSITY = 2.2e-16
+"""The least value of the authors' density estimate. It makes 0 : 0 : 0 a tie."""
+_NEGLIGIBLE = 1e-4
+
+
+class Estimator(NamedTuple):
+    """How the likelihoods are estimated. The defaults are the authors' fitted values."""
+
+    samples: int = 40
+    bandwidth_px: float = 50.0
+    count_bandwidth: float = 0.4
+    """For the number of collisions heard; from the authors' follow-up study."""
+
+
+_PAPER, _PAPER_NOISE = Estimator(), Noise().packed
+
+
+@inline
+def gaussian(distance: float, bandwidth: float) -> float:
+    """The kernel of the authors' KDE library, which ends where it falls below 1e-4."""
+    density = math.exp(-0.5 * (distance / bandwidth) ** 2) / (bandwidth * math.sqrt(math.tau))
+    return density if density >= _NEGLIGIBLE else 0.0
+
+
+@inline
+def entropy(a: float, b: float, c: float) -> float:
+    """Of three positive numbers, once they are scaled to sum to 1; in nats."""
+    total = a + b + c
+    return math.log(total) - (a * math.log(a) + b * math.log(b) + c * math.log(c)) / total
+
+
+@inline
+def match(row: Observation, final_x: float, collisions: int, estimator: Estimator) -> float:
+    """How like what was seen and heard one imagined drop is."""
+    density = 1.0
+    if is_visible(row):
+        density *= gaussian(IMAGE_SCALE * (final_x - ball_x(row)), estimator.bandwidth_px)
+    if heard(row):
+        density *= gaussian(float(collisions - heard(row)), estimator.count_bandwidth)
+    return density
+
+
+@kernel
+def likelihood(
+    row: Observation, hole: int, run: Key, estimator: Estimator, noise: PackedNoise
+) -> tuple[float, int]:
+    """The density of what was seen and heard, under drops from a hole; and their collisions."""
+    box, total, effort = read_box(row), 0.0, 0
+    for index in range(estimator.samples):
+        final_x, collisions, _ = land(box, hole, drop_key(run, hole, index), noise)
+        total += match(row, final_x, collisions, estimator)
+        effort += collisions
+    return total / estimator.samples + FLOOR_DENSITY, effort
+
+
+@kernel
+def posterior_entropy(row: Observation) -> float:
+    """A function of the observation alone: every world gets the same random numbers."""
+    run = np.uint64(0)
+    a, _ = likelihood(row, np.int64(0), run, _PAPER, _PAPER_NOISE)
+    b, _ = likelihood(row, np.int64(1), run, _PAPER, _PAPER_NOISE)
+    c, _ = likelihood(row, np.int64(2), run, _PAPER, _PAPER_NOISE)
+    return min(max(entropy(a, b, c), 0.0), MAX_ENTROPY)
+
+
+def difficulty(world: World) -> float:
+    """The entropy of the uniform sampler's posterior, from 0 to ln 3 nats."""
+    return posterior_entropy(observe(world))

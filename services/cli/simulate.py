@@ -1,0 +1,36 @@
+"""`caromlab simulate`."""
+
+from pathlib import Path
+from typing import Literal
+
+from caromlab.services.cli.output import Json, print_fields
+
+
+def simulate(
+    scenes: list[Path],
+    /,
+    *,
+    out: Path,
+    engine: Literal["compiled", "pymunk"] = "compiled",
+    json: Json = False,
+) -> None:
+    """Write the true paths of scenes.
+
+    Parameters
+    ----------
+    scenes
+        Scene files or folders.
+    out
+        The CSV file to write. Plinko, from each hole: scene,hole,time_s,x,y. Bumper table:
+        scene,time_s,x,y,outcome.
+    engine
+        pymunk is the slower reference.
+    """
+    from caromlab.agents.data.csv_writer import write_csv
+    from caromlab.envs.scene_files import load_scenes
+    from caromlab.envs.true_paths import true_path_columns
+
+    task, loaded = load_scenes(scenes)
+    columns = true_path_columns(task, loaded, engine)
+    write_csv(out, columns)
+    print_fields({"scenes": len(loaded), "rows": len(columns["scene"]), "out": str(out)}, json)
