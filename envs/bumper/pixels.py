@@ -1,0 +1,111 @@
+"""The bumper table's pixel observations."""
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats, Image, Ints, Observation
+from caromlab.envs.bumper.layout import EDGE, KIND, LEFT, OCCLUDER, RIGHT, SHAPE_COLUMNS, WALL
+from caromlab.envs.bumper.observation import (
+    AT_GREEN,
+    AT_HEIGHT,
+    AT_RADIUS,
+    AT_RED,
+    AT_SLOTS,
+    AT_WIDTH,
+    MOTION,
+    observation_size,
+)
+from caromlab.envs.jit import inline, kernel
+from caromlab.envs.pixels import SHAPE, SIDE_PX, Camera, copy_image
+from caromlab.envs.raster import Scratch, View, new_scratch, paint
+from caromlab.envs.shapes import BALL, COVER, GREEN, RED, SOLID, SURFACE, Colour
+
+_TAIL_S = 0.3
+_BLANK = np.full(SHAPE, SOLID, np.uint8)
+
+
+class TaskCamera(Camera):
+    """Keeps each slot's table, and paints it again only when it changes."""
+
+    def __init__(self, count: int, width: int) -> None:
+        super().__init__(count, width)
+        self._stills = np.zeros((count, *SHAPE), np.uint8)
+        self._painted = np.full((count, width - MOTION), np.nan, np.float32)
+
+    def takes(self, width: int) -> bool:
+        return width in range(observation_size(0), width + 1, SHAPE_COLUMNS)
+
+    def paint(self, rows: Observation, places: Ints, images: Image) -> None:
+        _paint(rows, places, images, self._stills, self._painted)
+
+
+@kernel
+def _paint(
+    rows: Observation, places: Ints, images: Image, stills: Image, painted: Observation
+) -> None:
+    points, scratch = np.empty((rows.shape[1], 2)), new_scratch()
+    for index, place in enumerate(places):
+        layout = rows[place, MOTION:]
+        half, scale = SIDE_PX / 2, float(SIDE_PX)
+        view = View(scale, scale, half * (1 - layout[AT_WIDTH]), half * (1 - layout[AT_HEIGHT]))
+        if _update(painted[place], layout):
+            _paint_table(stills[place], view, layout, points, scratch)
+        copy_image(stills[place], images[index])
+        _paint_ball(images[index], view, rows[place], points, scratch)
+
+
+@inline
+def _update(kept: Observation, layout: Observation) -> bool:
+    """Bring the kept layout up to date, and say whether it had to change."""
+    changed = False
+    for column in range(len(layout)):
+        changed |= kept[column] != layout[column]
+        kept[column] = layout[column]
+    return changed
+
+
+@inline
+def _paint_ball(
+    image: Image, view: View, row: Observation, points: Floats, scratch: Scratch
+) -> None:
+    """A tail shows the velocity, so that one frame holds the whole state."""
+    _, visible, x, y, vx, vy = row[:MOTION]
+    if visible:
+        radius = np.float64(row[MOTION + AT_RADIUS])
+        points[0, 0], points[0, 1] = x, y
+        points[1, 0], points[1, 1] = x - _TAIL_S * vx, y - _TAIL_S * vy
+        paint(image, view, points[:2], 0.5 * radius, BALL, 0.45, scratch)
+        paint(image, view, points[:1], radius, BALL, 1.0, scratch)
+
+
+@kernel
+def _paint_table(
+    image: Image, view: View, layout: Observation, points: Floats, scratch: Scratch
+) -> None:
+    copy_image(_BLANK, image)
+    floor = np.array([0, 0, layout[AT_WIDTH], layout[AT_HEIGHT]], np.float32)
+    _paint_box(image, view, floor, SURFACE, points, scratch)
+    _paint_box(image, view, layout[AT_RED:AT_GREEN], RED, points, scratch)
+    _paint_box(image, view, layout[AT_GREEN:AT_SLOTS], GREEN, points, scratch)
+    corners = 0
+    for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
+        shape = layout[at : at + SHAPE_COLUMNS]
+        if shape[KIND] == WALL or shape[KIND] == OCCLUDER:
+            colour = SOLID if shape[KIND] == WALL else COVER
+            _paint_box(image, view, shape[LEFT:], colour, points, scratch)
+        elif shape[KIND] == EDGE:
+            # Edges come in order, and the last of a polygon ends where its first began.
+            points[corners, 0], points[corners, 1] = shape[LEFT], shape[LEFT + 1]
+            corners += 1
+            if points[0, 0] == shape[RIGHT] and points[0, 1] == shape[RIGHT + 1]:
+                paint(image, view, points[:corners], 0.0, SOLID, 1.0, scratch)
+                corners = 0
+
+
+@inline
+def _paint_box(
+    image: Image, view: View, box: Observation, colour: Colour, points: Floats, scratch: Scratch
+) -> None:
+    left, top, right, bottom = box
+    for corner, (x, y) in enumerate(((left, top), (right, top), (right, bottom), (left, bottom))):
+        points[corner, 0], points[corner, 1] = x, y
+    paint(image, view, points[:4], 0.0, colour, 1.0, scratch)

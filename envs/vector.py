@@ -1,0 +1,152 @@
+"""The native vector environment that every id has."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.utils import seeding
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike, NDArray
+
+from caromlab.envs.arrays import Bools, Floats, Image, Ints
+from caromlab.envs.env import Info, SceneEnv
+from caromlab.envs.errors import InputError
+from caromlab.envs.game import check_reset_options
+from caromlab.envs.jit import kernel
+from caromlab.envs.viewer import Viewer, check_render_mode
+
+Batch = NDArray[Any]
+
+
+class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
+    """Many episodes in one process. It gives what `SyncVectorEnv` gives for the same seeds.
+
+    It takes the single environment's arguments, and `autoreset_mode`. `reset` takes the options
+    `reset_mask`, and `scene`: one, or one for each episode that starts.
+    """
+
+    env_type: ClassVar[type[SceneEnv]]
+    default_autoreset_mode = AutoresetMode.NEXT_STEP
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str | None = None,
+        **settings: Any,
+    ) -> None:
+        if not isinstance(num_envs, int | np.integer) or num_envs < 1:
+            raise InputError(f"num_envs is a whole number from 1, not {num_envs!r}")
+        self.num_envs = int(num_envs)
+        self.autoreset_mode = _mode(autoreset_mode or self.default_autoreset_mode)
+        own = {"render_modes": ["rgb_array"], "autoreset_mode": self.autoreset_mode}
+        self.metadata = self.env_type.metadata | own
+        self.render_mode = check_render_mode(render_mode, self.metadata)
+        self.game = self.env_type.game_type(self.num_envs, settings)
+        self.single_observation_space = self.game.observation_space
+        self.single_action_space = spaces.Discrete(self.game.action_count)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._viewer = Viewer()
+        self._started = False
+
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Batch, Info]:
+        chosen = check_reset_options(options, "reset_mask", "scene")
+        places = self._places(chosen.get("reset_mask"))
+        seeds = self._seeds(seed)
+        for place in places.tolist() if seed is not None or not self._started else ():
+            if seeds[place] is not None or not self._started:
+                self.game.seed(place, seeding.np_random(seeds[place])[0])
+        self.game.start(places, chosen.get("scene"))
+        self._started = True
+        return self.game.observe(), {}
+
+    def step(self, actions: ArrayLike) -> tuple[Batch, Floats, Bools, Bools, Info]:
+        game, mode = self.game, self.autoreset_mode
+        waiting = game.ended.nonzero()[0]
+        if not self._started or (len(waiting) and mode is AutoresetMode.DISABLED):
+            raise ResetNeeded(f"no episode is running in slot {waiting[0]}: reset it before step")
+        rewards = np.empty(self.num_envs)
+        game.play(self._checked(actions), rewards)
+        if len(waiting):
+            game.start(waiting)
+        ended = game.ended.copy()
+        places = ended.nonzero()[0]
+        info = self._results(ended, places) if len(places) else {}
+        if len(places) and mode is AutoresetMode.SAME_STEP:
+            info = self._final(ended, places, info)
+            game.start(places)
+        return game.observe(), rewards, ended, np.zeros(self.num_envs, bool), info
+
+    def render(self) -> tuple[Image, ...] | None:  # type: ignore[override]
+        if self.render_mode is None:
+            return None
+        return tuple(self._viewer.frame(self.game, place) for place in range(self.num_envs))
+
+    def _results(self, ended: Bools, places: Ints) -> Info:
+        """Slots that go on hold zeros, since their answers must stay hidden."""
+        info: Info = {}
+        for name in self.game.results:
+            field = self.game.slots[name]
+            info[name] = values = np.zeros(self.num_envs, field.dtype)
+            values[places] = field[places]
+            info[f"_{name}"] = ended.copy()
+        return info
+
+    def _final(self, ended: Bools, places: Ints, results: Info) -> Info:
+        observations = np.empty(self.num_envs, object)
+        observations[places] = np.fromiter(self.game.observe(places), object, len(places))
+        return {
+            "final_obs": observations,
+            "_final_obs": ended.copy(),
+            "final_info": results,
+            "_final_info": ended.copy(),
+        }
+
+    def _places(self, mask: ArrayLike | None) -> Ints:
+        if mask is None:
+            return np.arange(self.num_envs)
+        mask = np.asarray(mask)
+        if mask.shape != (self.num_envs,) or mask.dtype != bool:
+            raise InputError(f"reset_mask is {self.num_envs} booleans, one for each slot")
+        if not (self._started or mask.all()):
+            raise ResetNeeded("the first reset must start every slot")
+        return mask.nonzero()[0]
+
+    def _seeds(self, seed: int | Sequence[int | None] | None) -> Sequence[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if isinstance(seed, int | np.integer):
+            return range(int(seed), int(seed) + self.num_envs)
+        if len(seed) != self.num_envs:
+            raise InputError(f"give one seed, or {self.num_envs}; not {len(seed)}")
+        return seed
+
+    def _checked(self, actions: ArrayLike) -> Ints:
+        given, count = np.asarray(actions), self.game.action_count
+        if given.shape == (self.num_envs,) and given.dtype.kind in "iu":
+            whole = np.ascontiguousarray(given, np.int64)
+            if _all_below(whole, count):
+                return whole
+        raise InputError(f"actions are {self.num_envs} whole numbers, each from 0 to {count - 1}")
+
+
+def _mode(mode: AutoresetMode | str) -> AutoresetMode:
+    try:
+        return AutoresetMode(mode)
+    except ValueError:
+        choices = ", ".join(each.value for each in AutoresetMode)
+        raise InputError(f"there is no autoreset mode {mode!r}; choose {choices}") from None
+
+
+@kernel
+def _all_below(actions: Ints, count: int) -> bool:
+    valid = True
+    for place in range(len(actions)):
+        valid &= 0 <= actions[place] < count
+    return valid
