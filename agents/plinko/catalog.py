@@ -1,3 +1,10 @@
 """The built-in agents by name. Nothing is imported until it is asked for."""
 
-AGENTS: dict[str, str] = {}
+AGENTS = {
+    "uniform": "caromlab.agents.plinko.uniform:UniformSampler",
+    "sequential": "caromlab.agents.plinko.sequential:SequentialSampler",
+    "gaze-reader": "caromlab.agents.gaze_reader.plinko:PlinkoGazeReader",
+    "nearest": "caromlab.agents.plinko.baselines:NearestHole",
+    "straight-line": "caromlab.agents.plinko.baselines:StraightLine",
+    "noise-free": "caromlab.agents.plinko.baselines:NoiseFree",
+}

@@ -81,7 +81,7 @@ def keys_of_run(seed: int, scene: int, runs: Ints, holes: Ints, indices: Ints) -
     """The key of each drop, given its run, its hole's index and its place among that hole's."""
     keys = np.empty(len(runs), np.uint64)
     for at in range(len(runs)):
-        keys[at] = drop_key(run_key(seed, scene, runs[at]), holes[at], indices[at])
+        keys[at] = drop_key(run_key(seed, scene, 0), holes[at], indices[at]) + np.uint64(runs[at])
     return keys
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.draws import Key, bits, normal
+from caromlab.envs.draws import Key, bits, normal_quantile
 from caromlab.envs.jit import inline, kernel
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess, press, solve
 from caromlab.envs.plinko.noise import PackedNoise
@@ -36,8 +36,11 @@ _FALL = GRAVITY * STEP_S**2  # Velocities are in units a step, so that no step m
 _FREE_X = RIGHT - CENTRE - WALL_RADIUS - BALL_RADIUS
 _AT_REST = 1e-5
 _KEPT_AFTER = OVERLAP_KEPT ** np.arange(MAX_STEPS + 1)
-# Positions in a drop's stream of random numbers.
+# Places in a drop's stream of random numbers.
 _ANGLE_DRAW, _OBSTACLE_DRAWS, _COLLISION_DRAWS = 0, 1, 10
+MAX_RUNS = 2**16
+_RUN_BITS = np.uint64(MAX_RUNS - 1)
+_STRIDES = (np.sqrt([2, 3, 5, 6, 7, 13, 21, 22]) % 1 * 2**64).astype(np.uint64)
 
 
 class Ball(NamedTuple):
@@ -53,17 +56,27 @@ class Ball(NamedTuple):
 
 
 @inline
-def drop_key(run: Key, hole: int, index: int) -> Key:
-    """The key of a run's n-th drop from a hole."""
-    return bits(run, 3 * index + hole)
+def drop_key(episode: Key, hole: int, index: int) -> Key:
+    """The key of the n-th drop from a hole, in run 0. Run r has this key plus r."""
+    return bits(episode, 3 * index + hole) & ~_RUN_BITS
+
+
+@inline
+def _normal(key: Key, draw: int) -> float:
+    """Within a run all draws are independent, but across runs each steps evenly through its
+    distribution. So an average over runs has less sampling error than if they were independent.
+    """
+    start = bits(key & ~_RUN_BITS, draw)
+    place = start + (key & _RUN_BITS) * _STRIDES[start % np.uint64(len(_STRIDES))]
+    return normal_quantile((float(np.int64(place >> np.uint64(12))) + 0.5) * 2.0**-52)
 
 
 @inline
 def _misplace(it: Polygon, slot: int, key: Key, noise: PackedNoise) -> Polygon:
     draw = _OBSTACLE_DRAWS + 3 * slot
-    x = it.x + noise.position_sd * normal(key, draw)
-    y = it.y + noise.position_sd * normal(key, draw + 1)
-    turn = noise.rotation_sd * normal(key, draw + 2)
+    x = it.x + noise.position_sd * _normal(key, draw)
+    y = it.y + noise.position_sd * _normal(key, draw + 1)
+    turn = noise.rotation_sd * _normal(key, draw + 2)
     cos, sin = math.cos(turn), math.sin(turn)
     return Polygon(
         it.sides, x, y, it.cos * cos - it.sin * sin, it.sin * cos + it.cos * sin, it.radius
@@ -85,7 +98,7 @@ def imagined_box(box: Box, key: Key, noise: PackedNoise) -> Box:
 @inline
 def release(hole: int, key: Key, noise: PackedNoise) -> Ball:
     """The ball after its first step."""
-    angle = noise.drop_sd * normal(key, _ANGLE_DRAW)
+    angle = noise.drop_sd * _normal(key, _ANGLE_DRAW)
     vx, vy = -START_SPEED * STEP_S * math.sin(angle), -START_SPEED * STEP_S * math.cos(angle)
     return Ball(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1, 0, 0, 0, _COLLISION_DRAWS)
 
@@ -94,7 +107,7 @@ def release(hole: int, key: Key, noise: PackedNoise) -> Ball:
 def _slow_down(motion: Motion, key: Key, draws: int, noise: PackedNoise) -> tuple[Motion, int]:
     factor = -1.0
     while factor < 0:
-        factor = noise.collision_mean + noise.collision_sd * normal(key, draws)
+        factor = noise.collision_mean + noise.collision_sd * _normal(key, draws)
         draws += 1
     return Motion(factor * motion.vx, factor * motion.vy, motion.spin), draws
 
