@@ -16,7 +16,7 @@ from caromlab.agents.analysis.density import (
 )
 from caromlab.agents.cores import usable_cores
 from caromlab.agents.data.dataset import Dataset
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import CENTRE, HOLE_X, REST_Y, TOP, World, image_x, image_y
 
@@ -66,17 +66,23 @@ def to_image(points: Floats) -> Floats:
     return np.column_stack([image_x(points[:, 0]), image_y(points[:, 1])])
 
 
+def on_picture(x: Floats, y: Floats) -> Bools:
+    """Which points, in scene units, lie within the paper's picture."""
+    x_px, y_px = image_x(x), image_y(y)
+    return (x_px > 0) & (x_px < WIDTH_PX) & (y_px > 0) & (y_px < HEIGHT_PX)
+
+
 def gaze_points(data: Dataset) -> list[Floats]:
     """Each world's samples that lie on the picture, pooled over people, in image pixels."""
     if data.gaze is None:
         raise InputError(f"{data.name} has no gaze")
-    x, y = image_x(data.gaze.x), image_y(data.gaze.y)
-    kept = np.flatnonzero((x > 0) & (x < WIDTH_PX) & (y > 0) & (y < HEIGHT_PX))
+    x, y = data.gaze.x, data.gaze.y
+    kept = np.flatnonzero(on_picture(x, y))
     if not len(kept):
         raise InputError(f"{data.name} has no gaze that lies on the picture")
     kept = kept[np.argsort(data.gaze.scene[kept], kind="stable")]
     ends = np.searchsorted(data.gaze.scene[kept], np.arange(1, len(data.scenes)))
-    return [np.column_stack([x[rows], y[rows]]) for rows in np.split(kept, ends)]
+    return [to_image(np.column_stack([x[rows], y[rows]])) for rows in np.split(kept, ends)]
 
 
 def visual_features(world: World) -> Features:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from caromlab.agents.data.occlusion import distances
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.bumper.table import RED, Box, Polygon, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
@@ -33,7 +34,7 @@ def _features(table: Table) -> tuple[float, ...]:
     duration_s = trajectory.duration_s
     ball = trajectory.at(np.linspace(0, duration_s, math.ceil(duration_s / _SAMPLE_S) + 1))
     correct, incorrect = (table.red, table.green)[:: 1 if trajectory.outcome == RED else -1]
-    to_correct, to_incorrect = (_distances(box, ball.x, ball.y) for box in (correct, incorrect))
+    to_correct, to_incorrect = (distances(box, ball.x, ball.y) for box in (correct, incorrect))
     heading_deg = math.degrees(math.atan2(table.ball.vy, table.ball.vx)) % 90
     return (
         duration_s,
@@ -49,11 +50,6 @@ def _features(table: Table) -> tuple[float, ...]:
 
 def _area(box: Box) -> float:
     return (box.right - box.left) * (box.bottom - box.top)
-
-
-def _distances(box: Box, x: Floats, y: Floats) -> Floats:
-    """From the ball's centre to the nearest point of a target."""
-    return np.hypot(x - np.clip(x, box.left, box.right), y - np.clip(y, box.top, box.bottom))
 
 
 def _clear_share(table: Table) -> float:

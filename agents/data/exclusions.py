@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.special import bdtrc, stdtr
 
 from caromlab.agents.data.dataset import UNSEEN, Actions, Dataset
+from caromlab.agents.scoring.measures import scene_means
+from caromlab.envs.bumper.score import trial_score
 from caromlab.envs.bumper.table import GREEN, NONE, RED
 
 MIN_TRIALS = 10
@@ -39,7 +41,10 @@ def _doubts_about_choices(data: Dataset, holes: Actions) -> Iterator[str]:
     trials = int(counts.sum())
     if counts.max() >= SAME_HOLE_SHARE * trials:
         yield f"answered hole {counts.argmax() + 1} in {counts.max()} of {trials} trials"
-    yield from _at_chance(int((holes == data.answers).sum()), trials, 1 / len(data.task.actions))
+    correct = int((holes == data.answers).sum())
+    p = bdtrc(correct - 1, trials, 1 / len(data.task.actions))
+    if p > SIGNIFICANCE:
+        yield f"{correct} correct in {trials} trials is not clearly above chance (p = {p:.2f})"
 
 
 def _doubts_about_keys(data: Dataset, keys: Actions) -> Iterator[str]:
@@ -52,16 +57,13 @@ def _doubts_about_keys(data: Dataset, keys: Actions) -> Iterator[str]:
         count = np.count_nonzero(unchanging & np.isin(first, among))
         if count >= UNCHANGING_KEY_SHARE * trials:
             yield f"{habit} {count} of {trials} trials"
-    lead_of_red = np.add.reduceat(1 * (keys == RED) - (keys == GREEN), starts)
-    lead = np.where(data.answers == RED, lead_of_red, -lead_of_red)
-    if lead.any():
-        yield from _at_chance(int((lead > 0).sum()), int((lead != 0).sum()), 1 / 2)
-
-
-def _at_chance(correct: int, trials: int, chance: float) -> Iterator[str]:
-    p = bdtrc(correct - 1, trials, chance)
-    if p > SIGNIFICANCE:
-        yield f"not above chance, with {correct} of {trials} trials correct (p = {p:.2f})"
+    lead_of_red = scene_means(1.0 * (keys == RED) - (keys == GREEN), data.scene_of_row)
+    lead = np.where(data.answers == RED, lead_of_red, -lead_of_red)[first != UNSEEN]
+    if lead.std() > 0:
+        p = stdtr(trials - 1, -lead.mean() / lead.std(ddof=1) * np.sqrt(trials))
+        if p > SIGNIFICANCE:
+            mean = trial_score(float(lead.mean()), 0.0, 1.0)
+            yield f"a mean score of {mean:.0f} is not clearly above chance (p = {p:.2f})"
 
 
 _DOUBTS = {"plinko": _doubts_about_choices, "bumper": _doubts_about_keys}

@@ -4,10 +4,12 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
+from msgspec.structs import astuple
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.envs.arrays import Ints
 from caromlab.envs.bumper.table import Table
+from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import World
 
@@ -19,7 +21,8 @@ def _world_traits(world: World) -> list[Hashable]:
 
 def _table_traits(table: Table) -> list[Hashable]:
     """The same throw, or the same layout whatever its colours and occluders."""
-    return [table.ball, frozenset([*table.walls, *table.polygons, table.red, table.green])]
+    throw = fingerprint(astuple(table.ball))  # Blind to rounding in the last digits.
+    return [throw, frozenset([*table.walls, *table.polygons, table.red, table.green])]
 
 
 _TRAITS: dict[str, Callable[[Any], list[Hashable]]] = {

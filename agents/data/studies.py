@@ -36,6 +36,8 @@ class Study(NamedTuple):
     origins: Mapping[str, str]
     """From a subfolder here to `owner/repository/commit/folder/` on GitHub, most specific first."""
     read: Callable[[Path, Dataset], Dataset]
+    qualitative: tuple[str, ...] = ()
+    """The tables that were designed to have an unreachable target."""
 
 
 def _read_jtap(folder: Path, empty: Dataset) -> Dataset:
@@ -78,6 +80,7 @@ STUDIES = {
         licence="MIT (kasmith/cbmm-project-christmas)",
         origins={"tables/": f"{_BUMPER}/psiturk-rg/templates/trials/", "": f"{_BUMPER}/data/"},
         read=lambda folder, empty: read_keys(folder / "ModelFits.csv", empty),
+        qualitative=("QTr1", "QTr2", "QTr3", "QTr4", "QTr5"),
     ),
     "jtap2025": Study(
         task="bumper",

@@ -10,7 +10,7 @@ import numpy as np
 from caromlab.agents.data.dataset import Dataset, count_actions
 from caromlab.agents.scoring.scores import score
 
-SPLITS = 40
+SPLITS = 100
 
 
 def spearman_brown(split_half_r: float) -> float:
@@ -34,9 +34,11 @@ _LIMITS: dict[str, Callable[[float], float]] = {
     "any_r": _r_ceiling,
     "any_r_late": _r_ceiling,
     "any_r_occluded": _r_ceiling,
+    "any_r_hidden": _r_ceiling,
     "choice_r": _r_ceiling,
     "choice_r_unweighted": _r_ceiling,
     "choice_r_occluded": _r_ceiling,
+    "choice_r_hidden": _r_ceiling,
     "deviation": _error_floor,
     "deviation_by_table": _error_floor,
     "score_r2": lambda split_half_r2: spearman_brown(math.sqrt(split_half_r2)),

@@ -33,8 +33,8 @@ def rmse(x: ArrayLike, y: ArrayLike) -> float:
 def line_fit(x: ArrayLike, y: ArrayLike) -> Line:
     """The least-squares line that predicts y from x. It is level if x is constant."""
     fit = moments(x, y)
-    intercept = fit.mean_y - fit.slope() * fit.mean_x
-    return Line(float(intercept), float(fit.slope()), float(fit.weight * fit.residual_rmse() ** 2))
+    residual = fit.weight * fit.residual_rmse() ** 2
+    return Line(float(fit.intercept()), float(fit.slope()), float(residual))
 
 
 def any_key(p: Floats) -> Floats:

@@ -38,6 +38,9 @@ class Moments(NamedTuple):
     def slope(self) -> Floats:
         return self.covariance / np.where(self.var_x > 0, self.var_x, np.inf)
 
+    def intercept(self) -> Floats:
+        return self.mean_y - self.slope() * self.mean_x
+
     def residual_rmse(self) -> Floats:
         """What is left of y after a straight line in x."""
         return np.sqrt(np.maximum(self.var_y - self.slope() * self.covariance, 0))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.data.occlusion import hidden_rows
+from caromlab.agents.data.occlusion import hidden_rows, occluded_rows
 from caromlab.agents.scoring.bootstrap import Estimate, Statistic
 from caromlab.agents.scoring.measures import (
     any_key,
@@ -43,6 +43,8 @@ MEASURES = {
     "mean_score": Measure("mean trial score"),
     "any_r_occluded": Measure("any-key r, occluded"),
     "choice_r_occluded": Measure("choice r, weighted, occluded"),
+    "any_r_hidden": Measure("any-key r, fully hidden"),
+    "choice_r_hidden": Measure("choice r, weighted, fully hidden"),
 }
 
 
@@ -88,12 +90,7 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
     deviation = deviations(belief, data.shares)
     by_table = scene_means(deviation, scene)
     ours, theirs = (trial_scores(p, scene, data.answers) for p in (belief, data.shares))
-    hidden = hidden_rows(data)
-    while_hidden = {
-        "any_r_occluded": pressing._replace(weights=1.0 * hidden),
-        "choice_r_occluded": choice._replace(weights=presses * hidden),
-    }
-    return {
+    found = {
         "any_r": pressing,
         "any_r_late": pressing._replace(weights=1.0 * (data.time_s > LATE_S + 1e-6)),
         "choice_r": choice._replace(weights=presses),
@@ -102,7 +99,12 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
         "deviation_by_table": Statistic(Moments.mean, by_table, by_table, tables),
         "score_r2": Statistic(Moments.r2, ours, theirs, tables),
         "mean_score": Statistic(Moments.mean, ours, ours, tables),
-    } | (while_hidden if hidden.any() else {})
+    }
+    for name, rows in (("occluded", occluded_rows(data)), ("hidden", hidden_rows(data))):
+        if rows.any():
+            found[f"any_r_{name}"] = pressing._replace(weights=1.0 * rows)
+            found[f"choice_r_{name}"] = choice._replace(weights=presses * rows)
+    return found
 
 
 _STATISTICS = {"plinko": _choice_statistics, "bumper": _key_statistics}

@@ -1,5 +1,7 @@
 """Print a report's table in the terminal."""
 
+import textwrap
+
 import rich.box
 import rich.console
 import rich.table
@@ -7,6 +9,7 @@ from rich.text import Text
 
 from caromlab.services.reports.page import Table, format_cell
 
+_HEADING_WIDTH = 16
 _PIPE_WIDTH = 240  # In a file or a pipe, each row keeps to one line.
 
 
@@ -14,7 +17,8 @@ def print_table(table: Table) -> None:
     """Cells are printed as they are: none is read as markup, and none is cut short."""
     shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column, words in zip(table.columns, table.text_columns(), strict=True):
-        shown.add_column(Text(column), justify="left" if words else "right", overflow="fold")
+        heading = Text(textwrap.fill(column, _HEADING_WIDTH, break_long_words=False))
+        shown.add_column(heading, justify="left" if words else "right", overflow="fold")
     for row in table.rows:
         shown.add_row(*(Text(format_cell(cell)) for cell in row))
     console = rich.console.Console()

@@ -20,6 +20,8 @@ from caromlab.services.reports.page import Table
 
 Described = tuple[dict[str, Any], list[Table]]
 
+_WIDEST = 4
+
 
 def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
     """Estimates as JSON holds them."""
@@ -27,6 +29,19 @@ def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
         name: {"value": each.value, "low": each.low, "high": each.high}
         for name, each in estimates.items()
     }
+
+
+def narrow(table: Table, names: int = 1) -> list[Table]:
+    """A table of intervals in parts that fit a page, each starting with its columns of names."""
+    firsts = range(names, len(table.columns), _WIDEST)
+    return [
+        Table(
+            [*table.columns[:names], *table.columns[first : first + _WIDEST]],
+            [[*row[:names], *row[first : first + _WIDEST]] for row in table.rows],
+            table.caption if first == firsts[-1] else "",
+        )
+        for first in firsts
+    ]
 
 
 def describe_fit(fit: Fit, out: Path) -> Described:
@@ -104,7 +119,7 @@ def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Des
     )
     fitted = [[model.name, model.procedure, ", ".join(model.unfitted)] for model in models]
     return document, [
-        Table(["model", *labels], scores, caption),
-        Table(["model", "minus", *labels], paired, "Differences, paired by scene."),
+        *narrow(Table(["model", *labels], scores, caption)),
+        *narrow(Table(["model", "minus", *labels], paired, "Differences, paired by scene."), 2),
         Table(["model", "fitted inside each fold", "left at the agent's values"], fitted),
     ]

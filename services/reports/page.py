@@ -3,6 +3,7 @@
 import base64
 import math
 import os
+import re
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from importlib.resources import files
@@ -36,7 +37,7 @@ class Table(NamedTuple):
 
     def text_columns(self) -> list[bool]:
         """Which columns hold words, and so are set flush left."""
-        return [all(isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))]
+        return [any(_is_words(row[i]) for row in self.rows) for i in range(len(self.columns))]
 
 
 class Chart(NamedTuple):
@@ -75,9 +76,15 @@ def format_cell(value: object) -> str:
             return format_cell(value.value)
         digits = _decimals(value.value)
         return f"{value.value:.{digits}f} [{value.low:.{digits}f}, {value.high:.{digits}f}]"
+    if isinstance(value, float) and 1e-15 < abs(value) < 5e-4:
+        return f"{value:.1e}"
     if isinstance(value, float):
         return "\N{EN DASH}" if math.isnan(value) else f"{value:.{_decimals(value)}f}"
     return "\N{EN DASH}" if value is None else str(value)
+
+
+def _is_words(cell: object) -> bool:
+    return isinstance(cell, str) and re.match(r"[-+]?\d|\W?$", cell) is None
 
 
 def _decimals(value: float) -> int:

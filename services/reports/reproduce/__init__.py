@@ -1,0 +1,1 @@
+"""Every analysis of a paper, on its public data or on a user's own."""

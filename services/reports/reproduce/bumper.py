@@ -1,0 +1,205 @@
+"""The analyses of the bumper-table paper, in its order."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from caromlab.agents.analysis.people_scores import margins, person_scores
+from caromlab.agents.data.dataset import Dataset, column_means, listing
+from caromlab.agents.data.folds import scene_folds, scene_groups
+from caromlab.agents.data.occlusion import hidden_rows
+from caromlab.agents.data.studies import STUDIES
+from caromlab.agents.fitting.fit import fit_agent
+from caromlab.agents.scoring.bootstrap import mean_estimate, r_estimate
+from caromlab.agents.scoring.ceilings import noise_ceilings, split_half
+from caromlab.agents.scoring.clock import clock_belief, held_out_clock_belief
+from caromlab.agents.scoring.measures import deviations, scene_means, trial_scores
+from caromlab.agents.scoring.scores import estimate
+from caromlab.envs.arrays import Floats
+from caromlab.envs.bumper.reach import is_qualitative
+from caromlab.services.reports.page import Details, Text
+from caromlab.services.reports.reproduce import bumper_figures as figures
+from caromlab.services.reports.reproduce.bumper_features import analyse_features
+from caromlab.services.reports.reproduce.panels import scene_names
+from caromlab.services.reports.reproduce.report import Finding, Report, measured
+from caromlab.services.reports.reproduce.time_courses import time_courses
+
+TITLE = "Physical predictions over time"
+CITATION = "Smith, Dechter, Tenenbaum and Vul (2013)"
+FOLDS = 5
+
+_PRESSING = ("any_r", "any_r_late", "deviation", "deviation_by_table")
+_CHOOSING = ("choice_r", "choice_r_unweighted")
+_TRIALS_PER_SHEET = 10
+
+
+def analyse(report: Report, data: Dataset, seed: int) -> None:
+    _people(report, data)
+    online, clock = _fit(report, data, seed)
+    ours = {name: estimate(data, belief) for name, belief in online.items()}
+    baseline = {name: estimate(data, belief) for name, belief in clock.items()}
+    ceilings, belief = noise_ceilings(data), online["online"]
+    report.section(
+        "Predictions over time",
+        "Elapsed time alone predicts who holds a key, since no one does at first and nearly "
+        "everyone does later. So the any-key r stands beside that of the clock, and beside two "
+        "measures that the clock cannot carry: the r after 1.5 s and the mean deviation.",
+    )
+    report.find(
+        measured(_PRESSING, ours | baseline, ceilings) + measured(_CHOOSING, ours, ceilings),
+        "The choice r is for red among those who hold a key; weighted, each step counts by their "
+        "number. The deviation is the distance in (red, green); by table, it is equation 6.",
+    )
+    if "any_r_occluded" in ours["online"]:
+        report.find(
+            measured(("any_r_occluded", "any_r_hidden"), ours | baseline, ceilings)
+            + measured(("choice_r_occluded", "choice_r_hidden"), ours, ceilings),
+            "Occluded steps are those on which any part of the ball is covered.",
+        )
+    report.plot(
+        "joint_histograms",
+        figures.joint_histograms(data, belief),
+        "Like Figure 2. Model against people at every time step, on a logarithmic colour scale.",
+    )
+    report.plot(
+        "pressing_over_time",
+        figures.pressing_over_time(data, belief),
+        "Holding either key, averaged over the tables that last that long. The line is at 1.5 s.",
+    )
+    people, model = (
+        trial_scores(p, data.scene_of_row, data.answers) for p in (data.shares, belief)
+    )
+    report.section("Trial scores", "The model is scored like a person (equation 5).")
+    report.find(measured(("score_r2", "mean_score"), ours, ceilings))
+    report.plot(
+        "trial_scores",
+        figures.trial_score_scatter(data, people, margins(person_scores(data)), model),
+        "Like Figure 3. Each point is a table. Bars are 95% intervals over people, where the data "
+        "have each person's keys.",
+    )
+    analyse_features(report, data, people, model)
+    designed = STUDIES[data.name].qualitative if data.name in STUDIES else ()
+    qualitative = [i for i, t in enumerate(data.scenes) if t.name in designed or is_qualitative(t)]
+    _deviation(report, data, belief, people, qualitative)
+    _qualitative(report, data, belief, qualitative)
+    _every_trial(report, data, belief)
+
+
+def _people(report: Report, data: Dataset) -> None:
+    report.section(
+        "People",
+        "A trial's score is 20 + 100 \N{MULTIPLICATION SIGN} (the share of time on the correct key "
+        "\N{MINUS SIGN} the share on the wrong one): equation 1.",
+    )
+    report.cannot(
+        "The tables and responses of the 2013 study are not available, so none of its values can "
+        "be reproduced exactly. They are from another data set, and are shown for comparison."
+    )
+    mean = estimate(data, data.shares)["mean_score"]
+    findings = [Finding("mean_score", "mean trial score", "people", mean)]
+    if len(data.people) > 1:
+        sd = float(np.std(column_means(person_scores(data).T), ddof=1))
+        agreement = math.sqrt(split_half(data).get("score_r2", math.nan))
+        findings += [
+            Finding("score_sd", "SD of people's mean scores", "people", sd),
+            Finding("split_half_r", "split-half r of trial scores", "people", agreement),
+        ]
+    else:
+        report.cannot(
+            "The spread of people's scores, and the split-half r, intervals and ceiling of trial "
+            "scores, need the separate keys of several people, which these data do not have."
+        )
+    report.find(findings)
+
+
+def _fit(report: Report, data: Dataset, seed: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """The beliefs of `online` and of the clock, each by the name that tables give it."""
+    report.section(
+        "The model",
+        "Every 0.1 s, the agent “online” simulates 500 noisy paths. Equation 2 (alpha, gamma) "
+        "turns them into the probability of any key, and equation 3 (beta) into that of red, after "
+        "a lag. These four parameters minimise equation 4. As in the paper, the noise is not "
+        "fitted, and figures show the fit to all tables. Values marked CV are cross-validated in "
+        f"{FOLDS} folds by table.",
+    )
+    if hidden_rows(data).any():
+        text = "While the ball is hidden, the model simulates on from where it was last seen."
+        report.blocks.append(Text(text))
+    folds = FOLDS if scene_groups(data).max() + 1 >= FOLDS else 0
+    fit = fit_agent("online", data, folds=folds, seed=seed)
+    assert fit.output is not None
+    loss = float(deviations(fit.output.belief, data.shares).sum())
+    report.find(
+        [Finding(name, name, "online", float(fit.params[name])) for name in fit.file.fitted]
+        + [Finding("loss", "summed deviation (equation 4)", "online", loss)],
+        "The paper does not report its fitted values.",
+    )
+    if fit.at_limit:
+        report.blocks.append(Text(f"On an edge of the range searched: {', '.join(fit.at_limit)}."))
+    if fit.held_out is None:
+        report.cannot(f"Cross-validation needs at least {FOLDS} unrelated tables.")
+        return {"online": fit.output.belief}, {"clock": clock_belief(data)}
+    clock = held_out_clock_belief(data, scene_folds(data, FOLDS, seed))
+    online = {"online": fit.output.belief, "online, CV": fit.held_out.belief}
+    return online, {"clock": clock_belief(data), "clock, CV": clock}
+
+
+def _deviation(
+    report: Report, data: Dataset, belief: Floats, people: Floats, qualitative: Sequence[int]
+) -> None:
+    deviation = scene_means(deviations(belief, data.shares), data.scene_of_row)
+    ordinary = np.setdiff1d(np.arange(len(people)), qualitative)
+    hard = ordinary[people[ordinary] <= np.median(people)]
+    worst = hard[np.argsort(-deviation[hard])[:2]].tolist()
+    rest = np.setdiff1d(ordinary, worst)
+    typical = rest[np.argsort(np.abs(deviation[rest] - deviation.mean()))[:2]].tolist()
+    report.section("Where model and people differ", "A table's deviation is that of equation 6.")
+    r = r_estimate(people, deviation)
+    report.find([Finding("deviation_score_r", "r of deviation with people's score", "online", r)])
+    marked = {"average fit": typical, "hard, poor fit": worst, "qualitative": qualitative}
+    report.plot(
+        "deviation_by_difficulty",
+        figures.deviation_scatter(data, people, deviation, marked),
+        "Like Figure 4. Each point is a table; the marked ones are shown below.",
+    )
+    for name, scenes, caption in (
+        ("average_fit", typical, "Like Figure 5. The tables nearest to the mean deviation."),
+        ("poor_fit", worst, "Like Figure 6. Of the harder half, the tables fitted worst."),
+    ):
+        if scenes:
+            caption += " Numbers on the path are seconds."
+            report.plot(name, time_courses(data, belief, scenes), caption)
+
+
+def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence[int]) -> None:
+    report.section(
+        "Qualitative trials",
+        "On these tables the ball cannot reach one target at all. In 2013, people saw this early, "
+        "while the model, whose paths seldom reached either target, stayed uncertain.",
+    )
+    if not tables:
+        report.cannot("These data have no table with an unreachable target.")
+        return
+    if doubtful := [data.scenes[i].name for i in tables if not is_qualitative(data.scenes[i])]:
+        text = f"Designed so, though the ball can just touch either target: {listing(doubtful)}."
+        report.blocks.append(Text(text))
+    people, model = (
+        mean_estimate(trial_scores(p, data.scene_of_row, data.answers)[list(tables)])
+        for p in (data.shares, belief)
+    )
+    label = f"mean score, {len(tables)} qualitative tables"
+    scores = {"people": people, "online": model, "people - online": people - model}
+    report.find(Finding("qualitative_score", label, who, value) for who, value in scores.items())
+    shown = tables[:_TRIALS_PER_SHEET]
+    report.plot("qualitative", time_courses(data, belief, shown), "Like Figure 7.")
+
+
+def _every_trial(report: Report, data: Dataset, belief: Floats) -> None:
+    report.section("Every trial", "Each table with its true path, and its time course.")
+    for sheet, first in enumerate(range(0, len(data.scenes), _TRIALS_PER_SHEET), start=1):
+        scenes = range(len(data.scenes))[first : first + _TRIALS_PER_SHEET]
+        names = scene_names(data, scenes)
+        plot = time_courses(data, belief, scenes)
+        chart = report.chart(f"time_courses_{sheet:02}", plot, "Numbers on the path are seconds.")
+        report.blocks.append(Details(f"{names[0]} to {names[-1]}", [chart]))

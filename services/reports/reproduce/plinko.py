@@ -1,0 +1,132 @@
+"""The analyses of the Plinko paper, in its order."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from caromlab.agents.analysis.plinko_checks import FAST_LOG_EFFORT, extreme_count, rt_r_when_slow
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.predict import Predictions, predict
+from caromlab.agents.scoring.bootstrap import Estimate, Statistic, r_estimate
+from caromlab.agents.scoring.ceilings import noise_ceilings
+from caromlab.agents.scoring.moments import Moments
+from caromlab.agents.scoring.scores import estimate
+from caromlab.services.reports.reproduce import plinko_figures as figures
+from caromlab.services.reports.reproduce import plinko_pictures as pictures
+from caromlab.services.reports.reproduce.plinko_gaze import analyse_eye_data
+from caromlab.services.reports.reproduce.report import Finding, Report, measured
+
+TITLE = "Mental simulation in Plinko"
+CITATION = "Beller, Xu, Linderman and Gerstenberg (2022)"
+
+Scores = Mapping[str, Mapping[str, Estimate]]
+
+
+def analyse(report: Report, data: Dataset, seed: int) -> None:
+    models = {
+        name: predict(name, data.task, data.scenes, seed, traces=True)
+        for name in ("sequential", "uniform")
+    }
+    traces = {name: model.traces or [] for name, model in models.items()}
+    scores = {name: estimate(data, m.belief, m.log_effort) for name, m in models.items()}
+    difference = {
+        key: value - scores["uniform"][key] for key, value in scores["sequential"].items()
+    }
+    examples = pictures.choose_examples(data)
+    report.section(
+        "The task and the models",
+        "People say which hole the ball fell from. The uniform sampler imagines 40 noisy drops "
+        "from each hole. The sequential sampler imagines one at a time until it is sure enough, "
+        "and is run 30 times on each world. Both have the authors' parameters: nothing is fitted "
+        "here. The authors' parameter search is “caromlab fit sequential DATA”.",
+    )
+    report.plot(
+        "stimuli",
+        pictures.stimuli(data, examples, traces["uniform"]),
+        "Like Figure 1, A to C. Above: three worlds, with the share of people who chose each hole. "
+        "Below: the uniform sampler's drops, their landing densities and its belief.",
+    )
+    report.plot(
+        "sequential_run",
+        pictures.sequential_run(data, traces["sequential"]),
+        "Like Figure 2. One run of the sequential sampler: the landing densities and the belief, "
+        "at first and after each imagined drop.",
+    )
+    ceilings = noise_ceilings(data)
+    _judgments(report, data, models, scores, difference, ceilings)
+    _response_times(report, data, models, scores, difference, ceilings)
+    analyse_eye_data(report, data, traces, examples)
+
+
+def _judgments(
+    report: Report,
+    data: Dataset,
+    models: Mapping[str, Predictions],
+    scores: Scores,
+    difference: Mapping[str, Estimate],
+    ceilings: Mapping[str, float],
+) -> None:
+    beliefs = {name: model.belief for name, model in models.items()}
+    report.section("Judgments", "Each hole of each world is one point.")
+    extreme = f"predictions at 0 or 1, of {data.shares.size}"
+    report.find(
+        [
+            *measured(["accuracy"], {"people": estimate(data, data.shares), **scores}, {}),
+            *_compared("judgment_r", scores, difference, ceilings),
+            *_compared("judgment_rmse", scores, difference, ceilings),
+            *(
+                Finding("extreme_judgments", extreme, n, extreme_count(b))
+                for n, b in beliefs.items()
+            ),
+            Finding("between_models_r", "r between models", "both", r_estimate(*beliefs.values())),
+        ],
+        "The paper gives r and RMSE only inside a figure, so those shown were computed by the "
+        "authors' method from their published model outputs. A difference is sequential minus "
+        "uniform, with a paired interval.",
+    )
+    report.plot("judgments", figures.judgments(data, beliefs), "Like Figure 3A.")
+
+
+def _response_times(
+    report: Report,
+    data: Dataset,
+    models: Mapping[str, Predictions],
+    scores: Scores,
+    difference: Mapping[str, Estimate],
+    ceilings: Mapping[str, float],
+) -> None:
+    report.section(
+        "Response times",
+        "People's mean log response time (ms) on each world is regressed on the mean log number "
+        "of collisions that a model imagined.",
+    )
+    if data.rt_ms is None:
+        report.cannot("These data have no response times.")
+        return
+    efforts = {name: model.log_effort for name, model in models.items()}
+    findings = _compared("rt_r", scores, difference, ceilings)
+    findings += _compared("rt_rmse", scores, difference, ceilings)
+    for term, formula in (("intercept", Moments.intercept), ("slope", Moments.slope)):
+        for name, effort in efforts.items():
+            fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row).estimate()
+            findings.append(Finding(f"rt_{term}", term, name, fitted))
+    slow = int(np.count_nonzero(efforts["sequential"] > FAST_LOG_EFFORT))
+    r_slow = rt_r_when_slow(data, efforts["sequential"])
+    report.find(
+        [
+            *findings,
+            Finding("rt_r_slow", "r without the fast cluster", "sequential", r_slow),
+            Finding("slow_worlds", f"worlds then left, of {len(data.scenes)}", "sequential", slow),
+        ],
+        f"The fast cluster is the worlds with mean log collisions of {FAST_LOG_EFFORT} or less.",
+    )
+    caption = "Like Figure 3B. Each point is a world; open points are the fast cluster."
+    report.plot("response_times", figures.response_times(data, efforts), caption)
+
+
+def _compared(
+    measure: str, scores: Scores, difference: Mapping[str, Estimate], ceilings: Mapping[str, float]
+) -> list[Finding]:
+    return measured([measure], scores, ceilings) + measured(
+        [measure], {"difference": difference}, {}
+    )

@@ -1,0 +1,139 @@
+"""A reproduction as it is collected: findings beside published values, and figures."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import polars as pl
+from matplotlib.figure import Figure
+
+from caromlab.agents.data.csv_writer import write_csv
+from caromlab.agents.scoring.bootstrap import Estimate
+from caromlab.agents.scoring.scores import MEASURES
+from caromlab.services.reports.page import Block, Chart, Heading, Notice, Table, Text, write_page
+from caromlab.services.reports.reproduce.published import Published
+from caromlab.services.reports.style import to_svg
+
+
+class Finding(NamedTuple):
+    """One number that we computed. What was published is looked up by measure and model."""
+
+    measure: str
+    label: str
+    model: str
+    ours: Estimate | float | int
+    ceiling: float = math.nan
+
+
+def measured(
+    measures: Iterable[str],
+    estimates: Mapping[str, Mapping[str, Estimate]],
+    ceilings: Mapping[str, float],
+) -> list[Finding]:
+    """Findings for those of `measures` that the data have, from each model's `estimate`."""
+    return [
+        Finding(name, MEASURES[name].label, model, scores[name], ceilings.get(name, math.nan))
+        for name in measures
+        for model, scores in estimates.items()
+        if name in scores
+    ]
+
+
+class Plot(NamedTuple):
+    """A figure, with the numbers that it shows."""
+
+    figure: Figure
+    columns: Mapping[str, Any]
+
+
+def long_columns(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+    """Stack the columns of several panels. A single value is repeated down its panel."""
+    return pl.concat(pl.DataFrame(part) for part in parts).to_dict()
+
+
+@dataclass
+class Report:
+    title: str
+    subtitle: str
+    published: Published
+    blocks: list[Block] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    limits: list[str] = field(default_factory=list)
+    """What could not be reproduced, and why."""
+    _svgs: dict[str, str] = field(default_factory=dict)
+    _csvs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
+
+    def section(self, title: str, text: str) -> None:
+        self.blocks += [Heading(title), Text(text)]
+
+    def cannot(self, text: str) -> None:
+        """Say what cannot be reproduced."""
+        self.limits.append(text)
+        self.blocks.append(Notice(text))
+
+    def find(self, findings: Iterable[Finding], caption: str = "") -> None:
+        found = list(findings)
+        self.findings += found
+        self.blocks.append(self._table(found, caption))
+
+    def plot(self, name: str, plot: Plot, caption: str) -> None:
+        self.blocks.append(self.chart(name, plot, caption))
+
+    def chart(self, name: str, plot: Plot, caption: str) -> Chart:
+        """Keep a figure for saving, and leave it to the caller to place it on the page."""
+        self._svgs[name], self._csvs[name] = to_svg(plot.figure), plot.columns
+        return Chart(self._svgs[name], f"{caption} ({name}.svg, .csv)")
+
+    def _table(self, findings: list[Finding], caption: str = "") -> Table:
+        """Ours, the ceiling, and a column for each source that published any of the findings."""
+        labels = [finding.label for finding in findings]
+        columns: dict[str, list[Any]] = {
+            "Measure": ["" if a == b else b for a, b in pairwise(["", *labels])],
+            "Model": [finding.model for finding in findings],
+            "Ours": [finding.ours for finding in findings],
+        }
+        if any(math.isfinite(finding.ceiling) for finding in findings):
+            columns["Noise ceiling"] = [finding.ceiling for finding in findings]
+        for source, values in self.published.items():
+            if any(cells := [values.get((f.measure, f.model), "") for f in findings]):
+                columns[source] = cells
+        return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
+
+    def records(self) -> list[dict[str, Any]]:
+        """The findings as plain values."""
+        return [
+            {"measure": measure, "model": model}
+            | _plain(ours)
+            | {"ceiling": ceiling, "published": self._published(measure, model)}
+            for measure, _, model, ours, ceiling in self.findings
+        ]
+
+    def write(self, folder: Path) -> Path:
+        """Write report.html, results.csv and each figure as SVG and CSV. Returns the page."""
+        records = self.records()
+        results = {key: [r[key] for r in records] for key in records[0] if key != "published"}
+        for source in self.published:
+            results[source] = [_number(record["published"].get(source)) for record in records]
+        write_csv(folder / "results.csv", results)
+        for name, svg in self._svgs.items():
+            write_csv(folder / "figures" / f"{name}.csv", self._csvs[name])
+            (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+        write_page(folder / "report.html", self.title, self.blocks, self.subtitle)
+        return folder / "report.html"
+
+    def _published(self, measure: str, model: str) -> dict[str, str]:
+        key = measure, model
+        return {source: values[key] for source, values in self.published.items() if key in values}
+
+
+def _plain(ours: Estimate | float) -> dict[str, float]:
+    if isinstance(ours, Estimate):
+        return {"ours": ours.value, "low": ours.low, "high": ours.high}
+    return {"ours": ours, "low": math.nan, "high": math.nan}
+
+
+def _number(printed: str | None) -> float:
+    return float(printed.split()[0]) if printed else math.nan
