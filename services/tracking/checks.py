@@ -1,7 +1,6 @@
 """The pre-flight checks of a rig's tracker and LSL. A failure is a result, not an exception."""
 
 import contextlib
-import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -39,9 +38,8 @@ def check_tracker(
     tracker: TrackerSettings,
     lsl: LslSettings,
     screen: Screen,
-    recording: str | os.PathLike[str] | None = None,
 ) -> list[Check]:
-    """Record for a moment, as a session would. Nothing is left beside `recording`."""
+    """Record for a moment, as a session would. No file is left on this machine."""
     checks: list[Check] = []
     if tracker.kind != "none":
         with _reported(checks, "tracker link"), tempfile.TemporaryDirectory() as folder:
@@ -78,14 +76,14 @@ def _try_source(setting: Setting) -> Iterator[Check]:
     about = [tracker.kind, tracker.detail, "not a live eye" if tracker.simulated else ""]
     complaints = [message.text for message in heard if isinstance(message, Note)]
     yield Check("tracker link", not complaints, "; ".join(complaints or filter(None, about)))
-    yield from _judge_samples(tracker, heard)
+    yield from _judge_samples(tracker, setting.tracker, heard)
     if tracker.edf:
         _, path, problem = fetch(tracker, setting.recording, "", setting.tracker.faults.transfer)
         detail = problem or f"a new file, {tracker.edf}, came back with {path.stat().st_size} bytes"
         yield Check("tracker file", not problem, detail)
 
 
-def _judge_samples(tracker: Tracker, heard: list[Message]) -> Iterator[Check]:
+def _judge_samples(tracker: Tracker, rig: TrackerSettings, heard: list[Message]) -> Iterator[Check]:
     gaze = [message for message in heard if isinstance(message, Gaze)]
     if len(gaze) < 2:
         yield Check("tracker rate", False, f"no stream of samples in {LISTEN_S:g} s")
@@ -97,8 +95,8 @@ def _judge_samples(tracker: Tracker, heard: list[Message]) -> Iterator[Check]:
     yield Check("tracker rate", bool(steady or not tracker.rate_hz), detail)
 
     seen = float(np.mean(~np.isnan(mean_position(samples)[0])))
-    advice = "" if seen else "; someone must be at the tracker"
-    yield Check("tracker eye", seen > 0, f"{tracker.eye}, seen in {seen:.0%} of samples{advice}")
+    as_asked = tracker.eye == rig.eye or rig.kind != "eyelink"  # No one need be sitting there.
+    yield Check("tracker eye", as_asked, f"{tracker.eye}, seen in {seen:.0%} of samples")
 
     age_s = float(np.median([message.t - message.array()["time_s"][-1] for message in gaze]))
     fits = [message for message in heard if isinstance(message, ClockFit)]

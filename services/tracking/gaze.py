@@ -115,8 +115,10 @@ class GazeProcess:
                 self._bus.send(result)
 
     def close(self) -> None:
-        self._listen()
-        self._publish(self._source.close())
+        try:
+            self._listen()
+        finally:  # Even without a hub, the tracker's own file is closed.
+            self._publish(self._source.close())
         self._publish([*self._detector.finish()] if self._detector else [])
 
     def show(self, message: Message) -> None:

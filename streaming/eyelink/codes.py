@@ -1,6 +1,6 @@
 """The numbers of the EyeLink link and its files. They are here so that pylink stays optional."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from caromlab.streaming.messages.gaze import Eye
 
@@ -43,6 +43,6 @@ BEEPS: dict[int, Literal["target", "good", "error"]] = {
 }
 
 
-def sample_time_s(stamp_ms: float, flags: int) -> float:
-    """At 2000 Hz, a flag marks the second sample of each millisecond."""
-    return (stamp_ms + (0.5 if flags & ADD_HALF_MS and stamp_ms % 1 == 0 else 0.0)) / 1000
+def sample_time_s(stamp_ms: Any, flags: Any) -> Any:
+    """At 2000 Hz, a flag marks the second sample of each millisecond. Also takes arrays."""
+    return (stamp_ms + 0.5 * ((flags & ADD_HALF_MS != 0) & (stamp_ms % 1 == 0))) / 1000

@@ -49,9 +49,9 @@ def stream_asc(path: Path) -> Iterator[GazeFile]:
             except _BadLineError as error:
                 line, cause = error.args
                 before = text[: f"{text}\n".find(f"{line}\n")].count("\n")
-                shown = " ".join(line[:70].split())
+                shown = repr(" ".join(line[:70].split()))[:80]
                 raise StreamingError(
-                    f"{path}, line {lines_before + before}: {cause}: {shown!r}"
+                    f"{path}, line {lines_before + before}: {cause}: {shown}"
                 ) from None
             lines_before += text.count("\n")
     if not parser.rate_hz:

@@ -9,9 +9,11 @@ from caromlab.streaming.gaze.samples import EYE_COLUMNS, TIME
 from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
 SPEED_DEG_S = 22.0
-NOISE_FACTOR = 3.5
-"""A sample is fast if it beats both that speed and this multiple of the speed in fixations."""
-NOISE_TIME_S = 0.2
+NOISE_FACTOR = 4.0
+"""A sample is fast if it beats both that speed and this multiple of the recent median speed."""
+NOISE_TIME_S = 0.3
+WOBBLE_DEG_S = 40.0
+"""The eye wobbles as it lands. Only a higher speed than this prolongs a saccade."""
 SPAN_S = 0.008
 """Speed is measured over this time, or between neighbours if they are further apart."""
 SMALLEST_DEG = 0.3
@@ -65,7 +67,7 @@ class _EyeDetector:
     def __init__(self, eye: Eye, px_per_deg: float) -> None:
         self.found: list[EyeEvent] = []
         self._eye, self._degree_px = eye, px_per_deg
-        self._usual_deg_s = 0.0
+        self._usual_deg_s = SPEED_DEG_S / NOISE_FACTOR
         self._judged = 0
         self._reset()
 
@@ -114,11 +116,14 @@ class _EyeDetector:
 
     def _judge(self, point: _Point, speed_deg_s: float, step_s: float) -> None:
         limit_deg_s = max(SPEED_DEG_S, NOISE_FACTOR * self._usual_deg_s)
+        if self._is_saccade:
+            limit_deg_s = max(limit_deg_s, WOBBLE_DEG_S)
         if not math.isnan(speed_deg_s):
-            # Capped, so that a saccade hardly counts, but noise above the limit still raises it.
+            # Equal steps up and down settle on the median, which saccades hardly move.
             self._judged += 1
-            weight = min(1.0, max(step_s / NOISE_TIME_S, 1 / self._judged))
-            self._usual_deg_s += weight * (min(speed_deg_s, limit_deg_s) - self._usual_deg_s)
+            step = max(step_s / NOISE_TIME_S, 1 / self._judged)
+            factor = math.exp(math.copysign(step, speed_deg_s - self._usual_deg_s))
+            self._usual_deg_s = max(1.0, self._usual_deg_s * factor)
         if not speed_deg_s <= limit_deg_s:  # Also while the eye is not seen.
             self._move_to(point)
         elif self._moving and self._is_saccade:

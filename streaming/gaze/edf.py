@@ -5,7 +5,6 @@ cannot be set against a recording. So this calls its binding of the library. The
 standard output and may crash on a damaged file, so it runs in a process of its own.
 """
 
-import array
 import ctypes
 import importlib.util
 import math
@@ -22,11 +21,21 @@ import numpy as np
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.eyelink import codes
 from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
-from caromlab.streaming.gaze.samples import EYE_COLUMNS, LEFT, RIGHT, WIDTH, as_samples
-from caromlab.streaming.messages.gaze import EyeEvent
+from caromlab.streaming.gaze.samples import (
+    EYE_COLUMNS,
+    LEFT,
+    RIGHT,
+    TIME,
+    TRACKER_TIME,
+    WIDTH,
+    Floats,
+    as_samples,
+)
+from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
 _RECORDING_INFO = 30
-_MISSING = 1e8 - 1
+_MISSING = 1e8
+_BATCH_BYTES = 2**22
 _REPAIR = 2  # Of the library's consistency checks, the one that eyelinkio uses too.
 
 
@@ -54,33 +63,44 @@ def _read_here(path: str) -> GazeFile:
     handle = library.edf_open_file(os.fsencode(path), _REPAIR, 1, 1, ctypes.byref(failure))
     if not handle or failure.value:
         sys.exit("the EDF library cannot open it")
-    gaze, numbers = GazeFile(), array.array("d")
+    gaze, raw, tables = GazeFile(), bytearray(), []
+    layout = np.dtype(library.FSAMPLE)
+    size = layout.itemsize
     while code := library.edf_get_next_data(handle):
-        item = library.edf_get_float_data(handle).contents
+        pointer = library.edf_get_float_data(handle)
+        if code == _RECORDING_INFO or len(raw) > _BATCH_BYTES:
+            tables.append(_table(np.frombuffer(raw, layout), gaze.eye))
+            raw = bytearray()
         if code == codes.SAMPLE:
-            numbers.extend(_sample(item.fs, EYE_COLUMNS[gaze.eye]))
+            raw += ctypes.string_at(pointer, size)
         elif code in codes.END_EVENTS:
-            gaze.events.append(_event(code, item.fe))
+            gaze.events.append(_event(code, pointer.contents.fe))
         elif code == codes.MESSAGE:
-            text = item.fe.message.contents
-            raw = ctypes.string_at(ctypes.addressof(text) + type(text).c.offset, text.len)
-            gaze.add_message(item.fe.sttime, raw.decode(errors="replace").rstrip("\0\n "))
-        elif code == _RECORDING_INFO and item.rec.state:
-            gaze.rate_hz, gaze.eye = item.rec.sample_rate, codes.EYES[item.rec.eye - 1]
-            gaze.block_starts.append(len(numbers) // WIDTH)
-    table = np.frombuffer(numbers).reshape(-1, WIDTH)
-    table[table >= _MISSING] = np.nan
-    blank_unseen(table)
-    gaze.samples = as_samples(table)
+            gaze.add_message(
+                pointer.contents.fe.sttime, _text(pointer.contents.fe.message.contents)
+            )
+        elif code == _RECORDING_INFO and (block := pointer.contents.rec).state:
+            gaze.rate_hz, gaze.eye = block.sample_rate, codes.EYES[block.eye - 1]
+            gaze.block_starts.append(sum(map(len, tables)))
+    tables.append(_table(np.frombuffer(raw, layout), gaze.eye))
+    gaze.samples = as_samples(np.concatenate(tables))
     return gaze
 
 
-def _sample(sample: Any, tracked: tuple[int, ...]) -> list[float]:
-    row = [codes.sample_time_s(sample.time, sample.flags)] * 2 + [math.nan] * 6
+def _table(samples: Any, tracked: Eye) -> Floats:
+    table = np.full((len(samples), WIDTH), np.nan)
+    table[:, TIME] = table[:, TRACKER_TIME] = codes.sample_time_s(samples["time"], samples["flags"])
     for eye, x in enumerate((LEFT, RIGHT)):
-        if x in tracked:
-            row[x : x + 3] = sample.gx[eye], sample.gy[eye], sample.pa[eye]
-    return row
+        if x in EYE_COLUMNS[tracked]:
+            values = np.column_stack([samples[name][:, eye] for name in ("gx", "gy", "pa")])
+            table[:, x : x + 3] = np.where(values < _MISSING, values, np.nan)
+    blank_unseen(table)
+    return table
+
+
+def _text(string: Any) -> str:
+    raw = ctypes.string_at(ctypes.addressof(string) + type(string).c.offset, string.len)
+    return raw.decode(errors="replace").rstrip("\0\n ")
 
 
 def _event(code: int, item: Any) -> EyeEvent:

@@ -10,6 +10,7 @@ from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import asc, files
 from caromlab.streaming.gaze.files import gaze_info, read_gaze
 from caromlab.streaming.gaze.samples import as_table
+from caromlab.streaming.lsl.settings import GazeInlet
 from tests.gaze_support import write_asc
 
 ROWS = [
@@ -182,3 +183,11 @@ def test_any_jumble_of_its_words_is_read_or_refused(tmp_path_factory, words):
         assert "\n" not in str(error)  # noqa: PT017
     else:
         assert (np.diff(time_s) >= 0).all()
+
+
+def test_an_xdf_file_cut_off_by_a_crash_gives_what_it_has(data, tmp_path):
+    path = tmp_path / "cut.xdf"
+    path.write_bytes((data / "gaze" / "xdf_clock_resets.xdf").read_bytes()[:700_001])
+    assert 10_000 < len(read_gaze(path, GazeInlet("BioSemi", left=(0, 1))).samples) < 27_815
+    with pytest.raises(StreamingError, match="name one gaze stream among 'MyMarkerStream'"):
+        read_gaze(path, GazeInlet("Tobii"))

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.lsl import inlets
 from caromlab.streaming.lsl.channels import ChannelMap, Description
 from caromlab.streaming.lsl.key_inlet import KeyInlet
+from caromlab.streaming.lsl.outlets import Outlets
 from caromlab.streaming.lsl.settings import GazeInlet
-from caromlab.streaming.messages.gaze import EyeEvent, Gaze
+from caromlab.streaming.messages.gaze import EyeEvent, Gaze, Tracker
+from caromlab.streaming.messages.task import KeyEdge
 from tests.gaze_support import only, samples_of
 from tests.lsl_support import confined_pylsl
 from tests.support import collect
@@ -46,16 +49,16 @@ def test_the_eyelink_app_s_stream_is_mapped_timed_and_found_again_after_a_restar
     sent_s = pylsl.local_clock() - 1
     sender.push_sample([0, 0, 400, 300, 0, 900, *rest], sent_s)
     sender.push_sample([0, 0, -32768, -32768, 0, 0, *rest], sent_s + 0.002)
-    heard = []
-    polled(lambda: heard.extend(source.poll()) or [None] * (len(samples_of(heard)) == 2), 1)
-    first, second = samples_of(heard).tolist()
+    rows = polled(lambda: samples_of(source.poll()).tolist(), 2)
+    first, second = rows
     np.testing.assert_array_equal([first[2:], second[2:]], [[NAN] * 3 + [400, 300, 900], [NAN] * 6])
     offset_s = min(session_clock() - pylsl.local_clock() for _ in range(9))
     assert first[0] == pytest.approx(sent_s + offset_s, abs=0.001)
 
     del sender
     sender = outlet(pylsl, "EyeLink", 10, 500)
-    polled(lambda: (source.poll() and []) or [None] * sender.have_consumers(), 1)
+    while not sender.wait_for_consumers(0.01):
+        source.poll()
     sender.push_sample([1, 2, 3, 4, 5, 6, *rest])
     heard = []
     polled(lambda: heard.extend(source.poll()) or only(Gaze, heard), 1)
@@ -95,6 +98,26 @@ def test_a_stream_that_is_not_there_is_an_error(pylsl, monkeypatch):
     monkeypatch.setattr(inlets, "FIND_S", 0)
     with pytest.raises(StreamingError, match="no LSL streams have the name 'nobody'"):
         KeyInlet(pylsl, "nobody", session_clock)
+
+
+def test_our_own_gaze_outlet_describes_itself_and_a_consumer_finds_it_after_a_restart(pylsl):
+    tracker = Tracker(kind="replay", simulated=True, rate_hz=500, eye="both", screen_px=(8, 6))
+    outlets = Outlets(pylsl, "rig", session_clock)
+    outlets.open_gaze(tracker)
+    source = inlets.LslSource(pylsl, GazeInlet("rig-gaze"), (8, 6), session_clock)
+    row = (session_clock(), 77, 1, 2, 3, 4, 5, 6)
+    outlets.push([gaze_message([row], 0)])
+    assert samples_of(polled(source.poll, 1)).tolist() == [pytest.approx(row, abs=0.001)]
+    assert source.tracker.simulated
+    del source
+
+    consumer = pylsl.StreamInlet(pylsl.resolve_byprop("name", "rig-keys", 1, 60)[0])
+    consumer.open_stream(60)
+    del outlets
+    outlets = Outlets(pylsl, "rig", session_clock)
+    assert outlets.streams["keys"].wait_for_consumers(60)
+    outlets.push([KeyEdge(t=session_clock(), key="m", action="green", down=False)])
+    assert consumer.pull_sample(60)[0] == ["m released"]
 
 
 def described(*channels):
