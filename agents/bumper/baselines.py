@@ -57,8 +57,8 @@ class StraightLine(Baseline):
         return _nearer(*_distances_ahead(layout, ball))
 
 
-class NoiseFree(Baseline):
-    """The oracle: the true physics, run on from the observation."""
+class Oracle(Baseline):
+    """The true physics, with no noise, run on from the observation."""
 
     def __init__(self, params: NoParams) -> None:
         super().__init__(params)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from caromlab.agents.bumper.trace import TRACED_PATHS, Trace
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.bumper.flight import OUTCOME, PATH_COLUMNS, Singles, Spread, fly, scatter
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.layout import Layout
@@ -24,13 +24,18 @@ class Bundle:
         self.starts_s, self.ends, self.trails, self.speed = starts_s, ends, trails, speed
 
     @property
-    def outcomes(self) -> np.ndarray:
+    def outcomes(self) -> Ints:
         return self.ends[:, OUTCOME].astype(np.int64)
 
     @property
     def shares(self) -> Floats:
         """Red, green and uncertain."""
         return np.bincount(self.outcomes, minlength=3)[_SHARE_ORDER] / len(self.ends)
+
+    def replace(self, which: Bools, new: "Bundle") -> None:
+        """Put new paths in the place of some. Both bundles have a trail for every path."""
+        self.starts_s[which], self.ends[which] = new.starts_s, new.ends
+        self.trails[which], self.speed = new.trails, new.speed
 
     def trace(self, now_s: float) -> Trace:
         parts = (self.starts_s, self.ends, self.trails)

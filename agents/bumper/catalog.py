@@ -2,7 +2,10 @@
 
 AGENTS: dict[str, str] = {
     "online": "caromlab.agents.bumper.online:Online",
+    "particle": "caromlab.agents.bumper.particle:Particle",
     "nearest": "caromlab.agents.bumper.baselines:Nearest",
     "straight-line": "caromlab.agents.bumper.baselines:StraightLine",
-    "noise-free": "caromlab.agents.bumper.baselines:NoiseFree",
+    "oracle": "caromlab.agents.bumper.baselines:Oracle",
+    "clock": "caromlab.agents.bumper.clock:Clock",
+    "gaze-reader": "caromlab.agents.gaze_reader.bumper:BumperGazeReader",
 }

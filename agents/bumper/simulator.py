@@ -79,7 +79,7 @@ class Simulator(abc.ABC, Generic[P]):
         rows = np.vstack([self._polls, newest])
         now, after = self.policy(self.params, Evidence(rows, np.array([0, len(rows)])))[-2:]
         belief = now + beyond * (after - now)
-        self._action = _held_key(belief, float(uniform(self._key(0), 0)), self._action)
+        self._action = held_key(belief, float(uniform(self._key(0), 0)), self._action)
         trace = None if self.bundle is None else self.bundle.trace(view.time_s)
         return Decision(self._action, belief, trace=trace)
 
@@ -127,7 +127,7 @@ def poll_of(time_s: float) -> tuple[int, float]:
     return int(poll), beyond
 
 
-def _held_key(belief: Floats, person: float, held: int) -> int:
+def held_key(belief: Floats, person: float, held: int) -> int:
     """The key of one person, who has one place for a whole trial between red (0) and green (1).
 
     A key that is down stays down a little longer, so sampling noise does not make it flicker.

@@ -26,7 +26,7 @@ class Episodes(NamedTuple):
 
     layouts: Observation
     motion: Observation
-    """From k = 0, the start, to k = `steps[i]`, contact. Later rows hold zeros."""
+    """From k = 0, the start, to k = `steps[i]`, contact. Later rows mean nothing."""
     steps: Ints
     answers: Ints
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.episodes import Episodes, empty_episodes, write_polls
 from caromlab.envs.bumper.geometry import Quad, is_clear, is_covered, is_hidden, shape_at
 from caromlab.envs.bumper.layout import (
@@ -61,7 +61,7 @@ class _Rules(NamedTuple):
 def generate(n: int, seed: int = 0, first: int = 0, **options: Any) -> list[Table]:
     """Make tables number `first` to `first + n - 1` of a seed. Options are those of `Recipe`."""
     try:
-        recipe = msgspec.convert(options, Recipe)
+        recipe = msgspec.convert(options, Recipe, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"bumper generator: {error}") from None
     _check_request(n, seed, first)
@@ -80,12 +80,30 @@ def generate_episodes(
     """The episodes of the tables that `generate` makes, without leaving compiled code."""
     recipe = recipe or Recipe()
     _check_request(n, seed, first)
-    slots = max(recipe.most_shapes, DEFAULT_SLOTS) if slots is None else slots
-    if slots < recipe.most_shapes:
-        raise InputError(f"these tables need {recipe.most_shapes} slots, and there are {slots}")
-    episodes = empty_episodes(n, recipe.max_duration_s, slots)
-    _check_found(_fill(episodes, int(seed), int(first), _rules(recipe), *_workspace(recipe)))
+    refill = Refiller(recipe, seed)
+    episodes = refill.empty(n, slots)
+    refill(episodes, np.arange(n), first + np.arange(n))
     return episodes
+
+
+class Refiller:
+    """Writes the episodes of generated tables over old ones, for environments that never repeat."""
+
+    def __init__(self, recipe: Recipe, seed: int) -> None:
+        self._recipe = recipe
+        self._arguments = (check_seed(seed), _rules(recipe), *_workspace(recipe))
+
+    def empty(self, n: int, slots: int | None = None) -> Episodes:
+        """Room for n episodes of this recipe."""
+        needed = self._recipe.most_shapes
+        slots = max(needed, DEFAULT_SLOTS) if slots is None else slots
+        if slots < needed:
+            raise InputError(f"these tables need {needed} slots, and there are {slots}")
+        return empty_episodes(n, self._recipe.max_duration_s, slots)
+
+    def __call__(self, episodes: Episodes, places: Ints, numbers: Ints) -> None:
+        """Put table `numbers[i]` at `places[i]` of episodes that `empty` made."""
+        _check_found(_fill(episodes, places, numbers, *self._arguments))
 
 
 def _check_request(n: int, seed: int, first: int) -> None:
@@ -122,10 +140,16 @@ def _as_table(name: str, shapes: Floats, knots: Floats) -> Table:
 
 @kernel
 def _fill(
-    episodes: Episodes, seed: int, first: int, rules: _Rules, shapes: Floats, knots: Floats
+    episodes: Episodes,
+    places: Ints,
+    numbers: Ints,
+    seed: int,
+    rules: _Rules,
+    shapes: Floats,
+    knots: Floats,
 ) -> bool:
-    for index in range(len(episodes.steps)):
-        rows, count, outcome = _draw_table(seed, first + index, rules, shapes, knots)
+    for job, index in enumerate(places):
+        rows, count, outcome = _draw_table(seed, numbers[job], rules, shapes, knots)
         if outcome == NONE:
             return False
         layout = Layout(WIDTH, HEIGHT, RADIUS, shapes[:rows])

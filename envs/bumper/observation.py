@@ -42,7 +42,7 @@ MOTION = 6
 """How many numbers at the front change during an episode."""
 
 # Places after the motion.
-_WIDTH, _HEIGHT, _RADIUS, _SCALE, _RED, _GREEN, _SLOTS = 0, 1, 2, 3, 4, 8, 12
+AT_WIDTH, AT_HEIGHT, AT_RADIUS, AT_SCALE, AT_RED, AT_GREEN, AT_SLOTS = 0, 1, 2, 3, 4, 8, 12
 _DECADES = 8.0
 
 
@@ -56,7 +56,7 @@ class View(NamedTuple):
 
 
 def observation_size(slots: int = DEFAULT_SLOTS) -> int:
-    return MOTION + _SLOTS + SHAPE_COLUMNS * slots
+    return MOTION + AT_SLOTS + SHAPE_COLUMNS * slots
 
 
 def slots_needed(table: Table) -> int:
@@ -88,7 +88,9 @@ def blank_observation(table: Table, slots: int | None = None) -> Observation:
 
 def swap_layout_colours(layouts: Observation) -> None:
     """Exchange the targets in place, in rows that hold what follows the motion."""
-    layouts[..., _RED:_SLOTS] = np.roll(layouts[..., _RED:_SLOTS], _GREEN - _RED, axis=-1)
+    layouts[..., AT_RED:AT_SLOTS] = np.roll(
+        layouts[..., AT_RED:AT_SLOTS], AT_GREEN - AT_RED, axis=-1
+    )
 
 
 def read_observation(observation: Observation) -> View:
@@ -104,7 +106,7 @@ def read_observation(observation: Observation) -> View:
 def read_layout(observation: Observation) -> Layout:
     """Rebuild the table's layout. Equal layouts share one array, which must not be written to."""
     observation = np.asarray(observation, dtype=np.float32)
-    spare = observation.size - MOTION - _SLOTS
+    spare = observation.size - MOTION - AT_SLOTS
     if observation.ndim != 1 or spare < 0 or spare % SHAPE_COLUMNS:
         raise InputError(
             f"an array of shape {observation.shape} is not a state observation of a bumper table"
@@ -115,12 +117,12 @@ def read_layout(observation: Observation) -> Layout:
 @functools.lru_cache(maxsize=64)
 def _decode_layout(content: bytes) -> Layout:
     numbers = np.frombuffer(content, dtype=np.float32).astype(np.float64)
-    size = float(f"{10 ** (numbers[_SCALE] * _DECADES):.5g}")
-    slots = numbers[_SLOTS:].reshape(-1, SHAPE_COLUMNS)
-    targets = np.insert(numbers[_RED:_SLOTS].reshape(TARGETS, -1), KIND, TARGET, axis=1)
+    size = float(f"{10 ** (numbers[AT_SCALE] * _DECADES):.5g}")
+    slots = numbers[AT_SLOTS:].reshape(-1, SHAPE_COLUMNS)
+    targets = np.insert(numbers[AT_RED:AT_SLOTS].reshape(TARGETS, -1), KIND, TARGET, axis=1)
     shapes = np.vstack([targets, slots[slots[:, KIND] != EMPTY]])
     shapes[:, LEFT:] *= size
-    width, height, radius = (numbers[[_WIDTH, _HEIGHT, _RADIUS]] * size).tolist()
+    width, height, radius = (numbers[[AT_WIDTH, AT_HEIGHT, AT_RADIUS]] * size).tolist()
     return Layout(width, height, radius, shapes)
 
 
@@ -134,11 +136,11 @@ def write_motion(out: Observation, size: float, time_s: float, ball: Quad, visib
 
 @kernel
 def write_layout(out: Observation, layout: Layout) -> None:
-    """Fill the numbers that follow the motion. `out` holds zeros."""
+    """Fill the numbers that follow the motion."""
     size, shapes = max(layout.width, layout.height), layout.shapes
-    out[_WIDTH], out[_HEIGHT] = layout.width / size, layout.height / size
-    out[_RADIUS], out[_SCALE] = layout.radius / size, math.log10(size) / _DECADES
-    place = _RED
+    out[AT_WIDTH], out[AT_HEIGHT] = layout.width / size, layout.height / size
+    out[AT_RADIUS], out[AT_SCALE] = layout.radius / size, math.log10(size) / _DECADES
+    place = AT_RED
     for row in range(len(shapes)):
         if row >= TARGETS:
             out[place] = shapes[row, KIND]
@@ -146,3 +148,5 @@ def write_layout(out: Observation, layout: Layout) -> None:
         for column in range(LEFT, SHAPE_COLUMNS):
             out[place] = shapes[row, column] / size
             place += 1
+    for spare in range(place, len(out)):
+        out[spare] = EMPTY

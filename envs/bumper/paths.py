@@ -22,8 +22,10 @@ from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, RED, Table
 from caromlab.envs.bumper.trajectory import check_engine, true_trajectory
 from caromlab.envs.draws import Key, check_seed, fingerprint, run_key
 from caromlab.envs.errors import InputError
+from caromlab.envs.threads import in_parts
 
 MAX_PATHS = 10_000_000
+_PATHS_PER_PART = 8192
 
 
 class Paths(NamedTuple):
@@ -54,8 +56,12 @@ def simulate_paths(
     noise: Noise | None = None,
     engine: str = "compiled",
     horizon_s: float = HORIZON_S,
+    threads: int | None = None,
 ) -> Paths:
-    """Simulate n noisy paths from the ball's true state at `time_s`, seen or not."""
+    """Simulate n noisy paths from the ball's true state at `time_s`, seen or not.
+
+    Large batches use every core, or `threads` of them. Path i is the same however many are run.
+    """
     check_engine(engine)
     trajectory, noise = true_trajectory(table), noise or Noise()
     # The last poll of the published data is stamped with the next multiple of 0.1 s.
@@ -73,11 +79,15 @@ def simulate_paths(
         from caromlab.envs.bumper.reference import fly_in_pymunk
 
         return Paths(*fly_in_pymunk(table, (x, y, vx, vy), n, int(key), noise, horizon_s))
-    spread, ends = spread_of(noise), np.empty((n, PATH_COLUMNS), dtype=np.float32)
-    scatter(layout, (x, y, vx, vy), spread, key, 0, ends)
-    fly(layout, math.hypot(vx, vy), float(horizon_s), spread, key, 0, ends, NO_TRAILS)
-    return Paths(
-        ends[:, OUTCOME].astype(np.int64),
-        ends[:, TIME].astype(np.float64),
-        ends[:, BOUNCES].astype(np.int64),
-    )
+    paths = Paths(np.empty(n, dtype=np.int64), np.empty(n), np.empty(n, dtype=np.int64))
+    spread, speed = spread_of(noise), math.hypot(vx, vy)
+
+    def simulate(part: slice) -> None:
+        ends = np.empty((part.stop - part.start, PATH_COLUMNS), dtype=np.float32)
+        scatter(layout, (x, y, vx, vy), spread, key, part.start, ends)
+        fly(layout, speed, float(horizon_s), spread, key, part.start, ends, NO_TRAILS)
+        for results, column in zip(paths, (OUTCOME, TIME, BOUNCES), strict=True):
+            results[part] = ends[:, column]
+
+    in_parts(simulate, n, _PATHS_PER_PART, threads)
+    return paths

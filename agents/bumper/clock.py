@@ -1,0 +1,62 @@
+"""The baseline that sees only the time."""
+
+from typing import Annotated
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from caromlab.agents.agent import Decision, Free
+from caromlab.agents.bumper.params import Exponent, Seconds
+from caromlab.agents.bumper.simulator import held_key
+from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.bumper.observation import read_observation
+from caromlab.envs.bumper.table import NONE, POLL_S
+from caromlab.envs.draws import check_seed
+from caromlab.envs.task import Episode
+
+
+class ClockParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The defaults are a least-squares fit to the share of bumper2016's people who held a key."""
+
+    ceiling: Annotated[float, Meta(ge=0, le=1), Free(0.5, 1.0)] = 0.9
+    """The share who hold a key in the end."""
+    half_time_s: Annotated[Seconds, Free(0.3, 4.0, log=True)] = 0.9
+    """When half of those do."""
+    steepness: Annotated[Exponent, Free(1.0, 10.0, log=True)] = 4.0
+
+
+def _beliefs(params: ClockParams, time_s: Floats) -> Floats:
+    p_any = params.ceiling / (1 + (params.half_time_s / (time_s + POLL_S)) ** params.steepness)
+    return np.column_stack([1 - p_any, p_any / 2, p_any / 2])
+
+
+def _times_s(params: ClockParams, episode: Episode, seed: int) -> Floats:
+    return np.arange(len(episode.observations)) * POLL_S
+
+
+class Clock:
+    """Grows more likely to hold a key as time passes, and tosses a coin for which."""
+
+    Params = ClockParams
+    fitting = Plan(
+        simulate=_times_s,
+        gather=np.concatenate,
+        decide=lambda params, time_s: Output(_beliefs(params, time_s)),
+        policy=ClockParams.__struct_fields__,
+        residuals=lambda data, output: output.belief[:, NONE] - data.shares[:, NONE],
+    )
+
+    def __init__(self, params: ClockParams) -> None:
+        self.params = params
+        self.reset(0)
+
+    def reset(self, seed: int) -> None:
+        self._person = np.random.default_rng(check_seed(seed)).random()
+        self._action = NONE
+
+    def act(self, observation: Observation) -> Decision:
+        belief = _beliefs(self.params, np.array([read_observation(observation).time_s]))[0]
+        self._action = held_key(belief, self._person, self._action)
+        return Decision(self._action, belief)

@@ -1,0 +1,104 @@
+"""The particle filter that the paper proposes: a few paths, kept for as long as they fit."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from caromlab.agents.agent import Free
+from caromlab.agents.bumper.bundle import Bundle, imagine, launch
+from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, PaperParams, Radii
+from caromlab.agents.bumper.policy import delay, fixed_lag, luce_decisions
+from caromlab.agents.bumper.simulator import Evidence, Simulator
+from caromlab.agents.bumper.tracking import choose_parents, whereabouts
+from caromlab.envs.arrays import Bools, Floats
+from caromlab.envs.bumper.flight import X, Y, spread_of
+from caromlab.envs.bumper.geometry import Quad
+from caromlab.envs.bumper.observation import View
+from caromlab.envs.bumper.table import GREEN, RED
+from caromlab.envs.draws import Key
+
+
+class ParticleParams(PaperParams, frozen=True):
+    """The tolerance and the policy minimise equation 4 on bumper2016."""
+
+    particles: Annotated[int, Meta(ge=1, le=30)] = 5
+    """How many paths one person keeps."""
+    people: Annotated[int, Meta(ge=1, le=3000)] = 100
+    """How many such people the belief is averaged over."""
+    tolerance_radii: Annotated[Radii, Free(0.5, 8.0, log=True)] = 2.0
+    """A path is dropped once it is this far from the ball in view. At 0, none is ever kept."""
+    tracks: bool = True
+    """Whether paths that would show a hidden ball are dropped."""
+
+
+class Particle(Simulator[ParticleParams]):
+    """Each simulated person keeps a few paths, and applies the paper's policy to them.
+
+    A path that strays from the visible ball gives way to a new one from the ball. While the ball
+    is hidden, a path that comes into view gives way to a branch of one that is still hidden.
+    """
+
+    Params = ParticleParams
+
+    def imagine(self, view: View, key: Key) -> Bundle | None:
+        if self.bundle is None:
+            count = self.params.people * self.params.particles
+            return None if view.ball is None else self._fresh(view, view.ball, count, key)
+        if view.ball is not None:
+            self._replace_strays(view, view.ball, self.bundle, key)
+        elif self.params.tracks:
+            self._replace_exposed(view, self.bundle, key)
+        return self.bundle
+
+    def weigh(self, view: View, bundle: Bundle) -> Floats:
+        """The share of people with each split of their paths, in the order of `_splits`."""
+        outcomes = bundle.outcomes.reshape(self.params.people, -1)
+        green = (outcomes == GREEN).sum(axis=1)
+        reached = (outcomes == RED).sum(axis=1) + green
+        split = reached * (reached + 1) // 2 + green
+        return np.bincount(split, minlength=self.evidence_size(self.params)) / len(split)
+
+    @staticmethod
+    def evidence_size(params: ParticleParams) -> int:
+        return (params.particles + 1) * (params.particles + 2) // 2
+
+    @staticmethod
+    def policy(params: ParticleParams, evidence: Evidence) -> Floats:
+        each = luce_decisions(_splits(params.particles), params.alpha, params.beta, params.gamma)
+        return delay(evidence.rows @ each, evidence.starts, fixed_lag(params.lag_s))
+
+    def _fresh(self, view: View, ball: Quad, count: int, key: Key) -> Bundle:
+        self.simulations = count / self.params.people
+        spread, horizon_s = spread_of(self.params.noise), self.params.horizon_s
+        return imagine(view.layout, ball, view.time_s, count, horizon_s, spread, key, count)
+
+    def _replace_strays(self, view: View, ball: Quad, bundle: Bundle, key: Key) -> None:
+        places, going, _ = whereabouts(view.layout, bundle, view.time_s - bundle.starts_s)
+        error = np.hypot(places[:, X] - ball[0], places[:, Y] - ball[1])
+        stray: Bools = ~going | (error >= self.params.tolerance_radii * view.layout.radius)
+        bundle.replace(stray, self._fresh(view, ball, int(stray.sum()), key))
+
+    def _replace_exposed(self, view: View, bundle: Bundle, key: Key) -> None:
+        params = self.params
+        places, _, covered = whereabouts(view.layout, bundle, view.time_s - bundle.starts_s)
+        if not covered.any():  # Every person has lost the ball, and keeps their last guess.
+            return
+        starts = places[choose_parents(covered * 1.0, params.particles, key)[~covered]]
+        self.simulations = len(starts) / params.people
+        course = (bundle.speed, view.time_s, params.horizon_s, spread_of(params.noise))
+        bundle.replace(~covered, launch(view.layout, starts, *course, key, len(starts)))
+
+
+def _splits(particles: int) -> Floats:
+    """Every way that some paths can end, as shares of red, green and uncertain."""
+    reached, green = np.tril_indices(particles + 1)
+    return np.column_stack([reached - green, green, particles - reached]) / particles
+
+
+Particle.fitting = Particle.plan(
+    policy=LUCE_POLICY,
+    held=NOISE,
+    draft={"people": 30},
+    mechanisms={"keeping paths": {"tolerance_radii": 0.0}, "tracking": {"tracks": False}},
+)

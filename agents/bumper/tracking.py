@@ -1,0 +1,75 @@
+"""Check imagined paths against what is seen, as a particle filter does."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.agents.bumper.bundle import TRAIL_POINTS, Bundle
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.bumper.flight import DX, DY, LEGS, PATH_COLUMNS, Singles, X, Y
+from caromlab.envs.bumper.geometry import is_covered
+from caromlab.envs.bumper.layout import Layout
+from caromlab.envs.draws import Key, uniform
+from caromlab.envs.jit import kernel
+
+
+class Whereabouts(NamedTuple):
+    """Where each path has the ball now."""
+
+    places: Singles
+    """Rows of a path's start: X, Y, DX and DY."""
+    going: Bools
+    """Whether the path has not ended yet."""
+    covered: Bools
+    """Whether it goes on, with the ball's centre behind an occluder."""
+
+
+def whereabouts(layout: Layout, bundle: Bundle, ages_s: Floats) -> Whereabouts:
+    """Follow each path of a bundle, all with trails, for a time of its own."""
+    return Whereabouts(*_follow(layout, bundle.ends, bundle.trails, ages_s))
+
+
+@kernel
+def _follow(
+    layout: Layout, ends: Singles, trails: Singles, ages_s: Floats
+) -> tuple[Singles, Bools, Bools]:
+    places = np.empty((len(ends), PATH_COLUMNS), dtype=np.float32)
+    going, covered = np.empty(len(ends), dtype=np.bool_), np.empty(len(ends), dtype=np.bool_)
+    for path in range(len(ends)):
+        trail, age_s = trails[path], ages_s[path]
+        legs, leg = min(int(ends[path, LEGS]), TRAIL_POINTS - 1), 0
+        while leg + 1 < legs and trail[leg + 1, 0] <= age_s:
+            leg += 1
+        (from_s, x, y), (to_s, next_x, next_y) = trail[leg], trail[leg + 1]
+        share = min((age_s - from_s) / (to_s - from_s), 1.0) if to_s > from_s else 0.0
+        dx, dy = next_x - x, next_y - y
+        length = math.sqrt(dx * dx + dy * dy)
+        places[path, X], places[path, Y] = x + share * dx, y + share * dy
+        places[path, DX] = dx / length if length > 0 else ends[path, DX]
+        places[path, DY] = dy / length if length > 0 else ends[path, DY]
+        going[path] = age_s < to_s
+        covered[path] = going[path] and is_covered(layout.shapes, places[path, X], places[path, Y])
+    return places, going, covered
+
+
+@kernel
+def choose_parents(weights: Floats, group: int, key: Key) -> Ints:
+    """Resample each group of paths by weight, systematically.
+
+    A group that has no weight draws on all the paths; if none has any, each is its own parent.
+    """
+    parents = np.arange(len(weights))
+    running = np.cumsum(weights)
+    if running[-1] <= 0:
+        return parents
+    for first in range(0, len(weights), group):
+        low, high = running[first - 1] if first else 0.0, running[first + group - 1]
+        low, high = (low, high) if high > low else (0.0, running[-1])
+        offset, parent = uniform(key, first), 0 if low == 0 else first
+        for member in range(group):
+            mark = low + (member + offset) / group * (high - low)
+            while running[parent] < mark and parent + 1 < len(weights):
+                parent += 1
+            parents[first + member] = parent
+    return parents
