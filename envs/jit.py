@@ -11,7 +11,7 @@ from numba.core import event
 F = TypeVar("F", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would block vector lanes.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
