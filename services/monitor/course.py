@@ -71,11 +71,8 @@ class Course:
         response = end.response or self._pressed
         return {
             "trial": end.trial,
-            "practice": self.scene.practice,
             "response": response,
             "answer": end.answer,
-            "rt_s": end.rt_s,
-            "score": end.score,
             "agreement": {model: self._agreement(model, response) for model in self.predictions},
         }
 

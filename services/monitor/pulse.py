@@ -46,8 +46,8 @@ class _Window:
     def span_s(self, now: float) -> float:
         return min(_WINDOW_S, max(now - self.first_t, 1e-3))
 
-    def median_ms(self) -> float:
-        return 1000 * statistics.median(self.since(-math.inf) or [math.nan])
+    def median(self) -> float:
+        return statistics.median(self.since(-math.inf) or [math.nan])
 
 
 class Pulse:
@@ -61,7 +61,7 @@ class Pulse:
         self._lost_samples = self._frames = self._dropped_frames = 0
         self._focus = True
         self._last: dict[str, float] = {}
-        self._late_t: dict[str, float] = {}
+        self._lateness: dict[str, _Window] = {}
         self._streaming: set[str] = set()
 
     def add(self, message: Message, now: float) -> None:
@@ -79,9 +79,7 @@ class Pulse:
                 self.tracker = message
             case Flip():
                 self._frames += 1
-                if message.dropped and message.trial:
-                    self._dropped_frames += message.dropped
-                    self._last["drop"] = message.t
+                self._dropped_frames += message.dropped if message.trial else 0
             case Prediction():
                 self._add_prediction(message)
             case KeyState():
@@ -92,8 +90,7 @@ class Pulse:
     def _add_prediction(self, prediction: Prediction) -> None:
         window = self._latencies_s.setdefault(prediction.model, _Window())
         window.add(prediction.t, prediction.t - prediction.input_t)
-        if prediction.late:
-            self._late_t[prediction.model] = prediction.t
+        self._lateness.setdefault(prediction.model, _Window()).add(prediction.t, prediction.late)
         if prediction.time_s > _SILENT_S:  # It follows a trial, and does not answer just once.
             self._streaming.add(prediction.model)
 
@@ -102,11 +99,12 @@ class Pulse:
         return {
             "gaze_hz": samples / self._samples.span_s(now) if self.tracker or samples else None,
             "nominal_hz": self.tracker.rate_hz if self.tracker else None,
-            "gaze_delay_ms": self._delays_s.median_ms(),
+            "gaze_delay_ms": 1000 * self._delays_s.median(),
             "lost_samples": self._lost_samples,
             "dropped_frames": self._dropped_frames if self._frames else None,
             "unsaved": self._waiting(now),
-            "latency_ms": {model: w.median_ms() for model, w in self._latencies_s.items()},
+            "latency_ms": {model: 1000 * w.median() for model, w in self._latencies_s.items()},
+            "late": [model for model, w in self._lateness.items() if w.median() > 0],
         }
 
     def alarms(self, now: float, onset_t: float | None) -> list[Alarm]:
@@ -119,13 +117,9 @@ class Pulse:
             alarms.append(Alarm("alarm", "The task window has lost the keyboard: click on it"))
         if (waiting := self._waiting(now)) > _MAX_UNSAVED:
             alarms.append(Alarm("alarm", f"The disk is behind: {waiting} messages are unsaved"))
-        if self._age_s("drop", now) < _RECENT_S:
-            alarms.append(Alarm("warning", "Frames were dropped during a trial"))
         for model, window in self._latencies_s.items():
             if in_trial and model in self._streaming and now - window.last_t > _SILENT_S:
                 alarms.append(Alarm("warning", f"{model} has stopped predicting"))
-            elif now - self._late_t.get(model, -math.inf) < _WINDOW_S:
-                alarms.append(Alarm("warning", f"{model} is late"))
         return alarms
 
     def _gaze_alarms(self, now: float, in_trial: bool) -> list[Alarm]:

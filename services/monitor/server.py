@@ -24,8 +24,7 @@ from caromlab.streaming.messages.system import Control
 
 MAX_BROWSERS = 32
 
-_FRAME_S = 1 / 60
-_IDLE_FRAME_S = 1 / 20
+_FRAME_S = 1 / 30
 _MAX_REQUEST_BYTES = 1024
 # Not from `mimetypes`: on Windows the registry may call JavaScript plain text.
 _TYPES = {
@@ -105,7 +104,7 @@ class _Server:
                 drawing = tasks.create_task(self._describe_scenes())
                 while running():
                     self._follow()
-                    await asyncio.sleep(_FRAME_S if self._browsers else _IDLE_FRAME_S)
+                    await asyncio.sleep(_FRAME_S)
                 drawing.cancel()
             self._follow()  # So that pages are left showing how the session ended.
             await asyncio.sleep(_FRAME_S)

@@ -34,6 +34,7 @@ REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
 
 _GAZE_MARKS = {"synthetic": "Synthetic gaze", "replay": "Replayed gaze", "mouse": "Mouse as gaze"}
+_WATCHED = ("focus", "tracker_link", "frames")  # `Pulse` shows these, for as long as they last.
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.008
 _SLOW_EVERY_S = 0.25
@@ -51,6 +52,7 @@ class View:
         self._ball: Ball | None = None
         self._undescribed: Scene | None = None
         self._replay = ""
+        self._pausing = False
         self._held: set[str] = set()
         self._trail: deque[tuple[float, float, float]] = deque(maxlen=int(_TRAIL_S / _TRAIL_STEP_S))
         self._thoughts: dict[str, Thought] = {}
@@ -72,7 +74,7 @@ class View:
         """The page's present state. What changes all the time is encoded only when asked for."""
         if self._stale:
             self._stale = False
-            self._set(live=self._live(), session=self._about())
+            self._set(live=self._live(), session=self._about(), held=sorted(self._held))
             if self._now >= self._slow_due:
                 self._slow_due = self._now + _SLOW_EVERY_S
                 self._set(figures=self._pulse.figures(self._now), alarms=self._alarms())
@@ -98,7 +100,8 @@ class View:
             case Session():
                 self._session = message
             case Phase():
-                self._set(phase={"name": message.name, "text": message.text})
+                self._pausing &= message.name != "paused"
+                self._set(phase=message.name)
             case Scene():
                 self._course, self._undescribed = Course(message), message
                 self._ball, self._thoughts = None, {}
@@ -115,8 +118,9 @@ class View:
                 self._add_to_log(message)
 
     def _add_to_trial(self, message: Trial | Ball | Prediction | Thought) -> None:
-        if isinstance(message, Trial) and self._results.pop(message.trial, None):
-            self._set(results=list(self._results.values()))  # It is to be done again.
+        if isinstance(message, Trial) and message.trial in self._results:
+            del self._results[message.trial]  # It is to be done again.
+            self._set(results=list(self._results.values()))
         if self._course is None or message.trial != self._course.scene.trial:
             return
         match message:
@@ -145,7 +149,8 @@ class View:
                 self._log.append(Note(t=message.t, kind=message.action, text=message.text))
             case SetupResult(action=kind):
                 self._log.append(Note(t=message.t, kind=kind, text=message.text, level="warning"))
-            case Control():
+            case Control(command=command):
+                self._pausing = command == "pause" or (self._pausing and command != "resume")
                 self._log.append(
                     Note(t=message.t, kind="control", text=f"Operator: {message.command}")
                 )
@@ -164,18 +169,17 @@ class View:
             "trials": session and session.trials,
             "keys": session.keys if session else {},
             "marks": marks,
+            "pausing": self._pausing,
         }
 
     def _live(self) -> dict[str, Any]:
         course, now = self._course, self._now
         predictions = course.predictions if course else {}
         return {
-            "clock_s": int(now),
             "trial": course and course.scene.trial,
             "events": list(course.events) if course else [],
             "time_s": course.time_s(now) if course else 0.0,
             "ball": self._ball and (self._ball.x, self._ball.y),
-            "held": sorted(self._held),
             "trail": [
                 (round((now - t) / _TRAIL_S, 3), x_px, y_px)
                 for t, x_px, y_px in self._trail
@@ -187,10 +191,10 @@ class View:
     def _alarms(self) -> list[Alarm]:
         running = self._course.events["onset"] if self._course and self._course.running else None
         alarms = self._pulse.alarms(self._now, running.t if running else None)
-        newest = {note.kind: note for note in self._log if note.level != "info"}
+        newest = {note.kind: note for note in self._log if note.kind not in _WATCHED}
         for note in newest.values():
             if note.level == "alarm":
                 alarms.append(Alarm("alarm", note.text, f"{note.source}/{note.seq}"))
-            elif self._now - note.t < _WARNING_S:
+            elif note.level == "warning" and self._now - note.t < _WARNING_S:
                 alarms.append(Alarm("warning", note.text))
         return alarms

@@ -31,6 +31,7 @@ _PLAYED: tuple[type[Message], ...] = (
     *(task.Ball, task.Prediction, task.Thought),
     *(gaze.Gaze, gaze.EyeEvent, gaze.Tracker, gaze.SetupResult, system.Note),
 )
+_OTHER_CLOCK_S = 60.0  # A `t` this far from its arrival is no time to wait for.
 _CLOCK_FIELDS = ("t", "input_t", "earliest_t", "start_s", "end_s")
 
 
@@ -48,6 +49,8 @@ def replay_file(
     """
     path = Path(path)
     is_gaze = path.suffix.lower() in SUFFIXES
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
     if is_gaze and trial is not None:
         raise InputError(f"{path}: a gaze file has no trials to start from")
     start_t = -math.inf if is_gaze else _start_t(path, trial)
@@ -57,12 +60,11 @@ def replay_file(
             text = f"Replay of {path.name}"
             supervisor.bus.send(system.Note(kind=REPLAY_NOTE, text=text, level="warning"))
             page = Monitor(supervisor, monitor, controls=False) if monitor.enabled else None
+            on_ready(supervisor.address, page.url() if page else None)
             if is_gaze:
                 tracker = TrackerSettings(kind="replay", file=str(path), loop=False)
                 start_tracking(supervisor, tracker, LslSettings(), Screen(), scratch)
-                supervisor.wait_ready()
-            on_ready(supervisor.address, page.url() if page else None)
-            if not is_gaze:
+            else:
                 target = f"{__name__}:play_recording"
                 supervisor.start("replay", target, path, start_t, restart=False, stall_s=None)
             supervisor.wait("gaze" if is_gaze else "replay")
@@ -100,8 +102,9 @@ def _messages(recording: Recording, start_t: float) -> Iterator[tuple[float, Mes
     """From a time on, after those that say whose session it is."""
     standing = (task.Session.topic, gaze.Tracker.topic)
     for row in recording.rows(kind.topic for kind in _PLAYED):
-        if row.t >= start_t or row.topic in standing:
-            yield max(min(row.t, row.received), start_t), decode(row.topic, row.payload)
+        due_t = row.t if abs(row.t - row.received) < _OTHER_CLOCK_S else row.received
+        if due_t >= start_t or row.topic in standing:
+            yield max(due_t, start_t), decode(row.topic, row.payload)
 
 
 def _as_replayed(message: Message, shift_s: float) -> Message:

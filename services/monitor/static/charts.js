@@ -4,7 +4,7 @@ import { INK, actionColour, area, begin, disc, line, modelColour, rgba } from ".
 
 const SMOOTH_TRIALS = 10;
 
-const shortened = (name) => (name.length > 14 ? `${name.slice(0, 13)}…` : name);
+const shortened = (name) => (name.length > 13 ? `${name.slice(0, 11)}…` : name);
 
 // One lane for each model, stacked by its belief, above a lane with the person's key.
 export function drawCourse(canvas, { scene, course, live, results }, models) {

@@ -22,19 +22,27 @@ function render(news) {
   const shown = cards.has(chosen) ? chosen : models.find((name) => state.thoughts[name]);
   const thoughts = Object.values(state.thoughts);
   if (thoughts.length) densities = thoughts.some((thought) => thought.density_x.length);
+  if (news.scene?.picture) {
+    const [x0, y0, x1, y1] = news.scene.picture.bounds;
+    document.body.classList.toggle("tall", x1 - x0 < 1.2 * (y1 - y0));
+  }
 
-  drawStage($("stage"), state, state.thoughts[shown], { gaze: true, densities });
+  if (changed("scene", "live", "thoughts")) {
+    drawStage($("stage"), state, state.thoughts[shown], { gaze: true, densities });
+  }
   if (changed("session", "scene", "phase", "rights")) panels.showHeader(state);
   if (bare) return;
-  panels.showKeys(state, shown);
+  panels.showTrial(state, shown);
+  if (changed("session", "scene", "held")) panels.showKeys(state);
   for (const [name, card] of cards) {
+    if (joined || changed("scene")) panels.addBars(card, state.scene);
     panels.showModel(card, name, state, shown);
     if (joined || changed("scene", "thoughts", "course")) {
       drawStage(card.querySelector("canvas"), state, state.thoughts[name], { densities });
     }
   }
   if (joined || changed("scene", "course", "results")) drawCourse($("course-chart"), state, models);
-  if (joined || changed("results")) drawHistory($("history-chart"), state, models);
+  if (joined || changed("scene", "results")) drawHistory($("history-chart"), state, models);
   if (changed("figures")) panels.showFigures(state);
   if (changed("log")) panels.showLog(state);
   if (changed("alarms")) panels.showAlarms(state.alarms);

@@ -1,11 +1,11 @@
 // Colours and canvas helpers that the stage and the charts share.
 
-export const INK = { text: "#e8eef8", dim: "#93a2ba", line: "#243044", gaze: "#ffe066" };
+export const INK = { text: "#e8eef8", dim: "#93a2ba", line: "#243044", gaze: "#ffffff" };
 
 const MODEL_COLOURS = ["#b79cff", "#5fd4f4", "#ff8fc7", "#c3e86b", "#ffb38a", "#c9d3e3"];
 const NO_KEY = [104, 119, 143];
-const PAPER = [14, 20, 32];
-const CHALK = [205, 217, 236];
+const PAPER = [10, 15, 25];
+const CHALK = [112, 132, 168];
 
 export const modelColour = (index) => MODEL_COLOURS[index % MODEL_COLOURS.length];
 
@@ -14,7 +14,7 @@ export const rgba = ([r, g, b], alpha = 1) => `rgb(${r} ${g} ${b} / ${alpha})`;
 // The participant's picture is dark on light. Here greys are reversed, and hues are kept and lifted.
 export function night(colour) {
   const [low, high] = [Math.min(...colour), Math.max(...colour)];
-  if (high - low > 60) return colour.map((c) => c + 0.2 * (255 - c));
+  if (high - low > 60) return colour.map((c) => c + 0.15 * (255 - c));
   const darkness = 1 - (low + high) / 510;
   return PAPER.map((c, i) => c + darkness * (CHALK[i] - c));
 }

@@ -1,6 +1,6 @@
 // The words and numbers on the page. All go in as text, never as markup.
 
-import { INK, actionColour, modelColour, rgba } from "./paint.js";
+import { actionColour, modelColour, rgba } from "./paint.js";
 
 const TASKS = { plinko: "Plinko", bumper: "Bumper table" };
 const DASH = "–";
@@ -32,12 +32,12 @@ export function showHeader({ session, scene, phase, rights }) {
   const of = session.trials && scene?.position ? ` of ${session.trials}` : "";
   setText($("participant"), session.participant || DASH);
   setText($("trial"), !scene ? DASH : scene.practice ? "Practice" : `${place}${of}`);
-  setText($("phase"), phase?.name ?? DASH);
+  setText($("phase"), `${phase ?? DASH}${session.pausing && phase !== "paused" ? ", then a pause" : ""}`);
   $("progress").style.width = of ? `${Math.min(100, (100 * place) / session.trials)}%` : "0";
   $("marks").replaceChildren(...session.marks.map((mark) => element("span", "", mark)));
   $("controls").hidden = !rights.controls;
   $("bare").href = `${rights.viewer_path}?bare`;
-  const paused = phase?.name === "paused";
+  const paused = phase === "paused" || session.pausing;
   $("pause").dataset.command = paused ? "resume" : "pause";
   setText($("pause"), paused ? "Resume" : "Pause");
 
@@ -48,19 +48,21 @@ export function showHeader({ session, scene, phase, rights }) {
   setText($("scene-about"), about.filter(Boolean).join(" · "));
 }
 
-export function showKeys({ session, scene, live, results }, chosen) {
-  const result = results.find(({ trial }) => trial === live.trial);
+export function showKeys({ session, scene, held }) {
   const keys = (scene?.actions ?? []).filter((action) => action.colour).map(({ name }) => {
     const key = Object.keys(session.keys).find((k) => session.keys[k] === name) ?? name;
-    const cap = element("kbd", live.held.includes(name) ? "down" : "", key === name ? name : `${key} · ${name}`);
+    const cap = element("kbd", held.includes(name) ? "down" : "", key === name ? name : `${key} · ${name}`);
     return coloured(cap, rgba(actionColour(scene, name)));
   });
   $("keys").replaceChildren(...keys);
-  const legend = [["gaze", INK.gaze], ...(chosen ? [[`paths of ${chosen}`, INK.dim]] : [])];
-  $("legend").replaceChildren(...legend.map(([text, colour]) => coloured(element("span", "", text), colour)));
+}
+
+export function showTrial({ live, results }, chosen) {
+  const result = results.at(-1);
+  setText($("paths"), chosen ? `Paths of ${chosen}` : "");
   setText($("clock"), live.events.includes("onset") ? `${live.time_s.toFixed(1)} s` : "");
-  const said = [result?.response && `Response: ${result.response}`, result?.answer && `Correct: ${result.answer}`];
-  setText($("outcome"), live.events.includes("abort") ? "Aborted" : said.filter(Boolean).join(" · "));
+  const verdict = !result?.answer ? "" : result.answer === result.response ? ", correct" : `, but it was ${result.answer}`;
+  setText($("outcome"), result?.response ? `Last answer: ${result.response}${verdict}` : "");
 }
 
 export function addModelCard(name, index, onChoose) {
@@ -71,19 +73,28 @@ export function addModelCard(name, index, onChoose) {
   return card;
 }
 
+export function addBars(card, scene) {
+  const bars = (scene?.actions ?? []).flatMap(({ name }) => [
+    element("small", "", /^\d$/.test(name) ? `hole ${name}` : name),
+    coloured(element("i", ""), rgba(actionColour(scene, name))),
+    element("b", ""),
+  ]);
+  card.querySelector(".bars").replaceChildren(...bars);
+}
+
 export function showModel(card, name, { scene, live, thoughts, figures }, chosen) {
   const { belief, note } = live.models[name] ?? {};
-  const bars = (scene?.actions ?? []).flatMap((action) => {
-    const p = belief?.[action.name];
-    const bar = coloured(element("i", ""), rgba(actionColour(scene, action.name)));
-    bar.style.setProperty("--share", `${100 * (p ?? 0)}%`);
-    const label = /^\d$/.test(action.name) ? `hole ${action.name}` : action.name;
-    return [element("small", "", label), bar, element("b", "", Number.isFinite(p) ? `${number(100 * p)}%` : DASH)];
+  card.querySelectorAll(".bars i").forEach((bar, index) => {
+    const p = belief?.[scene.actions[index].name];
+    const share = Number.isFinite(p) ? `${number(100 * p)}%` : null;
+    bar.style.setProperty("--share", share ?? "0%");
+    setText(bar.nextSibling, share ?? DASH);
   });
-  card.querySelector(".bars").replaceChildren(...bars);
+  const late = figures.late.includes(name);
+  card.querySelector(".effort").classList.toggle("late", late);
   card.ariaPressed = name === chosen;
   const simulations = thoughts[name]?.simulations;
-  const effort = [simulations && `${simulations} simulations`, `${number(figures.latency_ms[name], 1)} ms`];
+  const effort = [simulations && `${simulations} simulations`, `${number(figures.latency_ms[name], 1)} ms`, late && "late"];
   setText(card.querySelector(".note"), note ?? "");
   setText(card.querySelector(".effort"), effort.filter(Boolean).join(" · "));
 }

@@ -14,7 +14,6 @@ export function drawStage(canvas, { scene, live }, thought, { gaze, densities })
   const ball = (current && live.ball) || picture.ball_at;
   const shapes = (list, at) => list.forEach((shape) => drawShape(surface, view, shape, at));
 
-  area(surface.context, view.corners, rgba(night(picture.background)));
   shapes(picture.below);
   if (current && thought) drawPaths(surface, view, scene, thought.paths, gaze ? 1 : 0.55);
   if (ball && ball[0] !== null) shapes(picture.ball, ball);
@@ -30,8 +29,7 @@ function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, densities) {
   const left = (width - scale * (x1 - x0)) / 2;
   const top = (height - scale * (y1 - y0 + strip)) / 2;
   const at = (x, y) => [left + scale * (x - x0), top + scale * (y_up ? y1 - y : y - y0)];
-  const corners = [at(x0, y0), at(x1, y0), at(x1, y1), at(x0, y1)];
-  return { scale, at, corners, bottom: top + scale * (y1 - y0), strip: scale * strip };
+  return { scale, at, bottom: top + scale * (y1 - y0), strip: scale * strip };
 }
 
 // A shape is a convex polygon grown by a radius.

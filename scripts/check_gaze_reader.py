@@ -1,0 +1,185 @@
+"""Score `gaze-reader` beside its scene-only model, on simulated people and on unrelated gaze.
+
+The people answer by another model than the reader's. Their eyes follow their own simulations,
+with saccades, blinks, noise and a tracker's offset. The unrelated gaze is real, from the ASC files
+of other tasks in $CAROMLAB_DATA/gaze, played while the same people answer.
+"""
+
+import argparse
+import functools
+import os
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.registry import make_agent
+from caromlab.envs.arrays import Floats
+from caromlab.envs.shapes import draw
+from caromlab.envs.task import get_task
+from caromlab.services.experiment.display import place
+from caromlab.services.records.agreement import is_favourite
+from caromlab.services.rig.file import make_rig
+from caromlab.services.tasks.bumper import person as bumper_person
+from caromlab.services.tasks.plinko import person as plinko_person
+from caromlab.streaming.gaze.files import read_gaze
+from caromlab.streaming.gaze.gaze_file import fit_screen
+from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.gaze.synthetic import simulate_gaze
+from caromlab.streaming.geometry import Placement, Screen
+
+SCREEN = Screen()
+RATE_HZ = 250
+LEADS_S = (1.0, 0.5, 0.1)
+PEOPLE = {
+    "plinko": (
+        functools.partial(plinko_person.behave, condition="vision"),
+        "sequential",
+        {"drop_sd": 0.35, "collision_mean": 0.6, "collision_sd": 0.4, "bandwidth": 45, "runs": 1},
+    ),
+    "bumper": (
+        bumper_person.behave,
+        "particle",
+        {"people": 1, "particles": 8, "heading_deg": 10, "bounce_deg": 18, "lag_s": 0.8},
+    ),
+}
+"""For each task: how a person behaves, and the model and parameters that they think with."""
+
+
+class Trial(NamedTuple):
+    scene: Any
+    presses: list[tuple[float, int]]
+    """The time and action of each."""
+    placement: Placement
+    time_s: Floats
+    x_px: Floats
+    y_px: Floats
+
+
+def simulated_trials(task_name: str, n: int, seed: int, offset_deg: float = 0.0) -> list[Trial]:
+    """One person on new scenes. The offset is toward the lower right."""
+    task, trials = get_task(task_name), []
+    behave, model, settings = PEOPLE[task_name]
+    agent = make_agent(model, task_name, settings)
+    offset_px = offset_deg * SCREEN.px_per_deg / np.sqrt(2)
+    for number, scene in enumerate(task.generate(n, seed), 1000 * seed + 1):
+        keys, looks = behave(scene, seed=number, agent=agent)
+        presses = [(time_s, task.actions.index(action)) for time_s, action, down in keys if down]
+        if presses:
+            shown, (time_s, x, y) = _placement(task_name, scene), np.array(looks).T
+            eye = simulate_gaze(
+                time_s, *shown.to_screen(x, y), presses[-1][0], SCREEN, RATE_HZ, number
+            )
+            x_px, y_px = mean_position(eye)
+            trials.append(
+                Trial(scene, presses, shown, eye["time_s"], x_px + offset_px, y_px + offset_px)
+            )
+    return trials
+
+
+def _placement(task_name: str, scene: Any) -> Placement:
+    return place(draw(task_name, scene), make_rig(task_name)).placement
+
+
+def with_real_gaze(trials: Sequence[Trial], file: Path) -> list[Trial]:
+    """The same trials, with a file's gaze played round and round in place of their own."""
+    gaze = read_gaze(file)
+    scale, right_px, down_px = fit_screen(gaze.screen_px, SCREEN.size_px)
+    x_px, y_px = mean_position(gaze.samples)
+    played, start_s = [], 0.0
+    for trial in trials:
+        rows = ((start_s + trial.time_s) * gaze.rate_hz).astype(int) % len(x_px)
+        played.append(
+            trial._replace(x_px=scale * x_px[rows] + right_px, y_px=scale * y_px[rows] + down_px)
+        )
+        start_s += trial.time_s[-1] + 0.5
+    return played
+
+
+def ask(reader: Any, task_name: str, trial: Trial) -> Iterator[tuple[float, int, Floats, Floats]]:
+    """Before each press: the lead, the key that comes, and both beliefs among the keys."""
+    episode, keys = get_task(task_name).episode(trial.scene), list(reader.candidates)
+    shown_s = np.append(0.0, episode.time_s[:-1])
+    questions = {
+        time_s - lead_s: (lead_s, keys.index(action))
+        for (since_s, _), (time_s, action) in zip(
+            [(0.0, 0), *trial.presses], trial.presses, strict=False
+        )
+        for lead_s in LEADS_S
+        if time_s - lead_s > since_s
+    }
+    x, y = trial.placement.to_scene(trial.x_px, trial.y_px)
+    reader.reset(0)
+    start = 0
+    for now_s in sorted({*shown_s[shown_s < trial.time_s[-1]], *questions}):
+        stop = np.searchsorted(trial.time_s, now_s)
+        reader.look(trial.time_s[start:stop], x[start:stop], y[start:stop], now_s)
+        start, seen = stop, episode.observations[np.searchsorted(shown_s, now_s, "right") - 1]
+        beliefs = reader.act(seen).belief[keys], reader.scene_decision(seen).belief[keys]
+        if now_s in questions:
+            yield *questions[now_s], *((p + 1e-9) / (p + 1e-9).sum() for p in beliefs)
+
+
+def score(task_name: str, trials: Sequence[Trial], session: int = 1000) -> dict[str, Floats]:
+    """Each measure for the reader, then for its scene model. A session is so many trials."""
+    asked = []
+    for start in range(0, len(trials), session):
+        reader = make_agent("gaze-reader", task_name)
+        asked += [
+            a for trial in trials[start : start + session] for a in ask(reader, task_name, trial)
+        ]
+    lead_s, key, *beliefs = map(np.array, zip(*asked, strict=True))
+    hits = np.array([is_favourite(belief, key) for belief in beliefs])
+    given = np.array([belief[np.arange(len(key)), key] for belief in beliefs])
+    return {f"{lead:g} s": hits[:, lead_s == lead].mean(axis=1) for lead in LEADS_S} | {
+        "accuracy": hits.mean(axis=1),
+        "log loss": -np.log(np.maximum(given, 1e-3)).mean(axis=1),
+    }
+
+
+def update_ms(task_name: str, trials: Sequence[Trial]) -> float:
+    """The processor time of one update at 120 Hz, with the scene model's share."""
+    reader: Any = make_agent("gaze-reader", task_name)
+    updates, start = 0, time.process_time()
+    for trial in trials:
+        rows = get_task(task_name).episode(trial.scene).observations
+        gaze = np.stack([trial.time_s, *trial.placement.to_scene(trial.x_px, trial.y_px)])
+        reader.reset(0)
+        for part in np.array_split(gaze, int(120 * trial.time_s[-1]), axis=1):
+            reader.look(*part)
+            reader.act(rows[min(int(10 * part[0, -1]), len(rows) - 1)])
+            updates += 1
+    return 1000 * (time.process_time() - start) / updates
+
+
+def show(name: str, scores: dict[str, Floats]) -> None:
+    print(f"  {name:<38}", *(f"{k} {a:.3f} ({b:.3f})" for k, (a, b) in scores.items()), sep="  ")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=7)
+    parser.add_argument("--tasks", nargs="+", default=list(PEOPLE))
+    options = parser.parse_args()
+    files = sorted(Path(os.environ["CAROMLAB_DATA"], "gaze").glob("eyelinker_*.asc"))
+    for task in options.tasks:
+        cases = {
+            f"own gaze, offset {deg:g} deg": simulated_trials(
+                task, options.trials, options.seed, deg
+            )
+            for deg in (0, 1, 2)
+        }
+        trials = next(iter(cases.values()))
+        cases |= {file.stem: with_real_gaze(trials, file) for file in files}
+        print(f"{task}: reader (scene only); {update_ms(task, trials[:20]):.2f} ms an update")
+        for name, played in cases.items():
+            show(name, score(task, played))
+        for file in files:
+            show(f"{file.stem}, first trials", score(task, cases[file.stem], session=1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,138 @@
+"""The report's part on data quality."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from caromlab.services.records.summary import Summary
+from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Table, Text
+from caromlab.services.reports.style import MODELS, RED, new_figure, to_svg
+
+_MOST_WARNINGS = 50
+
+
+def overview(summaries: Sequence[Summary]) -> Table:
+    return Table(
+        (
+            *("Recording", "Participant", "Gaze", "Trials", "Correct (%)", "Median RT (s)"),
+            *("No eye (%)", "Samples missing", "Frames dropped (%)", "Messages lost"),
+        ),
+        [_overview_row(summary) for summary in summaries],
+        "Trials that count: finished, not done again, and not practice. “No eye” is gaze that"
+        " arrived without a position, as in a blink. Missing samples never arrived.",
+    )
+
+
+def quality_section(summaries: Sequence[Summary]) -> Iterator[Block]:
+    yield Heading("Data quality")
+    yield overview(summaries)
+    for summary in summaries:
+        for problem in summary.audit.problems:
+            yield Notice(f"{summary.path.name}: {problem}")
+    if len(summaries) == 1:
+        yield from _one_session(summaries[0])
+    else:
+        yield from (Details(s.path.name, list(_one_session(s))) for s in summaries)
+
+
+def _overview_row(summary: Summary) -> tuple[object, ...]:
+    session, trials = summary.session, summary.trials.filter("counted")
+    dropped, shown = trials["dropped_frames"].sum(), trials["frames"].sum()
+    return (
+        summary.path.name,
+        session.participant + " (simulated)" * session.simulated,
+        session.gaze_kind,
+        len(trials),
+        _percent(trials["correct"].sum(), len(trials)),
+        trials["rt_s"].drop_nans().median(),
+        _percent(trials["gaze_no_eye"].sum(), trials["gaze_expected"].sum()),
+        int(trials["gaze_missing"].sum()),
+        _percent(dropped, float(dropped) + float(shown)),
+        summary.audit.lost,
+    )
+
+
+def _percent(part: Any, whole: Any) -> float | None:
+    return 100 * float(part) / float(whole) if whole else None
+
+
+def _one_session(summary: Summary) -> Iterator[Block]:
+    trials = summary.trials
+    if len(trials):
+        caption = "Every presentation, in order. Shaded ones do not count."
+        yield Chart(_by_trial(trials), caption)
+    odd = trials.filter((pl.col("flags") != "") | (pl.col("status") != "finished"))
+    if len(odd):
+        rows = odd.select("trial", "scene", "status", "flags").rows()
+        yield Details(
+            f"{len(odd)} flagged trials", [Table(("Trial", "Scene", "Status", "Flags"), rows)]
+        )
+    if summary.validations:
+        yield Table(
+            ("Check", "At (s)", "Mean error (deg)", "Worst error (deg)", "Passed"),
+            [
+                (
+                    r.action.replace("_", " "),
+                    r.t,
+                    r.mean_error_deg,
+                    r.max_error_deg,
+                    "yes" if r.ok else "no",
+                )
+                for r in summary.validations
+            ],
+            "Validations and drift checks.",
+        )
+    if math.isfinite(residual_ms := summary.clock_residual_ms):
+        yield Text(f"The worst fit of the tracker's clock had a residual of {residual_ms:.3f} ms.")
+    if summary.models:
+        yield _speed(summary)
+    if warnings := summary.audit.warnings:
+        lines = [Text(line) for line in warnings[:_MOST_WARNINGS]]
+        yield Details(f"{len(warnings)} warnings; `caromlab verify` lists them all", lines)
+
+
+def _speed(summary: Summary) -> Table:
+    return Table(
+        (
+            "Model",
+            "Predictions",
+            "Rate (Hz)",
+            "Median (ms)",
+            "99th percentile (ms)",
+            "Late (%)",
+            "Without gaze (%)",
+        ),
+        [
+            (
+                *(m["model"], m["predictions"], m["rate_hz"] if m["streams"] else None),
+                *(m["median_ms"], m["p99_ms"], _percent(m["late"], 1)),
+                _percent(m["scene_only"] or 0, m["reads_gaze"]),
+            )
+            for m in summary.models
+        ],
+        "The time from a model's newest input to its prediction.",
+    )
+
+
+def _by_trial(trials: pl.DataFrame) -> str:
+    figure = new_figure(height_in=3.2)
+    gaze, frames = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+    number = trials["trial"].to_numpy()
+    no_eye, missing = (
+        (100 * trials[name] / trials["gaze_expected"]).fill_null(0).fill_nan(0).to_numpy()
+        for name in ("gaze_no_eye", "gaze_missing")
+    )
+    gaze.bar(number, no_eye, color=MODELS[0], label="no eye (blinks)")
+    gaze.bar(number, missing, bottom=no_eye, color=RED, label="never arrived (link loss)")
+    gaze.set(ylabel="Gaze samples (%)", ylim=(0, max(10, 1.05 * (no_eye + missing).max())))
+    figure.legend(loc="outside upper right", ncols=2)
+    dropped = trials["dropped_frames"].fill_null(0).to_numpy()
+    frames.bar(number, dropped, color=MODELS[1])
+    frames.set(xlabel="Trial", ylabel="Frames dropped", ylim=(0, max(3, 1.05 * dropped.max())))
+    frames.locator_params(integer=True)
+    for left_out in trials.filter(~pl.col("counted"))["trial"]:
+        for axes in (gaze, frames):
+            axes.axvspan(left_out - 0.5, left_out + 0.5, color="#eeeeee", linewidth=0, zorder=0)
+    return to_svg(figure)

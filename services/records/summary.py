@@ -1,0 +1,72 @@
+"""All that a report needs of one recording, small enough to hold for a whole study."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from caromlab.agents.gaze_reader.notes import SCENE_ONLY
+from caromlab.services.records.agreement import Comparison, compare_trials
+from caromlab.services.records.gaze import read_track
+from caromlab.services.records.session import SessionRecord
+from caromlab.services.records.tables import Tables
+from caromlab.services.records.verify import Audit, audit
+from caromlab.streaming.messages.gaze import ClockFit, SetupResult
+from caromlab.streaming.recording import Recording
+
+
+class Summary(NamedTuple):
+    path: Path
+    id: str
+    session: SessionRecord
+    audit: Audit
+    trials: pl.DataFrame
+    models: list[dict[str, Any]]
+    """How fast each model was, and how often it had no gaze to go by."""
+    comparisons: dict[str, list[Comparison]]
+    validations: list[SetupResult]
+    clock_residual_ms: float
+    """That of the worst fit of the tracker's clock."""
+
+
+def summarise(path: str | os.PathLike[str]) -> Summary:
+    with Recording(path) as recording:
+        tables = Tables(recording)
+        session, predictions = tables.session, tables.predictions()
+        audited = audit(recording, session, read_track(recording), recording.check())
+        counted = [trial for trial in session.counted if trial.task is session.task]
+        residuals_s = [fit.residual_s for fit in recording.read(ClockFit)]
+        return Summary(
+            path=Path(path),
+            id=recording.info.recording,
+            session=session,
+            audit=audited,
+            trials=tables.trials(audited.gaze_by_trial),
+            models=_model_figures(predictions),
+            comparisons=compare_trials(counted, predictions),
+            validations=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
+            clock_residual_ms=1000 * float(np.fmax.reduce(residuals_s, initial=math.nan)),
+        )
+
+
+def _model_figures(predictions: pl.DataFrame) -> list[dict[str, Any]]:
+    # A model that is asked again without new input has taken no longer over it.
+    latency_ms = (1000 * (pl.col("time_s") - pl.col("input_s"))).filter(
+        pl.col("input_s").is_first_distinct()
+    )
+    running = pl.col("trial_time_s") >= 0
+    step_s = pl.col("trial_time_s").filter(running).diff()
+    figures = predictions.group_by("model").agg(
+        predictions=pl.len(),
+        rate_hz=1 / step_s.filter(step_s > 0).mean(),
+        streams=pl.len() > 2 * pl.col("trial").n_unique(),
+        median_ms=latency_ms.median(),
+        p99_ms=latency_ms.quantile(0.99),
+        late=pl.col("late").mean(),
+        reads_gaze=pl.col("note").str.ends_with(SCENE_ONLY).any(),
+        scene_only=pl.col("note").filter(running).str.ends_with(SCENE_ONLY).mean(),
+    )
+    return figures.sort("model").to_dicts()
