@@ -16,12 +16,10 @@ from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
 from caromlab.streaming.gaze.samples import (
     EYE_COLUMNS,
-    TIME,
-    TRACKER_TIME,
-    WIDTH,
     Floats,
     as_samples,
     name_eyes,
+    unseen_table,
 )
 from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
@@ -196,8 +194,7 @@ class _Parser:
             time_ms[steps_ms == 0] += 0.5
             if self._new_block and steps_ms[1:3].tolist() == [1, 0]:
                 time_ms[0] += 0.5
-        table = np.full((len(values), WIDTH), np.nan)
-        table[:, TIME] = table[:, TRACKER_TIME] = time_ms / 1000
+        table = unseen_table(time_ms / 1000)
         table[:, self._columns[0] : self._columns[-1] + 1] = values[:, 1:]
         blank_unseen(table)
         return table

@@ -25,11 +25,9 @@ from caromlab.streaming.gaze.samples import (
     EYE_COLUMNS,
     LEFT,
     RIGHT,
-    TIME,
-    TRACKER_TIME,
-    WIDTH,
     Floats,
     as_samples,
+    unseen_table,
 )
 from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
@@ -88,8 +86,7 @@ def _read_here(path: str) -> GazeFile:
 
 
 def _table(samples: Any, tracked: Eye) -> Floats:
-    table = np.full((len(samples), WIDTH), np.nan)
-    table[:, TIME] = table[:, TRACKER_TIME] = codes.sample_time_s(samples["time"], samples["flags"])
+    table = unseen_table(codes.sample_time_s(samples["time"], samples["flags"]))
     for eye, x in enumerate((LEFT, RIGHT)):
         if x in EYE_COLUMNS[tracked]:
             values = np.column_stack([samples[name][:, eye] for name in ("gx", "gy", "pa")])

@@ -32,8 +32,8 @@ class GazeInfo(msgspec.Struct):
     blocks: int
     messages: int
     recorded_s: float
-    missing_share: float
-    """Of the samples, those in which no eye was seen."""
+    missing_share: float | None
+    """Of the samples, those in which no eye was seen. None if their positions cannot be read."""
     screen_px: tuple[int, int] | None
     streams: list[dict[str, str | int]]
 
@@ -44,13 +44,16 @@ def read_gaze(
     screen_px: tuple[int, int] | None = None,
 ) -> GazeFile:
     """The whole file. `inlet` and `screen_px` are for an XDF stream that needs them explained."""
-    return join_parts(list(_parts(Path(path), inlet, screen_px)))
+    parts = list(_parts(Path(path), inlet, screen_px))
+    if parts[0].unmapped:
+        raise StreamingError(f"{path}: {parts[0].unmapped}")
+    return join_parts(parts)
 
 
 def gaze_info(path: str | os.PathLike[str], inlet: GazeInlet | None = None) -> GazeInfo:
     counts: Counter[str] = Counter()
     recorded_s = 0.0
-    for part in _parts(Path(path), inlet, (1, 1)):  # Counts do not depend on the screen.
+    for part in _parts(Path(path), inlet, None):
         counts.update(event.kind for event in part.events)
         counts.update(
             samples=len(part.samples),
@@ -59,17 +62,18 @@ def gaze_info(path: str | os.PathLike[str], inlet: GazeInlet | None = None) -> G
             missing=int(np.isnan(mean_position(part.samples)[0]).sum()),
         )
         recorded_s += len(part.samples) / (part.rate_hz or 1)
+    readable = counts["samples"] and not part.unmapped
     return GazeInfo(
         samples=counts["samples"],
         fixations=counts["fixation"],
         saccades=counts["saccade"],
         blinks=counts["blink"],
         rate_hz=part.rate_hz,
-        eye=part.eye if part.rate_hz else None,
+        eye=part.eye if readable else None,
         blocks=counts["blocks"],
         messages=counts["messages"],
         recorded_s=round(recorded_s, 4),
-        missing_share=counts["missing"] / max(counts["samples"], 1),
+        missing_share=counts["missing"] / counts["samples"] if readable else None,
         screen_px=part.screen_px,
         streams=[stream._asdict() for stream in part.streams],
     )

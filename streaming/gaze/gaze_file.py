@@ -36,6 +36,8 @@ class GazeFile:
     screen_px: tuple[int, int] | None = None
     streams: list[StreamCount] = field(default_factory=list)
     """Every stream of an XDF file, gaze or not."""
+    unmapped: str = ""
+    """Why the samples of an XDF file's gaze stream have times but no positions, if so."""
 
     def add_message(self, stamp_ms: float, text: str) -> None:
         """Take in an EyeLink's message. A leading integer says how long ago it happened."""

@@ -31,6 +31,13 @@ def as_samples(rows: Floats | list[Row]) -> Samples:
     return np.ascontiguousarray(rows, np.float64).reshape(-1).view(SAMPLE)
 
 
+def unseen_table(time_s: Floats) -> Floats:
+    """Rows for a reader to fill in: both times are these, and no eye is seen."""
+    table = np.full((len(time_s), WIDTH), np.nan)
+    table[:, TIME] = table[:, TRACKER_TIME] = time_s
+    return table
+
+
 def name_eyes(left: bool, right: bool) -> Eye:
     return "both" if left and right else "left" if left else "right"
 

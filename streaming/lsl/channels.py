@@ -11,11 +11,10 @@ from caromlab.streaming.eyelink.codes import MISSING
 from caromlab.streaming.gaze.samples import (
     LEFT,
     RIGHT,
-    TIME,
     TRACKER_TIME,
-    WIDTH,
     Floats,
     name_eyes,
+    unseen_table,
 )
 from caromlab.streaming.lsl.settings import Channel, GazeInlet
 
@@ -37,6 +36,7 @@ class Description(NamedTuple):
     channel_count: int
     channels: Sequence[Mapping[str, str]]
     """The `CHANNEL_KEYS` of each channel, if it describes them."""
+    is_text: bool = False
 
 
 def with_preset(inlet: GazeInlet) -> GazeInlet:
@@ -53,6 +53,8 @@ class ChannelMap:
         self, inlet: GazeInlet, stream: Description, screen_px: tuple[int, int] | None
     ) -> None:
         self._inlet, self._stream = inlet, stream
+        if stream.is_text:
+            raise self._error("holds text, not gaze")
         self._labels = [channel["label"] for channel in stream.channels]
         eyes = {LEFT: inlet.left, RIGHT: inlet.right}
         if not (inlet.left or inlet.right):
@@ -68,8 +70,8 @@ class ChannelMap:
 
     def table(self, values: Any, time_s: Floats, stamps_s: Floats) -> Floats:
         """Rows of samples. `stamps_s` are the sender's own, and `time_s` the same on our clock."""
-        table = np.full((len(time_s), WIDTH), np.nan)
-        table[:, TIME], table[:, TRACKER_TIME] = time_s, stamps_s
+        table = unseen_table(time_s)
+        table[:, TRACKER_TIME] = stamps_s
         if TRACKER_TIME_LABEL in self._labels:
             table[:, TRACKER_TIME] = values[:, self._index(TRACKER_TIME_LABEL)]
         for x, channels in self._eyes.items():

@@ -24,7 +24,7 @@ SILENCE_S = 2.0
 _SETTLE_S = 0.6  # liblsl asks again after half a second, so a second sender has answered by then.
 _RETRY_S = 0.2
 _GAP_S, _GAP_SAMPLES = 0.05, 5  # Senders stamp with jitter, so only a longer step is a loss.
-_WRONG_CLOCK_S = 60.0
+_WRONG_CLOCK_S = 30.0
 
 
 class Inlet:
@@ -52,6 +52,14 @@ class Inlet:
     def lost(self) -> bool:
         return self._inlet is None
 
+    def describe(self) -> Description:
+        channels, node = [], self.info.desc().child("channels").child("channel")
+        while not node.empty():
+            channels.append({key: node.child_value(key) for key in CHANNEL_KEYS})
+            node = node.next_sibling("channel")
+        is_text = self.info.channel_format() == self._pylsl.cf_string
+        return Description(self.info.name(), self.info.channel_count(), channels, is_text)
+
     def pull(self, timeout_s: float = 0.0) -> tuple[Any, Floats, Floats]:
         """The values that wait, their times on the session clock, and the sender's own stamps."""
         values, stamps_s = [], np.empty(0)
@@ -67,8 +75,13 @@ class Inlet:
             self._retry_due_s = time.monotonic() + _RETRY_S
         elif time.monotonic() >= self._retry_due_s:
             self._follow_restart()
-        offset_s = self._correction_s + clock_offset_s(self._pylsl, self._clock)
-        return values, stamps_s + offset_s, stamps_s
+        time_s = stamps_s + (self._correction_s + clock_offset_s(self._pylsl, self._clock))
+        if len(time_s) and not abs(age_s := self._clock() - time_s[-1]) < _WRONG_CLOCK_S:
+            raise StreamingError(
+                f"the LSL stream {self.info.name()!r} is stamped {abs(age_s):.0f} s from now: its"
+                " sender must stamp samples with LSL's local_clock"
+            )
+        return values, time_s, stamps_s
 
     def _matches(self) -> list[Any]:
         """Matched here, as liblsl would read a quote in a name as part of its query."""
@@ -128,9 +141,7 @@ class LslSource(Source):
         key, value = ("name", inlet.stream) if inlet.stream else ("type", "Gaze")
         self._inlet = Inlet(pylsl, key, value, clock)
         info = self._inlet.info
-        if info.channel_format() == pylsl.cf_string:
-            raise StreamingError(f"the LSL stream {info.name()!r} holds text, not gaze")
-        self._map = ChannelMap(inlet, describe(info), screen_px)
+        self._map = ChannelMap(inlet, self._inlet.describe(), screen_px)
         self._heard_s, self._last_s = clock(), math.nan
         self.tracker = Tracker(
             kind="lsl",
@@ -146,11 +157,6 @@ class LslSource(Source):
         now_s = self._clock()
         if not len(time_s):
             return self._set_connected(False) if now_s - self._heard_s > SILENCE_S else []
-        if math.isnan(self._last_s) and abs(now_s - time_s[-1]) > _WRONG_CLOCK_S:
-            raise StreamingError(
-                f"the LSL stream {self.tracker.detail!r} is stamped {now_s - time_s[-1]:.0f} s from"
-                " now: its sender must stamp samples with LSL's local_clock"
-            )
         rows = self._map.table(values, time_s, stamps_s).tolist()
         messages = [*self._set_connected(True), *gaze_messages(rows, now_s), *self._gaps(time_s)]
         self._heard_s, self._last_s = now_s, float(time_s[-1])
@@ -169,11 +175,3 @@ class LslSource(Source):
         self.tracker = msgspec.structs.replace(self.tracker, connected=connected)
         text = f"the LSL stream {self.tracker.detail!r} is {'back' if connected else 'silent'}"
         return [Note(kind="tracker_link", text=text, level="warning" if connected else "alarm")]
-
-
-def describe(info: Any) -> Description:
-    channels, node = [], info.desc().child("channels").child("channel")
-    while not node.empty():
-        channels.append({key: node.child_value(key) for key in CHANNEL_KEYS})
-        node = node.next_sibling("channel")
-    return Description(info.name(), info.channel_count(), channels)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from caromlab.streaming.gaze.source import Clock
-from caromlab.streaming.lsl.inlets import Inlet, describe
+from caromlab.streaming.lsl.inlets import Inlet
 from caromlab.streaming.messages.task import KeyEdge
 
 _EDGE_WORDS = {"pressed": True, "down": True, "released": False, "up": False}
@@ -19,8 +19,7 @@ class KeyInlet:
 
     def __init__(self, pylsl: Any, stream: str, clock: Clock) -> None:
         self._inlet = Inlet(pylsl, "name", stream, clock)
-        self._is_text = self._inlet.info.channel_format() == pylsl.cf_string
-        _, count, channels = describe(self._inlet.info)
+        _, count, channels, self._is_text = self._inlet.describe()
         labels = dict(enumerate(channel["label"].lower() for channel in channels))
         self._names = [labels.get(index) or str(index + 1) for index in range(count)]
         self._held: set[str] = set()

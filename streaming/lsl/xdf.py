@@ -8,7 +8,7 @@ import numpy as np
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.gaze_file import GazeFile, StreamCount
-from caromlab.streaming.gaze.samples import as_samples
+from caromlab.streaming.gaze.samples import as_samples, unseen_table
 from caromlab.streaming.lsl.channels import CHANNEL_KEYS, ChannelMap, Description, with_preset
 from caromlab.streaming.lsl.settings import GazeInlet
 
@@ -30,11 +30,8 @@ def read_xdf(path: Path, inlet: GazeInlet, screen_px: tuple[int, int] | None) ->
     names = ", ".join(repr(count.name) for count in counts)
     if len(found) > 1 or (inlet.stream and not found):
         raise StreamingError(f"{path}: name one gaze stream among {names}")
-    try:
-        if found and len(found[0]["time_stamps"]):
-            _read_stream(found[0], inlet, screen_px, gaze)
-    except StreamingError as error:
-        raise StreamingError(f"{path}: {error}") from None
+    if found and len(found[0]["time_stamps"]):
+        _read_stream(found[0], inlet, screen_px, gaze)
     return gaze
 
 
@@ -62,25 +59,31 @@ def _is_news(record: logging.LogRecord) -> bool:
 def _read_stream(
     stream: Any, inlet: GazeInlet, screen_px: tuple[int, int] | None, gaze: GazeFile
 ) -> None:
-    info, values = stream["info"], stream["time_series"]
-    name = _text(info, "name")
-    if not isinstance(values, np.ndarray):
-        raise StreamingError(f"the stream {name!r} holds text, not gaze")
+    info, order = stream["info"], np.argsort(stream["time_stamps"], kind="stable")
+    time_s = stream["time_stamps"][order]
+    size = [_text(_child(info, "desc", "display"), key) for key in ("width_px", "height_px")]
+    if all(text.isdecimal() and int(text) for text in size):
+        gaze.screen_px = int(size[0]), int(size[1])
+    mean_rate_hz = (len(time_s) - 1) / (time_s[-1] - time_s[0] or 1)
+    gaze.rate_hz = float(_text(info, "nominal_srate") or 0) or float(mean_rate_hz) or 1.0
+    gaze.block_starts = [0]
+    try:
+        mapping = ChannelMap(inlet, _describe(stream), gaze.screen_px or screen_px)
+    except StreamingError as error:
+        gaze.samples, gaze.unmapped = as_samples(unseen_table(time_s)), str(error)
+    else:
+        gaze.samples = as_samples(mapping.table(stream["time_series"][order], time_s, time_s))
+        gaze.eye = mapping.eye
+
+
+def _describe(stream: Any) -> Description:
+    info = stream["info"]
     channels = [
         {key: _text(channel, key) for key in CHANNEL_KEYS}
         for channel in _child(info, "desc", "channels").get("channel", [])
     ]
-    size = [_text(_child(info, "desc", "display"), key) for key in ("width_px", "height_px")]
-    if all(text.isdecimal() and int(text) for text in size):
-        gaze.screen_px = int(size[0]), int(size[1])
-    described = Description(name, values.shape[1], channels)
-    mapping = ChannelMap(inlet, described, gaze.screen_px or screen_px)
-    order = np.argsort(stream["time_stamps"], kind="stable")
-    time_s = stream["time_stamps"][order]
-    gaze.samples = as_samples(mapping.table(values[order], time_s, time_s))
-    gaze.eye, gaze.block_starts = mapping.eye, [0]
-    mean_rate_hz = (len(time_s) - 1) / (time_s[-1] - time_s[0] or 1)
-    gaze.rate_hz = float(_text(info, "nominal_srate") or 0) or float(mean_rate_hz) or 1.0
+    is_text = not isinstance(stream["time_series"], np.ndarray)
+    return Description(_text(info, "name"), int(_text(info, "channel_count")), channels, is_text)
 
 
 def _child(node: Any, *names: str) -> Any:

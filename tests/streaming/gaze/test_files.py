@@ -48,7 +48,7 @@ def test_an_xdf_file_without_gaze_lists_its_streams(name, counts, data, cli):
     path = data / "gaze" / f"xdf_{name}.xdf"
     info = gaze_info(path)
     assert (info.samples, [stream["samples"] for stream in info.streams]) == (0, counts)
-    assert "no gaze stream" in cli("gaze", "info", path).out
+    assert f"{counts[-1]} samples" in cli("gaze", "info", path).out
 
 
 def test_samples_equal_a_plain_reading_whatever_the_size_of_a_stretch(data, monkeypatch):
@@ -191,3 +191,13 @@ def test_an_xdf_file_cut_off_by_a_crash_gives_what_it_has(data, tmp_path):
     assert 10_000 < len(read_gaze(path, GazeInlet("BioSemi", left=(0, 1))).samples) < 27_815
     with pytest.raises(StreamingError, match="name one gaze stream among 'MyMarkerStream'"):
         read_gaze(path, GazeInlet("Tobii"))
+
+
+def test_a_stream_whose_channels_are_unknown_is_counted_and_not_read(data):
+    path, inlet = data / "gaze" / "xdf_minimal.xdf", GazeInlet("SendDataC")
+    info = gaze_info(path, inlet)
+    assert (info.samples, info.rate_hz, info.missing_share) == (9, 10, None)
+    with pytest.raises(StreamingError, match=r"minimal\.xdf: .* does not say which channels"):
+        read_gaze(path, inlet)
+    with pytest.raises(StreamingError, match="holds text"):
+        read_gaze(path, GazeInlet("SendDataString"))

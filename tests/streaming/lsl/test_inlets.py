@@ -92,6 +92,9 @@ def test_a_button_box_has_a_channel_for_each_key(pylsl):
     sender.push_chunk([[0, 1, 0], [0, 1, 0], [0, 0, 1]])
     edges = polled(lambda: inlet.poll({}), 3)
     assert [(e.key, e.down) for e in edges] == [("2", True), ("2", False), ("3", True)]
+    sender.push_sample([1, 0, 0], time.time())
+    with pytest.raises(StreamingError, match="must stamp samples with LSL's local_clock"):
+        polled(lambda: inlet.poll({}), 1)
 
 
 def test_a_stream_that_is_not_there_is_an_error(pylsl, monkeypatch):
