@@ -51,6 +51,8 @@ class Game(ABC):
     frame_px: ClassVar[tuple[int, int]]
     """The width and height of what `render` gives."""
     action_count: ClassVar[int] = 3
+    ends_unchanged: ClassVar[bool] = False
+    """Whether the step that ends an episode always leaves the observation as it was."""
     slot_fields: ClassVar[list[Any]] = []
     """What a slot holds besides the common fields."""
     results: ClassVar[tuple[str, ...]] = ("answer", "scene")

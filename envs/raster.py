@@ -14,7 +14,16 @@ _F = np.float32  # Twice the lanes of float64, and ample for offsets from a tile
 _COLUMN = (np.arange(_TILE * _TILE) % _TILE).astype(_F)
 _ROW = (np.arange(_TILE * _TILE) // _TILE).astype(_F)
 
-Scratch = NDArray[np.float32]
+_DISTANCE2, _SIDES = _SHARE, _COLOUR = range(2)
+
+
+class Scratch(NamedTuple):
+    """Working memory for one tile. As one array, it would keep `_cover` from vector lanes."""
+
+    pixels: NDArray[np.float32]
+    """For each pixel: its squared distance from the outline, and a tally of the edges' sides."""
+    channels: NDArray[np.float32]
+    """For each byte: the share to paint, and the colour."""
 
 
 class View(NamedTuple):
@@ -49,8 +58,7 @@ def paint_layer(image: Image, view: View, layer: Layer) -> None:
 
 @inline
 def new_scratch() -> Scratch:
-    """Working memory for `paint`."""
-    return np.empty((2, _TILE * _TILE), _F)
+    return Scratch(np.empty((2, _TILE * _TILE), _F), np.empty((2, 3 * _TILE * _TILE), _F))
 
 
 @kernel
@@ -69,13 +77,22 @@ def paint(
     top, bottom = _span(points, 1, view.scale_y, view.top_px, grown, image.shape[0])
     if len(points) < 3:
         opacity *= min(1.0, 2 * grown)  # A line thinner than a pixel covers only part of one.
+    for k in range(_TILE):
+        for channel in range(3):
+            scratch.channels[_COLOUR, 3 * k + channel] = colour[channel]
+    image_bytes = image.ravel()
     for y in range(top, bottom, _TILE):
         rows = min(_TILE, bottom - y)
         for x in range(left, right, _TILE):
             tile = View(view.scale_x, view.scale_y, view.left_px - x - 0.5, view.top_px - y - 0.5)
             _measure(tile, points, rows * _TILE, scratch)
-            _cover(len(points), grown, opacity, rows * _TILE, scratch)
-            _blend(image, x, y, min(_TILE, right - x), rows, colour, scratch)
+            _cover(len(points), grown, opacity, right - x, rows * _TILE, scratch)
+            for row in range(rows):
+                start = 3 * ((y + row) * image.shape[1] + x)
+                if start + 3 * _TILE <= image.size:  # A constant count fills whole vectors.
+                    _blend(image_bytes, start, 3 * _TILE, row, scratch)
+                else:
+                    _blend(image_bytes, start, image.size - start, row, scratch)
 
 
 @inline
@@ -92,9 +109,9 @@ def _span(
 
 @inline
 def _measure(tile: View, points: Floats, count: int, scratch: Scratch) -> None:
-    """For each pixel: its squared distance from the outline, and a tally of the edges' sides."""
+    """Fill `scratch.pixels`. A pixel is inside if it lies on the same side of every edge."""
     for k in range(count):
-        scratch[0, k], scratch[1, k] = np.inf, 0
+        scratch.pixels[_DISTANCE2, k], scratch.pixels[_SIDES, k] = np.inf, 0
     for i in range(len(points) if len(points) > 2 else 1):
         j = i + 1 if i + 1 < len(points) else 0
         x0 = _F(tile.left_px + tile.scale_x * points[i, 0])
@@ -106,30 +123,32 @@ def _measure(tile: View, points: Floats, count: int, scratch: Scratch) -> None:
             x, y = _COLUMN[k] - x0, _ROW[k] - y0
             share = min(max((x * along_x + y * along_y) * per_length2, _F(0)), _F(1))
             off_x, off_y = x - share * along_x, y - share * along_y
-            scratch[0, k] = min(scratch[0, k], off_x * off_x + off_y * off_y)
-            scratch[1, k] += _F(1) if x * along_y > y * along_x else _F(-1)
+            scratch.pixels[_DISTANCE2, k] = min(
+                scratch.pixels[_DISTANCE2, k], off_x * off_x + off_y * off_y
+            )
+            scratch.pixels[_SIDES, k] += _F(1) if x * along_y > y * along_x else _F(-1)
 
 
 @inline
-def _cover(corners: int, grown: float, opacity: float, count: int, scratch: Scratch) -> None:
-    """Turn the distances into the share of each pixel to paint, in 256ths."""
+def _cover(
+    corners: int, grown: float, opacity: float, columns: int, count: int, scratch: Scratch
+) -> None:
+    """Turn the distances into the share to paint of each byte of the tile."""
     all_sides = _F(max(corners, 3))
     for k in range(count):
-        distance = np.sqrt(scratch[0, k])
-        outside = -distance if abs(scratch[1, k]) == all_sides else distance
-        scratch[0, k] = min(max(_F(grown + 0.5) - outside, _F(0)), _F(1)) * _F(256 * opacity)
+        distance = np.sqrt(scratch.pixels[_DISTANCE2, k])
+        outside = -distance if abs(scratch.pixels[_SIDES, k]) == all_sides else distance
+        share = min(max(_F(grown + 0.5) - outside, _F(0)), _F(_COLUMN[k] < _F(columns)))
+        for channel in range(3):
+            scratch.channels[_SHARE, np.uint64(3 * k + channel)] = share * _F(opacity)
 
 
 @inline
-def _blend(
-    image: Image, left: int, top: int, columns: int, rows: int, colour: Colour, scratch: Scratch
-) -> None:
+def _blend(image_bytes: Image, start: int, count: int, row: int, scratch: Scratch) -> None:
+    """Paint a whole row of the tile, which suits vector lanes. Past the shape its shares are 0."""
     # Unsigned indices spare numba's test for negative ones.
-    for row in range(np.uint64(rows)):
-        for column in range(np.uint64(columns)):
-            share = int(scratch[0, np.uint64(row * _TILE + column)])
-            if share:
-                y, x = np.uint64(top + row), np.uint64(left + column)
-                for channel in range(3):
-                    old = np.int64(image[y, x, channel])
-                    image[y, x, channel] = old + (((colour[channel] - old) * share + 128) >> 8)
+    for k in range(count):
+        old = _F(image_bytes[np.uint64(start + k)])
+        share = scratch.channels[_SHARE, np.uint64(3 * _TILE * row + k)]
+        new = old + (scratch.channels[_COLOUR, k] - old) * share
+        image_bytes[np.uint64(start + k)] = np.int32(new + _F(0.5))

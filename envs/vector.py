@@ -52,6 +52,7 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._viewer = Viewer()
         self._started = False
+        self._shown: Batch = np.empty(0)
 
     def reset(
         self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
@@ -64,7 +65,7 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
                 self.game.seed(place, seeding.np_random(seeds[place])[0])
         self.game.start(places, chosen.get("scene"))
         self._started = True
-        return self.game.observe(), {}
+        return self._observe(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Batch, Floats, Bools, Bools, Info]:
         game, mode = self.game, self.autoreset_mode
@@ -81,12 +82,16 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         if len(places) and mode is AutoresetMode.SAME_STEP:
             info = self._final(ended, places, info)
             game.start(places)
-        return game.observe(), rewards, ended, np.zeros(self.num_envs, bool), info
+        return self._observe(), rewards, ended, np.zeros(self.num_envs, bool), info
 
     def render(self) -> tuple[Image, ...] | None:  # type: ignore[override]
         if self.render_mode is None:
             return None
         return tuple(self._viewer.frame(self.game, place) for place in range(self.num_envs))
+
+    def _observe(self) -> Batch:
+        self._shown = self.game.observe()
+        return self._shown
 
     def _results(self, ended: Bools, places: Ints) -> Info:
         """Slots that go on hold zeros, since their answers must stay hidden."""
@@ -99,8 +104,11 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         return info
 
     def _final(self, ended: Bools, places: Ints, results: Info) -> Info:
+        # Frames that were just painted are handed out again: painting is most of a step's cost.
+        repeats = self.game.ends_unchanged and self.game.settings.obs_type == "pixels"
+        last = (self._shown[at] for at in places.tolist()) if repeats else self.game.observe(places)
         observations = np.empty(self.num_envs, object)
-        observations[places] = np.fromiter(self.game.observe(places), object, len(places))
+        observations[places] = np.fromiter(last, object, len(places))
         return {
             "final_obs": observations,
             "_final_obs": ended.copy(),

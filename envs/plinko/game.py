@@ -24,6 +24,7 @@ class Plinko(Game):
     settings_type = PlinkoSettings
     camera_type = TaskCamera
     frame_px = (640, 640)
+    ends_unchanged = True
 
     def show(self, place: int) -> tuple[Picture, Point | None]:
         ended = bool(self.ended[place])
