@@ -23,5 +23,4 @@ def margins(values: Floats) -> Floats:
     n = np.isfinite(values).sum(axis=0)
     freedom = np.where(n > 1, n - 1, np.nan)
     variance_of_mean = column_means((values - column_means(values)) ** 2) / freedom
-    half_width: Floats = stdtrit(freedom, 0.975) * np.sqrt(variance_of_mean)
-    return half_width
+    return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(variance_of_mean), dtype=np.float64)

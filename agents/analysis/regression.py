@@ -58,7 +58,7 @@ class Regression:
 
     def _left(self, predictors: Sequence[str], samples: int | None = None) -> Floats:
         """The covariance that is left once these predictors are taken out, one at a time."""
-        left = self._covariance[:samples]
+        left: Floats = self._covariance[:samples]
         for i in map(self.names.index, predictors):
             variance = left[:, i, i, None, None]
             left = left - left[:, :, i, None] * left[:, None, i] / np.where(

@@ -70,5 +70,4 @@ def _clear_share(table: Table) -> float:
 def _inside(shape: Polygon, x: Floats, y: Floats) -> Bools:
     edges = zip(shape, np.roll(shape, -1, axis=0), strict=True)
     left = np.array([(x1 - x0) * (y - y0) > (y1 - y0) * (x - x0) for (x0, y0), (x1, y1) in edges])
-    inside: Bools = left.all(axis=0) | ~left.any(axis=0)
-    return inside
+    return np.asarray(left.all(axis=0) | ~left.any(axis=0))

@@ -1,14 +1,14 @@
 """The one way that caromlab reads CSV: by column name, as spreadsheets save it."""
 
 import csv
-import io
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TextIO
 
 import numpy as np
 import polars as pl
@@ -81,11 +81,11 @@ class _Header(NamedTuple):
 def read_csv(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
     """Read UTF-8 with any usual separator and decimal mark, and perhaps a title above it."""
     file = Path(path)
-    text = io.StringIO(_read_text(file))
-    header = _find_header(file, text, columns)
-    places = _place_columns(file, header, columns)
-    headers = {name: header.cells[place] for name, place in places.items()}
-    sheet = Sheet(file, _read_cells(file, text.read(), header, places), headers)
+    with _open_text(file) as text:
+        header = _find_header(file, text, columns)
+        places = _place_columns(file, header, columns)
+        headers = {name: header.cells[place] for name, place in places.items()}
+        sheet = Sheet(file, _read_cells(file, text, header, places), headers)
     if sheet.frame.is_empty():
         raise InputError(f"{file}: there are no rows below the header")
     if sheet.frame[_RAGGED].any():
@@ -101,11 +101,13 @@ def read_csv(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
     return Sheet(file, frame, headers)
 
 
-def _read_text(file: Path) -> str:
+@contextmanager
+def _open_text(file: Path) -> Iterator[TextIO]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the {MAX_FILE_BYTES >> 30} GiB that a CSV may have")
     try:
-        return file.read_text(encoding="utf-8-sig")
+        with file.open(encoding="utf-8-sig") as text:
+            yield text
     except UnicodeDecodeError:
         raise InputError(f"{file}: not UTF-8 text; save it as 'CSV UTF-8'") from None
 
@@ -118,7 +120,7 @@ def _match(column: Column, keys: Sequence[str]) -> str | None:
     return next((key for key in map(_key, (column.name, *column.aliases)) if key in keys), None)
 
 
-def _find_header(file: Path, text: io.StringIO, columns: Sequence[Column]) -> _Header:
+def _find_header(file: Path, text: TextIO, columns: Sequence[Column]) -> _Header:
     """Read up to the first line that names every required column."""
     fewest_missing = required = [column for column in columns if column.required]
     for number, line in enumerate(islice(text, _TITLE_LINES), start=1):
@@ -150,25 +152,23 @@ def _place_columns(file: Path, header: _Header, columns: Sequence[Column]) -> di
     return places
 
 
-def _read_cells(file: Path, body: str, header: _Header, places: dict[str, int]) -> pl.DataFrame:
+def _read_cells(file: Path, text: TextIO, header: _Header, places: dict[str, int]) -> pl.DataFrame:
     """The wanted cells as trimmed text. One more is read, to notice a row that is too long."""
     width = len(header.cells)
-    names = header.separator.join(map(str, range(width + 1)))
-    try:
-        cells = pl.read_csv(
-            f"{names}\n{body}".encode(),
-            separator=header.separator,
-            columns=sorted({*places.values(), width}),
-            infer_schema=False,
-            truncate_ragged_lines=True,
-        )
-    except pl.exceptions.PolarsError:
-        raise InputError(f"{file}: a quotation mark is not closed, or is out of place") from None
+    rows = pl.scan_csv(
+        f"{header.separator.join(map(str, range(width + 1)))}\n{text.read()}".encode(),
+        separator=header.separator,
+        infer_schema=False,
+        truncate_ragged_lines=True,
+        row_index_name=_LINE,
+        row_index_offset=header.line + 1,
+    )
     trimmed = {name: pl.col(str(i)).fill_null("").str.strip_chars() for name, i in places.items()}
+    ragged = pl.col(str(width)).fill_null("").str.contains(r"\S").alias(_RAGGED)
     empty = pl.all_horizontal(pl.col(name) == "" for name in places)
     repeats_header = pl.all_horizontal(pl.col(n) == header.cells[i] for n, i in places.items())
-    return (
-        cells.select(pl.col(str(width)).fill_null("").str.contains(r"\S").alias(_RAGGED), **trimmed)
-        .with_row_index(_LINE, offset=header.line + 1)
-        .filter(~empty, ~repeats_header)
-    )
+    try:
+        cells = rows.select(_LINE, ragged, **trimmed).filter(~empty, ~repeats_header)
+        return cells.collect(engine="streaming")
+    except pl.exceptions.PolarsError:
+        raise InputError(f"{file}: a quotation mark is not closed, or is out of place") from None

@@ -27,7 +27,7 @@ class Gaze(NamedTuple):
     y: Floats
 
     def where(self, keep: Bools) -> "Gaze":
-        return Gaze(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))  # type: ignore[arg-type]
+        return Gaze(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
 
 
 @dataclass(frozen=True, eq=False)

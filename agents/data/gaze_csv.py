@@ -22,6 +22,7 @@ _COLUMNS = (
         for name in ("x", "y", "x_image", "y_image", "time_s", "time_ms")
     ),
 )
+_SAMPLES_CHECKED = 100_000
 
 
 def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
@@ -56,8 +57,10 @@ def _places(sheet: Sheet, data: Dataset) -> tuple[Floats, Floats]:
 def _check_units(sheet: Sheet, data: Dataset, gaze: Gaze) -> None:
     """Screen pixels, degrees or shares of the screen would give maps that look like results."""
     left, low, right, high = np.array([draw(data.task.name, s).bounds for s in data.scenes]).T
-    x = (gaze.x - left[gaze.scene]) / (right - left)[gaze.scene]
-    y = (gaze.y - low[gaze.scene]) / (high - low)[gaze.scene]
+    some = slice(None, None, 1 + len(gaze.x) // _SAMPLES_CHECKED)
+    scene = gaze.scene[some]
+    x = (gaze.x[some] - left[scene]) / (right - left)[scene]
+    y = (gaze.y[some] - low[scene]) / (high - low)[scene]
     inside = np.count_nonzero((x > 0) & (x < 1) & (y > 0) & (y < 1))
     if 2 * inside <= np.count_nonzero(np.isfinite(x + y)):
         raise InputError(

@@ -111,9 +111,7 @@ def study_folder(name: str) -> Path:
 @cache
 def checksums(name: str) -> Mapping[str, str | None]:
     """Each file of a study with its SHA-256, or None if the file is checked by its shape."""
-    listed: Mapping[str, str | None]
-    listed = json.loads((files(__package__) / "checksums.json").read_bytes())[name]
-    return listed
+    return dict(json.loads((files(__package__) / "checksums.json").read_bytes())[name])
 
 
 def missing_files(name: str) -> list[str]:

@@ -92,7 +92,7 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
     ours, theirs = (trial_scores(p, scene, data.answers) for p in (belief, data.shares))
     found = {
         "any_r": pressing,
-        "any_r_late": pressing._replace(weights=1.0 * (data.time_s > LATE_S + 1e-6)),
+        "any_r_late": pressing._replace(weights=(data.time_s > LATE_S + 1e-6).astype(float)),
         "choice_r": choice._replace(weights=presses),
         "choice_r_unweighted": choice,
         "deviation": Statistic(Moments.mean, deviation, deviation, scene),
@@ -102,7 +102,7 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
     }
     for name, rows in (("occluded", occluded_rows(data)), ("hidden", hidden_rows(data))):
         if rows.any():
-            found[f"any_r_{name}"] = pressing._replace(weights=1.0 * rows)
+            found[f"any_r_{name}"] = pressing._replace(weights=rows.astype(float))
             found[f"choice_r_{name}"] = choice._replace(weights=presses * rows)
     return found
 

@@ -1,5 +1,6 @@
 """`caromlab reproduce`: a paper's analyses."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -33,6 +34,8 @@ def reproduce(
     from caromlab.services.reports.page import Table
     from caromlab.services.reports.reproduce.run import reproduce as analyse
 
+    for backend in ("PYTORCH", "JAX", "TENSORFLOW"):  # POT would spend seconds importing these.
+        os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
     data = open_data(sources, scenes, gaze, exclude)
     report = analyse(data, seed)
     page = report.write(out or Path(f"reproduce-{Path(data.name).stem}"))

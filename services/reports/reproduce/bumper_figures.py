@@ -22,7 +22,7 @@ _UNITS = {"duration": "s", "direction_deviation": "degrees", "nearest_to_incorre
 
 
 def joint_histograms(data: Dataset, belief: Floats) -> Plot:
-    figure = new_figure(height_in=3.4)
+    figure = new_figure(height_in=3.3)
     decisions = {"any key": any_key, "red, given a key": red_given_key}
     # Rounding must not push a certainty past the last bin.
     pairs = [
@@ -35,7 +35,7 @@ def joint_histograms(data: Dataset, belief: Floats) -> Plot:
         mesh = ax.pcolormesh(_BINS, _BINS, count.T, norm=norm, cmap="YlOrRd", edgecolors="face")
         mesh.set_linewidth(0.2)
         ax.plot((0, 1), (0, 1), color=PEOPLE, linewidth=0.6, linestyle="--")
-        ax.set(xlabel="Model probability", ylabel="Share of people", aspect="equal")
+        ax.set(xlabel="Model probability", ylabel="Share of people")
         panels.title(ax, f"({letter}) {name.capitalize()}", r=pearson(*pair))
     figure.colorbar(mesh, ax=axes, label="Time steps", shrink=0.75, format="{x:g}")
     decision, model_bin, people_bin = np.indices(counts.shape).reshape(3, -1)
@@ -62,13 +62,13 @@ def pressing_over_time(data: Dataset, belief: Floats) -> Plot:
 
 
 def trial_score_scatter(data: Dataset, people: Floats, margin: Floats, model: Floats) -> Plot:
-    figure = new_figure(3.8, 3.8)
+    figure = new_figure(3.8, 3.9)
     ax = figure.subplots()
     ax.vlines(model, people - margin, people + margin, color=MODELS[0], linewidth=0.6, alpha=0.5)
     panels.scatter(ax, model, people, MODELS[0])
     limits = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
     panels.diagonal(ax)
-    ax.set(xlabel="Model score", ylabel="People's mean score", xlim=limits, ylim=limits, aspect=1)
+    ax.set(xlabel="Model score", ylabel="People's mean score", xlim=limits, ylim=limits)
     panels.title(ax, "Trial scores", **{"R\N{SUPERSCRIPT TWO}": pearson(model, people) ** 2})
     bars = {"people_low": people - margin, "people_high": people + margin}
     return Plot(

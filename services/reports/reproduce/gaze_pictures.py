@@ -58,7 +58,7 @@ def gaze_traces(data: Dataset, worlds: Sequence[int]) -> Plot:
 
 def _heat(ax: Axes, density: Floats) -> None:
     """Denser is darker and more opaque, so that the world shows through elsewhere."""
-    level = np.maximum(density[::4, ::4], 0) / max(density.max(), 1e-300)
+    level = np.maximum(density[::2, ::2], 0) / max(density.max(), 1e-300)
     colours = colormaps["GnBu_r"](0.75 * (1 - level))
     colours[..., 3] = 0.85 * level**0.7
     extent = scene_x(0.0), scene_x(float(WIDTH_PX)), scene_y(0.0), scene_y(float(HEIGHT_PX))

@@ -24,7 +24,7 @@ def judgments(data: Dataset, beliefs: Mapping[str, Floats]) -> Plot:
         panels.diagonal(ax)
         panels.scatter(ax, model, people, colour)
         panels.title(ax, _sampler(name), r=pearson(model, people), RMSE=rmse(model, people))
-        ax.set(xlabel="Model prediction", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04), aspect=1)
+        ax.set(xlabel="Model prediction", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
     axes[0].set_ylabel("Share of people who chose the hole")
     world, hole = np.indices(data.shares.shape).reshape(2, -1)
     points = {"scene": panels.scene_names(data, world.tolist()), "hole": hole + 1, "people": people}

@@ -22,6 +22,10 @@ from caromlab.services.reports.reproduce.panels import scene_names
 from caromlab.services.reports.reproduce.plinko_figures import gaze_distances
 from caromlab.services.reports.reproduce.report import Finding, Report
 
+_NO_GAZE = (
+    "These data have no gaze, and the study's own is not available. The analysis runs on your "
+    "recordings, or on a CSV given with --gaze."
+)
 _LABELS = {
     "obstacles": "Obstacles",
     "ball": "Ball",
@@ -44,8 +48,10 @@ def analyse_eye_data(
         "baseline has the visual maps alone. The earth mover's distance is how far, in pixels of "
         "the 600 \N{MULTIPLICATION SIGN} 500 picture, the predicted density must move to match.",
     )
-    world = data.scenes[examples[-1]]
-    features = {**visual_features(world), **dynamic_features(traces["sequential"][examples[-1]])}
+    imagined = [dynamic_features(trace) for trace in traces["sequential"]]
+    richest = int(np.argmax([min(map(len, each.values())) for each in imagined]))
+    world = data.scenes[richest]
+    features = {**visual_features(world), **imagined[richest]}
     maps = [(world, _LABELS[name], density_map(points)) for name, points in features.items()]
     report.plot(
         "feature_maps",
@@ -54,7 +60,7 @@ def analyse_eye_data(
         "its own colour scale.",
     )
     if data.gaze is None:
-        _without_gaze(report, traces, f"{data.name} has no gaze. Give recordings, or --gaze FILE.")
+        _without_gaze(report, traces, _NO_GAZE)
         return
     try:
         results = analyse_gaze(data, traces)

@@ -4,6 +4,7 @@ A sheet is one pair of axes measured in inches. Hundreds of real axes would take
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Transform
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.occlusion import hidden_rows
@@ -115,13 +116,9 @@ def _chart(
     frame = [[(0, 0), (end_s, 0), (end_s, 1), (0, 1), (0, 0)], [(-end_s / 60, 0.5), (0, 0.5)]]
     frame += [[(t, 0), (t, -0.03)] for t in ticks_s]
     unseen = [[(t - tables.POLL_S, 1.025), (t, 1.025)] for t in time_s[hidden]]
-    for lines, colour, width in (
-        (edges(model), PEOPLE, 0.9),
-        (frame, "0.3", 0.5),
-        (unseen, NONE, 3),
-    ):
-        drawn = LineCollection(lines, colors=colour, linewidths=width, transform=inside)
-        ax.add_collection(drawn, autolim=False)
+    _lines(ax, edges(model), PEOPLE, 0.9, inside)
+    _lines(ax, frame, "0.3", 0.5, inside)
+    _lines(ax, unseen, NONE, 3, inside)
     for tick_s in ticks_s:
         text = f"{tick_s:g} s" if tick_s == ticks_s[-1] else f"{tick_s:g}"
         ax.text(tick_s, -0.13, text, fontsize=6, ha="center", transform=inside)
@@ -129,6 +126,11 @@ def _chart(
         ax.text(
             -end_s / 50, share, str(share), fontsize=6, ha="right", va="center", transform=inside
         )
+
+
+def _lines(ax: Axes, lines: Sequence[Any], colour: str, width: float, place: Transform) -> None:
+    drawn = LineCollection(lines, colors=colour, linewidths=width, transform=place)
+    ax.add_collection(drawn, autolim=False)
 
 
 def _legend(figure: Figure, any_hidden: bool) -> None:
