@@ -8,12 +8,12 @@ import numpy as np
 
 from caromlab.agents.adapters import AgentError
 from caromlab.agents.agent import Agent, run_episode
-from caromlab.agents.cores import usable_cores
 from caromlab.agents.profiles import task_profile
 from caromlab.agents.registry import build_agent, builtin_agents, find_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed
 from caromlab.envs.task import Episode, Task
+from caromlab.envs.threads import usable_cores
 
 
 class Predictions(NamedTuple):

@@ -15,7 +15,7 @@ from caromlab.agents.adapters import WrongTaskError
 from caromlab.agents.agent import Agent
 from caromlab.agents.fitting.fit_file import is_fit_file, load_fit
 from caromlab.agents.parameters import build_params, dotted, keyword_params, suggest
-from caromlab.agents.views import adapt
+from caromlab.agents.views import adapt, declared_env, task_of
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import TASK_NAMES, get_task
 
@@ -49,13 +49,13 @@ def is_outside(name: str) -> bool:
 
 
 def agent_tasks(name: str) -> tuple[str, ...]:
-    """The tasks that an agent plays. Outside code narrows them with the attribute `task`."""
+    """The tasks that an agent plays. Outside code narrows them with the attribute `env_id`."""
     if is_fit_file(name):
-        return (get_task(load_fit(name).task).name,)
+        return (load_fit(name).task,)
     if tasks := tuple(task for task in TASK_NAMES if name in builtin_agents(task)):
         return tasks
-    declared = getattr(_import_source(name, TASK_NAMES), "task", None)
-    return (get_task(declared).name,) if declared else TASK_NAMES
+    env_id = declared_env(_import_source(name, TASK_NAMES))
+    return (task_of(env_id),) if env_id else TASK_NAMES
 
 
 def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> Recipe:
@@ -67,12 +67,13 @@ def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) 
     if is_fit_file(name):
         fit = load_fit(name)
         code, values = fit.agent, dotted(fit.params) | values
-    source = (
-        pkgutil.resolve_name(builtin[code]) if code in builtin else _import_source(code, (task,))
-    )
     try:
+        known = builtin.get(code)
+        source = pkgutil.resolve_name(known) if known else _import_source(code, (task,))
         return Recipe(code, task, source, build_params(_params_type(source), values))
     except InputError as error:
+        if str(error).startswith((f"{name}: ", f"there is no agent {name!r}")):
+            raise
         raise InputError(f"{name}: {error}") from None
 
 
@@ -87,7 +88,7 @@ def build_agent(recipe: Recipe) -> Agent:
     if isinstance(source, type):
         source = source(recipe.params) if hasattr(source, "Params") else source(**keywords)
         keywords = {}
-    if recipe.name in builtin_agents(recipe.task):
+    if recipe.name in builtin_agents(recipe.task) and not declared_env(source):
         agent: Agent = source
         return agent
     act = getattr(source, "act", source)

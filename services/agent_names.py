@@ -33,15 +33,18 @@ def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = Non
     # These load numba, which a process that needs only a label should not wait for.
     from caromlab.agents.adapters import WrongTaskError
     from caromlab.agents.registry import make_agent
-    from caromlab.agents.views import adapt
+    from caromlab.agents.views import adapt, declared_env, task_of
+    from caromlab.envs.task import get_task
 
     if not is_address(name):
         return make_agent(name, task, settings)
     from caromlab.services.remote_agent import RemoteAgent
 
-    remote = RemoteAgent(name, settings or {})
-    if remote.task not in (None, task):
+    remote = RemoteAgent(name, get_task(task).env_id, settings or {})
+    try:
+        if (own := task_of(str(declared_env(remote)))) != task:
+            raise WrongTaskError(name, own, task)
+        return adapt(remote, remote.act, task)
+    except InputError:
         remote.close()
-        raise WrongTaskError(name, str(remote.task), task)
-    remote.playing = task
-    return adapt(remote, remote.act, task)
+        raise

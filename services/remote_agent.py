@@ -30,8 +30,8 @@ class Reply(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Hello(Reply, frozen=True):
     """The reply to `hello`."""
 
-    task: str | None = None
-    observation: str = "state"
+    env_id: str | None = None
+    obs_type: str = "state"
 
 
 class Answer(Reply, frozen=True):
@@ -49,7 +49,7 @@ R = TypeVar("R", bound=Reply)
 class RemoteAgent:
     """The near end of the protocol. The setting `timeout_s` is ours; the rest go to the agent."""
 
-    def __init__(self, address: str, settings: Mapping[str, Any]) -> None:
+    def __init__(self, address: str, env_id: str, settings: Mapping[str, Any]) -> None:
         self._address = address
         self._settings = dict(settings)
         self._timeout_s = _timeout_s(self._settings.pop("timeout_s", 5.0))
@@ -67,11 +67,10 @@ class RemoteAgent:
             if isinstance(error, AgentError):
                 raise
             raise InputError(f"{address}: an agent's address is tcp://HOST:PORT") from None
-        self.task, self.observation = hello.task, hello.observation
-        self.playing = hello.task
+        self.env_id, self.obs_type = hello.env_id or env_id, hello.obs_type
 
     def reset(self, seed: int) -> None:
-        self._ask(Reply, "reset", task=self.playing, seed=seed)
+        self._ask(Reply, "reset", env_id=self.env_id, seed=seed)
 
     def act(self, observation: NDArray[Any]) -> Any:
         values = observation.tobytes() if observation.dtype == np.uint8 else observation.tolist()

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
 from caromlab.agents.fitting.problem import Problem
@@ -91,11 +89,7 @@ def compare_agents(
             if ablate or refit_ablations:
                 models.extend(_ablations(jobs, full_method, full, refit_ablations))
     if profile.clock:
-        belief = np.empty(data.shares.shape)
-        for fold in range(method.folds):
-            train, test = data.select_scenes(folds != fold), data.select_scenes(folds == fold)
-            belief[data.rows_of(folds == fold)] = profile.clock(train, test)
-        said = "the mean press rate at each time"
+        belief, said = profile.clock(data, folds), "the mean press rate at each time"
         models.append(
             Model("clock baseline", estimate(data, belief), profile.paper_agents[0], said, [])
         )

@@ -8,6 +8,7 @@ import msgspec
 
 from caromlab.envs.documents import check_version, read_document
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import get_task
 
 FORMAT = "caromlab-fit"
 FORMAT_VERSION = 1
@@ -46,6 +47,7 @@ def load_fit(path: str | os.PathLike[str]) -> FitFile:
             raise InputError(f"not a fit file: it lacks 'format': '{FORMAT}'")
         check_version(document.get("version"), "fit", FORMAT_VERSION)
         fit = msgspec.convert(document, FitFile)
+        get_task(fit.task)
         if is_fit_file(fit.agent):
             raise InputError("'agent' must name an agent, not another fit file")
     except (InputError, msgspec.ValidationError) as error:

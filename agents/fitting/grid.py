@@ -61,9 +61,9 @@ def _errors(
 
 
 def _outputs(problem: Problem, values: Values, axis: str, along: list[float]) -> Sequence[Output]:
-    plan = problem.plan
+    plan, gaze = problem.plan, problem.data.gaze is not None
     if plan.sweep and axis == list(plan.grid)[-1]:
-        gaze = problem.data.gaze is not None
         return plan.sweep(problem.params(values), along, problem.simulation(values), gaze)
     cells = [values | {axis: value} for value in along]
-    return [plan.decide(problem.params(cell), problem.simulation(cell)) for cell in cells]
+    outputs = [plan.decide(problem.params(cell), problem.simulation(cell)) for cell in cells]
+    return list(map(problem.traced, cells)) if gaze and outputs[0].traces is None else outputs

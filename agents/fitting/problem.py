@@ -116,6 +116,13 @@ class Problem:
 
         return at
 
+    def traced(self, values: Values) -> Output:
+        """The agent's decisions with their traces, for which the agent itself must run."""
+        agent = build_agent(self.recipe._replace(params=self.params(values)))
+        played = join([play(agent, episode, self.seed, traces=True) for episode in self.episodes])
+        traces = played.traces if played.traces and played.traces[0] is not None else None
+        return Output(played.belief, played.log_effort, traces)
+
     def valid_params(self, values: Values) -> Any:
         """As `params`, but None for values that are each in range and cannot go together."""
         try:

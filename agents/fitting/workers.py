@@ -13,9 +13,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from caromlab.agents.adapters import AgentError
-from caromlab.agents.cores import usable_cores
 from caromlab.agents.fitting.journal import Journal
 from caromlab.envs.errors import InputError
+from caromlab.envs.threads import usable_cores
 
 Job = tuple[Any, ...]
 """A module-level function and its arguments. It is called with the shared object first."""

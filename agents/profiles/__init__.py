@@ -7,7 +7,7 @@ from typing import Any
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import Output
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Floats, Ints
 
 Signal = Callable[[Output], float]
 
@@ -26,8 +26,8 @@ class Profile:
     """What a search squares and sums."""
     signals: Callable[[Dataset], Mapping[str, Signal]]
     """The errors, one for each kind of response in the data, by which a grid is ranked."""
-    clock: Callable[[Dataset, Dataset], Floats] | None = None
-    """`clock(train, test)`: the beliefs of the baseline that knows only the elapsed time."""
+    clock: Callable[[Dataset, Ints], Floats] | None = None
+    """`clock(data, folds)`: held-out beliefs of the baseline that knows only the elapsed time."""
 
 
 def task_profile(task: str) -> Profile:

@@ -8,7 +8,7 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import Output
 from caromlab.agents.predict import Predictions
 from caromlab.agents.profiles import Profile, Signal
-from caromlab.agents.scoring.clock import clock_belief
+from caromlab.agents.scoring.clock import held_out_clock_belief
 from caromlab.agents.scoring.measures import GREEN, RED, deviations
 from caromlab.envs.arrays import Floats
 
@@ -38,8 +38,16 @@ def _signals(data: Dataset) -> dict[str, Signal]:
 PROFILE = Profile(
     columns=_columns,
     paper_agents=("online",),
-    headline=("deviation", "any_r", "any_r_late", "choice_r", "choice_r_occluded", "score_r2"),
+    headline=(
+        "deviation",
+        "choice_r",
+        "any_r_late",
+        "any_r",
+        "score_r2",
+        "choice_r_occluded",
+        "choice_r_hidden",
+    ),
     residuals=_residuals,
     signals=_signals,
-    clock=clock_belief,
+    clock=held_out_clock_belief,
 )

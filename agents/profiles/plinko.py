@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from caromlab.agents.analysis.gaze_maps import HeatmapError
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import Output
 from caromlab.agents.predict import Predictions
@@ -37,7 +38,11 @@ def _signals(data: Dataset) -> dict[str, Signal]:
         residuals = _time_residuals(data, output)
         return float(residuals @ residuals) if len(residuals) else math.nan
 
-    return {"choices": choices, "response times": times}
+    signals: dict[str, Signal] = {"choices": choices, "response times": times}
+    if data.gaze is not None and len(data.gaze.x):
+        heatmaps = HeatmapError(data)
+        signals["gaze"] = lambda output: heatmaps(output.traces) if output.traces else math.nan
+    return signals
 
 
 def _time_residuals(data: Dataset, output: Output) -> Floats:

@@ -1,0 +1,110 @@
+"""The far end of a sandbox: play each episode that arrives on stdin."""
+
+import math
+import os
+import pickle
+import queue
+import random
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import IO, Any
+
+import numpy as np
+
+from caromlab.agents.adapters import AgentError, WrongTaskError
+from caromlab.agents.agent import Agent, Decision
+from caromlab.agents.bench.sandbox import ALIVE, Fault, Played, Request
+from caromlab.agents.predict import play
+from caromlab.envs.arrays import Observation
+from caromlab.envs.draws import fingerprint
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import Episode
+
+_SIGN_OF_LIFE_S = 0.05
+
+
+class _Metered:
+    """Counts an agent's simulations, and tells the parent that decisions still come."""
+
+    def __init__(self, agent: Agent, send: Callable[[Any], None]) -> None:
+        self._agent, self._send = agent, send
+        self._told_s = time.monotonic()
+        self.simulations = 0.0
+
+    def reset(self, seed: int) -> None:
+        self._agent.reset(seed)
+
+    def act(self, observation: Observation) -> Decision:
+        decision = self._agent.act(observation)
+        self.simulations += float(getattr(self._agent, "simulations", math.nan))
+        if time.monotonic() - self._told_s > _SIGN_OF_LIFE_S:
+            self._told_s = time.monotonic()
+            self._send(ALIVE)
+        return decision
+
+
+def main() -> None:
+    """Serve requests until the parent closes the pipe or dies."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # The pipes move to new descriptors, so that an agent may print without corrupting them.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    requests: queue.SimpleQueue[Request] = queue.SimpleQueue()
+    threading.Thread(target=_receive, args=(incoming, requests), daemon=True).start()
+
+    def send(reply: Any) -> None:
+        pickle.dump(reply, outgoing)
+        outgoing.flush()
+
+    agents: dict[tuple[str, str], Agent] = {}
+    send(ALIVE)
+    while True:
+        send(_serve(requests.get(), agents, send))
+
+
+def _receive(incoming: IO[bytes], requests: "queue.SimpleQueue[Request]") -> None:
+    try:
+        with suppress(EOFError):
+            while True:
+                requests.put(pickle.load(incoming))
+    except Exception:
+        traceback.print_exc()
+    os._exit(1)  # From this thread, since the agent may be stuck.
+
+
+def _serve(
+    request: Request, agents: dict[tuple[str, str], Agent], send: Callable[[Any], None]
+) -> Played | Fault:
+    key = request.agent, request.task
+    try:
+        if key not in agents:
+            _seed_globals(request.seed)
+            agents[key] = request.resolve(*key, request.settings)
+            send(ALIVE)
+        _seed_globals(request.seed + fingerprint(request.observations[0]))
+        agent = _Metered(agents[key], send)
+        predictions = play(agent, Episode(request.observations, request.time_s, -1), request.seed)
+        return Played(predictions, agent.simulations)
+    except WrongTaskError as error:
+        return Fault("other task", str(error))
+    except (Exception, SystemExit) as error:
+        ours = isinstance(error, InputError)
+        message = str(error) if ours else f"{type(error).__name__}: {error}"
+        kind = "bad answer" if isinstance(error, AgentError) else "crashed"
+        trace = "" if ours else traceback.format_exc()
+        return Fault(kind if key in agents else "did not load", message, trace)
+
+
+def _seed_globals(seed: int) -> None:
+    """So that a plain function that draws from a global generator is reproducible too."""
+    random.seed(seed)
+    np.random.seed(seed % 2**32)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""Play agents on suites, a few scenes to a job, each agent in a sandbox."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from caromlab.agents.bench.sandbox import Fault, Played, Request, Resolver, Sandbox
+from caromlab.agents.bench.suites import Loaded
+from caromlab.agents.fitting.workers import Compute, open_workers
+from caromlab.agents.registry import is_builtin
+from caromlab.envs.task import Episode
+
+_DECISIONS_PER_JOB = 250
+_SCENES_PER_JOB = 25
+
+
+class Match(NamedTuple):
+    """One agent on one suite."""
+
+    agent: str
+    suite: str
+    task: str
+
+
+class Stopped(NamedTuple):
+    """The fault that ended a match, and the scene that it came on."""
+
+    fault: Fault
+    scene: int
+
+
+Outcome = list[list[Played]] | Stopped
+"""By scene and run."""
+
+
+class Arena:
+    """What workers share. It pickles as its arguments; each thread has a sandbox of its own."""
+
+    def __init__(
+        self,
+        resolve: Resolver,
+        settings: Mapping[str, Mapping[str, Any]],
+        seeds: Sequence[int],
+        timeout_s: float,
+    ) -> None:
+        self._arguments = resolve, settings, seeds, timeout_s
+        self._sandboxes: dict[int, tuple[str, Sandbox]] = {}
+        self._stopped: dict[tuple[str, str], Stopped] = {}
+        self._closed = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Arena, self._arguments
+
+    def play(self, match: Match, first: int, episodes: Sequence[Episode]) -> Outcome:
+        """The job. After a fault, the rest of the match is not tried."""
+        resolve, settings, seeds, timeout_s = self._arguments
+        agent, suite, task = match
+        played: list[list[Played]] = []
+        if stopped := self._stopped.get((agent, suite)) or self._stopped.get((agent, task)):
+            return stopped
+        for scene, (observations, time_s, _) in enumerate(episodes, first):
+            played.append([])
+            for seed in seeds:
+                request = Request(resolve, agent, task, settings[agent], observations, time_s, seed)
+                reply = self._sandbox(agent).play(request, timeout_s)
+                if isinstance(reply, Fault):
+                    return self._stop(match, Stopped(reply, scene))
+                played[-1].append(reply)
+        return played
+
+    def close(self) -> None:
+        self._closed = True
+        for _, sandbox in list(self._sandboxes.values()):
+            sandbox.close()
+
+    def _stop(self, match: Match, stopped: Stopped) -> Stopped:
+        self._stopped[match.agent, match.suite] = stopped
+        if stopped.fault.kind == "hung":  # Each further try would cost the whole timeout.
+            fault = Fault("not run", f"it hung on {match.suite}")
+            self._stopped[match.agent, match.task] = Stopped(fault, -1)
+        return stopped
+
+    def _sandbox(self, agent: str) -> Sandbox:
+        """Built-in agents share a process. Any other has its own, whose state is all its own."""
+        if self._closed:
+            raise InterruptedError
+        wanted, thread = "" if is_builtin(agent) else agent, threading.get_ident()
+        holder, sandbox = self._sandboxes.get(thread, ("", None))
+        if sandbox and (holder != wanted or not sandbox.alive):
+            sandbox.close()
+            sandbox = None
+        self._sandboxes[thread] = wanted, (sandbox := sandbox or Sandbox())
+        return sandbox
+
+
+def play_matches(
+    arena: Arena, matches: Sequence[Match], suites: Mapping[str, Loaded], compute: Compute
+) -> dict[Match, Outcome]:
+    """Each match's outcome. Of several faults, that on the earliest scene is given."""
+    jobs = [
+        (Arena.play, match, first, episodes)
+        for match in matches
+        for first, episodes in _shards(suites[match.suite].episodes)
+    ]
+    parts: dict[int, Outcome] = {}
+    if jobs:
+        with open_workers(arena, compute, threads=True) as run:
+            try:
+                for index, part in run(jobs):
+                    parts[index] = part
+                    compute.progress("playing", len(parts), len(jobs))
+            finally:
+                arena.close()
+    by_match: dict[Match, list[Outcome]] = {match: [] for match in matches}
+    for index, job in enumerate(jobs):
+        by_match[job[1]].append(parts[index])
+    return {match: _joined(each) for match, each in by_match.items()}
+
+
+def _shards(episodes: list[Episode]) -> Iterator[tuple[int, list[Episode]]]:
+    size = min(_SCENES_PER_JOB, max(1, _DECISIONS_PER_JOB // len(episodes[0].time_s)))
+    for first in range(0, len(episodes), size):
+        yield first, episodes[first : first + size]
+
+
+def _joined(parts: list[Outcome]) -> Outcome:
+    if stops := [part for part in parts if isinstance(part, Stopped)]:
+        return min(stops, key=lambda stopped: (stopped.scene < 0, stopped.scene))
+    return [scene for part in parts if isinstance(part, list) for scene in part]

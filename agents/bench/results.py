@@ -1,0 +1,107 @@
+"""Turn what an agent did on a suite into figures with intervals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.agents.bench.sandbox import Played
+from caromlab.agents.bench.suites import Loaded, task_rules
+from caromlab.agents.predict import join
+from caromlab.agents.scoring.bootstrap import Estimate, mean_estimate
+from caromlab.agents.scoring.measures import scene_means
+from caromlab.agents.scoring.scores import MEASURES, estimate
+from caromlab.envs.arrays import Bools, Floats
+
+Figures = dict[str, Estimate]
+
+
+class Entry(NamedTuple):
+    """One agent's results on one suite. Colour swaps are undone."""
+
+    skill: Figures
+    by_difficulty: dict[str, Figures]
+    likeness: Figures
+    """Empty for a suite without people."""
+    share_of_ceiling: Figures
+    belief: Floats
+
+    @property
+    def figures(self) -> Figures:
+        return self.skill | self.likeness
+
+
+class Failure(NamedTuple):
+    agent: str
+    suite: str
+    kind: str
+    message: str
+    scene: str | None
+    traceback: str
+
+
+@dataclass(frozen=True)
+class Standing:
+    """All agents' results on one suite, best first."""
+
+    loaded: Loaded
+    entries: dict[str, Entry]
+    reference: str
+    """The agent that the others are compared with."""
+    ceilings: dict[str, float]
+    people: Figures
+    """People's own task scores, if the suite has people."""
+
+    def differences(self, agent: str) -> Figures:
+        """An agent's figures less the reference's, paired by scene."""
+        other = self.entries[self.reference].figures
+        return {key: value - other[key] for key, value in self.entries[agent].figures.items()}
+
+    def least_alike(self, agent: str, count: int) -> dict[int, float]:
+        """The scenes where the agent is furthest from people, with the total variation there."""
+        data = self.loaded.data
+        distance = np.abs(self.entries[agent].belief - data.shares).sum(axis=1) / 2
+        gaps = scene_means(distance, data.scene_of_row)
+        return {int(i): float(gaps[i]) for i in np.argsort(-gaps, kind="stable")[:count]}
+
+
+def score_entry(
+    loaded: Loaded,
+    played: list[list[Played]],
+    levels: Mapping[str, Bools],
+    ceilings: Mapping[str, float],
+) -> Entry:
+    """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
+    data = loaded.data
+    runs = [join([each.predictions for each in run]) for run in zip(*played, strict=True)]
+    taken = np.mean([np.eye(len(data.task.actions))[run.action] for run in runs], axis=0)
+    belief = loaded.unswap(np.mean([run.belief for run in runs], axis=0))
+    by_scene = dict(task_rules(data.task.name).skill(loaded.unswap(taken), data))
+    by_scene["simulations"] = np.mean(
+        [[run.simulations for run in each] for each in played], axis=1
+    )
+    likeness = {}
+    if loaded.suite.study:
+        measured = estimate(data, belief, np.mean([run.log_effort for run in runs], axis=0))
+        likeness = {key: measured[key] for key in measured if key not in ("accuracy", "mean_score")}
+    return Entry(
+        means(by_scene),
+        {level: means(by_scene, scenes) for level, scenes in levels.items() if scenes.any()},
+        likeness,
+        {key: _share(key, likeness[key], ceilings[key]) for key in likeness if key in ceilings},
+        belief,
+    )
+
+
+def means(by_scene: Mapping[str, Floats], scenes: Bools | bool = True) -> Figures:
+    """Each figure's mean over these scenes."""
+    return {key: mean_estimate(np.where(scenes, each, np.nan)) for key, each in by_scene.items()}
+
+
+def _share(measure: str, figure: Estimate, ceiling: float) -> Estimate:
+    """1 is as close to people as their own noise allows, for an error as for a correlation."""
+    if MEASURES[measure].higher_is_better:
+        return Estimate(figure.value / ceiling, figure.resamples / ceiling)
+    with np.errstate(divide="ignore"):
+        return Estimate(float(np.divide(ceiling, figure.value)), ceiling / figure.resamples)

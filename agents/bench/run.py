@@ -1,0 +1,161 @@
+"""Benchmark agents: how well they do, and how closely they behave like people."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from caromlab.agents.bench.playing import Arena, Match, Outcome, Stopped, play_matches
+from caromlab.agents.bench.results import Entry, Failure, Standing, means, score_entry
+from caromlab.agents.bench.sandbox import Resolver
+from caromlab.agents.bench.suites import Loaded, Suite, choose_suites, load_suite, task_rules
+from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.parameters import dotted, settings_by_agent, suggest
+from caromlab.agents.profiles import task_profile
+from caromlab.agents.registry import agent_tasks, find_agent, is_builtin, is_outside, make_agent
+from caromlab.agents.scoring.ceilings import noise_ceilings
+from caromlab.agents.scoring.scores import MEASURES
+from caromlab.envs.draws import check_seed
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import TASK_NAMES
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    agents: tuple[str, ...]
+    """Those that were named. The others in the standings are there for comparison."""
+    settings: Mapping[str, Mapping[str, Any]]
+    seeds: tuple[int, ...]
+    standings: dict[str, Standing]
+    failures: list[Failure]
+    notes: list[str]
+
+
+def run_bench(
+    agents: Sequence[str],
+    settings: Mapping[str, Any] | None = None,
+    *,
+    suites: Sequence[str] = (),
+    baselines: bool = True,
+    against: str | None = None,
+    runs: int = 1,
+    seed: int = 0,
+    timeout_s: float = 60.0,
+    compute: Compute | None = None,
+    resolve: Resolver = make_agent,
+    servers: Collection[str] = (),
+) -> Benchmark:
+    """Play each agent on each suite of its tasks, beside the baselines and the papers' models.
+
+    An agent that fails is reported in `failures`, and all other results are kept. `servers` are
+    those agents that are one outside process, and so play one episode at a time, from here.
+    """
+    named, compute = tuple(dict.fromkeys(agents)), compute or Compute()
+    _check(named, runs, seed, timeout_s)
+    given = settings_by_agent(named, dotted(settings or {}))
+    tasks = {name: _tasks_of(name, given[name]) for name in named}
+    chosen = [s for s in choose_suites(suites) if any(s.task in each for each in tasks.values())]
+    others = {s.task: _references(s.task) if baselines else () for s in chosen}
+    if against not in (None, *(known := [*named, *(n for each in others.values() for n in each)])):
+        raise InputError(f"{against!r} is not among the agents; {suggest(str(against), known)}")
+    loaded, notes = _load(chosen, suites, seed)
+    seeds = tuple(range(seed, seed + runs))
+
+    def play(matches: list[Match], where: Compute) -> dict[Match, Outcome]:
+        values = {match.agent: given.get(match.agent, {}) for match in matches}
+        return play_matches(Arena(resolve, values, seeds, timeout_s), matches, loaded, where)
+
+    places = [(each.suite.name, each.suite.task) for each in loaded.values()]
+    matches = [Match(name, *place) for name in named for place in places if place[1] in tasks[name]]
+    alone = replace(compute, jobs=1, scheduler=None)
+    outcomes = play([match for match in matches if match.agent in servers], alone)
+    outcomes |= play([match for match in matches if match.agent not in servers], compute)
+    played = [p for p in places if any(isinstance(outcomes.get(Match(n, *p)), list) for n in named)]
+    extra = [Match(name, *p) for p in played for name in others[p[1]] if name not in named]
+    outcomes |= play(extra, compute)
+    outcomes = {match: each for match, each in outcomes.items() if not _is_other_task(each)}
+    if idle := [name for name in named if all(match.agent != name for match in outcomes)]:
+        if not outcomes:
+            raise InputError(f"{', '.join(idle)}: none of these suites is of its task")
+        notes.append(f"{', '.join(idle)}: not run, since none of these suites is of its task")
+    standings = {suite: _standing(loaded[suite], outcomes, against) for suite, _ in played}
+    return Benchmark(named, given, seeds, standings, _failures(outcomes, loaded), notes)
+
+
+def _check(agents: Sequence[str], runs: int, seed: int, timeout_s: float) -> None:
+    if not agents:
+        raise InputError("name at least one agent")
+    if not 1 <= runs <= 1000:
+        raise InputError(f"runs must be from 1 to 1000, not {runs}")
+    if not 0 < timeout_s <= 86_400:
+        raise InputError(f"the timeout is above 0 s and at most a day, not {timeout_s}")
+    check_seed(check_seed(seed) + runs - 1)
+
+
+def _tasks_of(name: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """Outside code is not imported here, where its crash would end everything."""
+    if is_outside(name):
+        return TASK_NAMES
+    tasks = agent_tasks(name)
+    if is_builtin(name):
+        for task in tasks:
+            find_agent(name, task, settings)
+    return tasks
+
+
+def _references(task: str) -> tuple[str, ...]:
+    return task_profile(task).paper_agents + task_rules(task).baselines
+
+
+def _load(
+    chosen: Sequence[Suite], asked: Sequence[str], seed: int
+) -> tuple[dict[str, Loaded], list[str]]:
+    """A study that is not on this machine is skipped with a note, unless it was asked for."""
+    loaded, notes = {}, []
+    for suite in chosen:
+        try:
+            loaded[suite.name] = load_suite(suite, seed)
+        except InputError as error:
+            if not suite.study or {suite.name, suite.study} & set(asked):
+                raise
+            notes.append(f"{suite.name} was skipped: {error}")
+    return loaded, notes
+
+
+def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | None) -> Standing:
+    suite, data = loaded.suite, loaded.data
+    rules, profile = task_rules(suite.task), task_profile(suite.task)
+    ceilings = noise_ceilings(data) if suite.study else {}
+    levels = rules.difficulty(data.scenes)
+    entries = {
+        match.agent: score_entry(loaded, outcome, levels, ceilings)
+        for match, outcome in outcomes.items()
+        if match.suite == suite.name and isinstance(outcome, list)
+    }
+    reference = next(n for n in (against, *profile.paper_agents, *entries) if n in entries)
+    ranked = sorted(entries.items(), key=lambda item: _badness(item[1], profile.headline[0]))
+    people = means(rules.skill(data.shares, data)) if suite.study else {}
+    return Standing(loaded, dict(ranked), reference, ceilings, people)
+
+
+def _badness(entry: Entry, measure: str) -> float:
+    """A suite with people is ranked by likeness, and any other by its first task score."""
+    value = -next(iter(entry.skill.values())).value
+    if entry.likeness:
+        value = entry.likeness[measure].value * (-1 if MEASURES[measure].higher_is_better else 1)
+    return math.inf if math.isnan(value) else value
+
+
+def _is_other_task(outcome: Outcome) -> bool:
+    return isinstance(outcome, Stopped) and outcome.fault.kind == "other task"
+
+
+def _failures(outcomes: Mapping[Match, Outcome], loaded: Mapping[str, Loaded]) -> list[Failure]:
+    failures = []
+    for (agent, suite, _), outcome in outcomes.items():
+        if isinstance(outcome, Stopped):
+            kind, message, traceback = outcome.fault
+            began = kind not in ("did not load", "not run")
+            scene = loaded[suite].data.scenes[outcome.scene].name if began else None
+            failures.append(Failure(agent, suite, kind, message, scene, traceback))
+    return failures

@@ -1,0 +1,110 @@
+"""Run an agent in a process of its own, so that a crash or a hang costs only its own results.
+
+This is a plain subprocess because a Dask worker may not start a `multiprocessing` child. It guards
+against accidents, and is no defence against code that means harm.
+"""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO, Any, NamedTuple
+
+from caromlab.agents.agent import Agent
+from caromlab.agents.predict import Predictions
+from caromlab.envs.arrays import Floats, Observation
+
+Resolver = Callable[[str, str, Mapping[str, Any]], Agent]
+"""Makes an agent from its name, its task and its settings. It must be a module-level function."""
+
+ALIVE = "alive"
+_START_S = 300  # Python's own start is not the agent's fault, however loaded the machine.
+
+
+class Request(NamedTuple):
+    """One episode to play. The answer stays behind."""
+
+    resolve: Resolver
+    agent: str
+    task: str
+    settings: Mapping[str, Any]
+    observations: Observation
+    time_s: Floats
+    seed: int
+
+
+class Played(NamedTuple):
+    predictions: Predictions
+    simulations: float
+
+
+class Fault(NamedTuple):
+    """Why an agent gave no result."""
+
+    kind: str
+    """`crashed`, `hung`, `bad answer`, `did not load`, or `other task`, which is no failure."""
+    message: str
+    traceback: str = ""
+
+
+class Sandbox:
+    """One child process. After it has died or hung, `alive` is false."""
+
+    def __init__(self) -> None:
+        path = os.pathsep.join(filter(None, sys.path))
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "caromlab.agents.bench.child"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": path},
+        )
+        self._replies: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        reading = self._process.stdout, self._replies
+        threading.Thread(target=_read, args=reading, daemon=True).start()
+        self.close = weakref.finalize(self, _stop, self._process)
+        self._started = False
+
+    @property
+    def alive(self) -> bool:
+        return self.close.alive
+
+    def play(self, request: Request, timeout_s: float) -> Played | Fault:
+        """Wait for as long as each decision comes within `timeout_s` of the one before."""
+        assert self._process.stdin is not None
+        with suppress(OSError, ValueError):  # A dead child is reported below, with its exit code.
+            pickle.dump(request, self._process.stdin)
+            self._process.stdin.flush()
+        while True:
+            try:
+                reply = self._replies.get(timeout=timeout_s if self._started else _START_S)
+            except queue.Empty:
+                self.close()
+                return Fault("hung", f"no decision within {timeout_s:g} s")
+            self._started = True
+            if reply is None:
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(timeout=5)
+                self.close()
+                return Fault("crashed", f"its process ended with code {self._process.returncode}")
+            if isinstance(reply, Played | Fault):
+                return reply
+
+
+def _read(stream: IO[bytes], replies: "queue.SimpleQueue[Any]") -> None:
+    with stream, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            replies.put(pickle.load(stream))
+    replies.put(None)
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    process.kill()
+    process.wait()
+    assert process.stdin is not None
+    with suppress(OSError):
+        process.stdin.close()

@@ -1,0 +1,81 @@
+"""`caromlab bench`."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from caromlab.services.cli.long_work import Cores, Scheduler, show_progress
+from caromlab.services.cli.output import Json, Settings, parse_settings, print_json
+
+
+def bench(
+    *agents: str,
+    suite: Annotated[Sequence[str], Parameter(negative="")] = (),
+    out: Path | None = None,
+    baselines: bool = True,
+    against: str | None = None,
+    runs: int = 1,
+    timeout: float = 60.0,
+    settings: Settings = (),
+    seed: int = 0,
+    jobs: Cores = None,
+    scheduler: Scheduler = None,
+    json: Json = False,
+) -> int:
+    """Rank agents by skill and by likeness to people. The exit code is 1 if an agent failed.
+
+    Parameters
+    ----------
+    agents
+        Built-in names, module:callable, plug-ins, fit files, or tcp://HOST:PORT. With several,
+        --set takes AGENT:key=value for one of them.
+    suite
+        A suite, or plinko or bumper for all of a task's. Repeatable. The default is all.
+    out
+        A folder for leaderboard.html and results.json.
+    baselines
+        Add the baselines and the papers' models.
+    against
+        The agent that paired differences are taken from. The default is the paper's model.
+    runs
+        How often each scene is played. Raise it for an agent that samples its actions.
+    timeout
+        Seconds that an agent may take to load, or to make one decision.
+    seed
+        Seeds the agents and the colour swaps. The scenes never change.
+    """
+    from caromlab.agents.fitting.workers import Compute
+    from caromlab.services.cli.tables import print_table
+    from caromlab.services.leaderboard import benchmark, save_benchmark, tables
+    from caromlab.services.leaderboard.document import to_document
+
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+    with show_progress() as progress:
+        result = benchmark(
+            agents,
+            parse_settings(settings),
+            suites=suite,
+            baselines=baselines,
+            against=against,
+            runs=runs,
+            seed=seed,
+            timeout_s=timeout,
+            compute=Compute(jobs, scheduler, progress=progress),
+        )
+    if json:
+        print_json(to_document(result))
+    else:
+        for name, standing in result.standings.items():
+            print(f"{name}, {len(standing.loaded.episodes)} scenes")
+            print_table(tables.overview(standing))
+            print()
+    lines = [*result.notes, *tables.failure_lines(result)]
+    if out:
+        lines.append("wrote " + " and ".join(map(str, save_benchmark(result, out))))
+    for line in lines:
+        print("caromlab:", line, file=sys.stderr)
+    return 1 if result.failures else 0

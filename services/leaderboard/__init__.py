@@ -1,0 +1,31 @@
+"""The benchmark for agents of every kind, and its results as tables, JSON and a page."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from caromlab.agents.bench.run import Benchmark, run_bench
+from caromlab.services.agent_names import is_address, resolve_agent
+from caromlab.services.leaderboard.document import to_document
+
+
+def benchmark(
+    agents: Sequence[str], settings: Mapping[str, Any] | None = None, **options: Any
+) -> Benchmark:
+    """As `run_bench`, but an agent may also be a process that answers over ZeroMQ."""
+    servers = [name for name in agents if is_address(name)]
+    return run_bench(agents, settings, resolve=resolve_agent, servers=servers, **options)
+
+
+def save_benchmark(result: Benchmark, folder: str | os.PathLike[str]) -> list[Path]:
+    """Write `leaderboard.html` and `results.json` into a folder."""
+    from caromlab.services.leaderboard.page import write_leaderboard  # Only this needs matplotlib.
+
+    page, document = Path(folder, "leaderboard.html"), Path(folder, "results.json")
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    document.write_bytes(msgspec.json.format(msgspec.json.encode(to_document(result))))
+    write_leaderboard(result, page)
+    return [page, document]

@@ -1,0 +1,91 @@
+"""A benchmark's results as tables, for the terminal and for the page."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from caromlab.agents.bench.results import Figures, Standing
+from caromlab.agents.bench.run import Benchmark
+from caromlab.agents.profiles import task_profile
+from caromlab.agents.scoring.scores import MEASURES
+from caromlab.services.reports.page import Table
+
+
+def label(measure: str) -> str:
+    return MEASURES[measure].label if measure in MEASURES else measure
+
+
+def headline(standing: Standing) -> list[str]:
+    """The measures of likeness that matter most, of those that this suite has."""
+    measured = standing.entries[standing.reference].likeness
+    return [key for key in task_profile(standing.loaded.suite.task).headline if key in measured]
+
+
+def overview(standing: Standing) -> Table:
+    """The main figures, few enough for a terminal."""
+    if not standing.people:
+        return skill_table(standing)._replace(caption="")
+    skill, (first, *others) = next(iter(standing.people)), headline(standing)[:3]
+    rows: list[list[object]] = []
+    for agent, entry in standing.entries.items():
+        share = entry.share_of_ceiling.get(first)
+        figures = [entry.skill[skill], entry.likeness[first], share and share.value]
+        rows.append([agent, *figures, *map(entry.likeness.get, others)])
+    ceilings = [standing.ceilings.get(key) for key in (first, *others)]
+    rows.append(["people", standing.people[skill], ceilings[0], None, *ceilings[1:]])
+    columns = ["agent", label(skill), label(first), "share of ceiling", *map(label, others)]
+    return Table(columns, rows, "For likeness, the row of people holds the noise ceiling.")
+
+
+def skill_table(standing: Standing) -> Table:
+    figures = {agent: entry.skill for agent, entry in standing.entries.items()}
+    keys = list(figures[standing.reference])
+    caption = "Task scores. Simulations are per scene, for agents that report them."
+    return _table(figures | ({"people": standing.people} if standing.people else {}), keys, caption)
+
+
+def difficulty_tables(standing: Standing) -> Iterator[Table]:
+    levels = list(standing.entries[standing.reference].by_difficulty)
+    for key in standing.entries[standing.reference].skill:
+        figures = {
+            agent: {level: each[key] for level, each in entry.by_difficulty.items()}
+            for agent, entry in standing.entries.items()
+        }
+        yield _table(figures, levels, f"{label(key).capitalize()}, by difficulty.")
+
+
+def likeness_table(standing: Standing) -> Table:
+    keys = headline(standing)
+    figures = {agent: entry.likeness for agent, entry in standing.entries.items()}
+    table = _table(figures, keys, "Likeness to people. For an error, the ceiling is a floor.")
+    return table._replace(rows=[*table.rows, ["noise ceiling", *map(standing.ceilings.get, keys)]])
+
+
+def ceiling_table(standing: Standing) -> Table:
+    keys = [key for key in headline(standing) if key in standing.ceilings]
+    figures = {agent: entry.share_of_ceiling for agent, entry in standing.entries.items()}
+    caption = "Share of the noise ceiling: the figure over its ceiling, or a floor over its error."
+    return _table(figures, keys, caption)
+
+
+def difference_table(standing: Standing) -> Table:
+    keys = [*list(standing.entries[standing.reference].skill)[:1], *headline(standing)]
+    figures = {a: standing.differences(a) for a in standing.entries if a != standing.reference}
+    return _table(figures, keys, f"Each agent minus {standing.reference}, paired by scene.")
+
+
+def failure_lines(result: Benchmark) -> list[str]:
+    """One line for each agent and cause, with the suites that it cost."""
+    places = defaultdict(list)
+    for agent, suite, kind, message, scene, _ in result.failures:
+        places[agent, kind, " ".join(message.split())].append(
+            f"{suite} at {scene}" if scene else suite
+        )
+    return [
+        f"{agent}: {kind}: {message} ({', '.join(where)})"
+        for (agent, kind, message), where in places.items()
+    ]
+
+
+def _table(figures: Mapping[str, Figures], keys: Sequence[str], caption: str = "") -> Table:
+    rows = [[agent, *map(each.get, keys)] for agent, each in figures.items()]
+    return Table(["agent", *map(label, keys)], rows, caption)

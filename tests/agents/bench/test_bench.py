@@ -1,0 +1,155 @@
+import json
+
+import numpy as np
+import psutil
+import pytest
+
+from caromlab.agents.bench.run import run_bench
+from caromlab.agents.bench.suites import choose_suites, load_suite
+from caromlab.agents.data.studies import load_study
+from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.predict import predict
+from caromlab.agents.scoring.scores import score
+from caromlab.envs.errors import InputError
+from caromlab.services.leaderboard import save_benchmark
+from caromlab.services.leaderboard.tables import failure_lines
+
+OUTSIDE = "tests.agents.outside_agents"
+ALONE = Compute(jobs=1)
+
+
+@pytest.fixture(scope="module")
+def with_people(data):
+    agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025"]
+    return run_bench(agents, suites=suites, compute=ALONE)
+
+
+def test_a_suites_scenes_change_only_with_its_version():
+    loaded = {s.name: load_suite(s, 0).data for s in choose_suites() if not s.study}
+    found = {name: "".join(map(str, data.answers[:24])) for name, data in loaded.items()}
+    assert found == {
+        "plinko-test-v1": "210122212121111111012020",
+        "plinko-ood-v1": "102011120201121000002200",
+        "bumper-test-v1": "222121211222222112221111",
+        "bumper-ood-v1": "122112221212112121211211",
+        "bumper-qualitative-v1": "122121121222211122212112",
+        "bumper-occluded-v1": "112221211112221212212211",
+    }
+
+
+def test_always_red_scores_the_same_as_no_key_and_is_unlike_people(with_people):
+    entry = with_people.standings["jtap2025-v1"].entries[f"{OUTSIDE}:constant"]
+    assert entry.skill["score"].value == pytest.approx(20)
+    assert entry.likeness["choice_r"].low < 0 < entry.likeness["choice_r"].high
+
+
+def test_swaps_are_undone_for_an_agent_that_knows_the_answer(with_people):
+    standing = with_people.standings["jtap2025-v1"]
+    assert 10 < standing.loaded.swapped.sum() < 40
+    assert standing.entries["oracle"].skill["score"].value > 110
+
+
+def test_likeness_is_that_of_the_agents_own_predictions(with_people):
+    study, standing = load_study("plinko2022"), with_people.standings["plinko2022-v1"]
+    own = predict("sequential", study.task, study.scenes)
+    expected, entry = score(study, own.belief, own.log_effort), standing.entries["sequential"]
+    for name, figure in entry.likeness.items():
+        assert figure.low < figure.value == pytest.approx(expected[name])
+    assert entry.skill["accuracy"].value == np.mean(own.action == study.answers)
+    assert 0.9 < entry.share_of_ceiling["judgment_r"].value < 1
+    assert 0.2 < entry.share_of_ceiling["judgment_rmse"].value < 0.5
+    assert standing.people["accuracy"].value == pytest.approx(0.715, abs=0.001)
+    levels = [each["accuracy"].value for each in entry.by_difficulty.values()]
+    assert levels == sorted(levels, reverse=True)
+
+
+def test_a_paired_difference_is_tighter_than_its_two_figures(with_people):
+    standing = with_people.standings["plinko2022-v1"]
+    paired = standing.differences("uniform")["accuracy"].resamples.var()
+    apart = [standing.entries[name].skill["accuracy"] for name in ("uniform", "sequential")]
+    assert paired < 0.7 * sum(each.resamples.var() for each in apart)
+
+
+def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp_path):
+    page_file, results = save_benchmark(with_people, tmp_path)
+    page = browser.new_page()
+    page.goto(page_file.as_uri())
+    assert page.locator("h2").all_inner_texts() == ["plinko2022-v1", "jtap2025-v1", "Method"]
+    assert f"{OUTSIDE}:constant" in page.locator("table").first.inner_text()
+    widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
+    assert len(widths) == 4
+    assert min(widths) > 0
+    page.close()
+    document = json.loads(results.read_text())
+    assert document["seeds"] == [0]
+    assert "numba" in document["versions"]
+    assert len(document["suites"]["jtap2025-v1"]["agents"]["online"]["least_alike"]) == 4
+
+
+def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
+    names = ["raises", "exits", "out_of_range", "absent", "guesses"]
+    before = set(psutil.Process().children())
+    result = run_bench(
+        [f"{OUTSIDE}:{name}" for name in names],
+        suites=["plinko-ood"],
+        baselines=False,
+        compute=ALONE,
+    )
+    raised, exited, answered, absent = failure_lines(result)
+    assert "crashed: ZeroDivisionError" in raised
+    assert "(plinko-ood-v1 at ood_0)" in raised
+    assert "1 // 0" in result.failures[0].traceback
+    assert "crashed: its process ended with code 7" in exited
+    assert "bad answer: an action is a whole number from 0 to 2, not 3" in answered
+    assert "did not load" in absent
+    (kept,) = result.standings["plinko-ood-v1"].entries.values()
+    assert kept.skill["accuracy"].value == pytest.approx(1 / 3, abs=0.1)
+    assert set(psutil.Process().children()) <= before
+
+
+def test_an_agent_that_hangs_is_stopped_once(cli):
+    suites = ["--suite", "plinko-test", "--suite", "plinko-ood"]
+    result = cli("bench", f"{OUTSIDE}:hangs", *suites, "--timeout", 0.5, "--jobs", 1)
+    assert result.code == 1
+    assert "hung: no decision within 0.5 s (plinko-test-v1 at test_0)" in result.err
+    assert "not run: it hung on plinko-test-v1 (plinko-ood-v1)" in result.err
+
+
+def test_an_agent_that_draws_from_numpy_gets_the_same_results_on_any_cores():
+    options = {"suites": ["plinko-ood"], "baselines": False, "runs": 2}
+    one, two = (
+        run_bench([f"{OUTSIDE}:guesses"], compute=Compute(jobs), **options)
+        .standings["plinko-ood-v1"]
+        .entries[f"{OUTSIDE}:guesses"]
+        .belief
+        for jobs in (1, 2)
+    )
+    np.testing.assert_array_equal(one, two)
+    assert set(one.ravel()) == {0, 0.5, 1}
+
+
+def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CAROMLAB_DATA", str(tmp_path))
+    result = cli(
+        "bench", f"{OUTSIDE}:two_looks", "--no-baselines", "--suite", "plinko", "--jobs", 1
+    )
+    assert result.code == 0
+    assert "plinko2022-v1 was skipped" in result.err
+    assert "2.000 [2.000, 2.000]" in result.out
+    assert cli("bench", "uniform", "--suite", "plinko2022").code == 1
+
+
+@pytest.mark.parametrize(
+    ("agents", "options", "cause"),
+    [
+        ([], {}, "at least one agent"),
+        (["unifrom"], {}, "did you mean 'uniform'"),
+        (["uniform"], {"suites": ["plinko-odd"]}, "did you mean 'plinko-ood'"),
+        (["uniform"], {"suites": ["bumper"]}, "none of these suites"),
+        (["uniform"], {"settings": {"sample": 1}}, "did you mean 'samples'"),
+        (["uniform"], {"against": "online"}, "not among the agents"),
+    ],
+)
+def test_a_mistake_in_the_request_is_refused_before_any_play(agents, options, cause):
+    with pytest.raises(InputError, match=cause):
+        run_bench(agents, **options)

@@ -1,0 +1,42 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import least_squares
+
+from caromlab.agents.fitting.descent import Schedule, loss, minimise, spread_points
+from caromlab.agents.fitting.grid import mean_ranks
+
+FULL = Schedule(rounds=40)
+
+
+@given(st.integers(0, 2**32), st.integers(1, 6))
+def test_it_matches_scipy_on_bounded_linear_problems(seed, dimensions):
+    random = np.random.default_rng(seed)
+    matrix = random.normal(size=(30, dimensions))
+    target = matrix @ random.uniform(-0.3, 1.3, dimensions) + random.normal(size=30)
+
+    def residuals(point):
+        return matrix @ point - target
+
+    _, found = minimise(residuals, spread_points(1, dimensions), FULL)
+    reference = least_squares(residuals, np.full(dimensions, 0.5), bounds=(0, 1))
+    assert loss(found) <= loss(reference.fun) * 1.001
+
+
+def test_it_descends_a_staircase_whose_slope_is_zero_everywhere():
+    best = np.array([0.83, 0.21])
+    point, _ = minimise(lambda at: np.round(at * 40) / 40 - best, spread_points(1, 2), FULL)
+    assert np.abs(point - best).max() < 0.03
+
+
+def test_it_keeps_out_of_a_region_without_residuals():
+    def residuals(point):
+        return point - 0.9 if point[0] < 0.7 else np.empty(0)
+
+    point, _ = minimise(residuals, spread_points(1, 1), FULL)
+    assert 0.68 < point[0] < 0.7
+
+
+def test_ties_share_a_rank_and_a_missing_error_is_last():
+    errors = np.array([[1.0, 900.0], [1.0, np.nan], [5.0, 100.0]])
+    assert mean_ranks(errors).tolist() == [1.75, 2.25, 2.0]

@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from caromlab.agents.fitting.fit_file import load_fit, save_fit
+from caromlab.agents.registry import find_agent
+from caromlab.envs.errors import InputError
+
+STORED = Path(__file__).parents[2] / "formats" / "fit-v1.json"
+
+
+def test_the_stored_example_stands_for_its_agent_and_settings_override_it():
+    recipe = find_agent(str(STORED), "bumper", {"beta": "2"})
+    assert (recipe.name, recipe.params.lag_s, recipe.params.beta) == ("online", 0.953647, 2.0)
+
+
+def test_a_fit_is_saved_as_it_was_and_never_overwritten(tmp_path):
+    save_fit(load_fit(STORED), tmp_path / "a.json")
+    assert load_fit(tmp_path / "a.json") == load_fit(STORED)
+    with pytest.raises(InputError, match="never overwritten"):
+        save_fit(load_fit(STORED), tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2, "more": 1}, "newer than this caromlab"),
+        ({"format": "caromlab-scene"}, "not a fit file"),
+        ({"params": {"lag": 1}}, "did you mean 'lag_s'"),
+        ({"params": {"lag_s": -1}}, "lag_s"),
+        ({"task": "plinko"}, "is a plinko agent"),
+        ({"task": "pong"}, "no task 'pong'"),
+        ({"agent": "onlin"}, "did you mean 'online'"),
+        ({"agent": "a.json"}, "not another fit file"),
+    ],
+)
+def test_a_bad_fit_file_is_named_with_the_cause(tmp_path, change, cause):
+    (file := tmp_path / "a.json").write_text(json.dumps(json.loads(STORED.read_text()) | change))
+    with pytest.raises(InputError, match=rf"a\.json.*{cause}"):
+        find_agent(str(file), "bumper")

@@ -1,0 +1,125 @@
+"""Fits that are killed, and fits on a cluster that loses a worker."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from caromlab.agents.bench.run import run_bench
+from caromlab.agents.data.csv_writer import write_csv
+from caromlab.agents.fitting.fit import fit_agent
+from caromlab.agents.fitting.journal import Journal
+from caromlab.agents.fitting.recovery import simulate_people
+from caromlab.agents.fitting.workers import Compute
+from caromlab.envs.scene_files import save_scenes
+
+STAGED = "tests.agents.outside_agents:Staged"
+ROOT = Path(__file__).parents[3]
+
+
+@pytest.fixture(scope="module")
+def people(layout):
+    return simulate_people(STAGED, layout("plinko", 30, 20), {"shift": 0.1, "sharpness": 8})
+
+
+@pytest.fixture
+def gate(tmp_path, monkeypatch):
+    """While this file exists, the agent stops at its ninth simulation."""
+    monkeypatch.setenv("STAGED_LOG", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    (tmp_path / "log").touch()
+    (tmp_path / "gate").touch()
+    return tmp_path / "gate"
+
+
+def simulators(gate):
+    """The process of each simulation so far."""
+    return [int(pid) for pid in gate.with_name("log").read_text().split()]
+
+
+def wait_at(gate):
+    deadline = time.monotonic() + 120
+    while len(simulators(gate)) < 9:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_a_killed_fit_resumes_to_the_same_result(people, gate, tmp_path, cli):
+    save_scenes(people.task, people.scenes, tmp_path / "scenes")
+    columns = {
+        "participant": np.repeat(people.people, 30),
+        "scene": [scene.name for scene in people.scenes] * 20,
+        "response": people.actions.ravel() + 1,
+    }
+    write_csv(tmp_path / "people.csv", columns)
+    command = ["fit", STAGED, tmp_path / "people.csv", "--scenes", tmp_path / "scenes"]
+    command += ["--folds", "2", "--jobs", "1", "--json", "--out"]
+    out = tmp_path / "fits" / "a.json"
+    with subprocess.Popen([sys.executable, "-m", "caromlab.services", *command, out]) as process:
+        try:
+            wait_at(gate)
+        finally:
+            process.kill()
+    gate.unlink()
+    assert not out.exists()
+    resumed = cli(*command, out)
+    again = simulators(gate).count(os.getpid())
+    fresh = cli(*command, out.with_name("b.json"))
+    assert "resuming" in resumed.err
+    assert again < simulators(gate).count(os.getpid()) - again
+    assert json.loads(resumed.out) | {"out": ""} == json.loads(fresh.out) | {"out": ""}
+    assert sorted(file.name for file in out.parent.iterdir()) == ["a.json", "b.json"]
+
+
+def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
+    compute = Compute(journal=Journal(tmp_path))
+    first = fit_agent(STAGED, people, compute=compute).params
+    for file in list(tmp_path.iterdir())[::2]:
+        file.write_bytes(file.read_bytes()[:100])
+    assert fit_agent(STAGED, people, compute=compute).params == first
+    others = people.select_people(people.people[:5])
+    assert fit_agent(STAGED, others, compute=compute).params == fit_agent(STAGED, others).params
+
+
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate):
+    distributed = pytest.importorskip("distributed")
+
+    def kill_the_busy_worker():
+        try:
+            wait_at(gate)
+            time.sleep(0.5)  # Dask waits 30 s for a result that is in flight when its worker dies.
+            psutil.Process(simulators(gate)[-1]).kill()
+            killed.append(simulators(gate)[-1])
+        finally:
+            gate.unlink()
+
+    killed, killer = [], threading.Thread(target=kill_the_busy_worker)
+    bench = {"suites": ["plinko-ood"], "baselines": False}
+    with distributed.LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        local_directory=str(gate.with_name("dask")),
+    ) as cluster:
+        compute = Compute(scheduler=cluster.scheduler_address)
+        killer.start()
+        there = fit_agent(STAGED, people, folds=2, compute=compute)
+        killer.join()
+        played_there = run_bench(["uniform"], compute=compute, **bench)
+    assert killed
+    assert os.getpid() not in simulators(gate)
+    here = fit_agent(STAGED, people, folds=2)
+    assert (there.file, there.fold_params) == (here.file, here.fold_params)
+    beliefs = [
+        result.standings["plinko-ood-v1"].entries["uniform"].belief
+        for result in (played_there, run_bench(["uniform"], **bench))
+    ]
+    np.testing.assert_array_equal(*beliefs)
