@@ -28,9 +28,7 @@ class Canvas:
         fill: float = 1.0,
         view: View | None = None,
     ) -> None:
-        if height_px is None:
-            x0, y0, x1, y1 = picture.bounds
-            height_px = max(1, round(width_px * (y1 - y0) / (x1 - x0)))
+        height_px = picture.height_px(width_px) if height_px is None else height_px
         if not (0 < width_px <= MAX_SIDE_PX and 0 < height_px <= MAX_SIDE_PX):
             raise InputError(
                 f"an image has 1 to {MAX_SIDE_PX} pixels a side, not {width_px} x {height_px}"

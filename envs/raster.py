@@ -36,6 +36,9 @@ class View(NamedTuple):
     top_px: float
 
 
+PIXELS = View(1.0, 1.0, 0.0, 0.0)
+
+
 class Layer(NamedTuple):
     """Shapes, packed for the kernel."""
 

@@ -60,6 +60,11 @@ class Picture(msgspec.Struct, frozen=True, kw_only=True):
     ball_at: Point | None
     """Where a still picture has the ball, unless it is hidden."""
 
+    def height_px(self, width_px: int) -> int:
+        """The height of an image of the picture's own proportions."""
+        x0, y0, x1, y1 = self.bounds
+        return max(1, round(width_px * (y1 - y0) / (x1 - x0)))
+
 
 def draw(task_name: str, scene: Scene, **options: Any) -> Picture:
     """The picture of a scene, from the function `picture` in its task's module `drawing`."""

@@ -1,5 +1,8 @@
 """How a Plinko world looks."""
 
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import (
     BALL_RADIUS,
@@ -16,6 +19,7 @@ from caromlab.envs.plinko.world import (
 from caromlab.envs.shapes import (
     BALL,
     COVER,
+    HOLE_COLOURS,
     INK,
     SOLID,
     SURFACE,
@@ -24,9 +28,13 @@ from caromlab.envs.shapes import (
     Shape,
     ball_shapes,
     box,
+    disc,
     polygon,
     trail,
 )
+
+if TYPE_CHECKING:
+    from caromlab.envs.plinko.drops import Drop
 
 # Walls are drawn thicker than they are, and outward, so that their inner faces stay true.
 _THICK = 6.0
@@ -74,6 +82,15 @@ def empty_box() -> tuple[Shape, ...]:
     )
     outline = (shape for wall in walls for shape in trail(wall, INK, 2 * _THICK))
     return box(left, floor, right, top, SURFACE), *outline
+
+
+def imagined(drops: Iterable["Drop"]) -> tuple[Shape, ...]:
+    """Simulated drops, in the colours of their holes."""
+    shapes: list[Shape] = []
+    for drop in drops:
+        colour = HOLE_COLOURS[drop.hole - 1]
+        shapes += [*trail(drop.path.tolist(), colour, 2.2), disc(drop.final_x, REST_Y, 5, colour)]
+    return tuple(shapes)
 
 
 def _true_path(world: World) -> tuple[Shape, ...]:

@@ -11,13 +11,14 @@ from caromlab.envs.draws import Key, bits, check_seed, fingerprint, run_key
 from caromlab.envs.game import OWN_DRAW, Slots
 from caromlab.envs.jit import inline, kernel
 from caromlab.envs.plinko import search
+from caromlab.envs.plinko.drawing import imagined
 from caromlab.envs.plinko.drops import imagine
 from caromlab.envs.plinko.game import Plinko, PlinkoSettings
 from caromlab.envs.plinko.noise import Noise, PackedNoise
 from caromlab.envs.plinko.observation import WIDTH, checked, read_box
 from caromlab.envs.plinko.physics import drop_key, land
 from caromlab.envs.plinko.search import HOLES, MAX_SIMULATIONS, SIMULATE, write_simulation
-from caromlab.envs.shapes import HOLE_COLOURS, Picture, Point, trail
+from caromlab.envs.shapes import Picture, Point
 
 
 class SearchSettings(PlinkoSettings, frozen=True):
@@ -38,13 +39,14 @@ class PlinkoSearch(Plinko):
 
     def show(self, place: int) -> tuple[Picture, Point | None]:
         picture, ball = super().show(place)
-        slot, paths = self.slots[place], list(picture.below)
-        for hole, tried in enumerate(slot["tried"]):
-            keys = np.array([drop_key(slot["run"], hole, index) for index in range(tried)], Key)
-            row, holes = self.rows[place, :WIDTH], np.full(tried, hole)
-            for drop in imagine(row, holes, keys, self.settings.noise) if tried else ():
-                paths += trail(drop.path, HOLE_COLOURS[hole], 2.5)
-        return msgspec.structs.replace(picture, below=tuple(paths)), ball
+        slot = self.slots[place]
+        holes = np.repeat(np.arange(HOLES), slot["tried"])
+        indices = np.concatenate([np.arange(tried) for tried in slot["tried"]])
+        keys = np.array(
+            [drop_key(slot["run"], *it) for it in zip(holes, indices, strict=True)], Key
+        )
+        paths = imagined(imagine(self.rows[place, :WIDTH], holes, keys, self.settings.noise))
+        return msgspec.structs.replace(picture, below=picture.below + paths), ball
 
     def play(self, actions: Ints, rewards: Floats) -> None:
         _play(self.slots, self.ended, self.rows, actions, rewards, *self._rules)

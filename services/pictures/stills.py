@@ -1,0 +1,63 @@
+"""Scenes as PNG files, or side by side on one sheet."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from caromlab.envs.arrays import Image
+from caromlab.envs.canvas import Canvas, write
+from caromlab.envs.errors import InputError
+from caromlab.envs.raster import PIXELS
+from caromlab.envs.shapes import BACKGROUND, Label, Picture, draw
+from caromlab.envs.task import Scene
+
+MAX_SHEET_PIXELS = 80_000_000
+_ONE_PX, _SHEET_PX, _LEAST_CELL_PX = 900, 1800, 200
+
+
+def save_pictures(
+    task_name: str, scenes: Sequence[Scene], folder: Path, path: bool, width_px: int | None
+) -> list[Path]:
+    """Write a file for each scene, named for it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    files = [folder / f"{scene.name}.png" for scene in scenes]
+    for scene, file in zip(scenes, files, strict=True):
+        _save(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
+    return files
+
+
+def save_sheet(
+    task_name: str, scenes: Sequence[Scene], file: Path, path: bool, width_px: int | None
+) -> None:
+    """Write one image. Several scenes stand in a grid, each `width_px` wide, over their names."""
+    pictures = [draw(task_name, scene, path=path) for scene in scenes]
+    if len(scenes) == 1:
+        _save(_still(pictures[0], width_px or _ONE_PX), file)
+        return
+    columns = math.ceil(math.sqrt(len(scenes)))
+    rows = math.ceil(len(scenes) / columns)
+    width_px = width_px or max(_SHEET_PX // columns, _LEAST_CELL_PX)
+    height_px = min(max(picture.height_px(width_px) for picture in pictures), 2 * width_px)
+    text_px = max(12, width_px // 24)
+    cell_px = height_px + 2 * text_px
+    if rows * cell_px * columns * width_px > MAX_SHEET_PIXELS:
+        raise InputError(f"{file}: {len(scenes)} scenes make too large a sheet; write to a folder")
+    sheet = np.full((rows * cell_px, columns * width_px, 3), BACKGROUND, np.uint8)
+    for index, (scene, picture) in enumerate(zip(scenes, pictures, strict=True)):
+        top, left = index // columns * cell_px, index % columns * width_px
+        cell = sheet[top : top + cell_px, left : left + width_px]
+        cell[:height_px] = Canvas(picture, width_px, height_px, fill=0.97).frame(picture.ball_at)
+        write(cell, PIXELS, Label(scene.name, width_px / 2, height_px + 0.6 * text_px, text_px))
+    _save(sheet, file)
+
+
+def _still(picture: Picture, width_px: int) -> Image:
+    return Canvas(picture, width_px).frame(picture.ball_at)
+
+
+def _save(image: Image, file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    PIL.Image.fromarray(image).save(file, "PNG")
