@@ -3,8 +3,9 @@
 AGENTS = {
     "uniform": "caromlab.agents.plinko.uniform:UniformSampler",
     "sequential": "caromlab.agents.plinko.sequential:SequentialSampler",
+    "plinko-best": "caromlab.agents.plinko.best:PlinkoBest",
     "gaze-reader": "caromlab.agents.gaze_reader.plinko:PlinkoGazeReader",
     "nearest": "caromlab.agents.plinko.baselines:NearestHole",
     "straight-line": "caromlab.agents.plinko.baselines:StraightLine",
-    "noise-free": "caromlab.agents.plinko.baselines:NoiseFree",
+    "oracle": "caromlab.agents.plinko.baselines:NoiseFree",
 }

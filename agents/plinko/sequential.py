@@ -113,7 +113,8 @@ def _summarise(out: bandit.Outcomes) -> tuple[Floats, Floats]:
 
 def _trace(params: SequentialParams, case: _Case, out: bandit.Outcomes, level: int) -> Trace:
     order = out.order[: out.used[level, 0].sum()]
-    return SequentialTrace(case.row, case.seed, params.noise(), order, out.used[level], params)
+    noise = params.noise()
+    return SequentialTrace(case.row, case.seed, (noise, noise), order, out.used[level], params)
 
 
 def _simulate(params: SequentialParams, episode: Episode, seed: int) -> _Case:

@@ -1,6 +1,7 @@
 """What a sampler imagined. Drops are replayed from their keys, and only when someone looks."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,7 +24,8 @@ class Trace(ABC):
 
     observation: Observation
     seed: int
-    noise: Noise
+    noises: tuple[Noise, Noise]
+    """Of the first drop from each hole, and of later ones."""
     order: Ints
     """The index of the hole of each simulation in run 0, which gave the action."""
     used: Ints
@@ -44,8 +46,11 @@ class Trace(ABC):
         indices = (
             np.cumsum(holes[:, None] == np.arange(3), axis=0)[np.arange(len(holes)), holes] - 1
         )
-        keys = self._keys(np.zeros_like(holes), holes, indices)
-        return imagine(self.observation, holes, keys, self.noise)
+        first, later = (
+            iter(imagine(self.observation, *batch))
+            for batch in self._batches(np.zeros_like(holes), holes, indices)
+        )
+        return [next(later if index else first) for index in indices]
 
     @property
     def densities(self) -> Floats:
@@ -64,9 +69,8 @@ class Trace(ABC):
     def points(self) -> dict[str, Floats]:
         """The "drop", "obstacle", "wall" and "ground" points of all runs, each of shape (n, 2)."""
         taken = np.arange(self.used.max()) < self.used[:, :, None]
-        runs, holes, indices = (np.ascontiguousarray(part) for part in np.nonzero(taken))
-        keys = self._keys(runs, holes, indices)
-        marks = marks_of(self.observation, holes, keys, self.noise, frames=False)
+        batches = self._batches(*np.nonzero(taken))
+        marks = np.concatenate([marks_of(self.observation, *it, frames=False) for it in batches])
         return {
             KINDS[kind]: marks[marks[:, KIND] == kind, POINT] for kind in range(DROP, len(KINDS))
         }
@@ -75,5 +79,14 @@ class Trace(ABC):
     def _kept_course(self) -> tuple[Floats, Floats]:
         return self._course()
 
-    def _keys(self, runs: Ints, holes: Ints, indices: Ints) -> Keys:
-        return keys_of_run(self.seed, fingerprint(self.observation), runs, holes, indices)
+    def _batches(
+        self, runs: Ints, holes: Ints, indices: Ints
+    ) -> Iterator[tuple[Ints, Keys, Noise]]:
+        """The holes and keys of the drops that have each noise."""
+        scene = fingerprint(self.observation)
+        for part, noise in zip((indices == 0, indices > 0), self.noises, strict=True):
+            yield (
+                holes[part],
+                keys_of_run(self.seed, scene, runs[part], holes[part], indices[part]),
+                noise,
+            )

@@ -57,7 +57,7 @@ def _decide(params: UniformParams, row: Observation, seed: int) -> Decision:
     found = [likelihood(row, hole, run, estimator, noise.packed) for hole in range(3)]
     likelihoods, collisions = np.array(found).T
     order, used = np.tile(np.arange(3), params.samples), np.full((1, 3), params.samples)
-    trace = UniformTrace(row, seed, noise, order, used, estimator)
+    trace = UniformTrace(row, seed, (noise, noise), order, used, estimator)
     belief = likelihoods / likelihoods.sum()
     return Decision(int(belief.argmax()), belief, math.log(max(collisions.sum(), 1)), trace)
 

@@ -1,8 +1,5 @@
 """Many compiled drops in one call: only how they end, or marks along their way."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +27,7 @@ from caromlab.envs.plinko.world import (
     START_Y,
     STEPS_PER_FRAME,
 )
+from caromlab.envs.threads import in_parts
 
 Keys = NDArray[np.uint64]
 
@@ -43,20 +41,15 @@ _DROPS_PER_JOB = 8192
 
 
 def land_all(
-    row: Observation, hole: int, n: int, seed: int, scene: int, noise: Noise
+    row: Observation, hole: int, n: int, seed: int, scene: int, noise: Noise, threads: int | None
 ) -> tuple[Floats, Ints]:
     """The final x and the collisions of run 0's first `n` drops from a hole's index."""
     final_x, collisions, packed = np.empty(n), np.empty(n, np.int64), noise.packed
 
-    def job(first: int) -> None:
-        part = slice(first, first + _DROPS_PER_JOB)
-        _land_part(row, hole, seed, scene, first, packed, final_x[part], collisions[part])
+    def job(part: slice) -> None:
+        _land_part(row, hole, seed, scene, part.start, packed, final_x[part], collisions[part])
 
-    if n <= _DROPS_PER_JOB:
-        job(0)
-    else:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            list(pool.map(job, range(0, n, _DROPS_PER_JOB)))
+    in_parts(job, n, _DROPS_PER_JOB, threads)
     return final_x, collisions
 
 

@@ -88,8 +88,9 @@ def simulate_drops(
     seed: int = 0,
     noise: Noise = PAPER_NOISE,
     engine: str = "compiled",
+    threads: int | None = None,
 ) -> Drops:
-    """Drop `n` noisy balls from a hole. Large batches use every core, with the same result."""
+    """Drop `n` noisy balls from a hole. The result is the same on any number of threads."""
     index, seed = check_hole(hole), check_seed(seed)
     if not isinstance(n, int | np.integer) or not 0 <= n <= MAX_DROPS:
         raise InputError(f"n must be a whole number from 0 to {MAX_DROPS:,}, not {n!r}")
@@ -98,7 +99,7 @@ def simulate_drops(
 
         return Drops(*Reference(world.obstacles, noise, seed).land_all(index, n))
     row = obstacle_row(world.obstacles)
-    return Drops(*land_all(row, index, int(n), seed, fingerprint(row), noise))
+    return Drops(*land_all(row, index, int(n), seed, fingerprint(row), noise, threads))
 
 
 def imagine(row: Observation, holes: Ints, keys: NDArray[np.uint64], noise: Noise) -> list[Drop]:

@@ -27,7 +27,8 @@ _MAX_ATTEMPTS = 5000
 _WORLDS = 1  # Keeps these draws apart from those of any agent's run.
 
 _DEFAULT_SEED = 2022
-_DEFAULT_BANDS = ((0.0, 0.1), (0.1, 0.65), (0.65, MAX_ENTROPY))
+BANDS = ((0.0, 0.1), (0.1, 0.65), (0.65, MAX_ENTROPY))
+"""The entropies of easy, middling and hard worlds."""
 _WORLDS_PER_BAND = 50
 
 
@@ -95,7 +96,7 @@ def default_worlds() -> list[World]:
     """Two easy practice worlds, then 50 easy, 50 middling and 50 hard ones in a random order."""
     worlds = [
         world
-        for band, (low, high) in enumerate(_DEFAULT_BANDS)
+        for band, (low, high) in enumerate(BANDS)
         for world in generate(
             _WORLDS_PER_BAND + 2 * (band == 0),
             _DEFAULT_SEED + band,

@@ -1,0 +1,98 @@
+"""`plinko-best`: one process that gives choices, response times and a gaze trace."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from caromlab.agents.agent import Decision
+from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.plinko import looks
+from caromlab.agents.plinko.fans import BestParams, Fans, imagine_fans, join_fans
+from caromlab.agents.plinko.seeded import Seeded
+from caromlab.agents.plinko.trace import GRID_PX, Trace
+from caromlab.envs.arrays import Floats, Ints, Observation
+from caromlab.envs.draws import fingerprint
+from caromlab.envs.plinko.observation import checked
+from caromlab.envs.task import Episode
+
+_TRACED_RUNS = 30
+
+_MECHANISMS: dict[str, dict[str, float]] = {
+    "refitted noise": {"drop_sd": 0.2, "collision_mean": 0.8, "collision_sd": 0.2},
+    "uncertain obstacles": {"rotation_sd": 0.0},
+    "looking resolves them": {"looking_resolves": False},
+    "simple paths convince": {"simplicity": 0.0},
+    "near-hole prior": {"nearness": 0.0},
+    "middle-hole prior": {"middle": 0.0},
+    "diminishing returns": {"saturation": 1e6},
+    "stopping when sure": {"confidence": 2.0},
+    "soft choice": {"soft_choice": False},
+}
+_SIMULATED = ("drop_sd", "collision_mean", "collision_sd", "rotation_sd", "looking_resolves", "fan")
+
+
+@dataclass(frozen=True, eq=False)
+class BestTrace(Trace):
+    """Each look is shown as one drop of its fan."""
+
+    final_x: Floats
+    """Of the fans; (2, 3, fan)."""
+    tolerance: float
+    states: Ints
+    state_beliefs: Floats
+
+    def _course(self) -> tuple[Floats, Floats]:
+        bumps = np.exp(-0.5 * ((self.grid_x - self.final_x[..., None]) / self.tolerance) ** 2)
+        # Before the first look at a hole, its ball could land anywhere.
+        by_look = np.concatenate([np.ones((1, 3, len(GRID_PX))), bumps.sum(axis=2) + 1e-12])
+        by_look /= by_look.sum(axis=-1, keepdims=True)
+        return by_look[np.minimum(looks.STATES[self.states], 2), range(3)], self.state_beliefs
+
+
+def _expected(policy: looks.Policy, ended: Floats, fans: Fans) -> tuple[Floats, Floats]:
+    """The chance of each answer, and the mean log of the collisions imagined."""
+    effort = looks.STATES[1:] @ fans.collisions[1].mean(axis=-1, dtype=float)
+    return np.einsum("hsw,sw->wh", policy.answer, ended), (ended[1:] * np.log(effort)).sum(axis=0)
+
+
+def _simulate(params: BestParams, episode: Episode, seed: int) -> Fans:
+    return imagine_fans(params, checked(episode.observations[0]), seed)
+
+
+def _decide(params: BestParams, fans: Fans) -> Output:
+    policy = looks.policy(params, fans)
+    return Output(*_expected(policy, looks.endings(policy), fans))
+
+
+class PlinkoBest(Seeded[BestParams]):
+    """Looks down one hole's route at a time, until it is sure enough to answer.
+
+    Its belief is the chance of each answer. Its action and trace are those of one run.
+    """
+
+    Params = BestParams
+    fitting = Plan(
+        simulate=_simulate,
+        gather=join_fans,
+        decide=_decide,
+        policy=tuple(name for name in BestParams.__struct_fields__ if name not in _SIMULATED),
+        draft={"fan": 100},
+        mechanisms=_MECHANISMS,
+    )
+
+    def act(self, observation: Observation) -> Decision:
+        params, row = self.params, checked(observation)
+        fans = imagine_fans(params, row, self.seed)
+        self.simulations = float(fans.final_x.size)
+        policy = looks.policy(params, fans)
+        ended = looks.endings(policy)
+        shares, efforts = _expected(policy, ended, fans)
+
+        draws = np.random.default_rng([self.seed, fingerprint(row)])
+        order, states, answer = looks.play(policy, draws)
+        other_ends = draws.choice(len(ended), _TRACED_RUNS - 1, p=ended[:, 0])
+        used = looks.STATES[[states[-1], *other_ends]]
+        course = params.tolerance, states, policy.belief[:, states, 0].T
+        final_x = fans.final_x[:, :, 0].astype(float)
+        trace = BestTrace(row, self.seed, params.noises(), order, used, final_x, *course)
+        return Decision(answer, shares[0], float(efforts[0]), trace)

@@ -1,0 +1,155 @@
+"""The fan of paths that one look at a hole brings to mind, and the evidence that it gives."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from msgspec import Meta, Struct
+from numpy.typing import NDArray
+
+from caromlab.agents.agent import Free
+from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.draws import fingerprint
+from caromlab.envs.plinko.batches import (
+    DROP_NUMBER,
+    GROUND,
+    KIND,
+    OBSTACLE,
+    POINT,
+    WALL,
+    keys_of_run,
+    marks_of,
+)
+from caromlab.envs.plinko.noise import Noise
+from caromlab.envs.plinko.observation import MAX_HEARD, ball_x, heard, is_visible
+from caromlab.envs.plinko.world import HOLE_X
+
+Singles = NDArray[np.float32]
+
+_NOWHERE = -1e4  # The final x of a ball that got stuck: it explains no landing.
+_LEAST_MATCH = np.exp(-11)  # No look is ever wholly sure that a hole is impossible.
+_COUNTS = np.arange(MAX_HEARD + 1)
+
+
+class BestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """Fitted to all of plinko2022 by `caromlab fit plinko-best plinko2022`, but where noted."""
+
+    drop_sd: Annotated[float, Free(0.0, 0.4)] = 0.2
+    collision_mean: Annotated[float, Free(0.2, 1.0)] = 0.5
+    collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.4
+    rotation_sd: Annotated[float, Free(0.0, 0.6)] = 0.25
+    """Uncertainty about the obstacles' rotation before they have been looked at, in radians."""
+    looking_resolves: bool = True
+    """Whether that uncertainty is gone after the first look down a hole's route."""
+
+    tolerance: Annotated[float, Meta(ge=0.1, le=1000), Free(3, 40, log=True)] = 8.0
+    """The SD of the kernel by which a landing matches the ball, in physics units."""
+    simplicity: Annotated[float, Meta(ge=0, le=10), Free(0, 4)] = 2.0
+    """How much less convincing a path is for each collision on its way, in nats."""
+    neutral: Annotated[float, Meta(ge=-20, le=0), Free(-7, -1)] = -3.5
+    """The log match that counts neither for a hole nor against it."""
+    gain: Annotated[float, Meta(ge=0, le=2), Free(0.1, 1, log=True)] = 0.33
+    """The share of a look's evidence that is taken in."""
+    saturation: Annotated[float, Meta(gt=0, le=1e6), Free(0.5, 20, log=True)] = 2.5
+    """After this many looks, a hole has given half of all the evidence that it can."""
+    nearness: Annotated[float, Meta(ge=0, le=10), Free(0, 2)] = 0.95
+    """The prior against a hole for each 100 units between it and the ball, in nats."""
+    middle: Annotated[float, Meta(ge=-10, le=10), Free(-0.5, 1)] = 0.3
+    """The prior for the middle hole, in nats."""
+    confidence: Annotated[float, Meta(ge=0, le=2), Free(0.6, 1)] = 0.85
+    """The belief in one hole at which an answer is as likely as another look."""
+    soft_choice: bool = True
+    """Whether to answer in proportion to belief, or with the likeliest hole."""
+
+    sound_weight: Annotated[float, Meta(ge=0, le=20)] = 6.0
+    """The evidence between a fan that always sounds right and one that never does, in nats."""
+    walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    """How often the knocks on a wall are counted in an imagined path."""
+    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 0.8
+    """The kernel's SD over the number of collisions. These three: `scripts/check_sound.py`."""
+
+    fan: Annotated[int, Meta(ge=1, le=10_000)] = 300
+    """Drops that stand for a fan. More of them only lessen the sampling error."""
+
+    def __post_init__(self) -> None:
+        self.noises()
+
+    def noises(self) -> tuple[Noise, Noise]:
+        """Of the first look down a hole's route, and of later looks."""
+        physics = self.drop_sd, self.collision_mean, self.collision_sd
+        unsure = Noise(*physics, rotation_sd=self.rotation_sd)
+        return unsure, Noise(*physics) if self.looking_resolves else unsure
+
+
+class Fans(NamedTuple):
+    """Drops are along (2, 3, worlds, fan): the first look and later ones, then the holes."""
+
+    final_x: Singles
+    collisions: Singles
+    count_shares: Floats
+    """The share of drops with each number of collisions: walls counted, then not; (..., 2, 11)."""
+    ball_x: Floats
+    """NaN if it is hidden; (worlds,)."""
+    heard: Floats
+    """NaN without sound; (worlds,)."""
+
+
+def imagine_fans(params: BestParams, row: Observation, seed: int) -> Fans:
+    """The fans of one world."""
+    holes, runs = np.repeat(np.arange(3), params.fan), np.tile(np.arange(params.fan), 3)
+    keys = keys_of_run(seed, fingerprint(row), runs, holes, np.zeros_like(holes))
+    ends = [
+        _ends(marks_of(row, holes, keys, noise, frames=False), len(holes))
+        for noise in params.noises()
+    ]
+    final_x, hits, walls = np.stack(ends, axis=1).reshape(3, 2, 3, 1, params.fan)
+    counts = np.minimum(np.stack([hits + walls, hits], axis=-2), MAX_HEARD)
+    return Fans(
+        final_x.astype(np.float32),
+        (hits + walls).astype(np.float32),
+        (counts[..., None, :] == _COUNTS[:, None]).mean(axis=-1),
+        np.array([ball_x(row) if is_visible(row) else np.nan]),
+        np.array([heard(row) or np.nan]),
+    )
+
+
+def _ends(marks: Floats, drops: int) -> Floats:
+    """Each drop's final x, its collisions but for walls, and those with walls."""
+    numbers, kinds = marks[:, DROP_NUMBER].astype(np.int64), marks[:, KIND]
+    final_x = np.full(drops, _NOWHERE)
+    final_x[numbers[kinds == GROUND]] = marks[kinds == GROUND, POINT.start]
+    hits, walls = (np.bincount(numbers, kinds == kind, drops) for kind in (OBSTACLE, WALL))
+    return np.array([final_x, hits + 1, walls])
+
+
+def join_fans(each: list[Fans]) -> Fans:
+    """Several worlds' fans as one."""
+    return Fans._make(
+        np.concatenate(it, 2 if it[0].ndim > 1 else 0) for it in zip(*each, strict=True)
+    )
+
+
+def log_prior(params: BestParams, fans: Fans) -> Floats:
+    """Equation 3: what is believed at a glance; (3, worlds)."""
+    distance = np.nan_to_num(np.abs(np.array(HOLE_X)[:, None] - fans.ball_x))
+    return np.asarray(params.middle * np.array([[0], [1], [0]]) - params.nearness * distance / 100)
+
+
+def evidence(params: BestParams, fans: Fans) -> Floats:
+    """Equation 4: what each fan says for its hole, by sight and by sound; (2, 3, worlds)."""
+    return np.asarray(
+        np.nan_to_num(_by_sight(params, fans)) + np.nan_to_num(_by_sound(params, fans))
+    )
+
+
+def _by_sight(params: BestParams, fans: Fans) -> Floats:
+    miss = (fans.final_x - fans.ball_x[:, None].astype(np.float32)) / params.tolerance
+    cost = 0.5 * miss**2 + params.simplicity * (fans.collisions - 1)
+    match = np.exp(-np.minimum(cost, 50)).mean(axis=-1, dtype=float)
+    return np.asarray(np.log(match + _LEAST_MATCH) - params.neutral)
+
+
+def _by_sound(params: BestParams, fans: Fans) -> Floats:
+    likeness = np.exp(-0.5 * ((_COUNTS - fans.heard[:, None]) / params.count_bandwidth) ** 2)
+    matches = (fans.count_shares * likeness[:, None]).sum(axis=-1)
+    match = matches @ [params.walls_noticed, 1 - params.walls_noticed]
+    return np.asarray(params.sound_weight * (match - 0.5))
