@@ -80,7 +80,7 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
         info = {name: game.slots[name].item() for name in game.results} if ended else {}
         return self._observe(), self._reward.item(), ended, False, info
 
-    def render(self) -> Image | None:  # type: ignore[override]
+    def render(self) -> Image | None:
         if self.render_mode is None:
             return None
         frame = self._viewer.frame(self.game, 0)

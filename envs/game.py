@@ -68,7 +68,7 @@ class Game(ABC):
         low, high = self._prepare()
         self.rows: Observation = np.zeros((count, len(low)), np.float32)
         """Each slot's state observation."""
-        self.observation_space = spaces.Box(low, high)
+        self.observation_space: spaces.Box[Any] = spaces.Box(low, high)
         self._camera = None
         if asked.obs_type == "pixels":
             self.observation_space = spaces.Box(0, 255, pixels.SHAPE, np.uint8)

@@ -121,7 +121,7 @@ def _measure(tile: View, points: Floats, count: int, scratch: Scratch) -> None:
         y0 = _F(tile.top_px + tile.scale_y * points[i, 1])
         along_x = _F(tile.scale_x * (points[j, 0] - points[i, 0]))
         along_y = _F(tile.scale_y * (points[j, 1] - points[i, 1]))
-        per_length2 = _F(1 / max(along_x * along_x + along_y * along_y, 1e-12))
+        per_length2 = _F(1 / max(float(along_x * along_x + along_y * along_y), 1e-12))
         for k in range(count):
             x, y = _COLUMN[k] - x0, _ROW[k] - y0
             share = min(max((x * along_x + y * along_y) * per_length2, _F(0)), _F(1))

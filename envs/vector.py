@@ -84,7 +84,7 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
             game.start(places)
         return self._observe(), rewards, ended, np.zeros(self.num_envs, bool), info
 
-    def render(self) -> tuple[Image, ...] | None:  # type: ignore[override]
+    def render(self) -> tuple[Image, ...] | None:
         if self.render_mode is None:
             return None
         return tuple(self._viewer.frame(self.game, place) for place in range(self.num_envs))

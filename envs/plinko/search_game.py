@@ -43,7 +43,7 @@ class PlinkoSearch(Plinko):
         holes = np.repeat(np.arange(HOLES), slot["tried"])
         indices = np.concatenate([np.arange(tried) for tried in slot["tried"]])
         keys = np.array(
-            [drop_key(slot["run"], *it) for it in zip(holes, indices, strict=True)], Key
+            [drop_key(slot["run"], *it) for it in zip(holes.tolist(), indices, strict=True)], Key
         )
         paths = imagined(imagine(self.rows[place, :WIDTH], holes, keys, self.settings.noise))
         return msgspec.structs.replace(picture, below=picture.below + paths), ball

@@ -1,14 +1,13 @@
 """Plinko's splits and levels of difficulty."""
 
-from caromlab.envs.plinko.generator import Options
+from caromlab.envs.plinko.generator import BANDS, Options
 from caromlab.envs.splits import Series
 
 SERIES = Series(
     options=Options,
     difficulties={
-        "easy": {"max_entropy": 0.1},
-        "medium": {"min_entropy": 0.1, "max_entropy": 0.65},
-        "hard": {"min_entropy": 0.65},
+        level: {"min_entropy": low, "max_entropy": high}
+        for level, (low, high) in zip(("easy", "medium", "hard"), BANDS, strict=True)
     },
     ood={"jitter": 40, "radius": 40.0},
 )

@@ -1,0 +1,31 @@
+"""What the tests of the environments share."""
+
+import gymnasium
+import numpy as np
+import pytest
+
+from caromlab.envs import ENVIRONMENTS
+
+PLINKO, SEARCH, BUMPER = ENVIRONMENTS
+each_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
+each_obs_type = pytest.mark.parametrize("obs_type", ["state", "pixels"])
+
+
+def make(env_id, **settings):
+    return gymnasium.make(env_id, **settings).unwrapped
+
+
+def finish(env, choose):
+    """All steps to the end of the episode."""
+    steps = [env.step(choose())]
+    while not steps[-1][2]:
+        steps.append(env.step(choose()))
+    return steps
+
+
+def play(env, episodes, seed=0):
+    """Resets and steps of some episodes, with seeded actions."""
+    random, history = np.random.default_rng(seed), []
+    for _ in range(episodes):
+        history += [env.reset(), *finish(env, lambda: random.integers(env.action_space.n))]
+    return history

@@ -1,0 +1,129 @@
+"""Shapes, the rasteriser, and what each task's pictures show."""
+
+import math
+
+import msgspec
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from caromlab.envs import shapes
+from caromlab.envs.bumper.table import Box
+from caromlab.envs.bumper.task import TASK as BUMPER
+from caromlab.envs.canvas import Canvas
+from caromlab.envs.errors import InputError
+from caromlab.envs.pixels import to_pixels
+from caromlab.envs.plinko.observation import observe
+from caromlab.envs.plinko.world import REST_Y
+from caromlab.envs.shapes import Picture, disc, draw, polygon
+from caromlab.envs.splits import split_scenes
+from caromlab.envs.task import TASK_NAMES
+from tests.envs.bumper.tables import TRIANGLE, table
+
+WHITE = (255, 255, 255)
+places = st.floats(-15, 65)
+
+
+def coverage(shape):
+    """The share of each of 50 x 50 pixels that a shape paints."""
+    empty = {"ball": (), "ball_radius": 0, "ball_at": None, "background": (0, 0, 0)}
+    picture = Picture(bounds=(0, 0, 50, 50), y_up=False, below=(shape,), **empty)
+    return Canvas(picture, 50).still[..., 0] / 255
+
+
+def colour_at(canvas, image, x, y):
+    view = canvas.view
+    return tuple(image[int(view.top_px + view.scale_y * y), int(view.left_px + view.scale_x * x)])
+
+
+def centre_of(weights):
+    rows, columns = np.indices(weights.shape) + 0.5
+    return np.average(columns, weights=weights), np.average(rows, weights=weights)
+
+
+@given(places, places, st.integers(3, 8), st.floats(0, 7), st.sampled_from([-1, 1]))
+def test_a_polygon_covers_what_pillow_paints_at_16_times_the_size(x, y, sides, turn, direction):
+    angles = turn + direction * math.tau * np.arange(sides) / sides
+    corners = np.column_stack([x + 20 * np.cos(angles), y + 20 * np.sin(angles)])
+    large = PIL.Image.new("L", (1600, 1600))
+    PIL.ImageDraw.Draw(large).polygon((16 * corners + 400).ravel().tolist(), 255)
+    expected = np.asarray(large.reduce(16))[25:75, 25:75] / 255
+    error = abs(coverage(polygon(corners, WHITE)) - expected)
+    assert error.max() < 0.4
+    assert error.mean() < 0.004
+
+
+@given(st.floats(20, 30), st.floats(20, 30), st.floats(1.5, 18))
+def test_a_disc_has_its_area_and_its_centre_to_a_fraction_of_a_pixel(x, y, radius):
+    covered = coverage(disc(x, y, radius, WHITE))
+    assert covered.sum() == pytest.approx(math.pi * radius**2, rel=0.01, abs=0.6)
+    assert centre_of(covered) == pytest.approx((x, y), abs=0.06)
+
+
+@pytest.mark.parametrize("name", TASK_NAMES)
+def test_a_picture_is_plain_data(name):
+    picture = draw(name, split_scenes(name, "test", 1)[0], path=True)
+    assert msgspec.json.decode(msgspec.json.encode(picture), type=Picture) == picture
+
+
+@pytest.mark.parametrize("ball", [(400.3, 310.8), (505, 300), (-15, -15), (1030, 640), (-900, 9e4)])
+def test_the_ball_s_patch_gives_what_painting_it_all_would(ball):
+    picture = draw("bumper", table(occluders=(Box(500, 200, 700, 400),)))
+    placed = tuple(disc(*ball, it.radius, it.colour) for it in picture.ball)
+    whole = Canvas(msgspec.structs.replace(picture, below=picture.below + placed), 333)
+    assert abs(Canvas(picture, 333).frame(ball).astype(int) - whole.still).max() <= 1
+
+
+def test_things_are_where_the_scene_has_them():
+    world = split_scenes("plinko", "test", 1)[0]
+    canvas = Canvas(draw("plinko", world), 700, 500, fill=0.8)
+    frame = canvas.frame(canvas.picture.ball_at)
+    assert colour_at(canvas, frame, world.ball_x, REST_Y) == shapes.BALL
+    assert {colour_at(canvas, frame, it.x, it.y) for it in world.obstacles} == {shapes.SOLID}
+    left, right, bottom, top = canvas.extent
+    assert top > bottom
+    assert (right - left) / (top - bottom) == pytest.approx(7 / 5)
+    canvas = Canvas(draw("bumper", table(polygons=(TRIANGLE,))), 500)
+    points = [(950, 270), (50, 270), (640, 300), (400, 310)]
+    expected = [shapes.RED, shapes.GREEN, shapes.SOLID, shapes.SURFACE]
+    assert [colour_at(canvas, canvas.still, *point) for point in points] == expected
+
+
+def test_red_and_green_differ_in_lightness_and_in_their_marks():
+    plain = table(red=Box(900, 250, 1000, 370), green=Box(0, 250, 100, 370))
+    grey = np.asarray(PIL.Image.fromarray(Canvas(draw("bumper", plain), 1048).still).convert("L"))
+    red, green = (grey[284:384, left : left + 80].astype(int) for left in (934, 34))
+    assert np.median(green) - np.median(red) > 60
+    assert red.max() - np.median(red) > 60
+    assert np.median(green) - green.min() > 60
+
+
+def test_table_pixels_show_every_part_and_the_heading():
+    cover = (Box(200, 450, 400, 600),)
+    scene = table(polygons=(TRIANGLE,), walls=(Box(200, 50, 400, 150),), occluders=cover)
+    image = to_pixels("bumper", BUMPER.episode(scene).observations[:1])[0]
+
+    def at(x, y):
+        return tuple(image[int(0.084 * (y + 190)), int(0.084 * x)])
+
+    parts = [at(950, 310), at(50, 310), at(640, 300), at(300, 100), at(300, 520), at(400, 310)]
+    assert parts == [shapes.RED, shapes.GREEN, *[shapes.SOLID] * 2, shapes.COVER, shapes.BALL]
+    assert at(450, 310) == shapes.SURFACE != at(350, 310)
+
+
+def test_plinko_pixels_show_a_small_move_of_the_ball_and_each_sound():
+    world = split_scenes("plinko", "test", 1)[0]
+    moved = msgspec.structs.replace(world, ball_x=world.ball_x + 1)
+    rows = [observe(world), observe(moved), *[observe(world, "sound") for _ in range(2)]]
+    rows[3][2] += 0.1
+    assert len({image.tobytes() for image in to_pixels("plinko", rows)}) == 4
+
+
+@pytest.mark.parametrize("name", TASK_NAMES)
+@pytest.mark.parametrize("rows", [np.zeros((1, 20)), np.zeros(78), np.full((1, 78), np.nan)])
+def test_what_is_no_observation_is_not_painted(name, rows):
+    with pytest.raises(InputError, match="observation"):
+        to_pixels(name, rows)
