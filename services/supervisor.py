@@ -60,6 +60,7 @@ class Supervisor:
             self._hub.launch("", self.key)
             self.address, self._options["place"] = self.wait_ready()["hub"]
             self.bus = Bus(self.address, "supervisor", key=self.key)
+            self._note("process", "hub started", self._hub)
             self._stack = stack.pop_all()
         return self
 
