@@ -19,6 +19,7 @@ from caromlab.envs.scene_files import Paths, load_scenes
 Source = str | os.PathLike[str]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
 
 def resolve_data(
@@ -44,7 +45,7 @@ def resolve_data(
 def remarks(data: Dataset) -> list[str]:
     """What a user must be told: what was left out, and who is in doubt but was kept."""
     doubts = (
-        f"Participant {person} is included, but is flagged: {reason}. Use --exclude to leave out."
+        f"Participant {person} is included, but is flagged: {reason}. See --exclude."
         for person, reason in flag_people(data)
     )
     return [*data.notes, *doubts]
@@ -76,6 +77,8 @@ def _load(sources: Sequence[Source], scenes: Paths) -> Dataset:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file, folder or study ({', '.join(STUDIES)})")
+        if path.suffix.lower() in _WORKBOOK_SUFFIXES:
+            raise InputError(f"{path}: a workbook cannot be read; save the sheet as 'CSV UTF-8'")
     tables = [path for path in paths if path.suffix.lower() in _TABLE_SUFFIXES]
     if len(sources) > 1 and (studies or tables):
         raise InputError(f"{[*studies, *tables][0]}: give one study or one CSV, and nothing else")

@@ -118,7 +118,5 @@ def _real_gaze(sources: list[_Source], notes: list[str]) -> set[Path]:
     real = {source.file for source in tracked if not source.session.gaze_simulated}
     if others := [source.file.name for source in tracked if source.file not in real]:
         fate = "left out" if real else "used"
-        notes.append(
-            f"Gaze that is simulated, replayed or from a mouse is {fate}: {listing(others)}."
-        )
+        notes.append(f"Simulated, replayed or mouse gaze was {fate}: {listing(others)}.")
     return real or {source.file for source in tracked}

@@ -14,11 +14,11 @@ from caromlab.agents.analysis.density import (
     density_maps,
     earth_movers_distance,
 )
-from caromlab.agents.cores import usable_cores
 from caromlab.agents.data.dataset import Dataset
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import CENTRE, HOLE_X, REST_Y, TOP, World, image_x, image_y
+from caromlab.envs.threads import usable_cores
 
 VISUAL = ("obstacles", "ball", "holes", "centre")
 DYNAMIC = ("drop", "obstacle", "wall", "ground")

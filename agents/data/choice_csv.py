@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
+from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.data.trials import Trial, fill
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.errors import InputError
 
 _COLUMNS = (
     columns.PARTICIPANT,
     columns.SCENE,
-    columns.PRACTICE,
+    Column("condition", required=False),
     Column("response", ("choice", "judgment", "hole"), numeric=True),
     Column("rt_ms", ("rt", "response_time_ms", "response_time"), numeric=True, required=False),
     Column("rt_s", ("response_time_s",), numeric=True, required=False),
@@ -24,7 +24,7 @@ _FASTEST_MEDIAN_MS = 60
 
 def read_choices(path: Path, empty: Dataset) -> Dataset:
     """Fill the rows of `empty` from a CSV of participant, scene, response and rt_ms."""
-    sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
+    sheet, notes = columns.read_trials(path, _COLUMNS)
     people, person = columns.participants(sheet)
     scene = columns.scene_indices(sheet, empty)
     hole = sheet.numbers("response")
@@ -33,12 +33,21 @@ def read_choices(path: Path, empty: Dataset) -> Dataset:
     rt_ms = _response_times_ms(sheet)
     if not answered.all():
         whose = listing([people[i] for i in np.unique(person[~answered])])
-        notes = [*notes, f"Rows with no response left out: {(~answered).sum()}, of {whose}."]
+        notes.append(f"Rows with no response left out: {(~answered).sum()}, of {whose}.")
+    if (heard := _with_sound(sheet)).any():
+        notes.append(f"Rows left out because the drop was heard: {heard.sum()}.")
     trials = (
         Trial(people[person[row]], scene[row], np.array([hole[row] - 1], int), rt_ms[row])
-        for row in np.flatnonzero(answered)
+        for row in np.flatnonzero(answered & ~heard)
     )
     return fill(empty.noting(*notes), trials)
+
+
+def _with_sound(sheet: Sheet) -> Bools:
+    """Models are scored on what is seen, so trials with sound must not be pooled with the rest."""
+    if "condition" not in sheet:
+        return np.zeros(len(sheet.frame), dtype=bool)
+    return sheet.frame["condition"].str.to_lowercase().str.starts_with("sound").to_numpy()
 
 
 def _response_times_ms(sheet: Sheet) -> Floats:

@@ -1,16 +1,34 @@
-"""The columns that every table of responses or gaze has: who, and on which scene."""
+"""What every table of responses or gaze says: who, on which scene, and whether it counts."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
-from caromlab.agents.data.csv_reader import Column, Sheet
+from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.envs.arrays import Ints
+from caromlab.envs.errors import InputError
 
 PARTICIPANT = Column("participant", ("participant_id", "subject", "subject_id", "person"))
 SCENE = Column("scene", ("world", "table", "stimulus", "trial"))
-PRACTICE = Column("practice", required=False)
+TIME = Column("trial_time_s", ("time_s", "time"), numeric=True)
+"""An export has both: its time_s is on the session's clock."""
+
+_TRUE, _FALSE = ("true", "1", "yes"), ("false", "0", "no")
+_MARKS = {
+    "practice": (
+        dict.fromkeys(_TRUE, 1) | dict.fromkeys((*_FALSE, ""), 0),
+        "true or false",
+        "practice",
+    ),
+    "counted": (
+        dict.fromkeys(_FALSE, 1) | dict.fromkeys((*_TRUE, ""), 0),
+        "true or false",
+        "not counted",
+    ),
+}
+"""For each column: which of its values (1) leave a row out, what it may hold, and why."""
 
 
 def participants(sheet: Sheet) -> tuple[list[str], Ints]:
@@ -40,13 +58,18 @@ def look_up(sheet: Sheet, name: str, index: dict[str, int], expected: str) -> In
     return values
 
 
-def without_practice(sheet: Sheet) -> tuple[Sheet, Sequence[str]]:
-    """Leave out the rows marked as practice, with a note."""
-    if "practice" not in sheet:
-        return sheet, ()
-    truth = {"": 0, "0": 0, "false": 0, "no": 0, "1": 1, "true": 1, "yes": 1}
-    practice = look_up(sheet, "practice", truth, "true or false") == 1
-    if practice.all():
-        raise sheet.error(0, "every row is marked as practice")
-    note = f"Practice rows left out of {sheet.path.name}: {practice.sum()}."
-    return sheet.where(~practice), [note] if practice.any() else ()
+def read_trials(path: str | os.PathLike[str], columns: Sequence[Column]) -> tuple[Sheet, list[str]]:
+    """Read a table without the rows that it marks as not to be analysed. Notes say which."""
+    sheet = read_csv(path, [*columns, *(Column(name, required=False) for name in _MARKS)])
+    notes = []
+    for name, (meanings, expected, what) in _MARKS.items():
+        if name in sheet and (unwanted := look_up(sheet, name, meanings, expected) == 1).any():
+            if unwanted.all():
+                raise InputError(f"{path}: every row is {what}")
+            notes.append(f"Rows of {sheet.path.name} left out as {what}: {unwanted.sum()}.")
+            sheet = sheet.where(~unwanted)
+    if sheet.headers["scene"].casefold() == "trial":
+        numbers = sheet.labels("scene")[0]
+        if set(numbers) == {str(n + 1) for n in range(len(numbers))}:
+            notes.append(f"In {sheet.path.name}, trial is read as the world, not as the order.")
+    return sheet, notes

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -21,6 +20,7 @@ from caromlab.envs.errors import InputError
 MAX_FILE_BYTES = 2 * 2**30
 MAX_COLUMNS = 2000
 _TITLE_LINES = 50
+_MAX_HEADER_CHARACTERS = 100_000
 _LINE = "line number"  # No header's key has a space, so this cannot clash with one.
 _RAGGED = "cell past the header"
 
@@ -123,12 +123,11 @@ def _match(column: Column, keys: Sequence[str]) -> str | None:
 def _find_header(file: Path, text: TextIO, columns: Sequence[Column]) -> _Header:
     """Read up to the first line that names every required column."""
     fewest_missing = required = [column for column in columns if column.required]
-    for number, line in enumerate(islice(text, _TITLE_LINES), start=1):
+    for number in range(1, _TITLE_LINES + 1):
+        if len(line := text.readline(_MAX_HEADER_CHARACTERS)) == _MAX_HEADER_CHARACTERS:
+            raise InputError(f"{file}, line {number}: too long to be a title or a header")
         for separator in ",;\t|":
-            try:
-                cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            except csv.Error as error:
-                raise InputError(f"{file}, line {number}: {error}") from None
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if len(cells) > MAX_COLUMNS:
                 raise InputError(f"{file}, line {number}: more than {MAX_COLUMNS} columns")
             keys = [_key(cell) for cell in cells]

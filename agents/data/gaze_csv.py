@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
-from caromlab.agents.data.dataset import Dataset, Gaze, listing
+from caromlab.agents.data.csv_reader import Column, Sheet
+from caromlab.agents.data.dataset import UNSEEN, Dataset, Gaze, listing
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import scene_x, scene_y
@@ -16,31 +16,34 @@ from caromlab.envs.shapes import draw
 _COLUMNS = (
     columns.PARTICIPANT,
     columns.SCENE,
-    columns.PRACTICE,
-    *(
-        Column(name, numeric=True, required=False)
-        for name in ("x", "y", "x_image", "y_image", "time_s", "time_ms")
-    ),
+    columns.TIME._replace(aliases=("time_s",), required=False),
+    Column("time_ms", numeric=True, required=False),
+    *(Column(name, numeric=True, required=False) for name in ("x", "y", "x_image", "y_image")),
 )
 _SAMPLES_CHECKED = 100_000
 
 
 def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
     """Read participant, scene, x, y and time_s. The gaze replaces any that `data` had."""
-    sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
+    sheet, notes = columns.read_trials(path, _COLUMNS)
     people, person = columns.participants(sheet)
     if strangers := [name for name in people if name not in data.people]:
         raise InputError(f"{path}: {data.name} has no responses of {listing(strangers)}")
     scene = columns.scene_indices(sheet, data)
     gaze = Gaze(data.person_indices(people)[person], scene, _times_s(sheet), *_places(sheet, data))
     _check_units(sheet, data, gaze)
+    assert data.actions is not None
+    answered = data.actions[:, data.starts[:-1]] != UNSEEN
+    if not (kept := answered[gaze.person, gaze.scene]).all():
+        notes.append(f"Gaze samples left out, on trials without a response: {(~kept).sum()}.")
+        gaze = gaze.where(kept)
     if untracked := [name for name in data.people if name not in people]:
-        notes = [*notes, f"{sheet.path.name} has no gaze of {listing(untracked)}."]
+        notes.append(f"{sheet.path.name} has no gaze of participants {listing(untracked)}.")
     return replace(data, gaze=gaze).noting(*notes)
 
 
 def _times_s(sheet: Sheet) -> Floats:
-    for name, per_s in (("time_s", 1), ("time_ms", 1000)):
+    for name, per_s in ((columns.TIME.name, 1), ("time_ms", 1000)):
         if name in sheet:
             return sheet.numbers(name) / per_s
     return np.full(len(sheet.frame), np.nan)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
+from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.trials import Trial, fill
 from caromlab.envs.arrays import Floats, Ints
@@ -24,22 +24,22 @@ _COUNTS = (
 )
 _COLUMNS = (
     columns.SCENE,
-    Column("time_s", ("time",), numeric=True),
+    columns.TIME,
     columns.PARTICIPANT._replace(required=False),
     Column("key", ("response", "choice"), required=False),
     Column("trial", required=False),
-    columns.PRACTICE,
     *_COUNTS,
 )
 
 
 def read_keys(path: Path, empty: Dataset) -> Dataset:
     """Fill the rows of `empty` from a CSV of keys, or of counts if it names no participant."""
-    sheet, notes = columns.without_practice(read_csv(path, _COLUMNS))
+    sheet, notes = columns.read_trials(path, _COLUMNS)
     scene = columns.scene_indices(sheet, empty)
-    time_s = sheet.numbers("time_s")
+    time_s = sheet.numbers(columns.TIME.name)
     end_s = np.diff(empty.starts)[scene] * POLL_S + _OVERRUN_S
-    sheet.require("time_s", (time_s >= 0) & (time_s <= end_s), "seconds within the scene's length")
+    within = (time_s >= 0) & (time_s <= end_s)
+    sheet.require(columns.TIME.name, within, "seconds within the scene's length")
     if "participant" in sheet and "key" in sheet:
         return fill(empty.noting(*notes), _trials(sheet, empty, scene, time_s))
     if "participant" not in sheet and all(column.name in sheet for column in _COUNTS):
@@ -70,9 +70,9 @@ def _with_counts(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> D
     step = np.ceil((time_s - _ROUNDING_S) / POLL_S).astype(int) - 1
     row = empty.starts[scene] + step
     valid = (step >= 0) & (row < empty.starts[scene + 1])
-    sheet.require("time_s", valid, "from 0.1 s to the end of the scene")
+    sheet.require(columns.TIME.name, valid, "from 0.1 s to the end of the scene")
     is_first = np.isin(np.arange(len(row)), np.unique(row, return_index=True)[1])
-    sheet.require("time_s", is_first, "in a 0.1 s step that no other row of the scene has")
+    sheet.require(columns.TIME.name, is_first, "in a 0.1 s step that no other row of the scene has")
     counts = np.zeros_like(empty.counts)
     for action, column in enumerate(_COUNTS):
         count = sheet.numbers(column.name)

@@ -54,6 +54,8 @@ def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
         rt_ms=rt_ms,
         gaze=_pool_gaze(firsts.values(), people),
     )
+    if timed and (untimed := sum(not trial.rt_ms > 0 for trial in firsts.values())):
+        data = data.noting(f"Responses that count, but have no response time: {untimed}.")
     if repeats:
         data = data.noting(f"Only first viewings count. Repeats left out: {listing(repeats)}.")
     return data.without_unseen_scenes()

@@ -13,6 +13,7 @@ from caromlab.agents.scoring.moments import Moments, moments
 from caromlab.envs.arrays import Floats, Ints
 
 RESAMPLES = 2000
+MIN_SCENES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +71,8 @@ def r_estimate(x: Floats, y: Floats) -> Estimate:
 
 @lru_cache(maxsize=4)
 def scene_draws(n_scenes: int) -> Floats:
-    """How often each resample draws each scene. One scene alone gives no interval."""
-    if n_scenes == 1:
-        return np.zeros((RESAMPLES, 1))
+    """How often each resample draws each scene. Too few scenes give no interval."""
+    if n_scenes < MIN_SCENES:
+        return np.zeros((RESAMPLES, n_scenes))
     rng = np.random.default_rng(0)
     return rng.multinomial(n_scenes, np.full(n_scenes, 1 / n_scenes), RESAMPLES).astype(float)

@@ -13,8 +13,8 @@ from caromlab.services.reports.style import paper_style
 
 _GUIDE = (
     "Every value under “Ours” was computed in this run. Brackets hold 95% bootstrap intervals "
-    "over scenes. The noise ceiling is what a perfect model would score against this many people; "
-    "for an error it is a floor."
+    "over five or more scenes. The noise ceiling is what a perfect model would score against "
+    "this many people; for an error it is a floor."
 )
 
 

@@ -53,7 +53,10 @@ def test_a_file_as_a_spreadsheet_saves_it_reads_like_the_clean_one(tmp_path, con
         ("person,rt\na,1,5\n", "line 2: more cells than the header's 2"),
         ('person,rt\n"a,1\nb,2\n', "quotation mark"),
         ("person,rt\nZoë,1\n".encode("cp1252"), "save it as 'CSV UTF-8'"),
-        ("x," * 3000, "more than 2000 columns"),
+        pytest.param("x," * 3000, "more than 2000 columns", id="wide"),
+        pytest.param("x" * 200_000, "too long to be a title or a header", id="long"),
+        ("person,rt\n".encode("utf-16"), "save it as 'CSV UTF-8'"),
+        ("\0" * 9, "lacks these columns"),
     ],
 )
 def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, cause):

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+
+from caromlab.agents.data import trials
+from caromlab.agents.data.dataset import from_actions
+from caromlab.agents.data.gaze_csv import add_gaze
+from caromlab.agents.data.responses import load_responses
+from caromlab.envs.errors import InputError
+from caromlab.envs.plinko.documents import make_world
+from caromlab.envs.task import get_task
+from tests.recordings import TABLE
+
+WORLDS = [make_world(f"world_{n}", (), hole) for n, hole in ((7, 1), (12, 2), (30, 3))]
+CHOICES = "participant,scene,response,rt_ms\na,world_7,1,1000\na,12,3,2000\nb,WORLD_7,2,4000\n"
+ONE = TABLE.name  # It has 11 steps, the last at 1.05 s.
+
+
+@pytest.fixture
+def load(tmp_path):
+    def run(text, task="plinko"):
+        (tmp_path / "a.csv").write_text(text)
+        scenes = WORLDS if task == "plinko" else [TABLE]
+        return load_responses(tmp_path / "a.csv", get_task(task), scenes)
+
+    return run
+
+
+def test_choices_land_on_their_person_and_scene(load):
+    data = load(CHOICES)
+    assert data.people == ("a", "b")
+    assert data.actions.tolist() == [[0, 2], [1, -1]]
+    assert data.shares.tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
+    assert np.exp(data.mean_log_rt) == pytest.approx([2000, 2000])
+    assert data.notes == ("Scenes left out for lack of responses: world_30.",)
+
+
+def test_all_that_is_left_out_is_noted(load):
+    data = load(
+        "subject,world,choice,rt_s,practice,counted,condition\n"
+        "a,warm-up,1,1,TRUE,,\na,7,3,1,,false,\na,7,1,1.5,,,vision\na,7,2,1,,,\n"
+        "a,12,,,,,\na,30,3,1,,,sound\n"
+    )
+    assert (data.actions.tolist(), data.rt_ms.tolist()) == ([[0]], [[1500]])
+    for said in (
+        "practice: 1",
+        "not counted: 1",
+        "response left out: 1",
+        "heard: 1",
+        "a on world_7",
+    ):
+        assert said in " ".join(data.notes)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("a,7,0,900", "line 2: response is 0, but must be a hole"),
+        ("a,8,1,900", "line 2: scene is 8, but must be one of the scenes given"),
+        (",7,1,900", "line 2: participant is empty"),
+        ("a,7,1,-4", "line 2: rt_ms is -4, but must be above 0"),
+        ("a,7,1,2.4", "if it is in seconds, call the column rt_s"),
+        ("a,7,,", "there are no responses"),
+    ],
+)
+def test_a_bad_choice_is_refused_with_its_line(load, row, cause):
+    with pytest.raises(InputError, match=f"a.csv.*{cause}"):
+        load(f"participant,scene,response,rt_ms\n{row}\n")
+
+
+def test_too_many_people_and_steps_are_refused(load, monkeypatch):
+    monkeypatch.setattr(trials, "MAX_CELLS", 5)
+    with pytest.raises(InputError, match="2 people on 3 steps are too many"):
+        load(CHOICES)
+
+
+def test_key_changes_and_polls_give_the_same_series(load):
+    keys = ["none"] * 2 + ["green"] * 3 + ["none"] + ["red"] * 5
+    polls = "".join(f"a,{ONE},{min((i + 1) / 10, 1.05)},{key}\n" for i, key in enumerate(keys))
+    changes = f"b,{ONE},0.7,Red\nb,{ONE},0.23,green\nb,{ONE},0.58,\n"
+    data = load("participant,scene,time_s,key\n" + polls + changes, "bumper")
+    assert data.actions.tolist() == [[0, 0, 2, 2, 2, 0, 1, 1, 1, 1, 1]] * 2
+
+
+def test_a_trial_column_tells_repeats_apart(load):
+    rows = f"a,{ONE},0,red,9\na,{ONE},0,green,4\n"
+    assert set(load("participant,scene,time_s,key,trial\n" + rows, "bumper").actions[0]) == {1}
+    with pytest.raises(InputError, match="line 3: a second key"):
+        load("participant,scene,time_s,key,other\n" + rows, "bumper")
+
+
+def test_times_in_ms_are_refused(load):
+    with pytest.raises(InputError, match="time_s is 700, but must be seconds within"):
+        load(f"participant,scene,time_s,key\na,{ONE},700,red\n", "bumper")
+
+
+def test_counts_give_shares_but_no_people(load):
+    rows = "".join(f"{ONE},{(i + 1) / 10},{i},1,{11 - i}\n" for i in range(11))
+    data = load("scene,time_s,red,green,none\n" + rows, "bumper")
+    assert data.counts[3].tolist() == [8, 3, 1]
+    with pytest.raises(InputError, match="has only counts"):
+        data.select_people(["a"])
+
+
+def test_subsets_keep_responses_and_gaze_together(load, tmp_path):
+    (tmp_path / "gaze.csv").write_text(
+        "participant,scene,time_ms,x_image,y_image\n"
+        "b,7,4,300,250\na,12,8,151.229,250\na,12,12,,\nb,12,0,300,250\n"
+    )
+    data = add_gaze(load(CHOICES), tmp_path / "gaze.csv")
+    assert "on trials without a response: 1" in data.notes[-1]
+    only_b = data.select_people(["b"])
+    assert [scene.name for scene in only_b.scenes] == ["world_7"]
+    assert np.ravel(only_b.gaze) == pytest.approx([0, 0, 0.004, 350, 350])
+    turned = data.select_scenes([1, 0])
+    assert turned.actions.tolist() == [[2, 0], [-1, 1]]
+    assert turned.gaze.x[turned.gaze.scene == 0][0] == pytest.approx(178.571, abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("a,7,960,540", "must be in scene units"),
+        ("a,7,0.5,0.5", "scene units"),
+        ("c,7,1,1", "of c"),
+    ],
+)
+def test_gaze_in_other_units_or_of_strangers_is_refused(load, tmp_path, row, cause):
+    (tmp_path / "gaze.csv").write_text(f"participant,scene,x,y\n{row}\n")
+    with pytest.raises(InputError, match=cause):
+        add_gaze(load(CHOICES), tmp_path / "gaze.csv")
+
+
+def test_actions_of_the_wrong_shape_are_refused():
+    with pytest.raises(InputError, match=r"\(1, 3\), not \(1, 2\)"):
+        from_actions("made", get_task("plinko"), WORLDS, ["a"], [[0, 1]])

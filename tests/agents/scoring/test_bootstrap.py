@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from caromlab.agents.scoring.bootstrap import Statistic, mean_estimate, scene_draws
+from caromlab.agents.scoring.measures import line_fit, pearson, rmse
+from caromlab.agents.scoring.moments import Moments
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(5, 2, 120)
+Y = X + RNG.normal(1, 2, 120)
+
+
+def test_measures_agree_with_numpy_and_skip_what_is_undefined():
+    weights = np.arange(120) % 4
+    repeated = np.repeat(X, weights), np.repeat(Y, weights)
+    assert pearson(X, Y, weights) == pytest.approx(np.corrcoef(*repeated)[0, 1])
+    assert rmse([*X, np.nan], [*Y, 9]) == pytest.approx(np.sqrt(np.mean((X - Y) ** 2)))
+    (slope, intercept), (residual,), *_ = np.polyfit(X, Y, 1, full=True)
+    assert line_fit(X, Y) == pytest.approx((intercept, slope, residual))
+    assert np.isnan([pearson(np.full(120, 0.1), Y), pearson([], [])]).all()
+
+
+def test_a_resample_is_the_measure_on_whole_scenes_drawn_again():
+    scene = np.arange(120) // 10
+    drawn = scene_draws(12)[7].astype(int)[scene]
+    found = Statistic(Moments.r, X, Y, scene).estimate().resamples[7]
+    assert found == pytest.approx(np.corrcoef(np.repeat(X, drawn), np.repeat(Y, drawn))[0, 1])
+
+
+def test_the_interval_agrees_with_scipy():
+    theirs = stats.bootstrap([X], np.mean, method="percentile", rng=0).confidence_interval
+    assert (mean_estimate(X).low, mean_estimate(X).high) == pytest.approx(theirs, abs=0.04)
+
+
+def test_a_difference_is_paired():
+    difference = mean_estimate(X + 0.01) - mean_estimate(X)
+    assert (difference.low, difference.high) == pytest.approx((0.01, 0.01))
+
+
+def test_a_handful_of_scenes_gives_no_interval():
+    few = mean_estimate([1, 2, 3])
+    assert few.value == 2
+    assert np.isnan([few.low, few.high]).all()

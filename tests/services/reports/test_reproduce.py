@@ -1,0 +1,113 @@
+import csv
+import json
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+from caromlab.envs.plinko.task import TASK
+from caromlab.services.reports.reproduce.run import reproduce
+from scripts.gaze_recovery import simulated_people
+from tests.recordings import PARTICIPANT, TABLE, record, session
+from tests.studies import study
+
+ONLY_WITH_PEOPLE = [("score_sd", "people"), ("split_half_r", "people")]
+AWKWARD = '=<script>$\\x$&"'
+
+
+def by_name(records):
+    return {(record["measure"], record["model"]): record for record in records}
+
+
+def figures_in(folder):
+    """Each figure's name, once it is seen to be valid SVG with a table of its numbers."""
+    for svg in folder.glob("figures/*.svg"):
+        ElementTree.parse(svg)
+        assert len(svg.with_suffix(".csv").read_text().splitlines()) > 1
+    return {svg.stem for svg in folder.glob("figures/*.svg")}
+
+
+def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_path):
+    code, out, err = cli("reproduce", "plinko2022", "--out", tmp_path, "--json")
+    assert code == 0
+    assert "Participant 12 is included" in err
+    results = by_name(json.loads(out)["results"])
+    for measure in ("judgment_r", "judgment_rmse", "rt_r", "rt_rmse", "rt_slope"):
+        for model in ("sequential", "uniform"):
+            found = results[measure, model]
+            assert found["low"] < float(found["published"]["Authors' outputs"]) < found["high"]
+    assert results["extreme_judgments", "sequential"]["ours"] == pytest.approx(358, abs=15)
+    assert results["emd", "sequential"]["ours"] is None
+    assert "own is not available" in json.loads(out)["not_reproduced"][0]
+    assert figures_in(tmp_path) >= {"stimuli", "sequential_run", "judgments", "response_times"}
+
+
+def test_bumper2016_reaches_its_score_with_the_clock_beside_it(data, tmp_path):
+    report = reproduce(study("bumper2016"))
+    report.write(tmp_path)
+    results = by_name(report.records())
+    assert results["score_r2", "online, CV"]["ours"] >= 0.78
+    assert results["any_r", "clock"]["ours"] == pytest.approx(0.945, abs=1e-3)
+    assert results["any_r", "online"]["published"] == {"2013 paper (another data set)": "0.84"}
+    assert results["qualitative_score", "people"]["ours"] == pytest.approx(90, abs=0.5)
+    assert np.isnan(results["score_r2", "online"]["ceiling"])
+    assert all(
+        set(values) <= set(results) | set(ONLY_WITH_PEOPLE) for values in report.published.values()
+    )
+    shown = set()
+    for sheet in tmp_path.glob("figures/time_courses_*.csv"):
+        shown |= {row["scene"] for row in csv.DictReader(sheet.read_text().splitlines())}
+    assert len(shown) == 100
+
+
+def test_occluded_tables_and_separate_people_get_their_own_measures(data):
+    results = by_name(reproduce(study("jtap2025").select_scenes(range(0, 50, 8))).records())
+    for key in (*ONLY_WITH_PEOPLE, ("choice_r_occluded", "online, CV"), ("any_r_hidden", "clock")):
+        assert np.isfinite(results[key]["ours"])
+    assert 0.5 < results["score_r2", "online"]["ceiling"] < 1
+
+
+def test_one_recording_of_one_table_gives_what_it_can(tmp_path, cli):
+    code, out, _ = cli("reproduce", record(tmp_path / "a.sqlite", session()), "--out", tmp_path)
+    assert code == 0
+    assert "Cross-validation needs at least 5" in out
+    assert figures_in(tmp_path) >= {"joint_histograms", "time_courses_01"}
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert PARTICIPANT not in page
+    assert TABLE.name not in page
+
+
+@pytest.fixture(scope="module")
+def tracked():
+    worlds = [structs.replace(w, name=f"{AWKWARD}{i}") for i, w in enumerate(TASK.generate(5, 0))]
+    return replace(simulated_people("sequential", worlds, 2), name=AWKWARD, people=(AWKWARD, "b"))
+
+
+def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, tmp_path):
+    pytest.importorskip("ot", reason="POT is not installed")
+    report = reproduce(tracked)
+    page, requests = browser.new_page(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(report.write(tmp_path).as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert page.inner_text("h1").endswith(AWKWARD)
+    assert page.locator("script").count() == 0
+    assert "2022 paper (another data set)" in page.inner_text("main")
+    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    page.close()
+    assert min(widths) > 0
+    assert len(widths) == len(figures_in(tmp_path)) == 8
+    assert np.isfinite(by_name(report.records())["emd", "visual features"]["ours"])
+    with (tmp_path / "figures" / "gaze_traces.csv").open(newline="") as file:
+        assert next(csv.DictReader(file))["scene"].startswith("'=")
+
+
+def test_without_pot_the_rest_is_reported_with_the_install_command(tracked, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ot", None)
+    report = reproduce(replace(tracked, rt_ms=None))
+    assert "no response times" in report.limits[0]
+    assert 'pip install ".[emd]"' in report.limits[1]
+    assert ("judgment_r", "uniform") in by_name(report.records())
