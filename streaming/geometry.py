@@ -10,6 +10,8 @@ V = TypeVar("V", float, NDArray[np.float64])
 
 Pixels = Annotated[int, msgspec.Meta(ge=200, le=16384)]
 Centimetres = Annotated[float, msgspec.Meta(ge=5, le=2000)]
+Distance = Annotated[float, msgspec.Meta(ge=15, le=300)]
+"""In centimetres. The bounds catch a distance given in metres or millimetres."""
 
 
 class Placement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -40,7 +42,7 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     height_px: Pixels = 1080
     width_cm: Centimetres = 53.1
     height_cm: Centimetres = 29.9
-    distance_cm: Centimetres = 54.0
+    distance_cm: Distance = 54.0
     """From the eye to the screen's centre."""
 
     @property

@@ -47,7 +47,7 @@ class Painter:
         middle_x, middle_y = self._area.center
         if view.backdrop:
             self._scene(view.backdrop, view.ball)
-            self._write(view.text, 3.6, center=(middle_x, 5.5 * self._unit))
+            self._write(view.text, 3.6, center=(middle_x, 6 * self._unit))
         elif view.camera_jpeg:
             self._camera(view.camera_jpeg)
             self._write(view.text, 2.8, midtop=(middle_x, 68 * self._unit))
@@ -84,7 +84,7 @@ class Painter:
 
     def _bar(self, bar: Bar, left: float) -> None:
         unit = self._unit
-        track = pygame.Rect(left + 14 * unit, 91.6 * unit, 30 * unit, 3 * unit)
+        track = pygame.Rect(left + 8 * unit, 91.4 * unit, 32 * unit, 3 * unit)
         self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
         self._surface.fill(SURFACE, track)
         self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
@@ -113,16 +113,12 @@ class Painter:
         # Given by its name, the built-in font keeps its size; given as None, pygame shrinks it.
         path = self._settings.font or pygame.font.get_default_font()
         font = pygame.font.Font(path, max(8, round(size * self._unit)))
+        text, width = text.replace("\0", ""), round(0.9 * self._area.width)
+        if "\n" not in text and font.size(text)[0] <= width:
+            return font.render(text, True, colour)
         font.align = pygame.FONT_CENTER
         font.set_linesize(round(1.5 * size * self._unit))
-        wrap = round(0.9 * self._area.width)
-        return font.render(
-            text.replace("\0", ""),
-            True,
-            colour,
-            None,
-            wrap * ("\n" in text or font.size(text)[0] > wrap),
-        )
+        return font.render(text, True, colour, None, width)
 
 
 def _as_surface(image: Image) -> pygame.Surface:

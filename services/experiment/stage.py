@@ -42,6 +42,7 @@ class Stage:
         display: Display,
         sitting: Sitting,
         running: Callable[[], bool],
+        sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.rig, self.bus, self.display = rig, bus, display
         self.keyboard = Keyboard(sitting.keys, rig.keys.advance.lower(), bus.send)
@@ -55,7 +56,7 @@ class Stage:
         self.trial = self.frames_shown = self.frames_dropped = 0
         """The trial whose stimulus is up, or 0, and the frames of the newest one."""
         self.flags: set[str] = set()
-        self._running, self._participant = running, sitting.participant
+        self._running, self._sleep, self._participant = running, sleep, sitting.participant
         self._listener: Callable[[Message], None] | None = None
         self._prediction: Prediction | None = None
         self._polled_t = self._due_t = bus.now()
@@ -86,7 +87,7 @@ class Stage:
         lead_s = 0.5 / self.display.refresh_hz if self.display.synced else 0.0
         self.poll()
         while (left_s := self._due_t - lead_s - self.bus.now()) > 0:
-            time.sleep(min(left_s, _POLL_S))
+            self._sleep(min(left_s, _POLL_S))
             self.poll()
         return max(self._due_t, self.bus.now())
 
@@ -120,7 +121,6 @@ class Stage:
     def prompt(self, view: View, keys: Collection[str]) -> str:
         """Show a view until one of some keys is pressed. A simulated person takes the first."""
         self.person.read(next(iter(keys)), self.show(view))
-        self.presses.clear()
         while not (pressed := [key for key in self.presses if key in keys]):
             self.show(view)
         return pressed[0]

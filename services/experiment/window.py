@@ -3,6 +3,7 @@
 import os
 import statistics
 import time
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -20,7 +21,7 @@ from caromlab.services.experiment.painter import Painter
 from caromlab.services.experiment.sound import Speaker
 from caromlab.services.rig.settings import Rig
 
-_TEST_FLIPS = 20
+_TESTS, _TEST_FLIPS = 3, 20
 
 
 class Window:
@@ -33,22 +34,24 @@ class Window:
             self._names = {
                 _key_code(name): name for name in [*rig.keys.names, rig.keys.advance.lower()]
             }
-            self._painter = Painter(_open(rig), rig.window)
+            reported_hz = _refresh_hz(rig.window.display)
+            vsync = rig.window.vsync and reported_hz is not None
+            self._painter = Painter(_open(rig, vsync), rig.window)
         except pygame.error as error:
             raise InputError(f"the window cannot be opened: {error}") from None
         pygame.mouse.set_visible(rig.tracker.kind == "mouse" or not rig.window.fullscreen)
         pygame.key.stop_text_input()
-        self._speaker = Speaker(needed=rig.protocol.has_sound)
-        reported_hz = pygame.display.get_current_refresh_rate()
-        self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
-        self.free_hz = self._measure_hz() if rig.window.vsync else 0.0
-        """How fast flips follow each other when nothing else holds them back."""
-        self.synced = abs(self.free_hz / self.refresh_hz - 1) < 0.03
-
-    @property
-    def is_real(self) -> bool:
+        self.is_real = _is_real()
         """Whether there is a screen behind it. SDL falls back to none without a word."""
-        return pygame.display.get_driver() not in ("offscreen", "dummy")
+        self._speaker = Speaker(needed=rig.protocol.has_sound)
+        self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
+        self.synced, self.free_hz = False, 0.0
+        """The second is how fast flips follow each other when only vsync holds them back."""
+        for _ in range(_TESTS if vsync else 0):  # The first flips of a new window are erratic.
+            self.free_hz = self._measure_hz()
+            if abs(self.free_hz / self.refresh_hz - 1) < 0.03:
+                self.synced = True
+                break
 
     def prepare(self, backdrop: Backdrop) -> None:
         self._painter.prepare(backdrop)
@@ -97,21 +100,39 @@ def _key_code(name: str) -> int:
         ) from None
 
 
-def _open(rig: Rig) -> pygame.Surface:
+def _refresh_hz(index: int) -> int | None:
+    """The rate that the system gives, or 0. None for a screen that has no refresh at all."""
+    rates = pygame.display.get_desktop_refresh_rates()
+    if index >= len(rates):
+        raise InputError(f"window.display is {index}, but the last screen is {len(rates) - 1}")
+    if pygame.display.get_driver() == "x11" and not rates[index]:
+        # A virtual X server, whose emulated OpenGL takes ten times as long as plain drawing.
+        os.environ.update(SDL_FRAMEBUFFER_ACCELERATION="0", SDL_RENDER_DRIVER="software")
+        warnings.filterwarnings("ignore", "no fast renderer")
+        return None
+    return rates[index] if _is_real() else None
+
+
+def _is_real() -> bool:
+    return pygame.display.get_driver() not in ("offscreen", "dummy")
+
+
+def _open(rig: Rig, vsync: bool) -> pygame.Surface:
     settings, (width, height) = rig.window, rig.screen.size_px
-    desktops = pygame.display.get_desktop_sizes()
-    if settings.display >= len(desktops):
-        raise InputError(
-            f"window.display is {settings.display}, but the last is {len(desktops) - 1}"
-        )
-    desktop = desktops[settings.display]
-    if settings.fullscreen and abs(desktop[0] * height / (desktop[1] * width) - 1) > 0.005:
+    desktop = pygame.display.get_desktop_sizes()[settings.display]
+    if (
+        settings.fullscreen
+        and _is_real()
+        and abs(desktop[0] * height / (desktop[1] * width) - 1) > 0.005
+    ):
         raise InputError(
             f"[screen] says {width} x {height} pixels, but the screen has {desktop[0]} x "
             f"{desktop[1]}, so every position would be wrong"
         )
     flags = pygame.FULLSCREEN * settings.fullscreen
-    if settings.vsync or (settings.fullscreen and desktop != (width, height)):
-        flags |= pygame.SCALED
+    stretched = settings.fullscreen and desktop != (width, height)
+    flags |= pygame.SCALED * (vsync or stretched)
     pygame.display.set_caption("caromlab")
-    return pygame.display.set_mode((width, height), flags, 0, settings.display, settings.vsync)
+    if stretched:  # With no window manager to enlarge it, the window keeps its first size.
+        pygame.display.set_mode(desktop, flags, 0, settings.display, vsync)
+    return pygame.display.set_mode((width, height), flags, 0, settings.display, vsync)

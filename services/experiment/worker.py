@@ -12,6 +12,7 @@ from caromlab.services.experiment.progress import PLAN_NOTE, Progress, read_prog
 from caromlab.services.experiment.protocol import Experiment
 from caromlab.services.experiment.stage import Stage
 from caromlab.services.rig.settings import Rig
+from caromlab.services.session.priority import settle
 from caromlab.services.session.sitting import READY_NOTE, Sitting
 from caromlab.services.tasks.adapter import get_adapter
 from caromlab.services.worker import Worker
@@ -28,8 +29,7 @@ def run_experiment(worker: Worker, rig: Rig, sitting: Sitting) -> None:
     with contextlib.closing(open_display(rig, sitting)) as display:
         bus = worker.connect(_topics(rig))
         stage = Stage(rig, bus, display, sitting, worker.running)
-        # Drawing and the true paths are compiled too, so do them once before anything is timed.
-        get_adapter(rig.task).showing(stage, plan.trials[0].scene, 0)
+        _warm_up(stage)
         worker.ready(len(plan.trials))
         if worker.restarts or _wait_for_the_others(stage):
             _open_session(stage, sitting, plan, progress)
@@ -45,6 +45,13 @@ def open_display(rig: Rig, sitting: Sitting) -> Display:
     if not (window.is_real or sitting.simulated or os.environ.get("SDL_VIDEODRIVER")):
         raise InputError("there is no screen to open the window on")
     return window
+
+
+def _warm_up(stage: Stage) -> None:
+    """Do now all that would otherwise cost the first trial a frame."""
+    adapter = get_adapter(stage.rig.task)
+    adapter.showing(stage, adapter.sample()[0], 0)
+    settle(urgent=True)
 
 
 def _topics(rig: Rig) -> list[type[Message]]:

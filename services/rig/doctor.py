@@ -30,7 +30,8 @@ def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) 
     """A failure is a result, and the other checks go on."""
     yield from _tried("stimuli", lambda: _check_stimuli(rig))
     yield from _tried("output", lambda: _check_output(rig, participant))
-    yield from _tried("ports", lambda: _check_ports(rig))
+    yield from _tried("hub", lambda: _check_hub(rig))
+    yield from _tried("monitor", lambda: _check_monitor(rig))
     for model in rig.models:
         yield from _tried(f"model {model.label}", functools.partial(_check_model, rig, model))
     if not headless:
@@ -81,13 +82,14 @@ def _check_output(rig: Rig, participant: str | None) -> Iterator[Check]:
         yield Check("participant", not path.exists(), f"{path} {state}")
 
 
-def _check_ports(rig: Rig) -> Iterator[Check]:
+def _check_hub(rig: Rig) -> Iterator[Check]:
     """Open a hub as the rig asks, on a scratch recording."""
     hub = rig.hub
-    with tempfile.TemporaryDirectory() as folder:
-        options = {"port": hub.port, "listen": hub.listen, "key": hub.key or None}
-        with running_hub(Path(folder, "check"), **options):
-            yield Check("hub", True, f"it can listen on {hub.listen}")
+    with tempfile.TemporaryDirectory() as folder, running_hub(Path(folder, "a"), **hub.options):
+        yield Check("hub", True, f"it can listen on {hub.listen}")
+
+
+def _check_monitor(rig: Rig) -> Iterator[Check]:
     if rig.monitor.enabled:
         socket.create_server((rig.monitor.listen, rig.monitor.port)).close()
         yield Check("monitor", True, f"it can listen on {rig.monitor.listen}")
@@ -121,6 +123,6 @@ def _check_window(rig: Rig) -> Iterator[Check]:
         if not rig.window.vsync:
             yield Check("refresh", True, f"{detail}, by a timer, since window.vsync is off")
         else:
-            advice = "" if window.synced else ": vsync is not working, or the rate is another"
-            detail += f", and flips run at {window.free_hz:.1f} Hz{advice}"
+            detail += f", and flips run at {window.free_hz:.1f} Hz" if window.free_hz else ""
+            detail += "" if window.synced else ": vsync does not work, or the rate is another"
             yield Check("refresh", window.synced, detail)

@@ -1,6 +1,7 @@
 """Read and write rig files."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
@@ -19,6 +20,7 @@ from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.geometry import Screen
 
 MAX_FILE_BYTES = 2**20
+_PATH_HINT = "; write a Windows path in single quotes, or with /"
 
 
 def make_rig(task: str, /, **tables: Any) -> Rig:
@@ -44,9 +46,9 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
         # A guessed screen would give wrong degrees without a word.
         if missing := [k for k in Screen.__struct_fields__ if k not in document.get("screen", ())]:
             raise InputError(f"[screen] lacks {', '.join(missing)}")
+        return _anchored(rig, file.absolute().parent)
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
-    return _anchored(rig, file.absolute().parent)
 
 
 def write_rig(task: str, path: str | os.PathLike[str]) -> None:
@@ -79,9 +81,8 @@ def _read_toml(file: Path) -> dict[str, Any]:
     except RecursionError:
         raise InputError("nested too deeply to be a rig file") from None
     except ValueError as error:
-        hint = "; write a Windows path in single quotes, or with /"
         escape = "hex value" in str(error) or "Unescaped" in str(error)
-        raise InputError(f"not valid TOML: {error}{hint if escape else ''}") from None
+        raise InputError(f"not valid TOML: {error}{_PATH_HINT * escape}") from None
 
 
 def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
@@ -125,6 +126,8 @@ def _overlay(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any
 def _anchored(rig: Rig, folder: Path) -> Rig:
     def anchor(paths: Any) -> Any:
         if isinstance(paths, str):
+            if re.search(r"[\x00-\x1f]", paths):  # TOML has read a backslash as an escape.
+                raise InputError(f"the path {paths!r} holds a control character{_PATH_HINT}")
             return paths and str(folder / Path(paths).expanduser())
         return paths and tuple(map(anchor, paths))
 

@@ -113,6 +113,11 @@ class HubSettings(Table, frozen=True):
     listen: str = "127.0.0.1"
     key: str = ""
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """As a hub takes them."""
+        return {"port": self.port, "listen": self.listen, "key": self.key or None}
+
 
 class OutputSettings(Table, frozen=True):
     folder: str = "recordings"

@@ -100,22 +100,17 @@ def _session(
         raise InputError(f"{path}: already exists, and recordings are never overwritten")
     path.parent.mkdir(parents=True, exist_ok=True)
     settings: dict[str, Any] = msgspec.to_builtins({"rig": rig, "sitting": sitting})
-    hub: dict[str, Any] = {
-        "port": rig.hub.port,
-        "listen": rig.hub.listen,
-        "key": rig.hub.key or None,
-    }
-    empty = False
+    failed_to_start = False
     try:
-        with Supervisor(path, settings, resume=resume, **hub) as supervisor:
-            empty = not resume
+        with Supervisor(path, settings, resume=resume, **rig.hub.options) as supervisor:
+            failed_to_start = not resume
             live = Live(supervisor, path, _start(supervisor, rig, path, sitting, browser))
-            empty = False
+            failed_to_start = False
             yield live
     finally:
-        # A session that never began holds nothing, and must not use up the participant's id.
-        for suffix in ("", "-wal", "-shm") if empty else ():
-            Path(f"{path}{suffix}").unlink(missing_ok=True)
+        # A session that never began must not use up the participant's id.
+        if failed_to_start and not read_progress(path).last_trial:
+            path.unlink()
 
 
 def _start(

@@ -1,40 +1,39 @@
 """One model, live: it works on the newest state of the trial, and never on a backlog."""
 
 import contextlib
-import gc
+import logging
 import math
-import os
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Decision
+from caromlab.agents.agent import Agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
 from caromlab.services.agent_names import resolve_agent
 from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.session.priority import settle
 from caromlab.services.tasks.adapter import get_adapter
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import Gaze
+from caromlab.streaming.messages.gaze import SAMPLE, Gaze
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Ball, Prediction, Scene, Thought, Trial
 
-GAZE_RATE_HZ = 70.0
-"""How often an agent that reads gaze is asked, if the rig does not say: safely over 60."""
+_GAZE_EVERY_S = 0.013
+"""An agent that reads gaze is asked at least this often, which is safely over 60 Hz."""
 _IDLE_S = 0.05
 
 
 def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
     with open_agent(settings, rig.task) as agent:
         warm_up(agent, rig)
-        gc.freeze()  # A full collection over all that numba has loaded takes several frames.
-        if hasattr(os, "nice"):
-            os.nice(5)  # When cores are short, frames and samples go first.
+        settle(urgent=False)
         bus = worker.connect([Scene, Trial, Ball, *[Gaze] * hasattr(agent, "look")])
         model = LiveModel(agent, rig, settings, bus)
         worker.ready()
@@ -60,153 +59,134 @@ def warm_up(agent: Any, rig: Rig) -> None:
     if hasattr(agent, "look"):
         agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
     decision = agent.act(adapter.observe(scene, rig.protocol.condition, ball))
-    list(adapter.thoughts(decision.trace, "", 0))
+    list(adapter.thoughts(decision.trace, Thought(model="", trial=0)))
+
+
+@dataclass
+class _Followed:
+    """The trial that a model is following, as far as it has heard."""
+
+    announced: Scene
+    scene: Any
+    unread: bool = True
+    """Whether the scene or the ball is newer than the last prediction."""
+    ball: Ball | None = None
+    onset_t: float | None = None
+    gaze: list[Gaze] = field(default_factory=list)
+    gaze_t: float = -math.inf
+    trace: Any = None
+    shown_trace: Any = None
+    thoughts: Iterator[Thought] = field(default_factory=lambda: iter(()))
 
 
 class LiveModel:
     """Follows the trials on a bus, and publishes an agent's predictions and thoughts."""
 
     def __init__(self, agent: Any, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
-        self._agent, self._rig, self._settings, self._bus = agent, rig, settings, bus
-        self._name, self._task, self._adapter = (
-            settings.label,
-            get_task(rig.task),
-            get_adapter(rig.task),
-        )
+        self._agent, self._settings, self._bus, self._name = agent, settings, bus, settings.label
+        self._task, self._adapter = get_task(rig.task), get_adapter(rig.task)
+        self._seed = rig.stimuli.seed
         self._reads_gaze = hasattr(agent, "look")
-        rate_hz = settings.rate_hz or (GAZE_RATE_HZ if self._reads_gaze else math.inf)
-        self._period_s = 1 / rate_hz
-        self._announced: Scene | None = None
-        self._scene: Any = None
-        """The announced scene, from its announcement until its trial is over."""
-        self._onset: Trial | None = None
-        self._ball: Ball | None = None
-        self._over: Trial | None = None
-        self._gaze: list[Gaze] = []
-        self._gaze_t = self._used_t = self._due_t = self._thought_due_t = -math.inf
-        self._trace = self._shown_trace = None
-        self._thoughts: Iterator[Thought] = iter(())
+        self._trial: _Followed | None = None
+        self._allowed_t = self._gaze_due_t = self._thought_due_t = -math.inf
 
     def step(self) -> None:
         """Take in all that waits, then predict from the newest of it."""
-        for message in self._bus.poll(self._wait_s()):
+        for message in self._bus.poll(min(max(self._due_t() - self._bus.now(), 0.0), _IDLE_S)):
             self._take(message)
-        if self._scene is None or self._of_this_trial(self._over):
-            self._gaze.clear()
+        if not (trial := self._trial):
             return
-        now = self._bus.now()
-        if now >= self._due_t and self._has_work():
-            self._due_t = max(self._due_t + self._period_s, now + self._period_s / 2)
-            self._predict()
-        if now >= self._thought_due_t and self._has_begun():
-            self._think_aloud(now)
+        if (now := self._bus.now()) >= self._due_t():
+            self._predict(trial, now)
+        if now >= self._thought_due_t and (trial.ball or trial.onset_t is not None):
+            self._think_aloud(trial, now)
 
-    def _wait_s(self) -> float:
-        if self._scene is not None and not self._of_this_trial(self._over) and self._has_work():
-            return min(max(self._due_t - self._bus.now(), 0.0), _IDLE_S)
-        return _IDLE_S
+    def _due_t(self) -> float:
+        if self._trial and self._trial.unread:
+            return self._allowed_t
+        if self._trial and self._reads_gaze and self._trial.onset_t is not None:
+            return max(self._allowed_t, self._gaze_due_t)
+        return math.inf
 
     def _take(self, message: Message) -> None:
+        trial = self._trial
         match message:
             case Scene():
                 self._begin(message)
-            case Trial(event="onset"):
-                self._onset = message
-            case Trial():
-                # The abort of an earlier trial, which is to be done again, ends nothing.
-                if not self._of_this_trial(self._over):
-                    self._over = message
-            case Ball():
-                self._ball = message
-            case Gaze():
-                self._gaze.append(message)
+            case Gaze() if trial and trial.onset_t is not None:
+                trial.gaze.append(message)
+            case Ball() if trial and message.trial == trial.announced.trial:
+                trial.ball, trial.unread = message, True
+            case Trial() if trial and message.trial == trial.announced.trial:
+                trial.onset_t = message.t
+                self._trial = trial if message.event == "onset" else None
 
     def _begin(self, announced: Scene) -> None:
-        self._announced, self._scene, self._trace = announced, None, None
-        self._used_t = self._due_t = -math.inf
-        self._thoughts = iter(())
-        # An outside script that was started again may use a trial's number a second time.
-        self._onset, self._over = (
-            s if s and s.t >= announced.t else None for s in (self._onset, self._over)
-        )
-        self._ball = self._ball if self._ball and self._ball.t >= announced.t else None
+        self._trial, self._allowed_t = None, -math.inf
         try:
             scene = decode_scene(announced.scene, announced.name, self._task)[1]
             self._adapter.observe(scene, announced.condition, None)
         except InputError as error:
             text = f"trial {announced.trial}, scene {announced.name}: {error}"
             self._bus.send(Note(kind="scene", text=text, level="alarm"))
+            logging.getLogger("caromlab").warning("caromlab: %s", text)
         else:
-            self._scene = scene
-            self._agent.reset(self._rig.stimuli.seed)
+            self._trial = _Followed(announced, scene)
+            self._agent.reset(self._seed)
 
-    def _of_this_trial(self, message: Trial | Ball | None) -> bool:
-        return bool(message and self._announced and message.trial == self._announced.trial)
-
-    def _has_begun(self) -> bool:
-        return self._of_this_trial(self._onset) or self._of_this_trial(self._ball)
-
-    def _newest_t(self) -> float:
-        assert self._announced is not None
-        return self._ball.t if self._ball and self._of_this_trial(self._ball) else self._announced.t
-
-    def _has_work(self) -> bool:
-        watching = self._reads_gaze and self._of_this_trial(self._onset)
-        return watching or self._newest_t() != self._used_t
-
-    def _predict(self) -> None:
-        assert self._announced is not None
-        ball = self._ball if self._of_this_trial(self._ball) else None
-        input_t = self._used_t = self._newest_t()
-        observation = self._adapter.observe(self._scene, self._announced.condition, ball)
+    def _predict(self, trial: _Followed, now: float) -> None:
+        input_t = (trial.ball or trial.announced).t
+        asked_t, trial.unread = input_t if trial.unread else now, False
+        self._gaze_due_t = now + _GAZE_EVERY_S
+        observation = self._adapter.observe(trial.scene, trial.announced.condition, trial.ball)
         if observation is None:
             return
-        time_s, asked_t = ball.time_s if ball else 0.0, input_t
-        if self._reads_gaze and self._onset and self._of_this_trial(self._onset):
-            asked_t = self._bus.now()
-            input_t = max(input_t, self._look(self._onset.t, asked_t))
-            time_s = ball.time_s if ball else asked_t - self._onset.t
-        self._publish(self._agent.act(observation), time_s, input_t, asked_t)
-
-    def _look(self, onset_t: float, now: float) -> float:
-        """Hand the agent the gaze since its last decision, and give the newest sample's time."""
-        assert self._announced is not None
-        batches, self._gaze, placement = self._gaze, [], self._announced.placement
-        if batches and placement:
-            samples = np.concatenate([batch.array() for batch in batches])
-            samples = samples[samples["time_s"] >= onset_t]
-            if len(samples):
-                x, y = placement.to_scene(*mean_position(samples))
-                self._agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
-                self._gaze_t = float(samples["time_s"][-1])
-                return self._gaze_t
-        self._agent.look(*np.empty((3, 0)), now - onset_t)
-        return self._gaze_t
-
-    def _publish(self, decision: Decision, time_s: float, input_t: float, asked_t: float) -> None:
-        assert self._announced is not None
-        actions, t = self._task.actions, self._bus.now()
-        self._trace = decision.trace
+        self._pace(now)
+        time_s = trial.ball.time_s if trial.ball else 0.0
+        if self._reads_gaze and trial.onset_t is not None:
+            self._look(trial, trial.onset_t, now)
+            input_t = max(input_t, trial.gaze_t)
+            time_s = time_s if trial.ball else now - trial.onset_t
+        decision = self._agent.act(observation)
+        trial.trace, actions, t = decision.trace, self._task.actions, self._bus.now()
         self._bus.send(
             Prediction(
                 t=t,
                 model=self._name,
-                trial=self._announced.trial,
+                trial=trial.announced.trial,
                 input_t=input_t,
                 time_s=time_s,
                 belief=dict(zip(actions, map(float, decision.belief), strict=True)),
                 action=actions[decision.action],
                 log_effort=float(decision.log_effort),
-                late=bool(1000 * (t - asked_t) > self._settings.late_ms),
+                late=1000 * (t - asked_t) > self._settings.late_ms,
                 note=getattr(self._agent, "note", ""),
             )
         )
 
-    def _think_aloud(self, now: float) -> None:
-        assert self._announced is not None
-        if self._trace is not self._shown_trace:
-            self._shown_trace = self._trace
-            self._thoughts = self._adapter.thoughts(self._trace, self._name, self._announced.trial)
-        if thought := next(self._thoughts, None):
+    def _pace(self, now: float) -> None:
+        period_s = 1 / (self._settings.rate_hz or math.inf)
+        on_time = now - self._allowed_t < period_s
+        self._allowed_t = (self._allowed_t if on_time else now) + period_s
+
+    def _look(self, trial: _Followed, onset_t: float, now: float) -> None:
+        """Hand the agent the gaze since its last decision, even if there is none."""
+        samples = np.frombuffer(b"".join(batch.samples for batch in trial.gaze), SAMPLE)
+        trial.gaze.clear()
+        samples = samples[samples["time_s"] >= onset_t]
+        if len(samples) and (placement := trial.announced.placement):
+            trial.gaze_t = float(samples["time_s"][-1])
+            x, y = placement.to_scene(*mean_position(samples))
+            self._agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
+        else:
+            self._agent.look(*np.empty((3, 0)), now - onset_t)
+
+    def _think_aloud(self, trial: _Followed, now: float) -> None:
+        if trial.trace is not trial.shown_trace:
+            count = round(getattr(self._agent, "simulations", 0))
+            blank = Thought(model=self._name, trial=trial.announced.trial, simulations=count)
+            trial.shown_trace = trial.trace
+            trial.thoughts = self._adapter.thoughts(trial.trace, blank)
+        if thought := next(trial.thoughts, None):
             self._thought_due_t = now + self._adapter.thought_s
             self._bus.send(thought)

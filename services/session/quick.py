@@ -32,12 +32,12 @@ def demo_rig(
     """Straight to the trials, with a synthetic eye or a replayed one."""
     tracker = {"kind": "replay", "file": str(gaze)} if gaze else {"kind": "synthetic", "seed": seed}
     protocol: dict[str, Any] = {"instructions": [], "examples": 0, "break_every": 0}
-    tables = _windowed(scenes, trials, seed, models) | {"tracker": tracker, "protocol": protocol}
+    tables = _windowed(scenes, trials, seed, models)
     tables["window"]["vsync"] = False
     task = _task_of(task, scenes)
     if gaze and make_rig(task).protocol.fixation == "gaze":
         protocol["fixation"] = "timed"  # An eye from another experiment never looks at our cross.
-    return make_rig(task, **tables)
+    return make_rig(task, **tables, tracker=tracker, protocol=protocol)
 
 
 def play_rig(

@@ -48,9 +48,9 @@ class Adapter:
     """All that an agent sees of a scene in a condition, a row for each decision."""
     sample: Callable[[], tuple[Any, Ball | None]]
     """A scene and a ball to warm an agent up with."""
-    thoughts: Callable[[Any, str, int], Iterator[Thought]]
-    """A trace as thoughts to show one after another, given the model's name and the trial's
-    number. A trace of a type that the task does not know gives none."""
+    thoughts: Callable[[Any, Thought], Iterator[Thought]]
+    """A trace as thoughts to show one after another, filled in from a blank one.
+    A trace of a type that the task does not know gives none."""
     thought_s: float = 0.1
     """How long each of them stays."""
 

@@ -225,7 +225,7 @@ class Thought(Message, kw_only=True):
     paths: list[Path] = []
     """A sample of its simulated paths, the newest last."""
     simulations: int = 0
-    """Plinko: how many paths it has run so far."""
+    """How many paths it has run for this thought."""
     density_x: list[float] = []
     """Plinko: places along the ground, in scene units."""
     densities: dict[str, list[float]] = {}

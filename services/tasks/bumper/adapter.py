@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from caromlab.agents.bumper.trace import Trace
 from caromlab.envs.arrays import Observation
 from caromlab.envs.bumper.observation import observe
@@ -23,7 +25,7 @@ def _example(stage: Stage, number: int) -> None:
 
 
 def _observe(table: Table, condition: str, ball: Ball | None) -> Observation | None:
-    return ball and observe(table, ball.time_s, ball.x, ball.y, ball.vx, ball.vy)
+    return observe(table, ball.time_s, ball.x, ball.y, ball.vx, ball.vy) if ball else None
 
 
 def _sample() -> tuple[Table, Ball]:
@@ -32,11 +34,11 @@ def _sample() -> tuple[Table, Ball]:
     return table, Ball(trial=0, time_s=0.0, x=ball.x, y=ball.y, vx=ball.vx, vy=ball.vy)
 
 
-def _thoughts(trace: object, model: str, trial: int) -> Iterator[Thought]:
+def _thoughts(trace: object, blank: Thought) -> Iterator[Thought]:
     if isinstance(trace, Trace):
         drawn = trace.paths(_DRAWN_PATHS)
         paths = [Path(ACTIONS[path.outcome], *path.points.T.tolist()) for path in drawn]
-        yield Thought(model=model, trial=trial, paths=paths)
+        yield replace(blank, paths=paths)
 
 
 ADAPTER = Adapter(

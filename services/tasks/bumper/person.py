@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from caromlab.agents.agent import Decision, run_episode
+from caromlab.agents.agent import Agent, Decision, run_episode
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import ACTIONS, NONE, POLL_S, Table
@@ -22,9 +22,9 @@ _INTENT_STEPS = 8
 """How many polls before a key goes down the eyes are drawn to paths that favour it."""
 
 
-def behave(table: Table, seed: int) -> Behaviour:
+def behave(table: Table, seed: int, agent: Agent | None = None) -> Behaviour:
     """Hold the model's key. Follow the ball, and now and then look along an imagined path."""
-    agent = make_agent("online", "bumper", {"paths": _PATHS})
+    agent = agent or make_agent("online", "bumper", {"paths": _PATHS})
     decisions = run_episode(agent, TASK.episode(table).observations, seed)
     rng = np.random.default_rng(seed)
     keys = []

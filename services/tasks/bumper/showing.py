@@ -28,7 +28,7 @@ class BumperShowing:
         self._behaviour = behave(table, stage.seed(trial)) if stage.needs_behaviour else Behaviour()
         keyboard = stage.keyboard
         self._held_s = {keyboard.actions[key]: 0.0 for key in stage.rig.keys.names}
-        self._time_s = 0.0
+        self._time_s, self._ball = 0.0, self._path.at(0.0)
 
     def run(self) -> Trial:
         stage, duration_s = self._stage, self._path.duration_s
@@ -49,19 +49,18 @@ class BumperShowing:
     def play_example(self) -> None:
         """Let the ball run, with no keys and no score."""
         stage = self._stage
-        self._time_s = 0.0
-        start_t = stage.show(self._view())
-        while self._time_s < self._path.duration_s + 0.5:
-            self._time_s = stage.next_frame() - start_t
+        start_t = stage.next_frame()
+        while (time_s := stage.next_frame() - start_t) < self._path.duration_s + 0.5:
+            self._ball = self._path.at(time_s)
             stage.flip(self._view()._replace(text="An example", bars=()))
 
     def _advance(self, time_s: float) -> None:
         if (response := self._stage.keyboard.response) != NO_RESPONSE:
             self._held_s[response] += time_s - self._time_s
-        self._time_s = time_s
+        self._time_s, self._ball = time_s, self._path.at(time_s)
 
     def _view(self) -> View:
-        keyboard, ball = self._stage.keyboard, self._path.at(self._time_s)
+        keyboard, ball = self._stage.keyboard, self._ball
         bars = tuple(
             Bar(
                 keyboard.key_of(action).upper(),
@@ -74,8 +73,7 @@ class BumperShowing:
         return View(backdrop=self.backdrop, ball=(ball.x, ball.y), bars=bars)
 
     def _publish(self, t: float) -> None:
-        ball = self._path.at(self._time_s)
-        x, y, vx, vy = [math.nan] * 4 if ball.hidden else ball[:4]
+        x, y, vx, vy = [math.nan] * 4 if self._ball.hidden else self._ball[:4]
         self._stage.bus.send(
             Ball(t=t, trial=self._trial, time_s=self._time_s, x=x, y=y, vx=vx, vy=vy)
         )

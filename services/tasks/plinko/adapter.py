@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from caromlab.agents.plinko.trace import Trace
 from caromlab.envs.arrays import Observation
@@ -22,15 +23,14 @@ def _observe(world: World, condition: str, ball: Ball | None = None) -> Observat
     return observe(world, condition or "vision")
 
 
-def _thoughts(trace: object, model: str, trial: int) -> Iterator[Thought]:
+def _thoughts(trace: object, blank: Thought) -> Iterator[Thought]:
     """The run was over in a moment. This unrolls it, so that the densities are seen to update."""
     if not isinstance(trace, Trace):
         return
     total, stride = len(trace.simulations), max(1, len(trace.grid_x) // _DENSITY_POINTS)
     for count in np.linspace(0, total, min(total + 1, _MOST_THOUGHTS)).round().astype(int).tolist():
-        yield Thought(
-            model=model,
-            trial=trial,
+        yield replace(
+            blank,
             paths=[_path(drop) for drop in trace.simulations[:count][-_DRAWN_PATHS:]],
             simulations=count,
             density_x=trace.grid_x[::stride].tolist(),

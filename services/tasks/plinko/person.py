@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from caromlab.agents.agent import Agent
 from caromlab.agents.registry import make_agent
 from caromlab.envs.plinko.observation import observe, read
 from caromlab.envs.plinko.task import TASK
@@ -16,9 +17,9 @@ _MOST_FOLLOWED = 5
 """Of a long run, only the last simulations are followed, which keeps a trial to seconds."""
 
 
-def behave(world: World, condition: str, seed: int) -> Behaviour:
+def behave(world: World, condition: str, seed: int, agent: Agent | None = None) -> Behaviour:
     """Look at the ball, along each simulation and at the chosen hole. Then press its key."""
-    agent, observation = make_agent("sequential", "plinko"), observe(world, condition)
+    agent, observation = agent or make_agent("sequential", "plinko"), observe(world, condition)
     agent.reset(seed)
     decision, ball_x = agent.act(observation), read(observation).ball_x
     places = [] if ball_x is None else [[ball_x, REST_Y]]

@@ -29,7 +29,7 @@ class PlinkoShowing:
         self.backdrop = stage.prepare(self._picture)
         heard = stage.rig.protocol.has_sound
         self._covered = stage.prepare(picture(world, cover="box")) if heard else None
-        self._tones = drop_tones(true_drop(world)) if self._covered else []
+        self._tones = drop_tones(true_drop(world))
         simulated = stage.needs_behaviour
         self._behaviour = behave(world, condition, stage.seed(trial)) if simulated else Behaviour()
 

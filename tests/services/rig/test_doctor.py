@@ -1,0 +1,44 @@
+import json
+import socket
+
+from tests.services.live_support import SCREEN
+
+
+def examine(cli, folder, tables, *options):
+    (folder / "rig.toml").write_text(f'version = 1\ntask = "bumper"\n{SCREEN}\n{tables}')
+    result = cli("doctor", folder / "rig.toml", "--json", *options)
+    return result.code, {check["name"]: check for check in json.loads(result.out)["checks"]}
+
+
+def test_a_sound_rig_passes_and_nothing_is_left_behind(cli, tmp_path):
+    tables = '[[models]]\nagent = "online"\nlate_ms = 60000'
+    _, checks = examine(cli, tmp_path, tables, "--headless", "--participant", "p1")
+    assert all(check["ok"] for name, check in checks.items() if name != "disk")
+    assert {"stimuli", "geometry", "disk", "participant", "hub", "model online"} <= checks.keys()
+    assert checks["geometry"]["detail"].startswith("18.9 pixels a degree")
+    assert [path.name for path in tmp_path.iterdir()] == ["rig.toml"]
+
+
+def test_every_fault_is_reported_in_one_run(cli, tmp_path):
+    (tmp_path / "recordings").mkdir()
+    (tmp_path / "recordings" / "p1.sqlite").touch()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        tables = f"""
+            [stimuli]
+            scenes = "nowhere"
+            [keys]
+            responses = ["z", "mm"]
+            [tracker]
+            kind = "replay"
+            file = "none.asc"
+            [monitor]
+            port = {taken.getsockname()[1]}
+            [[models]]
+            agent = "onlin"
+        """
+        code, checks = examine(cli, tmp_path, tables, "--participant", "p1")
+    failed = {name: check["detail"] for name, check in checks.items() if not check["ok"]}
+    assert code == 1
+    assert failed.keys() >= {"stimuli", "participant", "monitor", "tracker link"}
+    assert "did you mean 'online'" in failed["model onlin"]
+    assert "no key 'mm'" in failed["window"]
