@@ -4,12 +4,10 @@ from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-from msgspec.structs import astuple
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.envs.arrays import Ints
 from caromlab.envs.bumper.table import Table
-from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import World
 
@@ -20,8 +18,13 @@ def _world_traits(world: World) -> list[Hashable]:
 
 
 def _table_traits(table: Table) -> list[Hashable]:
-    """The same throw, or the same layout whatever its colours and occluders."""
-    throw = fingerprint(astuple(table.ball))  # Blind to rounding in the last digits.
+    """The same throw, even mirrored or turned; or the same layout, whatever its occluders."""
+    ball = table.ball
+    axes = (ball.x, ball.vx, table.width), (ball.y, ball.vy, table.height)
+    throw = frozenset(
+        (round((at if v > 0 else length - at) / table.size, 5), round(abs(v) / ball.speed, 5))
+        for at, v, length in axes
+    )
     return [throw, frozenset([*table.walls, *table.polygons, table.red, table.green])]
 
 

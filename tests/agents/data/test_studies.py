@@ -64,6 +64,7 @@ def test_folds_are_even_and_keep_related_tables_together(seed):
     folds = scene_folds(jtap, 5, seed)
     fold = dict(zip((scene.name for scene in jtap.scenes), folds, strict=True))
     assert (fold["E17"], fold["E44"]) == (fold["E22"], fold["E45"])
+    assert fold["E17"] == fold["E21"]  # The same table, upside down.
     assert np.bincount(folds).tolist() == [10] * 5
 
 
