@@ -72,8 +72,10 @@ class Audience:
 
     async def _read_page(self, url: str) -> None:
         async with aiohttp.ClientSession() as http, http.ws_connect(f"{url}stream") as socket:
+            await socket.send_str("")  # A page asks for each update.
             async for _ in socket:
                 self.page_updates += 1
+                await socket.send_str("")
 
 
 def report(path: str, audience: Audience) -> None:
