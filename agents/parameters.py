@@ -24,7 +24,7 @@ def suggest(word: str, choices: Iterable[str]) -> str:
 
 def flatten(params: Any) -> dict[str, Any]:
     """Every parameter's value, by dotted name."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in msgspec.structs.asdict(params).items():
         if isinstance(value, msgspec.Struct):
             flat |= {f"{key}.{inner}": item for inner, item in flatten(value).items()}
@@ -69,7 +69,7 @@ def build_params(kind: type[Any], settings: Mapping[str, Any]) -> Any:
 
 def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings without nesting: `{"noise": {"sd": 1}}` becomes `{"noise.sd": 1}`."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{inner}": item for inner, item in dotted(value).items()}
@@ -80,7 +80,7 @@ def dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def free_parameters(kind: type[Any]) -> dict[str, tuple[Free, type[Any]]]:
     """The range and the number type of each parameter marked `Free`."""
-    free = {}
+    free: dict[str, tuple[Free, type[Any]]] = {}
     for key, hint in typing.get_type_hints(kind, include_extras=True).items():
         base, *marks = typing.get_args(hint) if hasattr(hint, "__metadata__") else (hint,)
         if isinstance(base, type) and issubclass(base, msgspec.Struct):

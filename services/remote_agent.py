@@ -53,7 +53,7 @@ class RemoteAgent:
         self._address = address
         self._settings = dict(settings)
         self._timeout_s = _timeout_s(self._settings.pop("timeout_s", 5.0))
-        self._socket = zmq.Context.instance().socket(zmq.REQ)
+        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
         self._socket.linger = 0
         self._socket.maxmsgsize = MAX_REPLY_BYTES
         # After a timeout the socket may ask again, and a late reply is then discarded.

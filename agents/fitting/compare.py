@@ -54,6 +54,7 @@ def compare_agents(
     data: Dataset,
     settings: Mapping[str, Any] | None = None,
     *,
+    folds: int = 5,
     ablate: bool = False,
     refit_ablations: bool = False,
     compute: Compute | None = None,
@@ -64,14 +65,14 @@ def compare_agents(
     An ablation refits the policy on each fold's own costly parameters, or with `refit_ablations`
     those as well. `settings` and `hold` apply to the named agents. `choices` make a `Method`.
     """
-    method, profile = Method(**{"folds": 5} | choices), task_profile(data.task.name)
+    method, profile = Method(folds=folds, **choices), task_profile(data.task.name)
     if not method.folds:
         raise InputError("a comparison needs at least 2 folds")
-    folds = method.fold_of_scene(data)
+    fold_of_scene = method.fold_of_scene(data)
     given = settings_by_agent(names, dotted(settings or {}))
     held = settings_by_agent(names, dict.fromkeys(method.hold))
     problems = {
-        name: Problem(name, given.get(name, {}), data, None, folds, method.seed)
+        name: Problem(name, given.get(name, {}), data, None, fold_of_scene, method.seed)
         for name in dict.fromkeys([*profile.paper_agents, *names])
     }
     methods = {name: method.holding(held.get(name, ())) for name in problems}
@@ -89,11 +90,11 @@ def compare_agents(
             if ablate or refit_ablations:
                 models.extend(_ablations(jobs, full_method, full, refit_ablations))
     if profile.clock:
-        belief, said = profile.clock(data, folds), "the mean press rate at each time"
+        belief, said = profile.clock(data, fold_of_scene), "the mean press rate at each time"
         models.append(
             Model("clock baseline", estimate(data, belief), profile.paper_agents[0], said, [])
         )
-    return Comparison(models, noise_ceilings(data), folds)
+    return Comparison(models, noise_ceilings(data), fold_of_scene)
 
 
 def _model(jobs: Jobs, method: Method, name: str, against: str, given: list[Values]) -> Model:

@@ -20,7 +20,8 @@ def search_grid(
 ) -> tuple[dict[int, Values], list[str]]:
     """Complete each split's values with its best setting. Also name the signals that counted."""
     *outer, last = axes
-    lines = [dict(zip(outer, at, strict=True)) for at in itertools.product(*map(axes.get, outer))]  # type: ignore[arg-type]
+    product = itertools.product(*(axes[name] for name in outer))
+    lines = [dict(zip(outer, at, strict=True)) for at in product]
     cells = [line | {last: value} for line in lines for value in axes[last]]
     sharing = defaultdict(list)
     for split, values in found.items():
@@ -52,7 +53,7 @@ def _errors(
 ) -> Result:
     """The job: each split's error in each signal, along one line of the grid."""
     outputs = _outputs(problem, values, axis, along)
-    result = {}
+    result: Result = {}
     for split in splits:
         training, signals = problem.training(split), problem.signals(split)
         errors = [[error(training.select(each)) for error in signals.values()] for each in outputs]

@@ -120,7 +120,8 @@ def held_out(problem: Problem, by_split: Mapping[int, Output]) -> Output:
     fold = problem.fold_of_scene[problem.data.scene_of_row]
     chosen = [by_split[split] for split in range(fold.max() + 1)]
     at = fold, np.arange(len(fold))
-    return Output(*(np.array([output[part] for output in chosen])[at] for part in (0, 1)))
+    beliefs, efforts = [each.belief for each in chosen], [each.log_effort for each in chosen]
+    return Output(np.array(beliefs)[at], np.array(efforts)[at])
 
 
 def _output(problem: Problem, values: Values) -> Result:

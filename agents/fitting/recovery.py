@@ -69,7 +69,7 @@ def recover(
     found = []
     for _ in range(samples):
         true = space.values(random.uniform(0.15, 0.85, len(space)))
-        true |= {key: values[random.integers(len(values))] for key, values in axes.items()}
+        true |= {key: values[int(random.integers(len(values)))] for key, values in axes.items()}
         data = simulate_people(name, like, fixed | true, int(random.integers(2**62)))
         fit = fit_agent(name, data, fixed, people=people, compute=compute, **choices)
         found.append(Recovery(true, {key: fit.params[key] for key in true}))

@@ -115,7 +115,7 @@ def _fit_policies(
     policy = Space(type(problem.recipe.params), names)
     usable = problem.valid_params(values) is not None
     simulation = (problem.simulation if keep else problem.simulate)(values) if usable else None
-    result = {}
+    result: Result = {}
     for split, starts, schedule in requests:
         point, residuals = starts[0], np.empty(0)
         if usable:

@@ -9,8 +9,9 @@ from caromlab.agents.fitting.plan import Output
 from caromlab.agents.predict import Predictions
 from caromlab.agents.profiles import Profile, Signal
 from caromlab.agents.scoring.clock import held_out_clock_belief
-from caromlab.agents.scoring.measures import GREEN, RED, deviations
+from caromlab.agents.scoring.measures import deviations
 from caromlab.envs.arrays import Floats
+from caromlab.envs.bumper.table import GREEN, RED
 
 
 def _columns(predictions: Predictions) -> dict[str, Any]:

@@ -75,15 +75,18 @@ def describe_fit(fit: Fit, out: Path) -> Described:
 
 
 def describe_recovery(samples: Sequence[Recovery]) -> Described:
-    correlations, rows = {}, []
-    for key in samples[0].true:
-        true, fitted = [each.true[key] for each in samples], [each.fitted[key] for each in samples]
-        correlations[key] = pearson(true, fitted) if len(samples) > 2 else math.nan
-        pairs = ", ".join(f"{a:.3g} > {b:.3g}" for a, b in zip(true, fitted, strict=True))
-        rows.append([key, correlations[key], pairs])
+    correlations = dict.fromkeys(samples[0].true, math.nan)
+    if len(samples) > 2:
+        for key in correlations:
+            correlations[key] = pearson(*zip(*((t[key], f[key]) for t, f in samples), strict=True))
+    rows: list[list[object]] = [
+        [str(number), *(f"{true[key]:.4g}, {fitted[key]:.4g}" for key in correlations)]
+        for number, (true, fitted) in enumerate(samples, 1)
+    ]
+    rows.append(["r", *correlations.values()])
     document = {"samples": [each._asdict() for each in samples], "r": correlations}
-    caption = f"{len(samples)} samples of simulated people; r is between true and fitted values."
-    return document, [Table(["parameter", "r", "true > fitted"], rows, caption)]
+    caption = "True and fitted values for each sample of simulated people, and their correlation."
+    return document, [Table(["sample", *correlations], rows, caption)]
 
 
 def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Described:
