@@ -6,15 +6,14 @@ import numpy as np
 
 from caromlab.agents.bumper.trace import TRACED_PATHS, Trace
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.bumper.flight import OUTCOME, PATH_COLUMNS, Singles, Spread, fly, scatter
+from caromlab.envs.bumper.flight import LEGS, OUTCOME, PATH_COLUMNS, Singles, Spread, fly, scatter
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.layout import Layout
-from caromlab.envs.bumper.table import GREEN, NONE, RED
+from caromlab.envs.bumper.paths import outcome_shares
 from caromlab.envs.draws import Key
 
 MAX_PATHS = 100_000
 TRAIL_POINTS = 128
-_SHARE_ORDER = np.array([RED, GREEN, NONE])
 
 
 class Bundle:
@@ -30,7 +29,7 @@ class Bundle:
     @property
     def shares(self) -> Floats:
         """Red, green and uncertain."""
-        return np.bincount(self.outcomes, minlength=3)[_SHARE_ORDER] / len(self.ends)
+        return outcome_shares(self.outcomes)
 
     def replace(self, which: Bools, new: "Bundle") -> None:
         """Put new paths in the place of some. Both bundles have a trail for every path."""
@@ -38,9 +37,9 @@ class Bundle:
         self.trails[which], self.speed = new.trails, new.speed
 
     def trace(self, now_s: float) -> Trace:
-        parts = (self.starts_s, self.ends, self.trails)
-        starts_s, ends, trails = (part[:TRACED_PATHS].copy() for part in parts)
-        return Trace(self.shares, now_s, starts_s, ends, trails)
+        ends = self.ends[:TRACED_PATHS].copy()
+        trails = self.trails[:TRACED_PATHS, : int(ends[:, LEGS].max()) + 1].copy()
+        return Trace(self.shares, now_s, self.starts_s[:TRACED_PATHS].copy(), ends, trails)
 
 
 def imagine(

@@ -33,7 +33,7 @@ def _beliefs(params: ClockParams, time_s: Floats) -> Floats:
 
 
 def _times_s(params: ClockParams, episode: Episode, seed: int) -> Floats:
-    return np.arange(len(episode.observations)) * POLL_S
+    return np.arange(len(episode.observations), dtype=np.float64) * POLL_S
 
 
 class Clock:

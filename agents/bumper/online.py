@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from caromlab.agents.bumper.bundle import MAX_PATHS, Bundle, imagine
 from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, PaperParams
-from caromlab.agents.bumper.policy import delay, fixed_lag, luce_decisions
+from caromlab.agents.bumper.policy import delay, lag_weights, luce_decisions
 from caromlab.agents.bumper.simulator import Evidence, Simulator
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.flight import spread_of
@@ -45,7 +45,7 @@ class Online(Simulator[OnlineParams]):
     @staticmethod
     def policy(params: OnlineParams, evidence: Evidence) -> Floats:
         decisions = luce_decisions(evidence.rows, params.alpha, params.beta, params.gamma)
-        return delay(decisions, evidence.starts, fixed_lag(params.lag_s))
+        return delay(decisions, evidence.starts, lag_weights(params.lag_s))
 
 
 Online.fitting = Online.plan(policy=LUCE_POLICY, held=NOISE, draft={"paths": 100})

@@ -8,7 +8,7 @@ from msgspec import Meta
 from caromlab.agents.agent import Free
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
 from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, PaperParams, Radii
-from caromlab.agents.bumper.policy import delay, fixed_lag, luce_decisions
+from caromlab.agents.bumper.policy import delay, lag_weights, luce_decisions
 from caromlab.agents.bumper.simulator import Evidence, Simulator
 from caromlab.agents.bumper.tracking import choose_parents, whereabouts
 from caromlab.envs.arrays import Bools, Floats
@@ -45,6 +45,8 @@ class Particle(Simulator[ParticleParams]):
         if self.bundle is None:
             count = self.params.people * self.params.particles
             return None if view.ball is None else self._fresh(view, view.ball, count, key)
+        if not self.is_new_poll:
+            return self.bundle
         if view.ball is not None:
             self._replace_strays(view, view.ball, self.bundle, key)
         elif self.params.tracks:
@@ -66,7 +68,7 @@ class Particle(Simulator[ParticleParams]):
     @staticmethod
     def policy(params: ParticleParams, evidence: Evidence) -> Floats:
         each = luce_decisions(_splits(params.particles), params.alpha, params.beta, params.gamma)
-        return delay(evidence.rows @ each, evidence.starts, fixed_lag(params.lag_s))
+        return delay(evidence.rows @ each, evidence.starts, lag_weights(params.lag_s))
 
     def _fresh(self, view: View, ball: Quad, count: int, key: Key) -> Bundle:
         self.simulations = count / self.params.people
@@ -84,7 +86,7 @@ class Particle(Simulator[ParticleParams]):
         places, _, covered = whereabouts(view.layout, bundle, view.time_s - bundle.starts_s)
         if not covered.any():  # Every person has lost the ball, and keeps their last guess.
             return
-        starts = places[choose_parents(covered * 1.0, params.particles, key)[~covered]]
+        starts = places[choose_parents(covered.astype(np.float64), params.particles, key)[~covered]]
         self.simulations = len(starts) / params.people
         course = (bundle.speed, view.time_s, params.horizon_s, spread_of(params.noise))
         bundle.replace(~covered, launch(view.layout, starts, *course, key, len(starts)))

@@ -4,11 +4,15 @@ A row of decisions holds P(none), P(red), P(green). Row k of an episode is worke
 seen up to 0.1 k s, and is the key held one poll later.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
+from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED
 from caromlab.envs.jit import kernel
+
+_QUANTILES = np.array([NormalDist().inv_cdf((rank + 0.5) / 32) for rank in range(32)])
 
 
 def luce_decisions(shares: Floats, alpha: float, beta: float, gamma: float) -> Floats:
@@ -24,10 +28,16 @@ def luce_decisions(shares: Floats, alpha: float, beta: float, gamma: float) -> F
     return np.column_stack([1 - p_any, p_any * p_red, p_any * (1 - p_red)])
 
 
-def fixed_lag(lag_s: float) -> Floats:
-    """The weights of earlier rows, newest first. A lag between two polls takes from both."""
-    rows = lag_s / POLL_S - 1
-    return np.maximum(1 - np.abs(np.arange(int(rows) + 2) - rows), 0.0)
+def lag_weights(lag_s: float, spread: float = 0.0) -> Floats:
+    """The weights of earlier rows, newest first. A lag between two polls takes from both.
+
+    With a spread, people's lags are log-normal, with that SD of the log and the median `lag_s`.
+    """
+    lags_s = np.clip(lag_s * np.exp(spread * _QUANTILES), POLL_S, MAX_DURATION_S)
+    beyond, rows = np.modf(lags_s / POLL_S - 1)
+    earlier = np.concatenate([rows, rows + 1]).astype(np.int64)
+    weights = np.bincount(earlier, np.concatenate([1 - beyond, beyond]) / len(lags_s))
+    return weights.astype(np.float64)
 
 
 @kernel

@@ -64,6 +64,8 @@ class Simulator(abc.ABC, Generic[P]):
         self.seed = check_seed(seed)
         self.bundle: Bundle | None = None
         self.last_seen: View | None = None
+        self.is_new_poll = False
+        """Filters step only then, so that the rate of observations changes nothing."""
         self._scene: int | None = None
         self._time_s = 0.0
         self._polls = np.zeros((0, self.evidence_size(self.params)))
@@ -71,7 +73,7 @@ class Simulator(abc.ABC, Generic[P]):
 
     def act(self, observation: Observation) -> Decision:
         view, newest = self._consider(observation)
-        poll, beyond = poll_of(view.time_s)
+        poll, beyond = _poll_of(view.time_s)
         if poll >= len(self._polls):
             # Polls that were skipped keep what was known before them.
             known = self._polls[-1] if len(self._polls) else np.zeros_like(newest)
@@ -107,8 +109,10 @@ class Simulator(abc.ABC, Generic[P]):
             self._scene = layout_fingerprint(view.layout)
         if view.ball is not None:
             self.last_seen = view
+        poll = _poll_of(view.time_s)[0]
+        self.is_new_poll = poll > _poll_of(self._time_s)[0]
         self._time_s, self.simulations = view.time_s, 0.0
-        self.bundle = self.imagine(view, self._key(1 + poll_of(view.time_s)[0]))
+        self.bundle = self.imagine(view, self._key(1 + poll))
         if self.bundle is None:
             return view, np.zeros(self._polls.shape[1])
         return view, self.weigh(view, self.bundle)
@@ -121,7 +125,7 @@ def gather(episodes: list[Floats]) -> Evidence:
     return Evidence(np.concatenate(episodes), np.cumsum([0, *map(len, episodes)]))
 
 
-def poll_of(time_s: float) -> tuple[int, float]:
+def _poll_of(time_s: float) -> tuple[int, float]:
     """The latest poll at a time, and how far the time is towards the next one."""
     poll, beyond = divmod(round(time_s / POLL_S, 6), 1)
     return int(poll), beyond

@@ -30,7 +30,7 @@ from caromlab.envs.bumper.geometry import (
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import Noise
 from caromlab.envs.bumper.table import NONE, RED
-from caromlab.envs.draws import Key, bits, normal, uniform
+from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.jit import inline, kernel
 
 Singles = NDArray[np.float32]
@@ -44,9 +44,9 @@ PATH_COLUMNS = 8
 # The lanes are the rows of one flat array. Their offsets are constants, so the compiler can
 # see that no two overlap; the padding keeps them out of each other's cache sets.
 _BLOCK = 512
-_ROWS = range(0, 15 * (_BLOCK + 16), _BLOCK + 16)
-_X, _Y, _DX, _DY, _LEFT, _BOUNCES, _PATH, _MISJUDGED = _ROWS[:8]  # kept from leg to leg
-_DRAW, _INVERSE_X, _INVERSE_Y, _REACH, _AT_X, _AT_Y, _MET = _ROWS[8:]
+_ROWS = range(0, 14 * (_BLOCK + 16), _BLOCK + 16)
+_X, _Y, _DX, _DY, _LEFT, _BOUNCES, _PATH = _ROWS[:7]  # kept from leg to leg
+_DRAW, _INVERSE_X, _INVERSE_Y, _REACH, _AT_X, _AT_Y, _MET = _ROWS[7:]
 _LANES_SIZE = _ROWS.stop
 _NOTHING, _SOLID = single(NONE), single(-1)  # What a leg meets, if it is not RED or GREEN.
 
@@ -55,7 +55,7 @@ _TAN = (single(1 / 3), single(2 / 15), single(17 / 315))  # Taylor series
 _VON_MISES = (single(1 / 8), single(1 / 24))  # Cornish-Fisher expansion in 1 / kappa
 _SHORTEST_LEG_RADII = 0.02  # So that a wedged ball still runs out of time.
 _REDRAWS = 100
-_FLIGHT_DRAWS = 2 + 2 * _REDRAWS  # Where in a path's stream its legs' draws begin.
+_FLIGHT_DRAWS = 1 + 2 * _REDRAWS  # Where in a path's stream its legs' draws begin.
 
 NO_TRAILS = np.empty((0, 0, 3), dtype=np.float32)
 
@@ -67,14 +67,13 @@ class Spread(NamedTuple):
     heading: float
     drift: float
     bounce: float
-    size: float
-    """Each path takes each shape to be larger or smaller all round, by up to this much."""
 
 
-def spread_of(noise: Noise, size_radii: float = 0.0) -> Spread:
-    angles = map(math.radians, (noise.heading_deg, noise.drift_deg, noise.bounce_deg))
-    heading, drift, bounce = angles
-    return Spread(float(noise.position_radii), heading, drift, bounce, float(size_radii))
+def spread_of(noise: Noise) -> Spread:
+    heading, drift, bounce = map(
+        math.radians, (noise.heading_deg, noise.drift_deg, noise.bounce_deg)
+    )
+    return Spread(float(noise.position_radii), heading, drift, bounce)
 
 
 class _Course(NamedTuple):
@@ -87,7 +86,6 @@ class _Course(NamedTuple):
     drift_variance: float
     """For each unit of distance."""
     bounce: float
-    margin: float
 
 
 @kernel
@@ -104,8 +102,8 @@ def scatter(
         paths[path, DX], paths[path, DY] = _turn(heading, z * _von_mises(spread.heading, z))
         paths[path, X], paths[path, Y] = x, y
         for redraw in range(_REDRAWS if sd > 0 else 0):
-            seen_x = x + sd * normal(path_key, 2 + 2 * redraw)
-            seen_y = y + sd * normal(path_key, 3 + 2 * redraw)
+            seen_x = x + sd * normal(path_key, 1 + 2 * redraw)
+            seen_y = y + sd * normal(path_key, 2 + 2 * redraw)
             if is_clear(layout, seen_x, seen_y):
                 paths[path, X], paths[path, Y] = seen_x, seen_y
                 break
@@ -128,13 +126,12 @@ def fly(
     """
     speed, radius = max(speed, 1e-6 * layout.radius), layout.radius
     course = _Course(
-        (np.float32(layout.width), np.float32(layout.height)),
-        np.float32(radius),
-        np.float32(speed * LEG_S),
-        np.float32(_SHORTEST_LEG_RADII * radius),
-        np.float32(spread.drift**2 / speed),
-        np.float32(spread.bounce),
-        np.float32(spread.size * radius),
+        (single(layout.width), single(layout.height)),
+        single(radius),
+        single(speed * LEG_S),
+        single(_SHORTEST_LEG_RADII * radius),
+        single(spread.drift**2 / speed),
+        single(spread.bounce),
     )
     lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
     for start in range(0, len(paths), _BLOCK):
@@ -174,11 +171,11 @@ def _board(
 ) -> None:
     drift = math.sqrt(course.drift_variance * 0.5 * min(course.leg, distance))
     heading = (paths[path, DX], paths[path, DY])
-    angle = np.float32(drift * normal(key, _FLIGHT_DRAWS))
+    angle = single(drift * normal(key, _FLIGHT_DRAWS))
     lanes[_DX + lane], lanes[_DY + lane] = _turn(heading, angle)
     lanes[_X + lane], lanes[_Y + lane] = paths[path, X], paths[path, Y]
     lanes[_LEFT + lane], lanes[_BOUNCES + lane], lanes[_MET + lane] = distance, 0, _NOTHING
-    lanes[_PATH + lane], lanes[_MISJUDGED + lane] = lane, uniform(key, 1)
+    lanes[_PATH + lane] = lane
 
 
 @inline
@@ -239,35 +236,26 @@ def _keep_nearer(
 
 
 @inline
-def _judged_radius(lanes: Singles, lane: int, wraps: float, course: _Course) -> float:
-    """Growing a shape is growing the ball. One uniform draw, wrapped anew, serves each shape."""
-    wrapped = lanes[_MISJUDGED + lane] * wraps
-    return course.radius + course.margin * (_TWO * (wrapped - np.floor(wrapped)) - ONE)
-
-
-@inline
 def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course) -> None:
     """Find how far each path flies on this leg, what it meets, and at which point."""
+    radius = course.radius
     for lane in range(flying):
         ray = _ray(lanes, lane)
         inverse = (reciprocal(ray[2]), reciprocal(ray[3]))
         lanes[_INVERSE_X + lane], lanes[_INVERSE_Y + lane] = inverse
-        reach, x, y = meet_sides(course.size, ray, inverse, course.radius)
+        reach, x, y = meet_sides(course.size, ray, inverse, radius)
         planned = least(course.leg, lanes[_LEFT + lane])
         lanes[_REACH + lane], lanes[_AT_X + lane], lanes[_AT_Y + lane] = least(reach, planned), x, y
         lanes[_MET + lane] = _SOLID if reach < planned else _NOTHING
     for row in range(len(layout.shapes)):
         a, b, c, d = shape_at(layout.shapes, row)
-        shape = (np.float32(a), np.float32(b), np.float32(c), np.float32(d))
-        met = np.float32(RED + row) if row < TARGETS else _SOLID
-        wraps = np.float32(37 * row + 11)
+        shape = (single(a), single(b), single(c), single(d))
+        met = single(RED + row) if row < TARGETS else _SOLID
         if layout.shapes[row, KIND] == EDGE:
             for lane in range(flying):
-                radius = _judged_radius(lanes, lane, ONE, course)
                 _keep_nearer(lanes, lane, meet_edge(shape, _ray(lanes, lane), radius), met)
         elif layout.shapes[row, KIND] != OCCLUDER:
             for lane in range(flying):
-                radius = _judged_radius(lanes, lane, wraps, course)
                 inverse = (lanes[_INVERSE_X + lane], lanes[_INVERSE_Y + lane])
                 _keep_nearer(lanes, lane, meet_box(shape, _ray(lanes, lane), inverse, radius), met)
 

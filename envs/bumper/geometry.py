@@ -5,6 +5,8 @@ given, so true trajectories use them in float64 and noisy paths across vector la
 """
 
 import math
+from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -28,13 +30,11 @@ Quad = tuple[float, float, float, float]
 Pair = tuple[float, float]
 
 
-def single(number: float) -> float:
-    """A constant that does not widen float32 arithmetic."""
-    return np.float32(number)  # type: ignore[return-value]
-
+single = cast(Callable[[float], float], np.float32)
+"""Makes a number that does not widen float32 arithmetic."""
 
 ZERO, ONE, FAR, TINY = single(0), single(1), single(1e30), single(1e-12)
-_RIM = np.array([(math.cos(a), math.sin(a)) for a in np.arange(16) * math.tau / 16])
+_SAMPLES = np.array([(0, 0), *((math.cos(a), math.sin(a)) for a in np.arange(16) * math.tau / 16)])
 
 
 @inline
@@ -176,12 +176,16 @@ def is_covered(shapes: Floats, x: float, y: float) -> bool:
 
 
 @inline
+def share_in_view(layout: Layout, x: float, y: float) -> float:
+    """The share of the ball's centre and rim that no occluder covers."""
+    shown = 0
+    for point in range(len(_SAMPLES)):
+        dx, dy = layout.radius * _SAMPLES[point, 0], layout.radius * _SAMPLES[point, 1]
+        shown += not is_covered(layout.shapes, x + dx, y + dy)
+    return shown / len(_SAMPLES)
+
+
+@inline
 def is_hidden(layout: Layout, x: float, y: float) -> bool:
-    """Whether no part of the ball shows. Its rim is tested, so occluders may share the work."""
-    hidden = is_covered(layout.shapes, x, y)
-    point = 0
-    while hidden and point < len(_RIM):
-        rim_x, rim_y = x + layout.radius * _RIM[point, 0], y + layout.radius * _RIM[point, 1]
-        hidden = is_covered(layout.shapes, rim_x, rim_y)
-        point += 1
-    return hidden
+    """Whether no part of the ball shows. Occluders that touch may share the work."""
+    return is_covered(layout.shapes, x, y) and share_in_view(layout, x, y) == 0

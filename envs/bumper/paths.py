@@ -18,7 +18,7 @@ from caromlab.envs.bumper.flight import (
 )
 from caromlab.envs.bumper.layout import Layout
 from caromlab.envs.bumper.noise import HORIZON_S, Noise
-from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, RED, Table
+from caromlab.envs.bumper.table import MAX_DURATION_S, Table
 from caromlab.envs.bumper.trajectory import check_engine, true_trajectory
 from caromlab.envs.draws import Key, check_seed, fingerprint, run_key
 from caromlab.envs.errors import InputError
@@ -39,7 +39,12 @@ class Paths(NamedTuple):
     @property
     def shares(self) -> Floats:
         """The shares of the paths that were red, green and uncertain."""
-        return np.bincount(self.outcomes, minlength=3)[[RED, GREEN, NONE]] / len(self.outcomes)
+        return outcome_shares(self.outcomes)
+
+
+def outcome_shares(outcomes: Ints) -> Floats:
+    uncertain, red, green = np.bincount(outcomes, minlength=3).tolist()
+    return np.array([red, green, uncertain]) / len(outcomes)
 
 
 def layout_fingerprint(layout: Layout) -> int:

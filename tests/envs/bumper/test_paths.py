@@ -64,10 +64,13 @@ def test_red_shares_follow_the_authors_stored_counts(data):
     with (data / "bumper2016/ModelFits.csv").open() as file:
         rows = list(csv.DictReader(file))[::10]
     tables = {each.name: each for each in load_tables(data / "bumper2016/tables")}
-    ours = [
-        simulate_paths(tables[row["Trial"]], float(row["Time"]), 200, horizon_s=50.0).shares[0]
-        for row in rows
-    ]
+    red, green, _ = np.transpose(
+        [
+            simulate_paths(tables[row["Trial"]], float(row["Time"]), 200, horizon_s=50.0).shares
+            for row in rows
+        ]
+    )
+    ours = red / (red + green)  # The author redrew paths that ran out of time.
     assert np.corrcoef(ours, [float(row["RSims"]) for row in rows])[0, 1] > 0.96
 
 

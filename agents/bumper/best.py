@@ -1,0 +1,101 @@
+"""`bumper-best`: simulation, a glance at the table, and a memory of both."""
+
+import math
+
+import numpy as np
+
+from caromlab.agents.bumper import best_policy as columns
+from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BestParams, relative_speed
+from caromlab.agents.bumper.best_policy import BOUNCE_BINS, EVIDENCE_SIZE, best_policy
+from caromlab.agents.bumper.bundle import Bundle, imagine, launch
+from caromlab.agents.bumper.cues import glance
+from caromlab.agents.bumper.simulator import Simulator
+from caromlab.agents.bumper.trace import TRACED_PATHS
+from caromlab.agents.bumper.tracking import choose_parents, whereabouts
+from caromlab.envs.arrays import Floats
+from caromlab.envs.bumper.flight import BOUNCES, Spread, spread_of
+from caromlab.envs.bumper.geometry import Quad, share_in_view
+from caromlab.envs.bumper.layout import KIND, OCCLUDER
+from caromlab.envs.bumper.observation import View
+from caromlab.envs.bumper.reach import reachable_targets
+from caromlab.envs.draws import Key
+
+_GLANCES = 32  # How many of a hidden ball's imagined places the cues are averaged over.
+
+
+class Best(Simulator[BestParams]):
+    """Weighs noisy paths together with what needs no simulation, and averages over time.
+
+    A hidden ball is tracked by a particle filter. It changes the agent's mind only when it fails
+    to appear where it was expected.
+    """
+
+    Params = BestParams
+    policy = staticmethod(best_policy)
+
+    def reset(self, seed: int) -> None:
+        super().reset(seed)
+        self._cues = np.zeros(columns.RED_SHARES)
+        self._paces: Floats | None = None
+
+    def imagine(self, view: View, key: Key) -> Bundle | None:
+        if view.ball is not None:
+            return self._look(view, view.ball, key)
+        self._cues[columns.IN_VIEW] = 0.0
+        if self.bundle is None or not self.is_new_poll:
+            return self.bundle
+        return self._track(view, self.bundle, key)
+
+    def weigh(self, view: View, bundle: Bundle) -> Floats:
+        bounces = np.minimum(bundle.ends[:, BOUNCES], BOUNCE_BINS - 1).astype(np.int64)
+        counts = np.bincount(bundle.outcomes * BOUNCE_BINS + bounces, minlength=3 * BOUNCE_BINS)
+        return np.concatenate([self._cues, counts[BOUNCE_BINS:] / len(bounces)])
+
+    @staticmethod
+    def evidence_size(params: BestParams) -> int:
+        return EVIDENCE_SIZE
+
+    def _spread(self) -> Spread:
+        """The heading of a slower ball is seen and kept more exactly."""
+        spread, share = (
+            spread_of(self.params.noise),
+            float(relative_speed(self._cues[columns.SPEED])),
+        )
+        return spread._replace(heading=spread.heading * share, drift=spread.drift * share)
+
+    def _look(self, view: View, ball: Quad, key: Key) -> Bundle:
+        params, layout, cues, (x, y, vx, vy) = self.params, view.layout, self._cues, ball
+        if self.bundle is None:
+            red, green = reachable_targets(layout, x, y)
+            cues[columns.ONLY_REACHABLE] = red - green
+        speed = math.hypot(vx, vy) or 1e-9
+        place = np.array([[x, y, vx / speed, vy / speed]], dtype=np.float32)
+        cues[columns.AIM], cues[columns.NEARNESS] = glance(layout, place)
+        cues[columns.IN_VIEW], cues[columns.EXPOSED] = share_in_view(layout, x, y), 0.0
+        cues[columns.SPEED] = speed / layout.radius
+        self._paces, self.simulations = None, params.paths
+        trailed = params.paths if layout.shapes[-1, KIND] == OCCLUDER else TRACED_PATHS
+        course = (params.paths, params.horizon_s, self._spread())
+        return imagine(layout, ball, view.time_s, *course, key, trailed)
+
+    def _track(self, view: View, bundle: Bundle, key: Key) -> Bundle:
+        params, cues = self.params, self._cues
+        if self._paces is None:
+            self._paces = np.random.default_rng(key).lognormal(0, params.pace_sd, params.paths)
+        ages_s = (view.time_s - bundle.starts_s) * self._paces
+        places, _, covered = whereabouts(view.layout, bundle, ages_s)
+        if not covered.any():  # The ball is lost: nothing more is learnt until it shows.
+            cues[columns.EXPOSED] = 0.0
+            return bundle
+        parents = choose_parents(covered.astype(np.float64), params.paths, key)
+        self._paces, places, self.simulations = self._paces[parents], places[parents], params.paths
+        sample = np.ascontiguousarray(places[:: math.ceil(params.paths / _GLANCES)])
+        cues[columns.AIM], cues[columns.NEARNESS] = glance(view.layout, sample)
+        cues[columns.EXPOSED] = 1 - covered.mean()
+        course = (bundle.speed, view.time_s, params.horizon_s, self._spread())
+        return launch(view.layout, places, *course, key, params.paths)
+
+
+Best.fitting = Best.plan(
+    policy=POLICY, held=("position_radii", "tempo"), draft={"paths": 100}, mechanisms=MECHANISMS
+)

@@ -1,0 +1,77 @@
+"""The parameters of `bumper-best`, and how to switch each of its mechanisms off."""
+
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta
+
+from caromlab.agents.agent import Free
+from caromlab.agents.bumper.bundle import MAX_PATHS
+from caromlab.agents.bumper.params import NoiseParams, Seconds, Weight
+from caromlab.envs.arrays import Floats
+
+Signed = Annotated[float, Meta(ge=-100, le=100)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class BestParams(NoiseParams, frozen=True):
+    """The defaults are one fit to bumper2016 and jtap2025 together (scripts/fit_bumper.py)."""
+
+    paths: Annotated[int, Meta(ge=1, le=MAX_PATHS)] = 500
+    horizon_s: Seconds = 15.0
+    pace_sd: Share = 0.25
+    """The SD of the log of the speed at which a hidden ball is imagined."""
+
+    gain: Annotated[Weight, Free(0.0, 2.0)] = 0.9
+    """The weight of the simulated log odds."""
+    bounce_doubt: Annotated[Weight, Free(0.0, 0.5)] = 0.15
+    """A path counts for exp(-this) less with each bounce."""
+    reach: Annotated[Weight, Free(0.0, 3.0)] = 1.5
+    """The weight of being the only target that the ball can get to."""
+    aim: Annotated[Weight, Free(0.0, 1.5)] = 0.6
+    """The weight of lying ahead of the ball, in its line of sight."""
+    near_sure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
+    """The weight of being nearer, when the paths reach targets."""
+    near_unsure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
+    """The same, when they do not."""
+
+    memory_s: Annotated[Weight, Free(0.1, 2.0, log=True)] = 0.7
+    """The time constant over which evidence is averaged."""
+    surprise: Annotated[Weight, Free(0.0, 8.0)] = 3.0
+    """Attention to a hidden ball, for each share of the paths that wrongly came into view."""
+
+    caution: Annotated[Signed, Free(0.0, 5.0)] = 1.5
+    """The evidence at which pressing is as likely as not, at 1 s and with no confidence."""
+    urgency: Annotated[Weight, Free(0.0, 3.0)] = 0.8
+    """How fast that falls with the log of time."""
+    confidence: Annotated[Weight, Free(0.0, 5.0)] = 2.0
+    """How far it falls when all paths reach a target at once."""
+    watch_radii: Annotated[Weight, Free(2.0, 20.0, log=True)] = 7.0
+    """How far the ball moves before half of the people are ready to press."""
+    lag_s: Annotated[Seconds, Free(0.1, 0.7)] = 0.33
+    lag_spread: Annotated[float, Meta(ge=0, le=2), Free(0.0, 1.2)] = 0.55
+    """The SD of the log of people's lags."""
+
+    tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.6
+    """The gain grows as `relative_speed` to this power. Only data at several speeds can fit it."""
+
+
+def relative_speed(radii_per_s: Floats) -> Floats:
+    """A speed as a share of that in bumper2016, kept within the range of the two studies."""
+    return np.clip(radii_per_s, 7.2, 15.0) / 15.0
+
+
+POLICY = BestParams.__struct_fields__[BestParams.__struct_fields__.index("gain") :]
+
+MECHANISMS = {
+    "doubt after bounces": {"bounce_doubt": 0.0},
+    "reachability": {"reach": 0.0},
+    "aim": {"aim": 0.0},
+    "nearer target": {"near_sure": 0.0, "near_unsure": 0.0},
+    "memory": {"memory_s": 0.0},
+    "surprise": {"surprise": 0.0},
+    "urgency": {"urgency": 0.0},
+    "confidence": {"confidence": 0.0},
+    "watching first": {"watch_radii": 0.0},
+    "spread of lags": {"lag_spread": 0.0},
+}
