@@ -1,8 +1,8 @@
 """Score `gaze-reader` beside its scene-only model, on simulated people and on unrelated gaze.
 
-The people answer by another model than the reader's. Their eyes follow their own simulations,
-with saccades, blinks, noise and a tracker's offset. The unrelated gaze is real, from the ASC files
-of other tasks in $CAROMLAB_DATA/gaze, played while the same people answer.
+The people think with other models or parameters than the reader's. Their eyes follow their own
+simulations, with saccades, blinks and noise. The unrelated gaze is real, from the ASC files of
+other tasks in $CAROMLAB_DATA/gaze, played while the same people answer. It takes a few minutes.
 """
 
 import argparse
@@ -15,6 +15,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from caromlab.agents.data.dataset import Dataset, Gaze, from_actions
+from caromlab.agents.fitting.fit import fit_agent
+from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats
 from caromlab.envs.shapes import draw
@@ -33,19 +36,22 @@ from caromlab.streaming.geometry import Placement, Screen
 SCREEN = Screen()
 RATE_HZ = 250
 LEADS_S = (1.0, 0.5, 0.1)
+BEHAVE = {
+    "plinko": functools.partial(plinko_person.behave, condition="vision"),
+    "bumper": bumper_person.behave,
+}
 PEOPLE = {
-    "plinko": (
-        functools.partial(plinko_person.behave, condition="vision"),
-        "sequential",
+    "sequential": (
+        "plinko",
         {"drop_sd": 0.35, "collision_mean": 0.6, "collision_sd": 0.4, "bandwidth": 45, "runs": 1},
     ),
-    "bumper": (
-        bumper_person.behave,
-        "particle",
+    "plinko-best": ("plinko", {}),
+    "particle": (
+        "bumper",
         {"people": 1, "particles": 8, "heading_deg": 10, "bounce_deg": 18, "lag_s": 0.8},
     ),
 }
-"""For each task: how a person behaves, and the model and parameters that they think with."""
+"""The models that people think with, each with its task and parameters."""
 
 
 class Trial(NamedTuple):
@@ -58,29 +64,27 @@ class Trial(NamedTuple):
     y_px: Floats
 
 
-def simulated_trials(task_name: str, n: int, seed: int, offset_deg: float = 0.0) -> list[Trial]:
-    """One person on new scenes. The offset is toward the lower right."""
-    task, trials = get_task(task_name), []
-    behave, model, settings = PEOPLE[task_name]
-    agent = make_agent(model, task_name, settings)
-    offset_px = offset_deg * SCREEN.px_per_deg / np.sqrt(2)
+def simulated_trials(model: str, n: int, seed: int) -> list[Trial]:
+    """One person on new scenes."""
+    task_name, settings = PEOPLE[model]
+    task, rig, trials = get_task(task_name), make_rig(task_name), []
+    behave, agent = BEHAVE[task_name], make_agent(model, task_name, settings)
     for number, scene in enumerate(task.generate(n, seed), 1000 * seed + 1):
         keys, looks = behave(scene, seed=number, agent=agent)
         presses = [(time_s, task.actions.index(action)) for time_s, action, down in keys if down]
         if presses:
-            shown, (time_s, x, y) = _placement(task_name, scene), np.array(looks).T
+            shown, (time_s, x, y) = place(draw(task_name, scene), rig).placement, np.array(looks).T
             eye = simulate_gaze(
                 time_s, *shown.to_screen(x, y), presses[-1][0], SCREEN, RATE_HZ, number
             )
-            x_px, y_px = mean_position(eye)
-            trials.append(
-                Trial(scene, presses, shown, eye["time_s"], x_px + offset_px, y_px + offset_px)
-            )
+            trials.append(Trial(scene, presses, shown, eye["time_s"], *mean_position(eye)))
     return trials
 
 
-def _placement(task_name: str, scene: Any) -> Placement:
-    return place(draw(task_name, scene), make_rig(task_name)).placement
+def with_offset(trials: Sequence[Trial], offset_deg: float) -> list[Trial]:
+    """The same trials, as a tracker that errs toward the lower right reports them."""
+    offset_px = offset_deg * SCREEN.px_per_deg / np.sqrt(2)
+    return [t._replace(x_px=t.x_px + offset_px, y_px=t.y_px + offset_px) for t in trials]
 
 
 def with_real_gaze(trials: Sequence[Trial], file: Path) -> list[Trial]:
@@ -96,6 +100,21 @@ def with_real_gaze(trials: Sequence[Trial], file: Path) -> list[Trial]:
         )
         start_s += trial.time_s[-1] + 0.5
     return played
+
+
+def as_dataset(task_name: str, trials: Sequence[Trial]) -> Dataset:
+    """One person's presses and gaze, as their recording would give them."""
+    task, actions, columns = get_task(task_name), [], []
+    for index, trial in enumerate(trials):
+        polls_s = task.episode(trial.scene).time_s
+        held = np.zeros(len(polls_s), dtype=int)
+        for time_s, action in trial.presses:
+            held[(polls_s >= time_s) | (len(polls_s) == 1)] = action
+        actions += held.tolist()
+        ids = np.full((2, len(trial.time_s)), [[0], [index]])
+        columns.append((*ids, trial.time_s, *trial.placement.to_scene(trial.x_px, trial.y_px)))
+    gaze = Gaze(*map(np.concatenate, zip(*columns, strict=True)))
+    return from_actions("simulated", task, [t.scene for t in trials], ["p"], [actions], gaze=gaze)
 
 
 def ask(reader: Any, task_name: str, trial: Trial) -> Iterator[tuple[float, int, Floats, Floats]]:
@@ -122,11 +141,13 @@ def ask(reader: Any, task_name: str, trial: Trial) -> Iterator[tuple[float, int,
             yield *questions[now_s], *((p + 1e-9) / (p + 1e-9).sum() for p in beliefs)
 
 
-def score(task_name: str, trials: Sequence[Trial], session: int = 1000) -> dict[str, Floats]:
+def score(
+    task_name: str, trials: Sequence[Trial], session: int = 1000, settings: Any = None
+) -> dict[str, Floats]:
     """Each measure for the reader, then for its scene model. A session is so many trials."""
     asked = []
     for start in range(0, len(trials), session):
-        reader = make_agent("gaze-reader", task_name)
+        reader = make_agent("gaze-reader", task_name, settings)
         asked += [
             a for trial in trials[start : start + session] for a in ask(reader, task_name, trial)
         ]
@@ -154,31 +175,32 @@ def update_ms(task_name: str, trials: Sequence[Trial]) -> float:
     return 1000 * (time.process_time() - start) / updates
 
 
-def show(name: str, scores: dict[str, Floats]) -> None:
-    print(f"  {name:<38}", *(f"{k} {a:.3f} ({b:.3f})" for k, (a, b) in scores.items()), sep="  ")
+def cases(model: str, n: int, seed: int) -> Iterator[tuple[str, dict[str, Floats]]]:
+    task, trials = PEOPLE[model][0], simulated_trials(model, n, seed)
+    print(f"{task}, people who think as {model}; {update_ms(task, trials[:20]):.2f} ms an update")
+    yield "own gaze", score(task, trials)
+    yield "offset by 2 degrees", score(task, with_offset(trials, 2))
+    others = as_dataset(task, simulated_trials(model, n, seed + 1))
+    fit = fit_agent("gaze-reader", others, starts=1, compute=Compute(jobs=1))
+    yield "fitted on other scenes", score(task, trials, settings=fit.params)
+    files = sorted(Path(os.environ["CAROMLAB_DATA"], "gaze").glob("eyelinker_*.asc"))
+    each = len(trials) // len(files)
+    real = [t for i, f in enumerate(files) for t in with_real_gaze(trials[i * each :][:each], f)]
+    yield "unrelated gaze", score(task, real, session=each)
+    yield "unrelated, first trials", score(task, real, session=1)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=300)
     parser.add_argument("--seed", type=int, default=7)
-    parser.add_argument("--tasks", nargs="+", default=list(PEOPLE))
+    parser.add_argument("--people", nargs="+", choices=list(PEOPLE), default=list(PEOPLE))
     options = parser.parse_args()
-    files = sorted(Path(os.environ["CAROMLAB_DATA"], "gaze").glob("eyelinker_*.asc"))
-    for task in options.tasks:
-        cases = {
-            f"own gaze, offset {deg:g} deg": simulated_trials(
-                task, options.trials, options.seed, deg
-            )
-            for deg in (0, 1, 2)
-        }
-        trials = next(iter(cases.values()))
-        cases |= {file.stem: with_real_gaze(trials, file) for file in files}
-        print(f"{task}: reader (scene only); {update_ms(task, trials[:20]):.2f} ms an update")
-        for name, played in cases.items():
-            show(name, score(task, played))
-        for file in files:
-            show(f"{file.stem}, first trials", score(task, cases[file.stem], session=1))
+    print("Accuracy by the time before a press, and overall; in brackets, the scene-only model.")
+    for model in options.people:
+        for name, scores in cases(model, options.trials, options.seed):
+            figures = (f"{k} {ours:.3f} ({theirs:.3f})" for k, (ours, theirs) in scores.items())
+            print(f"  {name:<24}", *figures, sep="  ", flush=True)
 
 
 if __name__ == "__main__":

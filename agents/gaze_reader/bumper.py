@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from caromlab.agents.agent import Decision
+from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.maps import Layout, evenly_along
 from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.envs.arrays import Floats, Observation
@@ -15,13 +16,21 @@ from caromlab.envs.bumper.table import GREEN, RED
 _PATHS = 32
 # Distances along a path, in ball radii: the eye that follows the ball, and the one that leads it.
 _FOLLOWING = np.arange(0.0, 4.0)
-_AHEAD = np.arange(5.0, 36.0, 2.0)
+_AHEAD = np.arange(8.0, 36.0, 2.0)
 _ON_TARGET = 0.35  # The share of looks for an answer that go to its target.
+
+
+class BumperParams(inference.Params, frozen=True):
+    """The eye mostly follows the ball, and what it saw ahead is soon out of date."""
+
+    on_paths: inference.OnPaths = 0.3
+    memory_s: inference.Memory = 0.6
 
 
 class BumperGazeReader(GazeReader):
     """Someone who leans to red looks along the paths that end in red, and at the red target."""
 
+    Params = BumperParams
     task = "bumper"
     default_scene_model = "online"
     candidates: ClassVar = {RED: "red", GREEN: "green"}

@@ -33,7 +33,7 @@ class Moments(NamedTuple):
         for person in np.unique(self.person):
             own = self.person == person
             carried[own] = fits[own].mean(axis=0) * inference.CARRY / (1 - inference.CARRY)
-        tracker = inference.tracker_belief(carried + fits)
+        tracker = inference.tracker_belief(carried, fits)
         return inference.answer_belief(params, self.scene_only, answers, tracker)
 
     def residuals(self, params: inference.Params) -> Floats:

@@ -14,22 +14,25 @@ CARRY = 0.9
 """The share of what is known about the tracker's offset that lasts from one trial to the next."""
 
 _STRAY = 0.15  # The share of dwells that fall anywhere.
+_MOST_CARRIED = 10.0
 _NEAR = -0.5 * (OFFSETS**2).sum(axis=1)
 # Even odds that gaze follows the scene, with an offset whose SD is one ball radius.
 _LOG_PRIOR = np.append(_NEAR - np.log(np.exp(_NEAR).sum()), 0.0)
 
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1000)]
+OnPaths = Annotated[Share, Free(0.1, 0.9)]
+Memory = Annotated[Positive, Free(0.2, 10, log=True)]
 
 
 class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The defaults are cautious guesses: no one's gaze on these tasks was there to fit."""
 
-    on_paths: Annotated[Share, Free(0.1, 0.9)] = 0.5
+    on_paths: OnPaths = 0.5
     """The share of dwells that go to some answer's paths, and not to landmarks."""
     loyalty: Annotated[Share, Free(0.3, 0.99)] = 0.75
     """The share of those that go to the answer that is then given."""
-    memory_s: Annotated[Positive, Free(0.2, 10, log=True)] = 1.5
+    memory_s: Memory = 1.5
     """The time in which a dwell's say falls to 1/e."""
     scene_weight: Annotated[Positive, Free(0.2, 2)] = 1.0
     """The power to which the scene-only belief is raised, as the prior."""
@@ -65,9 +68,15 @@ def weigh(params: Params, evidence: Evidence, starts: Ints) -> Weighed:
     )
 
 
-def tracker_belief(fits: Floats) -> Floats:
+def tracker_belief(carried: Floats, fits: Floats) -> Floats:
     """The probability of each offset and, last, that the gaze is unrelated to the scene."""
-    return _softmax(_LOG_PRIOR + fits)
+    return _softmax(_LOG_PRIOR + bounded(carried) + fits)
+
+
+def bounded(carried: Floats) -> Floats:
+    """Earlier trials rule nothing out, since a recalibration can change everything."""
+    limited: Floats = np.maximum(carried - carried.max(axis=-1, keepdims=True), -_MOST_CARRIED)
+    return limited
 
 
 def answer_belief(params: Params, scene: Floats, answers: Floats, tracker: Floats) -> Floats:

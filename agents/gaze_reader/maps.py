@@ -66,7 +66,7 @@ class Maps:
 
 
 def _bell(z: Floats) -> Floats:
-    bell: Floats = np.exp(-0.5 * np.minimum(z * z, 100)) / np.sqrt(2 * np.pi)
+    bell: Floats = np.exp(-0.5 * np.clip(z, -10, 10) ** 2) / np.sqrt(2 * np.pi)
     return bell
 
 

@@ -30,8 +30,7 @@ class GazeReader(abc.ABC):
     `reset`. So use one reader for each person.
     """
 
-    Params = inference.Params
-
+    Params: ClassVar[type[inference.Params]] = inference.Params
     task: ClassVar[str]
     default_scene_model: ClassVar[str]
     candidates: ClassVar[dict[int, str]]
@@ -50,7 +49,7 @@ class GazeReader(abc.ABC):
     def reset(self, seed: int) -> None:
         self._scene_model.reset(seed)
         if self._fits.any():
-            self._carried = inference.CARRY * (self._carried + self._fits)
+            self._carried = inference.bounded(inference.CARRY * (self._carried + self._fits))
         self._fits = np.zeros_like(self._fits)
         self._seed, self._now_s, self._maps_s = seed, 0.0, -math.inf
         self._dwells = Dwells()
@@ -110,7 +109,7 @@ class GazeReader(abc.ABC):
     def _read(self, decision: Decision, evidence: Evidence) -> Decision:
         answers, fits = inference.weigh(self.params, evidence, np.zeros(1, dtype=np.int64))
         self._fits = fits[0]
-        tracker = inference.tracker_belief(self._carried + fits)
+        tracker = inference.tracker_belief(self._carried, fits)
         if tracker[0, -1] > 1 - _LEAST_TRUST:
             self.note = UNRELATED_GAZE
             return decision

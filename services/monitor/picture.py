@@ -5,6 +5,7 @@ from typing import Any
 from caromlab.envs import shapes
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
+from caromlab.envs.task import TASK_NAMES, get_task
 from caromlab.streaming.messages.task import Scene
 
 _COLOURS = {
@@ -12,6 +13,12 @@ _COLOURS = {
     "green": shapes.GREEN,
     **dict(zip("123", shapes.HOLE_COLOURS, strict=True)),
 }
+
+
+def load_tasks() -> None:
+    """Import the tasks ahead of the first scene, which would otherwise show late."""
+    for name in TASK_NAMES:
+        get_task(name)
 
 
 def describe_scene(message: Scene) -> dict[str, Any]:

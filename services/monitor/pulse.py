@@ -110,7 +110,7 @@ class Pulse:
     def alarms(self, now: float, onset_t: float | None) -> list[Alarm]:
         """What is wrong at present. `onset_t` is that of the running trial, if there is one."""
         if self._age_s("message", now) > _HUB_SILENT_S:
-            return [Alarm("alarm", "The session does not answer: it has ended, or its hub is down")]
+            return [Alarm("alarm", "The session does not answer")]
         in_trial = onset_t is not None and now - onset_t > _SILENT_S
         alarms = self._gaze_alarms(now, in_trial)
         if not self._focus:

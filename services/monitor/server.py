@@ -14,9 +14,10 @@ from aiohttp.typedefs import Handler
 
 from caromlab.envs.errors import InputError
 from caromlab.services.monitor.access import Access, page_path
-from caromlab.services.monitor.picture import describe_scene
+from caromlab.services.monitor.picture import describe_scene, load_tasks
 from caromlab.services.monitor.settings import MonitorSettings
 from caromlab.services.monitor.view import TOPICS, View
+from caromlab.services.session.priority import settle
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
@@ -43,6 +44,7 @@ _HEADERS = {
 
 def run_monitor(worker: Worker, access: Access) -> None:
     """The monitor as a worker of a session."""
+    settle(urgent=False)
     serve_monitor(worker.connect(TOPICS, display=True), access, worker.ready, worker.running)
 
 
@@ -120,7 +122,10 @@ class _Server:
         self._tick.clear()
 
     async def _describe_scenes(self) -> None:
-        """On a thread, since the first scene imports its task, and may compile."""
+        """On a thread, and not until someone looks, since the first scene loads the physics."""
+        while not self._browsers:
+            await self._tick.wait()
+        await asyncio.to_thread(load_tasks)
         while True:
             if scene := self._view.undescribed_scene():
                 self._view.show(scene, await asyncio.to_thread(describe_scene, scene))

@@ -12,7 +12,7 @@ import polars as pl
 
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import encode_scene
+from caromlab.envs.scene_files import encode_scene, save_scenes
 from caromlab.services.records.gaze import count_gaze, track_of
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.tables import Tables
@@ -25,7 +25,7 @@ TABLES = (
     *("trials", "keys", "key_series", "gaze", "fixations", "eye_events", "predictions"),
     *("flips", "ball", "notes"),
 )
-_ABOUT = "session.json"
+_ABOUT, _SCENES = "session.json", "scenes"
 _PARTS_AHEAD = 4
 
 
@@ -33,7 +33,7 @@ def export_recording(
     path: str | os.PathLike[str], out: str | os.PathLike[str], format: Format = "csv"
 ) -> dict[str, int]:
     """Write every table, or none, and give how many rows each has. Nothing is overwritten."""
-    names = [f"{table}.{format}" for table in TABLES] + [_ABOUT]
+    names = [f"{table}.{format}" for table in TABLES] + [_ABOUT, _SCENES]
     for name in names:
         if Path(out, name).exists():
             raise InputError(f"{Path(out, name)}: already exists; choose another folder")
@@ -59,8 +59,7 @@ def _write_all(recording: Recording, folder: Path, format: Format) -> dict[str, 
         session = tables.session
         counts = count_gaze(session, track_of(tracks), recording.read(EyeEvent))
         writer.add("trials", tables.trials(counts))
-    about = msgspec.json.encode(_about(recording, session))
-    (folder / _ABOUT).write_bytes(msgspec.json.format(about))
+    _write_about(recording, session, folder)
     return writer.rows
 
 
@@ -99,10 +98,21 @@ class _Writer:
                     frame.sink_parquet(self._folder / f"{name}.parquet")
 
 
-def _about(recording: Recording, session: SessionRecord) -> dict[str, Any]:
-    return {
+def _write_about(recording: Recording, session: SessionRecord, folder: Path) -> None:
+    """The settings and scenes. One whose name cannot be a file's own goes with the settings."""
+    (folder / _SCENES).mkdir()
+    filed, others = set(), {}
+    for trial in session.trials:
+        if trial.task and trial.scene not in filed:
+            try:
+                save_scenes(trial.task, [trial.scene], folder / _SCENES)
+                filed.add(trial.scene)
+            except (InputError, OSError):
+                others[trial.number] = encode_scene(trial.task, trial.scene)
+    about = {
         "participant": session.participant,
         "screen": session.screen,
         "runs": [run._asdict() for run in recording.runs],
-        "scenes": {t.name: encode_scene(t.task, t.scene) for t in session.trials if t.task},
+        "other_scenes": others,
     }
+    (folder / _ABOUT).write_bytes(msgspec.json.format(msgspec.json.encode(about)))

@@ -45,7 +45,7 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
         ),
     )
     readers = {m["model"] for summary in summaries for m in summary.models if m["reads_gaze"]}
-    yield from _before_the_response(models, [name for name in models if name in readers])
+    yield from _before_the_response(title, models, [name for name in models if name in readers])
 
 
 def _is_held(models: Models) -> bool:
@@ -134,7 +134,7 @@ def _time_course(
     axes.set(xlabel="Time through the trial (%)", ylabel="Key down", ylim=(0, 1.02))
 
 
-def _before_the_response(models: Models, readers: list[str]) -> Iterator[Block]:
+def _before_the_response(title: str, models: Models, readers: list[str]) -> Iterator[Block]:
     counts = np.isfinite(np.concatenate([c.hits for c in max(models.values(), key=len)])).sum(
         axis=0
     )
@@ -145,7 +145,7 @@ def _before_the_response(models: Models, readers: list[str]) -> Iterator[Block]:
         name: [pooled([c.hits[:, lead] for c in trials], trials) for lead in leads]
         for name, trials in models.items()
     }
-    yield Heading("Accuracy before the response")
+    yield Heading(f"Accuracy before the response: {title}")
     yield Chart(
         _lead_figure(curves, LEADS_S[leads], 2 if _is_held(models) else 3),
         "How often a model's favourite key was the next to go down, with 95% intervals. The grey"

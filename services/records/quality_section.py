@@ -10,8 +10,6 @@ from caromlab.services.records.summary import Summary
 from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Table, Text
 from caromlab.services.reports.style import MODELS, RED, new_figure, to_svg
 
-_MOST_WARNINGS = 50
-
 
 def overview(summaries: Sequence[Summary]) -> Table:
     return Table(
@@ -42,7 +40,7 @@ def _overview_row(summary: Summary) -> tuple[object, ...]:
     dropped, shown = trials["dropped_frames"].sum(), trials["frames"].sum()
     return (
         summary.path.name,
-        session.participant + " (simulated)" * session.simulated,
+        session.participant,
         session.gaze_kind,
         len(trials),
         _percent(trials["correct"].sum(), len(trials)),
@@ -89,8 +87,8 @@ def _one_session(summary: Summary) -> Iterator[Block]:
     if summary.models:
         yield _speed(summary)
     if warnings := summary.audit.warnings:
-        lines = [Text(line) for line in warnings[:_MOST_WARNINGS]]
-        yield Details(f"{len(warnings)} warnings; `caromlab verify` lists them all", lines)
+        lines = [Text(line) for line in warnings]
+        yield Details(f"{len(warnings)} warnings", lines)
 
 
 def _speed(summary: Summary) -> Table:

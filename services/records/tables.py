@@ -79,13 +79,13 @@ class Tables:
 
     def key_series(self) -> pl.DataFrame:
         rows = [
-            (trial.number, trial.counted, trial.name, time_s, trial.task.actions[action])
+            (trial.number, trial.name, trial.counted, time_s, trial.task.actions[action])
             for trial in self._trials
             if trial.task and trial.preset and trial.preset.held and trial.status != "unfinished"
             for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
             if action != NOT_SHOWN
         ]
-        columns = {"trial": int, "counted": bool, "scene": str, "trial_time_s": float}
+        columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
         return self._owned(pl.DataFrame(rows, columns | {"response": str}, orient="row"))
 
     def gaze(self) -> Iterator[pl.DataFrame]:
@@ -193,15 +193,15 @@ class Tables:
     @cached_property
     def _keys_of_trials(self) -> pl.DataFrame:
         """A last row stands for no trial."""
-        rows = [(t.number, t.counted, t.shown.swapped, t.onset_t) for t in self._trials]
-        columns = {"trial": int, "counted": bool, "swapped": bool, "onset_t": float}
-        return pl.DataFrame([*rows, (None, False, False, None)], columns, orient="row")
+        rows = [(t.number, t.name, t.counted, t.shown.swapped, t.onset_t) for t in self._trials]
+        columns = {"trial": int, "scene": str, "counted": bool, "swapped": bool, "onset_t": float}
+        return pl.DataFrame([*rows, (None, None, False, False, None)], columns, orient="row")
 
     def _timed(
         self, frame: pl.DataFrame, index: Any, actions: Iterable[str] = (), prefix: str = ""
     ) -> pl.DataFrame:
         """Put each row's trial in front. Undo its swap in `actions`, and in columns by action."""
-        trial, counted, swapped, onset_t = self._keys_of_trials[index]
+        trial, scene, counted, swapped, onset_t = self._keys_of_trials[index]
         preset = next((trial.preset for trial in self._trials if trial.preset), None)
         swaps = dict(preset.swapped_actions) if preset else {}
         undone = {name: pl.col(name).replace(swaps) for name in actions if swaps}
@@ -214,6 +214,7 @@ class Tables:
         return self._owned(
             frame.select(
                 trial,
+                scene,
                 counted,
                 time_s.round(6),
                 (time_s - onset_t).round(6).alias("trial_time_s"),

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
@@ -152,16 +153,24 @@ class TrialRecord:
 
     @property
     def rt_s(self) -> float:
-        if "end" not in self.events:
-            return math.nan
-        end = self.events["end"]
-        if end.response is None and math.isnan(end.rt_s) and self.presses:
-            return self.presses[0].t - self.onset_t
-        return end.rt_s
+        """To the key press, or to the first poll with a key held."""
+        given = self.events["end"].rt_s if "end" in self.events else math.nan
+        if math.isfinite(given) or self.preset is None or self.response is None:
+            return given
+        if self.preset.held:
+            return float(next(iter(self.time_s[self.actions > 0]), math.nan))
+        return (self.presses[0].t if self.presses else self.end_t) - self.onset_t
 
     @property
     def score(self) -> float:
-        return self.events["end"].score if "end" in self.events else math.nan
+        """As the experiment gave it, or else by the paper's rule."""
+        given = self.events["end"].score if "end" in self.events else math.nan
+        if math.isfinite(given) or self.preset is None or self.response is None:
+            return given
+        if not self.preset.held:
+            return float(self.response == self.answer)
+        whole = NOT_SHOWN not in self.actions
+        return score_actions(self.actions, self.episode.answer) if whole else math.nan
 
     @cached_property
     def _decoded(self) -> tuple[Task[Any] | None, Any]:

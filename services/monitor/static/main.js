@@ -86,5 +86,6 @@ addEventListener("resize", () => state.live && render(state));
 follow(render, (up) => {
   if (up === document.body.classList.contains("live")) return;
   document.body.classList.toggle("live", up);
-  $("link").textContent = "The session is not answering. Reconnecting…";
+  const over = ["finished", "aborted"].includes(state.phase);
+  $("link").textContent = over ? "The session has ended." : "The session is not answering. Reconnecting…";
 });

@@ -41,7 +41,7 @@ export function showHeader({ session, scene, phase, rights }) {
   $("pause").dataset.command = paused ? "resume" : "pause";
   setText($("pause"), paused ? "Resume" : "Pause");
 
-  setText($("scene-name"), scene?.name ?? "Waiting for a trial");
+  setText($("scene-name"), scene?.name ?? "Waiting for a scene");
   const about = [TASKS[session.task], scene?.condition, scene?.swapped && "colours swapped"];
   if (scene?.problem) about.push(`cannot be drawn: ${scene.problem}`);
   else if (scene && !scene.placement) about.push("no placement, so no gaze is drawn");
@@ -94,7 +94,7 @@ export function showModel(card, name, { scene, live, thoughts, figures }, chosen
   card.querySelector(".effort").classList.toggle("late", late);
   card.ariaPressed = name === chosen;
   const simulations = thoughts[name]?.simulations;
-  const effort = [simulations && `${simulations} simulations`, `${number(figures.latency_ms[name], 1)} ms`, late && "late"];
+  const effort = [simulations && `${simulations} simulation${simulations > 1 ? "s" : ""}`, `${number(figures.latency_ms[name], 1)} ms`, late && "late"];
   setText(card.querySelector(".note"), note ?? "");
   setText(card.querySelector(".effort"), effort.filter(Boolean).join(" · "));
 }

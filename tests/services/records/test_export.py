@@ -3,12 +3,15 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 
 from caromlab.envs.scene_files import decode_scene
+from caromlab.services.datasets import resolve_data
 from caromlab.services.records.export import TABLES, export_recording
-from tests.recordings import PARTICIPANT, TABLE, record, trial
+from caromlab.streaming.messages.task import Session
+from tests.recordings import PARTICIPANT, TABLE, gaze, record, trial
 
 
 @pytest.fixture(scope="module")
@@ -73,9 +76,20 @@ def test_csv_holds_the_same_rows_and_no_formula(folder, tables):
     assert tables["trials"]["participant"][0] == PARTICIPANT
 
 
-def test_the_scenes_come_along_unswapped(folder):
-    scenes = json.loads((folder / "csv/session.json").read_bytes())["scenes"]
-    assert [decode_scene(document, name)[1] for name, document in scenes.items()] == [TABLE]
+def test_a_scene_whose_name_is_no_file_name_comes_along_in_the_settings(folder):
+    scenes = json.loads((folder / "csv/session.json").read_bytes())["other_scenes"]
+    assert {decode_scene(document, TABLE.name)[1] for document in scenes.values()} == {TABLE}
+    assert list((folder / "csv/scenes").iterdir()) == []
+
+
+def test_the_tables_load_as_the_same_data_set_as_the_recording(tmp_path):
+    shown = [*trial(1, 1.0, name="one"), *trial(2, 3.0, swapped=True, name="two"), *gaze(0, 5)]
+    path = record(tmp_path / "r.sqlite", [Session(participant="p", task="bumper"), *shown])
+    export_recording(path, tmp_path)
+    direct = resolve_data(path)
+    tabled = resolve_data(tmp_path / "key_series.csv", tmp_path / "scenes", tmp_path / "gaze.csv")
+    assert (tabled.scenes, tabled.actions.tolist()) == (direct.scenes, direct.actions.tolist())
+    assert np.array(tabled.gaze) == pytest.approx(np.array(direct.gaze), abs=1e-5)
 
 
 def test_every_column_is_documented(tables):

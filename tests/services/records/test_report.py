@@ -22,7 +22,7 @@ def test_models_are_scored_only_on_what_they_had_said_in_time(known, tmp_path, c
     assert overview["No eye (%)"] == pytest.approx(100 * 100 / 2100)
     bad, good = sections["Model against person: bumper, simulated gaze"]
     assert (bad["Agreement"]["value"], good["Agreement"]["value"]) == (0, pytest.approx(8 / 11))
-    bad, good = sections["Accuracy before the response"]
+    bad, good = sections["Accuracy before the response: bumper, simulated gaze"]
     assert [row["0.1 s before (2 responses)"]["value"] for row in (bad, good)] == [0, 1]
     assert [row["0.25 s before (2 responses)"]["value"] for row in (bad, good)] == [0, 0]
 

@@ -30,7 +30,7 @@ def test_a_swapped_trial_reads_as_the_same_trial_unswapped():
     for each in (plain, swapped):
         assert (each.scene, each.response, each.answer) == (TABLE, "red", "red")
         assert each.actions.tolist() == [0] * 3 + [1] * 8
-        assert each.rt_s == pytest.approx(0.35)
+        assert (each.rt_s, each.score) == pytest.approx((0.4, 20 + 100 * 8 / 11))
 
 
 def test_gaze_comes_in_scene_units_from_the_onset(known):

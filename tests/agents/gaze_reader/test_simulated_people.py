@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+import pytest
+
+from caromlab.agents.fitting.fit import fit_agent
+from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.gaze_reader.fitting import collect_moments
+from caromlab.agents.registry import make_agent
+from caromlab.envs.errors import InputError
+from scripts.check_gaze_reader import (
+    as_dataset,
+    ask,
+    score,
+    simulated_trials,
+    with_offset,
+    with_real_gaze,
+)
+
+MARGIN = {"accuracy": 0.02, "log loss": 0.02}
+"""What the docs allow unrelated gaze to cost."""
+
+
+@pytest.fixture(scope="module")
+def people():
+    return {
+        "plinko": with_offset(simulated_trials("sequential", 120, seed=2), 1),
+        "bumper": with_offset(simulated_trials("particle", 40, seed=2), 1),
+    }
+
+
+@pytest.mark.parametrize("task", ["plinko", "bumper"])
+def test_it_beats_the_scene_model_on_people_who_think_otherwise(people, task):
+    scores = score(task, people[task])
+    assert scores["accuracy"][0] > scores["accuracy"][1]
+    assert scores["log loss"][0] < scores["log loss"][1]
+
+
+@pytest.mark.parametrize("session", [1, 1000])
+@pytest.mark.parametrize("task", ["plinko", "bumper"])
+def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, session):
+    trials = with_real_gaze(people[task], data / "gaze/eyelinker_monoRemote500.asc")
+    scores = score(task, trials, session)
+    assert scores["log loss"][0] < scores["log loss"][1] + MARGIN["log loss"]
+    if task == "plinko":  # The bumper table's few trials here leave accuracy to chance.
+        assert scores["accuracy"][0] > scores["accuracy"][1] - MARGIN["accuracy"]
+
+
+def test_fitting_scores_what_the_reader_says_live(people):
+    trials = people["plinko"][:40]
+    reader = make_agent("gaze-reader", "plinko")
+    live = [
+        belief
+        for trial in trials
+        for lead_s, _, belief, _ in ask(reader, "plinko", trial)
+        if lead_s == 0.1
+    ]
+    moments = collect_moments(reader, as_dataset("plinko", trials))
+    offline = moments.beliefs(reader.params)
+    apart = np.abs(np.array(live)[:, None] - offline).max(axis=2).min(axis=1)
+    assert np.median(apart) < 0.005
+    assert apart.max() < 0.1
+
+
+def test_a_fit_lowers_the_loss_and_carries_over_to_new_scenes(people):
+    trials = people["plinko"]
+    fit = fit_agent(
+        "gaze-reader", as_dataset("plinko", trials[:80]), starts=1, compute=Compute(jobs=1)
+    )
+    reader = make_agent("gaze-reader", "plinko")
+    seen, new = (
+        collect_moments(reader, as_dataset("plinko", t)) for t in (trials[:80], trials[80:])
+    )
+    fitted = msgspec.convert(fit.params, reader.Params)
+    assert np.mean(seen.residuals(fitted) ** 2) < np.mean(seen.residuals(reader.params) ** 2)
+    scene_only = np.maximum(new.scene_only[np.arange(len(new.response)), new.response], 1e-3)
+    assert np.mean(new.residuals(fitted) ** 2) < -np.log(scene_only).mean()
+
+
+def test_bumper_presses_give_moments_that_favour_the_key_that_came(people):
+    reader = make_agent("gaze-reader", "bumper")
+    moments = collect_moments(reader, as_dataset("bumper", people["bumper"][:20]))
+    rows = np.arange(len(moments.response))
+    with_gaze = moments.beliefs(reader.params)[rows, moments.response]
+    assert with_gaze.mean() > moments.scene_only[rows, moments.response].mean()
+
+
+def test_data_without_gaze_are_refused(people):
+    with pytest.raises(InputError, match="needs each person's gaze"):
+        fit_agent("gaze-reader", replace(as_dataset("plinko", people["plinko"][:9]), gaze=None))
