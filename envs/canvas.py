@@ -93,7 +93,7 @@ def pack(shapes: Sequence[Shape]) -> Layer:
     return Layer(
         np.array([point for shape in shapes for point in shape.points], float).reshape(-1, 2),
         np.cumsum([0, *(len(shape.points) for shape in shapes)], dtype=np.int64),
-        np.array([shape.colour for shape in shapes], np.int64).reshape(-1, 3),
+        np.array([shape.colour for shape in shapes], float).reshape(-1, 3),
         np.array([shape.radius for shape in shapes], float),
         np.array([shape.opacity for shape in shapes], float),
     )

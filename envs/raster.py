@@ -39,13 +39,21 @@ class View(NamedTuple):
 PIXELS = View(1.0, 1.0, 0.0, 0.0)
 
 
+Pigment = tuple[float, ...]
+
+
+def pigment(colour: Colour) -> Pigment:
+    """A colour as `paint` takes it. With whole numbers, numba would compile it for each colour."""
+    return tuple(map(float, colour))
+
+
 class Layer(NamedTuple):
     """Shapes, packed for the kernel."""
 
     points: Floats
     starts: Ints
     """Shape i has the points from `starts[i]` up to `starts[i + 1]`."""
-    colours: Ints
+    colours: Floats
     radii: Floats
     opacities: Floats
 
@@ -70,7 +78,7 @@ def paint(
     view: View,
     points: Floats,
     radius: float,
-    colour: Colour,
+    colour: Pigment,
     opacity: float,
     scratch: Scratch,
 ) -> None:

@@ -16,11 +16,14 @@ from caromlab.envs.bumper.observation import (
 )
 from caromlab.envs.jit import inline, kernel
 from caromlab.envs.pixels import SHAPE, SIDE_PX, Camera, copy_image
-from caromlab.envs.raster import Scratch, View, new_scratch, paint
-from caromlab.envs.shapes import BALL, COVER, GREEN, RED, SOLID, SURFACE, Colour
+from caromlab.envs.raster import Pigment, Scratch, View, new_scratch, paint, pigment
+from caromlab.envs.shapes import BALL, COVER, GREEN, RED, SOLID, SURFACE
 
 _TAIL_S = 0.3
 _BLANK = np.full(SHAPE, SOLID, np.uint8)
+_BALL, _COVER, _GREEN, _RED, _SOLID, _SURFACE = map(
+    pigment, (BALL, COVER, GREEN, RED, SOLID, SURFACE)
+)
 
 
 class TaskCamera(Camera):
@@ -73,8 +76,8 @@ def _paint_ball(
         radius = np.float64(row[MOTION + AT_RADIUS])
         points[0, 0], points[0, 1] = x, y
         points[1, 0], points[1, 1] = x - _TAIL_S * vx, y - _TAIL_S * vy
-        paint(image, view, points[:2], 0.5 * radius, BALL, 0.45, scratch)
-        paint(image, view, points[:1], radius, BALL, 1.0, scratch)
+        paint(image, view, points[:2], 0.5 * radius, _BALL, 0.45, scratch)
+        paint(image, view, points[:1], radius, _BALL, 1.0, scratch)
 
 
 @kernel
@@ -83,27 +86,27 @@ def _paint_table(
 ) -> None:
     copy_image(_BLANK, image)
     floor = np.array([0, 0, layout[AT_WIDTH], layout[AT_HEIGHT]], np.float32)
-    _paint_box(image, view, floor, SURFACE, points, scratch)
-    _paint_box(image, view, layout[AT_RED:AT_GREEN], RED, points, scratch)
-    _paint_box(image, view, layout[AT_GREEN:AT_SLOTS], GREEN, points, scratch)
+    _paint_box(image, view, floor, _SURFACE, points, scratch)
+    _paint_box(image, view, layout[AT_RED:AT_GREEN], _RED, points, scratch)
+    _paint_box(image, view, layout[AT_GREEN:AT_SLOTS], _GREEN, points, scratch)
     corners = 0
     for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
         shape = layout[at : at + SHAPE_COLUMNS]
         if shape[KIND] == WALL or shape[KIND] == OCCLUDER:
-            colour = SOLID if shape[KIND] == WALL else COVER
+            colour = _SOLID if shape[KIND] == WALL else _COVER
             _paint_box(image, view, shape[LEFT:], colour, points, scratch)
         elif shape[KIND] == EDGE:
             # Edges come in order, and the last of a polygon ends where its first began.
             points[corners, 0], points[corners, 1] = shape[LEFT], shape[LEFT + 1]
             corners += 1
             if points[0, 0] == shape[RIGHT] and points[0, 1] == shape[RIGHT + 1]:
-                paint(image, view, points[:corners], 0.0, SOLID, 1.0, scratch)
+                paint(image, view, points[:corners], 0.0, _SOLID, 1.0, scratch)
                 corners = 0
 
 
 @inline
 def _paint_box(
-    image: Image, view: View, box: Observation, colour: Colour, points: Floats, scratch: Scratch
+    image: Image, view: View, box: Observation, colour: Pigment, points: Floats, scratch: Scratch
 ) -> None:
     left, top, right, bottom = box
     for corner, (x, y) in enumerate(((left, top), (right, top), (right, bottom), (left, bottom))):

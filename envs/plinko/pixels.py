@@ -22,12 +22,14 @@ from caromlab.envs.plinko.world import (
     RIGHT,
     TOP,
 )
-from caromlab.envs.raster import Scratch, new_scratch, paint, paint_layer
-from caromlab.envs.shapes import BACKGROUND, BALL, HOLE_COLOURS, INK, SOLID, Colour
+from caromlab.envs.raster import Pigment, Scratch, new_scratch, paint, paint_layer, pigment
+from caromlab.envs.shapes import BACKGROUND, BALL, HOLE_COLOURS, INK, SOLID
 
 _VIEW = fit((LEFT - 15, TOP - 520, RIGHT + 15, TOP + 110), True, SIDE_PX, SIDE_PX)
 _HEARD_Y, _MATCH_Y, _TRIED_Y = TOP + 91, TOP + 61, TOP + 31
 _MARK_RADIUS = 9.0
+_BALL, _INK, _SOLID = map(pigment, (BALL, INK, SOLID))
+_HOLES = tuple(map(pigment, HOLE_COLOURS))
 
 
 class TaskCamera(Camera):
@@ -57,11 +59,11 @@ def _paint(rows: Observation, places: Ints, images: Image, backdrops: Image) -> 
             corners = min(max(sides(row, slot), 0), MAX_SIDES)
             for corner in range(corners):
                 points[corner, 0], points[corner, 1] = vertex(row, slot, corner)
-            paint(image, _VIEW, points[:corners], 0.0, SOLID, 1.0, scratch)
+            paint(image, _VIEW, points[:corners], 0.0, _SOLID, 1.0, scratch)
         if is_visible(row):
-            _mark(image, ball_x(row), 0.0, REST_Y, BALL_RADIUS, BALL, points, scratch)
+            _mark(image, ball_x(row), 0.0, REST_Y, BALL_RADIUS, _BALL, points, scratch)
         for sound in range(heard(row)):
-            _mark(image, LEFT + 30 * sound, 0.0, _HEARD_Y, _MARK_RADIUS, INK, points, scratch)
+            _mark(image, LEFT + 30 * sound, 0.0, _HEARD_Y, _MARK_RADIUS, _INK, points, scratch)
         if len(row) == search.WIDTH:
             _paint_search(image, row, points, scratch)
 
@@ -69,10 +71,10 @@ def _paint(rows: Observation, places: Ints, images: Image, backdrops: Image) -> 
 @inline
 def _paint_search(image: Image, row: Observation, points: Floats, scratch: Scratch) -> None:
     for hole in range(search.HOLES):
-        colour, left = HOLE_COLOURS[hole], HOLE_X[hole] - HOLE_WIDTH / 2
+        colour, left = _HOLES[hole], HOLE_X[hole] - HOLE_WIDTH / 2
         if row[search.TRIED + hole] > 0:
             tried, match = row[search.TRIED + hole], row[search.MATCH + hole]
-            _mark(image, left, HOLE_WIDTH * tried, _TRIED_Y, _MARK_RADIUS, INK, points, scratch)
+            _mark(image, left, HOLE_WIDTH * tried, _TRIED_Y, _MARK_RADIUS, _INK, points, scratch)
             _mark(image, left, HOLE_WIDTH * match, _MATCH_Y, _MARK_RADIUS, colour, points, scratch)
         if row[search.LAST_HOLE + hole] > 0:
             _mark(
@@ -87,7 +89,7 @@ def _mark(
     length: float,
     y: float,
     radius: float,
-    colour: Colour,
+    colour: Pigment,
     points: Floats,
     scratch: Scratch,
 ) -> None:
