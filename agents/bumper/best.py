@@ -70,7 +70,7 @@ class Best(Simulator[BestParams]):
             cues[columns.ONLY_REACHABLE] = red - green
         speed = math.hypot(vx, vy) or 1e-9
         place = np.array([[x, y, vx / speed, vy / speed]], dtype=np.float32)
-        cues[columns.AIM], cues[columns.NEARNESS] = glance(layout, place)
+        cues[columns.GLANCE] = glance(layout, place)
         cues[columns.IN_VIEW], cues[columns.EXPOSED] = share_in_view(layout, x, y), 0.0
         cues[columns.SPEED] = speed / layout.radius
         self._paces, self.simulations = None, params.paths
@@ -90,12 +90,12 @@ class Best(Simulator[BestParams]):
         parents = choose_parents(covered.astype(np.float64), params.paths, key)
         self._paces, places, self.simulations = self._paces[parents], places[parents], params.paths
         sample = np.ascontiguousarray(places[:: math.ceil(params.paths / _GLANCES)])
-        cues[columns.AIM], cues[columns.NEARNESS] = glance(view.layout, sample)
+        cues[columns.GLANCE] = glance(view.layout, sample)
         cues[columns.EXPOSED] = 1 - covered.mean()
         course = (bundle.speed, view.time_s, params.horizon_s, self._spread())
         return launch(view.layout, places, *course, key, params.paths)
 
 
 Best.fitting = Best.plan(
-    policy=POLICY, held=("position_radii", "tempo"), draft={"paths": 100}, mechanisms=MECHANISMS
+    policy=POLICY, held=("position_radii", "tempo"), draft={"paths": 200}, mechanisms=MECHANISMS
 )

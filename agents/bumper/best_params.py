@@ -22,14 +22,16 @@ class BestParams(NoiseParams, frozen=True):
     pace_sd: Share = 0.25
     """The SD of the log of the speed at which a hidden ball is imagined."""
 
-    gain: Annotated[Weight, Free(0.0, 2.0)] = 0.9
+    gain: Annotated[Weight, Free(0.0, 2.5)] = 0.9
     """The weight of the simulated log odds."""
     bounce_doubt: Annotated[Weight, Free(0.0, 0.5)] = 0.15
     """A path counts for exp(-this) less with each bounce."""
     reach: Annotated[Weight, Free(0.0, 3.0)] = 1.5
     """The weight of being the only target that the ball can get to."""
-    aim: Annotated[Weight, Free(0.0, 1.5)] = 0.6
-    """The weight of lying ahead of the ball, in its line of sight."""
+    aim: Annotated[Weight, Free(0.0, 1.0)] = 0.4
+    """The weight of lying ahead of the ball."""
+    sight: Annotated[Weight, Free(0.0, 1.0)] = 0.4
+    """The weight of lying ahead with no wall between."""
     near_sure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
     """The weight of being nearer, when the paths reach targets."""
     near_unsure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
@@ -52,7 +54,7 @@ class BestParams(NoiseParams, frozen=True):
     lag_spread: Annotated[float, Meta(ge=0, le=2), Free(0.0, 1.2)] = 0.55
     """The SD of the log of people's lags."""
 
-    tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.6
+    tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.7
     """The gain grows as `relative_speed` to this power. Only data at several speeds can fit it."""
 
 
@@ -67,9 +69,11 @@ MECHANISMS = {
     "doubt after bounces": {"bounce_doubt": 0.0},
     "reachability": {"reach": 0.0},
     "aim": {"aim": 0.0},
+    "line of sight": {"sight": 0.0},
     "nearer target": {"near_sure": 0.0, "near_unsure": 0.0},
     "memory": {"memory_s": 0.0},
     "surprise": {"surprise": 0.0},
+    "uncertain hidden speed": {"pace_sd": 0.0},
     "urgency": {"urgency": 0.0},
     "confidence": {"confidence": 0.0},
     "watching first": {"watch_radii": 0.0},

@@ -13,7 +13,8 @@ BOUNCE_BINS = 8
 """Paths are counted by their bounces; the last bin holds all that have more."""
 
 # The columns of a row of evidence. RED_SHARES and GREEN_SHARES each start BOUNCE_BINS columns.
-ONLY_REACHABLE, AIM, NEARNESS, IN_VIEW, EXPOSED, SPEED, RED_SHARES = range(7)
+ONLY_REACHABLE, AIM, SIGHT, NEARNESS, IN_VIEW, EXPOSED, SPEED, RED_SHARES = range(8)
+GLANCE = slice(AIM, NEARNESS + 1)
 GREEN_SHARES = RED_SHARES + BOUNCE_BINS
 EVIDENCE_SIZE = GREEN_SHARES + BOUNCE_BINS
 
@@ -31,6 +32,7 @@ def best_policy(params: BestParams, evidence: Evidence) -> Floats:
         gain * np.log((red + _PRIOR_SHARE) / (green + _PRIOR_SHARE))
         + params.reach * rows[:, ONLY_REACHABLE]
         + params.aim * rows[:, AIM]
+        + params.sight * rows[:, SIGHT]
         + (params.near_sure * sure + params.near_unsure * (1 - sure)) * rows[:, NEARNESS]
     )
     attention = rows[:, IN_VIEW] + params.surprise * rows[:, EXPOSED]

@@ -4,7 +4,9 @@ import math
 
 from caromlab.envs.bumper.flight import DX, DY, Singles, X, Y
 from caromlab.envs.bumper.geometry import (
+    TINY,
     Pair,
+    Quad,
     meet_box,
     meet_edge,
     nearest_on_box,
@@ -14,38 +16,56 @@ from caromlab.envs.bumper.geometry import (
 from caromlab.envs.bumper.layout import EDGE, KIND, TARGETS, WALL, Layout
 from caromlab.envs.jit import inline, kernel
 
+Cues = tuple[float, float, float]
+"""Aim: the cosine from the heading to a target's centre. Sight: that to its nearest point, times
+the share of it that no wall hides from the ball. Nearness: minus the log of the distance."""
+
 _SIGHT_RADII = 0.05  # The half-width of a line of sight.
 _SHORT_RADII = 0.2  # It stops this far short of a target, which may touch a wall.
 _CLOSE_RADII = 2.0  # Added to distances, so that their ratio stays bounded at contact.
 
 
 @kernel
-def glance(layout: Layout, places: Singles) -> Pair:
-    """Aim and nearness, red less green, averaged over where the ball is taken to be.
-
-    Aim is the cosine from the heading to a target, times the share of it that no wall hides from
-    the ball. Nearness is minus the log of the distance.
-    """
-    aim = nearness = 0.0
+def glance(layout: Layout, places: Singles) -> Cues:
+    """Each cue for red less that for green, averaged over where the ball is taken to be."""
+    aim = sight = nearness = 0.0
     for place in range(len(places)):
         x, y = float(places[place, X]), float(places[place, Y])
-        for target, sign in ((0, 1.0), (1, -1.0)):
-            box = left, top, right, bottom = shape_at(layout.shapes, target)
-            nearest = nearest_on_box(box, x, y)
-            distance = math.hypot(nearest[0] - x, nearest[1] - y)
-            nearness -= sign * math.log(distance / layout.radius + _CLOSE_RADII)
-            points = (nearest, (left, top), (right, top), (left, bottom), (right, bottom))
-            for point in points:
-                to_x, to_y = point[0] - x, point[1] - y
-                length = math.hypot(to_x, to_y)
-                if length > 0 and _in_sight(layout, x, y, to_x / length, to_y / length, length):
-                    ahead = to_x * places[place, DX] + to_y * places[place, DY]
-                    aim += sign * ahead / length / len(points)
-    return aim / len(places), nearness / len(places)
+        ray = (x, y, float(places[place, DX]), float(places[place, DY]))
+        red, green = _cues(layout, 0, ray), _cues(layout, 1, ray)
+        aim, sight = aim + red[0] - green[0], sight + red[1] - green[1]
+        nearness += red[2] - green[2]
+    return aim / len(places), sight / len(places), nearness / len(places)
 
 
 @inline
-def _in_sight(layout: Layout, x: float, y: float, dx: float, dy: float, length: float) -> bool:
+def _cues(layout: Layout, target: int, ray: Quad) -> Cues:
+    x, y, _, _ = ray
+    box = left, top, right, bottom = shape_at(layout.shapes, target)
+    nearest = nearest_on_box(box, x, y)
+    points = (nearest, (left, top), (right, top), (left, bottom), (right, bottom))
+    shown = 0
+    for point in points:
+        shown += _in_sight(layout, x, y, point)
+    aim = _cosine(ray, ((left + right) / 2, (top + bottom) / 2))
+    distance_radii = math.hypot(nearest[0] - x, nearest[1] - y) / layout.radius
+    return (
+        aim,
+        _cosine(ray, nearest) * shown / len(points),
+        -math.log(distance_radii + _CLOSE_RADII),
+    )
+
+
+@inline
+def _cosine(ray: Quad, point: Pair) -> float:
+    to_x, to_y = point[0] - ray[0], point[1] - ray[1]
+    return (to_x * ray[2] + to_y * ray[3]) / (math.hypot(to_x, to_y) + TINY)
+
+
+@inline
+def _in_sight(layout: Layout, x: float, y: float, point: Pair) -> bool:
+    length = math.hypot(point[0] - x, point[1] - y) + TINY
+    dx, dy = (point[0] - x) / length, (point[1] - y) / length
     ray, inverse = (x, y, dx, dy), (reciprocal(dx), reciprocal(dy))
     width, clear = _SIGHT_RADII * layout.radius, math.inf
     for row in range(TARGETS, len(layout.shapes)):

@@ -17,9 +17,9 @@ class _SmithTrial(msgspec.Struct, rename="pascal"):
     """Lists end with a colour and, if the ball bounces off the thing, an elasticity."""
 
     dims: Point
-    closed_ends: set[int]
+    closed_ends: set[float]
     ball: tuple[Point, Point, float, Any, float]
-    goals: list[tuple[Point, Point, int, Any]]
+    goals: list[tuple[Point, Point, float, Any]]
     walls: list[tuple[Point, Point, Any, float]]
     abnorm_walls: list[tuple[Polygon, Any, float]] = []
     occluders: list[tuple[Point, Point, Any]] = []
@@ -81,7 +81,7 @@ def _from_smith(trial: _SmithTrial, name: str) -> Table:
     if codes != [_RED_CODE, _GREEN_CODE]:
         raise InputError(
             f"'Goals' must hold one red target ({_RED_CODE}) and one green ({_GREEN_CODE}), "
-            f"not {codes}"
+            f"not the codes {codes}"
         )
     targets = {code: Box(*corner, *opposite) for corner, opposite, code, _ in trial.goals}
     centre, velocity, radius, _, _ = trial.ball
