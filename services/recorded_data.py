@@ -53,7 +53,8 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
             key = msgspec.json.encode([record.name, task.to_document(record.scene)])
             index, _ = scenes.setdefault(key, (len(scenes), record.scene))
             gaze = np.column_stack(samples) if source.file in with_gaze else None
-            trials.append(Trial(source.person, index, record.actions, 1000 * record.rt_s, gaze))
+            rt_ms = np.nan if record.preset and record.preset.held else 1000 * record.rt_s
+            trials.append(Trial(source.person, index, record.actions, rt_ms, gaze))
     shown = [scene for _, scene in scenes.values()]
     if shared := [n for n, count in Counter(scene.name for scene in shown).items() if count > 1]:
         notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")

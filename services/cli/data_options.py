@@ -16,13 +16,19 @@ Scenes = Annotated[
         name="--scenes",
         negative="",
         consume_multiple=True,
+        show_default=False,
         help="The scene files or folders that a CSV of responses refers to.",
     ),
 ]
 GazeFile = Annotated[Path | None, Parameter(name="--gaze", help="A CSV of gaze samples.")]
 Exclude = Annotated[
     Sequence[str],
-    Parameter(name="--exclude", negative="", help="A participant to leave out. Repeatable."),
+    Parameter(
+        name="--exclude",
+        negative="",
+        show_default=False,
+        help="A participant to leave out. Repeatable.",
+    ),
 ]
 
 

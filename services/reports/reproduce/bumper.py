@@ -96,6 +96,8 @@ def _people(report: Report, data: Dataset) -> None:
         "The tables and responses of the 2013 study are not available, so none of its values can "
         "be reproduced exactly. They are from another data set, and are shown for comparison."
     )
+    for source in list(report.published)[1:]:
+        report.cannot(f"“{source}” is its authors' own, later model, and is not run here.")
     mean = estimate(data, data.shares)["mean_score"]
     findings = [Finding("mean_score", "mean trial score", "people", mean)]
     if len(data.people) > 1:
@@ -188,8 +190,8 @@ def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence
         mean_estimate(trial_scores(p, data.scene_of_row, data.answers)[list(tables)])
         for p in (data.shares, belief)
     )
-    label = f"mean score, {len(tables)} qualitative tables"
-    scores = {"people": people, "online": model, "people - online": people - model}
+    label = f"mean score, qualitative tables (n = {len(tables)})"
+    scores = {"people": people, "online": model, "difference": people - model}
     report.find(Finding("qualitative_score", label, who, value) for who, value in scores.items())
     shown = tables[:_TRIALS_PER_SHEET]
     report.plot("qualitative", time_courses(data, belief, shown), "Like Figure 7.")

@@ -18,7 +18,7 @@ from caromlab.services.reports.reproduce.report import Plot
 from caromlab.services.reports.style import MODELS, NONE, PEOPLE, new_figure
 
 _BINS = np.linspace(0, 1, 21)
-_UNITS = {"duration": "s", "direction_deviation": "degrees", "nearest_to_incorrect": "ball radii"}
+_UNITS = {"duration": "s", "direction_deviation": "deg", "nearest_to_incorrect": "radii"}
 
 
 def joint_histograms(data: Dataset, belief: Floats) -> Plot:
@@ -78,13 +78,14 @@ def trial_score_scatter(data: Dataset, people: Floats, margin: Floats, model: Fl
 
 def feature_scatters(data: Dataset, features: Mapping[str, Floats], people: Floats) -> Plot:
     figure = new_figure(height_in=4.0)
-    axes = figure.subplots(2, 4, sharey=True)
+    axes = figure.subplots(2, 4, sharey=True, gridspec_kw={"hspace": 0.08})
     for ax, (name, values) in zip(axes.flat, features.items(), strict=True):
         panels.scatter(ax, values, people, MODELS[0])
         panels.fitted_line(ax, values, people)
-        panels.title(ax, FEATURES[name], r=pearson(values, people))
-        ax.set_xlabel(_UNITS.get(name, ""))
-        ax.xaxis.set_major_locator(MaxNLocator(4, integer=bool((values % 1 == 0).all())))
+        panels.title(ax, "", r=pearson(values, people))
+        ax.set_xlabel(FEATURES[name] + (f", {_UNITS[name]}" if name in _UNITS else ""))
+        whole = bool((values % 1 == 0).all())
+        ax.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5), integer=whole))
     figure.supylabel("People's mean score", fontsize="medium")
     return Plot(figure, {"scene": panels.scene_names(data), "people_score": people, **features})
 

@@ -30,7 +30,7 @@ def fitted_line(ax: Axes, x: Floats, y: Floats) -> None:
 def title(ax: Axes, text: str, **values: float) -> None:
     """A panel's title, with its statistics on a line below, clear of the points."""
     shown = ", ".join(f"{name} = {format_cell(value)}" for name, value in values.items())
-    ax.set_title(f"{text}\n{shown}".replace("= -", "= \N{MINUS SIGN}") if values else text)
+    ax.set_title(f"{text}\n{shown}".strip().replace("= -", "= \N{MINUS SIGN}"))
 
 
 def scene_names(data: Dataset, scenes: Sequence[int] | None = None) -> list[str]:

@@ -1,6 +1,7 @@
 """The analyses of the Plinko paper, in its order."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from caromlab.agents.predict import Predictions, predict
 from caromlab.agents.scoring.bootstrap import Estimate, Statistic, r_estimate
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.moments import Moments
-from caromlab.agents.scoring.scores import estimate
+from caromlab.agents.scoring.scores import MEASURES, estimate
 from caromlab.services.reports.reproduce import plinko_figures as figures
 from caromlab.services.reports.reproduce import plinko_pictures as pictures
 from caromlab.services.reports.reproduce.plinko_gaze import analyse_eye_data
@@ -19,7 +20,19 @@ from caromlab.services.reports.reproduce.report import Finding, Report, measured
 TITLE = "Mental simulation in Plinko"
 CITATION = "Beller, Xu, Linderman and Gerstenberg (2022)"
 
-Scores = Mapping[str, Mapping[str, Estimate]]
+
+class _Comparison(NamedTuple):
+    """Both samplers on one data set."""
+
+    models: Mapping[str, Predictions]
+    scores: Mapping[str, Mapping[str, Estimate]]
+    ceilings: Mapping[str, float]
+
+    def findings(self, *measures: str) -> Iterator[Finding]:
+        for name in measures:
+            yield from measured([name], self.scores, self.ceilings)
+            difference = self.scores["sequential"][name] - self.scores["uniform"][name]
+            yield Finding(name, MEASURES[name].label, "difference", difference)
 
 
 def analyse(report: Report, data: Dataset, seed: int) -> None:
@@ -29,9 +42,6 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
     }
     traces = {name: model.traces or [] for name, model in models.items()}
     scores = {name: estimate(data, m.belief, m.log_effort) for name, m in models.items()}
-    difference = {
-        key: value - scores["uniform"][key] for key, value in scores["sequential"].items()
-    }
     examples = pictures.choose_examples(data)
     report.section(
         "The task and the models",
@@ -52,28 +62,22 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
         "Like Figure 2. One run of the sequential sampler: the landing densities and the belief, "
         "at first and after each imagined drop.",
     )
-    ceilings = noise_ceilings(data)
-    _judgments(report, data, models, scores, difference, ceilings)
-    _response_times(report, data, models, scores, difference, ceilings)
+    comparison = _Comparison(models, scores, noise_ceilings(data))
+    _judgments(report, data, comparison)
+    _response_times(report, data, comparison)
     analyse_eye_data(report, data, traces, examples)
 
 
-def _judgments(
-    report: Report,
-    data: Dataset,
-    models: Mapping[str, Predictions],
-    scores: Scores,
-    difference: Mapping[str, Estimate],
-    ceilings: Mapping[str, float],
-) -> None:
-    beliefs = {name: model.belief for name, model in models.items()}
+def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
+    beliefs = {name: model.belief for name, model in comparison.models.items()}
     report.section("Judgments", "Each hole of each world is one point.")
     extreme = f"predictions at 0 or 1, of {data.shares.size}"
     report.find(
         [
-            *measured(["accuracy"], {"people": estimate(data, data.shares), **scores}, {}),
-            *_compared("judgment_r", scores, difference, ceilings),
-            *_compared("judgment_rmse", scores, difference, ceilings),
+            *measured(
+                ["accuracy"], {"people": estimate(data, data.shares), **comparison.scores}, {}
+            ),
+            *comparison.findings("judgment_r", "judgment_rmse"),
             *(
                 Finding("extreme_judgments", extreme, n, extreme_count(b))
                 for n, b in beliefs.items()
@@ -87,14 +91,7 @@ def _judgments(
     report.plot("judgments", figures.judgments(data, beliefs), "Like Figure 3A.")
 
 
-def _response_times(
-    report: Report,
-    data: Dataset,
-    models: Mapping[str, Predictions],
-    scores: Scores,
-    difference: Mapping[str, Estimate],
-    ceilings: Mapping[str, float],
-) -> None:
+def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> None:
     report.section(
         "Response times",
         "People's mean log response time (ms) on each world is regressed on the mean log number "
@@ -103,9 +100,8 @@ def _response_times(
     if data.rt_ms is None:
         report.cannot("These data have no response times.")
         return
-    efforts = {name: model.log_effort for name, model in models.items()}
-    findings = _compared("rt_r", scores, difference, ceilings)
-    findings += _compared("rt_rmse", scores, difference, ceilings)
+    efforts = {name: model.log_effort for name, model in comparison.models.items()}
+    findings = list(comparison.findings("rt_r", "rt_rmse"))
     for term, formula in (("intercept", Moments.intercept), ("slope", Moments.slope)):
         for name, effort in efforts.items():
             fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row).estimate()
@@ -122,11 +118,3 @@ def _response_times(
     )
     caption = "Like Figure 3B. Each point is a world; open points are the fast cluster."
     report.plot("response_times", figures.response_times(data, efforts), caption)
-
-
-def _compared(
-    measure: str, scores: Scores, difference: Mapping[str, Estimate], ceilings: Mapping[str, float]
-) -> list[Finding]:
-    return measured([measure], scores, ceilings) + measured(
-        [measure], {"difference": difference}, {}
-    )

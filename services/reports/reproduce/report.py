@@ -1,6 +1,7 @@
 """A reproduction as it is collected: findings beside published values, and figures."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -111,9 +112,9 @@ class Report:
             for measure, _, model, ours, ceiling in self.findings
         ]
 
-    def write(self, folder: Path) -> Path:
+    def write(self, out: str | os.PathLike[str]) -> Path:
         """Write report.html, results.csv and each figure as SVG and CSV. Returns the page."""
-        records = self.records()
+        folder, records = Path(out), self.records()
         results = {key: [r[key] for r in records] for key in records[0] if key != "published"}
         for source in self.published:
             results[source] = [_number(record["published"].get(source)) for record in records]

@@ -35,29 +35,25 @@ _FILL_OPACITY = 0.6
 
 def time_courses(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Plot:
     """Two trials to a line."""
+    data, belief = data.select_scenes(scenes), belief[data.rows_of(scenes)]
     lines = -(-len(scenes) // 2)
     figure = Figure(figsize=(PAGE_WIDTH_IN, lines * _CELL_IN[1] + _LEGEND_IN))
     ax = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE_WIDTH_IN), ylim=(0, figure.get_figheight()))
     ax.set_axis_off()
     hidden = hidden_rows(data)
     headings = _headings(data, belief)
-    for place, scene in enumerate(scenes):
+    for place, (table, heading) in enumerate(zip(data.scenes, headings, strict=True)):
         left = place % 2 * _CELL_IN[0]
         bottom = (lines - 1 - place // 2) * _CELL_IN[1] + _BOTTOM_IN
-        rows = data.rows_of(scene)
-        ax.text(left + 0.03, bottom + 1.06, headings[scene], fontsize=7)
-        _table(ax, data.scenes[scene], left, bottom)
+        rows = data.rows_of(place)
+        ax.text(_table(ax, table, left, bottom) + 0.02, bottom + 1.08, heading, fontsize=7)
         corner = left + _CHART_LEFT_IN, bottom + 0.02
         _chart(ax, corner, data.time_s[rows], data.shares[rows], belief[rows], hidden[rows])
-    rows = data.rows_of(scenes)
-    _legend(figure, bool(hidden[rows].any()))
-    columns = {
-        "scene": scene_names(data, data.scene_of_row[rows].tolist()),
-        "time_s": data.time_s[rows],
-        "hidden": hidden[rows],
-    }
+    _legend(figure, bool(hidden.any()))
+    names = scene_names(data, data.scene_of_row.tolist())
+    columns = {"scene": names, "time_s": data.time_s, "hidden": hidden}
     for who, p in (("people", data.shares), ("model", belief)):
-        columns |= {f"{who}_{key}": p[rows, i] for i, key in enumerate(data.task.actions)}
+        columns |= {f"{who}_{key}": p[:, i] for i, key in enumerate(data.task.actions)}
     return Plot(figure, columns)
 
 
@@ -77,10 +73,12 @@ def _tick_times_s(duration_s: float) -> Floats:
     return np.arange(0, duration_s, np.ceil(duration_s / 6))
 
 
-def _table(ax: Axes, table: tables.Table, left_in: float, bottom_in: float) -> None:
+def _table(ax: Axes, table: tables.Table, left_in: float, bottom_in: float) -> float:
+    """Draw the table up against its chart, and return where its left edge then is."""
     picture = draw("bumper", table, path=True)
     left, top, right, bottom = picture.bounds
     scale = min(_TABLE_IN[0] / (right - left), _TABLE_IN[1] / (bottom - top))
+    left_in += _TABLE_IN[0] - scale * (right - left)
     place = Affine2D().translate(-left, -bottom).scale(scale, -scale).translate(left_in, bottom_in)
     shapes = picture_shapes(picture)
     shapes.set_transform(place + ax.transData)
@@ -91,6 +89,7 @@ def _table(ax: Axes, table: tables.Table, left_in: float, bottom_in: float) -> N
     ax.plot(x, y, "o", color="white", markeredgecolor=PEOPLE, markeredgewidth=0.3, markersize=6)
     for time_s, at in zip(times_s, zip(x, y, strict=True), strict=True):
         ax.text(*at, f"{time_s:g}", fontsize=5, ha="center", va="center_baseline")
+    return left_in
 
 
 def _chart(
@@ -115,7 +114,8 @@ def _chart(
     ticks_s = _tick_times_s(end_s)
     frame = [[(0, 0), (end_s, 0), (end_s, 1), (0, 1), (0, 0)], [(-end_s / 60, 0.5), (0, 0.5)]]
     frame += [[(t, 0), (t, -0.03)] for t in ticks_s]
-    unseen = [[(t - tables.POLL_S, 1.025), (t, 1.025)] for t in time_s[hidden]]
+    changes = np.flatnonzero(np.diff(hidden, prepend=False, append=False))
+    unseen = [[(t, 1.025) for t in span] for span in np.r_[0, time_s][changes].reshape(-1, 2)]
     _lines(ax, edges(model), PEOPLE, 0.9, inside)
     _lines(ax, frame, "0.3", 0.5, inside)
     _lines(ax, unseen, NONE, 3, inside)
