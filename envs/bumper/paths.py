@@ -44,7 +44,7 @@ class Paths(NamedTuple):
 
 def outcome_shares(outcomes: Ints) -> Floats:
     uncertain, red, green = np.bincount(outcomes, minlength=3).tolist()
-    return np.array([red, green, uncertain]) / len(outcomes)
+    return np.array([count / len(outcomes) for count in (red, green, uncertain)])
 
 
 def layout_fingerprint(layout: Layout) -> int:
