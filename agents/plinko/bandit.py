@@ -96,9 +96,7 @@ def doubt(tally: Floats) -> float:
     """The posterior's entropy, which the threshold applies to; 0 once no simulation is left."""
     if tally[DROPS, 0] + tally[DROPS, 1] + tally[DROPS, 2] >= MAX_SIMULATIONS:
         return 0.0
-    return entropy(
-        reward(tally, np.int64(0)), reward(tally, np.int64(1)), reward(tally, np.int64(2))
-    )
+    return entropy(reward(tally, 0), reward(tally, 1), reward(tally, 2))
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 from caromlab.agents.agent import Decision
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.plinko import looks
-from caromlab.agents.plinko.fans import BestParams, Fans, imagine_fans, join_fans
+from caromlab.agents.plinko.fans import BestParams, Fans, Singles, imagine_fans, join_fans
 from caromlab.agents.plinko.seeded import Seeded
 from caromlab.agents.plinko.trace import GRID_PX, Trace
 from caromlab.envs.arrays import Floats, Ints, Observation
@@ -39,20 +39,24 @@ class BestTrace(Trace):
     """Of the fans; (2, 3, fan)."""
     tolerance: float
     states: Ints
-    state_beliefs: Floats
+    state_beliefs: Singles
 
     def _course(self) -> tuple[Floats, Floats]:
         bumps = np.exp(-0.5 * ((self.grid_x - self.final_x[..., None]) / self.tolerance) ** 2)
         # Before the first look at a hole, its ball could land anywhere.
         by_look = np.concatenate([np.ones((1, 3, len(GRID_PX))), bumps.sum(axis=2) + 1e-12])
         by_look /= by_look.sum(axis=-1, keepdims=True)
-        return by_look[np.minimum(looks.STATES[self.states], 2), range(3)], self.state_beliefs
+        return by_look[
+            np.minimum(looks.STATES[self.states], 2), range(3)
+        ], self.state_beliefs.astype(float)
 
 
-def _expected(policy: looks.Policy, ended: Floats, fans: Fans) -> tuple[Floats, Floats]:
+def _expected(policy: looks.Policy, ended: Singles, fans: Fans) -> tuple[Floats, Floats]:
     """The chance of each answer, and the mean log of the collisions imagined."""
-    effort = looks.STATES[1:] @ fans.collisions[1].mean(axis=-1, dtype=float)
-    return np.einsum("hsw,sw->wh", policy.answer, ended), (ended[1:] * np.log(effort)).sum(axis=0)
+    effort = looks.STATES[1:].astype(np.float32) @ (1 + fans.bumps[1].mean(axis=-1))
+    shares = np.einsum("hsw,sw->wh", policy.answer, ended).astype(float)
+    log_effort = (ended[1:] * np.log(effort)).sum(axis=0, dtype=float)
+    return shares / shares.sum(axis=1, keepdims=True), log_effort
 
 
 def _simulate(params: BestParams, episode: Episode, seed: int) -> Fans:
@@ -76,7 +80,7 @@ class PlinkoBest(Seeded[BestParams]):
         gather=join_fans,
         decide=_decide,
         policy=tuple(name for name in BestParams.__struct_fields__ if name not in _SIMULATED),
-        draft={"fan": 100},
+        draft={"fan": 80},
         mechanisms=_MECHANISMS,
     )
 

@@ -26,7 +26,7 @@ from caromlab.envs.plinko.world import HOLE_X
 Singles = NDArray[np.float32]
 
 _NOWHERE = -1e4  # The final x of a ball that got stuck: it explains no landing.
-_LEAST_MATCH = np.exp(-11)  # No look is ever wholly sure that a hole is impossible.
+_LEAST_MATCH = 1.7e-5  # No look is ever wholly sure that a hole is impossible.
 _COUNTS = np.arange(MAX_HEARD + 1)
 
 
@@ -60,11 +60,11 @@ class BestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     soft_choice: bool = True
     """Whether to answer in proportion to belief, or with the likeliest hole."""
 
-    sound_weight: Annotated[float, Meta(ge=0, le=20)] = 6.0
+    sound_weight: Annotated[float, Meta(ge=0, le=40)] = 16.7
     """The evidence between a fan that always sounds right and one that never does, in nats."""
-    walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.44
     """How often the knocks on a wall are counted in an imagined path."""
-    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 0.8
+    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 1.2
     """The kernel's SD over the number of collisions. These three: `scripts/check_sound.py`."""
 
     fan: Annotated[int, Meta(ge=1, le=10_000)] = 300
@@ -84,9 +84,10 @@ class Fans(NamedTuple):
     """Drops are along (2, 3, worlds, fan): the first look and later ones, then the holes."""
 
     final_x: Singles
-    collisions: Singles
+    bumps: Singles
+    """Collisions before the ground."""
     count_shares: Floats
-    """The share of drops with each number of collisions: walls counted, then not; (..., 2, 11)."""
+    """The first look's drops by their collisions, with walls and without; (2, 3, worlds, 11)."""
     ball_x: Floats
     """NaN if it is hidden; (worlds,)."""
     heard: Floats
@@ -102,7 +103,7 @@ def imagine_fans(params: BestParams, row: Observation, seed: int) -> Fans:
         for noise in params.noises()
     ]
     final_x, hits, walls = np.stack(ends, axis=1).reshape(3, 2, 3, 1, params.fan)
-    counts = np.minimum(np.stack([hits + walls, hits], axis=-2), MAX_HEARD)
+    counts = np.minimum(1 + np.stack([hits[0] + walls[0], hits[0]]), MAX_HEARD)
     return Fans(
         final_x.astype(np.float32),
         (hits + walls).astype(np.float32),
@@ -113,12 +114,12 @@ def imagine_fans(params: BestParams, row: Observation, seed: int) -> Fans:
 
 
 def _ends(marks: Floats, drops: int) -> Floats:
-    """Each drop's final x, its collisions but for walls, and those with walls."""
+    """Each drop's final x, and its collisions with obstacles and with walls."""
     numbers, kinds = marks[:, DROP_NUMBER].astype(np.int64), marks[:, KIND]
     final_x = np.full(drops, _NOWHERE)
     final_x[numbers[kinds == GROUND]] = marks[kinds == GROUND, POINT.start]
     hits, walls = (np.bincount(numbers, kinds == kind, drops) for kind in (OBSTACLE, WALL))
-    return np.array([final_x, hits + 1, walls])
+    return np.array([final_x, hits, walls])
 
 
 def join_fans(each: list[Fans]) -> Fans:
@@ -128,28 +129,22 @@ def join_fans(each: list[Fans]) -> Fans:
     )
 
 
-def log_prior(params: BestParams, fans: Fans) -> Floats:
-    """Equation 3: what is believed at a glance; (3, worlds)."""
-    distance = np.nan_to_num(np.abs(np.array(HOLE_X)[:, None] - fans.ball_x))
-    return np.asarray(params.middle * np.array([[0], [1], [0]]) - params.nearness * distance / 100)
+def first_impression(params: BestParams, fans: Fans) -> Floats:
+    """The log odds before any look, from where the ball lies and what was heard; (3, worlds)."""
+    distance = np.abs(np.array(HOLE_X)[:, None] - fans.ball_x)
+    by_sight = params.middle * np.array([[0], [1], [0]]) - params.nearness * distance / 100
+    likeness = np.exp(-0.5 * ((_COUNTS - fans.heard[:, None]) / params.count_bandwidth) ** 2)
+    with_walls, without = (fans.count_shares * likeness).sum(axis=-1)
+    by_sound = params.sound_weight * (without + params.walls_noticed * (with_walls - without))
+    return np.asarray(np.nan_to_num(by_sight) + np.nan_to_num(by_sound))
 
 
 def evidence(params: BestParams, fans: Fans) -> Floats:
-    """Equation 4: what each fan says for its hole, by sight and by sound; (2, 3, worlds)."""
-    return np.asarray(
-        np.nan_to_num(_by_sight(params, fans)) + np.nan_to_num(_by_sound(params, fans))
-    )
-
-
-def _by_sight(params: BestParams, fans: Fans) -> Floats:
-    miss = (fans.final_x - fans.ball_x[:, None].astype(np.float32)) / params.tolerance
-    cost = 0.5 * miss**2 + params.simplicity * (fans.collisions - 1)
-    match = np.exp(-np.minimum(cost, 50)).mean(axis=-1, dtype=float)
-    return np.asarray(np.log(match + _LEAST_MATCH) - params.neutral)
-
-
-def _by_sound(params: BestParams, fans: Fans) -> Floats:
-    likeness = np.exp(-0.5 * ((_COUNTS - fans.heard[:, None]) / params.count_bandwidth) ** 2)
-    matches = (fans.count_shares * likeness[:, None]).sum(axis=-1)
-    match = matches @ [params.walls_noticed, 1 - params.walls_noticed]
-    return np.asarray(params.sound_weight * (match - 0.5))
+    """What each fan says for its hole; nothing if the ball is hidden; (2, 3, worlds)."""
+    # In place: a fit calls this thousands of times, and fresh arrays would double its cost.
+    match = fans.final_x - fans.ball_x[:, None].astype(np.float32)
+    match *= match
+    match *= -0.5 / params.tolerance**2
+    match -= params.simplicity * fans.bumps
+    np.exp(np.maximum(match, -50, out=match), out=match)
+    return np.asarray(np.nan_to_num(np.log(match.mean(axis=-1) + _LEAST_MATCH) - params.neutral))

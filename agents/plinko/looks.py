@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.plinko.fans import BestParams, Fans, evidence, log_prior
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.agents.plinko.fans import BestParams, Fans, Singles, evidence, first_impression
+from caromlab.envs.arrays import Ints
 
 MAX_LOOKS = 12
 _CRITERION_SPREAD = 0.02
@@ -27,30 +27,31 @@ _LEVELS = [slice(*it) for it in pairwise(np.searchsorted(STATES.sum(1), range(MA
 class Policy(NamedTuple):
     """What is done in each state, in each world."""
 
-    belief: Floats
+    belief: Singles
     """Also the chance of looking at each hole next; (3, states, worlds)."""
-    stop: Floats
+    stop: Singles
     """The chance of answering; (states, worlds)."""
-    answer: Floats
+    answer: Singles
     """The chance of each answer; (3, states, worlds)."""
 
 
 def policy(params: BestParams, fans: Fans) -> Policy:
-    """Equations 5 and 6."""
+    """Evidence mounts with each look, ever more slowly, and a high belief ends the looking."""
     looks = np.arange(MAX_LOOKS + 1)
     taken_in = params.gain * looks / (1 + looks / params.saturation)
     latest = evidence(params, fans)[(looks > 1).astype(int)]
-    log_odds = log_prior(params, fans) + taken_in[:, None, None] * latest
-    odds = np.exp(np.clip(log_odds, -300, 300))[STATES.T, np.arange(3)[:, None]]
-    belief = odds / odds.sum(axis=0)
+    log_odds = first_impression(params, fans) + taken_in[:, None, None] * latest
+    odds = np.exp(np.clip(log_odds - log_odds[0].max(axis=0), -80, 80)).astype(np.float32)
+    belief = odds[STATES.T, np.arange(3)[:, None]]
+    belief /= belief.sum(axis=0)
     highest = belief.max(axis=0)
-    stop = 1 / (1 + np.exp((params.confidence - highest) / _CRITERION_SPREAD))
+    stop = 0.5 + 0.5 * np.tanh((highest - params.confidence) / (2 * _CRITERION_SPREAD))  # Logistic.
     stop[_LEVELS[0]], stop[_LEVELS[-1]] = 0, 1
     answer = belief if params.soft_choice else (belief == highest) / (belief == highest).sum(axis=0)
     return Policy(belief, stop, answer)
 
 
-def endings(policy: Policy) -> Floats:
+def endings(policy: Policy) -> Singles:
     """The chance of answering in each state; (states, worlds)."""
     reached = np.zeros_like(policy.stop)
     reached[0] = 1
@@ -58,7 +59,8 @@ def endings(policy: Policy) -> Floats:
         going_on = reached[level] * (1 - policy.stop[level])
         for hole in range(3):
             reached[_AFTER[hole, level]] += going_on * policy.belief[hole, level]
-    return reached * policy.stop
+    reached *= policy.stop
+    return reached
 
 
 def play(policy: Policy, draws: np.random.Generator) -> tuple[Ints, Ints, int]:
