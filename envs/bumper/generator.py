@@ -108,7 +108,7 @@ class Refiller:
 
 def _check_request(n: int, seed: int, first: int) -> None:
     check_seed(seed)
-    if not 1 <= n <= MAX_TABLES:
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_TABLES:
         raise InputError(f"the number of tables must be from 1 to {MAX_TABLES:,}, not {n}")
     if not 0 <= first < 2**63 - n:
         raise InputError(f"the first table's number must be from 0 to 2**63 - n, not {first}")

@@ -4,10 +4,11 @@ Lengths are in the scene's own units. The origin is the top left corner, and y p
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from caromlab.envs.errors import InputError
 
@@ -70,6 +71,9 @@ class Recording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     fps: float
     points: tuple[Point, ...]
 
+    def __post_init__(self) -> None:
+        force_setattr(self, "points", _as_points(self.points))
+
     @property
     def duration_s(self) -> float:
         return (len(self.points) - 1) / self.fps
@@ -92,6 +96,10 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     """If there is one, it is played instead of the physics."""
 
     def __post_init__(self) -> None:
+        # Lists that are passed in from Python would leave the table neither frozen nor hashable.
+        force_setattr(self, "walls", tuple(self.walls))
+        force_setattr(self, "occluders", tuple(self.occluders))
+        force_setattr(self, "polygons", tuple(map(_as_points, self.polygons)))
         _check_size(self)
         for label, box in _labelled_boxes(self):
             _check_box(label, box)
@@ -121,6 +129,10 @@ def polygon_edges(polygon: Polygon) -> list[tuple[Point, Point]]:
     edges = list(pairwise((*polygon, polygon[0])))
     area = sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)
     return edges if area > 0 else [(end, start) for start, end in reversed(edges)]
+
+
+def _as_points(points: Iterable[Point]) -> Polygon:
+    return tuple((float(x), float(y)) for x, y in points)
 
 
 def _labelled_boxes(table: Table) -> Iterator[tuple[str, Box]]:

@@ -1,6 +1,5 @@
 """The ball's true motion on a table, from the start to contact."""
 
-import functools
 import math
 from typing import Any, NamedTuple
 
@@ -10,8 +9,9 @@ from numpy.typing import ArrayLike
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.geometry import is_hidden
 from caromlab.envs.bumper.layout import Layout, layout_of
+from caromlab.envs.bumper.playback import recorded_knots
 from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, ball_at, roll
-from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, Recording, Table
+from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, Table
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
 
@@ -76,7 +76,7 @@ def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
     if table.recording is not None:
         end = table.recording.points[-1]
         outcome = RED if table.red.distance_to(*end) <= table.green.distance_to(*end) else GREEN
-        return Trajectory(layout, _recorded_knots(table.recording).copy(), outcome)
+        return Trajectory(layout, recorded_knots(table.recording), outcome)
     if engine == "pymunk":
         from caromlab.envs.bumper.reference import roll_in_pymunk
 
@@ -103,18 +103,6 @@ def is_occluded(table: Table) -> bool:
 @inline
 def count_polls(duration_s: float) -> int:
     return max(math.ceil(duration_s / POLL_S - 1e-6), 1)
-
-
-@functools.lru_cache(maxsize=256)
-def _recorded_knots(recording: Recording) -> Floats:
-    points = np.array(recording.points, dtype=np.float64)
-    moves = np.diff(points, axis=0) * recording.fps
-    moves = np.vstack([moves, moves[-1]])
-    # A bounce between two frames changes two successive moves, and counts once.
-    speed = np.hypot(*moves.T).max()
-    changed = np.r_[False, np.hypot(*np.diff(moves, axis=0).T) > 0.05 * speed]
-    bounces = np.cumsum(changed & ~np.roll(changed, 1))
-    return np.column_stack([np.arange(len(points)) / recording.fps, points, moves, bounces])
 
 
 @kernel

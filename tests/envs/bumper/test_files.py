@@ -117,6 +117,8 @@ def test_a_table_that_cannot_work_is_refused_with_file_and_cause(tmp_path, docum
         load(tmp_path, document)
 
 
-def test_a_table_made_in_python_is_validated_too():
+def test_a_table_made_in_python_is_frozen_and_validated_too():
+    listed = table(walls=[Box(1, 2, 3, 4)], polygons=[[list(corner) for corner in TRIANGLE]])
+    assert {listed} == {table(walls=(Box(1, 2, 3, 4),), polygons=(TRIANGLE,))}
     with pytest.raises(InputError, match="NaN"):
         table(ball=Ball(400, 310, math.inf, 0, 20))

@@ -3,12 +3,13 @@ import json
 import math
 from collections import Counter, defaultdict
 
+import msgspec
 import numpy as np
 import pytest
 
 from caromlab.envs.bumper import Ball, Box, generate, load_tables, true_trajectory
 from caromlab.envs.bumper.score import score_actions
-from caromlab.envs.bumper.table import GREEN, NONE, RED
+from caromlab.envs.bumper.table import GREEN, NONE, RED, Recording
 from caromlab.envs.bumper.trajectory import is_occluded
 from caromlab.envs.errors import InputError
 from tests.envs.bumper.tables import TRIANGLE, scaled, table
@@ -74,6 +75,16 @@ def test_the_units_of_a_table_change_nothing(factor):
     for each in generate(20, seed=5):
         small, large = true_trajectory(each), true_trajectory(scaled(each, factor))
         assert (small.outcome, small.duration_s) == (large.outcome, large.duration_s)
+
+
+def test_a_recording_bounces_between_its_frames_as_the_physics_does():
+    walled = table(walls=(Box(605, 200, 650, 400),), ball=Ball(400, 310, 300, 10, 20))
+    played = true_trajectory(walled)
+    frames = played.at(np.arange(int(played.duration_s * 30) + 1) / 30)
+    recording = Recording(30.0, list(zip(frames.x, frames.y, strict=True)))
+    replayed = true_trajectory(msgspec.structs.replace(walled, recording=recording))
+    times_s = np.arange(0, 2, 0.01)
+    assert np.array(replayed.at(times_s)) == pytest.approx(np.array(played.at(times_s)), abs=0.05)
 
 
 def test_the_ball_waits_before_the_start_and_stays_after_contact():
