@@ -12,6 +12,8 @@ import msgspec
 from caromlab.agents.agent import Free
 from caromlab.envs.errors import InputError
 
+_HINTS: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str, type(None): Any}
+
 
 def suggest(word: str, choices: Iterable[str]) -> str:
     """The end of a message about a word that is not among the choices."""
@@ -92,15 +94,18 @@ def free_parameters(kind: type[Any]) -> dict[str, tuple[Free, type[Any]]]:
 
 
 def keyword_params(function: Callable[..., Any]) -> type[Any]:
-    """A parameter type made of the keyword arguments of a function or class that have defaults."""
+    """A parameter type made of the arguments whose defaults are numbers, text or None."""
+    try:
+        signature = inspect.signature(function, eval_str=True)
+    except NameError:  # An annotation names something that is imported only for type checkers.
+        signature = inspect.signature(function)
+    arguments = list(signature.parameters.values())
     fields = []
-    for key, argument in inspect.signature(function, eval_str=True).parameters.items():
-        if argument.default is not argument.empty:
-            guess = {type(None): Any, int: int | float}.get(type(argument.default))
+    for argument in arguments if isinstance(function, type) else arguments[1:]:
+        if (guess := _HINTS.get(type(argument.default))) is not None:
             hint = argument.annotation
-            if hint is argument.empty:
-                hint = guess or type(argument.default)
-            fields.append((key, hint, argument.default))
+            known = hint is not argument.empty and not isinstance(hint, str)
+            fields.append((argument.name, hint if known else guess, argument.default))
     return msgspec.defstruct("Params", fields, frozen=True, forbid_unknown_fields=True)
 
 

@@ -1,6 +1,8 @@
 """Run an agent over scenes."""
 
-from collections.abc import Mapping, Sequence
+import random
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -11,9 +13,11 @@ from caromlab.agents.agent import Agent, run_episode
 from caromlab.agents.profiles import task_profile
 from caromlab.agents.registry import build_agent, builtin_agents, find_agent
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.draws import check_seed
+from caromlab.envs.draws import check_seed, fingerprint
 from caromlab.envs.task import Episode, Task
 from caromlab.envs.threads import usable_cores
+
+_ALONE = threading.RLock()
 
 
 class Predictions(NamedTuple):
@@ -37,17 +41,21 @@ def predict(
 ) -> Predictions:
     """An agent's decisions. `settings` go with a name; a built-in agent runs on all cores."""
     check_seed(seed)
+
+    def on_scene(how: Callable[..., Predictions], player: Agent, scene: Any) -> Predictions:
+        try:
+            return how(player, task.episode(scene), seed, traces)
+        except AgentError as error:
+            raise AgentError(f"on the scene {scene.name}: {error}") from None
+
     if isinstance(agent, str):
         recipe = find_agent(agent, task.name, settings)
         if recipe.name in builtin_agents(task.name):
             with ThreadPoolExecutor(usable_cores()) as threads:
-                parts = threads.map(
-                    lambda scene: _play_scene(build_agent(recipe), task, scene, seed, traces),
-                    scenes,
-                )
+                parts = threads.map(lambda each: on_scene(play, build_agent(recipe), each), scenes)
                 return join(list(parts))
         agent = build_agent(recipe)
-    return join([_play_scene(agent, task, scene, seed, traces) for scene in scenes])
+    return join([on_scene(play_alone, agent, scene) for scene in scenes])
 
 
 def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
@@ -61,6 +69,23 @@ def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Pre
         episode.time_s,
         [decision.trace for decision in decisions] if traces else None,
     )
+
+
+def play_alone(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
+    """As `play`, for outside code, which may keep global state and draw from global generators.
+
+    It has the process to itself meanwhile, and the generators are seeded, then put back.
+    """
+    with _ALONE:
+        states = random.getstate(), np.random.get_state()
+        own_seed = (seed + fingerprint(episode.observations[0])) % 2**32
+        random.seed(own_seed)
+        np.random.seed(own_seed)
+        try:
+            return play(agent, episode, seed, traces)
+        finally:
+            random.setstate(states[0])
+            np.random.set_state(states[1])
 
 
 def join(parts: Sequence[Predictions]) -> Predictions:
@@ -81,10 +106,3 @@ def prediction_columns(
     """The table that `caromlab predict` writes."""
     names = [scenes[index].name for index in predictions.scene_of_row]
     return {"scene": names, **task_profile(task.name).columns(predictions)}
-
-
-def _play_scene(agent: Agent, task: Task[Any], scene: Any, seed: int, traces: bool) -> Predictions:
-    try:
-        return play(agent, task.episode(scene), seed, traces)
-    except AgentError as error:
-        raise AgentError(f"on the scene {scene.name}: {error}") from None

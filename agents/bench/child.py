@@ -18,9 +18,8 @@ import numpy as np
 from caromlab.agents.adapters import AgentError, WrongTaskError
 from caromlab.agents.agent import Agent, Decision
 from caromlab.agents.bench.sandbox import ALIVE, Fault, Played, Request
-from caromlab.agents.predict import play
+from caromlab.agents.predict import play_alone
 from caromlab.envs.arrays import Observation
-from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import Episode
 
@@ -83,13 +82,13 @@ def _serve(
     key = request.agent, request.task
     try:
         if key not in agents:
-            _seed_globals(request.seed)
+            random.seed(request.seed)  # Each process must load the same agent.
+            np.random.seed(request.seed % 2**32)
             agents[key] = request.resolve(*key, request.settings)
             send(ALIVE)
-        _seed_globals(request.seed + fingerprint(request.observations[0]))
         agent = _Metered(agents[key], send)
-        predictions = play(agent, Episode(request.observations, request.time_s, -1), request.seed)
-        return Played(predictions, agent.simulations)
+        episode = Episode(request.observations, request.time_s, answer=-1)
+        return Played(play_alone(agent, episode, request.seed), agent.simulations)
     except WrongTaskError as error:
         return Fault("other task", str(error))
     except (Exception, SystemExit) as error:
@@ -98,12 +97,6 @@ def _serve(
         kind = "bad answer" if isinstance(error, AgentError) else "crashed"
         trace = "" if ours else traceback.format_exc()
         return Fault(kind if key in agents else "did not load", message, trace)
-
-
-def _seed_globals(seed: int) -> None:
-    """So that a plain function that draws from a global generator is reproducible too."""
-    random.seed(seed)
-    np.random.seed(seed % 2**32)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from caromlab.envs.task import Episode
 
 _DECISIONS_PER_JOB = 250
 _SCENES_PER_JOB = 25
+_COMPILE_S = 600  # A built-in agent that is compiling has not hung, however short the timeout.
 
 
 class Match(NamedTuple):
@@ -55,6 +56,8 @@ class Arena:
         """The job. After a fault, the rest of the match is not tried."""
         resolve, settings, seeds, timeout_s = self._arguments
         agent, suite, task = match
+        if is_builtin(agent):
+            timeout_s += _COMPILE_S
         played: list[list[Played]] = []
         if stopped := self._stopped.get((agent, suite)) or self._stopped.get((agent, task)):
             return stopped

@@ -58,7 +58,7 @@ class Sandbox:
     def __init__(self) -> None:
         path = os.pathsep.join(filter(None, sys.path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "caromlab.agents.bench.child"],
+            [sys.executable, "-P", "-u", "-m", "caromlab.agents.bench.child"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": path},

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.adapters import AgentError
+from caromlab.agents.agent import Agent
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import digest
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.parameters import flatten, replace
-from caromlab.agents.predict import Predictions, join, play
+from caromlab.agents.predict import join, play, play_alone
 from caromlab.agents.profiles import Signal, task_profile
-from caromlab.agents.registry import Recipe, build_agent, find_agent
+from caromlab.agents.registry import build_agent, find_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.task import Episode
 
@@ -54,21 +54,19 @@ class Problem:
         fold_of_scene: Ints,
         seed: int,
     ) -> None:
-        self._arguments = agent, settings, data, people, fold_of_scene, seed
+        self.recipe = find_agent(agent, data.task.name, settings)
         self.data, self.people, self.fold_of_scene, self.seed = data, people, fold_of_scene, seed
         self.threads = 1
         """How many threads may simulate scenes at once."""
         self.training = lru_cache(maxsize=None)(self._training)
         self.signals = lru_cache(maxsize=None)(self._signals)
         self._kept = lru_cache(maxsize=6)(lambda items: self.simulate(dict(items)))
+        self._agent = lru_cache(maxsize=2)(self._build)  # Loading may be slow.
         self._keeping = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, self._arguments
-
-    @cached_property
-    def recipe(self) -> Recipe:
-        return find_agent(self._arguments[0], self.data.task.name, self._arguments[1])
+        agent = self.recipe.name, flatten(self.recipe.params)  # A fit file need not travel.
+        return Problem, (*agent, self.data, self.people, self.fold_of_scene, self.seed)
 
     @property
     def staged(self) -> bool:
@@ -78,10 +76,12 @@ class Problem:
     @cached_property
     def plan(self) -> Plan:
         """The agent's own plan, or else one in which every evaluation runs the agent."""
-        if self.staged:
-            plan: Plan = self.recipe.source.fitting
-            return plan
-        return Plan(simulate=self._play, gather=join, decide=_as_output)
+        plan: Plan = getattr(self.recipe.source, "fitting", None) or Plan(
+            simulate=lambda params, episode, seed: play_alone(self._agent(params), episode, seed),
+            gather=join,
+            decide=lambda params, played: Output(played.belief, played.log_effort),
+        )
+        return plan
 
     @cached_property
     def episodes(self) -> list[Episode]:
@@ -118,7 +118,7 @@ class Problem:
 
     def traced(self, values: Values) -> Output:
         """The agent's decisions with their traces, for which the agent itself must run."""
-        agent = build_agent(self.recipe._replace(params=self.params(values)))
+        agent = self._build(self.params(values))
         played = join([play(agent, episode, self.seed, traces=True) for episode in self.episodes])
         traces = played.traces if played.traces and played.traces[0] is not None else None
         return Output(played.belief, played.log_effort, traces)
@@ -143,6 +143,9 @@ class Problem:
             [data.counts, data.actions, data.rt_ms, data.gaze, self.fold_of_scene],
         )
 
+    def _build(self, params: Any) -> Agent:
+        return build_agent(self.recipe._replace(params=params))
+
     def _training(self, split: int) -> Training:
         data = self.data if split == WHOLE else self.data.select_scenes(self.fold_of_scene != split)
         if self.people is not None:
@@ -152,13 +155,3 @@ class Problem:
 
     def _signals(self, split: int) -> dict[str, Signal]:
         return dict(task_profile(self.data.task.name).signals(self.training(split).data))
-
-    def _play(self, params: Any, episode: Episode, seed: int) -> Predictions:
-        try:
-            return play(build_agent(self.recipe._replace(params=params)), episode, seed)
-        except AgentError as error:
-            raise AgentError(f"{self.recipe.name} with {flatten(params)}: {error}") from None
-
-
-def _as_output(params: Any, predictions: Predictions) -> Output:
-    return Output(predictions.belief, predictions.log_effort)

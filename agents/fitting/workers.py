@@ -3,10 +3,11 @@
 import multiprocessing
 import os
 import pickle
+import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -63,7 +64,14 @@ def open_workers(shared: Any, compute: Compute, threads: bool) -> Iterator[Run]:
 
     def run_here(jobs: list[Job]) -> Iterator[tuple[int, Any]]:
         futures: dict[Future[Any], int] = {pool.submit(*call, job): i for i, job in enumerate(jobs)}
-        for future in as_completed(futures):
+        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        while futures:
+            try:
+                future = finished.get(timeout=0.2)  # A wait without end can be deaf to Ctrl-C.
+            except queue.Empty:
+                continue
             yield futures.pop(future), future.result()
 
     try:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.analysis.gaze_maps import HeatmapError
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import Output
 from caromlab.agents.predict import Predictions
@@ -40,6 +39,8 @@ def _signals(data: Dataset) -> dict[str, Signal]:
 
     signals: dict[str, Signal] = {"choices": choices, "response times": times}
     if data.gaze is not None and len(data.gaze.x):
+        from caromlab.agents.analysis.gaze_maps import HeatmapError  # It loads SciPy.
+
         heatmaps = HeatmapError(data)
         signals["gaze"] = lambda output: heatmaps(output.traces) if output.traces else math.nan
     return signals
@@ -62,7 +63,7 @@ def _spread(values: Floats) -> float:
 PROFILE = Profile(
     columns=_columns,
     paper_agents=("sequential", "uniform"),
-    headline=("judgment_r", "judgment_rmse", "rt_r"),
+    headline=("judgment_r", "rt_r", "judgment_rmse"),
     residuals=_residuals,
     signals=_signals,
 )

@@ -73,6 +73,8 @@ def bench(
             print(f"{name}, {len(standing.loaded.episodes)} scenes")
             print_table(tables.overview(standing))
             print()
+        if result.standings:
+            print(tables.LEGEND + ("" if out else "\n--out DIR writes the full leaderboard."))
     lines = [*result.notes, *tables.failure_lines(result)]
     if out:
         lines.append("wrote " + " and ".join(map(str, save_benchmark(result, out))))

@@ -1,6 +1,8 @@
 """`caromlab predict`."""
 
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from caromlab.services.cli.output import Json, Settings, parse_settings, print_fields
 
@@ -36,7 +38,11 @@ def predict(
 
     task, loaded = load_scenes(scenes)
     values = parse_settings(settings)
-    player = resolve_agent(agent, task.name, values) if is_address(agent) else agent
-    predictions = library.predict(player, task, loaded, seed, settings=values)
+    if is_address(agent):
+        remote: Any = resolve_agent(agent, task.name, values)
+        with closing(remote):
+            predictions = library.predict(remote, task, loaded, seed)
+    else:
+        predictions = library.predict(agent, task, loaded, seed, settings=values)
     write_csv(out, library.prediction_columns(task, loaded, predictions))
     print_fields({"scenes": len(loaded), "rows": len(predictions.action), "out": str(out)}, json)

@@ -39,7 +39,9 @@ def _section(standing: Standing, named: tuple[str, ...]) -> Iterator[Block]:
     credit = f" Data: {STUDIES[suite.study].credit}" if suite.study else ""
     yield Text(f"{count} scenes. {suite.summary}{credit}")
     caption = "Dotted lines mark people's own score, and the noise ceiling." * bool(suite.study)
-    yield Chart(charts.ranking(standing, named), f"Best first, with 95% intervals. {caption}")
+    first = [*tables.headline(standing), *standing.entries[standing.reference].skill][0]
+    caption = f"Ranked by {tables.label(first)}; lines are 95% intervals. {caption}"
+    yield Chart(charts.ranking(standing, named), caption)
     if suite.study:
         yield from narrow(tables.likeness_table(standing))
         yield Details("Share of the noise ceiling", narrow(tables.ceiling_table(standing)))

@@ -1,13 +1,18 @@
 """A benchmark's results as tables, for the terminal and for the page."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from caromlab.agents.bench.results import Figures, Standing
 from caromlab.agents.bench.run import Benchmark
 from caromlab.agents.profiles import task_profile
+from caromlab.agents.scoring.bootstrap import Estimate
 from caromlab.agents.scoring.scores import MEASURES
-from caromlab.services.reports.page import Table
+from caromlab.services.reports.page import Table, format_cell
+
+LEGEND = "\N{PLUS-MINUS SIGN} is half a 95% interval's width; % is the share of the noise ceiling."
 
 
 def label(measure: str) -> str:
@@ -21,19 +26,33 @@ def headline(standing: Standing) -> list[str]:
 
 
 def overview(standing: Standing) -> Table:
-    """The main figures, few enough for a terminal."""
-    if not standing.people:
-        return skill_table(standing)._replace(caption="")
-    skill, (first, *others) = next(iter(standing.people)), headline(standing)[:3]
-    rows: list[list[object]] = []
-    for agent, entry in standing.entries.items():
-        share = entry.share_of_ceiling.get(first)
-        figures = [entry.skill[skill], entry.likeness[first], share and share.value]
-        rows.append([agent, *figures, *map(entry.likeness.get, others)])
-    ceilings = [standing.ceilings.get(key) for key in (first, *others)]
-    rows.append(["people", standing.people[skill], ceilings[0], None, *ceilings[1:]])
-    columns = ["agent", label(skill), label(first), "share of ceiling", *map(label, others)]
-    return Table(columns, rows, "For likeness, the row of people holds the noise ceiling.")
+    """The main figures, in a form that fits 80 columns."""
+    skill, likeness = list(standing.entries[standing.reference].skill), headline(standing)[:2]
+    keys = [skill[0], *likeness] if likeness else skill
+    rows: list[list[object]] = [
+        [agent, *(_Brief(entry.figures[key], entry.share_of_ceiling.get(key)) for key in keys)]
+        for agent, entry in standing.entries.items()
+    ]
+    if likeness:
+        rows.append(["people", _Brief(standing.people[skill[0]]), *[None] * len(likeness)])
+        rows.append(["noise ceiling", None, *map(standing.ceilings.get, likeness)])
+    return Table(["agent", *map(label, keys)], rows)
+
+
+@dataclass(frozen=True)
+class _Brief:
+    """A figure with half the width of its interval, and its share of the noise ceiling."""
+
+    figure: Estimate
+    share: Estimate | None = None
+
+    def __str__(self) -> str:
+        value, half = format_cell(self.figure.value), (self.figure.high - self.figure.low) / 2
+        if math.isnan(self.figure.value + half):
+            return value
+        digits = min(2, len(value.partition(".")[2]))
+        share = f" {self.share.value:4.0%}" if self.share else ""
+        return f"{value} \N{PLUS-MINUS SIGN}{half:.{digits}f}{share}"
 
 
 def skill_table(standing: Standing) -> Table:

@@ -20,6 +20,17 @@ def test_predictions_depend_on_the_seed_and_not_on_threads_or_order(name, agent)
     assert not np.array_equal(threaded.belief, predict(agent, task, scenes, seed=4).belief)
 
 
+def test_an_agent_that_draws_from_numpy_is_seeded_and_leaves_no_mark():
+    task, scenes = get_task("plinko"), split_scenes("plinko", "test", 20)
+    before = np.random.get_state()[1].copy()
+    first, again, other = (
+        predict("tests.agents.outside_agents:guesses", task, scenes, seed).action.tolist()
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    np.testing.assert_array_equal(np.random.get_state()[1], before)
+
+
 def run_command(cli, folder, name, *arguments):
     save_scenes(get_task(name), split_scenes(name, "test", 2), folder / "scenes")
     agent, *options = arguments

@@ -66,6 +66,15 @@ def test_the_current_folder_is_importable_and_keywords_are_settings(own_folder, 
     assert make_agent(name, "plinko", {"hole": "2"}).act(ROW).action == 2
 
 
+def test_other_defaults_and_unresolved_annotations_are_left_alone(own_folder):
+    (own_folder / "mine.py").write_text(
+        "import numpy\n"
+        "def act(row: 'Absent' = None, weights=numpy.ones(3), seen=[], hole: 'int' = 0):\n"
+        "    return hole + int(weights[0])\n"
+    )
+    assert make_agent("mine:act", "plinko", {"hole": "1"}).act(ROW).action == 2
+
+
 def test_a_plugin_is_found_by_its_entry_point(own_folder):
     (info := own_folder / "their_lab-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Metadata-Version: 2.1\nName: their-lab\nVersion: 1.0\n")

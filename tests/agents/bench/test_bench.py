@@ -135,7 +135,7 @@ def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_
     )
     assert result.code == 0
     assert "plinko2022-v1 was skipped" in result.err
-    assert "2.000 [2.000, 2.000]" in result.out
+    assert "2.000 \N{PLUS-MINUS SIGN}0.00" in result.out
     assert cli("bench", "uniform", "--suite", "plinko2022").code == 1
 
 

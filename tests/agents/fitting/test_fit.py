@@ -106,7 +106,6 @@ def test_the_grid_recovers_a_threshold_from_the_first_half_of_the_people(layout)
 
 
 def test_gaze_counts_in_the_grid_when_the_data_have_it(layout):
-    """Everyone gives the same answer in the same time, so only gaze can tell thresholds apart."""
     data, fixed = layout("plinko", 20, 2), {"weight": 950, "tradeoff": 0.003, "bandwidth": 30}
     true = predict("sequential", data.task, data.scenes, traces=True, settings={"threshold": 0.85})
     looks = [np.concatenate(list(trace.points.values())) for trace in true.traces]
