@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 
-def rig(task: Literal["plinko", "bumper"], *, out: Path | None = None) -> None:
+def rig(task: Literal["plinko", "bumper"], out: Path | None = None) -> None:
     """Write a commented rig file with the procedure of the task's paper.
 
     Parameters

@@ -66,8 +66,11 @@ class Keyboard:
         self.edges = [edge for edge in self._down.values() if edge.action]
 
     def first_press(self, since_t: float) -> KeyEdge | None:
-        """The first response key to go down after a time. One that was held then does not count."""
-        return next((edge for edge in self.edges if edge.down and edge.t > since_t), None)
+        """The first response key that surely went down after a time."""
+        fresh = (
+            edge for edge in self.edges if not (edge.earliest_t < since_t or edge.t <= since_t)
+        )
+        return next((edge for edge in fresh if edge.down), None)
 
     def report(self, t: float) -> None:
         """Send the state, if it has changed or is due."""

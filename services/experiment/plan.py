@@ -9,8 +9,10 @@ import msgspec
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import load_scenes
+from caromlab.envs.shapes import draw
 from caromlab.envs.task import Scene, Task, get_task
 from caromlab.services.experiment.adaptive import disagreements
+from caromlab.services.experiment.display import place
 from caromlab.services.rig.settings import Rig
 from caromlab.services.tasks.adapter import get_adapter
 
@@ -45,18 +47,20 @@ def make_plan(rig: Rig, participant: str) -> Plan:
         raise InputError(
             f"stimuli.trials is {count}, but there are {len(scenes)} scenes; raise stimuli.repeats"
         )
+    for scene in practice + scenes if rig.window.scene_height_deg else ():
+        place(draw(rig.task, scene), rig)  # One that does not fit is refused now, and not midway.
     gaps = disagreements(rig, scenes) if stimuli.adaptive else {}
     rounds = range(math.ceil(count / len(scenes)))
     order = [s for n in rounds for s in _ordered(scenes, rig, (participant, n), gaps)][:count]
 
     def planned(position: int, scene: Scene) -> Planned:
-        heads = _draw(stimuli.seed, participant, "swap", position, scene.name)[0] % 2 == 1
+        heads = _hash(stimuli.seed, participant, "swap", position, scene.name)[0] % 2 == 1
         swapped = rig.protocol.swap_colours and heads
         return Planned(position, scene, swapped, gaps.get(scene.name, math.nan))
 
     first, rest = [planned(0, s) for s in practice], [planned(n, s) for n, s in enumerate(order, 1)]
     content = [(p.key, p.swapped, task.to_document(p.scene)) for p in first + rest]
-    return Plan(first, rest, _draw(content).hex())
+    return Plan(first, rest, _hash(content).hex())
 
 
 def _load(rig: Rig, task: Task[Any]) -> tuple[list[Any], list[Any]]:
@@ -74,10 +78,10 @@ def _load(rig: Rig, task: Task[Any]) -> tuple[list[Any], list[Any]]:
 
 def _ordered(scenes: Sequence[Any], rig: Rig, salt: object, gaps: Mapping[str, float]) -> list[Any]:
     if rig.stimuli.shuffle:
-        scenes = sorted(scenes, key=lambda scene: _draw(rig.stimuli.seed, salt, scene.name))
+        scenes = sorted(scenes, key=lambda scene: _hash(rig.stimuli.seed, salt, scene.name))
     return sorted(scenes, key=lambda scene: -gaps.get(scene.name, 0.0))
 
 
-def _draw(*values: object) -> bytes:
+def _hash(*values: object) -> bytes:
     """Random bytes that, unlike a generator's, no version of any library can change."""
     return hashlib.sha256(msgspec.json.encode(values)).digest()

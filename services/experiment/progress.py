@@ -7,6 +7,8 @@ from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Scene, Trial
 from caromlab.streaming.recording import Recording
 
+EXPERIMENT = "experiment"
+"""The name of its process."""
 PLAN_NOTE = "plan"
 
 
@@ -15,8 +17,10 @@ class Progress(NamedTuple):
     """The position and scene name of each trial that counts."""
     unfinished: list[int]
     """The trials that have neither an end nor an abort."""
-    last_trial: int
-    digest: str | None
+    last_trial: int = 0
+    crashes: tuple[str, ...] = ()
+    """How the experiment's process died, each time since a trial last ended."""
+    digest: str | None = None
     """That of the plan it was started with; None if it has not been started."""
 
 
@@ -24,11 +28,15 @@ def read_progress(path: Path) -> Progress:
     with Recording(path) as recording:
         scenes = {scene.trial: (scene.position, scene.name) for scene in recording.read(Scene)}
         steps = recording.read(Trial)
-        digests = [note.data["digest"] for note in recording.read(Note) if note.kind == PLAN_NOTE]
+        notes = recording.read(Note)
+    digests = [note.data["digest"] for note in notes if note.kind == PLAN_NOTE]
+    ended_t = max((step.t for step in steps if step.event == "end"), default=0.0)
+    died = [n for n in notes if n.kind == "crash" and n.data.get("worker") == EXPERIMENT]
     ended, aborted = ({s.trial for s in steps if s.event == event} for event in ("end", "abort"))
     return Progress(
         finished={scenes[trial] for trial in (ended - aborted) & scenes.keys()},
         unfinished=sorted(scenes.keys() - ended - aborted),
         last_trial=max([0, *scenes, *(step.trial for step in steps)]),
+        crashes=tuple(note.text for note in died if note.t > ended_t),
         digest=digests[0] if digests else None,
     )

@@ -11,14 +11,14 @@ import msgspec
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
 from caromlab.services.experiment import eyes
-from caromlab.services.experiment.display import View
+from caromlab.services.experiment.display import Backdrop, View
 from caromlab.services.experiment.operator import BreakInError, StopError
 from caromlab.services.experiment.plan import Plan, Planned
 from caromlab.services.experiment.progress import Progress
 from caromlab.services.experiment.stage import Stage
 from caromlab.services.tasks.adapter import get_adapter
 from caromlab.services.tasks.preset import get_preset
-from caromlab.streaming.geometry import Placement
+from caromlab.services.tracking.areas import interest_areas
 from caromlab.streaming.messages.task import Scene, Trial
 
 _FAREWELL_S = 3.0
@@ -117,7 +117,7 @@ class Experiment:
         scene = self._adapter.swap(planned.scene) if planned.swapped else planned.scene
         showing = self._adapter.showing(stage, scene, self._number + 1)
         self._number += 1
-        self._announce(planned, scene, showing.backdrop.placement)
+        self._announce(planned, scene, showing.backdrop)
         try:
             stage.resync()
             stage.hold(View(), ready_t - stage.bus.now())
@@ -132,7 +132,7 @@ class Experiment:
             stage.offset()
         self._finish(end, showing.feedback(end))
 
-    def _announce(self, planned: Planned, scene: object, placement: Placement) -> None:
+    def _announce(self, planned: Planned, scene: object, backdrop: Backdrop) -> None:
         if not math.isnan(planned.disagreement):
             first, second = self._rig.stimuli.adaptive
             text = f"{first} and {second} disagree by {planned.disagreement:.3f}"
@@ -146,9 +146,11 @@ class Experiment:
                 practice=planned.position == 0,
                 swapped=planned.swapped,
                 condition=self._rig.protocol.condition,
-                placement=placement,
+                placement=backdrop.placement,
             )
         )
+        if self._rig.tracker.is_eyelink:
+            self._stage.bus.send(interest_areas(self._number, *backdrop))
 
     def _fixate(self) -> None:
         """A failed gate gets an EyeLink one new calibration. Then the trial starts, flagged."""

@@ -19,11 +19,15 @@ from caromlab.services.worker import Worker
 from caromlab.streaming.messages import gaze, system, task
 from caromlab.streaming.messages.base import Message
 
+_MOST_CRASHES = 4
 
-def run_experiment(worker: Worker, rig: Rig, sitting: Sitting) -> None:
-    """After a restart as after `--resume`, it goes on from what the recording holds."""
-    plan = make_plan(rig, sitting.participant)
+
+def run_experiment(worker: Worker, rig: Rig, sitting: Sitting) -> str | None:
+    """Go on from what the recording holds, after a restart too. Says why, if it gives up."""
     progress = read_progress(Path(sitting.recording))
+    if min(worker.restarts, len(progress.crashes)) >= _MOST_CRASHES:
+        return f"the experiment failed {_MOST_CRASHES} times in a row: {progress.crashes[-1]}"
+    plan = make_plan(rig, sitting.participant)
     if progress.digest not in (None, plan.digest):
         raise InputError(f"{sitting.recording}: was started with other scenes, or in another order")
     with contextlib.closing(open_display(rig, sitting)) as display:
@@ -34,6 +38,7 @@ def run_experiment(worker: Worker, rig: Rig, sitting: Sitting) -> None:
         if worker.restarts or _wait_for_the_others(stage):
             _open_session(stage, sitting, plan, progress)
             Experiment(stage, plan, progress).run()
+    return None
 
 
 def open_display(rig: Rig, sitting: Sitting) -> Display:

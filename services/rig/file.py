@@ -75,14 +75,18 @@ def _read_toml(file: Path) -> dict[str, Any]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError("larger than the 1 MiB that a rig file may have")
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
+        text = file.read_text("utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text, as TOML must be; save it as UTF-8") from None
     except RecursionError:
         raise InputError("nested too deeply to be a rig file") from None
     except ValueError as error:
-        escape = "hex value" in str(error) or "Unescaped" in str(error)
-        raise InputError(f"not valid TOML: {error}{_PATH_HINT * escape}") from None
+        found = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(found[1]) - 1][:80] if found else ""
+        # Shown with escapes, since the cause is often a curly quote or a no-break space.
+        shown = f": {line!a}" if line else ""
+        raise InputError(f"not valid TOML: {error}{shown}" + _PATH_HINT * ("\\" in line)) from None
 
 
 def _check_names(value: Any, kind: inspect.Type, where: str) -> None:

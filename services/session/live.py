@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from caromlab.envs.errors import InputError
-from caromlab.services.experiment.progress import read_progress
+from caromlab.services.experiment.progress import EXPERIMENT, read_progress
 from caromlab.services.monitor.launch import Monitor, open_browser
 from caromlab.services.rig.settings import Rig
 from caromlab.services.session.sitting import (
@@ -23,10 +23,10 @@ from caromlab.services.session.sitting import (
 )
 from caromlab.services.supervisor import Supervisor
 from caromlab.services.tracking.start import start_tracking
+from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
 
-EXPERIMENT = "experiment"
 _MODEL_STALL_S = 60.0
 
 
@@ -75,7 +75,8 @@ def run_session(
         on_ready(live)
         live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))
         with contextlib.suppress(KeyboardInterrupt):
-            live.supervisor.wait(EXPERIMENT)
+            if failure := live.supervisor.wait(EXPERIMENT):
+                raise StreamingError(f"{live.recording}: {failure}")
     progress = read_progress(live.recording)
     finished = sum(position > 0 for position, _ in progress.finished)
     return Tally(finished, planned, sitting.recording)

@@ -31,6 +31,8 @@ _IDLE_S = 0.05
 
 
 def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
+    if worker.restarts:
+        settle(urgent=False)  # A trial may be running while it warms up again.
     with open_agent(settings, rig.task) as agent:
         warm_up(agent, rig)
         settle(urgent=False)

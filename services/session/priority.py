@@ -4,12 +4,12 @@ import contextlib
 import gc
 import os
 
-_NICE_STEP = 5
+_NICENESS = 5
 
 
 def settle(urgent: bool) -> None:
     """When cores are short, frames go before models, as far as the system lets us say so."""
     gc.freeze()  # A full collection over all that numba has loaded takes several frames.
-    if hasattr(os, "nice"):
+    if hasattr(os, "setpriority"):
         with contextlib.suppress(PermissionError):
-            os.nice(-_NICE_STEP if urgent else _NICE_STEP)
+            os.setpriority(os.PRIO_PROCESS, 0, -_NICENESS if urgent else _NICENESS)

@@ -45,10 +45,10 @@ class Rehearsal(Headless):
     def later(self, delay_s, event):
         heapq.heappush(self._coming, (self.t + delay_s, next(self._order), event))
 
-    def run(self, progress=None):
+    def run(self):
         stage = Stage(self.rig, self, self, self._sitting, lambda: self.t < 5000, self.sleep)
         plan = make_plan(self.rig, "p1")
-        Experiment(stage, plan, progress or Progress(set(), [], 0, None)).run()
+        Experiment(stage, plan, Progress(set(), [])).run()
         return self
 
     def of(self, kind, /, **fields):
