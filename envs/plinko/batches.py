@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import run_key
 from caromlab.envs.jit import inline, kernel
+from caromlab.envs.plinko.coasting import wall_gap
 from caromlab.envs.plinko.noise import Noise, PackedNoise
 from caromlab.envs.plinko.observation import read_box
 from caromlab.envs.plinko.physics import (
@@ -16,7 +17,6 @@ from caromlab.envs.plinko.physics import (
     is_falling,
     land,
     release,
-    wall_gap,
 )
 from caromlab.envs.plinko.polygons import Box, gap_to
 from caromlab.envs.plinko.world import (
@@ -82,7 +82,8 @@ def marks_of(
     row: Observation, holes: Ints, keys: Keys, noise: Noise, frames: bool = True
 ) -> Floats:
     """A row for each drop's start and each collision, and for each frame if asked, in order."""
-    room, tables, done = np.empty((4 * _MOST_MARKS, POINT.stop)), [], 0
+    room, done = np.empty((4 * _MOST_MARKS, POINT.stop)), 0
+    tables: list[Floats] = []
     while done < len(holes) or not tables:
         done, used = _mark_all(row, holes, keys, noise.packed, frames, done, room)
         tables.append(room[:used].copy())
@@ -107,19 +108,20 @@ def _mark_all(
         ball, frame_end = release(holes[number], key, noise), STEPS_PER_FRAME
         if frames:
             used = _mark(marks, used, number, FRAME, 0, HOLE_X[holes[number]], START_Y)
-        while is_falling(ball):
+        while is_falling(ball.state):
             before, ball = ball, advance(ball, box, key, noise, frame_end)
             if ball.collisions > before.collisions:
-                kind, x, y = _contact(box, ball.last_hit, before.x, before.y)
-                used = _mark(marks, used, number, kind, before.step, x, y)
-            if ball.step == STEPS_PER_FRAME:
-                used = _mark(marks, used, number, DROP, ball.step, ball.x, ball.y)
-            if frames and (ball.step == frame_end or ball.y <= REST_Y):
-                used = _mark(marks, used, number, FRAME, frame_end, ball.x, max(ball.y, REST_Y))
-            if ball.step == frame_end:
+                kind, x, y = _contact(box, ball.last_hit, before.state.x, before.state.y)
+                used = _mark(marks, used, number, kind, before.state.step, x, y)
+            x, y, _, step = ball.state
+            if step == STEPS_PER_FRAME:
+                used = _mark(marks, used, number, DROP, step, x, y)
+            if frames and (step == frame_end or y <= REST_Y):
+                used = _mark(marks, used, number, FRAME, frame_end, x, max(y, REST_Y))
+            if y <= REST_Y:
+                used = _mark(marks, used, number, GROUND, step, x, REST_Y)
+            if step == frame_end:
                 frame_end = frame_end + STEPS_PER_FRAME if frames else MAX_STEPS
-        if ball.y <= REST_Y:
-            used = _mark(marks, used, number, GROUND, ball.step, ball.x, REST_Y)
         number += 1
     return number, used
 

@@ -53,11 +53,9 @@ def _rub(motion: Motion, wall: Gap, limit: float, so_far: float) -> tuple[Motion
 
 
 @inline
-def solve(
-    motion: Motion, incoming_vx: float, first: Gap, second: Gap, wall: Gap
-) -> tuple[Motion, float, float]:
+def solve(motion: Motion, first: Gap, second: Gap, wall: Gap) -> tuple[Motion, float, float]:
     """Resolve contacts with up to two obstacles and a wall. Also gives the step's push-out."""
-    rebound = -_BOUNCE * incoming_vx * wall.nx
+    rebound = -_BOUNCE * motion.vx * wall.nx
     shift = Motion(0.0, 0.0, 0.0)
     on_first = on_second = on_wall = friction = out_first = out_second = out_wall = 0.0
     # A lone contact is solved by the first pass.

@@ -72,10 +72,9 @@ def likelihood(
 @kernel
 def posterior_entropy(row: Observation) -> float:
     """A function of the observation alone: every world gets the same random numbers."""
-    run = np.uint64(0)
-    a, _ = likelihood(row, np.int64(0), run, _PAPER, _PAPER_NOISE)
-    b, _ = likelihood(row, np.int64(1), run, _PAPER, _PAPER_NOISE)
-    c, _ = likelihood(row, np.int64(2), run, _PAPER, _PAPER_NOISE)
+    a = b = c = 0.0
+    for hole in range(3):
+        a, b, c = b, c, likelihood(row, hole, np.uint64(0), _PAPER, _PAPER_NOISE)[0]
     return min(max(entropy(a, b, c), 0.0), MAX_ENTROPY)
 
 

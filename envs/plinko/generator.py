@@ -169,7 +169,7 @@ def _find(key: Key, options: PackedOptions, row: Observation) -> tuple[int, Key,
             x, y, rotation_rad = _place(layout_key, slot, cell, options)
             write_obstacle(row, slot, _SHAPES[slot], x, y, rotation_rad, options.radius)
         final_x, collisions, landed = true_landing(row, hole)
-        write_outcome(row, final_x, collisions, np.int64(VISION))
+        write_outcome(row, final_x, collisions, VISION)
         if landed and (
             any_difficulty or options.min_entropy <= posterior_entropy(row) <= options.max_entropy
         ):

@@ -1,7 +1,5 @@
 """The compiled engine: Chipmunk's 240 Hz steps, taken many at a time where that is exact.
 
-In free flight and along an edge the acceleration is constant, so the sum of any number of steps
-has a closed form. The ball jumps to the first step at which it could meet something else.
 Holes are indices here, 0-2.
 """
 
@@ -12,42 +10,41 @@ import numpy as np
 
 from caromlab.envs.draws import Key, bits, normal_quantile
 from caromlab.envs.jit import inline, kernel
+from caromlab.envs.plinko.coasting import FALL, State, coast, wall_gap
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess, press, solve
 from caromlab.envs.plinko.noise import PackedNoise
-from caromlab.envs.plinko.polygons import FAR, Box, Gap, Polygon, gap_to
+from caromlab.envs.plinko.polygons import (
+    FAR,
+    Box,
+    Gap,
+    Polygon,
+    faces_corner,
+    gap_to,
+    gap_to_corner,
+    is_near,
+)
 from caromlab.envs.plinko.world import (
     BALL_RADIUS,
-    CENTRE,
-    GRAVITY,
     HOLE_X,
     MAX_STEPS,
     REST_Y,
-    RIGHT,
     START_SPEED,
     START_Y,
     STEP_S,
-    WALL_RADIUS,
 )
 
 # Bodies are bits. The three obstacles are 1, 2 and 4.
-OBSTACLE_BITS, WALL_BIT, GROUND_BIT = 7, 8, 16
+_OBSTACLE_BITS, WALL_BIT = 7, 8
+_AT_REST = 1e-3  # Units a step. A ball that two bodies hold as still as this is wedged.
 
-_FALL = GRAVITY * STEP_S**2  # Velocities are in units a step, so that no step multiplies by time.
-_FREE_X = RIGHT - CENTRE - WALL_RADIUS - BALL_RADIUS
-_AT_REST = 1e-5
-_KEPT_AFTER = OVERLAP_KEPT ** np.arange(MAX_STEPS + 1)
 # Places in a drop's stream of random numbers.
 _ANGLE_DRAW, _OBSTACLE_DRAWS, _COLLISION_DRAWS = 0, 1, 10
-MAX_RUNS = 2**16
-_RUN_BITS = np.uint64(MAX_RUNS - 1)
+_RUN_BITS = np.uint64(2**16 - 1)
 _STRIDES = (np.sqrt([2, 3, 5, 6, 7, 13, 21, 22]) % 1 * 2**64).astype(np.uint64)
 
 
 class Ball(NamedTuple):
-    x: float
-    y: float
-    motion: Motion
-    step: int
+    state: State
     touching: int
     """The bodies touched in the last step that was solved."""
     last_hit: int
@@ -100,7 +97,9 @@ def release(hole: int, key: Key, noise: PackedNoise) -> Ball:
     """The ball after its first step."""
     angle = noise.drop_sd * _normal(key, _ANGLE_DRAW)
     vx, vy = -START_SPEED * STEP_S * math.sin(angle), -START_SPEED * STEP_S * math.cos(angle)
-    return Ball(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1, 0, 0, 0, _COLLISION_DRAWS)
+    return Ball(
+        State(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1), 0, 0, 0, _COLLISION_DRAWS
+    )
 
 
 @inline
@@ -113,119 +112,87 @@ def _slow_down(motion: Motion, key: Key, draws: int, noise: PackedNoise) -> tupl
 
 
 @inline
-def _steps_to_close(width: float, speed: float, acceleration: float) -> float:
-    """When `width + n * speed + n * (n - 1) / 2 * acceleration` first reaches 0."""
-    slope = speed - 0.5 * acceleration
-    square = slope * slope - 2 * acceleration * width
-    closing = math.sqrt(max(square, 0.0)) - slope
-    return 2 * width / closing if square >= 0 and closing > 0 else math.inf
+def _fall(motion: Motion, capped: bool) -> Motion:
+    vy = motion.vy + FALL
+    return Motion(motion.vx, min(vy, 0.0) if capped else vy, motion.spin)
 
 
 @inline
-def wall_gap(x: float) -> Gap:
-    """The gap to the nearer side wall."""
-    return Gap(_FREE_X - abs(x - CENTRE), math.copysign(1.0, CENTRE - x), 0.0, 0.0, 0.0)
+def _step_along(state: State, gap: Gap) -> State:
+    """One step of a ball that touches a single obstacle."""
+    motion, _ = press(state.motion, gap, 0.0, 0.0)
+    out = excess(gap) * (1 - OVERLAP_KEPT)
+    x, y = state.x + out * gap.nx + motion.vx, state.y + out * gap.ny + motion.vy
+    return State(x, y, motion, state.step + 1)
 
 
 @inline
-def _rough_gap(it: Polygon, x: float, y: float) -> Gap:
-    """The gap, or FAR if the ball is outside the obstacle's bounding circle."""
-    reach = it.radius + BALL_RADIUS
-    near = (x - it.x) ** 2 + (y - it.y) ** 2 <= reach * reach and it.sides > 0
-    return gap_to(it, x, y) if near else FAR
+def _round_corner(
+    state: State, box: Box, it: Polygon, gap: Gap, capped: bool, last_step: int
+) -> State:
+    """Most steps that cannot be skipped are on a corner, so they get a lean loop."""
+    distance = gap.width + BALL_RADIUS
+    corner_x, corner_y = state.x - distance * gap.nx, state.y - distance * gap.ny
+    while True:
+        x, y, motion, step = _step_along(state, gap)
+        gap = gap_to_corner(x - corner_x, y - corner_y)
+        alone = is_near(box[0], x, y) + is_near(box[1], x, y) + is_near(box[2], x, y) == 1
+        inside = (wall_gap(x).width > 0) & (y > REST_Y) & (step < last_step)
+        if not alone & inside & (gap.width <= 0) & faces_corner(it, corner_x, corner_y, gap):
+            return State(x, y, motion, step)
+        state = State(x, y, _fall(motion, capped), step)
 
 
 @inline
-def _clear_steps(
-    it: Polygon,
-    gap: Gap,
-    x: float,
-    y: float,
-    motion: Motion,
-    ax: float,
-    ay: float,
-    margin: float,
-    limit: float,
-) -> float:
-    """For how many steps, up to the limit, the ball surely misses an obstacle."""
-    reach = it.radius + BALL_RADIUS + margin
-    end_x = x + limit * (motion.vx + 0.5 * limit * ax)
-    end_y = y + limit * (motion.vy + 0.5 * (limit - 1) * ay)
-    beside = (min(x, end_x) > it.x + reach) | (max(x, end_x) < it.x - reach)
-    past = (motion.vy <= 0) & ((y < it.y - reach) | (end_y > it.y + reach))
-    if beside | past | (gap.width <= 0) | (it.sides == 0):
-        return limit
-    if gap.width == math.inf:
-        gap = gap_to(it, x, y)
-    speed, acceleration = motion.vx * gap.nx + motion.vy * gap.ny, ax * gap.nx + ay * gap.ny
-    return min(limit, _steps_to_close(max(gap.width - margin, 0.0), speed, acceleration))
+def _squeeze(state: State, first: Gap, second: Gap, wall: Gap, last_step: int) -> State:
+    """One step of a ball that touches a wall or several bodies."""
+    motion, out_x, out_y = solve(state.motion, first, second, wall)
+    dx, dy = motion.vx + out_x, motion.vy + out_y
+    wedged = first.width <= 0 and abs(dx) + abs(dy) < _AT_REST
+    return State(state.x + dx, state.y + dy, motion, last_step if wedged else state.step + 1)
+
+
+@inline
+def _gap_if_near(it: Polygon, x: float, y: float) -> Gap:
+    return gap_to(it, x, y) if is_near(it, x, y) else FAR
 
 
 @inline
 def advance(ball: Ball, box: Box, key: Key, noise: PackedNoise, last_step: int) -> Ball:
     """Solve the present step, then move on to the next that needs solving, or to `last_step`."""
-    x, y, motion, step, touched, last_hit, collisions, draws = ball
-    a, b, c = _rough_gap(box[0], x, y), _rough_gap(box[1], x, y), _rough_gap(box[2], x, y)
+    (x, y, motion, step), touched, last_hit, collisions, draws = ball
+    a, b, c = _gap_if_near(box[0], x, y), _gap_if_near(box[1], x, y), _gap_if_near(box[2], x, y)
     wall = wall_gap(x)
-    touching = (
-        (a.width <= 0) + 2 * (b.width <= 0) + 4 * (c.width <= 0) + WALL_BIT * (wall.width <= 0)
-    )
+    obstacles = (a.width <= 0) + 2 * (b.width <= 0) + 4 * (c.width <= 0)
+    touching = obstacles + WALL_BIT * (wall.width <= 0)
     begun = touching & ~touched
-    if touching != touched:
-        if begun and begun & -begun != last_hit:
-            last_hit, collisions = begun & -begun, collisions + 1
-        if touched & ~touching & OBSTACLE_BITS:
-            motion, draws = _slow_down(motion, key, draws, noise)
+    hit = begun & -begun  # Of several at once, the first.
+    if hit and hit != last_hit:
+        last_hit, collisions = hit, collisions + 1
+    if touched & ~touching & _OBSTACLE_BITS:
+        motion, draws = _slow_down(motion, key, draws, noise)
 
-    vy = motion.vy + _FALL
-    motion = Motion(motion.vx, min(vy, 0.0) if noise.never_rises and not begun else vy, motion.spin)
-    ax, ay, overlap, limit = 0.0, _FALL, 0.0, float(last_step - step - 1)
+    state = State(x, y, _fall(motion, noise.never_rises and not begun), step)
     first = a if a.width <= 0 else b if b.width <= 0 else c
-    if touching >= WALL_BIT or touching & (touching - 1):
-        second = FAR if touching & OBSTACLE_BITS in (1, 2, 4) else c if c.width <= 0 else b
-        motion, out_x, out_y = solve(motion, motion.vx, first, second, wall)
-        dx, dy = motion.vx + out_x, motion.vy + out_y
-        step = last_step if abs(dx) + abs(dy) < _AT_REST else step + 1
-        return Ball(x + dx, y + dy, motion, step, touching, last_hit, collisions, draws)
-    if touching:
-        motion, impulse = press(motion, first, 0.0, 0.0)
-        overlap = excess(first)
-        if abs(first.along) > first.half_edge or impulse == 0 or motion.vy > 0 or first.ny <= 0:
-            out = overlap * (1 - OVERLAP_KEPT)
-            x, y = x + motion.vx + out * first.nx, y + motion.vy + out * first.ny
-            return Ball(x, y, motion, step + 1, touching, last_hit, collisions, draws)
-        ax, ay = -_FALL * first.nx * first.ny, _FALL * first.nx * first.nx
-        ahead = first.half_edge + math.copysign(1.0, first.nx) * first.along
-        limit = min(
-            limit,
-            _steps_to_close(
-                ahead, -abs(motion.vx * first.ny - motion.vy * first.nx), _FALL * abs(first.nx)
-            ),
-        )
-
-    side = math.copysign(1.0, motion.vx + ax)
-    to_wall = max(_FREE_X - side * (x - CENTRE) - overlap, 0.0)
-    limit = min(
-        limit,
-        _steps_to_close(y - REST_Y, motion.vy, ay),
-        _steps_to_close(to_wall, -abs(motion.vx), -abs(ax)),
-    )
-    limit = _clear_steps(box[0], a, x, y, motion, ax, ay, overlap, limit)
-    limit = _clear_steps(box[1], b, x, y, motion, ax, ay, overlap, limit)
-    limit = _clear_steps(box[2], c, x, y, motion, ax, ay, overlap, limit)
-
-    n = np.floor(limit) + 1
-    pairs, out = 0.5 * n * (n - 1), overlap * (1 - _KEPT_AFTER[np.uint64(n)])
-    x += n * motion.vx + pairs * ax + out * first.nx
-    y += n * motion.vy + pairs * ay + out * first.ny
-    motion = Motion(motion.vx + (n - 1) * ax, motion.vy + (n - 1) * ay, motion.spin)
-    return Ball(x, y, motion, step + int(n), touching, last_hit, collisions, draws)
+    pressed, impulse = press(state.motion, first, 0.0, 0.0)
+    slides = first.edge_left >= 0 and impulse > 0 and pressed.vy <= 0 and first.ny > 0
+    if touching not in (0, 1, 2, 4):
+        second = FAR if obstacles in (1, 2, 4) else c if c.width <= 0 else b
+        state = _squeeze(state, first, second, wall, last_step)
+    elif not touching or slides:
+        state = State(x, y, pressed if touching else state.motion, step)
+        state = coast(state, box, (a, b, c), first, last_step)
+    elif first.edge_left < 0:
+        state = _round_corner(state, box, box[touching >> 1], first, noise.never_rises, last_step)
+    else:
+        state = _step_along(state, first)
+    return Ball(state, touching, last_hit, collisions, draws)
 
 
 @inline
-def is_falling(ball: Ball) -> bool:
+def is_falling(state: State) -> bool:
     """Whether the drop goes on. A stuck ball ends by simulated time."""
-    return ball.y > REST_Y and ball.step < MAX_STEPS
+    return state.y > REST_Y and state.step < MAX_STEPS
 
 
 @kernel
@@ -233,7 +200,7 @@ def land(box: Box, hole: int, key: Key, noise: PackedNoise) -> tuple[float, int,
     """One drop: its final x, its collisions (the ground's too), and whether it landed."""
     box = imagined_box(box, key, noise)
     ball = release(hole, key, noise)
-    while is_falling(ball):
+    while is_falling(ball.state):
         ball = advance(ball, box, key, noise, MAX_STEPS)
-    landed = ball.y <= REST_Y
-    return ball.x, ball.collisions + landed, landed
+    landed = ball.state.y <= REST_Y
+    return ball.state.x, ball.collisions + landed, landed

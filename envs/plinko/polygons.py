@@ -31,12 +31,11 @@ class Gap(NamedTuple):
     nx: float
     ny: float
     """The unit normal, from the body to the ball."""
-    along: float
-    """How far the ball is from the middle of the nearest edge, counter-clockwise."""
-    half_edge: float
+    edge_left: float
+    """How far the nearest edge runs on downhill from the ball; negative at a corner."""
 
 
-FAR = Gap(math.inf, 0.0, 1.0, 0.0, 0.0)
+FAR = Gap(math.inf, 0.0, 1.0, 0.0)
 
 # A polygon is symmetric about its own y axis, and its right half has at most three edges. These
 # are their outward normals, by number of sides. The first also gives the edge's size and distance.
@@ -64,8 +63,29 @@ def gap_to(polygon: Polygon, x: float, y: float) -> Gap:
     half_edge = polygon.radius * _NORMAL_X[sides, 0]
     along = nx * dy - ny * dx
     if abs(along) <= half_edge:
-        return Gap(height - BALL_RADIUS, nx, ny, along, half_edge)
+        return Gap(height - BALL_RADIUS, nx, ny, half_edge + math.copysign(1.0, nx) * along)
     past = along - math.copysign(half_edge, along)
-    distance = math.sqrt(height * height + past * past)
-    nx, ny = (height * nx - past * ny) / distance, (height * ny + past * nx) / distance
-    return Gap(distance - BALL_RADIUS, nx, ny, along, half_edge)
+    return gap_to_corner(height * nx - past * ny, height * ny + past * nx)
+
+
+@inline
+def gap_to_corner(dx: float, dy: float) -> Gap:
+    """The gap to a ball that lies this far from a corner."""
+    square = dx * dx + dy * dy
+    # The division does not wait for the root.
+    distance, inverse = math.sqrt(square), 1 / square
+    return Gap(distance - BALL_RADIUS, dx * inverse * distance, dy * inverse * distance, -1.0)
+
+
+@inline
+def faces_corner(polygon: Polygon, x: float, y: float, gap: Gap) -> bool:
+    """Whether the corner at (x, y) is still the nearest point, given the gap to it."""
+    apothem = polygon.radius * _NORMAL_Y[np.uint64(polygon.sides), 0]
+    return bool(gap.nx * (x - polygon.x) + gap.ny * (y - polygon.y) > apothem)
+
+
+@inline
+def is_near(polygon: Polygon, x: float, y: float) -> bool:
+    """Whether the ball reaches into the polygon's bounding circle."""
+    reach = polygon.radius + BALL_RADIUS
+    return ((x - polygon.x) ** 2 + (y - polygon.y) ** 2 <= reach * reach) & (polygon.sides > 0)

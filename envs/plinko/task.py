@@ -1,8 +1,9 @@
 """Plinko as a task."""
 
+from typing import Any
+
 import numpy as np
 
-from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.plinko.documents import from_document, import_world, recognises, to_document
 from caromlab.envs.plinko.drops import true_drop
 from caromlab.envs.plinko.generator import default_worlds, generate
@@ -22,7 +23,7 @@ def episode(world: World, condition: str = "vision") -> Episode:
     return Episode(observe(world, condition)[None], np.zeros(1), world.hole - 1)
 
 
-def _true_paths(world: World, engine: str) -> dict[str, Floats | Ints]:
+def _true_paths(world: World, engine: str) -> dict[str, Any]:
     drops = [true_drop(world, hole, engine) for hole in (1, 2, 3)]
     x, y = np.concatenate([drop.path for drop in drops]).T
     holes = np.repeat([1, 2, 3], [len(drop.path) for drop in drops])

@@ -63,8 +63,8 @@ class Obstacle(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.sides not in range(MIN_SIDES, MAX_SIDES + 1):
             raise InputError(f"an obstacle has {MIN_SIDES} to {MAX_SIDES} sides, not {self.sides}")
-        if not math.isfinite(self.rotation_rad):
-            raise InputError(f"an obstacle's rotation_rad is {self.rotation_rad}")
+        # The range also catches most angles that were typed in degrees.
+        _check_range("an obstacle's rotation_rad, in radians,", self.rotation_rad, -6.3, 6.3)
         _check_range("an obstacle's radius", self.radius, MIN_RADIUS, MAX_RADIUS)
         _check_range("an obstacle's x", self.x, LEFT + self.radius, RIGHT - self.radius)
         _check_range("an obstacle's y", self.y, FLOOR + self.radius, HEADROOM_Y - self.radius)
