@@ -34,7 +34,10 @@ def calibrate(stage: Stage) -> bool:
         if result.ok:
             return True
         stage.phase("calibration", result.text)
-        view = View(result.text, footer="C: calibrate again      G: go on all the same")
+        view = View(
+            f"The calibration did not pass:\n{result.text}",
+            footer="C: calibrate again      G: go on all the same",
+        )
         if stage.prompt(view, ["g", "c"]) == "g":
             stage.note(
                 "calibration", f"going on without a good calibration: {result.text}", "warning"
@@ -67,10 +70,12 @@ class _Gate:
 
     def run(self) -> bool:
         stage, protocol = self._stage, self._stage.rig.protocol
-        give_up_t = stage.show(View(cross=True)) + protocol.fixation_timeout_s
+        mouse = stage.rig.tracker.kind == "mouse"
+        view = View(cross=True, footer="Point the mouse at the cross." * mouse)
+        give_up_t = stage.show(view) + protocol.fixation_timeout_s
         with stage.listening(self._take):
             while self._seen_t - self._since_t < protocol.fixation_s:
-                if stage.show(View(cross=True)) > give_up_t:
+                if stage.show(view) > give_up_t:
                     return False
         return True
 

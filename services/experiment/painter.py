@@ -54,7 +54,7 @@ class Painter:
         else:
             self._surface.fill(BACKGROUND)
             text_y = 80 * self._unit if view.target_px else middle_y
-            self._write(view.text, 3.6, center=(middle_x, text_y))
+            self._write(view.text, 3.2, center=(middle_x, text_y))
         for index, bar in enumerate(view.bars):
             self._bar(bar, middle_x + (index - len(view.bars) / 2) * 46 * self._unit)
         if view.cross:

@@ -2,7 +2,7 @@
 
 from caromlab.services.tasks.preset import Preset
 
-_LISTEN = "Before each picture the box is covered, and you hear the ball fall and what it hits."
+_LISTEN = "Before each picture the box is covered,\nand you hear the ball fall and what it hits."
 
 PRESET = Preset(
     responses=("1", "2", "3"),
@@ -18,7 +18,7 @@ PRESET = Preset(
         "In each trial you see the box after the ball has landed.\n"
         "Which hole did it fall through?\n\n"
         "Press {1} for the left hole, {2} for the middle one and {3} for the right one.\n\n"
-        "Each trial starts when you look at the cross in the middle.",
+        "Before each trial, look at the cross in the middle.",
     ),
     conditions={
         "vision": "",

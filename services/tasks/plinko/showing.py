@@ -1,5 +1,8 @@
 """A Plinko trial, and the example drops that come before the trials."""
 
+from collections.abc import Iterator
+from itertools import count, cycle, islice
+
 import numpy as np
 
 from caromlab.envs.plinko.drawing import picture
@@ -71,10 +74,17 @@ def drop_tones(drop: Drop) -> list[Tone]:
     return [_RELEASE, *(Tone(hit.time_s, *_KNOCKS[hit.kind]) for hit in drop.collisions)]
 
 
+def _examples() -> Iterator[tuple[World, Drop]]:
+    """Each hole in turn, in boxes that are in no trial. A free fall would teach nothing."""
+    worlds = (TASK.generate(1, EXAMPLE_SEED, first=number)[0] for number in count())
+    for hole in cycle((1, 2, 3)):
+        drops = ((world, true_drop(world, hole)) for world in worlds)
+        yield next(pair for pair in drops if pair[1].collisions[0].kind == "obstacle")
+
+
 def play_example(stage: Stage, number: int) -> None:
-    """Drop a ball through each hole in turn, in a box that is in no trial."""
-    world = TASK.generate(number + 1, EXAMPLE_SEED)[-1]
-    drop, protocol = true_drop(world, number % 3 + 1), stage.rig.protocol
+    """Play the example drop of this number, from 0."""
+    (world, drop), protocol = next(islice(_examples(), number, None)), stage.rig.protocol
     title = f"Example {number + 1} of {protocol.examples}: hole {drop.hole}"
     backdrop = stage.prepare(picture(world))
 
