@@ -1,6 +1,7 @@
 """A supervised process, from the outside."""
 
 import contextlib
+import ctypes
 import functools
 import logging
 import multiprocessing
@@ -17,6 +18,7 @@ from typing import Any
 from caromlab.services.worker import work
 
 _SPAWN = multiprocessing.get_context("spawn")
+_LONGEST_LOOK_S = 1.0
 
 
 @dataclass
@@ -41,19 +43,19 @@ class Child:
     failure: str | None = None
     crashed: bool = False
     """Whether it died or hung, rather than report a failure itself."""
-    last_beat: float | None = None
     process: BaseProcess | None = None
     reports: Connection = field(init=False)
     _orders: Connection = field(init=False)
+    _pulse: "_Pulse" = field(init=False)
 
     def launch(self, address: str, key: str | None) -> None:
         self.reports, tell = _SPAWN.Pipe(duplex=False)
         obey, self._orders = _SPAWN.Pipe(duplex=False)
         self.ready = self.crashed = False
-        self.failure = self.last_beat = None
+        self.failure, self._pulse = None, _Pulse()
         # Packed apart, so that a failure to import what they need is reported like any other.
         arguments = pickle.dumps(self.arguments)
-        identity = (tell, self.name, address, key, self.restarts)
+        identity = (tell, self._pulse.beats, self.name, address, key, self.restarts)
         process = _SPAWN.Process(
             target=work,
             args=(identity, obey, self.target, arguments, self.linger_s, self.stop_s),
@@ -76,7 +78,7 @@ class Child:
             return False
         if not alive:
             self.failure = f"it died with exit code {self.process.exitcode}"
-        elif self.stall_s and self.last_beat and time.monotonic() - self.last_beat > self.stall_s:
+        elif self.stall_s and self._pulse.silence_s() > self.stall_s:
             self.failure = f"it made no progress for {self.stall_s:g} s"
             self.process.kill()
         self.crashed = self.failure is not None
@@ -106,9 +108,7 @@ class Child:
         self._orders.close()
 
     def _note(self, kind: str, value: Any) -> None:
-        if kind == "beat":
-            self.last_beat = time.monotonic()
-        elif kind == "ready":
+        if kind == "ready":
             self.ready, self.was_ready, self.ready_value = True, True, value
         elif kind == "log":
             _say_once(value)
@@ -116,6 +116,22 @@ class Child:
             self.done, self.result = True, value
         else:
             self.failure = value
+
+
+class _Pulse:
+    """A worker's count of its signs of life."""
+
+    def __init__(self) -> None:
+        self.beats = _SPAWN.RawValue(ctypes.c_uint32)
+        self._seen, self._silence_s, self._looked_s = 0, 0.0, time.monotonic()
+
+    def silence_s(self) -> float:
+        """Since the last beat, if any. A pause of the whole session, as by Ctrl-Z, is left out."""
+        beats, now_s = self.beats.value, time.monotonic()
+        passed_s = min(now_s - self._looked_s, _LONGEST_LOOK_S)
+        self._silence_s = self._silence_s + passed_s if 0 < beats == self._seen else 0.0
+        self._seen, self._looked_s = beats, now_s
+        return self._silence_s
 
 
 @functools.lru_cache(maxsize=32)

@@ -1,6 +1,7 @@
 """A supervised process, from the inside."""
 
 import contextlib
+import ctypes
 import logging
 import os
 import pickle
@@ -17,20 +18,23 @@ from caromlab.streaming.bus import Bus
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
-_BEAT_EVERY_S = 0.25
-
 
 class Worker:
     """What a worker function is handed: its link to the hub and to the supervisor."""
 
     def __init__(
-        self, pipe: Connection, name: str, address: str, key: str | None, restarts: int
+        self,
+        pipe: Connection,
+        beats: ctypes.c_uint32,
+        name: str,
+        address: str,
+        key: str | None,
+        restarts: int,
     ) -> None:
         self.name, self.address, self.key, self.restarts = name, address, key, restarts
-        self._pipe = pipe
+        self._pipe, self._beats = pipe, beats
         self._telling = threading.Lock()
         self._stop = threading.Event()
-        self._beat_due = 0.0
         self._buses = contextlib.ExitStack()
 
     def connect(self, topics: Any = (), *, display: bool = False) -> Bus:
@@ -44,9 +48,7 @@ class Worker:
 
     def running(self) -> bool:
         """Whether to go on. Calling this is also the sign of life."""
-        if (now := time.perf_counter()) >= self._beat_due:
-            self._beat_due = now + _BEAT_EVERY_S
-            self._tell("beat")
+        self._beats.value += 1  # Shared memory: a pipe would fill while the supervisor is busy.
         return not self._stop.is_set()
 
     def _tell(self, kind: str, value: Any = None) -> None:

@@ -91,3 +91,25 @@ with Supervisor({str(path)!r}, {{}}) as session:
     [account] = counted(path)
     assert account.closed
     assert account.stored == account.sent > 0
+
+
+def test_workers_go_on_while_the_supervisor_is_busy_with_something_else(path):
+    with Supervisor(path, {}) as session, Client(session.address, topics=["beaten"]) as watcher:
+        session.start("beater", f"{WORKERS}:beat", 15_000)
+        assert collect(watcher.receive, 1, 20)
+
+
+def test_a_pause_of_the_whole_machine_is_no_stall(path, monkeypatch):
+    with Supervisor(path, {}) as session:
+        session.start("idler", f"{WORKERS}:idle")
+        session.wait_ready()
+        pids = session.pids()
+        paused = psutil.Process(pids["idler"])
+        paused.suspend()
+        session.check(0.05)
+        session.check()
+        monotonic = time.monotonic
+        monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 600)
+        session.check()
+        assert session.pids() == pids
+        paused.resume()

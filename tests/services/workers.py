@@ -26,3 +26,17 @@ def hang_once(worker):
     if worker.restarts == 0:
         time.sleep(600)
     return worker.restarts
+
+
+def beat(worker, total):
+    worker.ready()
+    for _ in range(total):
+        worker.running()
+    worker.connect().publish("beaten")
+
+
+def idle(worker):
+    worker.running()
+    worker.ready()
+    while worker.running():
+        time.sleep(0.01)
