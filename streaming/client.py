@@ -35,6 +35,8 @@ _STATUS_EVERY_S = 0.1
 _HEALTH_EVERY_S = 1.0
 _PATIENCE = 20  # Status replies with nothing newly saved, after which the link counts as broken.
 _MOST_AT_ONCE = 50_000  # So that `receive` returns even under a flood.
+# A subscriber never sends, so only probes tell it that the hub gave up on a pulled cable.
+_PROBES = {"TCP_KEEPALIVE": 1, "TCP_KEEPALIVE_IDLE": 2, "TCP_KEEPALIVE_INTVL": 2}
 # Plain ints: arithmetic on pyzmq's enums takes longer than a send.
 _NOW, _MORE, _POLLIN = int(zmq.DONTWAIT), int(zmq.SNDMORE), int(zmq.POLLIN)
 
@@ -168,6 +170,7 @@ class Client:
         self._seen: dict[tuple[str, str], int] = {}
         self._followed: set[tuple[str, str]] = set()
         self._joining = True
+        self._early: list[list[bytes]] = []  # What overtook the first snapshot.
         self._unsaved: dict[str, deque[tuple[int, bytes]]] = {}
         self._unsaved_bytes = self._idle_replies = self._order = 0
 
@@ -238,6 +241,8 @@ class Client:
                 self._subscribed = True
             elif len(frames) == 2 and not self._joining:
                 self._accept(frames[0], frames[1])
+            elif len(frames) == 2 and self._subscribed:
+                self._early.append(frames)
             if not zmq.zmq_poll([(self._in, _POLLIN)], 0):
                 return
 
@@ -259,7 +264,7 @@ class Client:
         self._inbox.append((topic, message))
 
     def _decode(self, topic: str, payload: bytes) -> tuple[int, str, int, Any]:
-        message = msgpack.unpackb(payload)
+        message = msgpack.unpackb(payload, strict_map_key=False)
         return message["v"], message["source"], message["seq"], message
 
     def _take_snapshot(self, snapshot: list[list[Any]]) -> None:
@@ -269,6 +274,9 @@ class Client:
         for topic, payload in snapshot:
             if any(topic.startswith(wanted) for wanted in self._topics):
                 self._accept(topic.encode(), payload, live=False)
+        early, self._early = self._early, []
+        for topic, payload in early:
+            self._accept(topic, payload)
 
     # Talking to the hub
 
@@ -296,9 +304,8 @@ class Client:
             self.sync_clock()
         if old.get("subscribe_port") != hub["subscribe_port"]:
             self._in.close()
-            self._in = self._connect(
-                zmq.SUB, hub["subscribe_port"], RCVHWM=self._queue_size, RECONNECT_IVL=20
-            )
+            options = {"RCVHWM": self._queue_size, "RECONNECT_IVL": 20, **_PROBES}
+            self._in = self._connect(zmq.SUB, hub["subscribe_port"], **options)
             # Subscriptions arrive in order, so once the echo is heard, all of them hold.
             for topic in [*map(str.encode, self._topics), self._echo]:
                 self._in.subscribe(topic)

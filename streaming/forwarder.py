@@ -23,6 +23,11 @@ _BATCH_BYTES = 2**23
 _RECORDER_QUEUE = 50_000  # When it is full, sources hold their messages back; none is dropped.
 _SUBSCRIBER_QUEUE = 20_000
 _CURVE_OVERHEAD_BYTES = 33
+_EMPTY_MAP = b"\x80"
+
+
+def is_echo(frames: Frames) -> bool:
+    return frames[-1] == _EMPTY_MAP and frames[0].startswith(b"~")
 
 
 class Forwarder:
@@ -69,7 +74,7 @@ class Forwarder:
     def echo(self, topic: bytes) -> None:
         """Publish an empty message, by which a subscriber learns that it is connected."""
         with contextlib.suppress(zmq.Again):
-            self._echoes.send_multipart([topic, b"\x80"], zmq.DONTWAIT)
+            self._echoes.send_multipart([topic, _EMPTY_MAP], zmq.DONTWAIT)
 
     def take(self) -> list[Frames]:
         """Copies of forwarded messages, oldest first, up to a batch's limits."""

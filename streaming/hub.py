@@ -14,7 +14,7 @@ import msgspec
 
 from caromlab.streaming.client import PROTOCOL_VERSION
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.forwarder import Forwarder, Frames
+from caromlab.streaming.forwarder import Forwarder, Frames, is_echo
 from caromlab.streaming.intake import Count, admit
 from caromlab.streaming.recorder import Recorder, create_recording
 
@@ -95,7 +95,7 @@ class Hub:
 
     def _record(self, batch: list[Frames]) -> None:
         received = self._now()
-        entries = [admit(frames, received) for frames in batch if not frames[0].startswith(b"~")]
+        entries = [admit(frames, received) for frames in batch if not is_echo(frames)]
         for entry in entries:
             if entry.problem and entry.source:
                 self._refused[entry.source] = f"{entry.topic}: {entry.problem}"

@@ -1,7 +1,7 @@
 """Check what arrives at the hub against the protocol."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -20,7 +20,8 @@ class _Envelope(msgspec.Struct):
     v: int
     source: Name
     seq: Annotated[int, msgspec.Meta(ge=1, le=2**53)]
-    t: float
+    t: Any
+    """Checked apart, so that its sender is told, and does not wait for it to be saved."""
 
 
 _read_envelope = msgspec.msgpack.Decoder(_Envelope).decode
@@ -37,10 +38,11 @@ def admit(frames: list[bytes], received: float) -> Entry:
         topic = frames[0][:_KEPT_BYTES].decode(errors="replace")
         return Entry(topic, "", None, None, received, frames[-1][:_KEPT_BYTES], str(error), None)
     problem = key = None
+    t = float(envelope.t) if type(envelope.t) in (float, int) else math.nan
     try:
         if envelope.v != PROTOCOL_VERSION:
             raise ValueError(f"protocol version {envelope.v}, where {PROTOCOL_VERSION} is spoken")
-        if not math.isfinite(envelope.t):
+        if not math.isfinite(t):
             raise ValueError("`t` is not a finite time")
         if topic in TYPES:
             message = decode(topic, payload)
@@ -49,4 +51,4 @@ def admit(frames: list[bytes], received: float) -> Entry:
                 payload = encode(kept)
     except ValueError as error:
         problem = str(error)
-    return Entry(topic, envelope.source, envelope.seq, envelope.t, received, payload, problem, key)
+    return Entry(topic, envelope.source, envelope.seq, t, received, payload, problem, key)

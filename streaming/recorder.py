@@ -83,7 +83,10 @@ class Recorder:
         with sqlite_errors(path), contextlib.ExitStack() as stack:
             self._db = stack.enter_context(contextlib.closing(open_database(path)))
             _lock(path, stack)
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")
+            # Without fullfsync, macOS leaves a commit in the drive's cache.
+            self._db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON"
+            )
             self.run = read_runs(self._db)[-1]
             self._stack = stack.pop_all()
 

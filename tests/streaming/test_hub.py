@@ -13,6 +13,7 @@ from caromlab.streaming.hub import Place, running_hub
 from caromlab.streaming.keys import write_key
 from caromlab.streaming.messages.base import TYPES
 from caromlab.streaming.messages.system import Control, Note
+from caromlab.streaming.recorder import create_recording
 from caromlab.streaming.recording import Recording
 from tests.support import collect, hello
 
@@ -200,3 +201,47 @@ def test_only_the_sessions_key_connects(path, tmp_path):
         for key in (None, other):
             with pytest.raises(HubError, match="need a key"):
                 Client(address, key=key, timeout_s=0.3)
+
+
+@pytest.mark.parametrize("t", [None, "0.5"])
+def test_a_time_that_is_no_number_is_refused_and_holds_up_nothing(path, t):
+    with running_hub(path) as address, Client(address) as client:
+        client.publish("x", t=t)
+        client.publish("x")
+        with pytest.warns(UserWarning, match="`t` is not a finite time"):
+            client.flush()
+    with Recording(path) as recording:
+        (account,) = [account for account in recording.accounts() if account.topic == "x"]
+    assert (account.stored, account.refused, account.lost) == (1, 1, 0)
+
+
+def test_a_script_s_odd_but_sound_messages_are_saved_and_delivered(path):
+    with running_hub(path) as address, Client(address, topics=["x"]) as client:
+        client.publish("~mine")
+        client.publish("x", holes={1: 0.5})
+        client.flush()
+        assert collect(client.receive, 1, 10)[0][1]["holes"] == {1: 0.5}
+
+
+def test_a_display_that_follows_into_the_next_session_misses_nothing_after_its_snapshot(path):
+    with running_hub(path) as address:
+        display = Client(address, topics=["x"])
+        place = Place(*(hello(address)[name] for name in Place._fields))
+    create_recording(following := path.with_name("next.sqlite"), {})
+    with running_hub(following, place=place), Client(address) as source, display:
+        old_source, take_snapshot = display.source, display._take_snapshot
+
+        def overtaken(snapshot):
+            source.publish("x")
+            assert display._in.poll(30_000)
+            display._drain(0)
+            take_snapshot(snapshot)
+
+        display._take_snapshot = overtaken
+        assert collect(display.receive, 1, 10)[0][1]["source"] == source.source
+        assert display.source != old_source
+
+
+def test_a_subscriber_probes_its_link_since_it_never_sends_on_it(path):
+    with running_hub(path) as address, Client(address) as client:
+        assert client._in.tcp_keepalive == 1

@@ -8,6 +8,7 @@ from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.system import Note
+from caromlab.streaming.recorder import Recorder
 from caromlab.streaming.recording import Recording
 
 
@@ -67,3 +68,8 @@ def test_another_kind_of_file_is_refused_and_left_alone(tmp_path, content):
     with pytest.raises(StreamingError, match=r"data\.sqlite: .*not a"):
         Recording(file)
     assert file.read_bytes() == content
+
+
+def test_commits_reach_the_drive_itself_on_macos_too(path):
+    with closing(Recorder(path)) as recorder:
+        assert recorder._db.execute("PRAGMA fullfsync").fetchone() == (1,)
