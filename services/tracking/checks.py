@@ -81,6 +81,10 @@ def _try_source(setting: Setting) -> Iterator[Check]:
         _, path, problem = fetch(tracker, setting.recording, "", setting.tracker.faults.transfer)
         detail = problem or f"a new file, {tracker.edf}, came back with {path.stat().st_size} bytes"
         yield Check("tracker file", not problem, detail)
+    if (lsl := setting.lsl).outlets:
+        outlets = Outlets(load_pylsl(lsl.network), lsl.name, time.perf_counter, only_gaze=True)
+        outlets.open_gaze(tracker)
+        yield Check("LSL gaze", *_judge_outlets(outlets, lsl))
 
 
 def _judge_samples(tracker: Tracker, rig: TrackerSettings, heard: list[Message]) -> Iterator[Check]:
@@ -113,20 +117,21 @@ def _try_lsl(lsl: LslSettings) -> Iterator[Check]:
     config = configure(lsl.network) or "its own configuration"
     yield Check("LSL", True, f"liblsl {pylsl.library_version() / 100:.2f} with {config}: {reach}")
     if lsl.outlets:
-        yield _try_outlets(pylsl, lsl)
+        yield Check(
+            "LSL outlets", *_judge_outlets(Outlets(pylsl, lsl.name, time.perf_counter), lsl)
+        )
     if lsl.keys_stream:
         KeyInlet(pylsl, lsl.keys_stream, time.perf_counter)
         yield Check("LSL keys", True, f"{lsl.keys_stream!r} answers")
 
 
-def _try_outlets(pylsl: object, lsl: LslSettings) -> Check:
-    outlets = Outlets(pylsl, lsl.name, time.perf_counter)
+def _judge_outlets(outlets: Outlets, lsl: LslSettings) -> tuple[bool, str]:
     deadline = time.monotonic() + min(lsl.wait_for_recorder_s, 10) + 1
     while outlets.without_consumer() and time.monotonic() < deadline:
         time.sleep(0.05)
     if problem := outlets.hidden_or_doubled():
-        return Check("LSL outlets", False, problem)
+        return False, problem
     if waiting := outlets.without_consumer():
-        detail = f"they can be found, but nothing is recording {', '.join(waiting)}"
-        return Check("LSL outlets", not lsl.wait_for_recorder_s, detail)
-    return Check("LSL outlets", True, "they can be found, and each has a consumer")
+        detail = f"found, but nothing is recording {', '.join(waiting)}"
+        return not lsl.wait_for_recorder_s, detail
+    return True, "found, and taken by a consumer"

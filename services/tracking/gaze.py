@@ -1,5 +1,6 @@
 """The gaze process: it polls one source, and answers the task window's requests."""
 
+import contextlib
 import sys
 import time
 from collections.abc import Callable
@@ -9,20 +10,29 @@ from caromlab.services.tracking.sources import Setting, open_source
 from caromlab.services.tracking.start import OUTLETS
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
+from caromlab.streaming.client import HubError
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.gaze.source import Source
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import Gaze, Look, SetupKey, SetupRequest, SetupResult
+from caromlab.streaming.messages.gaze import (
+    Gaze,
+    InterestAreas,
+    Look,
+    SetupKey,
+    SetupRequest,
+    SetupResult,
+)
 from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 
 POLL_S = 0.001
 
 _TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health)
-_FOR_DATA_VIEWER = (Session, Scene, Trial, Ball)
+_FOR_DATA_VIEWER = (Session, Scene, InterestAreas, Trial, Ball)
+_FLUSH_S = 5.0
 
 
 def run_gaze(
@@ -58,11 +68,19 @@ def _shows_outlets_listening(message: Message) -> bool:
     return isinstance(message, Health) and message.sender == OUTLETS and message.seq > 1
 
 
+def _window_has_moved_on(message: Message) -> bool:
+    """A window that died in a setup sent no cancel, and the tracker records nothing until one."""
+    return isinstance(message, Session) or (isinstance(message, Trial) and message.event == "onset")
+
+
 def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
     """Those of earlier links and earlier runs too, which the recording lists."""
     from caromlab.streaming.eyelink.transfer import fetch_session
 
-    bus.flush()
+    patience_s, bus.timeout_s = bus.timeout_s, min(bus.timeout_s, _FLUSH_S)
+    with contextlib.suppress(HubError):  # Without a hub, these files matter all the more.
+        bus.flush()
+    bus.timeout_s = patience_s
     for name, path, problem in fetch_session(
         setting.recording,
         "",
@@ -111,6 +129,7 @@ class GazeProcess:
         while self._requests:
             result = self._source.set_up(self._requests.pop(0), self)
             self._publish(self._source.poll())
+            self._listen()
             if not self._requests:  # Otherwise the window is waiting for a newer result.
                 self._bus.send(result)
 
@@ -145,6 +164,8 @@ class GazeProcess:
             self._keys.append(message.key)
         else:
             self._source.hear(message)
+            if _window_has_moved_on(message):
+                self._keys = None
 
     def _publish(self, messages: list[Message]) -> None:
         if self._source.tracker is not self._announced:

@@ -12,7 +12,7 @@ from caromlab.streaming.lsl.outlets import TOPICS, Outlets
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Tracker
-from caromlab.streaming.messages.task import Session
+from caromlab.streaming.messages.task import KeyEdge, Session
 
 # LabRecorder collects every half second, and liblsl drops what is unsent when an outlet closes.
 _LINGER_S = 1.0
@@ -63,10 +63,14 @@ def run_key_inlet(worker: Worker, lsl: LslSettings) -> None:
     bus = worker.connect([Session])
     inlet = KeyInlet(load_pylsl(lsl.network), lsl.keys_stream, bus.now)
     actions: dict[str, str] = {}
+    may_be_down = worker.restarts > 0  # This life would not report the release of such a key.
     worker.ready()
     while worker.running():
         for session in bus.poll():
             assert isinstance(session, Session)
             actions = session.keys
+            for key in actions if may_be_down else ():
+                bus.send(KeyEdge(key=key, action=actions[key], down=False, forced=True))
+        may_be_down = False
         for edge in inlet.poll(actions, 0.02):
             bus.send(edge)

@@ -60,7 +60,7 @@ class FakePylink:
         self.display = None
 
     def msecDelay(self, delay: int) -> None:
-        """Its disk needs no time."""
+        """The fake needs no time."""
 
 
 class FakeLink:

@@ -99,12 +99,22 @@ def prepare(link: Any, edf: str, settings: TrackerSettings, screen: Screen) -> l
     refused = []
     for command in commands(settings, screen):
         link.sendMessage(f"CAROMLAB_SETTING {command}")
-        if link.sendCommand(command):
+        if not _accepts(link, command):
             refused.append(command)
     if refused and refused[0].startswith("screen_pixel_coords"):
         raise RuntimeError("it refused the screen's size")
     link.sendMessage(f"DISPLAY_COORDS {pixel_corners(screen)}")
     return refused
+
+
+def _accepts(link: Any, command: str) -> bool:
+    """pylink may report a refusal by a code or by an exception."""
+    try:
+        return not link.sendCommand(command)
+    except RuntimeError:
+        if not is_up(link):
+            raise
+        return False
 
 
 def start_recording(link: Any) -> None:

@@ -149,6 +149,7 @@ class EyeLinkSource(Source):
     def _stop_recording(self) -> None:
         while self._lines:
             self._link.sendMessage(self._lines.popleft().at(self._clock()))
+            self._pylink.msecDelay(1)
         self._link.stopRecording()
         self._drain()
 
@@ -211,11 +212,13 @@ class EyeLinkSource(Source):
         if (summary := self._link.getCalibrationMessage()) != summary_before:
             texts.insert(0, summary)  # First, so that the fuller messages overrule it.
         self._start_recording()
-        if not accepted:
-            return SetupResult(action=request.action, ok=False, text="it was cancelled")
+        cancelled = SetupResult(action=request.action, ok=False, text="it was cancelled")
         if request.action == "drift_check":
-            return judge_drift(texts, self._settings)
-        result = judge_calibration(texts, self.tracker.eye, self._settings)
+            return judge_drift(texts, self._settings) if accepted else cancelled
+        # A cancelled setup may have replaced the calibration that was validated.
+        result = (
+            judge_calibration(texts, self.tracker.eye, self._settings) if accepted else cancelled
+        )
         self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
         return result
 

@@ -64,7 +64,10 @@ def fetch(
     path = recording.with_name(f"{recording.stem}-{Path(tracker.edf).stem}{suffix}")
     if path.exists():
         return Fetched(tracker.edf, path, "")
-    with tempfile.TemporaryDirectory(".part", dir=path.parent) as scratch:
+    # Windows cannot remove the folder until a killed transfer has quite gone.
+    with tempfile.TemporaryDirectory(
+        ".part", dir=path.parent, ignore_cleanup_errors=True
+    ) as scratch:
         problem = _watch([tracker.edf, *host], Path(scratch), meanwhile)
         if not problem:
             Path(scratch, tracker.edf).rename(path)

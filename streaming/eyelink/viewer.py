@@ -1,14 +1,17 @@
-"""The messages by which Data Viewer finds trials, their variables and the ball in an EDF file."""
+"""The messages by which Data Viewer finds trials, their parts and variables in an EDF file."""
 
+import itertools
 import math
 import re
 from typing import NamedTuple
 
 from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import InterestAreas
 from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 
 MAX_CHARACTERS = 120  # The link's limit is 130, and an offset may go in front.
 
+_MOST_AREAS = 100  # Lines go out one a millisecond, and these are ahead of the onset's.
 _BALL_EVERY_S = 0.03
 _REPEAT_TRIAL, _ABORTED = 1, 3
 
@@ -46,6 +49,12 @@ class ViewerLines:
                 unfinished = self._finish({}, _ABORTED)
                 self._scene = message
                 return [*unfinished, Line(f"TRIALID {message.trial}")]
+            case InterestAreas() if self._scene and self._scene.trial == message.trial:
+                boxes = itertools.islice(message.boxes_px.items(), _MOST_AREAS)
+                return [
+                    Line(f"!V IAREA RECTANGLE {number} {' '.join(map(str, box))} {as_word(name)}")
+                    for number, (name, box) in enumerate(boxes, 1)
+                ]
             case Trial():
                 return self._step(message)
             case Ball() if message.t >= self._ball_due_s:

@@ -40,6 +40,8 @@ class Inlet:
         self._resolver = pylsl.ContinuousResolver()
         self._inlet: Any = None
         self._retry_due_s = 0.0
+        self.breaks = 0
+        """Rises whenever the stream breaks off, or another sender takes it over."""
         try:
             self._open(self._find(), FIND_S)
         except RuntimeError:  # pylsl's TimeoutError and LostError.
@@ -47,10 +49,6 @@ class Inlet:
                 f"the LSL stream with {key} {value!r} was found but does not answer; check the"
                 " sender's firewall"
             ) from None
-
-    @property
-    def lost(self) -> bool:
-        return self._inlet is None
 
     def describe(self) -> Description:
         channels, node = [], self.info.desc().child("channels").child("channel")
@@ -63,14 +61,14 @@ class Inlet:
     def pull(self, timeout_s: float = 0.0) -> tuple[Any, Floats, Floats]:
         """The values that wait, their times on the session clock, and the sender's own stamps."""
         values, stamps_s = [], np.empty(0)
-        if self.lost:
+        if self._inlet is None:
             time.sleep(timeout_s)
         else:
             try:
                 values, stamps_s = self._inlet.pull_chunk(timeout_s, min_samples=1, as_numpy=True)
                 self._correction_s = self._inlet.time_correction(0.0)
             except RuntimeError:
-                self._inlet = None
+                self._inlet, self.breaks = None, self.breaks + 1
         if len(stamps_s):
             self._retry_due_s = time.monotonic() + _RETRY_S
         elif time.monotonic() >= self._retry_due_s:
@@ -122,10 +120,11 @@ class Inlet:
         self._retry_due_s = time.monotonic() + _RETRY_S
         alike = [found for found in self._matches() if _shape(found) == _shape(self.info)]
         others = [found for found in alike if found.uid() != self.info.uid()]
-        if self.lost or len(others) == len(alike):
+        if self._inlet is None or len(others) == len(alike):
             for found in others or alike:
                 with contextlib.suppress(RuntimeError):  # A dead one stays listed for a while.
                     self._open(found, 1.0)
+                    self.breaks += 1
                     break
 
 

@@ -26,6 +26,7 @@ class KeyInlet:
 
     def poll(self, actions: Mapping[str, str], timeout_s: float = 0.0) -> list[KeyEdge]:
         """The edges since the last call. `actions` is each response key's meaning."""
+        breaks = self._inlet.breaks
         values, times_s, _ = self._inlet.pull(timeout_s)
         edges = []
         for sample, time_s in zip(values, times_s.tolist(), strict=True):
@@ -33,7 +34,7 @@ class KeyInlet:
                 if down != (key in self._held):  # Auto-repeat sends "pressed" again.
                     self._held ^= {key}
                     edges.append(KeyEdge(t=time_s, key=key, down=down, action=actions.get(key, "")))
-        if self._held and self._inlet.lost:
+        if self._inlet.breaks > breaks:
             lost, self._held = sorted(self._held), set()
             edges += [
                 KeyEdge(key=k, down=False, action=actions.get(k, ""), forced=True) for k in lost

@@ -5,6 +5,7 @@ announces its streams to the whole site.
 """
 
 import configparser
+import contextlib
 import ipaddress
 import os
 from collections.abc import Callable
@@ -23,13 +24,16 @@ _IPV6 = ("disable", "disabled", "allow", "allowed", "force", "forced")
 
 def load_pylsl(network: bool) -> Any:
     """Import pylsl, confined to this machine unless `network`. liblsl reads its file only once."""
-    configure(network)
+    path = configure(network)
     try:
         import pylsl
     except RuntimeError:
         raise StreamingError(
             "pylsl has no liblsl for this system; install liblsl and name it in PYLSL_LIB"
         ) from None
+    if path:  # On Windows, liblsl cannot open a path with letters outside the system's code page.
+        with contextlib.suppress(NotImplementedError):  # Before liblsl 1.17.7.
+            pylsl.set_config_content(path.read_text(encoding="utf-8"))
     return pylsl
 
 

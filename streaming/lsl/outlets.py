@@ -18,6 +18,7 @@ TOPICS = (Gaze, KeyEdge, Prediction, *MARKERS)
 
 _BUFFER_S = 30  # What a stalled consumer can fall behind. liblsl's default holds 12 times as much.
 _LEFT_OUT = ("v", "source", "seq", "t", "scene", "address")
+_TEXT_TYPES = {"keys": "Markers", "markers": "Markers", "predictions": "Predictions"}
 _GAZE_CHANNELS = [
     {"label": TRACKER_TIME_LABEL, "type": "Timestamp", "unit": "seconds"},
     *(
@@ -35,15 +36,12 @@ _GAZE_CHANNELS = [
 class Outlets:
     """Each sample is stamped with its own time, moved to LSL's clock, and never with its index."""
 
-    def __init__(self, pylsl: Any, name: str, clock: Clock) -> None:
+    def __init__(self, pylsl: Any, name: str, clock: Clock, only_gaze: bool = False) -> None:
         self._pylsl, self._name, self._clock = pylsl, name, clock
         self.streams = {
             part: self._open(part, kind, 0.0, pylsl.cf_string, [{"label": part}], {})
-            for part, kind in (
-                ("keys", "Markers"),
-                ("markers", "Markers"),
-                ("predictions", "Predictions"),
-            )
+            for part, kind in _TEXT_TYPES.items()
+            if not only_gaze
         }
 
     def open_gaze(self, tracker: Tracker) -> None:

@@ -136,6 +136,17 @@ class Look(Message, kw_only=True):
         return ""
 
 
+class InterestAreas(Message, kw_only=True):
+    """The parts of a trial's scene, for an EyeLink's file. Send it after the `scene`."""
+
+    topic = "interest_areas"
+
+    trial: int
+    """As in `scene`."""
+    boxes_px: dict[str, tuple[int, int, int, int]]
+    """Each part's name, and the left, top, right and bottom of the box around it."""
+
+
 class SetupRequest(Message, kw_only=True):
     """The task window asks the source to take over the screen. A `setup_result` ends that."""
 

@@ -160,3 +160,12 @@ def test_the_lsl_check_fails_if_the_recorder_that_the_rig_needs_is_not_there():
     assert "this machine only" in config.detail
     assert not outlets.ok
     assert "nothing is recording check-keys" in outlets.detail
+
+
+@pytest.mark.parametrize("wait_s", [0, 0.01])
+def test_the_gaze_outlet_is_checked_with_the_tracker(wait_s):
+    confined_pylsl()
+    lsl = LslSettings(outlets=True, name="gaze-check", wait_for_recorder_s=wait_s)
+    name, ok, detail = check_tracker(TrackerSettings("synthetic"), lsl, SCREEN)[-1]
+    assert (name, ok) == ("LSL gaze", not wait_s)
+    assert detail.endswith("nothing is recording gaze-check-gaze")

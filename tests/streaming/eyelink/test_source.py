@@ -17,7 +17,14 @@ from caromlab.streaming.gaze.replay import FileFeed
 from caromlab.streaming.gaze.settings import Faults, TrackerSettings
 from caromlab.streaming.gaze.synthetic import PointerFeed
 from caromlab.streaming.geometry import Placement, Screen
-from caromlab.streaming.messages.gaze import Camera, ClockFit, EyeEvent, SetupRequest, SetupView
+from caromlab.streaming.messages.gaze import (
+    Camera,
+    ClockFit,
+    EyeEvent,
+    InterestAreas,
+    SetupRequest,
+    SetupView,
+)
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 from tests.gaze_support import ManualClock, ScriptedWindow, only, play, samples_of
@@ -132,8 +139,15 @@ def test_no_tracker_at_the_start_is_an_error(start):
         start(unplug_at_s=(0.0,))
 
 
-def test_a_refused_setting_and_another_rate_are_reported(start, monkeypatch):
-    monkeypatch.setattr(FakeLink, "sendCommand", lambda _, text: -("sample_rate" in text))
+def raise_for_the_rate(_, text):
+    if "sample_rate" in text:
+        raise RuntimeError("Unknown command")
+    return 0
+
+
+@pytest.mark.parametrize("send", [lambda _, text: -("sample_rate" in text), raise_for_the_rate])
+def test_a_refused_setting_and_another_rate_are_reported(send, start, monkeypatch):
+    monkeypatch.setattr(FakeLink, "sendCommand", send)
     monkeypatch.setattr(FakeLink, "getSampleRate", lambda _: 500)
     source, _ = start()
     assert {note.kind for note in only(Note, source.poll())} == {"tracker_mode", "tracker_settings"}
@@ -176,6 +190,13 @@ def test_a_drift_check_is_gated(key, offset_deg, ok, start):
     source, clock = start(validation_error_deg=offset_deg)
     assert source.set_up(DRIFT, ScriptedWindow(clock, [key])).ok == ok
     assert source.tracker.connected
+
+
+def test_a_cancelled_calibration_leaves_the_tracker_in_need_of_one(start):
+    source, clock = start()
+    assert source.set_up(CALIBRATE, ScriptedWindow(clock, ["c", "v", "escape"])).ok
+    assert not source.set_up(CALIBRATE, ScriptedWindow(clock, ["c"], *[[]] * 50, None)).ok
+    assert source.tracker.needs_calibration
 
 
 def test_a_cable_pulled_during_calibration_ends_it(start):
@@ -232,6 +253,22 @@ def test_data_viewer_messages_bound_the_trial_and_keep_users_text_as_text(start,
     onset_s = next(time_s for time_s, text in messages if text == "TRIAL_ONSET 1")
     assert source.host.true_time_s(onset_s) == pytest.approx(100.9, abs=0.0016)
     assert compare_with_file(samples, path, SCREEN.size_px).ok
+
+
+def test_interest_areas_follow_the_id_of_their_own_trial(start, tmp_path):
+    source, clock = start()
+    source.hear(Scene(t=101.0, trial=2, name="b", scene={}))
+    source.hear(InterestAreas(t=101.0, trial=1, boxes_px={"stale": (0, 0, 1, 1)}))
+    boxes_px = {"red": (1, 2, 30, 40), "a b": (5, 6, 7, 8)}
+    source.hear(InterestAreas(t=101.0, trial=2, boxes_px=boxes_px))
+    play(source, clock, 0.1)
+    source.close()
+    messages = read_gaze((tmp_path / source.tracker.edf).rename(tmp_path / "host.asc")).messages
+    assert [text for _, text in messages if not text.startswith(("CAROMLAB", "DISPLAY"))] == [
+        "TRIALID 2",
+        "!V IAREA RECTANGLE 1 1 2 30 40 red",
+        "!V IAREA RECTANGLE 2 5 6 7 8 a~20~b",
+    ]
 
 
 def test_edf_names_are_safe_and_differ_from_second_to_second(monkeypatch):

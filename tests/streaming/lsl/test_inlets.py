@@ -86,6 +86,20 @@ def test_text_keys_give_edges_and_a_lost_sender_releases_them(pylsl):
     ]
 
 
+def test_a_key_is_released_though_its_sender_is_replaced_at_once(pylsl):
+    sender = outlet(pylsl, "quick", 1, kind="string")
+    inlet = KeyInlet(pylsl, "quick", session_clock)
+    sender.push_sample(["z pressed"])
+    polled(lambda: inlet.poll({}), 1)
+    successor = outlet(pylsl, "quick", 1, kind="string")
+    polled(lambda: inlet._inlet._matches()[1:], 1)
+    del sender
+    time.sleep(0.3)  # So that one call finds both the loss and the successor.
+    (edge,) = collect(lambda wait_s: inlet.poll({}, wait_s), 1, 10)
+    assert (edge.key, edge.down, edge.forced) == ("z", False, True)
+    assert successor.wait_for_consumers(60)
+
+
 def test_a_button_box_has_a_channel_for_each_key(pylsl):
     sender = outlet(pylsl, "box", 3, kind="int32")
     inlet = KeyInlet(pylsl, "box", session_clock)

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.lsl.library import LOOPBACK_CONFIG, configure, is_confined
+from caromlab.streaming.lsl.library import LOOPBACK_CONFIG, configure, is_confined, load_pylsl
 
 LOOPBACK = LOOPBACK_CONFIG.read_text()
 
@@ -42,3 +42,11 @@ def test_a_missing_file_is_refused_even_if_the_network_is_allowed(tmp_path, monk
     monkeypatch.setenv("LSLAPICFG", str(tmp_path / "none.cfg"))
     with pytest.raises(StreamingError, match="no usable configuration"):
         configure(network=True)
+
+
+def test_liblsl_is_handed_the_text_that_was_checked(monkeypatch):
+    given = []
+    monkeypatch.setenv("LSLAPICFG", str(LOOPBACK_CONFIG))
+    monkeypatch.setattr("pylsl.set_config_content", given.append)
+    load_pylsl(network=False)
+    assert given == [LOOPBACK]
