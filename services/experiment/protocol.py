@@ -47,19 +47,19 @@ class Experiment:
         """Run to the end, or until the operator or the supervisor stops it."""
         try:
             self._introduce()
-            while self._step(lambda: bool(self._queue), calibrated=False):
+            while self._step(lambda: bool(self._queue)):
                 self._step(self._interlude)
-                self._step(self._trial, calibrated=True)
+                self._step(self._trial, before_trial=True)
         except StopError as stop:
             self._stage.phase("aborted", str(stop))
             return
         self._say_goodbye()
 
-    def _step(self, screen: Callable[[], bool | None], calibrated: bool = False) -> bool | None:
+    def _step(self, screen: Callable[[], bool | None], before_trial: bool = False) -> bool | None:
         """Show a screen, from its start again each time that the operator breaks in."""
         while True:
             with self._stage.operator.has_screen():
-                self._serve_operator(calibrated)
+                self._serve_operator(before_trial)
             with contextlib.suppress(BreakInError):
                 return screen()
 
@@ -121,8 +121,8 @@ class Experiment:
         try:
             stage.resync()
             stage.hold(View(), ready_t - stage.bus.now())
-            stage.flags = {"uncalibrated"} if self._uncalibrated else set()
-            self._fixate()
+            stage.flags = set() if self._fixate() else {"fixation_timeout"}
+            stage.flags |= {"uncalibrated"} if self._uncalibrated else set()
             stage.in_trial = True
             end = showing.run()
         except (BreakInError, StopError) as error:
@@ -152,18 +152,23 @@ class Experiment:
         if self._rig.tracker.is_eyelink:
             self._stage.bus.send(interest_areas(self._number, *backdrop))
 
-    def _fixate(self) -> None:
-        """A failed gate gets an EyeLink one new calibration. Then the trial starts, flagged."""
+    def _fixate(self) -> bool:
+        """Whether the gate was passed. A failure gets an EyeLink one new calibration."""
         stage = self._stage
-        if eyes.fixate(stage):
-            return
+        if self._try_gate():
+            return True
         stage.note("fixation", f"trial {self._number}: no fixation on the cross", "warning")
-        if self._rig.tracker.is_eyelink and not self._uncalibrated:
-            with stage.operator.has_screen():
-                self._calibrate()
-            if eyes.fixate(stage):
-                return
-        stage.flags.add("fixation_timeout")
+        if not self._rig.tracker.is_eyelink or self._uncalibrated:
+            return False
+        with stage.operator.has_screen():
+            self._calibrate()
+        return self._try_gate()
+
+    def _try_gate(self) -> bool:
+        passed = eyes.fixate(self._stage)
+        if self._hindrance(before_trial=True) or self._needs_calibration():
+            raise BreakInError
+        return passed
 
     def _finish(self, end: Trial, feedback: View | None) -> None:
         stage = self._stage
@@ -183,23 +188,23 @@ class Experiment:
 
     def _abort_trial(self, error: Exception) -> None:
         operator = self._stage.operator
-        cause = str(error) or "operator"
+        cause = str(error) or ("operator" if self._stage.in_trial else "postponed")
         if operator.redo and self._stage.in_trial:
             cause, operator.redo = "redo", False
         self._stage.bus.send(Trial(trial=self._number, event="abort", flags=[cause]))
 
     # The operator
 
-    def _serve_operator(self, calibrated: bool) -> None:
+    def _serve_operator(self, before_trial: bool) -> None:
         stage, operator = self._stage, self._stage.operator
         stage.poll()
         while True:
             if operator.redo:
                 self._take_back()
-            elif operator.recalibrate or (calibrated and self._needs_calibration()):
+            elif operator.recalibrate or (before_trial and self._needs_calibration()):
                 self._calibrate()
-            elif text := self._hindrance(calibrated):
-                self._pause(text, calibrated)
+            elif text := self._hindrance(before_trial):
+                self._pause(text, before_trial)
             else:
                 return
 
@@ -209,6 +214,8 @@ class Experiment:
             (number, planned), self._last = self._last, None
             self._stage.bus.send(Trial(trial=number, event="abort", flags=["redo"]))
             self._queue.appendleft(planned)
+        else:
+            self._stage.note("redo", "there is no trial to take back", "warning")
 
     def _needs_calibration(self) -> bool:
         tracker = self._stage.tracker

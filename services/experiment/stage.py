@@ -6,6 +6,8 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from typing import Literal
 
+import msgspec
+
 from caromlab.envs.shapes import Picture
 from caromlab.services.experiment.display import (
     Backdrop,
@@ -174,10 +176,8 @@ class Stage:
         """Take in keys and messages. Raises if the operator or the supervisor breaks in."""
         real = self.display.inputs()
         t = self.bus.now()
-        # The window releases its keys just before it says that the focus is lost.
-        for event in sorted(real, key=lambda event: event != Focus(False)):
-            if self._is_meant(event):
-                self._take_input(event, t)
+        for event in filter(self._is_meant, real):
+            self._take_input(event, t)
         for event in self.person.due(t):
             if not isinstance(event, Pointer) or self._follows_person:
                 self._take_input(event, t)
@@ -234,6 +234,9 @@ class Stage:
                 self.operator.obey(message.command)
             case Tracker():
                 self.tracker = message
+            case Note(kind="crash", data={"worker": "gaze"}) if self.tracker:
+                # As for a pulled cable. The restarted process announces itself again.
+                self.tracker = msgspec.structs.replace(self.tracker, connected=False)
             case Prediction() if message.model == self.rig.window.show_model:
                 self._prediction = message
             case _ if self._listener:

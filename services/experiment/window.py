@@ -64,7 +64,13 @@ class Window:
         self._speaker.play(tones)
 
     def inputs(self) -> list[Input]:
-        return list(self._inputs())
+        inputs: list[Input] = []
+        for event in self._inputs():
+            # SDL makes up a release for each held key just before it says that the focus is lost.
+            while event == display.Focus(False) and inputs and _is_release(inputs[-1]):
+                inputs.pop()
+            inputs.append(event)
+        return inputs
 
     def close(self) -> None:
         pygame.quit()
@@ -89,6 +95,10 @@ class Window:
             pygame.event.pump()
             times.append(time.perf_counter())
         return 1 / statistics.median(later - earlier for earlier, later in pairwise(times))
+
+
+def _is_release(event: Input) -> bool:
+    return isinstance(event, display.Key) and not event.down
 
 
 def _key_code(name: str) -> int:

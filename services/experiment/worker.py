@@ -104,6 +104,7 @@ def _open_session(stage: Stage, sitting: Sitting, plan: Plan, progress: Progress
     )
     if progress.digest:
         stage.keyboard.release(list(sitting.keys), bus.now())
+        bus.send(gaze.SetupRequest(action="cancel"))  # We may have died during a calibration.
     for trial in progress.unfinished:
         bus.send(task.Trial(trial=trial, event="abort", flags=["crash"]))
     if not (display.synced or sitting.simulated):

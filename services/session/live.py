@@ -28,6 +28,8 @@ from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
 
 _MODEL_STALL_S = 60.0
+_EXPERIMENT_STALL_S = 35.0
+"""It must outlast a hub that hangs and is restarted, for it holds the trial that just ended."""
 
 
 class Live(NamedTuple):
@@ -126,9 +128,8 @@ def _start(
             f"model {model.label}", target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
         )
     if sitting:
-        supervisor.start(
-            EXPERIMENT, "caromlab.services.experiment.worker:run_experiment", rig, sitting
-        )
+        target = "caromlab.services.experiment.worker:run_experiment"
+        supervisor.start(EXPERIMENT, target, rig, sitting, stall_s=_EXPERIMENT_STALL_S)
     url = monitor.url() if monitor else None
     if url and browser:
         open_browser(url)

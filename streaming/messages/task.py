@@ -105,7 +105,8 @@ class Trial(Message, kw_only=True):
     """At `end`: the frames that were due and not shown."""
     flags: list[str] = []
     """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost and
-    uncalibrated. At `abort`, the cause: redo, operator, interrupted or crash."""
+    uncalibrated. At `abort`, the cause: redo, operator, postponed (before its onset), interrupted
+    or crash."""
 
     def snapshot_key(self) -> str:
         return self.event

@@ -60,7 +60,7 @@ def test_auto_repeat_and_other_keys_are_not_recorded(rehearse):
 
 
 def test_lost_focus_releases_the_keys_flags_the_trial_and_holds_the_next_one_back(rehearse):
-    cues = (0.05, Key("z", True)), (1.05, Key("z", False)), (1.05, Focus(False)), (9, Focus(True))
+    cues = (0.05, Key("z", True)), (1.05, Focus(False)), (9, Focus(True))
     run = rehearse(trials=2).on(Trial, *cues, event="onset", trial=1).run()
     assert (run.ends[0].score, run.ends[0].flags) == (70, ["focus_lost"])
     assert run.of(KeyEdge, key="z", down=False)[0].forced

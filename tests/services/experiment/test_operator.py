@@ -1,9 +1,9 @@
 import msgspec
 import pytest
 
-from caromlab.services.experiment.display import Close
+from caromlab.services.experiment.display import Close, Focus
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
-from caromlab.streaming.messages.system import Control
+from caromlab.streaming.messages.system import Control, Note
 from caromlab.streaming.messages.task import Phase, Scene, Trial
 from tests.services.experiment.rehearsal import Rehearsal, tap
 
@@ -51,7 +51,7 @@ def test_redo_in_a_trial_breaks_it_off_and_shows_it_again_under_a_new_number(run
 
 def test_redo_between_trials_takes_the_last_one_back(run):
     run.on(Trial, command(0.1, "redo"), event="end", trial=1).run()
-    assert course(run) == ["1 end", "2 abort operator", "1 abort redo", "1 end", "2 end", "3 end"]
+    assert course(run) == ["1 end", "2 abort postponed", "1 abort redo", "1 end", "2 end", "3 end"]
 
 
 @pytest.mark.parametrize("cue", [command(0.2, "abort"), (0.2, Close())])
@@ -68,12 +68,21 @@ def test_escape_pauses_at_once_and_the_participants_key_does_not_go_on(run):
     assert run.of(Scene, trial=2)[0].t > 9
 
 
-def test_a_pulled_cable_flags_the_trial_and_the_next_waits_for_a_new_calibration(run):
+def test_a_trial_does_not_start_if_the_keyboard_is_lost_during_the_fixation(run):
+    run.on(Scene, (0.4, Focus(False)), (5, Focus(True)), trial=1).run()
+    assert course(run) == ["1 abort postponed", "1 end", "2 end", "3 end"]
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_lost_tracker_flags_the_trial_and_the_next_waits_for_a_new_calibration(run, crash):
     well = Tracker(kind="eyelink", simulated=False, rate_hz=1000, eye="right", screen_px=(1, 1))
     lost, back = (
         msgspec.structs.replace(well, connected=connected, needs_calibration=True)
         for connected in (False, True)
     )
+    if crash:
+        lost = Note(kind="crash", text="gaze stopped", level="alarm", data={"worker": "gaze"})
+    run.later(0, well)
     run.on(Trial, (0.2, lost), (9, back), event="onset", trial=1).on(
         SetupRequest, (0.4, well)
     ).run()
