@@ -46,6 +46,10 @@ class Bare:
         sample = msgpack.unpackb(self.socket.recv_multipart()[1])
         return [time.perf_counter() - sample["t"]]
 
+    def skip(self) -> None:
+        while self.socket.poll(0):
+            self.socket.recv_multipart()
+
     def flush(self) -> None:
         pass
 
@@ -65,6 +69,9 @@ class Ours:
         if not messages or self.bus.missed:
             raise SystemExit(f"the subscriber missed {self.bus.missed} messages")
         return [now - message.t for message in messages]
+
+    def skip(self) -> None:
+        self.bus.poll()
 
     def flush(self) -> None:
         self.bus.flush()
@@ -88,6 +95,16 @@ def subscribe(pipe: Connection, path: type[Bare | Ours], address: str) -> None:
         while len(ages) < count:
             ages += end.ages()
         pipe.send(ages)
+
+
+def listen_in(pipe: Connection, path: type[Bare | Ours], address: str, count: int) -> None:
+    """More subscribers, all in one process, as if they ran on other machines."""
+    ends = [path(address, subscriber=True) for _ in range(count)]
+    pipe.send("ready")
+    while True:
+        time.sleep(0.1)
+        for end in ends:
+            end.skip()
 
 
 @contextlib.contextmanager
@@ -124,6 +141,7 @@ def flooded(source: Bare | Ours, subscriber: Connection, count: int, samples: in
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="seconds of gaze on each path")
+    parser.add_argument("--others", type=int, default=0, help="more subscribers on each path")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "bench.sqlite")
@@ -134,10 +152,14 @@ def main() -> None:
                 path: (path(at, False), stack.enter_context(process(subscribe, path, at))[0])
                 for path, at in addresses.items()
             }
+            others = stack.enter_context(contextlib.ExitStack())
+            for path, at in addresses.items():
+                others.enter_context(process(listen_in, path, at, options.others))
             ages: dict[type, list[float]] = {Bare: [], Ours: []}
             for _ in range(options.rounds * 4):
                 for path, end in ends.items():
                     ages[path] += paced(*end, 250)
+            others.close()
             bare_rate = np.median([flooded(*ends[Bare], 100_000, 1) for _ in range(3)])
             our_rate = np.median([flooded(*ends[Ours], 8000, BATCH) for _ in range(3)])
             ends[Ours][0].bus.close()

@@ -1,5 +1,6 @@
 """The `caromlab` command. A command's module is imported only when that command is called."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -59,6 +60,9 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Bad input is reported in one line."""
+    # A pipe on Windows cannot encode every name, and that must not end a session.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return build_app()(arguments, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
