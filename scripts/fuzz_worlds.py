@@ -3,7 +3,7 @@
     python scripts/fuzz_worlds.py -max_total_time=60
 
 The bytes choose changes to a valid file, since random bytes are hardly ever JSON. A file must give
-a world that plays and saves, or an InputError of one line. Arguments are libFuzzer's. Keep each
+a world that plays and saves, or an InputError that names it. Arguments are libFuzzer's. Keep each
 finding as a case in tests/envs/plinko/test_files.py.
 """
 
@@ -16,12 +16,13 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-# Not the kernels' modules: numba cannot compile instrumented bytecode.
-with atheris.instrument_imports(include=["caromlab.envs.documents", "caromlab.envs.scene_files"]):
-    from caromlab.envs.errors import InputError
-    from caromlab.envs.plinko import load_worlds, simulate_drops, true_drop
-    from caromlab.envs.plinko.observation import observe, read
-    from caromlab.envs.plinko.task import TASK
+from caromlab.envs.errors import InputError
+from caromlab.envs.plinko import generate, simulate_drops, true_drop
+from caromlab.envs.plinko.observation import observe, read
+
+# The kernels are imported above, since numba cannot compile instrumented bytecode.
+with atheris.instrument_imports(include=["caromlab"], exclude=["caromlab.envs.bumper"]):
+    from caromlab.envs.plinko.task import TASK, load_worlds
     from caromlab.envs.scene_files import decode_scene, encode_scene
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -62,7 +63,7 @@ def check(data, path):
     try:
         (world,) = load_worlds(path)
     except InputError as error:
-        if "\n" in str(error):
+        if path.name not in str(error):
             raise
         return
     assert decode_scene(encode_scene(TASK, world), world.name)[1] == world
@@ -72,6 +73,7 @@ def check(data, path):
 
 
 if __name__ == "__main__":
+    true_drop(generate(1)[0])  # Compile first, or libFuzzer takes the wait for a hang.
     warnings.simplefilter("error")
     with tempfile.TemporaryDirectory() as folder:
         atheris.Setup(

@@ -8,6 +8,7 @@ from caromlab.agents.agent import Decision
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.plinko import looks
 from caromlab.agents.plinko.fans import BestParams, Fans, Singles, imagine_fans, join_fans
+from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.seeded import Seeded
 from caromlab.agents.plinko.trace import GRID_PX, Trace
 from caromlab.envs.arrays import Floats, Ints, Observation
@@ -98,5 +99,5 @@ class PlinkoBest(Seeded[BestParams]):
         used = looks.STATES[[states[-1], *other_ends]]
         course = params.tolerance, states, policy.belief[:, states, 0].T
         final_x = fans.final_x[:, :, 0].astype(float)
-        trace = BestTrace(row, self.seed, params.noises(), order, used, final_x, *course)
+        trace = BestTrace(Replay(row, self.seed, *params.noises()), order, used, final_x, *course)
         return Decision(answer, shares[0], float(efforts[0]), trace)

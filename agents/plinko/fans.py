@@ -33,38 +33,38 @@ _COUNTS = np.arange(MAX_HEARD + 1)
 class BestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """Fitted to all of plinko2022 by `caromlab fit plinko-best plinko2022`, but where noted."""
 
-    drop_sd: Annotated[float, Free(0.0, 0.4)] = 0.2
-    collision_mean: Annotated[float, Free(0.2, 1.0)] = 0.5
-    collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.4
+    drop_sd: Annotated[float, Free(0.0, 0.4)] = 0.188
+    collision_mean: Annotated[float, Free(0.2, 1.0)] = 0.55
+    collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.412
     rotation_sd: Annotated[float, Free(0.0, 0.6)] = 0.25
     """Uncertainty about the obstacles' rotation before they have been looked at, in radians."""
     looking_resolves: bool = True
     """Whether that uncertainty is gone after the first look down a hole's route."""
 
-    tolerance: Annotated[float, Meta(ge=0.1, le=1000), Free(3, 40, log=True)] = 8.0
+    tolerance: Annotated[float, Meta(ge=0.1, le=1000), Free(3, 40, log=True)] = 7.47
     """The SD of the kernel by which a landing matches the ball, in physics units."""
-    simplicity: Annotated[float, Meta(ge=0, le=10), Free(0, 4)] = 2.0
+    simplicity: Annotated[float, Meta(ge=0, le=10), Free(0, 4)] = 2.26
     """How much less convincing a path is for each collision on its way, in nats."""
-    neutral: Annotated[float, Meta(ge=-20, le=0), Free(-7, -1)] = -3.5
+    neutral: Annotated[float, Meta(ge=-20, le=0), Free(-7, -1)] = -4.13
     """The log match that counts neither for a hole nor against it."""
-    gain: Annotated[float, Meta(ge=0, le=2), Free(0.1, 1, log=True)] = 0.33
+    gain: Annotated[float, Meta(ge=0, le=2), Free(0.1, 1, log=True)] = 0.486
     """The share of a look's evidence that is taken in."""
-    saturation: Annotated[float, Meta(gt=0, le=1e6), Free(0.5, 20, log=True)] = 2.5
+    saturation: Annotated[float, Meta(gt=0, le=1e6), Free(0.5, 20, log=True)] = 1.1
     """After this many looks, a hole has given half of all the evidence that it can."""
-    nearness: Annotated[float, Meta(ge=0, le=10), Free(0, 2)] = 0.95
+    nearness: Annotated[float, Meta(ge=0, le=10), Free(0, 2)] = 0.891
     """The prior against a hole for each 100 units between it and the ball, in nats."""
-    middle: Annotated[float, Meta(ge=-10, le=10), Free(-0.5, 1)] = 0.3
+    middle: Annotated[float, Meta(ge=-10, le=10), Free(-0.5, 1)] = 0.304
     """The prior for the middle hole, in nats."""
-    confidence: Annotated[float, Meta(ge=0, le=2), Free(0.6, 1)] = 0.85
+    confidence: Annotated[float, Meta(ge=0, le=2), Free(0.6, 1)] = 0.847
     """The belief in one hole at which an answer is as likely as another look."""
     soft_choice: bool = True
     """Whether to answer in proportion to belief, or with the likeliest hole."""
 
-    sound_weight: Annotated[float, Meta(ge=0, le=40)] = 16.7
+    sound_weight: Annotated[float, Meta(ge=0, le=40)] = 15.6
     """The evidence between a fan that always sounds right and one that never does, in nats."""
-    walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.44
+    walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.405
     """How often the knocks on a wall are counted in an imagined path."""
-    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 1.2
+    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 1.22
     """The kernel's SD over the number of collisions. These three: `scripts/check_sound.py`."""
 
     fan: Annotated[int, Meta(ge=1, le=10_000)] = 300

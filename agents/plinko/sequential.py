@@ -12,6 +12,7 @@ from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.plinko import bandit
 from caromlab.agents.plinko.kde import kernel_table, pixel_of
 from caromlab.agents.plinko.physics_params import NOISE_FIELDS, Bandwidth, PhysicsParams
+from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.seeded import Seeded
 from caromlab.agents.plinko.trace import Trace
 from caromlab.envs.arrays import Floats, Observation
@@ -77,7 +78,7 @@ class SequentialTrace(Trace):
     params: SequentialParams
 
     def _course(self) -> tuple[Floats, Floats]:
-        run = Run(self.params, self.observation)
+        run = Run(self.params, self.replay.observation)
         densities, beliefs = [run.densities], [run.belief]
         for drop in self.simulations:
             run.update(drop.hole - 1, drop.final_x, len(drop.collisions))
@@ -92,10 +93,16 @@ class _Case(NamedTuple):
     row: Observation
     seed: int
     pool: bandit.Pool
+    replay: Replay
+
+
+def _new_case(params: SequentialParams, observation: Observation, seed: int) -> _Case:
+    row, noise = checked(observation), params.noise()
+    return _Case(row, seed, bandit.new_pool(params.runs), Replay(row, seed, noise, noise))
 
 
 def _play(params: SequentialParams, case: _Case, falling: Floats) -> bandit.Outcomes:
-    row, seed, pool = case
+    row, seed, pool, _ = case
     run, shape = Run(params, row), (len(falling), len(pool))
     shapes = shape, shape, (*shape, 3), bandit.MAX_SIMULATIONS
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
@@ -113,12 +120,11 @@ def _summarise(out: bandit.Outcomes) -> tuple[Floats, Floats]:
 
 def _trace(params: SequentialParams, case: _Case, out: bandit.Outcomes, level: int) -> Trace:
     order = out.order[: out.used[level, 0].sum()]
-    noise = params.noise()
-    return SequentialTrace(case.row, case.seed, (noise, noise), order, out.used[level], params)
+    return SequentialTrace(case.replay, order, out.used[level], params)
 
 
 def _simulate(params: SequentialParams, episode: Episode, seed: int) -> _Case:
-    case = _Case(checked(episode.observations[0]), seed, bandit.new_pool(params.runs))
+    case = _new_case(params, episode.observations[0], seed)
     bandit.fill_pool(case.row, seed, fingerprint(case.row), params.noise().packed, case.pool)
     return case
 
@@ -167,7 +173,7 @@ class SequentialSampler(Seeded[SequentialParams]):
 
     def act(self, observation: Observation) -> Decision:
         params = self.params
-        case = _Case(checked(observation), self.seed, bandit.new_pool(params.runs))
+        case = _new_case(params, observation, self.seed)
         out = _play(params, case, np.array([params.threshold], float))
         shares, efforts = _summarise(out)
         self.simulations = float(out.used.sum() / params.runs)

@@ -11,6 +11,7 @@ from caromlab.agents.agent import Decision, Free
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.plinko.kde import kernel_table, pixel_of
 from caromlab.agents.plinko.physics_params import NOISE_FIELDS, Bandwidth, PhysicsParams
+from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.seeded import Seeded
 from caromlab.agents.plinko.trace import GRID_PX, Trace
 from caromlab.envs.arrays import Floats, Observation
@@ -41,7 +42,7 @@ class UniformTrace(Trace):
             at = step, drop.hole - 1
             bumps[at] = table[columns - pixel_of(drop.final_x) + len(GRID_PX)]
             matches[at] = match(
-                self.observation, drop.final_x, len(drop.collisions), self.estimator
+                self.replay.observation, drop.final_x, len(drop.collisions), self.estimator
             )
             counts[at] = 1
         so_far = np.maximum(counts.cumsum(axis=0), 1)
@@ -57,7 +58,7 @@ def _decide(params: UniformParams, row: Observation, seed: int) -> Decision:
     found = [likelihood(row, hole, run, estimator, noise.packed) for hole in range(3)]
     likelihoods, collisions = np.array(found).T
     order, used = np.tile(np.arange(3), params.samples), np.full((1, 3), params.samples)
-    trace = UniformTrace(row, seed, (noise, noise), order, used, estimator)
+    trace = UniformTrace(Replay(row, seed, noise, noise), order, used, estimator)
     belief = likelihoods / likelihoods.sum()
     return Decision(int(belief.argmax()), belief, math.log(max(collisions.sum(), 1)), trace)
 
