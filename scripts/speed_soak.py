@@ -50,6 +50,7 @@ class Audience:
 
     def __init__(self, lsl_name: str, seconds: float) -> None:
         self.memory_mb: list[dict[str, float]] = []
+        self.cpu_percent: dict[str, float] = {}
         self.page_updates = self.lsl_samples = 0
         self._lsl_name, self._seconds = lsl_name, seconds
 
@@ -62,11 +63,14 @@ class Audience:
         inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", f"{self._lsl_name}-gaze")[0])
         page = asyncio.create_task(self._read_page(live.monitor_url))
         with Bus(live.supervisor.address, "stalled", None, display=True) as stalled:
+            for process in processes.values():
+                process.cpu_percent()  # Starts the count.
             until = time.monotonic() + self._seconds
             while time.monotonic() < until:
                 await asyncio.sleep(1)
                 self.lsl_samples += len(inlet.pull_chunk(max_samples=4 * RATE_HZ)[1])
                 self.memory_mb.append({n: p.memory_info().rss / 1e6 for n, p in processes.items()})
+            self.cpu_percent = {name: process.cpu_percent() for name, process in processes.items()}
             page.cancel()
             stalled.send(Control(command="abort"))
 
@@ -96,9 +100,10 @@ def report(path: str, audience: Audience) -> None:
         f"read by LSL {audience.lsl_samples} samples, by the page {audience.page_updates} updates"
     )
     settled = min(60, len(audience.memory_mb) // 2)
-    print(f"memory in MB after {settled} s, and at the end:")
+    print(f"memory in MB after {settled} s and at the end, and share of a core:")
     for name, end_mb in audience.memory_mb[-1].items():
-        print(f"  {name:<16}{audience.memory_mb[settled][name]:7.1f}{end_mb:7.1f}")
+        early_mb, cpu = audience.memory_mb[settled][name], audience.cpu_percent[name]
+        print(f"  {name:<16}{early_mb:7.1f}{end_mb:7.1f}{cpu:6.0f}%")
 
 
 def main() -> None:

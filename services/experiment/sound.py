@@ -15,7 +15,7 @@ _TAIL = 7
 """After this many decay times, a tone is 60 dB down."""
 
 
-def mix(tones: Sequence[Tone]) -> NDArray[np.int16]:
+def _mix(tones: Sequence[Tone]) -> NDArray[np.int16]:
     """All tones in one wave, so that their spacing is exact whatever the frames do."""
     wave = np.zeros(1 + round(max(t.time_s + _TAIL * t.decay_s for t in tones) * RATE_HZ))
     for tone in tones:
@@ -28,19 +28,16 @@ def mix(tones: Sequence[Tone]) -> NDArray[np.int16]:
     return (np.clip(wave, -1, 1) * np.iinfo(np.int16).max).astype(np.int16)
 
 
-class Speaker:
+def open_device(needed: bool) -> None:
     """Beeps can do without an audio device. Stimuli cannot."""
+    try:
+        pygame.mixer.init(RATE_HZ, -16, 1, _BUFFER, allowedchanges=0)
+    except pygame.error as error:
+        if needed:
+            raise InputError(f"this condition needs sound, and there is none: {error}") from None
 
-    def __init__(self, needed: bool) -> None:
-        try:
-            pygame.mixer.init(RATE_HZ, -16, 1, _BUFFER, allowedchanges=0)
-        except pygame.error as error:
-            if needed:
-                raise InputError(
-                    f"this condition needs sound, and there is none: {error}"
-                ) from None
 
-    def play(self, tones: Sequence[Tone]) -> None:
-        if pygame.mixer.get_init():
-            pygame.mixer.stop()
-            pygame.mixer.Sound(buffer=mix(tones).data).play()
+def play(tones: Sequence[Tone]) -> None:
+    if pygame.mixer.get_init():
+        pygame.mixer.stop()
+        pygame.mixer.Sound(buffer=_mix(tones).data).play()

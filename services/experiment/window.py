@@ -15,10 +15,9 @@ os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
 import pygame
 
 from caromlab.envs.errors import InputError
-from caromlab.services.experiment import display
+from caromlab.services.experiment import display, sound
 from caromlab.services.experiment.display import Backdrop, Input, Tone, View
 from caromlab.services.experiment.painter import Painter
-from caromlab.services.experiment.sound import Speaker
 from caromlab.services.rig.settings import Rig
 
 _TESTS, _TEST_FLIPS = 3, 20
@@ -43,7 +42,8 @@ class Window:
         pygame.key.stop_text_input()
         self.is_real = _is_real()
         """Whether there is a screen behind it. SDL falls back to none without a word."""
-        self._speaker = Speaker(needed=rig.protocol.has_sound)
+        if rig.protocol.has_sound or rig.tracker.is_eyelink:
+            sound.open_device(needed=rig.protocol.has_sound)
         self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
         self.synced, self.free_hz = False, 0.0
         """The second is how fast flips follow each other when only vsync holds them back."""
@@ -61,7 +61,7 @@ class Window:
         pygame.display.flip()
 
     def play(self, tones: Sequence[Tone]) -> None:
-        self._speaker.play(tones)
+        sound.play(tones)
 
     def inputs(self) -> list[Input]:
         inputs: list[Input] = []

@@ -6,7 +6,7 @@ import pytest
 
 from caromlab.envs.errors import InputError
 from caromlab.services.experiment.display import Tone
-from caromlab.services.experiment.sound import RATE_HZ, Speaker
+from caromlab.services.experiment.sound import RATE_HZ, open_device, play
 
 
 @pytest.fixture(autouse=True)
@@ -19,9 +19,8 @@ def _fresh_mixer():
 def test_the_device_gets_each_knock_at_its_time(monkeypatch, tmp_path):
     monkeypatch.setenv("SDL_AUDIODRIVER", "disk")
     monkeypatch.setenv("SDL_DISKAUDIOFILE", str(tmp_path / "heard.raw"))
-    Speaker(needed=True).play(
-        [Tone(0, 1200, 0.005), Tone(0.1, 620, 0.005), Tone(0.2337, 170, 0.005)]
-    )
+    open_device(needed=True)
+    play([Tone(0, 1200, 0.005), Tone(0.1, 620, 0.005), Tone(0.2337, 170, 0.005)])
     while pygame.mixer.get_busy():
         time.sleep(0.01)
     pygame.mixer.quit()
@@ -32,6 +31,7 @@ def test_the_device_gets_each_knock_at_its_time(monkeypatch, tmp_path):
 
 def test_with_no_audio_device_a_sound_condition_is_refused_and_a_beep_is_not(monkeypatch):
     monkeypatch.setenv("SDL_AUDIODRIVER", "none-such")
-    Speaker(needed=False).play([Tone(0, 880, 0.01)])
+    open_device(needed=False)
+    play([Tone(0, 880, 0.01)])
     with pytest.raises(InputError, match="needs sound"):
-        Speaker(needed=True)
+        open_device(needed=True)
