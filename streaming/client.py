@@ -121,13 +121,15 @@ class Client:
                 return messages
 
     def flush(self) -> None:
-        """Wait until all that was published is on disk."""
+        """Wait until all that was published is on disk. On another machine, also `sync_clock`."""
         self._wait_until(lambda: not self._unsaved_bytes, "has not saved all that was sent")
+        if self.clock_offset_s != self._hub["clock_offset_s"]:
+            self.sync_clock()
 
     def sync_clock(self) -> dict[str, Any]:
         """Measure the session clock again, and return the hub's description of itself.
 
-        On another machine, call this between trials: two clocks drift by milliseconds a minute.
+        On another machine, call this or `flush` between trials: clocks drift apart.
         """
         trips = []
         for _ in range(8):

@@ -117,7 +117,7 @@ def test_all_clients_on_one_machine_share_the_hubs_clock_exactly(path):
         assert client.clock_offset_s == hello(address)["clock_offset_s"]
 
 
-def test_a_client_with_another_clock_measures_the_offset(path, monkeypatch):
+def test_a_client_with_another_clock_measures_the_offset_again_at_each_flush(path, monkeypatch):
     class Shifted:
         sleep = staticmethod(time.sleep)
         perf_counter = staticmethod(lambda: time.perf_counter() + 1000)
@@ -126,6 +126,9 @@ def test_a_client_with_another_clock_measures_the_offset(path, monkeypatch):
     with running_hub(path) as address, Client(address) as client:
         true_offset_s = hello(address)["clock_offset_s"] - 1000
         assert client.clock_offset_s == pytest.approx(true_offset_s, abs=1)
+        Shifted.perf_counter = staticmethod(lambda: time.perf_counter() + 1005)
+        client.flush()
+        assert client.clock_offset_s == pytest.approx(true_offset_s - 5, abs=1)
 
 
 def test_malformed_messages_are_kept_apart_and_reach_no_typed_subscriber(path, context):
