@@ -41,6 +41,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     obs_type: Literal["state", "pixels"] = "state"
 
 
+class _Frozen(tuple[Any, ...]):
+    """Scenes never change, so the copies that a tree search makes can share them."""
+
+    def __deepcopy__(self, memo: object) -> "_Frozen":
+        return self
+
+
 class Game(ABC):
     """The rules of one environment id, and the state of each slot."""
 
@@ -62,7 +69,7 @@ class Game(ABC):
         self.settings: Any = splits.convert(arguments, self.settings_type, type(self).__name__)
         asked = self.settings
         self.split = splits.Split(self.task.name, asked.split, asked.difficulty, asked.layout)
-        self.scenes = self._fixed_scenes()
+        self.scenes = _Frozen(self._fixed_scenes())
         self.slots: Slots = np.zeros(count, np.dtype(_SLOT + self.slot_fields, align=True))
         self.ended: Bools = np.ones(count, bool)
         low, high = self._prepare()

@@ -50,6 +50,5 @@ def to_pixels(task_name: str, observations: ArrayLike) -> Image:
 @inline
 def copy_image(source: Image, target: Image) -> None:
     """A flat loop, which is many times as fast as numba's assignment of a 3-D slice."""
-    flat_source, flat_target = source.ravel(), target.ravel()
-    for index in range(len(flat_target)):
-        flat_target[index] = flat_source[index]
+    for index in range(target.size):
+        target.flat[index] = source.flat[index]

@@ -91,7 +91,7 @@ def paint(
     for k in range(_TILE):
         for channel in range(3):
             scratch.channels[_COLOUR, 3 * k + channel] = colour[channel]
-    image_bytes = image.ravel()
+
     for y in range(top, bottom, _TILE):
         rows = min(_TILE, bottom - y)
         for x in range(left, right, _TILE):
@@ -101,9 +101,9 @@ def paint(
             for row in range(rows):
                 start = 3 * ((y + row) * image.shape[1] + x)
                 if start + 3 * _TILE <= image.size:  # A constant count fills whole vectors.
-                    _blend(image_bytes, start, 3 * _TILE, row, scratch)
+                    _blend(image, start, 3 * _TILE, row, scratch)
                 else:
-                    _blend(image_bytes, start, image.size - start, row, scratch)
+                    _blend(image, start, image.size - start, row, scratch)
 
 
 @inline
@@ -155,11 +155,11 @@ def _cover(
 
 
 @inline
-def _blend(image_bytes: Image, start: int, count: int, row: int, scratch: Scratch) -> None:
+def _blend(image: Image, start: int, count: int, row: int, scratch: Scratch) -> None:
     """Paint a whole row of the tile, which suits vector lanes. Past the shape its shares are 0."""
-    # Unsigned indices spare numba's test for negative ones.
+    # Unsigned indices spare numba's test for negative ones, and `flat` the counting of references.
     for k in range(count):
-        old = _F(image_bytes[np.uint64(start + k)])
+        old = _F(image.flat[np.uint64(start + k)])
         share = scratch.channels[_SHARE, np.uint64(3 * _TILE * row + k)]
         new = old + (scratch.channels[_COLOUR, k] - old) * share
-        image_bytes[np.uint64(start + k)] = np.int32(new + _F(0.5))
+        image.flat[np.uint64(start + k)] = np.int32(new + _F(0.5))
