@@ -7,6 +7,9 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from caromlab.envs.kernel_cache import KernelStore
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,12 +19,32 @@ _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrap
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return cast(F, _dispatcher(function))
 
 
 def inline(function: F) -> F:
     """Compile a small function that kernels call, and have LLVM fold it into each of them."""
-    return cast(F, numba.njit(forceinline=True, **_OPTIONS)(function))
+    return cast(F, _dispatcher(function, forceinline=True))
+
+
+def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    """numba has no public hooks for these three changes; tests/envs/test_jit.py holds each."""
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    store = dispatcher._cache._cache_file = KernelStore(dispatcher.stats.cache_path, function)
+    load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
+
+    def in_turn(signature: Any) -> Any:
+        with global_compiler_lock:  # First, or two threads could each hold what the other needs.
+            dispatcher.targetctx.refresh()  # Slow the first time, and nothing to wait in line for.
+            with store.turn():
+                return load_or_compile(signature)
+
+    def without_literals(arguments: Any, keywords: Any) -> Any:
+        """Or `f(x, 0)` and `f(x, 1)` would each compile `f`. LLVM still sees the constants."""
+        return template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    dispatcher.compile, dispatcher.get_call_template = in_turn, without_literals
+    return dispatcher
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]
