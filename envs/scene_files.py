@@ -75,8 +75,8 @@ def decode_scene(
         else:
             task = _publisher(document)
             scene = task.import_scene(document, name)
-    except msgspec.ValidationError as error:
-        raise InputError(str(error)) from None
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:  # JSON allows "\ud800".
+        raise InputError(" ".join(str(error).splitlines())) from None
     if expected is not None and task is not expected:
         raise InputError(f"this is a {task.name} scene, where {expected.name} scenes are needed")
     return task, scene

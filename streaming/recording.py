@@ -79,9 +79,8 @@ def open_database(path: Path) -> sqlite3.Connection:
     """Open an existing recording, after checking that it is one and that we can read it."""
     if not path.is_file():
         raise StreamingError(f"{path}: no such recording")
-    # Not mode=ro: on closing, SQLite then folds a crashed session's -wal file into the main file.
-    uri = f"{path.absolute().as_uri()}?mode=rw"
-    db = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+    # Not read-only: on closing, SQLite then folds a crashed session's -wal file into the main file.
+    db = sqlite3.connect(path.absolute(), isolation_level=None, check_same_thread=False)
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(db.close)
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
@@ -109,10 +108,12 @@ class Recording:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        with sqlite_errors(self.path):
+        with sqlite_errors(self.path), contextlib.ExitStack() as on_failure:
             self._db = open_database(self.path)
+            on_failure.callback(self._db.close)
             self._db.executescript("PRAGMA query_only = ON; BEGIN")
             self.runs = read_runs(self._db)
+            on_failure.pop_all()
         self.info = self.runs[0]
 
     def read(self, kind: type[M]) -> list[M]:
