@@ -1,15 +1,10 @@
 """`caromlab compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any
 
-from cyclopts import Parameter
-
-from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
-from caromlab.services.cli.long_work import Cores, Hold, Noise, Rounds, Scheduler, Starts, long_work
-from caromlab.services.cli.output import Json, Settings, parse_settings, print_json
-
-Flag = Annotated[bool, Parameter(negative="")]
+from caromlab.services.cli.fit_options import DEFAULTS, FitOptions, Flag
+from caromlab.services.cli.long_work import long_work
+from caromlab.services.cli.output import parse_settings
 
 
 def compare(
@@ -19,18 +14,7 @@ def compare(
     ablate: Flag = False,
     refit_ablations: Flag = False,
     folds: int = 5,
-    noise: Noise = False,
-    settings: Settings = (),
-    hold: Hold = (),
-    scenes: Scenes = (),
-    gaze: GazeFile = None,
-    exclude: Exclude = (),
-    starts: Starts = 4,
-    rounds: Rounds = 5,
-    seed: int = 0,
-    jobs: Cores = None,
-    scheduler: Scheduler = None,
-    json: Json = False,
+    options: FitOptions = DEFAULTS,
 ) -> None:
     """Cross-validate agents beside the papers' models and the clock, all in the same folds.
 
@@ -49,26 +33,16 @@ def compare(
         As --ablate, but refit the costly parameters of each ablation too.
     folds
         How many folds of scenes. Related scenes share a fold.
-    seed
-        Seeds the simulations and the folds.
     """
     from caromlab.agents.fitting.compare import compare_agents
     from caromlab.services.agent_names import require_parameters
-    from caromlab.services.cli.tables import print_table
     from caromlab.services.reports.fit_tables import describe_comparison
 
     for agent in agents:
         require_parameters(agent)
-    dataset, values = open_data(data, scenes, gaze, exclude), parse_settings(settings)
-    choices: dict[str, Any] = {"folds": folds, "noise": noise, "hold": tuple(hold), "seed": seed}
-    choices |= {"starts": starts, "rounds": rounds}
-    choices |= {"ablate": ablate, "refit_ablations": refit_ablations}
-    with long_work(jobs, scheduler, Path(), data, agents, values, choices) as compute:
+    dataset, values = options.open(data), parse_settings(options.settings)
+    choices = options.choices(folds=folds, ablate=ablate, refit_ablations=refit_ablations)
+    identity = data, agents, values, choices
+    with long_work(options.jobs, options.scheduler, Path(), *identity) as compute:
         comparison = compare_agents(agents, dataset, values, compute=compute, **choices)
-    document, tables = describe_comparison(comparison, dataset, seed)
-    if json:
-        print_json(document)
-        return
-    for table in tables:
-        print_table(table)
-        print()
+    options.show(describe_comparison(comparison, dataset, options.seed))

@@ -2,13 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Literal
 
-from cyclopts import Parameter
-
-from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
-from caromlab.services.cli.long_work import Cores, Hold, Noise, Rounds, Scheduler, Starts, long_work
-from caromlab.services.cli.output import Json, Settings, parse_settings, print_json
+from caromlab.services.cli.fit_options import DEFAULTS, FitOptions, Flag
+from caromlab.services.cli.long_work import long_work
+from caromlab.services.cli.output import parse_settings
 
 
 def fit(
@@ -18,22 +16,11 @@ def fit(
     *,
     out: Path | None = None,
     folds: int = 0,
-    noise: Noise = False,
     person: str | None = None,
     people: Literal["all", "half"] | None = None,
-    search: Annotated[bool, Parameter(negative="")] = False,
+    search: Flag = False,
     recover: int | None = None,
-    settings: Settings = (),
-    hold: Hold = (),
-    scenes: Scenes = (),
-    gaze: GazeFile = None,
-    exclude: Exclude = (),
-    starts: Starts = 4,
-    rounds: Rounds = 5,
-    seed: int = 0,
-    jobs: Cores = None,
-    scheduler: Scheduler = None,
-    json: Json = False,
+    options: FitOptions = DEFAULTS,
 ) -> None:
     """Fit an agent's parameters to people. If it is stopped, the same command resumes it.
 
@@ -55,39 +42,30 @@ def fit(
         Use the continuous search in place of the paper's grid.
     recover
         Write no fit, but recover known parameters from this many samples of simulated people.
-    seed
-        Seeds the simulations and the folds.
     """
     from caromlab.agents.fitting import recovery
     from caromlab.agents.fitting.fit import fit_agent
     from caromlab.agents.fitting.fit_file import check_fit_path, save_fit
     from caromlab.services.agent_names import require_parameters
-    from caromlab.services.cli.tables import print_table
     from caromlab.services.reports import fit_tables
 
     require_parameters(agent)
     out = out or _unused_path(agent, person)
     check_fit_path(out)
-    dataset, values = open_data(data, scenes, gaze, exclude), parse_settings(settings)
+    dataset, values = options.open(data), parse_settings(options.settings)
     if person is not None:
         dataset = dataset.select_people([person])
-    choices: dict[str, Any] = {"folds": folds, "noise": noise, "grid": not search, "seed": seed}
-    choices |= {"hold": tuple(hold), "starts": starts, "rounds": rounds, "people": people}
+    choices = options.choices(folds=folds, grid=not search, people=people)
     identity = agent, data, person, recover, values, choices
-    with long_work(jobs, scheduler, out.parent, *identity) as compute:
+    with long_work(options.jobs, options.scheduler, out.parent, *identity) as compute:
         if recover is None:
             found = fit_agent(agent, dataset, values, compute=compute, **choices)
             save_fit(found.file, out)
-            document, tables = fit_tables.describe_fit(found, out)
+            described = fit_tables.describe_fit(found, out)
         else:
             samples = recovery.recover(agent, dataset, recover, values, compute=compute, **choices)
-            document, tables = fit_tables.describe_recovery(samples)
-    if json:
-        print_json(document)
-        return
-    for table in tables:
-        print_table(table)
-        print()
+            described = fit_tables.describe_recovery(samples)
+    options.show(described)
 
 
 def _unused_path(agent: str, person: str | None) -> Path:

@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -17,18 +17,6 @@ Cores = Annotated[
 ]
 Scheduler = Annotated[
     str | None, Parameter(name="--scheduler", help="Run on the Dask cluster at this address.")
-]
-Hold = Annotated[
-    Sequence[str],
-    Parameter(name="--hold", negative="", help="A parameter to leave unfitted. Repeatable."),
-]
-Noise = Annotated[
-    bool,
-    Parameter(name="--noise", negative="", help="Fit the physics noise of a paper's model too."),
-]
-Starts = Annotated[int, Parameter(name="--starts", help="How many starts a search has.")]
-Rounds = Annotated[
-    int, Parameter(name="--rounds", help="The most rounds of the search over costly parameters.")
 ]
 
 _LOG_EVERY_S = 10
