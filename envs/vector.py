@@ -24,8 +24,8 @@ Batch = NDArray[Any]
 class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
     """Many episodes in one process. It gives what `SyncVectorEnv` gives for the same seeds.
 
-    It takes the single environment's arguments, and `autoreset_mode`. `reset` takes the options
-    `reset_mask`, and `scene`: one, or one for each episode that starts.
+    It takes the single environment's arguments, `autoreset_mode` and `max_episode_steps`. `reset`
+    takes the options `reset_mask`, and `scene`: one, or one for each episode that starts.
     """
 
     env_type: ClassVar[type[SceneEnv]]
@@ -36,11 +36,15 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         num_envs: int = 1,
         render_mode: str | None = None,
         autoreset_mode: AutoresetMode | str | None = None,
+        max_episode_steps: int | None = None,
         **settings: Any,
     ) -> None:
         if not isinstance(num_envs, int | np.integer) or num_envs < 1:
             raise InputError(f"num_envs is a whole number from 1, not {num_envs!r}")
-        self.num_envs = int(num_envs)
+        if max_episode_steps is not None and max_episode_steps < 1:
+            raise InputError(f"max_episode_steps is at least 1, not {max_episode_steps}")
+        self.num_envs, self.max_episode_steps = int(num_envs), max_episode_steps
+        self._elapsed = np.zeros(self.num_envs, np.int64)
         self.autoreset_mode = _mode(autoreset_mode or self.default_autoreset_mode)
         own = {"render_modes": ["rgb_array"], "autoreset_mode": self.autoreset_mode}
         self.metadata = self.env_type.metadata | own
@@ -60,11 +64,12 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         chosen = check_reset_options(options, "reset_mask", "scene")
         places = self._places(chosen.get("reset_mask"))
         seeds = self._seeds(seed)
+        super().reset(seed=int(seed) if isinstance(seed, int | np.integer) else None)
         for place in places.tolist() if seed is not None or not self._started else ():
             if seeds[place] is not None or not self._started:
                 self.game.seed(place, seeding.np_random(seeds[place])[0])
         self.game.start(places, chosen.get("scene"))
-        self._started = True
+        self._started, self._elapsed[places] = True, 0
         return self._observe(), {}
 
     def step(self, actions: ArrayLike) -> tuple[Batch, Floats, Bools, Bools, Info]:
@@ -76,13 +81,12 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         game.play(self._checked(actions), rewards)
         if len(waiting):
             game.start(waiting)
-        ended = game.ended.copy()
-        places = ended.nonzero()[0]
-        info = self._results(ended, places) if len(places) else {}
-        if len(places) and mode is AutoresetMode.SAME_STEP:
-            info = self._final(ended, places, info)
+        terminated = game.ended.copy()
+        info, truncated = self._results(terminated), self._truncate(waiting)
+        if mode is AutoresetMode.SAME_STEP and len(places := game.ended.nonzero()[0]):
+            info = self._final(places, info)
             game.start(places)
-        return self._observe(), rewards, ended, np.zeros(self.num_envs, bool), info
+        return self._observe(), rewards, terminated, truncated, info
 
     def render(self) -> tuple[Image, ...] | None:
         if self.render_mode is None:
@@ -93,27 +97,40 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         self._shown = self.game.observe()
         return self._shown
 
-    def _results(self, ended: Bools, places: Ints) -> Info:
+    def _truncate(self, restarted: Ints) -> Bools:
+        """End the episodes that are out of time, as `TimeLimit` does."""
+        if self.max_episode_steps is None:
+            return np.zeros(self.num_envs, bool)
+        self._elapsed += 1
+        self._elapsed[restarted] = 0
+        truncated = self._elapsed >= self.max_episode_steps
+        self.game.ended |= truncated
+        self._elapsed[self.game.ended] = 0
+        return truncated
+
+    def _results(self, ended: Bools) -> Info:
         """Slots that go on hold zeros, since their answers must stay hidden."""
         info: Info = {}
-        for name in self.game.results:
+        places = ended.nonzero()[0]
+        for name in self.game.results if len(places) else ():
             field = self.game.slots[name]
             info[name] = values = np.zeros(self.num_envs, field.dtype)
             values[places] = field[places]
             info[f"_{name}"] = ended.copy()
         return info
 
-    def _final(self, ended: Bools, places: Ints, results: Info) -> Info:
+    def _final(self, places: Ints, results: Info) -> Info:
         # Frames that were just painted are handed out again: painting is most of a step's cost.
-        repeats = self.game.ends_unchanged and self.game.settings.obs_type == "pixels"
+        unchanged = self.game.ends_unchanged and self.max_episode_steps is None
+        repeats = unchanged and self.game.settings.obs_type == "pixels"
         last = (self._shown[at] for at in places.tolist()) if repeats else self.game.observe(places)
         observations = np.empty(self.num_envs, object)
         observations[places] = np.fromiter(last, object, len(places))
         return {
             "final_obs": observations,
-            "_final_obs": ended.copy(),
+            "_final_obs": self.game.ended.copy(),
             "final_info": results,
-            "_final_info": ended.copy(),
+            "_final_info": self.game.ended.copy(),
         }
 
     def _places(self, mask: ArrayLike | None) -> Ints:

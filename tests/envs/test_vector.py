@@ -16,20 +16,22 @@ from tests.envs.playing import BUMPER, PLINKO, each_id
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 4
+PIXELS = {"obs_type": "pixels"}
 
 
 def run(envs, steps=110):
     random, history = np.random.default_rng(0), []
     for _ in range(steps):
         history.append(envs.step(random.integers(envs.single_action_space.n, size=N)))
-        if (ended := history[-1][2]).any() and envs.autoreset_mode is AutoresetMode.DISABLED:
+        ended = history[-1][2] | history[-1][3]
+        if ended.any() and envs.autoreset_mode is AutoresetMode.DISABLED:
             history.append(envs.reset(options={"reset_mask": ended}))
     return history
 
 
 @each_id
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("settings", [{}, {"scenes": 7}, {"obs_type": "pixels"}])
+@pytest.mark.parametrize("settings", [{}, {"scenes": 7}, PIXELS, PIXELS | {"max_episode_steps": 3}])
 def test_it_equals_single_environments_in_a_loop(env_id, mode, settings):
     native = gymnasium.make_vec(env_id, N, autoreset_mode=mode, **settings)
     looped = gymnasium.make_vec(env_id, N, "sync", {"autoreset_mode": mode}, **settings)
@@ -65,6 +67,12 @@ def test_a_pickled_copy_goes_on_identically(env_id):
     assert len(frames) == N
     assert np.array_equal(frames, twin.render())
     assert data_equivalence(run(envs), run(twin), exact=True)
+
+
+def test_a_seed_reaches_the_vector_s_own_generator():
+    envs = gymnasium.make_vec(PLINKO, N)
+    envs.reset(seed=5)
+    assert (envs.np_random_seed, envs.np_random.random()) == (5, np.random.default_rng(5).random())
 
 
 def test_each_slot_can_be_given_its_scene():
