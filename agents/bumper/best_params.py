@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from caromlab.agents.agent import Free
 from caromlab.agents.bumper.bundle import MAX_PATHS
-from caromlab.agents.bumper.params import NoiseParams, Seconds, Weight
+from caromlab.agents.bumper.params import Bounce, Drift, Heading, NoiseParams, Seconds, Weight
 from caromlab.envs.arrays import Floats
 
 Signed = Annotated[float, Meta(ge=-100, le=100)]
@@ -17,44 +17,47 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 class BestParams(NoiseParams, frozen=True):
     """The defaults are one fit to bumper2016 and jtap2025 together (scripts/fit_bumper.py)."""
 
+    heading_deg: Heading = 6.82
+    drift_deg: Drift = 12.8
+    bounce_deg: Bounce = 7.31
     paths: Annotated[int, Meta(ge=1, le=MAX_PATHS)] = 500
     horizon_s: Seconds = 15.0
     pace_sd: Share = 0.25
     """The SD of the log of the speed at which a hidden ball is imagined."""
 
-    gain: Annotated[Weight, Free(0.0, 2.5)] = 0.9
+    gain: Annotated[Weight, Free(0.0, 2.5)] = 0.928
     """The weight of the simulated log odds."""
-    bounce_doubt: Annotated[Weight, Free(0.0, 0.5)] = 0.15
-    """A path counts for exp(-this) less with each bounce."""
-    reach: Annotated[Weight, Free(0.0, 3.0)] = 1.5
+    bounce_doubt: Annotated[Weight, Free(0.0, 0.5)] = 0.178
+    """Each bounce multiplies what a path counts for by exp(-this)."""
+    reach: Annotated[Weight, Free(0.0, 3.0)] = 1.72
     """The weight of being the only target that the ball can get to."""
-    aim: Annotated[Weight, Free(0.0, 1.0)] = 0.4
+    aim: Annotated[Weight, Free(0.0, 1.0)] = 0.375
     """The weight of lying ahead of the ball."""
-    sight: Annotated[Weight, Free(0.0, 1.0)] = 0.4
+    sight: Annotated[Weight, Free(0.0, 1.0)] = 0.434
     """The weight of lying ahead with no wall between."""
-    near_sure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
+    near_sure: Annotated[Signed, Free(-2.0, 2.0)] = 0.391
     """The weight of being nearer, when the paths reach targets."""
-    near_unsure: Annotated[Signed, Free(-2.0, 2.0)] = 0.3
+    near_unsure: Annotated[Signed, Free(-2.0, 2.0)] = 0.209
     """The same, when they do not."""
 
-    memory_s: Annotated[Weight, Free(0.1, 2.0, log=True)] = 0.7
+    memory_s: Annotated[Weight, Free(0.1, 2.0, log=True)] = 0.64
     """The time constant over which evidence is averaged."""
-    surprise: Annotated[Weight, Free(0.0, 8.0)] = 3.0
+    surprise: Annotated[Weight, Free(0.0, 8.0)] = 7.31
     """Attention to a hidden ball, for each share of the paths that wrongly came into view."""
 
-    caution: Annotated[Signed, Free(0.0, 5.0)] = 1.5
+    caution: Annotated[Signed, Free(0.0, 5.0)] = 1.05
     """The evidence at which pressing is as likely as not, at 1 s and with no confidence."""
-    urgency: Annotated[Weight, Free(0.0, 3.0)] = 0.8
+    urgency: Annotated[Weight, Free(0.0, 3.0)] = 0.701
     """How fast that falls with the log of time."""
-    confidence: Annotated[Weight, Free(0.0, 5.0)] = 2.0
+    confidence: Annotated[Weight, Free(0.0, 5.0)] = 1.75
     """How far it falls when all paths reach a target at once."""
-    watch_radii: Annotated[Weight, Free(2.0, 20.0, log=True)] = 7.0
+    watch_radii: Annotated[Weight, Free(2.0, 20.0, log=True)] = 7.36
     """How far the ball moves before half of the people are ready to press."""
-    lag_s: Annotated[Seconds, Free(0.1, 0.7)] = 0.33
-    lag_spread: Annotated[float, Meta(ge=0, le=2), Free(0.0, 1.2)] = 0.55
+    lag_s: Annotated[Seconds, Free(0.1, 0.7)] = 0.304
+    lag_spread: Annotated[float, Meta(ge=0, le=2), Free(0.0, 1.2)] = 0.624
     """The SD of the log of people's lags."""
 
-    tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.7
+    tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.687
     """The gain grows as `relative_speed` to this power. Only data at several speeds can fit it."""
 
 

@@ -18,13 +18,13 @@ from caromlab.envs.task import Episode
 
 
 class ClockParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are a least-squares fit to the share of bumper2016's people who held a key."""
+    """The defaults are from scripts/fit_bumper.py, on bumper2016."""
 
-    ceiling: Annotated[float, Meta(ge=0, le=1), Free(0.5, 1.0)] = 0.9
+    ceiling: Annotated[float, Meta(ge=0, le=1), Free(0.5, 1.0)] = 0.915
     """The share who hold a key in the end."""
-    half_time_s: Annotated[Seconds, Free(0.3, 4.0, log=True)] = 0.9
+    half_time_s: Annotated[Seconds, Free(0.3, 4.0, log=True)] = 1.01
     """When half of those do."""
-    steepness: Annotated[Exponent, Free(1.0, 10.0, log=True)] = 4.0
+    steepness: Annotated[Exponent, Free(1.0, 10.0, log=True)] = 2.92
 
 
 def _beliefs(params: ClockParams, time_s: Floats) -> Floats:

@@ -15,6 +15,13 @@ Seconds = Annotated[float, Meta(ge=POLL_S, le=MAX_DURATION_S)]
 Exponent = Annotated[float, Meta(gt=0, le=100)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
 
+Heading = Annotated[Degrees, Free(2.0, 30.0, log=True)]
+Drift = Annotated[Degrees, Free(1.0, 30.0, log=True)]
+Bounce = Annotated[Degrees, Free(3.0, 40.0, log=True)]
+Alpha = Annotated[Exponent, Free(0.1, 5.0, log=True)]
+Beta = Annotated[Exponent, Free(0.3, 5.0, log=True)]
+Gamma = Annotated[Weight, Free(0.05, 10.0, log=True)]
+
 NOISE = noise.Noise.__struct_fields__
 LUCE_POLICY = ("alpha", "beta", "gamma", "lag_s")
 
@@ -23,9 +30,9 @@ class NoiseParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The fields of `Noise`, with the defaults of the author's simulator."""
 
     position_radii: Annotated[Radii, Free(0.1, 3.0, log=True)] = noise.POSITION_RADII
-    heading_deg: Annotated[Degrees, Free(2.0, 30.0, log=True)] = noise.HEADING_DEG
-    drift_deg: Annotated[Degrees, Free(1.0, 30.0, log=True)] = noise.DRIFT_DEG
-    bounce_deg: Annotated[Degrees, Free(3.0, 40.0, log=True)] = noise.BOUNCE_DEG
+    heading_deg: Heading = noise.HEADING_DEG
+    drift_deg: Drift = noise.DRIFT_DEG
+    bounce_deg: Bounce = noise.BOUNCE_DEG
 
     @property
     def noise(self) -> noise.Noise:
@@ -33,10 +40,10 @@ class NoiseParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PaperParams(NoiseParams, frozen=True):
-    """The paper publishes no policy. These values minimise equation 4 on bumper2016."""
+    """The paper publishes no policy. These values are from scripts/fit_bumper.py, on bumper2016."""
 
-    alpha: Annotated[Exponent, Free(0.1, 5.0, log=True)] = 0.59
-    beta: Annotated[Exponent, Free(0.3, 5.0, log=True)] = 1.36
-    gamma: Annotated[Weight, Free(0.05, 10.0, log=True)] = 1.64
-    lag_s: Annotated[Seconds, Free(0.1, 1.7)] = 0.95
+    alpha: Alpha = 0.583
+    beta: Beta = 1.37
+    gamma: Gamma = 1.64
+    lag_s: Annotated[Seconds, Free(0.1, 1.7)] = 0.954
     horizon_s: Seconds = noise.HORIZON_S

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from caromlab.agents.agent import Free
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
-from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, PaperParams, Radii
+from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, Alpha, Beta, Gamma, PaperParams, Radii
 from caromlab.agents.bumper.policy import delay, lag_weights, luce_decisions
 from caromlab.agents.bumper.simulator import Evidence, Simulator
 from caromlab.agents.bumper.tracking import choose_parents, whereabouts
@@ -20,13 +20,16 @@ from caromlab.envs.draws import Key
 
 
 class ParticleParams(PaperParams, frozen=True):
-    """The tolerance and the policy minimise equation 4 on bumper2016."""
+    """The tolerance and the policy are from scripts/fit_bumper.py, on bumper2016."""
 
+    alpha: Alpha = 0.141
+    beta: Beta = 2.46
+    gamma: Gamma = 2.45
     particles: Annotated[int, Meta(ge=1, le=30)] = 5
     """How many paths one person keeps."""
     people: Annotated[int, Meta(ge=1, le=3000)] = 100
     """How many such people the belief is averaged over."""
-    tolerance_radii: Annotated[Radii, Free(0.5, 8.0, log=True)] = 2.0
+    tolerance_radii: Annotated[Radii, Free(0.5, 8.0, log=True)] = 0.771
     """A path is dropped once it is this far from the ball in view. At 0, none is ever kept."""
     tracks: bool = True
     """Whether paths that would show a hidden ball are dropped."""

@@ -1,6 +1,7 @@
 """`plinko-best`: one process that gives choices, response times and a gaze trace."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,6 +16,9 @@ from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.observation import checked
 from caromlab.envs.task import Episode
+
+if TYPE_CHECKING:
+    from caromlab.agents.data.dataset import Dataset
 
 _TRACED_RUNS = 30
 
@@ -69,6 +73,15 @@ def _decide(params: BestParams, fans: Fans) -> Output:
     return Output(*_expected(policy, looks.endings(policy), fans))
 
 
+def _residuals(data: "Dataset", output: Output) -> Floats:
+    """The task's usual ones, but an error in the choices counts double, since they are surer."""
+    from caromlab.agents.profiles import task_profile
+
+    residuals = task_profile("plinko").residuals(data, output)
+    residuals[: output.belief.size] *= 2
+    return residuals
+
+
 class PlinkoBest(Seeded[BestParams]):
     """Looks down one hole's route at a time, until it is sure enough to answer.
 
@@ -81,7 +94,8 @@ class PlinkoBest(Seeded[BestParams]):
         gather=join_fans,
         decide=_decide,
         policy=tuple(name for name in BestParams.__struct_fields__ if name not in _SIMULATED),
-        draft={"fan": 80},
+        draft={"fan": 150},
+        residuals=_residuals,
         mechanisms=_MECHANISMS,
     )
 

@@ -142,8 +142,8 @@ def test_online_simulates_from_where_the_ball_was_last_seen():
     assert np.ptp(red[3:16]) < 0.12
 
 
-def test_the_particle_filter_keeps_most_of_its_paths():
-    agent, spent = make_agent("particle", "bumper"), []
+def test_the_particle_filter_keeps_the_paths_that_stay_within_its_tolerance():
+    agent, spent = make_agent("particle", "bumper", {"tolerance_radii": 2}), []
     for observation in TASK.episode(table()).observations:
         agent.act(observation)
         spent.append(agent.simulations)

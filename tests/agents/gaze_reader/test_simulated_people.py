@@ -43,8 +43,7 @@ def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, s
     trials = with_real_gaze(people[task], data / "gaze/eyelinker_monoRemote500.asc")
     scores = score(task, trials, session)
     assert scores["log loss"][0] < scores["log loss"][1] + MARGIN["log loss"]
-    if task == "plinko":  # The bumper table's few trials here leave accuracy to chance.
-        assert scores["accuracy"][0] > scores["accuracy"][1] - MARGIN["accuracy"]
+    assert scores["accuracy"][0] > scores["accuracy"][1] - MARGIN["accuracy"]
 
 
 def test_fitting_scores_what_the_reader_says_live(people):
