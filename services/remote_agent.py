@@ -54,10 +54,11 @@ class RemoteAgent:
         self._settings = dict(settings)
         self._timeout_s = _timeout_s(self._settings.pop("timeout_s", 5.0))
         self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
-        self._socket.linger = 0
-        self._socket.maxmsgsize = MAX_REPLY_BYTES
+        self._socket.set(zmq.LINGER, 0)
+        self._socket.set(zmq.MAXMSGSIZE, MAX_REPLY_BYTES)
         # After a timeout the socket may ask again, and a late reply is then discarded.
-        self._socket.req_relaxed = self._socket.req_correlate = 1
+        self._socket.set(zmq.REQ_RELAXED, 1)
+        self._socket.set(zmq.REQ_CORRELATE, 1)
         self.simulations = math.nan
         try:
             self._socket.connect(address)

@@ -60,7 +60,7 @@ export function showKeys({ session, scene, held }) {
 export function showTrial({ live, results }, chosen) {
   const result = results.at(-1);
   setText($("paths"), chosen ? `Paths of ${chosen}` : "");
-  setText($("clock"), live.events.includes("onset") ? `${live.time_s.toFixed(1)} s` : "");
+  setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s` : "");
   const verdict = !result?.answer ? "" : result.answer === result.response ? ", correct" : `, but it was ${result.answer}`;
   setText($("outcome"), result?.response ? `Last answer: ${result.response}${verdict}` : "");
 }
