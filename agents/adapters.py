@@ -49,9 +49,10 @@ class CheckedAgent:
         if self._random is None:
             # All episodes share one seed. Outside code gets another for each scene, or its first
             # random draw would be the same on all of them.
-            self._random = np.random.default_rng([self._seed, fingerprint(observation)])
+            random = np.random.default_rng([self._seed, fingerprint(observation)])
             if hasattr(self._source, "reset"):
-                self._source.reset(int(self._random.integers(2**31)))
+                self._source.reset(int(random.integers(2**31)))
+            self._random = random  # Only now, so that a reset that failed is tried again.
         answer = self._act(observation.copy())  # An agent may write on what it is given.
         action, belief, log_effort, trace = (
             answer if isinstance(answer, Decision) else _split(answer)

@@ -53,21 +53,13 @@ class RemoteAgent:
         self._address = address
         self._settings = dict(settings)
         self._timeout_s = _timeout_s(self._settings.pop("timeout_s", 5.0))
-        self._socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
-        self._socket.set(zmq.LINGER, 0)
-        self._socket.set(zmq.MAXMSGSIZE, MAX_REPLY_BYTES)
-        # After a timeout the socket may ask again, and a late reply is then discarded.
-        self._socket.set(zmq.REQ_RELAXED, 1)
-        self._socket.set(zmq.REQ_CORRELATE, 1)
+        self._socket = self._connect()
         self.simulations = math.nan
         try:
-            self._socket.connect(address)
             hello = self._ask(Hello, "hello", version=PROTOCOL_VERSION, settings=self._settings)
-        except (zmq.ZMQError, AgentError) as error:
+        except AgentError:
             self.close()
-            if isinstance(error, AgentError):
-                raise
-            raise InputError(f"{address}: an agent's address is tcp://HOST:PORT") from None
+            raise
         self.env_id, self.obs_type = hello.env_id or env_id, hello.obs_type
 
     def reset(self, seed: int) -> None:
@@ -85,15 +77,30 @@ class RemoteAgent:
     def close(self) -> None:
         self._socket.close()
 
-    def _ask(self, kind: type[R], request: str, **fields: Any) -> R:
-        self._socket.send(msgspec.msgpack.encode({"type": request, **fields}))
-        if not self._socket.poll(math.ceil(self._timeout_s * 1000)):
-            raise AgentError(
-                f"{self._address}: no reply to {request} within {self._timeout_s:g} s; "
-                "start the agent, or raise its setting timeout_s"
-            )
+    def _connect(self) -> "zmq.Socket[bytes]":
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.REQ)
+        socket.linger, socket.maxmsgsize = 0, MAX_REPLY_BYTES
+        socket.sndtimeo = socket.rcvtimeo = math.ceil(self._timeout_s * 1000)
         try:
+            socket.connect(self._address)
+        except zmq.ZMQError:
+            socket.close()
+            raise InputError(f"{self._address}: an agent's address is tcp://HOST:PORT") from None
+        return socket
+
+    def _ask(self, kind: type[R], request: str, **fields: Any) -> R:
+        try:
+            self._socket.send(msgspec.msgpack.encode({"type": request, **fields}))
             reply = msgspec.msgpack.decode(self._socket.recv_multipart()[0], type=kind)
+        except zmq.Again:
+            # A new socket cannot take the late reply for the next one. It also restores the link,
+            # which ZeroMQ ends for good after a reply that is too large.
+            self.close()
+            self._socket = self._connect()
+            raise AgentError(
+                f"{self._address}: no reply to {request} within {self._timeout_s:g} s, or one over "
+                f"{MAX_REPLY_BYTES >> 20} MiB; start the agent, or raise its setting timeout_s"
+            ) from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise AgentError(f"{self._address}: a bad reply to {request}: {error}") from None
         if reply.error:

@@ -1,7 +1,7 @@
 """The far end here uses only pyzmq and msgpack, as the documented protocol promises."""
 
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import msgpack
 import numpy as np
@@ -16,6 +16,7 @@ from caromlab.envs.splits import split_scenes
 from caromlab.envs.task import get_task
 from caromlab.services.agent_names import agent_label, resolve_agent
 from caromlab.services.leaderboard import benchmark
+from caromlab.services.remote_agent import RemoteAgent
 
 PLINKO = get_task("plinko")
 ROW = PLINKO.episode(split_scenes("plinko", "test", 1)[0]).observations[0]
@@ -97,6 +98,32 @@ def test_silence_ends_in_an_error():
         port = socket.bind_to_random_port("tcp://127.0.0.1")
         with pytest.raises(AgentError, match=r"no reply to hello within 0\.1 s"):
             connect(f"tcp://127.0.0.1:{port}", timeout_s=0.1)
+
+
+@pytest.mark.parametrize("lost", [{"action": 1}, {"error": "x" * 2**21}], ids=["late", "too large"])
+def test_a_lost_reply_neither_blocks_nor_answers_a_later_request(lost):
+    replies, first, rest = iter([lost]), threading.Event(), threading.Event()
+
+    def act(_):
+        reply = next(replies, None)
+        (first if reply else rest).wait(60)
+        return reply or {"action": 2}
+
+    def patiently(ask):
+        for _ in range(300):  # The timeout is short, and the machine may be slow.
+            with suppress(AgentError):
+                return ask()
+        return ask()
+
+    with serving(act) as (address, _):
+        agent = patiently(lambda: RemoteAgent(address, PLINKO.env_id, {"timeout_s": 0.2}))
+        with closing(agent):
+            for _ in range(3):
+                with pytest.raises(AgentError, match="no reply to act"):
+                    agent.act(ROW)
+                first.set()
+            rest.set()
+            assert patiently(lambda: agent.act(ROW)).action == 2
 
 
 def test_a_bad_address_or_another_task_is_refused():
