@@ -57,12 +57,10 @@ class Session(contextlib.AbstractContextManager["Session"]):
         self._environment = dict(os.environ)
         if fake_time:
             self.wall_clock.write_text("+0")
-            self._environment |= {
-                "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-                "FAKETIME_TIMESTAMP_FILE": str(self.wall_clock),
-                "FAKETIME_CACHE_DURATION": "1",
-                "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-            }
+            source, library = Path(__file__).with_name("wall_clock.c"), folder / "wall_clock.so"
+            subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source], check=True)
+            self._environment["LD_PRELOAD"] = str(library)
+            self._environment["WALL_CLOCK_STEP"] = str(self.wall_clock)
         self._start()
 
     def __exit__(self, *_: object) -> None:

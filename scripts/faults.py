@@ -3,7 +3,8 @@
 A round passes if the session finishes or stops with one clear line, a stopped session can be
 resumed to its end, the recording verifies, nothing hangs and no process is left. Linux only. The
 full disk is a small tmpfs, which needs root; the wall clock is stepped for the session's own
-processes by libfaketime. All traffic goes to the session's own loopback ports.
+processes alone, by a small library that needs `cc`. All traffic goes to the session's own
+loopback ports.
 """
 
 import argparse
