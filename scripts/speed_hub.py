@@ -1,7 +1,8 @@
 """Gaze through the hub, recording on, against bare pyzmq through an XSUB/XPUB proxy.
 
 Source, forwarder and subscriber are three processes. Latency runs from before encoding to after
-decoding, at 1000 Hz. The two paths take turns, so that both meet the same background load.
+decoding, at 1000 Hz. The two paths take turns, so that both meet the same background load. With
+`--models`, that includes `online` and `gaze-reader`, which predict on a ball sent at 60 Hz.
 """
 
 import argparse
@@ -16,10 +17,14 @@ from pathlib import Path
 import msgpack
 import numpy as np
 import zmq
+from speed_live import play_table
 
-from caromlab.services.supervisor import Supervisor
+from caromlab.envs.bumper.task import TASK
+from caromlab.services.rig.file import make_rig
+from caromlab.services.session.live import serving
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.gaze import SAMPLE, Gaze
+from caromlab.streaming.messages.task import Prediction
 from caromlab.streaming.recording import Recording
 
 SPAWN = multiprocessing.get_context("spawn")
@@ -60,7 +65,7 @@ class Ours:
         self.samples = np.full(BATCH * len(SAMPLE), 1.5).view(SAMPLE)
 
     def send(self, seq: int, samples: int) -> None:
-        now = self.bus.now()
+        now = self.samples["time_s"][0] = self.bus.now()
         self.bus.send(Gaze(t=now, x_px=1.5, y_px=1.5, samples=self.samples[:samples].tobytes()))
 
     def ages(self) -> list[float]:
@@ -107,6 +112,13 @@ def listen_in(pipe: Connection, path: type[Bare | Ours], address: str, count: in
             end.skip()
 
 
+def play_tables(pipe: Connection, address: str) -> None:
+    bus, tables = Bus(address, "tables"), TASK.generate(1000, seed=77)
+    pipe.send("ready")
+    for trial, table in enumerate(tables, 1):
+        play_table(bus, trial, table, 60)
+
+
 @contextlib.contextmanager
 def process(target: object, *arguments: object) -> Iterator[tuple[Connection, str]]:
     ours, theirs = SPAWN.Pipe()
@@ -138,41 +150,53 @@ def flooded(source: Bare | Ours, subscriber: Connection, count: int, samples: in
     return count * samples / (time.perf_counter() - start)
 
 
+def print_latency(ends: dict[type, tuple], rounds: int) -> None:
+    ages: dict[type, list[float]] = {Bare: [], Ours: []}
+    for _ in range(rounds * 4):
+        for path, end in ends.items():
+            ages[path] += paced(*end, 250)
+    for name, percent in (("median", 50), ("p99", 99)):
+        bare, ours = (np.percentile(ages[path], percent) * 1e6 for path in (Bare, Ours))
+        print(f"{name:>6} latency: bare {bare:.0f} us, hub {ours:.0f} us, {ours / bare:.2f}x")
+
+
+def print_throughput(ends: dict[type, tuple]) -> None:
+    bare = np.median([flooded(*ends[Bare], 100_000, 1) for _ in range(3)])
+    ours = np.median([flooded(*ends[Ours], 8000, BATCH) for _ in range(3)])
+    print(
+        f"samples a second: bare, singly {bare:,.0f}; hub, {BATCH} a message {ours:,.0f},"
+        f" {ours / bare:.1f}x"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=5, help="seconds of gaze on each path")
     parser.add_argument("--others", type=int, default=0, help="more subscribers on each path")
+    parser.add_argument("--models", action="store_true", help="run two models as well")
     options = parser.parse_args()
+    models = [{"agent": name} for name in ("online", "gaze-reader") if options.models]
+    rig = make_rig("bumper", models=models, tracker={"kind": "none"}, monitor={"enabled": False})
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "bench.sqlite")
         with contextlib.ExitStack() as stack:
-            session = stack.enter_context(Supervisor(file, {}))
-            addresses = {Bare: stack.enter_context(process(bare_proxy))[1], Ours: session.address}
+            hub = stack.enter_context(serving(rig, "bench", file)).supervisor.address
+            addresses = {Bare: stack.enter_context(process(bare_proxy))[1], Ours: hub}
             ends = {
                 path: (path(at, False), stack.enter_context(process(subscribe, path, at))[0])
                 for path, at in addresses.items()
             }
-            others = stack.enter_context(contextlib.ExitStack())
-            for path, at in addresses.items():
-                others.enter_context(process(listen_in, path, at, options.others))
-            ages: dict[type, list[float]] = {Bare: [], Ours: []}
-            for _ in range(options.rounds * 4):
-                for path, end in ends.items():
-                    ages[path] += paced(*end, 250)
-            others.close()
-            bare_rate = np.median([flooded(*ends[Bare], 100_000, 1) for _ in range(3)])
-            our_rate = np.median([flooded(*ends[Ours], 8000, BATCH) for _ in range(3)])
-            ends[Ours][0].bus.close()
+            stack.callback(ends[Ours][0].bus.close)
+            if models:
+                stack.enter_context(process(play_tables, hub))
+            for path, at in addresses.items() if options.others else ():
+                stack.enter_context(process(listen_in, path, at, options.others))
+            print_latency(ends, options.rounds)
+            if not models and not options.others:
+                print_throughput(ends)
         with Recording(file) as recording:
             lost = sum(account.lost for account in recording.accounts())
-    for name, percent in (("median", 50), ("p99", 99)):
-        bare, ours = (np.percentile(ages[path], percent) * 1e6 for path in (Bare, Ours))
-        print(f"{name:>6} latency: bare {bare:.0f} us, hub {ours:.0f} us, {ours / bare:.2f}x")
-    print(
-        f"samples a second: bare, singly {bare_rate:,.0f}; hub, {BATCH} a message {our_rate:,.0f},"
-        f" {our_rate / bare_rate:.1f}x"
-    )
-    print(f"lost: {lost}")
+            print(f"lost: {lost}; predictions: {len(recording.read(Prediction))}")
 
 
 if __name__ == "__main__":

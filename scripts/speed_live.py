@@ -22,6 +22,7 @@ from caromlab.envs.scene_files import encode_scene
 from caromlab.services.rig.file import make_rig
 from caromlab.services.session.live import serving
 from caromlab.streaming.bus import Bus
+from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.task import Ball, Prediction, Scene, Trial
 from caromlab.streaming.recording import Recording
 
@@ -54,9 +55,11 @@ def import_numba_s() -> float:
 def play_table(bus: Bus, trial: int, table, rate_hz: float) -> tuple[int, list[float]]:
     """Send a table's balls at a steady rate. Gives their number, and each prediction's age."""
     path, ages_s = true_trajectory(table), []
-    bus.send(Scene(trial=trial, name=table.name, scene=encode_scene(TASK, table)))
+    document, placement = encode_scene(TASK, table), Placement(0, 0, 1, 1)
+    bus.send(Scene(trial=trial, name=table.name, scene=document, placement=placement))
     bus.poll(0.1)
     times_s, onset_t = np.arange(0, path.duration_s, 1 / rate_hz).tolist(), bus.now()
+    bus.send(Trial(t=onset_t, trial=trial, event="onset"))
     for time_s in times_s:
         x, y, vx, vy = path.at(time_s)[:4]
         bus.send(Ball(trial=trial, time_s=time_s, x=x, y=y, vx=vx, vy=vy))
