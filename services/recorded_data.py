@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from caromlab.agents.data.columns import SIMULATED
 from caromlab.agents.data.dataset import Dataset, listing, without_responses
 from caromlab.agents.data.trials import Trial, fill
 from caromlab.envs.errors import InputError
@@ -22,6 +23,7 @@ _PAPER_CONDITIONS = ("", "vision")
 
 class _Source(NamedTuple):
     file: Path
+    started: str
     session: SessionRecord
     trials: list[TrialRecord]
     gaze: list[TrialGaze]
@@ -38,7 +40,8 @@ class _Source(NamedTuple):
 def load_recordings(paths: Sequence[Path]) -> Dataset:
     """Pool recordings, and folders of them. What is simulated is never mixed with what is real."""
     name = paths[0].absolute().name if len(paths) == 1 else "recordings"
-    sources = [_read(file) for file in recording_files(paths)]
+    # In the order that they were made, which decides what a person's first viewing was.
+    sources = sorted(map(_read, recording_files(paths)), key=lambda source: source.started)
     notes = [note for source in sources for note in _left_out(source)]
     sources = [source for source in sources if source.trials]
     if not sources:
@@ -74,7 +77,7 @@ def _read(file: Path) -> _Source:
     with Recording(file) as recording:
         session = read_session(recording)
         trials = [trial for trial in session.counted if trial.condition in _PAPER_CONDITIONS]
-        return _Source(file, session, trials, trial_gaze(recording, trials))
+        return _Source(file, recording.info.started, session, trials, trial_gaze(recording, trials))
 
 
 def _left_out(source: _Source) -> Iterator[str]:
@@ -108,7 +111,7 @@ def _task(sources: list[_Source]) -> Task[Any]:
 def _real_people(sources: list[_Source], notes: list[str]) -> list[_Source]:
     real = [source for source in sources if not source.session.simulated]
     if not real:
-        notes.append("These participants are simulated: models pressed the keys.")
+        notes.append(SIMULATED)
     elif simulated := [source.file.name for source in sources if source.session.simulated]:
         notes.append(f"Simulated participants left out: {listing(simulated)}.")
     return real or sources

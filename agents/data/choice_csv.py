@@ -8,18 +8,19 @@ from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.data.trials import Trial, fill
-from caromlab.envs.arrays import Bools, Floats
+from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 
 _COLUMNS = (
     columns.PARTICIPANT,
     columns.SCENE,
-    Column("condition", required=False),
     Column("response", ("choice", "judgment", "hole"), numeric=True),
     Column("rt_ms", ("rt", "response_time_ms", "response_time"), numeric=True, required=False),
     Column("rt_s", ("response_time_s",), numeric=True, required=False),
 )
-_FASTEST_MEDIAN_MS = 60
+_UNITS = {"rt_ms": "ms", "rt_s": "seconds"}
+_MEDIANS_MS = (60, 200_000)
+"""Outside these, the times are in the other unit."""
 
 
 def read_choices(path: Path, empty: Dataset) -> Dataset:
@@ -34,32 +35,24 @@ def read_choices(path: Path, empty: Dataset) -> Dataset:
     if not answered.all():
         whose = listing([people[i] for i in np.unique(person[~answered])])
         notes.append(f"Rows with no response left out: {(~answered).sum()}, of {whose}.")
-    if (heard := _with_sound(sheet)).any():
-        notes.append(f"Rows left out because the drop was heard: {heard.sum()}.")
     trials = (
         Trial(people[person[row]], scene[row], np.array([hole[row] - 1], int), rt_ms[row])
-        for row in np.flatnonzero(answered & ~heard)
+        for row in np.flatnonzero(answered)
     )
     return fill(empty.noting(*notes), trials)
 
 
-def _with_sound(sheet: Sheet) -> Bools:
-    """Models are scored on what is seen, so trials with sound must not be pooled with the rest."""
-    if "condition" not in sheet:
-        return np.zeros(len(sheet.frame), dtype=bool)
-    return sheet.frame["condition"].str.to_lowercase().str.starts_with("sound").to_numpy()
-
-
 def _response_times_ms(sheet: Sheet) -> Floats:
-    for name, ms_per_unit in (("rt_ms", 1), ("rt_s", 1000)):
+    for name, other, ms_per_unit in (("rt_ms", "rt_s", 1), ("rt_s", "rt_ms", 1000)):
         if name in sheet:
             rt_ms = sheet.numbers(name) * ms_per_unit
             known = ~np.isnan(rt_ms)
             sheet.require(name, (rt_ms > 0) & (rt_ms < np.inf) | ~known, "above 0, or empty")
-            if name == "rt_ms" and known.any() and np.median(rt_ms[known]) < _FASTEST_MEDIAN_MS:
+            if known.any() and not _MEDIANS_MS[0] <= np.median(rt_ms[known]) <= _MEDIANS_MS[1]:
                 raise InputError(
-                    f"{sheet.path}: {sheet.headers[name]} is read as ms, but its median is "
-                    f"{np.median(rt_ms[known]):g}; if it is in seconds, call the column rt_s"
+                    f"{sheet.path}: {sheet.headers[name]} is read as {_UNITS[name]}, but its "
+                    f"median is {np.median(rt_ms[known]) / ms_per_unit:g}; if it is in "
+                    f"{_UNITS[other]}, call the column {other}"
                 )
             return rt_ms
     return np.full(len(sheet.frame), np.nan)

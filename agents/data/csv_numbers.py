@@ -11,7 +11,14 @@ class UnclearNumberError(ValueError):
 
     def __init__(self, cells: pl.Series, bad: pl.Series, cause: str) -> None:
         self.column, self.row = cells.name, int(bad.arg_true()[0])
-        super().__init__(f"is {cells[self.row]:.60}, {cause}")
+        super().__init__(f"is {shown(cells[self.row])}, {cause}")
+
+
+def shown(cell: str | float | None) -> str:
+    """A cell for a one-line message, in which no control character may reach the terminal."""
+    if isinstance(cell, float):
+        return f"{cell:g}"
+    return "empty" if not cell else cell[:60] if cell.isprintable() else repr(cell[:60])
 
 
 def parse_numbers(cells: pl.DataFrame, separator: str) -> list[pl.Series]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 import numpy as np
 import polars as pl
 
-from caromlab.agents.data.csv_numbers import UnclearNumberError, parse_numbers
+from caromlab.agents.data.csv_numbers import UnclearNumberError, parse_numbers, shown
 from caromlab.agents.data.csv_writer import FORMULA_START
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
@@ -62,8 +62,7 @@ class Sheet:
         if not valid.all():
             row = int(np.argmin(valid))
             cell = self.frame[name][row]
-            shown = "empty" if cell in ("", None) else f"{cell:g}" if type(cell) is float else cell
-            raise self.error(row, f"{self.headers[name]} is {shown:.60}, but must be {expected}")
+            raise self.error(row, f"{self.headers[name]} is {shown(cell)}, but must be {expected}")
 
     def error(self, row: int, cause: str) -> InputError:
         return InputError(f"{self.path}, line {self.frame[_LINE][row]}: {cause}")
@@ -135,7 +134,9 @@ def _find_header(file: Path, text: TextIO, columns: Sequence[Column]) -> _Header
             if not missing:
                 return _Header(number, separator, [cell.strip() for cell in cells])
             fewest_missing = min(fewest_missing, missing, key=len)
-    names = "; ".join(" or ".join((column.name, *column.aliases)) for column in fewest_missing)
+    names = ", ".join(
+        f"{c.name} (or {', '.join(c.aliases)})" if c.aliases else c.name for c in fewest_missing
+    )
     raise InputError(f"{file}: the header lacks these columns: {names}")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import UNSEEN, Dataset, Gaze, listing
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import scene_x, scene_y
 from caromlab.envs.shapes import draw
@@ -16,6 +16,7 @@ from caromlab.envs.shapes import draw
 _COLUMNS = (
     columns.PARTICIPANT,
     columns.SCENE,
+    columns.VIEWING,
     columns.TIME._replace(aliases=("time_s",), required=False),
     Column("time_ms", numeric=True, required=False),
     *(Column(name, numeric=True, required=False) for name in ("x", "y", "x_image", "y_image")),
@@ -34,12 +35,27 @@ def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
     _check_units(sheet, data, gaze)
     assert data.actions is not None
     answered = data.actions[:, data.starts[:-1]] != UNSEEN
-    if not (kept := answered[gaze.person, gaze.scene]).all():
-        notes.append(f"Gaze samples left out, on trials without a response: {(~kept).sum()}.")
-        gaze = gaze.where(kept)
+    unwanted = {
+        "on trials without a response": ~answered[gaze.person, gaze.scene],
+        "on repeats of a scene": _repeats(sheet, gaze.person * len(data.scenes) + gaze.scene),
+    }
+    for where, rows in unwanted.items():
+        if rows.any():
+            notes.append(f"Gaze samples left out, {where}: {rows.sum()}.")
+    gaze = gaze.where(~np.any(list(unwanted.values()), axis=0))
     if untracked := [name for name in data.people if name not in people]:
         notes.append(f"{sheet.path.name} has no gaze of participants {listing(untracked)}.")
     return replace(data, gaze=gaze).noting(*notes)
+
+
+def _repeats(sheet: Sheet, person_on_scene: Ints) -> Bools:
+    """Responses count only for a first viewing, so gaze must too."""
+    if "trial" not in sheet:
+        return np.zeros(len(person_on_scene), dtype=bool)
+    viewing = sheet.labels("trial")[1]
+    _, first_row, pair = np.unique(person_on_scene, return_index=True, return_inverse=True)
+    repeats: Bools = viewing != viewing[first_row][pair]
+    return repeats
 
 
 def _times_s(sheet: Sheet) -> Floats:

@@ -27,7 +27,7 @@ _COLUMNS = (
     columns.TIME,
     columns.PARTICIPANT._replace(required=False),
     Column("key", ("response", "choice"), required=False),
-    Column("trial", required=False),
+    columns.VIEWING,
     *_COUNTS,
 )
 
@@ -50,6 +50,8 @@ def read_keys(path: Path, empty: Dataset) -> Dataset:
 def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[Trial]:
     """A key holds until the next row, so a row for each poll and one for each change both work."""
     people, person = columns.participants(sheet)
+    if sheet.labels("key")[0] == [""]:
+        raise InputError(f"{sheet.path}: the column {sheet.headers['key']} is empty throughout")
     key = columns.look_up(sheet, "key", _KEYS, "red, green or none")
     viewing = sheet.labels("trial")[1] if "trial" in sheet else np.zeros_like(scene)
     order = np.lexsort((time_s, viewing, scene, person))

@@ -7,7 +7,7 @@ from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.datasets import remarks, resolve_data
-from caromlab.streaming.messages.task import Session
+from caromlab.streaming.messages.task import KeyEdge, Session
 from tests.recordings import PARTICIPANT, TABLE, record, session, trial
 
 CORRECT_FROM_400_MS = [0, 0, 0] + [1] * 8
@@ -44,6 +44,12 @@ def test_simulated_people_alone_are_analysed_and_said_to_be_so(folder):
     data = resolve_data(folder / "demo.sqlite")
     assert data.people == ("demo",)
     assert "are simulated" in data.notes[0]
+
+
+def test_a_first_viewing_is_the_earliest_whatever_the_files_are_called(tmp_path):
+    record(tmp_path / "day9.sqlite", person("b"))
+    record(tmp_path / "day10.sqlite", (m for m in person("b") if not isinstance(m, KeyEdge)))
+    assert resolve_data(tmp_path).actions.tolist() == [CORRECT_FROM_400_MS]
 
 
 def test_only_those_named_are_excluded_and_a_typo_is_refused(folder):

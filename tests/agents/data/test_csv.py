@@ -42,8 +42,8 @@ def test_a_file_as_a_spreadsheet_saves_it_reads_like_the_clean_one(tmp_path, con
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        ("", "lacks these columns: person; rt_ms or rt"),
-        ("person,time\na,1\n", "lacks these columns: rt_ms or rt$"),
+        ("", r"lacks these columns: person, rt_ms \(or rt\)"),
+        ("person,time\na,1\n", r"lacks these columns: rt_ms \(or rt\)$"),
         ("person,rt\n", "no rows"),
         ("person,rt,RT\na,1,2\n", "two columns are called rt"),
         ("title\nperson,rt\n\na,1\nb,slow\n", "line 5: rt is slow, which is not a number"),

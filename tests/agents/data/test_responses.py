@@ -18,7 +18,7 @@ ONE = TABLE.name  # It has 11 steps, the last at 1.05 s.
 @pytest.fixture
 def load(tmp_path):
     def run(text, task="plinko"):
-        (tmp_path / "a.csv").write_text(text)
+        (tmp_path / "a.csv").write_text(text, "utf-8")
         scenes = WORLDS if task == "plinko" else [TABLE]
         return load_responses(tmp_path / "a.csv", get_task(task), scenes)
 
@@ -45,15 +45,43 @@ def test_all_that_is_left_out_is_noted(load):
         "practice: 1",
         "not counted: 1",
         "response left out: 1",
-        "heard: 1",
+        "with sound: 1",
         "a on world_7",
     ):
         assert said in " ".join(data.notes)
 
 
+def test_what_is_pooled_or_simulated_is_said_to_be(load):
+    header = "participant,scene,response,condition,simulated\n"
+    data = load(header + "a,7,1,sound off,\nA,7,2,blur,\nc,7,3,blur,true\n")
+    assert data.people == ("a", "A")
+    for said in ("as simulated: 1", "pooled: 'sound off', 'blur'", "different people: a, A"):
+        assert said in " ".join(data.notes)
+    assert "are simulated" in load(header + "c,7,3,,true\n").notes[0]
+
+
+def test_an_accent_makes_one_person_however_it_is_encoded(load):
+    data = load("participant,scene,response\nJos\u00e9,7,1\nJose\u0301,12,2\n")
+    assert data.people == ("Jos\u00e9",)
+
+
+def test_ms_in_a_column_of_seconds_are_refused(load):
+    with pytest.raises(InputError, match="median is 2400; if it is in ms, call the column rt_ms"):
+        load("participant,scene,response,rt_s\na,7,1,2400\n")
+
+
+def test_gaze_on_a_repeat_is_left_out_like_its_response(load, tmp_path):
+    rows = "a,7,5,100,200\nb,7,2,200,200\na,7,2,300,200\n"
+    (tmp_path / "gaze.csv").write_text("participant,scene,trial,x,y\n" + rows)
+    data = add_gaze(load(CHOICES), tmp_path / "gaze.csv")
+    assert data.gaze.x.tolist() == [100, 200]
+    assert "on repeats of a scene: 1" in data.notes[-1]
+
+
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
+        ("a\0,7,1,900", "line 2: participant is 'a.x00', but must be an id"),
         ("a,7,0,900", "line 2: response is 0, but must be a hole"),
         ("a,8,1,900", "line 2: scene is 8, but must be one of the scenes given"),
         (",7,1,900", "line 2: participant is empty"),
@@ -86,6 +114,11 @@ def test_a_trial_column_tells_repeats_apart(load):
     assert set(load("participant,scene,time_s,key,trial\n" + rows, "bumper").actions[0]) == {1}
     with pytest.raises(InputError, match="line 3: a second key"):
         load("participant,scene,time_s,key,other\n" + rows, "bumper")
+
+
+def test_a_column_of_keys_that_was_lost_is_refused(load):
+    with pytest.raises(InputError, match="key is empty throughout"):
+        load(f"participant,scene,time_s,key\na,{ONE},0.7,\n", "bumper")
 
 
 def test_times_in_ms_are_refused(load):
