@@ -127,7 +127,7 @@ def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
     try:
         source = pkgutil.resolve_name(f"{module.removesuffix('.py')}:{attribute}")
     except Exception as error:
-        raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from None
+        raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
     if not callable(getattr(source, "act", source)):
         raise InputError(f"{name}: an agent is a function, or has the method act")
     return source

@@ -24,6 +24,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.task import Episode
 
 _SIGN_OF_LIFE_S = 0.05
+_CALLERS = ("__main__", "caromlab.", "importlib", "pkgutil")
 
 
 class _Metered:
@@ -94,9 +95,20 @@ def _serve(
     except (Exception, SystemExit) as error:
         ours = isinstance(error, InputError)
         message = str(error) if ours else f"{type(error).__name__}: {error}"
+        message = message.removeprefix(f"{request.agent}: ")
         kind = "bad answer" if isinstance(error, AgentError) else "crashed"
-        trace = "" if ours else traceback.format_exc()
+        trace = _traceback(error.__cause__ if ours else error)
         return Fault(kind if key in agents else "did not load", message, trace)
+
+
+def _traceback(error: BaseException | None) -> str:
+    """From the agent's own code onward, if the error passed through any."""
+    if error is None:
+        return ""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_CALLERS):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames or error.__traceback__))
 
 
 if __name__ == "__main__":

@@ -52,6 +52,9 @@ class Standing:
     ceilings: dict[str, float]
     people: Figures
     """People's own task scores, if the suite has people."""
+    people_by_difficulty: dict[str, Figures]
+    levels: dict[str, Bools]
+    """The scenes at each level of difficulty that has any."""
 
     def differences(self, agent: str) -> Figures:
         """An agent's figures less the reference's, paired by scene."""
@@ -87,7 +90,7 @@ def score_entry(
         likeness = {key: measured[key] for key in measured if key not in ("accuracy", "mean_score")}
     return Entry(
         means(by_scene),
-        {level: means(by_scene, scenes) for level, scenes in levels.items() if scenes.any()},
+        {level: means(by_scene, scenes) for level, scenes in levels.items()},
         likeness,
         {key: _share(key, likeness[key], ceilings[key]) for key in likeness if key in ceilings},
         belief,

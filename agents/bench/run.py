@@ -126,7 +126,7 @@ def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | 
     suite, data = loaded.suite, loaded.data
     rules, profile = task_rules(suite.task), task_profile(suite.task)
     ceilings = noise_ceilings(data) if suite.study else {}
-    levels = rules.difficulty(data.scenes)
+    levels = {level: at for level, at in rules.difficulty(data.scenes).items() if at.any()}
     entries = {
         match.agent: score_entry(loaded, outcome, levels, ceilings)
         for match, outcome in outcomes.items()
@@ -134,8 +134,9 @@ def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | 
     }
     reference = next(n for n in (against, *profile.paper_agents, *entries) if n in entries)
     ranked = sorted(entries.items(), key=lambda item: _badness(item[1], profile.headline[0]))
-    people = means(rules.skill(data.shares, data)) if suite.study else {}
-    return Standing(loaded, dict(ranked), reference, ceilings, people)
+    people = rules.skill(data.shares, data) if suite.study else {}
+    by_level = {level: means(people, scenes) for level, scenes in levels.items() if people}
+    return Standing(loaded, dict(ranked), reference, ceilings, means(people), by_level, levels)
 
 
 def _badness(entry: Entry, measure: str) -> float:

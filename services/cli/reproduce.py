@@ -31,7 +31,7 @@ def reproduce(
         Seeds the models' simulations and the folds.
     """
     from caromlab.services.cli.tables import print_table
-    from caromlab.services.reports.page import Table
+    from caromlab.services.reports.page import Heading, Table
     from caromlab.services.reports.reproduce.run import reproduce as analyse
 
     for backend in ("PYTORCH", "JAX", "TENSORFLOW"):  # POT would spend seconds importing these.
@@ -43,8 +43,13 @@ def reproduce(
         results = {"results": report.records(), "not_reproduced": report.limits}
         print_json({"data": data.name, "seed": seed, "report": str(page)} | results)
         return
+    heading = ""
     for block in report.blocks:
-        if isinstance(block, Table):
+        if isinstance(block, Heading):
+            heading = f"{block.text.upper()}\n"
+        elif isinstance(block, Table):
+            print(heading, end="")  # Once, and only if the section has a table.
+            heading = ""
             print_table(block._replace(caption=""))
             print()
     print(*report.limits, f"Report: {page}", sep="\n")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from caromlab.agents.bench.results import Standing
+from caromlab.agents.bench.results import Figures, Standing
 from caromlab.agents.bench.run import Benchmark
 from caromlab.agents.scoring.bootstrap import RESAMPLES
 from caromlab.agents.versions import versions
@@ -35,8 +35,14 @@ def _suite(standing: Standing) -> dict[str, Any]:
         "reference": standing.reference,
         "ceilings": standing.ceilings,
         "people": intervals(standing.people),
+        "people_by_difficulty": _by_level(standing.people_by_difficulty),
+        "scenes_by_difficulty": {level: int(at.sum()) for level, at in standing.levels.items()},
         "agents": {agent: _entry(standing, agent) for agent in standing.entries},
     }
+
+
+def _by_level(figures: dict[str, Figures]) -> dict[str, Any]:
+    return {level: intervals(each) for level, each in figures.items()}
 
 
 def _entry(standing: Standing, agent: str) -> dict[str, Any]:
@@ -44,7 +50,7 @@ def _entry(standing: Standing, agent: str) -> dict[str, Any]:
     gaps = standing.least_alike(agent, LEAST_ALIKE) if entry.likeness else {}
     return {
         "skill": intervals(entry.skill),
-        "by_difficulty": {level: intervals(each) for level, each in entry.by_difficulty.items()},
+        "by_difficulty": _by_level(entry.by_difficulty),
         "likeness": intervals(entry.likeness),
         "share_of_ceiling": intervals(entry.share_of_ceiling),
         "minus_reference": intervals(standing.differences(agent)),

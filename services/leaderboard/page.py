@@ -11,16 +11,27 @@ from caromlab.agents.versions import versions
 from caromlab.services.leaderboard import charts, tables
 from caromlab.services.leaderboard.document import LEAST_ALIKE
 from caromlab.services.reports.fit_tables import narrow
-from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Text, write_page
+from caromlab.services.reports.page import (
+    Block,
+    Chart,
+    Code,
+    Details,
+    Heading,
+    Notice,
+    Text,
+    write_page,
+)
 
 
 def write_leaderboard(result: Benchmark, path: Path) -> None:
-    """Suites with people come first."""
+    """Failures and a summary, then each suite."""
     blocks: list[Block] = [Notice(line) for line in [*tables.failure_lines(result), *result.notes]]
     traces = {(each.agent, each.traceback): None for each in result.failures if each.traceback}
     for agent, traceback in traces:
-        blocks.append(Details(f"Where {agent} failed", list(map(Text, traceback.splitlines()))))
-    for standing in sorted(result.standings.values(), key=lambda each: not each.people):
+        blocks.append(Details(f"Where {agent} failed", [Code(traceback)]))
+    if len(result.standings) > 1:
+        blocks.append(tables.summary_table(result))
+    for standing in tables.in_page_order(result):
         blocks.extend(_section(standing, result.agents))
     stamp = ", ".join(f"{name} {version}" for name, version in versions().items())
     seeds = ", ".join(map(str, result.seeds))
@@ -36,10 +47,10 @@ def write_leaderboard(result: Benchmark, path: Path) -> None:
 def _section(standing: Standing, named: tuple[str, ...]) -> Iterator[Block]:
     suite, count = standing.loaded.suite, len(standing.loaded.episodes)
     yield Heading(suite.name)
-    credit = f" Data: {STUDIES[suite.study].credit}" if suite.study else ""
+    credit = f" Data: {STUDIES[suite.study].credit}." if suite.study else ""
     yield Text(f"{count} scenes. {suite.summary}{credit}")
     caption = "Dotted lines mark people's own score, and the noise ceiling." * bool(suite.study)
-    first = [*tables.headline(standing), *standing.entries[standing.reference].skill][0]
+    first = tables.ranked_by(standing)
     caption = f"Ranked by {tables.label(first)}; lines are 95% intervals. {caption}"
     yield Chart(charts.ranking(standing, named), caption)
     if suite.study:

@@ -25,6 +25,15 @@ def headline(standing: Standing) -> list[str]:
     return [key for key in task_profile(standing.loaded.suite.task).headline if key in measured]
 
 
+def ranked_by(standing: Standing) -> str:
+    return [*headline(standing), *standing.entries[standing.reference].skill][0]
+
+
+def in_page_order(result: Benchmark) -> list[Standing]:
+    """Suites with people come first."""
+    return sorted(result.standings.values(), key=lambda each: not each.people)
+
+
 def overview(standing: Standing) -> Table:
     """The main figures, in a form that fits 80 columns."""
     skill, likeness = list(standing.entries[standing.reference].skill), headline(standing)[:2]
@@ -63,13 +72,30 @@ def skill_table(standing: Standing) -> Table:
 
 
 def difficulty_tables(standing: Standing) -> Iterator[Table]:
-    levels = list(standing.entries[standing.reference].by_difficulty)
+    players = {agent: entry.by_difficulty for agent, entry in standing.entries.items()}
+    players |= {"people": standing.people_by_difficulty} if standing.people else {}
+    columns = [f"{level} ({scenes.sum()} scenes)" for level, scenes in standing.levels.items()]
     for key in standing.entries[standing.reference].skill:
-        figures = {
-            agent: {level: each[key] for level, each in entry.by_difficulty.items()}
-            for agent, entry in standing.entries.items()
-        }
-        yield _table(figures, levels, f"{label(key).capitalize()}, by difficulty.")
+        rows = [
+            [player, *(figures[key] for figures in by_level.values())]
+            for player, by_level in players.items()
+            if all(key in figures for figures in by_level.values())
+        ]
+        yield Table(["agent", *columns], rows, f"{label(key).capitalize()}, by difficulty.")
+
+
+def summary_table(result: Benchmark) -> Table:
+    """Where each named agent stands on each suite, by the figure that ranks it."""
+    rows: list[list[object]] = []
+    for agent in result.agents:
+        played = [each for each in in_page_order(result) if agent in each.entries]
+        for standing in played:
+            key, entries, other = ranked_by(standing), standing.entries, standing.reference
+            place = f"{list(entries).index(agent) + 1} of {len(entries)}"
+            name = agent if standing is played[0] else ""
+            own = [name, standing.loaded.suite.name, label(key), entries[agent].figures[key], place]
+            rows.append([*own, f"{other} {format_cell(entries[other].figures[key].value)}"])
+    return Table(["agent", "suite", "ranked by", "value", "place", "compare with"], rows)
 
 
 def likeness_table(standing: Standing) -> Table:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.fitting.compare import Comparison
@@ -33,14 +34,15 @@ def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
 
 def narrow(table: Table, names: int = 1) -> list[Table]:
     """A table of intervals in parts that fit a page, each starting with its columns of names."""
-    firsts = range(names, len(table.columns), _WIDEST)
+    count = len(table.columns) - names
+    parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST))
     return [
         Table(
-            [*table.columns[:names], *table.columns[first : first + _WIDEST]],
-            [[*row[:names], *row[first : first + _WIDEST]] for row in table.rows],
-            table.caption if first == firsts[-1] else "",
+            [table.columns[i] for i in (*range(names), *part)],
+            [[row[i] for i in (*range(names), *part)] for row in table.rows],
+            table.caption if part is parts[-1] else "",
         )
-        for first in firsts
+        for part in parts
     ]
 
 

@@ -29,6 +29,12 @@ class Notice(NamedTuple):
     text: str
 
 
+class Code(NamedTuple):
+    """Text whose lines and spaces are kept."""
+
+    text: str
+
+
 class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
@@ -52,7 +58,7 @@ class Details(NamedTuple):
     blocks: Sequence["Block"]
 
 
-Block = Heading | Text | Notice | Table | Chart | Details
+Block = Heading | Text | Notice | Code | Table | Chart | Details
 
 
 def write_page(
@@ -74,7 +80,7 @@ def format_cell(value: object) -> str:
     if isinstance(value, Estimate):
         if math.isnan(value.value) or math.isnan(value.low):
             return format_cell(value.value)
-        digits = _decimals(value.value)
+        digits = _decimals(max(abs(value.value), abs(value.low), abs(value.high)))
         return f"{value.value:.{digits}f} [{value.low:.{digits}f}, {value.high:.{digits}f}]"
     if isinstance(value, float) and 1e-15 < abs(value) < 5e-4:
         return f"{value:.1e}"

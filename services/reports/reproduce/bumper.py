@@ -18,12 +18,12 @@ from caromlab.agents.scoring.measures import deviations, scene_means, trial_scor
 from caromlab.agents.scoring.scores import estimate
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.reach import is_qualitative
-from caromlab.services.reports.page import Details, Text
+from caromlab.services.reports.page import Code, Details, Text
 from caromlab.services.reports.reproduce import bumper_figures as figures
 from caromlab.services.reports.reproduce.bumper_features import analyse_features
 from caromlab.services.reports.reproduce.panels import scene_names
 from caromlab.services.reports.reproduce.report import Finding, Report, measured
-from caromlab.services.reports.reproduce.time_courses import time_courses
+from caromlab.services.reports.reproduce.time_courses import KEY, time_courses
 
 TITLE = "Physical predictions over time"
 CITATION = "Smith, Dechter, Tenenbaum and Vul (2013)"
@@ -32,6 +32,16 @@ FOLDS = 5
 _PRESSING = ("any_r", "any_r_late", "deviation", "deviation_by_table")
 _CHOOSING = ("choice_r", "choice_r_unweighted")
 _TRIALS_PER_SHEET = 10
+_EQUATIONS = """\
+R, G, U: the shares of paths that end in red, in green, and in neither.
+
+(1) score        = 20 + 100 (share of time correct - share of time wrong)
+(2) P(any)       = ((R + G)^alpha + gamma) / ((R + G)^alpha + U^alpha + gamma)
+(3) P(red | any) = R^beta / (R^beta + G^beta)
+(4) loss         = sum over all steps of the distance between people's and the model's (red, green)
+(5) model score  = 20 + 100 (mean over the trial of P(correct) - P(wrong))
+(6) deviation    = mean of the distance in (4) over one trial\
+"""
 
 
 def analyse(report: Report, data: Dataset, seed: int) -> None:
@@ -43,8 +53,9 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
     report.section(
         "Predictions over time",
         "Elapsed time alone predicts who holds a key, since no one does at first and nearly "
-        "everyone does later. So the any-key r stands beside that of the clock, and beside two "
-        "measures that the clock cannot carry: the r after 1.5 s and the mean deviation.",
+        "everyone does later. So each measure stands beside that of the clock, which presses at "
+        "people's mean rate for that time and guesses the colour. It explains less after 1.5 s, "
+        "and the deviation counts the colour too.",
     )
     report.find(
         measured(_PRESSING, ours | baseline, ceilings) + measured(_CHOOSING, ours, ceilings),
@@ -87,17 +98,13 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
 
 
 def _people(report: Report, data: Dataset) -> None:
-    report.section(
-        "People",
-        "A trial's score is 20 + 100 \N{MULTIPLICATION SIGN} (the share of time on the correct key "
-        "\N{MINUS SIGN} the share on the wrong one): equation 1.",
-    )
+    report.section("People", "Each trial is scored by equation 1, below.")
     report.cannot(
         "The tables and responses of the 2013 study are not available, so none of its values can "
         "be reproduced exactly. They are from another data set, and are shown for comparison."
     )
     for source in list(report.published)[1:]:
-        report.cannot(f"“{source}” is its authors' own, later model, and is not run here.")
+        report.cannot(f"The column “{source}” quotes a later model, which is not run here.")
     mean = estimate(data, data.shares)["mean_score"]
     findings = [Finding("mean_score", "mean trial score", "people", mean)]
     if len(data.people) > 1:
@@ -125,6 +132,7 @@ def _fit(report: Report, data: Dataset, seed: int) -> tuple[dict[str, Floats], d
         "fitted, and figures show the fit to all tables. Values marked CV are cross-validated in "
         f"{FOLDS} folds by table.",
     )
+    report.blocks.append(Code(_EQUATIONS))
     if hidden_rows(data).any():
         text = "While the ball is hidden, the model simulates on from where it was last seen."
         report.blocks.append(Text(text))
@@ -170,7 +178,7 @@ def _deviation(
         ("poor_fit", worst, "Like Figure 6. Of the harder half, the tables fitted worst."),
     ):
         if scenes:
-            caption += " Numbers on the path are seconds."
+            caption += f" {KEY}"
             report.plot(name, time_courses(data, belief, scenes), caption)
 
 
@@ -194,7 +202,8 @@ def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence
     scores = {"people": people, "online": model, "difference": people - model}
     report.find(Finding("qualitative_score", label, who, value) for who, value in scores.items())
     shown = tables[:_TRIALS_PER_SHEET]
-    report.plot("qualitative", time_courses(data, belief, shown), "Like Figure 7.")
+    caption = f"Like Figure 7. {KEY}"
+    report.plot("qualitative", time_courses(data, belief, shown), caption)
 
 
 def _every_trial(report: Report, data: Dataset, belief: Floats) -> None:
@@ -203,5 +212,5 @@ def _every_trial(report: Report, data: Dataset, belief: Floats) -> None:
         scenes = range(len(data.scenes))[first : first + _TRIALS_PER_SHEET]
         names = scene_names(data, scenes)
         plot = time_courses(data, belief, scenes)
-        chart = report.chart(f"time_courses_{sheet:02}", plot, "Numbers on the path are seconds.")
-        report.blocks.append(Details(f"{names[0]} to {names[-1]}", [chart]))
+        chart = report.chart(f"time_courses_{sheet:02}", plot, KEY)
+        report.blocks.append(Details(" to ".join(dict.fromkeys([names[0], names[-1]])), [chart]))

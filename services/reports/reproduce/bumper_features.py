@@ -33,42 +33,50 @@ def analyse_features(report: Report, data: Dataset, people: Floats, model: Float
         report.cannot(f"The regressions on trial features need at least {MIN_TABLES} tables.")
         return
     regression = Regression({_MODEL: model, **features}, people)
-    report.find(
-        _table(regression, "features", list(FEATURES), _TABLE_1),
-        "Like Table 1. The regression has the paper's four predictors, and each partial r is given "
-        "the rest of those four.",
+    report.find_across(
+        "Predictor",
+        _correlations(regression, "features", list(FEATURES), _TABLE_1),
+        "Like Table 1. A partial r is given the paper's predictors: (3), (4), (7) and (8).",
     )
+    report.find(_explained(regression, "features", _TABLE_1, "(3), (4), (7) and (8)"))
     _say_selected(report, "Alone", regression.select(list(FEATURES)))
-    both = "online + features"
+    both, predictors = "online + features", [_MODEL, *_TABLE_2]
+    report.find_across(
+        "Predictor",
+        _correlations(regression, both, [_MODEL], predictors),
+        "Like Table 2. A partial r is given the paper's predictors: the model, (4) and (7).",
+    )
     f, freedom, p = regression.f_test(_TABLE_2, [_MODEL])
     report.find(
         [
-            *_table(regression, both, [_MODEL], [_MODEL, *_TABLE_2]),
+            *_explained(regression, both, predictors, "the model, (4) and (7)"),
             Finding("added_f", f"F(2, {freedom}) for adding (4) and (7) to the model", both, f),
             Finding("added_p", "p of that F", both, p),
-        ],
-        "Like Table 2. The regression has the model's score and the paper's two remaining "
-        "predictors, and each partial r is given the rest of those three.",
+        ]
     )
     _say_selected(report, "Beside the model", regression.select(list(FEATURES), keep=[_MODEL]))
 
 
-def _table(
+def _correlations(
     regression: Regression, model: str, new: Sequence[str], predictors: Sequence[str]
-) -> list[Finding]:
+) -> dict[str, list[Finding]]:
     """The plain r of what is `new` to the reader, and the partial r of every feature."""
-    everything = list(dict.fromkeys([*new, *FEATURES]))
-    r2 = "R\N{SUPERSCRIPT TWO}"
+    return {
+        "r": [Finding(f"r:{name}", _LABELS[name], model, regression.r(name)) for name in new],
+        "Partial r": [
+            Finding(f"partial_r:{name}", _LABELS[name], model, regression.r(name, predictors))
+            for name in dict.fromkeys([*new, *FEATURES])
+        ],
+    }
+
+
+def _explained(
+    regression: Regression, model: str, predictors: Sequence[str], named: str
+) -> list[Finding]:
+    r2, everything = "R\N{SUPERSCRIPT TWO}", list(dict.fromkeys([*predictors, *FEATURES]))
     return [
-        *(Finding(f"r:{name}", f"r, {_LABELS[name]}", model, regression.r(name)) for name in new),
-        *(
-            Finding(
-                f"partial_r:{n}", f"partial r, {_LABELS[n]}", model, regression.r(n, predictors)
-            )
-            for n in everything
-        ),
-        Finding("r2", f"{r2}, the paper's predictors", model, regression.r2(predictors)),
-        Finding("r2_all", f"{r2}, with all eight features", model, regression.r2(everything)),
+        Finding("r2", f"{r2} of {named}", model, regression.r2(predictors)),
+        Finding("r2_all", f"{r2} with all eight features", model, regression.r2(everything)),
     ]
 
 

@@ -88,7 +88,8 @@ def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
         "authors' method from their published model outputs. A difference is sequential minus "
         "uniform, with a paired interval.",
     )
-    report.plot("judgments", figures.judgments(data, beliefs), "Like Figure 3A.")
+    caption = "Like Figure 3A. Each point is a hole of a world; a perfect model lies on the line."
+    report.plot("judgments", figures.judgments(data, beliefs), caption)
 
 
 def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> None:
@@ -105,14 +106,14 @@ def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> N
     for term, formula in (("intercept", Moments.intercept), ("slope", Moments.slope)):
         for name, effort in efforts.items():
             fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row).estimate()
-            findings.append(Finding(f"rt_{term}", term, name, fitted))
+            findings.append(Finding(f"rt_{term}", f"{term} of the line", name, fitted))
     slow = int(np.count_nonzero(efforts["sequential"] > FAST_LOG_EFFORT))
     r_slow = rt_r_when_slow(data, efforts["sequential"])
     report.find(
         [
             *findings,
             Finding("rt_r_slow", "r without the fast cluster", "sequential", r_slow),
-            Finding("slow_worlds", f"worlds then left, of {len(data.scenes)}", "sequential", slow),
+            Finding("slow_worlds", f"worlds outside it, of {len(data.scenes)}", "sequential", slow),
         ],
         f"The fast cluster is the worlds with mean log collisions of {FAST_LOG_EFFORT} or less.",
     )

@@ -94,15 +94,15 @@ def _distances(report: Report, data: Dataset, results: Mapping[str, GazeResult])
     )
     caption = "Like Figure 3D. Each point is a world; black is the mean with its 95% interval."
     report.plot("gaze_distances", gaze_distances(data, distances_px), caption)
-    report.find(
-        (
-            Finding(f"weight:{feature}", f"weight, {label.lower()}", name, weights[feature])
-            for feature, label in _LABELS.items()
-            for name, result in results.items()
-            if feature in (weights := result.model.weights)
-        ),
-        "The regression's weights. The paper does not report them.",
-    )
+    weights = {
+        name.capitalize(): [
+            Finding(f"weight:{feature}", _LABELS[feature], name, weight)
+            for feature, weight in result.model.weights.items()
+        ]
+        for name, result in results.items()
+    }
+    caption = "The regression's weights. The paper does not report them."
+    report.find_across("Weight of", weights, caption)
 
 
 def _pictures(

@@ -80,6 +80,22 @@ class Report:
         self.findings += found
         self.blocks.append(self._table(found, caption))
 
+    def find_across(
+        self, heading: str, columns: Mapping[str, Iterable[Finding]], caption: str
+    ) -> None:
+        """As `find`, with a row for each label, and the published values after each column."""
+        cells: dict[str, dict[str, object]] = {}
+        for name, findings in columns.items():
+            found = list(findings)
+            self.findings += found
+            cells[name] = {finding.label: finding.ours for finding in found}
+            for finding in found:
+                for source, value in self._published(finding.measure, finding.model).items():
+                    cells.setdefault(f"{name}: {source}", {})[finding.label] = value
+        labels = dict.fromkeys(label for column in cells.values() for label in column)
+        rows = [[label, *(column.get(label, "") for column in cells.values())] for label in labels]
+        self.blocks.append(Table([heading, *cells], rows, caption))
+
     def plot(self, name: str, plot: Plot, caption: str) -> None:
         self.blocks.append(self.chart(name, plot, caption))
 
@@ -96,8 +112,8 @@ class Report:
             "Model": [finding.model for finding in findings],
             "Ours": [finding.ours for finding in findings],
         }
-        if any(math.isfinite(finding.ceiling) for finding in findings):
-            columns["Noise ceiling"] = [finding.ceiling for finding in findings]
+        if any(ceilings := ["" if math.isnan(f.ceiling) else f.ceiling for f in findings]):
+            columns["Noise ceiling"] = ceilings
         for source, values in self.published.items():
             if any(cells := [values.get((f.measure, f.model), "") for f in findings]):
                 columns[source] = cells

@@ -12,9 +12,10 @@ from caromlab.services.reports.reproduce.report import Report
 from caromlab.services.reports.style import paper_style
 
 _GUIDE = (
-    "Every value under “Ours” was computed in this run. Brackets hold 95% bootstrap intervals "
-    "over five or more scenes. The noise ceiling is what a perfect model would score against "
-    "this many people; for an error it is a floor."
+    "Published values stand in columns that name their source; all others were computed in this "
+    "run. Brackets hold 95% intervals from resampling scenes, if there are five or more. The noise "
+    "ceiling is what a perfect model would score against this many people; for an error it is a "
+    "floor."
 )
 
 
@@ -23,17 +24,22 @@ def reproduce(data: Dataset, seed: int = 0) -> Report:
     paper = importlib.import_module(f"{__package__}.{data.task.name}")
     report = Report(
         title=f"{paper.TITLE}: {data.name}",
-        subtitle=f"The analyses of {paper.CITATION}. {_describe(data)} Seed {check_seed(seed)}.",
+        subtitle=f"The analyses of {paper.CITATION}, on {_size(data)}. Seed {check_seed(seed)}.",
         published=published_for(data.task.name, data.name),
-        blocks=[Text(_GUIDE), *map(Notice, remarks(data))],
+        blocks=[*_credit(data), Text(_GUIDE), *map(Notice, remarks(data))],
     )
     with paper_style():
         paper.analyse(report, data, seed)
     return report
 
 
-def _describe(data: Dataset) -> str:
-    size = "Analysed: {people} people, {scenes} scenes, {trials} trials.".format(**summary(data))
-    if study := STUDIES.get(data.name):
-        return f"Data: {study.credit}. Licence: {study.licence}. {size}"
-    return size
+def _size(data: Dataset) -> str:
+    size = summary(data)
+    nouns = {"people": "person", "scenes": "scene", "trials": "trial"}
+    counts = [f"{size[many]:,} {one if size[many] == 1 else many}" for many, one in nouns.items()]
+    return "{}, {} and {}".format(*counts)
+
+
+def _credit(data: Dataset) -> list[Text]:
+    study = STUDIES.get(data.name)
+    return [Text(f"Data: {study.credit}. Licence: {study.licence}.")] if study else []

@@ -26,11 +26,14 @@ from caromlab.services.reports.reproduce.panels import scene_names
 from caromlab.services.reports.reproduce.report import Plot
 from caromlab.services.reports.style import GREEN, NONE, PAGE_WIDTH_IN, PEOPLE, RED
 
+KEY = "Headings give trial scores. Numbers on the path are seconds."
+
 _CELL_IN = (PAGE_WIDTH_IN / 2, 1.45)
 _TABLE_IN = (1.55, 1.0)
 _CHART_IN = (1.65, 0.96)
 _CHART_LEFT_IN, _BOTTOM_IN, _LEGEND_IN = 1.78, 0.2, 0.3
-_FILL_OPACITY = 0.6
+_FILL_OPACITY = 0.5
+_MODEL_RED, _MODEL_GREEN = "#7a0c12", "#075c33"
 
 
 def time_courses(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Plot:
@@ -63,8 +66,9 @@ def _headings(data: Dataset, belief: Floats) -> list[str]:
     )
     deviation = scene_means(deviations(belief, data.shares), data.scene_of_row)
     return [
-        f"{name:.16}: ends {data.task.actions[data.answers[i]]}; score {people[i]:.0f}, "
-        f"model's {model[i]:.0f}; deviation {deviation[i]:.2f}"
+        f"{name:.16}: ends {data.task.actions[data.answers[i]]}; "
+        + f"people {people[i]:.0f}, model {model[i]:.0f}; ".replace("-", "\N{MINUS SIGN}")
+        + f"deviation {deviation[i]:.2f}"
         for i, name in enumerate(scene_names(data))
     ]
 
@@ -116,7 +120,9 @@ def _chart(
     frame += [[(t, 0), (t, -0.03)] for t in ticks_s]
     changes = np.flatnonzero(np.diff(hidden, prepend=False, append=False))
     unseen = [[(t, 1.025) for t in span] for span in np.r_[0, time_s][changes].reshape(-1, 2)]
-    _lines(ax, edges(model), PEOPLE, 0.9, inside)
+    red, green = edges(model)
+    _lines(ax, [red], _MODEL_RED, 0.9, inside)
+    _lines(ax, [green], _MODEL_GREEN, 0.9, inside, "dashed")
     _lines(ax, frame, "0.3", 0.5, inside)
     _lines(ax, unseen, NONE, 3, inside)
     for tick_s in ticks_s:
@@ -128,16 +134,21 @@ def _chart(
         )
 
 
-def _lines(ax: Axes, lines: Sequence[Any], colour: str, width: float, place: Transform) -> None:
-    drawn = LineCollection(lines, colors=colour, linewidths=width, transform=place)
+def _lines(
+    ax: Axes, lines: Sequence[Any], colour: str, width: float, place: Transform, style: str = "-"
+) -> None:
+    drawn = LineCollection(
+        lines, colors=colour, linewidths=width, linestyles=style, transform=place
+    )
     ax.add_collection(drawn, autolim=False)
 
 
 def _legend(figure: Figure, any_hidden: bool) -> None:
     handles = [
-        Patch(facecolor=RED, alpha=_FILL_OPACITY, label="people holding red (from below)"),
-        Patch(facecolor=GREEN, alpha=_FILL_OPACITY, label="people holding green (from above)"),
-        Line2D([], [], color=PEOPLE, linewidth=0.9, label="model"),
+        Patch(facecolor=RED, alpha=_FILL_OPACITY, label="people on red (from below)"),
+        Patch(facecolor=GREEN, alpha=_FILL_OPACITY, label="people on green (from above)"),
+        Line2D([], [], color=_MODEL_RED, linewidth=0.9, label="model, red"),
+        Line2D([], [], color=_MODEL_GREEN, linewidth=0.9, linestyle="--", label="model, green"),
         *([Line2D([], [], color=NONE, linewidth=3, label="ball hidden")] if any_hidden else []),
     ]
-    figure.legend(handles=handles, loc="upper center", ncols=4, fontsize=7.5)
+    figure.legend(handles=handles, loc="upper center", ncols=5, fontsize=7.5, columnspacing=1.2)

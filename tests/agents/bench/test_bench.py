@@ -61,6 +61,9 @@ def test_likeness_is_that_of_the_agents_own_predictions(with_people):
     assert standing.people["accuracy"].value == pytest.approx(0.715, abs=0.001)
     levels = [each["accuracy"].value for each in entry.by_difficulty.values()]
     assert levels == sorted(levels, reverse=True)
+    correct = study.shares[np.arange(150), study.answers]
+    hard = standing.people_by_difficulty["hard"]["accuracy"].value
+    assert hard == pytest.approx(correct[standing.levels["hard"]].mean())
 
 
 def test_a_paired_difference_is_tighter_than_its_two_figures(with_people):
@@ -99,9 +102,10 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
     assert "crashed: ZeroDivisionError" in raised
     assert "(plinko-ood-v1 at ood_0)" in raised
     assert "1 // 0" in result.failures[0].traceback
+    assert result.failures[0].traceback.count("File ") == 1
     assert "crashed: its process ended with code 7" in exited
     assert "bad answer: an action is a whole number from 0 to 2, not 3" in answered
-    assert "did not load" in absent
+    assert "did not load: cannot be imported" in absent
     (kept,) = result.standings["plinko-ood-v1"].entries.values()
     assert kept.skill["accuracy"].value == pytest.approx(1 / 3, abs=0.1)
     assert set(psutil.Process().children()) <= before
