@@ -44,16 +44,18 @@ def fetch(recording: Path, /, *, address: str = "", json: Json = False) -> int:
     Parameters
     ----------
     recording
-        The session's recording. The files are put beside it.
+        The session's recording. The files, and their pictures for Data Viewer, go beside it.
     address
         The host PC's IP address, if it has changed since the session.
     """
+    from caromlab.services.tracking.backdrops import write_backdrops
     from caromlab.streaming.errors import StreamingError
     from caromlab.streaming.eyelink.transfer import fetch_session
 
     files = list(fetch_session(recording, address))
     if not files:
         raise StreamingError(f"{recording}: this session had no EyeLink")
+    write_backdrops(recording)
     if json:
         print_json([{"name": f.name, "path": str(f.path), "problem": f.problem} for f in files])
     else:

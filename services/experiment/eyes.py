@@ -22,6 +22,8 @@ _BEEPS = {
     "error": [Tone(0, 220, 0.15)],
 }
 _REHEARSAL_KEYS = {"calibrate": ("c", "v", "escape"), "drift_check": ("space",)}
+_LEAD_IN_S = 0.1
+"""A tracker that has just started recording needs this long to find the eye's first fixation."""
 _STALE_S = 0.25
 """Gaze that is older than this holds no fixation."""
 
@@ -57,7 +59,10 @@ def fixate(stage: Stage) -> bool:
         return True
     if protocol.fixation == "drift-check":
         with stage.operator.has_screen():
-            return _Setup(stage).run("drift_check").ok
+            if not _Setup(stage).run("drift_check").ok:
+                return False
+        stage.hold(View(cross=True), _LEAD_IN_S)
+        return True
     return _Gate(stage).run()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from caromlab.envs.arrays import Observation
+from caromlab.envs.shapes import Picture
 from caromlab.envs.task import get_task
 from caromlab.streaming.messages.task import Ball, Thought, Trial
 
@@ -36,6 +37,8 @@ class Adapter:
     test_scenes: Callable[[], list[Any]]
     practice_scenes: Callable[[], list[Any]]
     """The built-in stimuli."""
+    picture: Callable[[Any, str], Picture]
+    """A scene as the participant sees it at the onset, in a condition."""
     showing: Callable[["Stage", Any, int], Showing]
     """Make a scene ready as the trial of this number."""
     example: Callable[["Stage", int], None]

@@ -75,18 +75,20 @@ def _window_has_moved_on(message: Message) -> bool:
 
 def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
     """Those of earlier links and earlier runs too, which the recording lists."""
+    from caromlab.services.tracking.backdrops import write_backdrops
     from caromlab.streaming.eyelink.transfer import fetch_session
 
     patience_s, bus.timeout_s = bus.timeout_s, min(bus.timeout_s, _FLUSH_S)
     with contextlib.suppress(HubError):  # Without a hub, these files matter all the more.
         bus.flush()
     bus.timeout_s = patience_s
-    for name, path, problem in fetch_session(
-        setting.recording,
-        "",
-        setting.tracker.faults.transfer,
-        lambda: (worker.running(), bus.poll()),
-    ):
+
+    def meanwhile() -> None:
+        worker.running()
+        bus.poll()
+
+    fault = setting.tracker.faults.transfer
+    for name, path, problem in fetch_session(setting.recording, "", fault, meanwhile):
         note = Note(kind="tracker_file", text=f"{name} is saved as {path.name}")
         if problem:
             retry = f'caromlab gaze fetch "{setting.recording}"'
@@ -96,6 +98,7 @@ def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
             )
             print(f"caromlab: {note.text}", file=sys.stderr)
         bus.send(note)
+    write_backdrops(setting.recording, meanwhile)
 
 
 class GazeProcess:

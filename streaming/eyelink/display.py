@@ -5,6 +5,7 @@ pylink calls these by name, from inside `doTrackerSetup` and `doDriftCorrect`.
 
 import contextlib
 import io
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -15,17 +16,25 @@ from PIL import Image, ImageDraw
 from caromlab.streaming.eyelink import codes
 from caromlab.streaming.eyelink.link import is_up
 from caromlab.streaming.gaze.source import Clock, Window
-from caromlab.streaming.messages.gaze import Camera, SetupView
+from caromlab.streaming.messages.gaze import Camera, SetupResult, SetupView
 
-MENU = "Return: camera view     C: calibrate     V: validate     Esc: leave"
-
+_KEYS = "Return: camera view     C: calibrate     V: validate     Esc: leave"
 _FRAME_EVERY_S = 1 / 15
 _OVERLAY_COLOURS = {3: "lime", 4: "red", 5: "red", 6: "lime", 7: "red"}
 
 
+def menu_text(so_far: SetupResult) -> str:
+    """The setup's menu, which says whether leaving it now would pass the gate."""
+    if math.isnan(so_far.max_error_deg):
+        return f"Eye tracker setup: calibrate, then validate.\n{_KEYS}"
+    return f"{'Passed' if so_far.ok else 'Not passed'}: {so_far.text}.\n{_KEYS}"
+
+
 class Forwarder:
+    """`meanwhile` is called at each poll for keys, and gives the menu's text."""
+
     def __init__(
-        self, pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], None]
+        self, pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], str]
     ) -> None:
         self._pylink, self._link, self._window = pylink, link, window
         self._clock, self._meanwhile = clock, meanwhile
@@ -37,7 +46,7 @@ class Forwarder:
         self._overlay_size = (1, 1)
         self._overlay_scale = (1.0, 1.0)
         self.cancelled = False
-        self.menu = ""
+        self._menu = meanwhile()
 
     def _show(self, **changes: Any) -> None:
         view = msgspec.structs.replace(self._view, **changes)
@@ -47,7 +56,7 @@ class Forwarder:
     # Targets
 
     def setup_cal_display(self) -> None:
-        self._show(target_px=None, text=self.menu, camera=False)
+        self._show(target_px=None, text=self._menu, camera=False)
 
     clear_cal_display = exit_image_display = setup_cal_display
 
@@ -65,15 +74,17 @@ class Forwarder:
     def play_beep(self, beepid: int) -> None:
         beep = codes.BEEPS.get(beepid, "")
         # The closing beep is the only sign that the targets are over.
-        self._show(beep=beep, text="" if beep == "target" else self.menu)
+        self._show(beep=beep, text="" if beep == "target" else self._menu)
 
     def alert_printf(self, msg: str) -> None:
-        self._show(text=f"{msg}\n{self.menu}")
+        self._show(text=f"{msg}\n{self._menu}")
 
     # Input
 
     def get_input_key(self) -> list[Any]:
-        self._meanwhile()
+        old, self._menu = self._menu, self._meanwhile()
+        if old != self._menu and self._view.text.endswith(old):
+            self._show(text=self._view.text.removesuffix(old) + self._menu)
         names = self._window.keys()
         if names is None or not is_up(self._link):
             self.cancelled = True
@@ -89,11 +100,11 @@ class Forwarder:
 
     def setup_image_display(self, width: int, height: int) -> int:
         self._overlay_size = (width, height)
-        self._show(target_px=None, text=self.menu, camera=True)
+        self._show(target_px=None, text=self._menu, camera=True)
         return 1
 
     def image_title(self, title: str) -> None:
-        self._show(text=f"{title}\n{self.menu}")
+        self._show(text=f"{title}\n{self._menu}")
 
     def set_image_palette(
         self, red: Sequence[int], green: Sequence[int], blue: Sequence[int]
@@ -148,7 +159,7 @@ def key_code(name: str) -> int:
 
 @contextlib.contextmanager
 def forwarding(
-    pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], None]
+    pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], str]
 ) -> Iterator[Forwarder]:
     """Register a forwarder as pylink's display, which must be of pylink's own class."""
     base = pylink.EyeLinkCustomDisplay

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.eyelink import codes, link
 from caromlab.streaming.eyelink.clock import TrackerClock
-from caromlab.streaming.eyelink.display import MENU, forwarding
+from caromlab.streaming.eyelink.display import Forwarder, forwarding, menu_text
 from caromlab.streaming.eyelink.reader import drain
 from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
 from caromlab.streaming.eyelink.viewer import Line, ViewerLines
@@ -27,6 +27,7 @@ from caromlab.streaming.messages.task import Scene
 SILENCE_S = 2.0
 RETRY_S = 1.0
 _CHECK_EVERY_S = 0.25
+_REPORT_WAIT_MS, _REPORT_POLL_MS = 500, 10
 
 
 class EyeLinkSource(Source):
@@ -41,7 +42,7 @@ class EyeLinkSource(Source):
         self._link: Any = None
         self._out: list[Message] = []
         self._lines: deque[Line] = deque()
-        self._viewer = ViewerLines(clock())
+        self._viewer = ViewerLines(clock(), screen.size_px)
         self._texts: deque[str] = deque(maxlen=1000)
         self._last: Row | None = None
         self._retry_due_s = self._check_due_s = -math.inf
@@ -197,36 +198,46 @@ class EyeLinkSource(Source):
 
     def _set_up(self, request: SetupRequest, window: Window) -> SetupResult:
         assert request.action != "cancel"
+        calibrating = request.action == "calibrate"
+        judge = judge_calibration if calibrating else judge_drift
         self._texts.clear()
         summary_before = self._link.getCalibrationMessage()
-        with forwarding(self._pylink, self._link, window, self._clock, self._listen) as display:
-            if request.action == "calibrate":
-                display.menu = MENU
-                display.setup_cal_display()
-                self._link.doTrackerSetup()
-                accepted = not display.cancelled
-            else:
-                accepted = self._check_drift(request)
-        self._drain()
-        texts = list(self._texts)
+
+        def verdict() -> SetupResult:
+            return judge(self._texts, self.tracker.eye, self._settings)
+
+        def meanwhile() -> str:
+            """Called from inside pylink, which an exception must not cross."""
+            with contextlib.suppress(RuntimeError):
+                self._drain()
+                self._out += self._tracker_clock.poll()
+            return menu_text(verdict()) if calibrating else ""
+
+        with forwarding(self._pylink, self._link, window, self._clock, meanwhile) as display:
+            accepted = self._calibrate(display) if calibrating else self._check_drift(request)
         if (summary := self._link.getCalibrationMessage()) != summary_before:
-            texts.insert(0, summary)  # First, so that the fuller messages overrule it.
-        self._start_recording()
-        cancelled = SetupResult(action=request.action, ok=False, text="it was cancelled")
-        if request.action == "drift_check":
-            return judge_drift(texts, self._settings) if accepted else cancelled
+            self._texts.appendleft(summary)  # First, so that the fuller messages overrule it.
         # A cancelled setup may have replaced the calibration that was validated.
-        result = (
-            judge_calibration(texts, self.tracker.eye, self._settings) if accepted else cancelled
-        )
-        self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
+        cancelled = SetupResult(action=request.action, ok=False, text="it was cancelled")
+        result = self._await_report(verdict) if accepted else cancelled
+        self._start_recording()
+        if calibrating:
+            self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
         return result
 
-    def _listen(self) -> None:
-        """Called from inside pylink, which an exception must not cross."""
-        with contextlib.suppress(RuntimeError):
+    def _await_report(self, verdict: Callable[[], SetupResult]) -> SetupResult:
+        """The host's messages can trail pylink's return, and a new recording would discard them."""
+        for _ in range(_REPORT_WAIT_MS // _REPORT_POLL_MS):
             self._drain()
-            self._out += self._tracker_clock.poll()
+            if not math.isnan((result := verdict()).max_error_deg):
+                break
+            self._pylink.msecDelay(_REPORT_POLL_MS)
+        return result
+
+    def _calibrate(self, display: Forwarder) -> bool:
+        display.setup_cal_display()
+        self._link.doTrackerSetup()
+        return not display.cancelled
 
     def _check_drift(self, request: SetupRequest) -> bool:
         given = math.isfinite(request.x_px + request.y_px)

@@ -1,9 +1,12 @@
 """The messages by which Data Viewer finds trials, their parts and variables in an EDF file."""
 
+import hashlib
 import itertools
 import math
 import re
 from typing import NamedTuple
+
+import msgspec
 
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import InterestAreas
@@ -32,8 +35,15 @@ def as_word(value: object) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]", lambda found: f"~{ord(found[0]):x}~", str(value)) or "."
 
 
+def backdrop_name(scene: Scene, screen_px: tuple[int, int]) -> str:
+    """Where a trial's picture lies, from the EDF file's folder. Equal pictures have one name."""
+    shown = msgspec.msgpack.encode((scene.scene, scene.condition, scene.placement, screen_px))
+    return f"backdrops/{hashlib.sha256(shown).hexdigest()[:16]}.png"
+
+
 class ViewerLines:
-    def __init__(self, since_s: float) -> None:
+    def __init__(self, since_s: float, screen_px: tuple[int, int]) -> None:
+        self._screen_px = screen_px
         self._since_s = since_s  # A snapshot holds trials from before this file.
         self._session: dict[str, object] = {}
         self._scene: Scene | None = None
@@ -48,7 +58,7 @@ class ViewerLines:
             case Scene():
                 unfinished = self._finish({}, _ABORTED)
                 self._scene = message
-                return [*unfinished, Line(f"TRIALID {message.trial}")]
+                return [*unfinished, Line(f"TRIALID {message.trial}"), *self._backdrop(message)]
             case InterestAreas() if self._scene and self._scene.trial == message.trial:
                 boxes = itertools.islice(message.boxes_px.items(), _MOST_AREAS)
                 return [
@@ -60,6 +70,12 @@ class ViewerLines:
             case Ball() if message.t >= self._ball_due_s:
                 return self._ball(message)
         return []
+
+    def _backdrop(self, scene: Scene) -> list[Line]:
+        if scene.placement is None:
+            return []
+        name, (width, height) = backdrop_name(scene, self._screen_px), self._screen_px
+        return [Line(f"!V IMGLOAD CENTER {name} {width // 2} {height // 2}")]
 
     def _step(self, trial: Trial) -> list[Line]:
         mark = Line(f"TRIAL_{trial.event.upper()} {trial.trial}", trial.t)

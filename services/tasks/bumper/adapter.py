@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from caromlab.agents.bumper.trace import Trace
 from caromlab.envs.arrays import Observation
+from caromlab.envs.bumper.drawing import picture
 from caromlab.envs.bumper.observation import observe
 from caromlab.envs.bumper.table import ACTIONS, Table
 from caromlab.envs.bumper.task import TASK
@@ -44,6 +45,7 @@ def _thoughts(trace: object, blank: Thought) -> Iterator[Thought]:
 ADAPTER = Adapter(
     test_scenes=TASK.default_scenes,
     practice_scenes=list,
+    picture=lambda table, condition: picture(table),
     showing=BumperShowing,
     example=_example,
     swap=Table.swap_colours,

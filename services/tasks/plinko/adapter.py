@@ -12,7 +12,7 @@ from caromlab.envs.plinko.observation import observe
 from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import World
 from caromlab.services.tasks.adapter import EXAMPLE_SEED, Adapter
-from caromlab.services.tasks.plinko.showing import PlinkoShowing, play_example
+from caromlab.services.tasks.plinko.showing import PlinkoShowing, play_example, stimulus
 from caromlab.streaming.messages.task import Ball, Path, Thought
 
 _PRACTICE = 2
@@ -47,6 +47,7 @@ def _path(drop: Drop) -> Path:
 ADAPTER = Adapter(
     test_scenes=lambda: TASK.default_scenes()[_PRACTICE:],
     practice_scenes=lambda: TASK.default_scenes()[:_PRACTICE],
+    picture=stimulus,
     showing=PlinkoShowing,
     example=play_example,
     swap=lambda world: world,

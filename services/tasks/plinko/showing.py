@@ -9,6 +9,7 @@ from caromlab.envs.plinko.drawing import picture
 from caromlab.envs.plinko.drops import Drop, true_drop
 from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import World
+from caromlab.envs.shapes import Picture
 from caromlab.services.experiment.display import Tone, View
 from caromlab.services.experiment.person import Behaviour
 from caromlab.services.experiment.stage import Stage
@@ -28,7 +29,7 @@ class PlinkoShowing:
     def __init__(self, stage: Stage, world: World, trial: int) -> None:
         self._stage, self._world, self._trial = stage, world, trial
         condition = stage.rig.protocol.condition or "vision"
-        self._picture = picture(world, cover="ball" if condition == "sound-occluded" else "none")
+        self._picture = stimulus(world, condition)
         self.backdrop = stage.prepare(self._picture)
         heard = stage.rig.protocol.has_sound
         self._covered = stage.prepare(picture(world, cover="box")) if heard else None
@@ -67,6 +68,10 @@ class PlinkoShowing:
         times = ", ".join(f"{tone.time_s:.3f}" for tone in self._tones)
         stage.note("sound", f"trial {self._trial}: sounds at {times} s from now")
         stage.hold(covered, self._tones[-1].time_s + _AFTER_DROP_S)
+
+
+def stimulus(world: World, condition: str) -> Picture:
+    return picture(world, cover="ball" if condition == "sound-occluded" else "none")
 
 
 def drop_tones(drop: Drop) -> list[Tone]:

@@ -1,12 +1,14 @@
 """The real window on a real X server, with real key events."""
 
 import os
+import re
 import subprocess
 import sys
 import time
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from caromlab.envs import shapes
 from caromlab.envs.bumper.task import TASK
@@ -67,7 +69,8 @@ def test_plinko_from_the_instructions_through_calibration_to_an_answer(desktop, 
         world = decode_scene(scene.scene, scene.name)[1]
         expected = scene.placement.to_screen(world.ball_x, 125.0)
         assert centre_of(shapes.BALL, desktop) == pytest.approx(expected, abs=0.5)
-        assert desktop.photograph().getpixel((1270, 790)) == (255, 255, 255)
+        photograph = desktop.photograph()
+        assert photograph.getpixel((1270, 790)) == (255, 255, 255)
         desktop.do("key", "3")
         session.expect(Trial, event="onset", trial=2)
         desktop.do("key", "x", "1")
@@ -78,6 +81,12 @@ def test_plinko_from_the_instructions_through_calibration_to_an_answer(desktop, 
     assert record.counted[0].onset_t == next(flip.t for flip in flips if flip.photodiode)
     assert not record.simulated
     assert record.gaze_simulated
+
+    (tracker_file,) = (tmp_path / "recordings").glob("*.asc")
+    name = re.search(r"!V IMGLOAD CENTER (\S+) 320 200", tracker_file.read_text())[1]
+    box = (0, 20, 560, 400)  # Without the mark of a simulation, and the photodiode's patch.
+    with Image.open(tracker_file.parent / name) as backdrop:
+        assert backdrop.crop(box).tobytes() == photograph.reduce(2).crop(box).tobytes()
 
 
 def test_the_bumper_table_with_held_keys_the_mouse_and_a_lost_focus(desktop, tmp_path):

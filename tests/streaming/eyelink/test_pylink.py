@@ -108,7 +108,7 @@ def test_a_whole_session_s_calls_and_callbacks_run_on_the_real_library(dummy, mo
     source = EyeLinkSource(dummy_module(dummy), TrackerSettings("fake-eyelink"), Screen(), clock)
     window = ScriptedWindow(clock, [], ["escape"])
     assert "no validation" in source.set_up(SetupRequest(action="calibrate"), window).text
-    assert display.MENU in [view.text for view in window.shown]
+    assert any("C: calibrate" in view.text for view in window.shown)
     for script in (["escape"], None):
         window = ScriptedWindow(clock, [], script)
         result = source.set_up(SetupRequest(action="drift_check", x_px=300, y_px=200), window)
@@ -120,7 +120,7 @@ def test_a_whole_session_s_calls_and_callbacks_run_on_the_real_library(dummy, mo
 
 def test_a_camera_frame_passes_through_pylink_s_cross_hair_call(dummy):
     window = ScriptedWindow(ManualClock())
-    with display.forwarding(pylink, dummy, window, window.clock, lambda: None) as forwarder:
+    with display.forwarding(pylink, dummy, window, window.clock, lambda: "") as forwarder:
         forwarder.setup_image_display(4, 2)
         forwarder.set_image_palette([0, 255], [0, 255], [0, 255])
         for line in (1, 2):

@@ -1,6 +1,7 @@
 """The driver, on the fake link."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from PIL import Image
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.eyelink.clock import TrackerClock
-from caromlab.streaming.eyelink.fake import FakeEyeLinkSource, FakeLink
+from caromlab.streaming.eyelink.fake import FakeEyeLinkSource, FakeLink, FakePylink
 from caromlab.streaming.eyelink.link import new_edf_name
 from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
 from caromlab.streaming.gaze.compare import compare_with_file
@@ -192,6 +193,27 @@ def test_a_drift_check_is_gated(key, offset_deg, ok, start):
     assert source.tracker.connected
 
 
+@pytest.mark.parametrize(
+    ("eyes", "ok"), [([], False), (["LEFT"], False), (["LEFT", "RIGHT"], True)]
+)
+def test_a_drift_check_waits_for_each_eye_s_offset_and_fails_without(eyes, ok, start, monkeypatch):
+    source, clock = start(PointerFeed(SCREEN, 1000, "both"))
+    say, late = source.host.say, [f"DRIFTCORRECT LR {e} at 1,1  OFFSET 0.2 deg." for e in eyes]
+    monkeypatch.setattr(source.host, "say", lambda text: None)
+    monkeypatch.setattr(FakePylink, "msecDelay", lambda *_: late and say(late.pop()))
+    assert source.set_up(DRIFT, ScriptedWindow(clock, ["space"])).ok == ok
+
+
+@pytest.mark.parametrize(("error_deg", "word"), [(0.3, "Passed"), (0.6, "Not passed")])
+def test_the_menu_shows_the_validation_before_the_operator_leaves_it(error_deg, word, start):
+    source, clock = start(validation_error_deg=error_deg)
+    window = ScriptedWindow(clock, ["c", "v"], *[[]] * 99, ["escape"])
+    source.set_up(CALIBRATE, window)
+    texts = [view.text for view in window.shown if view.text]
+    assert "calibrate, then validate" in texts[0]
+    assert texts[-1].startswith(f"{word}: validation error {error_deg:.2f} deg")
+
+
 def test_a_cancelled_calibration_leaves_the_tracker_in_need_of_one(start):
     source, clock = start()
     assert source.set_up(CALIBRATE, ScriptedWindow(clock, ["c", "v", "escape"])).ok
@@ -215,7 +237,7 @@ def test_the_verdicts_read_the_messages_of_real_trackers(data):
     assert (result.ok, result.mean_error_deg, result.max_error_deg) == (True, 0.38, 0.69)
     assert not judge_calibration(mono, "both", gate).ok
     assert judge_calibration(both, "both", gate).max_error_deg > 0
-    assert judge_drift(mono[: mono.index("TRIALID 0")], gate).max_error_deg == 0.39
+    assert judge_drift(mono[: mono.index("TRIALID 0")], "right", gate).max_error_deg == 0.39
 
 
 def test_data_viewer_messages_bound_the_trial_and_keep_users_text_as_text(start, tmp_path):
@@ -237,6 +259,7 @@ def test_data_viewer_messages_bound_the_trial_and_keep_users_text_as_text(start,
     path = (tmp_path / source.tracker.edf).rename(tmp_path / "host.asc")
     messages = read_gaze(path).messages
     texts = [text for _, text in messages if not text.startswith(("CAROMLAB", "DISPLAY"))]
+    assert re.fullmatch(r"!V IMGLOAD CENTER backdrops/\w+\.png 512 384", texts.pop(1))
     assert texts[:6] == [
         "TRIALID 1",
         "TRIAL_ONSET 1",
