@@ -13,7 +13,7 @@ from caromlab.envs.shapes import draw
 from caromlab.envs.task import Scene, Task, get_task
 from caromlab.services.experiment.adaptive import disagreements
 from caromlab.services.experiment.display import place
-from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.settings import MAX_TRIALS, Rig
 from caromlab.services.tasks.adapter import get_adapter
 
 
@@ -47,6 +47,8 @@ def make_plan(rig: Rig, participant: str) -> Plan:
         raise InputError(
             f"stimuli.trials is {count}, but there are {len(scenes)} scenes; raise stimuli.repeats"
         )
+    if count > MAX_TRIALS:
+        raise InputError(f"stimuli.repeats makes {count} trials, and the limit is {MAX_TRIALS}")
     for scene in practice + scenes if rig.window.scene_height_deg else ():
         place(draw(rig.task, scene), rig)  # One that does not fit is refused now, and not midway.
     gaps = disagreements(rig, scenes) if stimuli.adaptive else {}

@@ -1,25 +1,23 @@
 """The pre-flight check: try each part of a rig as a session would use it."""
 
 import contextlib
-import functools
 import shutil
 import socket
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.shapes import draw
-from caromlab.services.errors import EXPECTED_ERRORS
 from caromlab.services.experiment.display import place
 from caromlab.services.experiment.plan import make_plan
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.session.model import open_agent, warm_up
 from caromlab.services.session.sitting import assign_keys, recording_path
 from caromlab.services.tasks.adapter import get_adapter
-from caromlab.services.tracking.checks import Check, check_lsl, check_tracker
+from caromlab.services.tracking.checks import Check, check_lsl, check_tracker, tried
 from caromlab.streaming.hub import running_hub
 
 NEEDED_BYTES = 2 * 10**9
@@ -28,25 +26,16 @@ NEEDED_BYTES = 2 * 10**9
 
 def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) -> Iterator[Check]:
     """A failure is a result, and the other checks go on."""
-    yield from _tried("stimuli", lambda: _check_stimuli(rig))
-    yield from _tried("output", lambda: _check_output(rig, participant))
-    yield from _tried("hub", lambda: _check_hub(rig))
-    yield from _tried("monitor", lambda: _check_monitor(rig))
+    yield from tried("stimuli", _check_stimuli(rig))
+    yield from tried("output", _check_output(rig, participant))
+    yield from tried("hub", _check_hub(rig))
+    yield from tried("monitor", _check_monitor(rig))
     for model in rig.models:
-        yield from _tried(f"model {model.label}", functools.partial(_check_model, rig, model))
+        yield from tried(f"model {model.label}", _check_model(rig, model))
     if not headless:
-        yield from _tried("window", lambda: _check_window(rig))
-    if rig.tracker.kind == "none":
-        yield Check("tracker", True, "none: no gaze will be recorded")
+        yield from tried("window", _check_window(rig))
     yield from check_tracker(rig.tracker, rig.lsl, rig.screen)
     yield from check_lsl(rig.lsl)
-
-
-def _tried(name: str, check: Callable[[], Iterator[Check]]) -> Iterator[Check]:
-    try:
-        yield from check()
-    except EXPECTED_ERRORS as error:
-        yield Check(name, False, str(error))
 
 
 def _check_stimuli(rig: Rig) -> Iterator[Check]:

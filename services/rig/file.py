@@ -20,6 +20,9 @@ from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.geometry import Screen
 
 MAX_FILE_BYTES = 2**20
+_TOO_DEEP = "nested too deeply to be a rig file"
+# tomllib's time and memory grow with the square of the parts in a dotted key.
+_DEEP_KEY = re.compile(rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _PATH_HINT = "; write a Windows path in single quotes, or with /"
 
 
@@ -38,7 +41,9 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
     file = Path(path)
     try:
         document = _read_toml(file)
-        check_version(document.get("version"), "rig", FORMAT_VERSION)
+        if "version" not in document:
+            raise InputError(f"it needs version = {FORMAT_VERSION}, above the first table")
+        check_version(document["version"], "rig", FORMAT_VERSION)
         _check_names(document, inspect.type_info(Rig), "")
         if not isinstance(task := document.pop("task", None), str):
             raise InputError('it needs a task, as in task = "plinko", above the first table')
@@ -72,15 +77,19 @@ def _as_toml(value: Any) -> str:
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
-    if file.stat().st_size > MAX_FILE_BYTES:
+    with file.open("rb") as opened:
+        content = opened.read(MAX_FILE_BYTES + 1)
+    if len(content) > MAX_FILE_BYTES:
         raise InputError("larger than the 1 MiB that a rig file may have")
+    if _DEEP_KEY.search(content):
+        raise InputError(_TOO_DEEP)
     try:
-        text = file.read_text("utf-8-sig")
+        text = content.decode("utf-8-sig")
         return tomllib.loads(text)
     except UnicodeDecodeError:
         raise InputError("not UTF-8 text, as TOML must be; save it as UTF-8") from None
     except RecursionError:
-        raise InputError("nested too deeply to be a rig file") from None
+        raise InputError(_TOO_DEEP) from None
     except ValueError as error:
         found = re.search(r"at line (\d+)", str(error))
         line = text.split("\n")[int(found[1]) - 1][:80] if found else ""
@@ -95,7 +104,9 @@ def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
         fields = {field.name: field.type for field in kind.fields}
         for key, inner in value.items():
             if key not in fields:
-                raise InputError(f"unknown key {where + key!r}; {_nearest_key(key, where, fields)}")
+                raise InputError(
+                    f"unknown key {(where + key)[:80]!r}; {_nearest_key(key, where, fields)}"
+                )
             _check_names(inner, fields[key], f"{where}{key}.")
     elif isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
         for item in value:
@@ -103,7 +114,7 @@ def _check_names(value: Any, kind: inspect.Type, where: str) -> None:
     elif isinstance(kind, inspect.LiteralType) and value not in kind.values:
         words = [str(word) for word in kind.values]
         hint = "leave the quotes out" if value in words else suggest(str(value), words)
-        raise InputError(f"{where[:-1]} cannot be {value!r}; {hint}")
+        raise InputError(f"{where[:-1]} cannot be {value!r:.80}; {hint}")
 
 
 def _nearest_key(key: str, where: str, fields: Mapping[str, Any]) -> str:

@@ -13,8 +13,9 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 
 FORMAT_VERSION = 1
+MAX_TRIALS = 100_000
 
-Count = Annotated[int, Meta(ge=0, le=100_000)]
+Count = Annotated[int, Meta(ge=0, le=MAX_TRIALS)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
 Hertz = Annotated[float, Meta(ge=1, le=1000)]
 
@@ -59,8 +60,8 @@ class KeySettings(Table, frozen=True):
 class StimulusSettings(Table, frozen=True):
     scenes: tuple[str, ...] | str = ()
     practice: tuple[str, ...] | str | None = None
-    trials: Annotated[int, Meta(ge=1, le=100_000)] | None = None
-    repeats: Annotated[int, Meta(ge=1, le=100_000)] = 1
+    trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] | None = None
+    repeats: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] = 1
     shuffle: bool = True
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     generate: bool = False
@@ -143,7 +144,11 @@ class Rig(Table, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_task()
         self._check_models()
-        screen = self.screen
+        tracker, screen = self.tracker, self.screen
+        if self.protocol.fixation == "drift-check" and not (
+            tracker.is_eyelink or tracker.kind == "none"
+        ):
+            raise ValueError(f'only an EyeLink has a "drift-check"; for {tracker.kind}, use "gaze"')
         stretch = screen.width_cm / screen.width_px / (screen.height_cm / screen.height_px)
         if not 0.95 < stretch < 1.05:
             raise ValueError(

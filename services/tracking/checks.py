@@ -1,6 +1,5 @@
 """The pre-flight checks of a rig's tracker and LSL. A failure is a result, not an exception."""
 
-import contextlib
 import tempfile
 import time
 from collections.abc import Iterator
@@ -34,33 +33,25 @@ class Check(NamedTuple):
     detail: str
 
 
-def check_tracker(
-    tracker: TrackerSettings,
-    lsl: LslSettings,
-    screen: Screen,
-) -> list[Check]:
+def tried(name: str, checks: Iterator[Check]) -> Iterator[Check]:
+    """A generator's checks, and a failed one of this name if it raises."""
+    try:
+        yield from checks
+    except EXPECTED_ERRORS as error:
+        yield Check(name, False, str(error))
+
+
+def check_tracker(tracker: TrackerSettings, lsl: LslSettings, screen: Screen) -> list[Check]:
     """Record for a moment, as a session would. No file is left on this machine."""
-    checks: list[Check] = []
-    if tracker.kind != "none":
-        with _reported(checks, "tracker link"), tempfile.TemporaryDirectory() as folder:
-            checks.extend(_try_source(Setting(tracker, lsl, screen, Path(folder, "check"))))
-    return checks
+    if tracker.kind == "none":
+        return [Check("tracker", True, "none: no gaze will be recorded")]
+    with tempfile.TemporaryDirectory() as folder:
+        setting = Setting(tracker, lsl, screen, Path(folder, "check"))
+        return list(tried("tracker link", _try_source(setting)))
 
 
 def check_lsl(lsl: LslSettings) -> list[Check]:
-    checks: list[Check] = []
-    if lsl.outlets or lsl.keys_stream:
-        with _reported(checks, "LSL"):
-            checks.extend(_try_lsl(lsl))
-    return checks
-
-
-@contextlib.contextmanager
-def _reported(checks: list[Check], name: str) -> Iterator[None]:
-    try:
-        yield
-    except EXPECTED_ERRORS as error:
-        checks.append(Check(name, False, str(error)))
+    return list(tried("LSL", _try_lsl(lsl))) if lsl.outlets or lsl.keys_stream else []
 
 
 def _try_source(setting: Setting) -> Iterator[Check]:

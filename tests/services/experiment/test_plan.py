@@ -50,3 +50,8 @@ def test_an_adaptive_rig_shows_next_the_scene_on_which_the_models_disagree_most(
     assert gaps == sorted(gaps, reverse=True)
     assert gaps[0] > gaps[-1]
     assert [planned.disagreement for planned in plan.trials] == pytest.approx(gaps)
+
+
+def test_more_trials_than_the_limit_are_refused():
+    with pytest.raises(InputError, match="the limit is 100000"):
+        make_plan(make_rig("plinko", stimuli={"repeats": 100_000}), "p1")

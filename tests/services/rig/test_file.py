@@ -88,6 +88,8 @@ def test_a_file_as_notepad_saves_it_is_the_same_rig(tmp_path):
         ("seed = 3", 'adaptive = ["patient", "uniform"]', "'uniform' is not among the [[models]]"),
         ("[[models]]", '[[models]]\nagent = "patient"\n[[models]]', "both called 'patient'"),
         ("seed = 3", "seed = " + "[" * 5000, "nested too deeply"),
+        ("seed = 3", "a . 'b'." * 5000 + "seed = 3", "nested too deeply"),
+        ("version = 1", "", "it needs version = 1"),
     ],
     ids=lambda value: value[:20],
 )
@@ -98,3 +100,8 @@ def test_a_mistake_names_the_file_and_the_cause_in_one_line(tmp_path, old, new, 
         load_rig(path)
     assert str(caught.value).startswith(f"{path}: ")
     assert "\n" not in str(caught.value)
+
+
+def test_a_drift_check_needs_a_tracker_that_has_one():
+    with pytest.raises(InputError, match="only an EyeLink"):
+        make_rig("plinko", protocol={"fixation": "drift-check"}, tracker={"kind": "lsl"})
