@@ -160,10 +160,10 @@ def _before_the_response(title: str, models: Models, readers: list[str]) -> Iter
     yield Table(
         (
             "Model",
-            *(f"{LEADS_S[leads[i]]:g} s before ({counts[leads[i]]} responses)" for i in shown),
+            *(f"{LEADS_S[leads[i]]:g} s before (n = {counts[leads[i]]})" for i in shown),
         ),
         [(name, *(estimates[i] for i in shown)) for name, estimates in columns.items()],
-        "Differences are paired.",
+        "n counts the responses. Differences are paired.",
     )
     if readers:
         yield Text(f"{', '.join(readers)} reads gaze. It is not yet validated on people.")

@@ -1,6 +1,7 @@
 """The report's part on data quality."""
 
 import math
+import statistics
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,12 +10,14 @@ import polars as pl
 from caromlab.services.records.summary import Summary
 from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Table, Text
 from caromlab.services.reports.style import MODELS, RED, new_figure, to_svg
+from caromlab.streaming.messages.gaze import SetupResult
 
 
 def overview(summaries: Sequence[Summary]) -> Table:
     return Table(
         (
-            *("Recording", "Participant", "Gaze", "Trials", "Correct (%)", "Median RT (s)"),
+            *("Recording", "Participant", "Gaze", "Trials", "Correct (%)", "Mean score"),
+            "Median RT (s)",
             *("No eye (%)", "Samples missing", "Frames dropped (%)", "Messages lost"),
         ),
         [_overview_row(summary) for summary in summaries],
@@ -44,6 +47,7 @@ def _overview_row(summary: Summary) -> tuple[object, ...]:
         session.gaze_kind,
         len(trials),
         _percent(trials["correct"].sum(), len(trials)),
+        trials["score"].drop_nans().mean(),
         trials["rt_s"].drop_nans().median(),
         _percent(trials["gaze_no_eye"].sum(), trials["gaze_expected"].sum()),
         int(trials["gaze_missing"].sum()),
@@ -65,30 +69,35 @@ def _one_session(summary: Summary) -> Iterator[Block]:
     if len(odd):
         rows = odd.select("trial", "scene", "status", "flags").rows()
         yield Details(
-            f"{len(odd)} flagged trials", [Table(("Trial", "Scene", "Status", "Flags"), rows)]
+            f"Flagged trials ({len(odd)})", [Table(("Trial", "Scene", "Status", "Flags"), rows)]
         )
-    if summary.validations:
-        yield Table(
-            ("Check", "At (s)", "Mean error (deg)", "Worst error (deg)", "Passed"),
-            [
-                (
-                    r.action.replace("_", " "),
-                    r.t,
-                    r.mean_error_deg,
-                    r.max_error_deg,
-                    "yes" if r.ok else "no",
-                )
-                for r in summary.validations
-            ],
-            "Validations and drift checks.",
-        )
+    yield from _setups(summary.setups)
     if math.isfinite(residual_ms := summary.clock_residual_ms):
         yield Text(f"The worst fit of the tracker's clock had a residual of {residual_ms:.3f} ms.")
     if summary.models:
         yield _speed(summary)
     if warnings := summary.audit.warnings:
         lines = [Text(line) for line in warnings]
-        yield Details(f"{len(warnings)} warnings", lines)
+        yield Details(f"Warnings ({len(warnings)})", lines)
+
+
+def _setups(results: Sequence[SetupResult]) -> Iterator[Block]:
+    """Drift checks come before every trial, so they get one line."""
+    rows = [
+        (r.t, r.mean_error_deg, r.max_error_deg, "yes" if r.ok else "no")
+        for r in results
+        if r.action == "calibrate"
+    ]
+    if rows:
+        columns = "Validation at (s)", "Mean error (deg)", "Worst error (deg)", "Passed"
+        yield Table(columns, rows)
+    if checks := [r for r in results if r.action == "drift_check"]:
+        offsets_deg = [check.max_error_deg for check in checks]
+        yield Text(
+            f"{sum(check.ok for check in checks)} of {len(checks)} drift checks passed. The median"
+            f" offset was {statistics.median(offsets_deg):.2f} deg, and the worst"
+            f" {max(offsets_deg):.2f} deg."
+        )
 
 
 def _speed(summary: Summary) -> Table:

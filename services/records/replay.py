@@ -14,7 +14,7 @@ from caromlab.services.monitor.launch import Monitor
 from caromlab.services.monitor.settings import MonitorSettings
 from caromlab.services.monitor.view import REPLAY_NOTE
 from caromlab.services.supervisor import Supervisor
-from caromlab.services.tracking.start import start_tracking
+from caromlab.services.tracking.start import GAZE, start_tracking
 from caromlab.services.worker import Worker
 from caromlab.streaming.codec import decode
 from caromlab.streaming.gaze.files import SUFFIXES
@@ -67,7 +67,7 @@ def replay_file(
             else:
                 target = f"{__name__}:play_recording"
                 supervisor.start("replay", target, path, start_t, restart=False, stall_s=None)
-            supervisor.wait("gaze" if is_gaze else "replay")
+            supervisor.wait(GAZE if is_gaze else "replay")
 
 
 def play_recording(worker: Worker, path: Path, start_t: float) -> None:

@@ -11,6 +11,7 @@ from caromlab.services.records.quality_section import quality_section
 from caromlab.services.records.summary import Summary, summarise
 from caromlab.services.reports.page import Block, Notice, write_page
 from caromlab.services.reports.style import paper_style
+from caromlab.services.tasks.preset import get_preset
 
 
 def write_report(
@@ -40,12 +41,15 @@ def write_report(
 
 
 def _group(summary: Summary) -> str:
-    """What is simulated is never pooled with what is real."""
+    """What is simulated is never pooled with what is real, nor one condition with another."""
     session = summary.session
     assert session.task is not None
+    usual = ("", *list(get_preset(session.task.name).conditions)[:1])
+    conditions = sorted({trial.condition for trial in session.trials}.difference(usual))
+    title = ", ".join([session.task.name, *conditions])
     if session.simulated:
-        return f"{session.task.name}, simulated participants"
-    return session.task.name + ", simulated gaze" * session.gaze_simulated
+        return f"{title}, simulated participants"
+    return title + ", simulated gaze" * session.gaze_simulated
 
 
 def _marks(summaries: Sequence[Summary]) -> list[Block]:

@@ -27,7 +27,8 @@ class Summary(NamedTuple):
     models: list[dict[str, Any]]
     """How fast each model was, and how often it had no gaze to go by."""
     comparisons: dict[str, list[Comparison]]
-    validations: list[SetupResult]
+    setups: list[SetupResult]
+    """The validations and drift checks that measured an error."""
     clock_residual_ms: float
     """That of the worst fit of the tracker's clock."""
 
@@ -47,7 +48,7 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             trials=tables.trials(audited.gaze_by_trial),
             models=_model_figures(predictions),
             comparisons=compare_trials(counted, predictions),
-            validations=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
+            setups=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
             clock_residual_ms=1000 * float(np.fmax.reduce(residuals_s, initial=math.nan)),
         )
 

@@ -81,7 +81,7 @@ class Tables:
         rows = [
             (trial.number, trial.name, trial.counted, time_s, trial.task.actions[action])
             for trial in self._trials
-            if trial.task and trial.preset and trial.preset.held and trial.status != "unfinished"
+            if trial.task and trial.preset and trial.preset.held and not trial.cut_off
             for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
             if action != NOT_SHOWN
         ]
@@ -216,20 +216,23 @@ class Tables:
                 trial,
                 scene,
                 counted,
-                time_s.round(6),
-                (time_s - onset_t).round(6).alias("trial_time_s"),
+                time_s,
+                (time_s - onset_t).alias("trial_time_s"),
                 pl.exclude("time_s"),
             )
         )
 
     def _owned(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Put the participant in front, and give times to the microsecond."""
         participant = pl.lit(self.session.participant, pl.String).alias("participant")
-        return frame.with_columns(participant).select("participant", *frame.columns)
+        return frame.with_columns(participant, pl.selectors.ends_with("_s").round(6)).select(
+            "participant", *frame.columns
+        )
 
 
 def _trial_row(trial: TrialRecord) -> tuple[Any, ...]:
     end, answer = trial.events.get("end"), trial.answer
-    duration_s = None if trial.status == "unfinished" else trial.end_t - trial.onset_t
+    duration_s = None if trial.cut_off else trial.end_t - trial.onset_t
     frames = (end.frames, end.dropped_frames) if end and end.frames else (None, None)
     return (
         *(trial.number, trial.shown.position or None, trial.name, trial.condition, trial.status),

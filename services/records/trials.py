@@ -74,6 +74,11 @@ class TrialRecord:
         return stop.t if stop else self.next_t
 
     @property
+    def cut_off(self) -> bool:
+        """Whether it stopped at an unknown time. The `abort` for a crash comes at the restart."""
+        return self.status == "unfinished" or (self.status == "aborted" and "crash" in self.flags)
+
+    @property
     def flags(self) -> list[str]:
         flags = [flag for event in self.events.values() for flag in event.flags]
         if self.number != self.shown.trial:

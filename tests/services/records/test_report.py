@@ -23,8 +23,8 @@ def test_models_are_scored_only_on_what_they_had_said_in_time(known, tmp_path, c
     bad, good = sections["Model against person: bumper, simulated gaze"]
     assert (bad["Agreement"]["value"], good["Agreement"]["value"]) == (0, pytest.approx(8 / 11))
     bad, good = sections["Accuracy before the response: bumper, simulated gaze"]
-    assert [row["0.1 s before (2 responses)"]["value"] for row in (bad, good)] == [0, 1]
-    assert [row["0.25 s before (2 responses)"]["value"] for row in (bad, good)] == [0, 0]
+    assert [row["0.1 s before (n = 2)"]["value"] for row in (bad, good)] == [0, 1]
+    assert [row["0.25 s before (n = 2)"]["value"] for row in (bad, good)] == [0, 0]
 
 
 def test_the_page_keeps_text_as_text_and_marks_what_is_simulated(known, tmp_path, cli, browser):

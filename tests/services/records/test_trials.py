@@ -82,3 +82,11 @@ def test_an_outside_plinko_response_is_the_first_key_after_the_onset():
     )
     assert (record.response, record.answer, record.actions.tolist()) == ("3", str(world.hole), [2])
     assert record.rt_s == pytest.approx(1.501)
+
+
+def test_a_trial_that_a_crash_cut_off_has_no_known_end():
+    crashed, stopped = (
+        assemble([scene(1, 0.9), Trial(t=1.0, trial=1, event="onset"), abort])[0]
+        for abort in (Trial(t=60.0, trial=1, event="abort", flags=[f]) for f in ("crash", "redo"))
+    )
+    assert (crashed.status, crashed.cut_off, stopped.cut_off) == ("aborted", True, False)
