@@ -9,11 +9,13 @@ from caromlab.envs import raster
 from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
-from caromlab.envs.shapes import BACKGROUND, COVER, INK, SURFACE, Colour, Point
+from caromlab.envs.shapes import BACKGROUND, INK, SURFACE, Colour, Point
 from caromlab.services.experiment.display import Backdrop, Bar, View
 from caromlab.services.rig.settings import WindowSettings
 
 _MARK: Colour = (176, 96, 0)
+_PAGE_HEIGHT = 82
+"""A longer page of text is set smaller, so that it stays clear of the footer."""
 _KEPT = 2
 """A trial shows at most two pictures: the covered box, and the stimulus."""
 
@@ -88,10 +90,8 @@ class Painter:
         self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
         self._surface.fill(SURFACE, track)
         self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
-        edge = bar.colour if bar.lit else COVER
-        pygame.draw.rect(
-            self._surface, edge, track, max(1, round((0.4 if bar.lit else 0.15) * unit))
-        )
+        edge_px = max(1, round((0.6 if bar.lit else 0.2) * unit))
+        pygame.draw.rect(self._surface, bar.colour, track, edge_px)
 
     def _cross(self) -> None:
         long, thin = 2 * round(1.6 * self._unit), 2 * round(0.2 * self._unit + 0.5)
@@ -118,7 +118,10 @@ class Painter:
             return font.render(text, True, colour)
         font.align = pygame.FONT_CENTER
         font.set_linesize(round(1.5 * size * self._unit))
-        return font.render(text, True, colour, None, width)
+        page = font.render(text, True, colour, None, width)
+        if page.height > _PAGE_HEIGHT * self._unit and size > 1:
+            return self._render(text, 0.9 * size, colour)
+        return page
 
 
 def _as_surface(image: Image) -> pygame.Surface:
