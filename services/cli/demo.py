@@ -1,14 +1,13 @@
 """`caromlab demo`."""
 
 from pathlib import Path
-from typing import Literal
 
 from caromlab.services.cli import session_options as options
 
 
 def demo(
     *,
-    task: Literal["plinko", "bumper"] | None = None,
+    task: options.Task | None = None,
     scenes: options.Scenes = (),
     gaze: Path | None = None,
     trials: options.Trials = None,

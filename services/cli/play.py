@@ -1,12 +1,10 @@
 """`caromlab play`."""
 
-from typing import Literal
-
 from caromlab.services.cli import session_options as options
 
 
 def play(
-    task: Literal["plinko", "bumper"],
+    task: options.Task,
     *,
     scenes: options.Scenes = (),
     trials: options.Trials = None,

@@ -1,10 +1,11 @@
 """`caromlab rig`."""
 
 from pathlib import Path
-from typing import Literal
+
+from caromlab.services.cli.session_options import Task
 
 
-def rig(task: Literal["plinko", "bumper"], out: Path | None = None) -> None:
+def rig(task: Task, out: Path | None = None) -> None:
     """Write a commented rig file with the procedure of the task's paper.
 
     Parameters

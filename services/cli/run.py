@@ -31,8 +31,11 @@ def run(
     from caromlab.services.rig.file import load_rig
     from caromlab.services.session.live import run_participant
 
+    settings = load_rig(rig)
+    if settings.tracker.kind == "none":
+        print("The rig has no tracker, so no gaze is recorded.")
     tally = run_participant(
-        load_rig(rig),
+        settings,
         participant,
         resume=resume,
         simulated=simulate,

@@ -2,7 +2,6 @@
 
 import contextlib
 from pathlib import Path
-from typing import Literal
 
 from caromlab.services.cli import session_options as options
 from caromlab.services.cli.monitor import Port
@@ -11,7 +10,7 @@ from caromlab.services.cli.monitor import Port
 def serve(
     rig: Path | None = None,
     *,
-    task: Literal["plinko", "bumper"] | None = None,
+    task: options.Task | None = None,
     models: options.Models = (),
     participant: str = "anonymous",
     out: options.Out = None,

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
+
+from caromlab.envs.task import TASK_NAMES
 
 if TYPE_CHECKING:
     from caromlab.services.session.live import Live
     from caromlab.services.session.sitting import Tally
+
+    Task = str
+else:
+    Task = Literal[TASK_NAMES]
 
 Flag = Annotated[bool, Parameter(negative="")]
 Scenes = Annotated[
