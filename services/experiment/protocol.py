@@ -23,7 +23,7 @@ from caromlab.streaming.messages.task import Scene, Trial
 
 _FAREWELL_S = 3.0
 _PAUSED = "Paused.\nThe experiment will go on in a moment."
-_PAUSE_KEYS = "Operator:   RETURN goes on      C calibrates      Q ends the session"
+_OPERATOR_KEYS = "C calibrates      Q ends the session"
 
 
 class Experiment:
@@ -68,7 +68,8 @@ class Experiment:
     def _introduce(self) -> None:
         stage, protocol = self._stage, self._rig.protocol
         if self._resumed:
-            self._step(functools.partial(stage.page, "instructions", "The experiment goes on."))
+            if self._queue:
+                self._step(functools.partial(stage.page, "instructions", "The experiment goes on."))
             return
         pages = self._instructions()
         screens: list[Callable[[], None]] = [
@@ -236,6 +237,8 @@ class Experiment:
             return _PAUSED
         if before_trial and stage.tracker and not stage.tracker.connected:
             return "Waiting for the eye tracker."
+        if before_trial and stage.keys_lost:
+            return "Waiting for the response keys."
         if before_trial and not stage.keyboard.focus and not self._rig.lsl.keys_stream:
             return "Click on this window to go on."
         return ""
@@ -243,8 +246,9 @@ class Experiment:
     def _pause(self, text: str, before_trial: bool) -> None:
         stage, operator = self._stage, self._stage.operator
         stage.phase("paused", text)
-        while self._hindrance(before_trial) == text and not operator.recalibrate:
-            stage.show(View(text, footer=_PAUSE_KEYS))
+        footer = f"Operator:   {'RETURN goes on      ' * operator.paused}{_OPERATOR_KEYS}"
+        while self._hindrance(before_trial) == text and not (operator.recalibrate or operator.redo):
+            stage.show(View(text, footer=footer))
             for key in stage.presses:
                 if command := {"return": "resume", "c": "recalibrate", "q": "abort"}.get(key):
                     operator.obey(command)

@@ -1,6 +1,7 @@
 """The frame loop that every screen runs in: it paces and logs flips, and takes in all input."""
 
 import contextlib
+import math
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator
@@ -25,6 +26,7 @@ from caromlab.services.experiment.operator import Operator, StopError
 from caromlab.services.experiment.person import Behaviour, Person
 from caromlab.services.rig.settings import Rig
 from caromlab.services.session.sitting import Sitting
+from caromlab.services.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Look, Tracker
@@ -51,6 +53,8 @@ class Stage:
         self.person = Person(presses=sitting.simulated)
         self.operator = Operator()
         self.tracker: Tracker | None = None
+        self.keys_lost, self._key_link_t = False, -math.inf
+        """Whether the LSL stream of keys has broken off."""
         self.presses: list[str] = []
         """The keys that have gone down on this screen."""
         self.in_trial = False
@@ -230,17 +234,27 @@ class Stage:
             case KeyEdge() if message.source != self.bus.source:
                 self.keyboard.take(message)
                 self.presses += [message.key] * message.down
+                if message.forced and self.trial:  # Its sender was replaced too fast for an alarm.
+                    self.flags.add("keys_lost")
             case Control():
                 self.operator.obey(message.command)
             case Tracker():
                 self.tracker = message
-            case Note(kind="crash", data={"worker": "gaze"}) if self.tracker:
-                # As for a pulled cable. The restarted process announces itself again.
-                self.tracker = msgspec.structs.replace(self.tracker, connected=False)
+            case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
+                self._follow_links(message)
             case Prediction() if message.model == self.rig.window.show_model:
                 self._prediction = message
             case _ if self._listener:
                 self._listener(message)
+
+    def _follow_links(self, note: Note) -> None:
+        """A crash is like a pulled cable. A snapshot can hold one that has long been mended."""
+        worker = note.data.get("worker")
+        if worker == GAZE and self.tracker and note.t > self.tracker.t:
+            self.tracker = msgspec.structs.replace(self.tracker, connected=False)
+        if (worker == KEYS or note.kind == KEY_LINK_NOTE) and note.t > self._key_link_t:
+            self._key_link_t = note.t
+            self.keys_lost = bool(self.rig.lsl.keys_stream) and note.level == "alarm"
 
     def _flag_trial(self) -> None:
         if not self.trial:
@@ -249,6 +263,8 @@ class Stage:
             self.flags.add("both_keys")
         if not self.keyboard.focus:
             self.flags.add("focus_lost")
+        if self.keys_lost:
+            self.flags.add("keys_lost")
         if self.tracker and not self.tracker.connected:
             self.flags.add("tracker_lost")
 

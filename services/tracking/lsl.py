@@ -3,6 +3,7 @@
 import sys
 import time
 
+from caromlab.services.tracking.start import KEY_LINK_NOTE
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
@@ -12,6 +13,7 @@ from caromlab.streaming.lsl.outlets import TOPICS, Outlets
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Tracker
+from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import KeyEdge, Session
 
 # LabRecorder collects every half second, and liblsl drops what is unsent when an outlet closes.
@@ -64,13 +66,18 @@ def run_key_inlet(worker: Worker, lsl: LslSettings) -> None:
     inlet = KeyInlet(load_pylsl(lsl.network), lsl.keys_stream, bus.now)
     actions: dict[str, str] = {}
     may_be_down = worker.restarts > 0  # This life would not report the release of such a key.
+    told: bool | None = None
     worker.ready()
     while worker.running():
         for session in bus.poll():
             assert isinstance(session, Session)
-            actions = session.keys
+            actions, told = session.keys, None  # The experiment may be a new process.
             for key in actions if may_be_down else ():
                 bus.send(KeyEdge(key=key, action=actions[key], down=False, forced=True))
         may_be_down = False
         for edge in inlet.poll(actions, 0.02):
             bus.send(edge)
+        if told != inlet.connected:
+            told = inlet.connected
+            text = f"the LSL stream {lsl.keys_stream!r} is {'there' if told else 'gone'}"
+            bus.send(Note(kind=KEY_LINK_NOTE, text=text, level="info" if told else "alarm"))

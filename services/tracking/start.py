@@ -7,7 +7,10 @@ from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 
-OUTLETS = "lsl-out"
+GAZE, OUTLETS, KEYS = "gaze", "lsl-out", "lsl-keys"
+"""The names of the processes."""
+KEY_LINK_NOTE = "key_link"
+"""The kind of the note about the stream of keys: an alarm while it is gone."""
 
 _HERE = "caromlab.services.tracking"
 # An EyeLink can take seconds to answer, and its file minutes to arrive. The transfer has a
@@ -21,22 +24,17 @@ def start_tracking(
     lsl: LslSettings,
     screen: Screen,
     recording: str | os.PathLike[str],
-) -> list[str]:
-    """Give the names of the workers that were started, without waiting for them."""
-    names = []
+) -> None:
+    """Start the workers, without waiting for them."""
     if lsl.outlets:  # First, so that it stops last and passes on the last samples.
-        names.append(OUTLETS)
         supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
     if lsl.keys_stream:
-        names.append("lsl-keys")
-        supervisor.start("lsl-keys", f"{_HERE}.lsl:run_key_inlet", lsl)
+        supervisor.start(KEYS, f"{_HERE}.lsl:run_key_inlet", lsl)
     if tracker.kind != "none":
-        names.append("gaze")
         supervisor.start(
-            "gaze",
+            GAZE,
             f"{_HERE}.gaze:run_gaze",
             *(tracker, lsl, screen, os.fspath(recording)),
             stall_s=_EYELINK_STALL_S if tracker.is_eyelink else 10,
             stop_s=_EYELINK_STOP_S if tracker.is_eyelink else 5,
         )
-    return names

@@ -21,6 +21,7 @@ from caromlab.streaming.messages.system import Note
 
 FIND_S = 10.0
 SILENCE_S = 2.0
+FORGET_S = 4.0  # liblsl asks who is there at least every 1.75 s, so one answer may go astray.
 _SETTLE_S = 0.6  # liblsl asks again after half a second, so a second sender has answered by then.
 _RETRY_S = 0.2
 _GAP_S, _GAP_SAMPLES = 0.05, 5  # Senders stamp with jitter, so only a longer step is a loss.
@@ -37,9 +38,10 @@ class Inlet:
     def __init__(self, pylsl: Any, key: str, value: str, clock: Clock) -> None:
         self._pylsl, self._clock = pylsl, clock
         self._wanted = key, value
-        self._resolver = pylsl.ContinuousResolver()
+        self._resolver = pylsl.ContinuousResolver(forget_after=FORGET_S)
         self._inlet: Any = None
         self._retry_due_s = 0.0
+        self.connected = True
         self.breaks = 0
         """Rises whenever the stream breaks off, or another sender takes it over."""
         try:
@@ -68,9 +70,10 @@ class Inlet:
                 values, stamps_s = self._inlet.pull_chunk(timeout_s, min_samples=1, as_numpy=True)
                 self._correction_s = self._inlet.time_correction(0.0)
             except RuntimeError:
-                self._inlet, self.breaks = None, self.breaks + 1
+                self._inlet = None
+                self._break_off()
         if len(stamps_s):
-            self._retry_due_s = time.monotonic() + _RETRY_S
+            self.connected, self._retry_due_s = True, time.monotonic() + _RETRY_S
         elif time.monotonic() >= self._retry_due_s:
             self._follow_restart()
         time_s = stamps_s + (self._correction_s + clock_offset_s(self._pylsl, self._clock))
@@ -120,12 +123,19 @@ class Inlet:
         self._retry_due_s = time.monotonic() + _RETRY_S
         alike = [found for found in self._matches() if _shape(found) == _shape(self.info)]
         others = [found for found in alike if found.uid() != self.info.uid()]
-        if self._inlet is None or len(others) == len(alike):
-            for found in others or alike:
-                with contextlib.suppress(RuntimeError):  # A dead one stays listed for a while.
-                    self._open(found, 1.0)
-                    self.breaks += 1
-                    break
+        if self._inlet is not None and len(others) < len(alike):
+            self.connected = True
+            return
+        self._break_off()
+        for found in others or alike:
+            with contextlib.suppress(RuntimeError):  # A dead one stays listed for a while.
+                self._open(found, 1.0)
+                self.connected = True
+                break
+
+    def _break_off(self) -> None:
+        self.breaks += self.connected
+        self.connected = False
 
 
 def _shape(info: Any) -> tuple[object, ...]:

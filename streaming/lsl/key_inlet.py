@@ -24,6 +24,10 @@ class KeyInlet:
         self._names = [labels.get(index) or str(index + 1) for index in range(count)]
         self._held: set[str] = set()
 
+    @property
+    def connected(self) -> bool:
+        return self._inlet.connected
+
     def poll(self, actions: Mapping[str, str], timeout_s: float = 0.0) -> list[KeyEdge]:
         """The edges since the last call. `actions` is each response key's meaning."""
         breaks = self._inlet.breaks

@@ -47,7 +47,8 @@ def _load(path: Path) -> list[Any]:
         # Dejittering would spread the samples evenly over each pause in the stream.
         streams: list[Any] = pyxdf.load_xdf(path, dejitter_timestamps=False)[0]
     except Exception as error:  # pyxdf lets through whatever its parsers raise.
-        raise StreamingError(f"{path}: not a readable XDF file ({error})") from None
+        cause = str(error) or type(error).__name__
+        raise StreamingError(f"{path}: not a readable XDF file ({cause})") from None
     return streams
 
 

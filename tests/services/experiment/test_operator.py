@@ -88,3 +88,27 @@ def test_a_lost_tracker_flags_the_trial_and_the_next_waits_for_a_new_calibration
     ).run()
     assert course(run) == ["1 end tracker_lost", "2 end", "3 end"]
     assert 9 < run.of(SetupRequest)[0].t < run.of(Scene, trial=2)[0].t
+
+
+def test_a_crash_from_before_the_tracker_s_last_word_holds_nothing_up(run):
+    well = Tracker(kind="eyelink", simulated=False, rate_hz=1000, eye="right", screen_px=(1, 1))
+    old = Note(t=-5, kind="crash", text="gaze stopped", level="alarm", data={"worker": "gaze"})
+    run._inbox += [msgspec.structs.replace(well, t=-1), old]
+    assert course(run.run()) == ["1 end", "2 end", "3 end"]
+
+
+@pytest.mark.parametrize(
+    "cause", [{"kind": "key_link"}, {"kind": "crash", "data": {"worker": "lsl-keys"}}]
+)
+def test_a_lost_stream_of_keys_flags_the_trial_and_the_next_waits_for_it(cause):
+    run = Rehearsal("plinko", stimuli={"generate": True, "trials": 2}, lsl={"keys_stream": "box"})
+    lost, back = Note(text="", level="alarm", **cause), Note(kind="key_link", text="")
+    run.on(Trial, *tap(1, "1"), event="onset")
+    run.on(Trial, (0.2, lost), (9, back), event="onset", trial=1).run()
+    assert course(run) == ["1 end keys_lost", "2 end"]
+    assert run.of(Scene, trial=2)[0].t > 9
+
+
+def test_a_redo_in_a_pause_holds_though_the_session_ends_there(run):
+    cues = command(0.2, "pause"), command(3, "redo"), command(4, "abort")
+    assert course(run.on(Trial, *cues, event="onset", trial=1).run()) == ["1 end", "1 abort redo"]

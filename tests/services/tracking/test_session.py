@@ -58,9 +58,9 @@ def session(tmp_path_factory):
     try:
         with Supervisor(path, {}) as supervisor, Bus(supervisor.address, "test", None) as bus:
             bus.send(Session(participant="p01", task="bumper", keys={"z": "red"}))
-            names = start_tracking(supervisor, tracker, lsl, SCREEN, path)
+            start_tracking(supervisor, tracker, lsl, SCREEN, path)
             recorder = start_lab_recorder(supervisor, pylsl, xdf)
-            supervisor.wait_ready(*names)
+            supervisor.wait_ready()
             bus.send(SetupRequest(action="calibrate"))
             for key in ("c", "v", "escape"):
                 bus.send(SetupKey(key=key))

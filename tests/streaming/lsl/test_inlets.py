@@ -1,8 +1,11 @@
 """Inlets, against real pylsl outlets."""
 
+import subprocess
+import sys
 import time
 
 import numpy as np
+import psutil
 import pytest
 
 from caromlab.streaming.errors import StreamingError
@@ -98,6 +101,28 @@ def test_a_key_is_released_though_its_sender_is_replaced_at_once(pylsl):
     (edge,) = collect(lambda wait_s: inlet.poll({}, wait_s), 1, 10)
     assert (edge.key, edge.down, edge.forced) == ("z", False, True)
     assert successor.wait_for_consumers(60)
+
+
+def test_keys_are_released_if_their_sender_vanishes_without_closing(pylsl, monkeypatch):
+    monkeypatch.setattr(inlets, "FORGET_S", 2.0)
+    script = """if True:
+        import pylsl
+        outlet = pylsl.StreamOutlet(pylsl.StreamInfo("frozen", "Test", 1, 0, "string", ""))
+        outlet.wait_for_consumers(60)
+        outlet.push_sample(["z pressed"])
+        input()
+    """
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE) as sender:
+        try:
+            inlet = KeyInlet(pylsl, "frozen", session_clock)
+            polled(lambda: inlet.poll({}), 1)
+            psutil.Process(sender.pid).suspend()  # As silent as a machine whose cable is pulled.
+            (edge,) = polled(lambda: inlet.poll({}), 1)
+            assert (edge.key, edge.down, edge.forced, inlet.connected) == ("z", False, True, False)
+            psutil.Process(sender.pid).resume()
+            polled(lambda: inlet.poll({}) or [True] * inlet.connected, 1)
+        finally:
+            sender.kill()
 
 
 def test_a_button_box_has_a_channel_for_each_key(pylsl):
