@@ -7,7 +7,7 @@ import numpy as np
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset, listing
-from caromlab.agents.data.trials import Trial, fill
+from caromlab.agents.data.trials import Trial, check_size, fill
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 
@@ -27,6 +27,7 @@ def read_choices(path: Path, empty: Dataset) -> Dataset:
     """Fill the rows of `empty` from a CSV of participant, scene, response and rt_ms."""
     sheet, notes = columns.read_trials(path, _COLUMNS)
     people, person = columns.participants(sheet)
+    check_size(empty, len(people))
     scene = columns.scene_indices(sheet, empty)
     hole = sheet.numbers("response")
     answered = ~np.isnan(hole)

@@ -9,7 +9,7 @@ import numpy as np
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.data.trials import Trial, fill
+from caromlab.agents.data.trials import Trial, check_size, fill
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
 from caromlab.envs.errors import InputError
@@ -50,6 +50,7 @@ def read_keys(path: Path, empty: Dataset) -> Dataset:
 def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[Trial]:
     """A key holds until the next row, so a row for each poll and one for each change both work."""
     people, person = columns.participants(sheet)
+    check_size(empty, len(people))
     if sheet.labels("key")[0] == [""]:
         raise InputError(f"{sheet.path}: the column {sheet.headers['key']} is empty throughout")
     key = columns.look_up(sheet, "key", _KEYS, "red, green or none")

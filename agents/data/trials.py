@@ -27,6 +27,15 @@ class Trial(NamedTuple):
     """As (samples, 3): time_s, x and y."""
 
 
+def check_size(empty: Dataset, people: int) -> None:
+    """Refuse more people than a data set of these rows may have."""
+    if people * (steps := len(empty.time_s)) > MAX_CELLS:
+        raise InputError(
+            f"{empty.name}: {people} people on {steps} steps are too many; "
+            f"their product may be {MAX_CELLS:,}"
+        )
+
+
 def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
     """Put trials into `without_responses(...)`. Only a first viewing of a scene counts."""
     firsts: dict[tuple[str, int], Trial] = {}
@@ -36,8 +45,7 @@ def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
             repeats.append(f"{trial.person} on {empty.scenes[trial.scene].name}")
     people = {person: i for i, person in enumerate(dict.fromkeys(p for p, _ in firsts))}
     shape = (len(people), len(empty.time_s))
-    if math.prod(shape) > MAX_CELLS:
-        raise InputError(f"{empty.name}: {shape[0]} people on {shape[1]} steps are too many")
+    check_size(empty, len(people))
     actions = np.full(shape, UNSEEN, dtype=np.int8)
     timed = any(trial.rt_ms > 0 for trial in firsts.values())
     rt_ms = np.full(shape, np.nan) if timed else None

@@ -1,13 +1,21 @@
 """`caromlab reproduce`: a paper's analyses."""
 
 import os
+import shutil
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
 from caromlab.services.cli.output import Json, print_json
+
+if TYPE_CHECKING:
+    from caromlab.services.reports.page import Block
+
+_WIDE_COLUMNS = 110
 
 
 def reproduce(
@@ -30,8 +38,6 @@ def reproduce(
     seed
         Seeds the models' simulations and the folds.
     """
-    from caromlab.services.cli.tables import print_table
-    from caromlab.services.reports.page import Heading, Table
     from caromlab.services.reports.reproduce.run import reproduce as analyse
 
     for backend in ("PYTORCH", "JAX", "TENSORFLOW"):  # POT would spend seconds importing these.
@@ -43,13 +49,29 @@ def reproduce(
         results = {"results": report.records(), "not_reproduced": report.limits}
         print_json({"data": data.name, "seed": seed, "report": str(page)} | results)
         return
+    _print_tables(report.blocks)
+    print(*report.limits, f"Report: {page}", sep="\n")
+
+
+def _print_tables(blocks: Sequence["Block"]) -> None:
+    """Each table under its section's heading. A narrow terminal has no room for whole intervals."""
+    from caromlab.agents.scoring.bootstrap import Estimate
+    from caromlab.services.cli.tables import print_table
+    from caromlab.services.reports.page import Heading, Table, format_briefly
+
+    narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _WIDE_COLUMNS
     heading = ""
-    for block in report.blocks:
+    for block in blocks:
         if isinstance(block, Heading):
             heading = f"{block.text.upper()}\n"
         elif isinstance(block, Table):
-            print(heading, end="")  # Once, and only if the section has a table.
+            rows = [
+                [format_briefly(c) if narrow and isinstance(c, Estimate) else c for c in row]
+                for row in block.rows
+            ]
+            print(heading, end="")
             heading = ""
-            print_table(block._replace(caption=""))
+            print_table(Table(block.columns, rows))
             print()
-    print(*report.limits, f"Report: {page}", sep="\n")
+    if narrow:
+        print("\N{PLUS-MINUS SIGN} is half a 95% interval's width.")

@@ -35,7 +35,7 @@ def ranking(standing: Standing, named: Collection[str]) -> str:
                 standing.people[key].value if key in standing.people else standing.ceilings.get(key)
             )
             if mark is not None:
-                axes.axvline(mark, color=style.PEOPLE, linestyle=":", linewidth=1)
+                axes.vlines(mark, -1, len(agents), color=style.PEOPLE, linestyle=":", linewidth=1)
             axes.set_xlabel(label(key))
             axes.grid(axis="y", color="#eeeeee")
         panels[0].set_yticks(range(len(agents)), [_short(agent) for agent in agents])

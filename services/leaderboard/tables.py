@@ -3,14 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from caromlab.agents.bench.results import Figures, Standing
 from caromlab.agents.bench.run import Benchmark
 from caromlab.agents.profiles import task_profile
 from caromlab.agents.scoring.bootstrap import Estimate
 from caromlab.agents.scoring.scores import MEASURES
-from caromlab.services.reports.page import Table, format_cell
+from caromlab.services.reports.page import Table, format_briefly, format_cell
 
 LEGEND = "\N{PLUS-MINUS SIGN} is half a 95% interval's width; % is the share of the noise ceiling."
 
@@ -39,29 +38,20 @@ def overview(standing: Standing) -> Table:
     skill, likeness = list(standing.entries[standing.reference].skill), headline(standing)[:2]
     keys = [skill[0], *likeness] if likeness else skill
     rows: list[list[object]] = [
-        [agent, *(_Brief(entry.figures[key], entry.share_of_ceiling.get(key)) for key in keys)]
+        [agent, *(_brief(entry.figures[key], entry.share_of_ceiling.get(key)) for key in keys)]
         for agent, entry in standing.entries.items()
     ]
     if likeness:
-        rows.append(["people", _Brief(standing.people[skill[0]]), *[None] * len(likeness)])
+        rows.append(["people", _brief(standing.people[skill[0]]), *[None] * len(likeness)])
         rows.append(["noise ceiling", None, *map(standing.ceilings.get, likeness)])
     return Table(["agent", *map(label, keys)], rows)
 
 
-@dataclass(frozen=True)
-class _Brief:
-    """A figure with half the width of its interval, and its share of the noise ceiling."""
-
-    figure: Estimate
-    share: Estimate | None = None
-
-    def __str__(self) -> str:
-        value, half = format_cell(self.figure.value), (self.figure.high - self.figure.low) / 2
-        if math.isnan(self.figure.value + half):
-            return value
-        digits = min(2, len(value.partition(".")[2]))
-        share = f" {self.share.value:4.0%}" if self.share else ""
-        return f"{value} \N{PLUS-MINUS SIGN}{half:.{digits}f}{share}"
+def _brief(figure: Estimate, share: Estimate | None = None) -> str:
+    """A figure with its share of the noise ceiling."""
+    if share is None or math.isnan(share.value):
+        return format_briefly(figure)
+    return f"{format_briefly(figure)} {share.value:4.0%}"
 
 
 def skill_table(standing: Standing) -> Table:

@@ -89,6 +89,14 @@ def format_cell(value: object) -> str:
     return "\N{EN DASH}" if value is None else str(value)
 
 
+def format_briefly(estimate: Estimate) -> str:
+    """A value and half the width of its interval, for a narrow terminal."""
+    value, half = format_cell(estimate.value), (estimate.high - estimate.low) / 2
+    if math.isnan(estimate.value + half):
+        return value
+    return f"{value} \N{PLUS-MINUS SIGN}{half:.{min(2, _decimals(estimate.value))}f}"
+
+
 def _is_words(cell: object) -> bool:
     return isinstance(cell, str) and re.match(r"[-+]?\d|\W?$", cell) is None
 
