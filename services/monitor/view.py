@@ -168,6 +168,7 @@ class View:
             "task": session and session.task,
             "trials": session and session.trials,
             "keys": session.keys if session else {},
+            "screen_px": tracker and tracker.screen_px,
             "marks": marks,
             "pausing": self._pausing,
         }

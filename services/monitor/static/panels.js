@@ -41,7 +41,7 @@ export function showHeader({ session, scene, phase, rights }) {
   $("pause").dataset.command = paused ? "resume" : "pause";
   setText($("pause"), paused ? "Resume" : "Pause");
 
-  setText($("scene-name"), scene?.name ?? "Waiting for a scene");
+  setText($("scene-name"), scene?.name ?? (session.screen_px ? "Gaze on the screen" : "Waiting for a scene"));
   const about = [TASKS[session.task], scene?.condition, scene?.swapped && "colours swapped"];
   if (scene?.problem) about.push(`cannot be drawn: ${scene.problem}`);
   else if (scene && !scene.placement) about.push("no placement, so no gaze is drawn");

@@ -5,10 +5,11 @@ import { INK, actionColour, area, begin, disc, line, night, rgba } from "./paint
 const DENSITY_SHARE = 0.17; // Of the scene's height, added beneath it.
 
 // Without `gaze` it is a thumbnail. `densities` keeps room for them, so the scene does not jump.
-export function drawStage(canvas, { scene, live }, thought, { gaze, densities }) {
+export function drawStage(canvas, { session, scene, live }, thought, { gaze, densities }) {
   const surface = begin(canvas);
   const picture = scene?.picture;
-  if (!picture || !surface.width) return;
+  if (!surface.width) return;
+  if (!picture) return gaze && session.screen_px && drawScreen(surface, session.screen_px, live.trail);
   const view = fit(picture, surface, densities);
   const current = live.trial === scene.trial;
   const ball = (current && live.ball) || picture.ball_at;
@@ -21,6 +22,14 @@ export function drawStage(canvas, { scene, live }, thought, { gaze, densities })
   if (gaze) drawLabels(surface, view, scene);
   if (densities && current && thought) drawDensities(surface, view, scene, thought);
   if (gaze && scene.placement) drawGaze(surface, view, scene.placement, live.trail);
+}
+
+// With no scene to draw, gaze is shown on an outline of the participant's screen.
+function drawScreen(surface, [width, height], trail) {
+  const view = fit({ bounds: [0, 0, width, height] }, surface);
+  const corners = [[0, 0], [width, 0], [width, height], [0, height]];
+  area(surface.context, corners.map(([x, y]) => view.at(x, y)), `${INK.line}80`);
+  drawGaze(surface, view, { x0_px: 0, y0_px: 0, px_per_x: 1, px_per_y: 1 }, trail);
 }
 
 function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, densities) {

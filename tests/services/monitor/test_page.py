@@ -193,3 +193,15 @@ def test_a_page_follows_a_monitor_that_was_killed_and_restarted(tmp_path, page):
 def test_a_rig_cannot_name_a_host_to_listen_on():
     with pytest.raises(msgspec.ValidationError, match="IPv4 address"):
         msgspec.convert({"listen": "everywhere"}, MonitorSettings)
+
+
+def test_gaze_shows_on_the_whole_screen_until_there_is_a_scene(bus, monitor, page):
+    bus.send(Tracker(kind="replay", simulated=True, rate_hz=0, eye="left", screen_px=(1000, 620)))
+
+    def look():
+        bus.send(gaze_message([(bus.now(), 0, 700, 200, 1, 700, 200, 1)], bus.now()))
+
+    with monitor() as (url, _):
+        page.goto(url)
+        expect(page.locator("#scene-name")).to_have_text("Gaze on the screen")
+        assert shows(page, 700, 200, "r", look)
