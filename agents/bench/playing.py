@@ -12,6 +12,7 @@ from caromlab.envs.task import Episode
 
 _DECISIONS_PER_JOB = 250
 _SCENES_PER_JOB = 25
+_ON_A_SCENE = ("crashed", "bad answer")
 _COMPILE_S = 600  # A built-in agent that is compiling has not hung, however short the timeout.
 
 
@@ -53,13 +54,15 @@ class Arena:
         return Arena, self._arguments
 
     def play(self, match: Match, first: int, episodes: Sequence[Episode]) -> Outcome:
-        """The job. After a fault, the rest of the match is not tried."""
+        """The job. After a fault, the later scenes of the match are not tried."""
         resolve, settings, seeds, timeout_s = self._arguments
         agent, suite, task = match
         if is_builtin(agent):
             timeout_s += _COMPILE_S
         played: list[list[Played]] = []
-        if stopped := self._stopped.get((agent, suite)) or self._stopped.get((agent, task)):
+        stopped = self._stopped.get((agent, suite)) or self._stopped.get((agent, task))
+        # Jobs come in any order, and the scene that is reported must not depend on it.
+        if stopped and (stopped.scene < first or stopped.fault.kind not in _ON_A_SCENE):
             return stopped
         for scene, (observations, time_s, _) in enumerate(episodes, first):
             played.append([])

@@ -1,14 +1,17 @@
 import json
+from contextlib import closing
 
 import numpy as np
 import psutil
 import pytest
 
+from caromlab.agents.bench.playing import Arena, Match
 from caromlab.agents.bench.run import run_bench
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
+from caromlab.agents.registry import make_agent
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.services.leaderboard import save_benchmark
@@ -109,6 +112,14 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
     (kept,) = result.standings["plinko-ood-v1"].entries.values()
     assert kept.skill["accuracy"].value == pytest.approx(1 / 3, abs=0.1)
     assert set(psutil.Process().children()) <= before
+
+
+def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come():
+    agent, episodes = f"{OUTSIDE}:raises", load_suite(*choose_suites(["plinko-ood"]), 0).episodes
+    match = Match(agent, "plinko-ood-v1", "plinko")
+    with closing(Arena(make_agent, {agent: {}}, [0], 60)) as arena:
+        found = [arena.play(match, first, episodes[first:]).scene for first in (50, 0, 25)]
+    assert found == [50, 0, 0]
 
 
 def test_an_agent_that_hangs_is_stopped_once(cli):
