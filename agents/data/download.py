@@ -63,7 +63,7 @@ def _fetch(name: str, file: str, mirror: str) -> None:
         except OSError as error:
             if error.filename:  # The disk's fault, not the network's.
                 raise
-            raise InputError(_offline_message(name, url, error, mirror)) from None
+            raise InputError(_offline_message(name, url, error)) from None
         fetched.replace(target)
 
 
@@ -79,12 +79,17 @@ def _check_shape(responses: Path) -> None:
         raise InputError(f"{responses}: not {_PLINKO_PEOPLE} people on {_PLINKO_WORLDS} worlds")
 
 
-def _offline_message(name: str, url: str, error: OSError, mirror: str) -> str:
+def _web_page(origin: str) -> str:
+    """Where a person can browse a folder. The host of raw files lists none."""
+    return "https://github.com/{}/{}/tree/{}".format(*origin.split("/", 2))
+
+
+def _offline_message(name: str, url: str, error: OSError) -> str:
     response = getattr(error, "response", None)
     cause = "no connection" if response is None else f"HTTP {response.status_code}"
     places = "; ".join(
-        f"those of {file_url(name, local, mirror)} in {study_folder(name) / local}"
-        for local in get_study(name).origins
+        f"those of {_web_page(remote)} in {study_folder(name) / local}"
+        for local, remote in get_study(name).origins.items()
     )
     return (
         f"{url}: cannot be downloaded ({cause}). Run this on a machine that is online and copy its "

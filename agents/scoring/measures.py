@@ -17,7 +17,6 @@ from caromlab.envs.bumper.table import GREEN, RED
 class Line(NamedTuple):
     intercept: float
     slope: float
-    residual_sum_of_squares: float
 
 
 def pearson(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> float:
@@ -33,8 +32,7 @@ def rmse(x: ArrayLike, y: ArrayLike) -> float:
 def line_fit(x: ArrayLike, y: ArrayLike) -> Line:
     """The least-squares line that predicts y from x. It is level if x is constant."""
     fit = moments(x, y)
-    residual = fit.weight * fit.residual_rmse() ** 2
-    return Line(float(fit.intercept()), float(fit.slope()), float(residual))
+    return Line(float(fit.intercept()), float(fit.slope()))
 
 
 def any_key(p: Floats) -> Floats:

@@ -13,7 +13,6 @@ _ROUNDING = 1e-12  # A variance below this share of the mean square is that of a
 class Moments(NamedTuple):
     """Each field has one value for each resample, or is a scalar array."""
 
-    weight: Floats
     mean_x: Floats
     mean_y: Floats
     var_x: Floats
@@ -69,7 +68,7 @@ def moments(
         sums = np.array([np.bincount(group, term, draws.shape[1]) for term in terms]) @ draws.T
     mean_x, mean_y, xx, yy, xy = sums[1:] / np.where(sums[0] > 0, sums[0], np.nan)
     var_x, var_y = _variance(xx, mean_x), _variance(yy, mean_y)
-    return Moments(sums[0], mean_x, mean_y, var_x, var_y, xy - mean_x * mean_y)
+    return Moments(mean_x, mean_y, var_x, var_y, xy - mean_x * mean_y)
 
 
 def _variance(mean_square: Floats, mean: Floats) -> Floats:

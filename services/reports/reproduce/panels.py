@@ -22,7 +22,7 @@ def diagonal(ax: Axes) -> None:
 
 
 def fitted_line(ax: Axes, x: Floats, y: Floats) -> None:
-    intercept, slope, _ = line_fit(x, y)
+    intercept, slope = line_fit(x, y)
     ends = np.array([x.min(), x.max()])
     ax.plot(ends, intercept + slope * ends, color=PEOPLE, linewidth=1)
 

@@ -4,7 +4,7 @@ from scipy import stats
 
 from caromlab.agents.scoring.bootstrap import Statistic, mean_estimate, scene_draws
 from caromlab.agents.scoring.measures import line_fit, pearson, rmse
-from caromlab.agents.scoring.moments import Moments
+from caromlab.agents.scoring.moments import Moments, moments
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(5, 2, 120)
@@ -17,7 +17,8 @@ def test_measures_agree_with_numpy_and_skip_what_is_undefined():
     assert pearson(X, Y, weights) == pytest.approx(np.corrcoef(*repeated)[0, 1])
     assert rmse([*X, np.nan], [*Y, 9]) == pytest.approx(np.sqrt(np.mean((X - Y) ** 2)))
     (slope, intercept), (residual,), *_ = np.polyfit(X, Y, 1, full=True)
-    assert line_fit(X, Y) == pytest.approx((intercept, slope, residual))
+    assert line_fit(X, Y) == pytest.approx((intercept, slope))
+    assert moments(X, Y).residual_rmse() == pytest.approx(np.sqrt(residual / 120))
     assert np.isnan([pearson(np.full(120, 0.1), Y), pearson([], [])]).all()
 
 
