@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -134,6 +135,7 @@ class Report:
         results = {key: [r[key] for r in records] for key in records[0] if key != "published"}
         for source in self.published:
             results[source] = [_number(record["published"].get(source)) for record in records]
+        _remove_earlier_figures(folder)
         write_csv(folder / "results.csv", results)
         for name, svg in self._svgs.items():
             write_csv(folder / "figures" / f"{name}.csv", self._csvs[name])
@@ -144,6 +146,14 @@ class Report:
     def _published(self, measure: str, model: str) -> dict[str, str]:
         key = measure, model
         return {source: values[key] for source, values in self.published.items() if key in values}
+
+
+def _remove_earlier_figures(folder: Path) -> None:
+    """Those that an earlier report names, which could pass for results of this one."""
+    if (page := folder / "report.html").is_file():
+        for name in re.findall(rb"\((\w+)\.svg, \.csv\)</figcaption>", page.read_bytes()):
+            for suffix in (".svg", ".csv"):
+                (folder / "figures" / (name.decode() + suffix)).unlink(missing_ok=True)
 
 
 def _plain(ours: Estimate | float) -> dict[str, float]:

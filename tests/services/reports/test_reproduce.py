@@ -103,6 +103,10 @@ def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, 
     assert np.isfinite(by_name(report.records())["emd", "visual features"]["ours"])
     with (tmp_path / "figures" / "gaze_traces.csv").open(newline="") as file:
         assert next(csv.DictReader(file))["scene"].startswith("'=")
+    (tmp_path / "figures" / "mine.txt").touch()
+    reproduce(replace(tracked, gaze=None)).write(tmp_path)
+    assert not list(tmp_path.glob("figures/gaze_*"))
+    assert (tmp_path / "figures" / "mine.txt").exists()
 
 
 def test_without_pot_the_rest_is_reported_with_the_install_command(tracked, monkeypatch):
