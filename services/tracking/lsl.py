@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 
 from caromlab.services.tracking.start import KEY_LINK_NOTE
 from caromlab.services.worker import Worker
@@ -61,7 +62,8 @@ def _await_consumers(
     return held
 
 
-def run_key_inlet(worker: Worker, lsl: LslSettings) -> None:
+def run_key_inlet(worker: Worker, lsl: LslSettings, keys: Sequence[str]) -> None:
+    """Only the rig's and the session's keys are recorded: a stream may carry all that is typed."""
     bus = worker.connect([Session])
     inlet = KeyInlet(load_pylsl(lsl.network), lsl.keys_stream, bus.now)
     actions: dict[str, str] = {}
@@ -76,7 +78,8 @@ def run_key_inlet(worker: Worker, lsl: LslSettings) -> None:
                 bus.send(KeyEdge(key=key, action=actions[key], down=False, forced=True))
         may_be_down = False
         for edge in inlet.poll(actions, 0.02):
-            bus.send(edge)
+            if edge.action or edge.key in keys:
+                bus.send(edge)
         if told != inlet.connected:
             told = inlet.connected
             text = f"the LSL stream {lsl.keys_stream!r} is {'there' if told else 'gone'}"

@@ -1,6 +1,7 @@
 """Start the gaze and LSL processes that a rig asks for."""
 
 import os
+from collections.abc import Sequence
 
 from caromlab.services.supervisor import Supervisor
 from caromlab.streaming.gaze.settings import TrackerSettings
@@ -24,12 +25,13 @@ def start_tracking(
     lsl: LslSettings,
     screen: Screen,
     recording: str | os.PathLike[str],
+    keys: Sequence[str] = (),
 ) -> None:
-    """Start the workers, without waiting for them."""
+    """Start the workers, without waiting for them. `keys` are those to take from an LSL stream."""
     if lsl.outlets:  # First, so that it stops last and passes on the last samples.
         supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
     if lsl.keys_stream:
-        supervisor.start(KEYS, f"{_HERE}.lsl:run_key_inlet", lsl)
+        supervisor.start(KEYS, f"{_HERE}.lsl:run_key_inlet", lsl, keys)
     if tracker.kind != "none":
         supervisor.start(
             GAZE,

@@ -104,9 +104,9 @@ class Trial(Message, kw_only=True):
     dropped_frames: int = 0
     """At `end`: the frames that were due and not shown."""
     flags: list[str] = []
-    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost and
-    uncalibrated. At `abort`, the cause: redo, operator, postponed (before its onset), interrupted
-    or crash."""
+    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost,
+    keys_lost and uncalibrated. At `abort`, the cause: redo, operator, postponed (before its
+    onset), interrupted or crash."""
 
     def snapshot_key(self) -> str:
         return self.event
@@ -126,7 +126,7 @@ class KeyEdge(Message, kw_only=True):
     earliest_t: float = math.nan
     """The poll before the one that saw it: the key moved between this time and `t`."""
     forced: bool = False
-    """A release that no finger made: the window lost the focus, or the session resumed."""
+    """A release that no finger made: after lost focus, a lost LSL sender or a resume."""
 
 
 class KeyState(Message, kw_only=True):

@@ -71,8 +71,30 @@ def test_a_restarted_key_inlet_releases_the_keys_that_it_may_have_left_down(tmp_
             running=iter([True, True, False]).__next__,
             restarts=1,
         )
-        run_key_inlet(worker, LslSettings(keys_stream="restart-box"))
+        run_key_inlet(worker, LslSettings(keys_stream="restart-box"), ["z"])
     del box
     with Recording(path) as recording:
         edges = [(e.key, e.action, e.down, e.forced) for e in recording.read(KeyEdge)]
     assert edges == [("z", "red", False, True)]
+
+
+def test_typing_on_a_stream_of_keys_leaves_no_trace(tmp_path):
+    pylsl, path = confined_pylsl(), tmp_path / "p.db"
+    box = pylsl.StreamOutlet(pylsl.StreamInfo("typing-box", "Markers", 1, 0, "string", ""))
+    with running_hub(path) as address, contextlib.ExitStack() as stack:
+        window = stack.enter_context(Bus(address, topics=[KeyEdge]))
+
+        def type_until_heard():
+            for key in ("s", "3", "space"):
+                box.push_sample([key])
+            return not window.poll()
+
+        worker = SimpleNamespace(
+            connect=lambda topics: stack.enter_context(Bus(address, "lsl-keys", topics)),
+            ready=lambda: None,
+            running=type_until_heard,
+            restarts=0,
+        )
+        run_key_inlet(worker, LslSettings(keys_stream="typing-box"), ["z", "space"])
+    with Recording(path) as recording:
+        assert {edge.key for edge in recording.read(KeyEdge)} == {"space"}
