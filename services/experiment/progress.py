@@ -22,6 +22,12 @@ class Progress(NamedTuple):
     """How the experiment's process died, each time since a trial last ended."""
     digest: str | None = None
     """That of the plan it was started with; None if it has not been started."""
+    planned: int | None = None
+
+    @property
+    def counted(self) -> int:
+        """How many trials are finished, apart from practice."""
+        return sum(position > 0 for position, _ in self.finished)
 
 
 def read_progress(path: Path) -> Progress:
@@ -29,7 +35,7 @@ def read_progress(path: Path) -> Progress:
         scenes = {scene.trial: (scene.position, scene.name) for scene in recording.read(Scene)}
         steps = recording.read(Trial)
         notes = recording.read(Note)
-    digests = [note.data["digest"] for note in notes if note.kind == PLAN_NOTE]
+    plan = next((note.data for note in notes if note.kind == PLAN_NOTE), {})
     ended_t = max((step.t for step in steps if step.event == "end"), default=0.0)
     died = [n for n in notes if n.kind == "crash" and n.data.get("worker") == EXPERIMENT]
     ended, aborted = ({s.trial for s in steps if s.event == event} for event in ("end", "abort"))
@@ -38,5 +44,6 @@ def read_progress(path: Path) -> Progress:
         unfinished=sorted(scenes.keys() - ended - aborted),
         last_trial=max([0, *scenes, *(step.trial for step in steps)]),
         crashes=tuple(note.text for note in died if note.t > ended_t),
-        digest=digests[0] if digests else None,
+        digest=plan.get("digest"),
+        planned=plan.get("trials"),
     )

@@ -98,10 +98,8 @@ def _open_session(stage: Stage, sitting: Sitting, plan: Plan, progress: Progress
             display_lag_s=rig.window.display_lag_ms / 1000,
         )
     )
-    digest = {"digest": plan.digest}
-    bus.send(
-        system.Note(kind=PLAN_NOTE, text=f"{len(plan.trials)} trials are planned", data=digest)
-    )
+    about = {"digest": plan.digest, "trials": len(plan.trials)}
+    bus.send(system.Note(kind=PLAN_NOTE, text=f"{len(plan.trials)} trials are planned", data=about))
     if progress.digest:
         stage.keyboard.release(list(sitting.keys), bus.now())
         bus.send(gaze.SetupRequest(action="cancel"))  # We may have died during a calibration.

@@ -79,9 +79,7 @@ def run_session(
         with contextlib.suppress(KeyboardInterrupt):
             if failure := live.supervisor.wait(EXPERIMENT):
                 raise StreamingError(f"{live.recording}: {failure}")
-    progress = read_progress(live.recording)
-    finished = sum(position > 0 for position, _ in progress.finished)
-    return Tally(finished, planned, sitting.recording)
+    return Tally(read_progress(live.recording).counted, planned, sitting.recording)
 
 
 @contextlib.contextmanager
@@ -121,7 +119,8 @@ def _start(
 ) -> str | None:
     """Processes stop in reverse order, so the experiment starts last."""
     monitor = Monitor(supervisor, rig.monitor, sitting is not None) if rig.monitor.enabled else None
-    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path)
+    keys = [*rig.keys.names, rig.keys.advance.lower()]
+    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, keys)
     for model in rig.models:
         target = "caromlab.services.session.model:run_model"
         supervisor.start(
@@ -153,4 +152,6 @@ def _resumed(path: Path, rig: Rig, participant: str, simulated: bool) -> Sitting
     for name, (before, after) in differences.items():
         if before != after:
             raise InputError(f"{path}: was started with {name} = {before!r}, not {after!r}")
+    if (progress := read_progress(path)).counted == progress.planned:
+        raise InputError(f"{path}: all {progress.planned} trials are done, so nothing is left")
     return sitting

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import msgpack
@@ -22,6 +23,11 @@ from caromlab.streaming.recording import Recording
 from tests.services.live_support import SCREEN, Command
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "own_experiment.py"
+
+
+def restarted(recording):
+    with Recording(recording) as stored:
+        return {note.data["worker"] for note in stored.read(Note) if note.kind == "restart"}
 
 
 def kill_worker(recording, name):
@@ -81,7 +87,7 @@ def test_a_session_that_cannot_start_says_why_and_leaves_no_recording(tmp_path, 
     assert not list(tmp_path.iterdir())
 
 
-def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_keys(tmp_path):
+def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_keys(tmp_path, cli):
     rig = f"""
         version = 1
         task = "plinko"
@@ -114,6 +120,8 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
         kill_worker(path, "experiment")
         go_on(first)
         first.expect(Prediction, trial=3)
+        while len(restarted(path)) < 2:
+            time.sleep(0.05)
         answer(first, trial=3, hole="1")
         first.expect(Scene, trial=4)
         first.kill()
@@ -128,13 +136,14 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
 
     with Recording(path) as recording:
         counted, sessions = read_session(recording).counted, recording.read(Session)
-        restarts = {note.data["worker"] for note in recording.read(Note) if note.kind == "restart"}
         aborts = [step.flags for step in recording.read(Trial) if step.event == "abort"]
     order = [p.scene.name for p in make_plan(load_rig(tmp_path / "rig.toml"), "007").trials]
     assert [(trial.name, trial.response) for trial in counted] == [*zip(order, "312", strict=True)]
     assert [(s.participant, s.keys["j"]) for s in sessions] == [("007", "1")] * 3
-    assert restarts == {"experiment", "model nearest"}
+    assert restarted(path) == {"experiment", "model nearest"}
     assert ["crash"] in aborts
+    again = cli("run", tmp_path / "rig.toml", "--participant", "007", "--resume")
+    assert "all 3 trials are done" in again.err
 
 
 def test_the_example_gets_predictions_from_serve_with_only_pyzmq_and_msgpack(tmp_path):
