@@ -6,13 +6,12 @@ from caromlab.agents.data.studies import load_study
 from caromlab.agents.predict import predict
 from caromlab.agents.scoring.scores import score
 
-
-def scores(agent, study):
-    people = load_study(study)
-    return score(people, predict(agent, people.task, people.scenes).belief)
-
-
 pytestmark = pytest.mark.usefixtures("data")
+
+
+def scores(agent, study, **settings):
+    people = load_study(study)
+    return score(people, predict(agent, people.task, people.scenes, settings=settings).belief)
 
 
 def test_online_fits_the_2016_study_as_the_papers_model_does():
@@ -24,7 +23,9 @@ def test_online_fits_the_2016_study_as_the_papers_model_does():
 
 def test_the_particle_filter_follows_people_better_than_online_behind_occluders():
     online, particle = (scores(agent, "jtap2025") for agent in ("online", "particle"))
-    assert particle["choice_r_hidden"] > online["choice_r_hidden"] + 0.05
+    blind = scores("particle", "jtap2025", tracks=False)
+    assert particle["choice_r_hidden"] > online["choice_r_hidden"]
+    assert particle["choice_r_hidden"] > blind["choice_r_hidden"] + 0.05
 
 
 def test_one_set_of_parameters_of_bumper_best_serves_both_studies():

@@ -37,11 +37,12 @@ def test_it_beats_the_scene_model_on_people_who_think_otherwise(people, task):
     assert scores["log loss"][0] < scores["log loss"][1]
 
 
-@pytest.mark.parametrize("session", [1, 1000])
+@pytest.mark.parametrize("first_trials", [True, False])
 @pytest.mark.parametrize("task", ["plinko", "bumper"])
-def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, session):
-    trials = with_real_gaze(people[task], data / "gaze/eyelinker_monoRemote500.asc")
-    scores = score(task, trials, session)
+def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, first_trials):
+    files = sorted(data.glob("gaze/eyelinker_*.asc"))
+    trials = [trial for file in files for trial in with_real_gaze(people[task], file)]
+    scores = score(task, trials, session=1 if first_trials else len(people[task]))
     assert scores["log loss"][0] < scores["log loss"][1] + MARGIN["log loss"]
     assert scores["accuracy"][0] > scores["accuracy"][1] - MARGIN["accuracy"]
 
