@@ -1,8 +1,8 @@
 """Run the examples of one page of the docs, in order, in the current folder.
 
 A block whose first line is a comment that names a file is saved as that file. Other `python`
-blocks are executed, and so are the `caromlab` lines of `sh` blocks. The `$ caromlab` lines of
-`console` blocks need hardware, a second terminal or minutes, so they are only parsed.
+blocks are executed, and so are the `caromlab` lines of `sh` blocks. Those of `console` blocks
+need hardware, a second terminal or minutes, so they are only parsed.
 """
 
 import os
@@ -34,7 +34,7 @@ def run_page(page):
             for words in commands(text, ""):
                 assert main(words) == 0, f"failed: caromlab {shlex.join(words)}"
         elif language == "console":
-            for words in commands(text, r"\$ "):
+            for words in commands(text, r"(?:\$ )?"):
                 build_app().parse_args(words, exit_on_error=False)
 
 
