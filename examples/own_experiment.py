@@ -22,17 +22,17 @@ TABLE = {
 DURATION_S = 2.0
 
 
-def flip():
+def flip() -> None:
     """Stands for your drawing, such as PsychoPy's win.flip()."""
     time.sleep(1 / 60)
 
 
-def red_key_is_down(time_s):
+def red_key_is_down(time_s: float) -> bool:
     """Stands for your keyboard."""
     return 0.5 < time_s < DURATION_S
 
 
-def run_trial(client, trial):
+def run_trial(client: Client, trial: int) -> None:
     client.publish("scene", trial=trial, name="straight", scene=TABLE)
     flip()
     onset_t, held = client.now(), False

@@ -20,7 +20,7 @@ from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.gaze import ClockFit, Gaze
 
 
-def main(seconds, drift_ppm):
+def main(seconds: float, drift_ppm: float) -> None:
     tracker = TrackerSettings("fake-eyelink", faults=Faults(drift_ppm=drift_ppm))
     with tempfile.TemporaryDirectory() as folder:
         setting = Setting(tracker, LslSettings(), Screen(), Path(folder, "clock"))

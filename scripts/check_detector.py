@@ -8,13 +8,17 @@ events label each sample of each eye as fixation, saccade or blink.
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.files import read_gaze
+from caromlab.streaming.gaze.gaze_file import GazeFile
+from caromlab.streaming.messages.gaze import EyeEvent
 
 KINDS = ("fixation", "saccade", "blink")  # A blink lies inside a saccade, and overrules it.
 
@@ -31,12 +35,12 @@ class Agreement(NamedTuple):
     kappa: float
 
 
-def px_per_deg(gaze):
+def px_per_deg(gaze: GazeFile) -> float:
     """What the tracker itself used is not kept, so take the screen as 30 degrees wide."""
     return gaze.screen_px[0] / 30
 
 
-def labels(events, eye, time_s):
+def labels(events: Sequence[EyeEvent], eye: str, time_s: Floats) -> Ints:
     label = np.full(len(time_s), -1)
     for number, kind in enumerate(KINDS):
         for event in events:
@@ -47,7 +51,7 @@ def labels(events, eye, time_s):
     return label
 
 
-def agreement(gaze):
+def agreement(gaze: GazeFile) -> Agreement:
     detector = Detector(px_per_deg(gaze))
     ours = detector.feed(gaze.samples.tolist()) + detector.finish()
     a, b = (
@@ -66,7 +70,7 @@ def agreement(gaze):
     return Agreement(len(start), *shares, onset_ms, same, (same - chance) / (1 - chance))
 
 
-def main(paths):
+def main(paths: list[Path]) -> None:
     print(f"{'file':28}" + "".join(f"{name:>11}" for name in Agreement._fields))
     for path in paths:
         if len((gaze := read_gaze(path)).samples) > gaze.rate_hz:

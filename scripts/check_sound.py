@@ -10,6 +10,7 @@ under 0.90.
 """
 
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
@@ -21,14 +22,17 @@ from caromlab.agents.fitting.descent import Schedule, minimise, spread_points
 from caromlab.agents.plinko.best import PlinkoBest
 from caromlab.agents.registry import make_agent
 from caromlab.agents.scoring.measures import pearson, rmse
+from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.plinko.task import episode
+from caromlab.envs.plinko.world import World
+from caromlab.envs.task import Episode
 
 CONDITIONS = {"sound": "sound_ball_visible", "sound-occluded": "sound_ball_occluded"}
 RANGES = {"sound_weight": (0, 40), "walls_noticed": (0, 1), "count_bandwidth": (0.1, 3)}
 AIM = 0.90
 
 
-def people_shares(worlds):
+def people_shares(worlds: Sequence[World]) -> Floats:
     """(conditions, worlds, 3)."""
     file = study_folder("plinko2022") / "reference" / "human_choice_shares_3_conditions.csv"
     rows = pl.read_csv(file).select("condition", "world", "p1", "p2", "p3").rows()
@@ -38,27 +42,29 @@ def people_shares(worlds):
     )
 
 
-def agent_beliefs(name, episodes):
+def agent_beliefs(name: str, episodes: list[list[Episode]]) -> Floats:
     agent = make_agent(name, "plinko")
     return np.array([[agent.act(it.observations[0]).belief for it in each] for each in episodes])
 
 
-def sound_values(point):
+def sound_values(point: Floats) -> dict[str, float]:
     ranges = zip(RANGES.items(), point, strict=True)
     return {name: float(low + at * (high - low)) for (name, (low, high)), at in ranges}
 
 
-def cross_validate(episodes, shares, fold_of_scene):
+def cross_validate(
+    episodes: list[list[Episode]], shares: Floats, fold_of_scene: Ints
+) -> tuple[Floats, dict[str, float]]:
     """The held-out beliefs, and the values fitted to all scenes."""
     plan, params = PlinkoBest.fitting, PlinkoBest.Params()
     fans = [plan.gather([plan.simulate(params, it, 0) for it in each]) for each in episodes]
 
-    def beliefs(point):
+    def beliefs(point: Floats) -> Floats:
         tried = replace(params, **sound_values(point))
         return np.array([plan.decide(tried, it).belief for it in fans])
 
-    def fit(scenes):
-        def residuals(point):
+    def fit(scenes: Bools | slice) -> Floats:
+        def residuals(point: Floats) -> Floats:
             return (beliefs(point) - shares)[:, scenes].ravel()
 
         return minimise(residuals, spread_points(4, len(RANGES)), Schedule(rounds=20))[0]
@@ -70,7 +76,7 @@ def cross_validate(episodes, shares, fold_of_scene):
     return held_out, sound_values(fit(slice(None)))
 
 
-def main():
+def main() -> int:
     study = load_study("plinko2022")
     shares = people_shares(study.scenes)
     episodes = [[episode(world, name) for world in study.scenes] for name in CONDITIONS]

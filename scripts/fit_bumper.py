@@ -7,16 +7,18 @@ both; the others to bumper2016. Copy what is printed into the agent's defaults.
 """
 
 import sys
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.fit import fit_agent
 
 
-def pooled(first, second):
-    def both(field):
+def pooled(first: Dataset, second: Dataset) -> Dataset:
+    def both(field: str) -> NDArray[Any]:
         return np.concatenate([getattr(first, field), getattr(second, field)])
 
     scene_of_row = np.concatenate([first.scene_of_row, second.scene_of_row + len(first.scenes)])
@@ -26,7 +28,7 @@ def pooled(first, second):
     return Dataset(name, first.task, scenes, both("answers"), *rows)
 
 
-def main(names):
+def main(names: list[str]) -> None:
     study = load_study("bumper2016")
     for name in names or ("online", "particle", "clock", "bumper-best"):
         if name == "bumper-best":

@@ -38,7 +38,7 @@ SAMPLES\tGAZE\tLEFT\tRATE\t500.00
 """
 
 
-def check(content, path):
+def check(content: bytes, path: Path) -> None:
     path.write_bytes(content)
     try:
         time_s = read_gaze(path).samples["time_s"]

@@ -11,7 +11,9 @@ import json
 import sys
 import tempfile
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import atheris
 import numpy as np
@@ -31,7 +33,7 @@ from tests.envs.plinko.worlds import OURS, published_document
 ODD_VALUES = [None, True, "", "1", "a\nb", [], {}, [[]], float("nan"), float("inf"), 10**400, -1, 0]
 
 
-def slots(node):
+def slots(node: Any) -> Iterator[tuple[Any, str | int]]:
     """Each (container, key) in a document."""
     for key in node if isinstance(node, dict) else range(len(node)):
         yield node, key
@@ -39,7 +41,7 @@ def slots(node):
             yield from slots(node[key])
 
 
-def mutate(document, source):
+def mutate(document: dict[str, Any], source: atheris.FuzzedDataProvider) -> None:
     for _ in range(source.ConsumeIntInRange(1, 4)):
         container, key = source.PickValueInList(list(slots(document)))
         kind = source.ConsumeIntInRange(0, 5)
@@ -55,7 +57,7 @@ def mutate(document, source):
             container[key] = source.ConsumeFloatInRange(0, 700)
 
 
-def check(data, path):
+def check(data: bytes, path: Path) -> None:
     source = atheris.FuzzedDataProvider(data)
     document = json.loads(json.dumps(OURS if source.ConsumeBool() else published_document()))
     mutate(document, source)

@@ -11,10 +11,12 @@ import numpy as np
 from caromlab.agents.analysis.gaze_maps import BASELINE, analyse_gaze
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.trials import Trial, fill
+from caromlab.agents.plinko.trace import Trace
 from caromlab.agents.predict import predict
 from caromlab.agents.scoring.bootstrap import Estimate, mean_estimate
+from caromlab.envs.arrays import Floats
 from caromlab.envs.plinko.task import TASK
-from caromlab.envs.plinko.world import HOLE_X, REST_Y, TOP
+from caromlab.envs.plinko.world import HOLE_X, REST_Y, TOP, World
 from caromlab.services.cli.tables import print_table
 from caromlab.services.reports.page import Table
 from caromlab.streaming.gaze.samples import mean_position
@@ -28,7 +30,7 @@ OFFSET_SD = 15
 SCREEN_CORNER_PX = np.array([610, 190])
 
 
-def places_looked_at(source, world, trace, rng):
+def places_looked_at(source: str, world: World, trace: Trace, rng: np.random.Generator) -> Floats:
     if source == BASELINE:
         things = [(o.x, o.y) for o in world.obstacles] + [(x, TOP) for x in HOLE_X]
         return np.vstack([(world.ball_x, REST_Y), rng.permutation(things)])
@@ -36,7 +38,7 @@ def places_looked_at(source, world, trace, rng):
     return np.vstack([(world.ball_x, REST_Y), *(trace.simulations[i].looks for i in drops)])
 
 
-def simulated_people(source: str, worlds, people: int) -> Dataset:
+def simulated_people(source: str, worlds: list[World], people: int) -> Dataset:
     """People whose gaze comes from a sampler, or from the visual features alone."""
     rng, trials = np.random.default_rng(0), []
     for person in range(1, people + 1):
@@ -58,7 +60,7 @@ def mean_distances(data: Dataset) -> dict[str, Estimate]:
     return {name: mean_estimate(r.distances_px) for name, r in analyse_gaze(data, traces).items()}
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", type=int, default=50)
     parser.add_argument("--people", type=int, default=15)

@@ -7,9 +7,11 @@ Run it only for a new id. If the episodes of a released id change, give the id a
 
 import json
 from pathlib import Path
+from typing import Any
 
 import gymnasium
 import numpy as np
+from numpy.typing import NDArray
 
 from caromlab.envs import ENVIRONMENTS
 
@@ -24,7 +26,7 @@ CASES = {
 EPISODES = 2
 
 
-def record(env_id, case):
+def record(env_id: str, case: str) -> list[dict[str, Any]]:
     """For each episode: its first and mean observation, each reward, and the last info."""
     env = gymnasium.make(env_id, **CASES[case])
     episodes, count = [], env.action_space.n
@@ -39,7 +41,7 @@ def record(env_id, case):
     return episodes
 
 
-def _numbers(observation):
+def _numbers(observation: NDArray[Any]) -> list[float]:
     """An image is cut down to the means of 4 x 4 blocks."""
     if observation.ndim == 3:
         observation = observation.reshape(4, 21, 4, 21, 3).mean(axis=(1, 3)).ravel() / 2550

@@ -18,12 +18,14 @@ import sys
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 LONG_FROM, LONG_TIMES = "eyelinker_mono1000.asc", 60
 
 
-def best_s(read, path):
+def best_s(read: Callable[[Any], object], path: Path | str) -> float | None:
     """None if the reader fails on the file."""
     times = []
     while len(times) < 3 and sum(times) < 2:
@@ -36,7 +38,7 @@ def best_s(read, path):
     return min(times)
 
 
-def time_the_others(paths):
+def time_the_others(paths: list[str]) -> None:
     warnings.simplefilter("ignore")
     import mne
     import pymovements
@@ -50,7 +52,7 @@ def time_the_others(paths):
     print(json.dumps(times))
 
 
-def write_long_file(source, path):
+def write_long_file(source: Path, path: Path) -> Path:
     """Its blocks over and over, each round 10 s later than the last."""
     head, mark, blocks = source.read_text().partition("MSG\t7709624 TRIALID 0")
     rounds = [
@@ -61,7 +63,7 @@ def write_long_file(source, path):
     return path
 
 
-def main(others):
+def main(others: str) -> None:
     from caromlab.streaming.gaze.files import read_gaze
 
     folder = Path(os.environ["CAROMLAB_DATA"], "gaze")

@@ -7,6 +7,8 @@ Times are CPU time on one core, but for the row about cores.
 """
 
 import time
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -15,12 +17,21 @@ from caromlab.agents.registry import make_agent
 from caromlab.envs.bumper import generate, simulate_paths, true_trajectory
 from caromlab.envs.bumper.generator import generate_episodes
 from caromlab.envs.bumper.observation import observe
+from caromlab.envs.bumper.table import Table
 from caromlab.envs.threads import usable_cores
 
 PATHS, TABLES, SEED = 500, 8, 77
 
+Row = tuple[str, float, str, float]
+"""The work and its ms, then the baseline and its ms."""
 
-def mean_ms(work, items, repeats=1, clock=time.process_time):
+
+def mean_ms(
+    work: Callable[[Any], object],
+    items: list[Any],
+    repeats: int = 1,
+    clock: Callable[[], float] = time.process_time,
+) -> float:
     work(items[0])
     start = clock()
     for item in items * repeats:
@@ -28,7 +39,7 @@ def mean_ms(work, items, repeats=1, clock=time.process_time):
     return (clock() - start) / (len(items) * repeats) * 1e3
 
 
-def with_polygons(table):
+def with_polygons(table: Table) -> Table:
     """Each wall as the diamond inside it."""
     diamonds = []
     for box in table.walls:
@@ -37,7 +48,7 @@ def with_polygons(table):
     return msgspec.structs.replace(table, walls=(), polygons=tuple(diamonds))
 
 
-def against_pymunk():
+def against_pymunk() -> Iterator[Row]:
     usual = generate(TABLES, SEED)
     kinds = {
         "1-5 walls": usual,
@@ -55,11 +66,11 @@ def against_pymunk():
     yield "a generated episode", made, "a pymunk trajectory", theirs
 
 
-def on_cores():
+def on_cores() -> Iterator[Row]:
     tables = generate(2, SEED)
 
-    def wall_ms(threads):
-        def work(table):
+    def wall_ms(threads: int | None) -> float:
+        def work(table: Table) -> None:
             simulate_paths(table, 0.0, 500_000, threads=threads)
 
         return min(mean_ms(work, tables, clock=time.perf_counter) for _ in range(2))
@@ -67,7 +78,7 @@ def on_cores():
     yield f"500,000 paths, {usable_cores()} cores", wall_ms(None), "one core", wall_ms(1)
 
 
-def live_models():
+def live_models() -> Iterator[Row]:
     (table,) = generate(1, SEED, occluders=2, min_duration_s=9)
     times_s = np.arange(9 * 120) / 120
     ball = true_trajectory(table).at(times_s)
@@ -78,7 +89,7 @@ def live_models():
         yield f"a decision of {name}", spent, "a frame at 120 Hz", 1000 / 120
 
 
-def main():
+def main() -> None:
     print(f"{'work':32}{'ms':>10}  {'baseline':21}{'ms':>9}{'ratio':>9}")
     for rows in (against_pymunk(), on_cores(), live_models()):
         for work, ours, baseline, theirs in rows:

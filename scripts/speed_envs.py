@@ -8,6 +8,7 @@ rounds in CPU time on one core, which alternate with rounds of its baseline.
 
 import statistics
 import time
+from collections.abc import Callable
 
 import gymnasium
 import numpy as np
@@ -24,13 +25,16 @@ PLINKO, SEARCH, BUMPER = (f"caromlab/{it}-v0" for it in ("Plinko", "PlinkoSearch
 SLOTS, ROUNDS = 1024, 9
 RANDOM = np.random.default_rng(0)
 
+Round = Callable[[], int]
+"""Does some work, and says how many steps it was."""
 
-def single(env_id, steps=10_000):
+
+def single(env_id: str, steps: int = 10_000) -> Round:
     env = gymnasium.make(env_id)
     env.reset(seed=0)
     actions = RANDOM.integers(env.action_space.n, size=steps).tolist()
 
-    def run():
+    def run() -> int:
         for action in actions:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
@@ -40,12 +44,12 @@ def single(env_id, steps=10_000):
     return run
 
 
-def vector(env_id, steps, **settings):
+def vector(env_id: str, steps: int, **settings: str) -> Round:
     envs = gymnasium.make_vec(env_id, SLOTS, **settings)
     envs.reset(seed=0)
     actions = RANDOM.integers(envs.single_action_space.n, size=(steps, SLOTS))
 
-    def run():
+    def run() -> int:
         for batch in actions:
             envs.step(batch)
         return actions.size
@@ -53,13 +57,13 @@ def vector(env_id, steps, **settings):
     return run
 
 
-def pymunk_drops():
+def pymunk_drops() -> Round:
     """Without noise, as the environment's are, which spares pymunk most calls into Python."""
     spaces = [Reference(world.obstacles, NO_NOISE) for world in split_scenes("plinko", "test", 20)]
     return lambda: sum(len(space.land_all(hole, 3)[0]) for space in spaces for hole in range(3))
 
 
-def pygame_frames(task):
+def pygame_frames(task: str) -> Round:
     """The same scenes at 84 x 84, at pygame's quickest: points ready in pixels, no smoothing."""
     surface, scenes = pygame.Surface((SIDE_PX, SIDE_PX)), []
     for scene in split_scenes(task, "test", 50):
@@ -74,7 +78,7 @@ def pygame_frames(task):
         ball = (picture.ball_at * scale + origin).tolist(), picture.ball_radius * view.scale_x
         scenes.append((picture.background, shapes, ball))
 
-    def run():
+    def run() -> int:
         for background, shapes, ball in scenes * 20:
             surface.fill(background)
             for colour, points in shapes:
@@ -89,12 +93,12 @@ def pygame_frames(task):
     return run
 
 
-def rate(run):
+def rate(run: Round) -> float:
     start = time.process_time()
     return run() / (time.process_time() - start)
 
 
-def main():
+def main() -> None:
     baselines = {
         "CartPole": single("CartPole-v1"),
         "CartPole x 1,024": vector("CartPole-v1", 500),

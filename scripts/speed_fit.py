@@ -14,15 +14,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.signal import fftconvolve
 
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.plinko.sequential import SequentialSampler
 from caromlab.agents.predict import play
 from caromlab.envs.plinko import simulate_drops
-from caromlab.envs.plinko.world import image_x
+from caromlab.envs.plinko.world import World, image_x
 from caromlab.envs.threads import usable_cores
 
 WORK = {
@@ -33,7 +35,7 @@ WORK = {
 }
 
 
-def run(command):
+def run(command: str) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds with children, and the largest process's peak memory in MB."""
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
@@ -47,7 +49,7 @@ def run(command):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak_mb
 
 
-def authors_simulation_s(worlds):
+def authors_simulation_s(worlds: Sequence[World]) -> float:
     kernel = np.exp(-0.5 * (np.arange(-93, 94) / 30) ** 2)
     simulate_drops(worlds[0], 1, 1, engine="pymunk")
     start = time.process_time()
@@ -59,7 +61,7 @@ def authors_simulation_s(worlds):
     return (time.process_time() - start) / (3 * len(worlds))
 
 
-def simulations_in_grid(study):
+def simulations_in_grid(study: Dataset) -> float:
     grid = SequentialSampler.fitting.grid
     settings = list(itertools.product(*grid.values()))
     episodes, total = [study.task.episode(world) for world in study.scenes], 0
@@ -71,7 +73,7 @@ def simulations_in_grid(study):
     return total * len(settings) / len(sample)
 
 
-def main():
+def main() -> None:
     study = load_study("plinko2022")
     each_s, simulations = authors_simulation_s(study.scenes), simulations_in_grid(study)
     print(f"{usable_cores()} cores\n{'work':36}{'wall s':>8}{'CPU s':>8}{'MB':>7}{'limit s':>9}")

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from caromlab.envs.bumper.table import Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.scene_files import encode_scene
@@ -52,7 +53,7 @@ def import_numba_s() -> float:
     return time.perf_counter() - start
 
 
-def play_table(bus: Bus, trial: int, table, rate_hz: float) -> tuple[int, list[float]]:
+def play_table(bus: Bus, trial: int, table: Table, rate_hz: float) -> tuple[int, list[float]]:
     """Send a table's balls at a steady rate. Gives their number, and each prediction's age."""
     path, ages_s = true_trajectory(table), []
     document, placement = encode_scene(TASK, table), Placement(0, 0, 1, 1)

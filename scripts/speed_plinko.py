@@ -9,10 +9,13 @@ step. One-core figures are medians of alternating rounds, in CPU time.
 
 import statistics
 import time
+from collections.abc import Callable
 
 from caromlab.agents.registry import make_agent
+from caromlab.envs.arrays import Observation
 from caromlab.envs.plinko import Noise, generate, observe, simulate_drops
 from caromlab.envs.plinko.reference import Reference
+from caromlab.envs.plinko.world import World
 from caromlab.envs.threads import usable_cores
 
 WORLDS = {
@@ -23,20 +26,22 @@ WORLDS = {
 ROUNDS, LARGE_BATCH = 7, 500_000
 
 
-def seconds(work, clock=time.process_time):
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
     start = clock()
     work()
     return clock() - start
 
 
-def drop_times_us(worlds, reference_n=4, compiled_n=1000):
+def drop_times_us(
+    worlds: list[World], reference_n: int = 4, compiled_n: int = 1000
+) -> tuple[float, ...]:
     """Of one drop in pymunk and in the compiled engine, and their ratio."""
     spaces = [Reference(world.obstacles, Noise(never_rises=False)) for world in worlds]
 
-    def reference():
+    def reference() -> object:
         return [space.land_all(hole, reference_n) for space in spaces for hole in range(3)]
 
-    def compiled():
+    def compiled() -> object:
         return [simulate_drops(world, hole, compiled_n) for world in worlds for hole in (1, 2, 3)]
 
     compiled()
@@ -49,20 +54,20 @@ def drop_times_us(worlds, reference_n=4, compiled_n=1000):
     return *map(statistics.median, zip(*rounds, strict=True)), ratio
 
 
-def batch_s(world, threads):
-    def work():
+def batch_s(world: World, threads: int) -> float:
+    def work() -> None:
         simulate_drops(world, 1, LARGE_BATCH, threads=threads)
 
     return min(seconds(work, time.perf_counter) for _ in range(3))
 
 
-def decision_ms(name, rows):
+def decision_ms(name: str, rows: list[Observation]) -> float:
     agent = make_agent(name, "plinko")
     agent.act(rows[0])
     return 1e3 * seconds(lambda: [agent.act(row) for row in rows]) / len(rows)
 
 
-def main():
+def main() -> None:
     print(f"{'one noisy drop':24}{'pymunk us':>11}{'compiled us':>13}{'ratio':>8}")
     for name, options in WORLDS.items():
         slow, fast, ratio = drop_times_us(generate(60, seed=71, **options))

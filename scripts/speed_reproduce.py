@@ -27,7 +27,7 @@ def wall_time_s(*arguments: str) -> float:
     return min(times_s)
 
 
-def main():
+def main() -> None:
     baseline_s = wall_time_s("-c", IMPORTS)
     rows = [("imports alone", baseline_s, 1.0, None)]
     with tempfile.TemporaryDirectory() as folder:
