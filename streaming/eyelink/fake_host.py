@@ -89,7 +89,8 @@ class FakeHost:
     def open_file(self, name: str) -> None:
         self.close_file()
         self.folder.mkdir(exist_ok=True)
-        self._file = (self.folder / name).open("w", encoding="utf-8")
+        # By lines, since a real host keeps its file when our process dies.
+        self._file = (self.folder / name).open("w", buffering=1, encoding="utf-8")
         self._write("** Written by the fake EyeLink of caromlab: this is not a person's gaze")
 
     def close_file(self) -> None:

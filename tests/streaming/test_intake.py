@@ -31,7 +31,7 @@ def recorder(tmp_path_factory):
         (msgpack.packb(NOTE | {"t": float("inf")}), "not a finite time"),
         (msgpack.packb(NOTE | {"seq": 2**63}), "seq"),
         (msgpack.packb(ENVELOPE), "kind"),
-        (b"\x81\xa1x" + b"\x91" * 100_000, "recursion"),
+        (b"\x81\xa1x" + b"\x91" * 1_000_000, "while deserializing"),
     ],
     ids=["version", "time", "seq", "field", "nesting"],
 )
