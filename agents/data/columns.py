@@ -20,6 +20,8 @@ TIME = Column("trial_time_s", ("time_s", "time"), numeric=True)
 """An export has both: its time_s is on the session's clock."""
 VIEWING = Column("trial", required=False)
 """Tells repeated viewings of a scene apart."""
+NOT_LIVE = Column("gaze_simulated", required=False)
+"""Only tables of gaze ask for it: a response counts wherever its gaze came from."""
 SIMULATED = "These participants are simulated: models pressed the keys."
 
 _MARKS = ("practice", "counted", "simulated", "condition")
@@ -85,8 +87,8 @@ def _heard(sheet: Sheet) -> Bools:
     return sheet.frame["condition"].str.to_lowercase().is_in(_WITH_SOUND).to_numpy()
 
 
-def _simulated_among_real(sheet: Sheet) -> Bools:
-    simulated = _marked(sheet, "simulated")
+def _simulated_among_real(sheet: Sheet, mark: str = "simulated") -> Bools:
+    simulated = _marked(sheet, mark)
     return simulated & ~simulated.all()
 
 
@@ -95,6 +97,7 @@ _UNWANTED: dict[str, Callable[[Sheet], Bools]] = {
     "not counted": lambda sheet: ~_marked(sheet, "counted", default=True),
     "presented with sound": _heard,
     "simulated": _simulated_among_real,
+    "not a live eye": lambda sheet: _simulated_among_real(sheet, NOT_LIVE.name),
 }
 
 
@@ -103,6 +106,8 @@ def _doubts(sheet: Sheet) -> Iterator[str]:
     file = sheet.path.name
     if _marked(sheet, "simulated").any():
         yield SIMULATED
+    if _marked(sheet, NOT_LIVE.name).any():
+        yield f"The gaze of {file} is simulated, replayed or a mouse."
     if "condition" in sheet and len(conditions := sheet.labels("condition")[0]) > 1:
         yield f"The conditions of {file} are pooled: {listing([repr(c) for c in conditions])}."
     if "participant" in sheet:

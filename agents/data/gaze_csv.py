@@ -17,6 +17,7 @@ _COLUMNS = (
     columns.PARTICIPANT,
     columns.SCENE,
     columns.VIEWING,
+    columns.NOT_LIVE,
     columns.TIME._replace(aliases=("time_s",), required=False),
     Column("time_ms", numeric=True, required=False),
     *(Column(name, numeric=True, required=False) for name in ("x", "y", "x_image", "y_image")),

@@ -86,7 +86,8 @@ class Tables:
             if action != NOT_SHOWN
         ]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
-        return self._owned(pl.DataFrame(rows, columns | {"response": str}, orient="row"))
+        frame = pl.DataFrame(rows, columns | {"response": str}, orient="row")
+        return self._owned(frame.with_columns(simulated=self.session.simulated))
 
     def gaze(self) -> Iterator[pl.DataFrame]:
         """In parts, since an hour can hold seven million rows."""
@@ -99,7 +100,10 @@ class Tables:
         # Trackers measure in single precision, and the shorter numbers halve a CSV file.
         columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
         columns |= {name: values.astype(np.float32) for name, values in places.items()}
-        return self._timed(pl.DataFrame(columns), index)
+        # Read back by itself, gaze must still say what it may be pooled with.
+        conditions = pl.Series([t.condition or None for t in self._trials] + [None], dtype=str)
+        marks = {"condition": conditions[index], "gaze_simulated": self.session.gaze_simulated}
+        return self._timed(pl.DataFrame(columns).with_columns(**marks), index)
 
     def fixations(self) -> pl.DataFrame:
         return self._eye_events.filter(kind="fixation").drop(

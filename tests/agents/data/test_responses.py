@@ -134,6 +134,14 @@ def test_counts_give_shares_but_no_people(load):
         data.select_people(["a"])
 
 
+def test_a_mouse_is_never_pooled_with_an_eye(load, tmp_path):
+    header, file = "participant,scene,x,y,gaze_simulated\n", tmp_path / "gaze.csv"
+    file.write_text(header + "a,7,100,300,false\nb,7,200,300,true\n")
+    assert add_gaze(load(CHOICES), file).gaze.x.tolist() == [100]
+    file.write_text(header + "b,7,200,300,true\n")
+    assert "is simulated, replayed or a mouse" in " ".join(add_gaze(load(CHOICES), file).notes)
+
+
 def test_subsets_keep_responses_and_gaze_together(load, tmp_path):
     (tmp_path / "gaze.csv").write_text(
         "participant,scene,time_ms,x_image,y_image\n"
