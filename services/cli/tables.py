@@ -9,18 +9,20 @@ from rich.text import Text
 
 from caromlab.services.reports.page import Table, format_cell
 
-_HEADING_WIDTH = 16
+_NARROWEST_HEADING = 9
 _PIPE_WIDTH = 240  # In a file or a pipe, each row keeps to one line.
 
 
 def print_table(table: Table) -> None:
     """Cells are printed as they are: none is read as markup, and none is cut short."""
     shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column, words in zip(table.columns, table.text_columns(), strict=True):
-        heading = Text(textwrap.fill(column, _HEADING_WIDTH, break_long_words=False))
+    rows = [[format_cell(cell) for cell in row] for row in table.rows]
+    for at, (column, words) in enumerate(zip(table.columns, table.text_columns(), strict=True)):
+        width = max([_NARROWEST_HEADING, *(len(row[at]) for row in rows)])
+        heading = Text(textwrap.fill(column, width, break_long_words=False))
         shown.add_column(heading, justify="left" if words else "right", overflow="fold")
-    for row in table.rows:
-        shown.add_row(*(Text(format_cell(cell)) for cell in row))
+    for row in rows:
+        shown.add_row(*map(Text, row))
     console = rich.console.Console()
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
