@@ -54,14 +54,15 @@ def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
 
 
 def warm_up(agent: Any, rig: Rig) -> None:
-    """Make one live decision, so that every kernel is compiled or loaded before a trial."""
+    """Make a few live decisions, so that every kernel is compiled or loaded before a trial."""
     adapter = get_adapter(rig.task)
-    scene, ball = adapter.sample()
+    scene, balls = adapter.sample()
     agent.reset(rig.stimuli.seed)
-    if hasattr(agent, "look"):
-        agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
-    decision = agent.act(adapter.observe(scene, rig.protocol.condition, ball))
-    list(adapter.thoughts(decision.trace, Thought(model="", trial=0)))
+    for ball in balls:
+        if hasattr(agent, "look"):
+            agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
+        decision = agent.act(adapter.observe(scene, rig.protocol.condition, ball))
+        list(adapter.thoughts(decision.trace, Thought(model="", trial=0)))
 
 
 @dataclass

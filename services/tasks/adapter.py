@@ -1,7 +1,7 @@
 """What a live session needs of a task."""
 
 import importlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -49,8 +49,8 @@ class Adapter:
     """What an agent sees of a scene in a condition, given the newest ball; None if nothing yet."""
     observations: Callable[[Any, str], Observation]
     """All that an agent sees of a scene in a condition, a row for each decision."""
-    sample: Callable[[], tuple[Any, Ball | None]]
-    """A scene and a ball to warm an agent up with."""
+    sample: Callable[[], tuple[Any, Sequence[Ball | None]]]
+    """A scene to warm an agent up with, and a few balls that cover every kind of moment."""
     thoughts: Callable[[Any, Thought], Iterator[Thought]]
     """A trace as thoughts to show one after another, filled in from a blank one.
     A trace of a type that the task does not know gives none."""

@@ -8,8 +8,9 @@ from caromlab.agents.bumper.trace import Trace
 from caromlab.envs.arrays import Observation
 from caromlab.envs.bumper.drawing import picture
 from caromlab.envs.bumper.observation import observe
-from caromlab.envs.bumper.table import ACTIONS, Table
+from caromlab.envs.bumper.table import ACTIONS, POLL_S, Table
 from caromlab.envs.bumper.task import TASK
+from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.services.experiment.stage import Stage
 from caromlab.services.tasks.adapter import EXAMPLE_SEED, Adapter
 from caromlab.services.tasks.bumper.showing import BumperShowing
@@ -29,10 +30,16 @@ def _observe(table: Table, condition: str, ball: Ball | None) -> Observation | N
     return observe(table, ball.time_s, ball.x, ball.y, ball.vx, ball.vy) if ball else None
 
 
-def _sample() -> tuple[Table, Ball]:
-    table = TASK.generate(1, EXAMPLE_SEED)[0]
-    ball = table.ball
-    return table, Ball(trial=0, time_s=0.0, x=ball.x, y=ball.y, vx=ball.vx, vy=ball.vy)
+def _sample() -> tuple[Table, list[Ball]]:
+    """Two polls in view, and then one behind an occluder."""
+    table = TASK.generate(1, EXAMPLE_SEED, occluders=2)[0]
+    path = true_trajectory(table)
+    hidden_s = float(path.poll_times_s[path.at(path.poll_times_s).hidden.argmax()])
+    balls = []
+    for time_s in (0.0, hidden_s - POLL_S):
+        x, y, vx, vy = path.at(time_s)[:4]
+        balls.append(Ball(trial=0, time_s=time_s, x=x, y=y, vx=vx, vy=vy))
+    return table, [*balls, Ball(trial=0, time_s=hidden_s)]
 
 
 def _thoughts(trace: object, blank: Thought) -> Iterator[Thought]:

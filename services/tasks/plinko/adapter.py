@@ -53,7 +53,7 @@ ADAPTER = Adapter(
     swap=lambda world: world,
     observe=_observe,
     observations=lambda world, condition: _observe(world, condition)[np.newaxis],
-    sample=lambda: (TASK.generate(1, EXAMPLE_SEED)[0], None),
+    sample=lambda: (TASK.generate(1, EXAMPLE_SEED)[0], [None]),
     thoughts=_thoughts,
     thought_s=0.3,
 )
