@@ -122,13 +122,15 @@ def _means(values: Floats, bins: np.ndarray) -> Floats:
 def _time_course(
     axes: Axes, trials: list[Comparison], shares: list[Floats], colour: str, label: str = ""
 ) -> None:
-    pairs = list(zip(trials, shares, strict=True))
-    progress = np.concatenate([(np.arange(len(p)) + 0.5) / len(p) for p in shares])
+    """Each trial is read at the same shares of its length, so long ones weigh no more."""
+    steps = np.arange(2 * _BINS)
+    progress = (steps + 0.5) / len(steps)
+    pairs = [(c, p[(progress * len(p)).astype(int)]) for c, p in zip(trials, shares, strict=True)]
     correct = np.concatenate([p[:, c.trial.episode.answer] for c, p in pairs])
-    wrong = np.concatenate([1 - p[:, 0] for p in shares]) - correct
+    wrong = np.concatenate([1 - p[:, 0] for _, p in pairs]) - correct
     known = np.isfinite(correct)
-    bins = (progress[known] * 2 * _BINS).astype(int)
-    at = 100 * _means(progress[known], bins)
+    bins = np.tile(steps, len(pairs))[known]
+    at = 100 * progress[np.unique(bins)]
     axes.plot(at, _means(correct[known], bins), color=colour, label=label)
     axes.plot(at, _means(wrong[known], bins), "--", color=colour)
     axes.set(xlabel="Time through the trial (%)", ylabel="Key down", ylim=(0, 1.02))
