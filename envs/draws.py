@@ -53,9 +53,15 @@ def run_key(seed: int, scene: int, run: int) -> Key:
 
 
 @inline
+def as_share(word: Key) -> float:
+    """64 bits as a number in the open interval (0, 1)."""
+    return (float(np.int64(word >> np.uint64(12))) + 0.5) * 2.0**-52
+
+
+@inline
 def uniform(key: Key, counter: int) -> float:
     """A draw from the open interval (0, 1)."""
-    return (float(np.int64(bits(key, counter) >> np.uint64(12))) + 0.5) * 2.0**-52
+    return as_share(bits(key, counter))
 
 
 @inline

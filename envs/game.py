@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from caromlab.envs import pixels, splits
 from caromlab.envs.arrays import Bools, Floats, Ints, Observation
+from caromlab.envs.checks import convert
 from caromlab.envs.draws import bits
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import kernel
@@ -66,7 +67,7 @@ class Game(ABC):
     """The fields of a slot that `info` reveals when its episode ends."""
 
     def __init__(self, count: int, arguments: Mapping[str, Any]) -> None:
-        self.settings: Any = splits.convert(arguments, self.settings_type, type(self).__name__)
+        self.settings: Any = convert(arguments, self.settings_type, type(self).__name__)
         asked = self.settings
         self.split = splits.Split(self.task.name, asked.split, asked.difficulty, asked.layout)
         self.scenes = _Frozen(self._fixed_scenes())

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 from msgspec.structs import asdict, replace
 
+from caromlab.envs.checks import check_whole, convert
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 
@@ -49,8 +49,7 @@ class Split:
 
     def scenes(self, n: int, first: int = 0) -> list[Any]:
         """Scenes number `first` to `first + n - 1`, each named for the split and its number."""
-        if not 1 <= n <= MAX_SCENES:
-            raise InputError(f"a fixed set has 1 to {MAX_SCENES:,} scenes, not {n}")
+        n = check_whole("the size of a fixed set", n, 1, MAX_SCENES)
         made = self._task.generate(n, self.seed, first=first, **asdict(self.options))
         return [replace(it, name=f"{self.name}_{number}") for number, it in enumerate(made, first)]
 
@@ -60,18 +59,6 @@ def split_scenes(
 ) -> list[Any]:
     """The first n scenes of a split: those that an environment plays with `scenes=n`."""
     return Split(task_name, split, difficulty, layout).scenes(n)
-
-
-def convert(values: Mapping[str, Any], kind: type[Any], source: str) -> Any:
-    """Validate keyword arguments as a Struct. NumPy's scalars count as Python's."""
-    known = kind.__struct_fields__
-    if unknown := [key for key in values if key not in known]:
-        raise InputError(f"{source}: there is no option {unknown[0]!r}; choose {', '.join(known)}")
-    plain = {key: v.item() if isinstance(v, np.generic) else v for key, v in values.items()}
-    try:
-        return msgspec.convert(plain, kind)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{source}: {error}") from None
 
 
 def _choose(what: str, name: str, choices: Mapping[str, Any]) -> Any:

@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from caromlab.envs.arrays import Bools, Floats, Image, Ints
+from caromlab.envs.checks import plain
 from caromlab.envs.env import Info, SceneEnv
 from caromlab.envs.errors import InputError
 from caromlab.envs.game import check_reset_options
@@ -150,7 +151,7 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
             return range(int(seed), int(seed) + self.num_envs)
         if len(seed) != self.num_envs:
             raise InputError(f"give one seed, or {self.num_envs}; not {len(seed)}")
-        return seed
+        return [plain(each) for each in seed]
 
     def _checked(self, actions: ArrayLike) -> Ints:
         given, count = np.asarray(actions), self.game.action_count

@@ -3,7 +3,6 @@
 import abc
 import math
 
-import msgspec
 import numpy as np
 
 from caromlab.agents.agent import Decision
@@ -17,16 +16,10 @@ from caromlab.envs.bumper.trajectory import MAX_KNOTS
 from caromlab.envs.jit import kernel
 
 
-class NoParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """These agents have nothing to set."""
-
-
 class Baseline(abc.ABC):
     """Chooses from the ball in view, and holds its key while the ball is hidden."""
 
-    Params = NoParams
-
-    def __init__(self, params: NoParams) -> None:
+    def __init__(self) -> None:
         self.reset(0)
 
     @abc.abstractmethod
@@ -60,8 +53,8 @@ class StraightLine(Baseline):
 class Oracle(Baseline):
     """The true physics, with no noise, run on from the observation."""
 
-    def __init__(self, params: NoParams) -> None:
-        super().__init__(params)
+    def __init__(self) -> None:
+        super().__init__()
         self._knots = np.empty((MAX_KNOTS, KNOT_COLUMNS))
 
     def act(self, observation: Observation) -> Decision:

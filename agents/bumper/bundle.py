@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from caromlab.agents.bumper.trace import TRACED_PATHS, Trace
-from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.bumper.flight import LEGS, OUTCOME, PATH_COLUMNS, Singles, Spread, fly, scatter
+from caromlab.envs.arrays import Bools, Floats, Ints, Singles
+from caromlab.envs.bumper.flight import LEGS, OUTCOME, PATH_COLUMNS, Spread, fly, scatter
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.layout import Layout
 from caromlab.envs.bumper.paths import outcome_shares

@@ -2,7 +2,8 @@
 
 import math
 
-from caromlab.envs.bumper.flight import DX, DY, Singles, X, Y
+from caromlab.envs.arrays import Singles
+from caromlab.envs.bumper.flight import DX, DY, X, Y
 from caromlab.envs.bumper.geometry import (
     TINY,
     Pair,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.arrays import Floats
-from caromlab.envs.bumper.flight import LEGS, OUTCOME, Singles
+from caromlab.envs.arrays import Floats, Singles
+from caromlab.envs.bumper.flight import LEGS, OUTCOME
 
 TRACED_PATHS = 32
 

@@ -5,6 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from caromlab.agents.agent import Decision
+from caromlab.agents.bumper.simulator import Simulator
 from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.maps import Layout, evenly_along
 from caromlab.agents.gaze_reader.reader import GazeReader
@@ -12,6 +13,7 @@ from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.layout import LEFT
 from caromlab.envs.bumper.observation import read_layout
 from caromlab.envs.bumper.table import GREEN, RED
+from caromlab.envs.errors import InputError
 
 _PATHS = 32
 # Distances along a path, in ball radii: the eye that follows the ball, and the one that leads it.
@@ -34,6 +36,14 @@ class BumperGazeReader(GazeReader):
     task = "bumper"
     default_scene_model = "online"
     candidates: ClassVar = {RED: "red", GREEN: "green"}
+
+    def __init__(self, params: inference.Params) -> None:
+        super().__init__(params)
+        if not isinstance(self._scene_model, Simulator):
+            raise InputError(
+                f"gaze-reader: the scene_model {params.scene_model!r} has no simulated paths to "
+                "read gaze against; choose online, particle, bumper-best or a fit file of one"
+            )
 
     def layout(self, observation: Observation, decision: Decision, seed: int) -> Layout | None:
         if decision.trace is None:

@@ -14,6 +14,7 @@ from caromlab.agents.gaze_reader.maps import OFFSETS, Layout, Maps
 from caromlab.agents.gaze_reader.notes import NO_GAZE, READING, UNRELATED_GAZE
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.errors import InputError
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
@@ -66,8 +67,14 @@ class GazeReader(abc.ABC):
         `now_s` is the present, by which a silent tracker is noticed.
         """
         time_s, x, y = (np.array(values, dtype=float, ndmin=1) for values in (time_s, x, y))
+        if not time_s.shape == x.shape == y.shape == (time_s.size,):
+            raise InputError(
+                "gaze is a time, an x and a y for each sample, "
+                f"not arrays of the shapes {time_s.shape}, {x.shape} and {y.shape}"
+            )
         self._unread.append((time_s, x, y))
-        self._now_s = max(self._now_s, now_s or 0.0, float(np.fmax.reduce(time_s, initial=0.0)))
+        latest_s = float(time_s.max(initial=0.0, where=np.isfinite(time_s)))
+        self._now_s = max(self._now_s, now_s or 0.0, latest_s)
 
     def act(self, observation: Observation) -> Decision:
         decision = self.scene_decision(observation)
@@ -83,8 +90,9 @@ class GazeReader(abc.ABC):
 
     def scene_decision(self, observation: Observation) -> Decision:
         """The scene model thinks once about each observation, however often gaze moves."""
-        if self._scene is None or self._scene[0] != observation.tobytes():
-            self._scene = observation.tobytes(), self._scene_model.act(observation)
+        content = np.asarray(observation).tobytes()
+        if self._scene is None or self._scene[0] != content:
+            self._scene = content, self._scene_model.act(observation)
         return self._scene[1]
 
     def maps(self, observation: Observation, decision: Decision) -> Maps | None:

@@ -17,9 +17,9 @@ from caromlab.envs.plinko.difficulty import entropy, gaussian
 from caromlab.envs.plinko.noise import PackedNoise
 from caromlab.envs.plinko.observation import ball_x, heard, is_visible, read_box
 from caromlab.envs.plinko.physics import drop_key, land
+from caromlab.envs.plinko.search import MAX_SIMULATIONS
 from caromlab.envs.plinko.world import HOLE_X
 
-MAX_SIMULATIONS = 100
 _HOLE_WEIGHT = 50.0
 _PRIOR_WEIGHT = COLUMNS - 2 + _HOLE_WEIGHT
 _COUNTS = 6  # Before any simulation, each of this many numbers of collisions is as likely.

@@ -3,25 +3,23 @@
 from abc import ABC, abstractmethod
 
 import numpy as np
-from msgspec import Struct
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.plinko.seeded import Seeded
 from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.draws import check_seed
 from caromlab.envs.plinko.observation import MAX_HEARD, Seen, checked, read, true_landing
 from caromlab.envs.plinko.world import BALL_RADIUS, HOLE_X, RIGHT, Obstacle
 
 _TIE = 1e-3  # In physics units; above the observation's rounding.
 
 
-class NoParams(Struct, frozen=True, forbid_unknown_fields=True):
-    """There is nothing to set."""
-
-
-class _BestGuess(Seeded[NoParams], ABC):
+class _BestGuess(ABC):
     """Chooses the hole whose predicted drop is most like the observed one, and ties at random."""
 
-    Params = NoParams
+    seed, simulations = 0, 0.0
+
+    def reset(self, seed: int) -> None:
+        self.seed = check_seed(seed)
 
     @abstractmethod
     def _misses(self, row: Observation, seen: Seen) -> Floats:

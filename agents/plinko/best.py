@@ -8,11 +8,11 @@ import numpy as np
 from caromlab.agents.agent import Decision
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.agents.plinko import looks
-from caromlab.agents.plinko.fans import BestParams, Fans, Singles, imagine_fans, join_fans
+from caromlab.agents.plinko.fans import BestParams, Fans, imagine_fans, join_fans
 from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.seeded import Seeded
 from caromlab.agents.plinko.trace import GRID_PX, Trace
-from caromlab.envs.arrays import Floats, Ints, Observation
+from caromlab.envs.arrays import Floats, Ints, Observation, Singles
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.observation import checked
 from caromlab.envs.task import Episode
@@ -51,9 +51,8 @@ class BestTrace(Trace):
         # Before the first look at a hole, its ball could land anywhere.
         by_look = np.concatenate([np.ones((1, 3, len(GRID_PX))), bumps.sum(axis=2) + 1e-12])
         by_look /= by_look.sum(axis=-1, keepdims=True)
-        return by_look[
-            np.minimum(looks.STATES[self.states], 2), range(3)
-        ], self.state_beliefs.astype(float)
+        densities = by_look[np.minimum(looks.STATES[self.states], 2), range(3)]
+        return densities, self.state_beliefs.astype(float)
 
 
 def _expected(policy: looks.Policy, ended: Singles, fans: Fans) -> tuple[Floats, Floats]:

@@ -4,10 +4,9 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 from msgspec import Meta, Struct
-from numpy.typing import NDArray
 
 from caromlab.agents.agent import Free
-from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.arrays import Floats, Observation, Singles
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.batches import (
     DROP_NUMBER,
@@ -22,8 +21,6 @@ from caromlab.envs.plinko.batches import (
 from caromlab.envs.plinko.noise import Noise
 from caromlab.envs.plinko.observation import MAX_HEARD, ball_x, heard, is_visible
 from caromlab.envs.plinko.world import HOLE_X
-
-Singles = NDArray[np.float32]
 
 _NOWHERE = -1e4  # The final x of a ball that got stuck: it explains no landing.
 _LEAST_MATCH = 1.7e-5  # No look is ever wholly sure that a hole is impossible.

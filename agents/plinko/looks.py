@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.plinko.fans import BestParams, Fans, Singles, evidence, first_impression
-from caromlab.envs.arrays import Ints
+from caromlab.agents.plinko.fans import BestParams, Fans, evidence, first_impression
+from caromlab.envs.arrays import Ints, Singles
 
 MAX_LOOKS = 12
 _CRITERION_SPREAD = 0.02

@@ -18,6 +18,7 @@ from caromlab.agents.plinko.trace import Trace
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.observation import checked
+from caromlab.envs.plinko.search import MAX_SIMULATIONS
 from caromlab.envs.task import Episode
 
 
@@ -104,7 +105,7 @@ def _new_case(params: SequentialParams, observation: Observation, seed: int) -> 
 def _play(params: SequentialParams, case: _Case, falling: Floats) -> bandit.Outcomes:
     row, seed, pool, _ = case
     run, shape = Run(params, row), (len(falling), len(pool))
-    shapes = shape, shape, (*shape, 3), bandit.MAX_SIMULATIONS
+    shapes = shape, shape, (*shape, 3), MAX_SIMULATIONS
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
     start, scratch = (run.tally, run.masses), (run.tally.copy(), run.masses.copy())
     drops = row, seed, fingerprint(row), params.noise().packed, pool

@@ -1,30 +1,20 @@
 """The bumper table: which target will the ball reach? (Smith et al., 2013)"""
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from caromlab.envs.lazy import lazy_names
 
 if TYPE_CHECKING:
-    from caromlab.envs.bumper.generator import generate
-    from caromlab.envs.bumper.noise import Noise
-    from caromlab.envs.bumper.paths import simulate_paths
-    from caromlab.envs.bumper.recipe import Recipe
-    from caromlab.envs.bumper.table import Ball, Box, Table
-    from caromlab.envs.bumper.task import load_tables
-    from caromlab.envs.bumper.trajectory import true_trajectory
+    from caromlab.envs.bumper.generator import generate as generate
+    from caromlab.envs.bumper.noise import Noise as Noise
+    from caromlab.envs.bumper.paths import simulate_paths as simulate_paths
+    from caromlab.envs.bumper.recipe import Recipe as Recipe
+    from caromlab.envs.bumper.table import Ball as Ball
+    from caromlab.envs.bumper.table import Box as Box
+    from caromlab.envs.bumper.table import Table as Table
+    from caromlab.envs.bumper.task import load_tables as load_tables
+    from caromlab.envs.bumper.trajectory import true_trajectory as true_trajectory
 
-__all__ = [
-    "Ball",
-    "Box",
-    "Noise",
-    "Recipe",
-    "Table",
-    "generate",
-    "load_tables",
-    "simulate_paths",
-    "true_trajectory",
-]
-
-# Names load on first use, so that a process which only reads a table never imports numba.
 _HOMES = {
     "Ball": "table",
     "Box": "table",
@@ -36,9 +26,4 @@ _HOMES = {
     "simulate_paths": "paths",
     "true_trajectory": "trajectory",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from caromlab.envs.arrays import Singles
 from caromlab.envs.bumper.geometry import (
     ONE,
     TINY,
@@ -28,12 +29,10 @@ from caromlab.envs.bumper.geometry import (
     single,
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
-from caromlab.envs.bumper.noise import Noise
+from caromlab.envs.bumper.noise import REDRAWS, Noise
 from caromlab.envs.bumper.table import NONE, RED
 from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.jit import inline, kernel
-
-Singles = NDArray[np.float32]
 
 LEG_S = 0.25
 
@@ -54,8 +53,7 @@ _HALF, _TWO = single(0.5), single(2)
 _TAN = (single(1 / 3), single(2 / 15), single(17 / 315))  # Taylor series
 _VON_MISES = (single(1 / 8), single(1 / 24))  # Cornish-Fisher expansion in 1 / kappa
 _SHORTEST_LEG_RADII = 0.02  # So that a wedged ball still runs out of time.
-_REDRAWS = 100
-_FLIGHT_DRAWS = 1 + 2 * _REDRAWS  # Where in a path's stream its legs' draws begin.
+_FLIGHT_DRAWS = 1 + 2 * REDRAWS  # Where in a path's stream its legs' draws begin.
 
 NO_TRAILS = np.empty((0, 0, 3), dtype=np.float32)
 
@@ -101,7 +99,7 @@ def scatter(
         z = normal(path_key, 0)
         paths[path, DX], paths[path, DY] = _turn(heading, z * _von_mises(spread.heading, z))
         paths[path, X], paths[path, Y] = x, y
-        for redraw in range(_REDRAWS if sd > 0 else 0):
+        for redraw in range(REDRAWS if sd > 0 else 0):
             seen_x = x + sd * normal(path_key, 1 + 2 * redraw)
             seen_y = y + sd * normal(path_key, 2 + 2 * redraw)
             if is_clear(layout, seen_x, seen_y):

@@ -7,7 +7,6 @@ Table number i of a seed depends on nothing else, so any stretch of the endless 
 import math
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints
@@ -30,12 +29,12 @@ from caromlab.envs.bumper.observation import DEFAULT_SLOTS, write_layout
 from caromlab.envs.bumper.recipe import Recipe
 from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, VX, VY, X, Y, ball_at, roll
 from caromlab.envs.bumper.table import NONE, POLL_S, Ball, Box, Table
+from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
 
 WIDTH, HEIGHT, RADIUS = 1000.0, 620.0, 20.0
-MAX_TABLES = 1_000_000
 _SMALLEST, _LARGEST = 50, 300
 _FENCE = 24
 _OFF_AXIS = math.radians(4.5)
@@ -60,15 +59,12 @@ class _Rules(NamedTuple):
 
 def generate(n: int, seed: int = 0, first: int = 0, **options: Any) -> list[Table]:
     """Make tables number `first` to `first + n - 1` of a seed. Options are those of `Recipe`."""
-    try:
-        recipe = msgspec.convert(options, Recipe, strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"bumper generator: {error}") from None
-    _check_request(n, seed, first)
+    recipe = convert(options, Recipe, "bumper generator", text=True)
+    seed = check_seed(seed)
     rules, (shapes, knots) = _rules(recipe), _workspace(recipe)
     tables = []
-    for number in range(first, first + n):
-        rows, _, outcome = _draw_table(int(seed), number, rules, shapes, knots)
+    for number in scene_numbers(n, first):
+        rows, _, outcome = _draw_table(seed, number, rules, shapes, knots)
         _check_found(outcome != NONE)
         tables.append(_as_table(f"table_{seed}_{number + 1}", shapes[:rows], knots))
     return tables
@@ -79,10 +75,9 @@ def generate_episodes(
 ) -> Episodes:
     """The episodes of the tables that `generate` makes, without leaving compiled code."""
     recipe = recipe or Recipe()
-    _check_request(n, seed, first)
-    refill = Refiller(recipe, seed)
+    numbers, refill = scene_numbers(n, first), Refiller(recipe, seed)
     episodes = refill.empty(n, slots)
-    refill(episodes, np.arange(n), first + np.arange(n))
+    refill(episodes, np.arange(n), np.arange(numbers.start, numbers.stop))
     return episodes
 
 
@@ -104,14 +99,6 @@ class Refiller:
     def __call__(self, episodes: Episodes, places: Ints, numbers: Ints) -> None:
         """Put table `numbers[i]` at `places[i]` of episodes that `empty` made."""
         _check_found(_fill(episodes, places, numbers, *self._arguments))
-
-
-def _check_request(n: int, seed: int, first: int) -> None:
-    check_seed(seed)
-    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_TABLES:
-        raise InputError(f"the number of tables must be from 1 to {MAX_TABLES:,}, not {n}")
-    if not 0 <= first < 2**63 - n:
-        raise InputError(f"the first table's number must be from 0 to 2**63 - n, not {first}")
 
 
 def _check_found(found: bool) -> None:

@@ -8,6 +8,8 @@ from caromlab.envs.errors import InputError
 
 HORIZON_S = 10.0
 """A path that has reached no target by then is uncertain."""
+REDRAWS = 100
+"""How often a starting place that is not clear is drawn again, before the true one is used."""
 
 # The defaults of the author's simulator, whose ball has a radius of 20 px.
 POSITION_RADII = 10.814 / 20

@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.arrays import Observation
+from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.layout import (
     EMPTY,
@@ -30,7 +30,7 @@ from caromlab.envs.bumper.layout import (
     Layout,
     layout_of,
 )
-from caromlab.envs.bumper.table import MAX_DURATION_S, MAX_SPEED_SIZES_PER_S, Table
+from caromlab.envs.bumper.table import MAX_DURATION_S, MAX_SIZE_RADII, MAX_SPEED_SIZES_PER_S, Table
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
 
@@ -44,6 +44,7 @@ MOTION = 6
 # Places after the motion.
 AT_WIDTH, AT_HEIGHT, AT_RADIUS, AT_SCALE, AT_RED, AT_GREEN, AT_SLOTS = 0, 1, 2, 3, 4, 8, 12
 _DECADES = 8.0
+_OUT_OF_BOUNDS = "a bumper table's observation holds NaN or a number outside its bounds"
 
 
 class View(NamedTuple):
@@ -86,18 +87,13 @@ def blank_observation(table: Table, slots: int | None = None) -> Observation:
     return observation
 
 
-def swap_layout_colours(layouts: Observation) -> None:
-    """Exchange the targets in place, in rows that hold what follows the motion."""
-    layouts[..., AT_RED:AT_SLOTS] = np.roll(
-        layouts[..., AT_RED:AT_SLOTS], AT_GREEN - AT_RED, axis=-1
-    )
-
-
 def read_observation(observation: Observation) -> View:
     """Rebuild what an observation shows."""
     layout = read_layout(observation)
     size = max(layout.width, layout.height)
-    elapsed, visible, x, y, vx, vy = observation[:MOTION].tolist()
+    elapsed, visible, x, y, vx, vy = motion = np.asarray(observation[:MOTION]).tolist()
+    if elapsed < 0 or not all(LOW <= number <= HIGH for number in motion):
+        raise InputError(_OUT_OF_BOUNDS)
     ball = (x * size, y * size, vx * size, vy * size) if visible else None
     # Rounding undoes the error of float32, so that a poll's time is that poll's exactly.
     return View(round(elapsed * MAX_DURATION_S, 4), ball, layout)
@@ -117,6 +113,8 @@ def read_layout(observation: Observation) -> Layout:
 @functools.lru_cache(maxsize=64)
 def _decode_layout(content: bytes) -> Layout:
     numbers = np.frombuffer(content, dtype=np.float32).astype(np.float64)
+    if not _is_table(numbers):
+        raise InputError(_OUT_OF_BOUNDS)
     size = float(f"{10 ** (numbers[AT_SCALE] * _DECADES):.5g}")
     slots = numbers[AT_SLOTS:].reshape(-1, SHAPE_COLUMNS)
     targets = np.insert(numbers[AT_RED:AT_SLOTS].reshape(TARGETS, -1), KIND, TARGET, axis=1)
@@ -124,6 +122,17 @@ def _decode_layout(content: bytes) -> Layout:
     shapes[:, LEFT:] *= size
     width, height, radius = (numbers[[AT_WIDTH, AT_HEIGHT, AT_RADIUS]] * size).tolist()
     return Layout(width, height, radius, shapes)
+
+
+def _is_table(numbers: Floats) -> bool:
+    """Whether a valid table could have this layout, to within rounding. Kernels rely on it."""
+    shorter, longer = sorted(numbers[[AT_WIDTH, AT_HEIGHT]])
+    return bool(
+        (np.abs(numbers) <= HIGH).all()
+        and math.isclose(longer, 1, rel_tol=0.01)
+        and abs(numbers[AT_SCALE]) <= 1
+        and 0.99 / MAX_SIZE_RADII <= numbers[AT_RADIUS] <= 0.51 * shorter
+    )
 
 
 @inline

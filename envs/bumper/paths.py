@@ -1,6 +1,7 @@
 """Noisy simulations of where the ball goes from here."""
 
 import math
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ from caromlab.envs.bumper.flight import (
 from caromlab.envs.bumper.layout import Layout
 from caromlab.envs.bumper.noise import HORIZON_S, Noise
 from caromlab.envs.bumper.table import MAX_DURATION_S, Table
-from caromlab.envs.bumper.trajectory import check_engine, true_trajectory
+from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.envs.checks import check_engine, check_type, check_whole
 from caromlab.envs.draws import Key, check_seed, fingerprint, run_key
 from caromlab.envs.errors import InputError
 from caromlab.envs.threads import in_parts
@@ -69,13 +71,14 @@ def simulate_paths(
     """
     check_engine(engine)
     trajectory, noise = true_trajectory(table), noise or Noise()
+    check_type(noise, Noise, "the bumper table's Noise")
+    check_type(time_s, Real, "one time in seconds")
     # The last poll of the published data is stamped with the next multiple of 0.1 s.
     if not 0 <= time_s <= math.ceil(trajectory.duration_s * 10) / 10 + 1e-9:
         raise InputError(
             f"{table.name!r} lasts {trajectory.duration_s:g} s, so it has no time {time_s:g} s"
         )
-    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_PATHS:
-        raise InputError(f"the number of paths is a whole number from 1 to {MAX_PATHS:,}, not {n}")
+    n = check_whole("the number of paths", n, 1, MAX_PATHS)
     if not 0 < horizon_s <= MAX_DURATION_S:
         raise InputError(f"horizon_s must be above 0 and at most {MAX_DURATION_S:g}")
     layout, (x, y, vx, vy, _, _) = trajectory.layout, trajectory.at(time_s)

@@ -9,7 +9,7 @@ import pymunk
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.geometry import Quad, is_clear
 from caromlab.envs.bumper.layout import Layout, layout_of
-from caromlab.envs.bumper.noise import Noise
+from caromlab.envs.bumper.noise import REDRAWS, Noise
 from caromlab.envs.bumper.stepping import SLOP_RADII, STEPS_PER_S
 from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, RED, Box, Polygon, Table
 
@@ -17,7 +17,6 @@ NOISY_STEP_S = 0.05
 """The step of the author's noisy paths, in which his ball moves three quarters of its radius."""
 
 _BALL, _SOLID = 10, 11  # Collision types. Those of the targets are RED and GREEN.
-_REDRAWS = 100
 
 
 class _Space:
@@ -117,7 +116,7 @@ def _sides(table: Table) -> list[Polygon]:
 def _perceived_place(
     layout: Layout, ball: Quad, noise: Noise, rng: np.random.Generator
 ) -> tuple[float, float]:
-    for _ in range(_REDRAWS):
+    for _ in range(REDRAWS):
         x, y = rng.normal(ball[:2], noise.position_radii * layout.radius).tolist()
         if is_clear(layout, x, y):
             return x, y

@@ -10,6 +10,7 @@ from itertools import pairwise
 import msgspec
 from msgspec.structs import force_setattr
 
+from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
 
 NONE, RED, GREEN = 0, 1, 2
@@ -100,6 +101,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         force_setattr(self, "walls", tuple(self.walls))
         force_setattr(self, "occluders", tuple(self.occluders))
         force_setattr(self, "polygons", tuple(map(_as_points, self.polygons)))
+        check_type(self.ball, Ball, "a Ball")
         _check_size(self)
         for label, box in _labelled_boxes(self):
             _check_box(label, box)
@@ -162,6 +164,7 @@ def _check_size(table: Table) -> None:
 
 
 def _check_box(label: str, box: Box) -> None:
+    check_type(box, Box, f"a Box as {label}")
     _check_finite(label, *msgspec.structs.astuple(box))
     if box.left >= box.right or box.top >= box.bottom:
         raise InputError(f"{label} needs left < right and top < bottom (y points down)")

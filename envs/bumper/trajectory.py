@@ -12,10 +12,10 @@ from caromlab.envs.bumper.layout import Layout, layout_of
 from caromlab.envs.bumper.playback import recorded_knots
 from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, ball_at, roll
 from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, Table
+from caromlab.envs.checks import check_engine, check_type
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
 
-ENGINES = ("compiled", "pymunk")
 MAX_KNOTS = 4096
 
 
@@ -64,13 +64,9 @@ class Trajectory(NamedTuple):
         return BallState(x, y, vx, vy, hidden.astype(bool), bounces.astype(np.int64))
 
 
-def check_engine(engine: str) -> None:
-    if engine not in ENGINES:
-        raise InputError(f"there is no engine {engine!r}; choose {' or '.join(ENGINES)}")
-
-
 def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
     """Play a table's recording if it has one, and otherwise its physics."""
+    check_type(table, Table, "one Table")
     check_engine(engine)
     layout = layout_of(table)
     if table.recording is not None:
@@ -92,12 +88,6 @@ def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
             f"and {MAX_KNOTS} contacts"
         )
     return Trajectory(layout, knots, outcome)
-
-
-def is_occluded(table: Table) -> bool:
-    """Whether the ball is hidden at any poll."""
-    trajectory = true_trajectory(table)
-    return bool(trajectory.at(trajectory.poll_times_s).hidden.any())
 
 
 @inline

@@ -1,22 +1,24 @@
 """Plinko: which hole did the ball fall from? (Beller, Xu, Linderman and Gerstenberg, 2022)"""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from caromlab.envs.plinko.noise import Noise as Noise
-from caromlab.envs.plinko.world import Obstacle as Obstacle
-from caromlab.envs.plinko.world import World as World
+from caromlab.envs.lazy import lazy_names
 
 if TYPE_CHECKING:
     from caromlab.envs.plinko.documents import make_world as make_world
     from caromlab.envs.plinko.drops import simulate_drops as simulate_drops
     from caromlab.envs.plinko.drops import true_drop as true_drop
     from caromlab.envs.plinko.generator import generate as generate
+    from caromlab.envs.plinko.noise import Noise as Noise
     from caromlab.envs.plinko.observation import observe as observe
     from caromlab.envs.plinko.task import load_worlds as load_worlds
+    from caromlab.envs.plinko.world import Obstacle as Obstacle
+    from caromlab.envs.plinko.world import World as World
 
-# These need numba, which a process that only draws a world should not wait for.
-_COMPILED = {
+_HOMES = {
+    "Noise": "noise",
+    "Obstacle": "world",
+    "World": "world",
     "generate": "generator",
     "load_worlds": "task",
     "make_world": "documents",
@@ -24,9 +26,4 @@ _COMPILED = {
     "simulate_drops": "drops",
     "true_drop": "drops",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name in _COMPILED:
-        return getattr(import_module(f"{__name__}.{_COMPILED[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+__getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Floats, Ints, Observation
+from caromlab.envs.checks import check_engine, check_type, check_whole
 from caromlab.envs.draws import check_seed, fingerprint
-from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.batches import (
     DROP,
     DROP_NUMBER,
@@ -26,7 +26,6 @@ from caromlab.envs.plinko.noise import NO_NOISE, Noise
 from caromlab.envs.plinko.observation import checked, obstacle_row
 from caromlab.envs.plinko.world import STEP_S, World, check_hole
 
-ENGINES = ("compiled", "pymunk")
 MAX_DROPS = 10**8
 PAPER_NOISE = Noise()
 
@@ -71,8 +70,10 @@ class Drops(NamedTuple):
 
 def true_drop(world: World, hole: int | None = None, engine: str = "compiled") -> Drop:
     """The noise-free drop from a hole; by default, from the world's own."""
+    check_type(world, World, "one World")
+    check_engine(engine)
     holes = np.array([check_hole(world.hole if hole is None else hole)])
-    if _is_reference(engine):
+    if engine == "pymunk":
         from caromlab.envs.plinko.reference import Reference
 
         marks = Reference(world.obstacles, NO_NOISE).marks(holes[0])
@@ -91,15 +92,16 @@ def simulate_drops(
     threads: int | None = None,
 ) -> Drops:
     """Drop `n` noisy balls from a hole. The result is the same on any number of threads."""
-    index, seed = check_hole(hole), check_seed(seed)
-    if not isinstance(n, int | np.integer) or not 0 <= n <= MAX_DROPS:
-        raise InputError(f"n must be a whole number from 0 to {MAX_DROPS:,}, not {n!r}")
-    if _is_reference(engine):
+    check_type(world, World, "one World")
+    check_type(noise, Noise, "Plinko's Noise")
+    check_engine(engine)
+    index, n, seed = check_hole(hole), check_whole("n", n, 0, MAX_DROPS), check_seed(seed)
+    if engine == "pymunk":
         from caromlab.envs.plinko.reference import Reference
 
         return Drops(*Reference(world.obstacles, noise, seed).land_all(index, n))
     row = obstacle_row(world.obstacles)
-    return Drops(*land_all(row, index, int(n), seed, fingerprint(row), noise, threads))
+    return Drops(*land_all(row, index, n, seed, fingerprint(row), noise, threads))
 
 
 def imagine(row: Observation, holes: Ints, keys: NDArray[np.uint64], noise: Noise) -> list[Drop]:
@@ -111,16 +113,10 @@ def sample_drops(
     observation: Observation, n: int, seed: int = 0, noise: Noise = PAPER_NOISE
 ) -> list[Drop]:
     """`n` noisy drops from each hole, among the obstacles of an observation."""
-    row = checked(observation)
+    row, n = checked(observation), check_whole("n", n, 0, MAX_DROPS)
     holes, indices = np.repeat(np.arange(3), n), np.tile(np.arange(n), 3)
     keys = keys_of_run(check_seed(seed), fingerprint(row), np.zeros_like(holes), holes, indices)
     return imagine(row, holes, keys, noise)
-
-
-def _is_reference(engine: str) -> bool:
-    if engine not in ENGINES:
-        raise InputError(f"there is no engine {engine!r}; choose {' or '.join(ENGINES)}")
-    return engine == "pymunk"
 
 
 def _drops(marks: Floats, holes: Ints) -> Iterator[Drop]:

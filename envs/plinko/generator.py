@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints, Observation
+from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
@@ -71,16 +72,10 @@ class Options(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def generate(n: int, seed: int = 0, first: int = 0, **options: Any) -> list[World]:
     """Make `n` worlds. Each depends only on the seed, its number from `first` on, and `Options`."""
-    try:
-        wanted = msgspec.convert(options, Options, strict=False)
-    except msgspec.ValidationError as error:
-        known = ", ".join(Options.__struct_fields__)
-        raise InputError(f"{error} (the Plinko generator's options are {known})") from None
-    if not isinstance(n, int | np.integer) or n < 0:
-        raise InputError(f"n must be a whole number, 0 or more, not {n!r}")
+    wanted = convert(options, Options, "Plinko generator", text=True)
     row, layout = np.zeros(WIDTH, np.float32), np.empty((len(_SHAPES), 3))
     seed, packed, worlds = check_seed(seed), wanted.packed, []
-    for number in range(first, first + n):
+    for number in scene_numbers(n, first):
         hole, ball_x = _lay_out(seed, number, packed, row, layout)
         if hole < 0:
             raise no_world_error(wanted)

@@ -18,6 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.envs.arrays import Observation
+from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
 from caromlab.envs.jit import inline, kernel
 from caromlab.envs.plinko.noise import NO_NOISE
@@ -26,11 +27,11 @@ from caromlab.envs.plinko.polygons import Box, Polygon
 from caromlab.envs.plinko.world import (
     CENTRE,
     CONDITIONS,
+    HALF_WIDTH,
     MAX_OBSTACLES,
     MAX_RADIUS,
     MAX_SIDES,
     MIN_SIDES,
-    RIGHT,
     Obstacle,
     World,
 )
@@ -44,7 +45,6 @@ VISION, SOUND, SOUND_OCCLUDED = range(len(CONDITIONS))
 LOW = np.array([-1, 0, 0] + [0, -1, -1, -1, -1, 0] * MAX_OBSTACLES, np.float32)
 HIGH = np.ones(WIDTH, np.float32)
 
-_HALF_WIDTH = RIGHT - CENTRE
 _TRUE_PHYSICS = NO_NOISE.packed
 
 
@@ -60,6 +60,7 @@ class Seen(NamedTuple):
 
 def observe(world: World, condition: str = "vision") -> Observation:
     """The observation of a world in one of `CONDITIONS`."""
+    check_type(world, World, "one World")
     index = condition_index(condition)
     row = obstacle_row(world.obstacles)
     collisions = 0 if index == VISION else true_landing(row, world.hole - 1)[1]
@@ -85,6 +86,8 @@ def obstacle_row(obstacles: tuple[Obstacle, ...]) -> Observation:
 
 def checked(observation: Observation) -> Observation:
     """An observation from outside as kernels take it. They trust its size and its range."""
+    if isinstance(observation, World):
+        raise InputError("an agent takes a Plinko observation, not a World: pass observe(world)")
     row = np.array(observation, np.float32)
     if row.shape != (WIDTH,):
         raise InputError(f"a Plinko observation is {WIDTH} numbers, not of shape {row.shape}")
@@ -118,8 +121,8 @@ def write_obstacle(
     """Put an obstacle in one of the three slots."""
     at = OBSTACLES + slot * _OBSTACLE_WIDTH
     row[at + _SIDES] = sides / MAX_SIDES
-    row[at + _X] = (x - CENTRE) / _HALF_WIDTH
-    row[at + _Y] = (y - CENTRE) / _HALF_WIDTH
+    row[at + _X] = (x - CENTRE) / HALF_WIDTH
+    row[at + _Y] = (y - CENTRE) / HALF_WIDTH
     row[at + _COS] = math.cos(rotation_rad)
     row[at + _SIN] = math.sin(rotation_rad)
     row[at + _RADIUS] = radius / MAX_RADIUS
@@ -129,7 +132,7 @@ def write_obstacle(
 def write_outcome(row: Observation, final_x: float, collisions: int, condition: int) -> None:
     """Show as much of a drop as the condition allows."""
     visible = condition != SOUND_OCCLUDED
-    row[BALL_X] = (final_x - CENTRE) / _HALF_WIDTH if visible else 0.0
+    row[BALL_X] = (final_x - CENTRE) / HALF_WIDTH if visible else 0.0
     row[VISIBLE] = visible
     row[HEARD] = 0.0 if condition == VISION else min(collisions, MAX_HEARD) / MAX_HEARD
 
@@ -137,7 +140,7 @@ def write_outcome(row: Observation, final_x: float, collisions: int, condition: 
 @inline
 def ball_x(row: Observation) -> float:
     """Where the ball landed. It means nothing unless the ball is visible."""
-    return CENTRE + _HALF_WIDTH * float(row[BALL_X])
+    return CENTRE + HALF_WIDTH * float(row[BALL_X])
 
 
 @inline
@@ -163,7 +166,7 @@ def _polygon(row: Observation, slot: int) -> Polygon:
     cos, sin = np.float64(row[at + _COS]), np.float64(row[at + _SIN])
     # One Newton step undoes float32's rounding of their length, which a long slide would feel.
     unit = 1.5 - 0.5 * (cos * cos + sin * sin)
-    x, y = CENTRE + _HALF_WIDTH * row[at + _X], CENTRE + _HALF_WIDTH * row[at + _Y]
+    x, y = CENTRE + HALF_WIDTH * row[at + _X], CENTRE + HALF_WIDTH * row[at + _Y]
     return Polygon(sides(row, slot), x, y, cos * unit, sin * unit, MAX_RADIUS * row[at + _RADIUS])
 
 
@@ -178,9 +181,8 @@ def vertex(row: Observation, slot: int, k: int) -> tuple[float, float]:
     """An obstacle's k-th corner, counter-clockwise."""
     it = _polygon(row, slot)
     x, y = -math.sin(math.tau * k / it.sides), math.cos(math.tau * k / it.sides)
-    return it.x + it.radius * (it.cos * x - it.sin * y), it.y + it.radius * (
-        it.sin * x + it.cos * y
-    )
+    x, y = it.cos * x - it.sin * y, it.sin * x + it.cos * y
+    return it.x + it.radius * x, it.y + it.radius * y
 
 
 @kernel

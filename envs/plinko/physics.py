@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.draws import Key, bits, normal_quantile
+from caromlab.envs.draws import Key, as_share, bits, normal_quantile
 from caromlab.envs.jit import inline, kernel
 from caromlab.envs.plinko.coasting import FALL, State, coast, wall_gap
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess, press, solve
@@ -65,7 +65,7 @@ def _normal(key: Key, draw: int) -> float:
     """
     start = bits(key & ~_RUN_BITS, draw)
     place = start + (key & _RUN_BITS) * _STRIDES[start % np.uint64(len(_STRIDES))]
-    return normal_quantile((float(np.int64(place >> np.uint64(12))) + 0.5) * 2.0**-52)
+    return normal_quantile(as_share(place))
 
 
 @inline

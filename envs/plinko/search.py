@@ -7,7 +7,7 @@ import numpy as np
 from caromlab.envs.arrays import Observation
 from caromlab.envs.jit import inline
 from caromlab.envs.plinko import observation as plinko
-from caromlab.envs.plinko.world import CENTRE, HOLE_X, IMAGE_SCALE, RIGHT
+from caromlab.envs.plinko.world import CENTRE, HALF_WIDTH, HOLE_X, IMAGE_SCALE
 
 HOLES = len(HOLE_X)
 SIMULATE = HOLES
@@ -25,7 +25,6 @@ LOW = np.r_[plinko.LOW, np.zeros(WIDTH - plinko.WIDTH, np.float32)]
 LOW[LAST_X] = -1
 HIGH = np.ones(WIDTH, np.float32)
 
-_HALF_WIDTH = RIGHT - CENTRE
 _MATCH_SD = 30 / IMAGE_SCALE  # The bandwidth of the paper's sequential sampler.
 _MOST_COLLISIONS = plinko.MAX_HEARD
 
@@ -40,7 +39,7 @@ def last_simulation(row: Observation) -> tuple[int, float, int] | None:
 
 @inline
 def last_x(row: Observation) -> float:
-    return CENTRE + _HALF_WIDTH * float(row[LAST_X])
+    return CENTRE + HALF_WIDTH * float(row[LAST_X])
 
 
 @inline
@@ -49,7 +48,7 @@ def write_simulation(row: Observation, hole: int, tried: int, x: float, collisio
     collisions = min(collisions, _MOST_COLLISIONS)
     for each in range(HOLES):
         row[LAST_HOLE + each] = each == hole
-    row[LAST_X] = min(max((x - CENTRE) / _HALF_WIDTH, -1.0), 1.0)
+    row[LAST_X] = min(max((x - CENTRE) / HALF_WIDTH, -1.0), 1.0)
     row[LAST_COLLISIONS] = collisions / _MOST_COLLISIONS
     row[TRIED + hole] = math.log1p(tried) / math.log1p(MAX_SIMULATIONS)
     row[MATCH + hole] += (_match(row, x, collisions) - row[MATCH + hole]) / tried

@@ -5,12 +5,15 @@ from itertools import pairwise
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from caromlab.envs.arrays import Floats
+from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
 
 LEFT, RIGHT, FLOOR, TOP = 50.0, 650.0, 100.0, 600.0
 CENTRE = 350.0
+HALF_WIDTH = RIGHT - CENTRE
 HOLE_X = (CENTRE - 600 / 3.5, CENTRE, CENTRE + 600 / 3.5)
 HOLE_WIDTH = 100.0
 WALL_RADIUS = 2.0
@@ -63,6 +66,7 @@ class Obstacle(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.sides not in range(MIN_SIDES, MAX_SIDES + 1):
             raise InputError(f"an obstacle has {MIN_SIDES} to {MAX_SIDES} sides, not {self.sides}")
+        force_setattr(self, "sides", int(self.sides))
         # The range also catches most angles that were typed in degrees.
         _check_range("an obstacle's rotation_rad, in radians,", self.rotation_rad, -6.3, 6.3)
         _check_range("an obstacle's radius", self.radius, MIN_RADIUS, MAX_RADIUS)
@@ -88,13 +92,16 @@ class World(Struct, frozen=True, forbid_unknown_fields=True):
     ball_x: float
 
     def __post_init__(self) -> None:
+        force_setattr(self, "obstacles", tuple(self.obstacles))
+        force_setattr(self, "hole", check_hole(self.hole) + 1)
         check_obstacles(self.obstacles)
-        check_hole(self.hole)
         _check_range("ball_x", self.ball_x, LEFT, RIGHT)
 
 
 def check_obstacles(obstacles: tuple[Obstacle, ...]) -> None:
     """Refuse more obstacles than an observation holds."""
+    for obstacle in obstacles:
+        check_type(obstacle, Obstacle, "an Obstacle")
     if len(obstacles) > MAX_OBSTACLES:
         raise InputError(f"a world has at most {MAX_OBSTACLES} obstacles, not {len(obstacles)}")
 

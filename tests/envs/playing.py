@@ -6,7 +6,7 @@ import pytest
 
 from caromlab.envs import ENVIRONMENTS
 
-PLINKO, SEARCH, BUMPER = ENVIRONMENTS
+PLINKO, SEARCH, BUMPER, *_ = ENVIRONMENTS
 each_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
 each_obs_type = pytest.mark.parametrize("obs_type", ["state", "pixels"])
 

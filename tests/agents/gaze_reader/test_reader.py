@@ -3,6 +3,7 @@ import pytest
 
 from caromlab.agents.agent import run_episode
 from caromlab.agents.registry import make_agent
+from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.documents import make_world
 from caromlab.envs.plinko.observation import observe
 from caromlab.envs.plinko.world import HOLE_X, Obstacle
@@ -103,3 +104,13 @@ def test_a_look_at_a_target_names_the_next_key_before_any_is_expected(colour, ac
         belief = reader.act(seen).belief
     assert belief[action] > 1.3 * belief[3 - action]
     assert (reader.note, belief.sum()) == (f"considering {colour}", pytest.approx(1))
+
+
+def test_a_scene_model_without_paths_is_refused_on_the_table():
+    with pytest.raises(InputError, match="'nearest' has no simulated paths"):
+        make_agent("gaze-reader", "bumper", {"scene_model": "nearest"})
+
+
+def test_gaze_of_unequal_lengths_is_refused():
+    with pytest.raises(InputError, match="for each sample"):
+        make_agent("gaze-reader", "plinko").look([0.1, 0.2], 300, 300)

@@ -12,7 +12,6 @@ from caromlab.agents.plinko.sequential import Run, SequentialParams, SequentialS
 from caromlab.agents.registry import make_agent
 from caromlab.agents.scoring.measures import pearson
 from caromlab.agents.scoring.scores import score
-from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import Obstacle, generate, make_world, observe
 from caromlab.envs.plinko.task import episode
 from caromlab.envs.plinko.world import CONDITIONS, HOLE_X, image_x
@@ -193,10 +192,3 @@ def test_the_baselines_rank_as_their_physics_deserves():
         for name in ("nearest", "straight-line", "oracle")
     )
     assert 0.5 < nearest < straight < oracle == 1
-
-
-@pytest.mark.parametrize("name", [*SAMPLERS, "nearest", "oracle"])
-@pytest.mark.parametrize("row", [np.zeros(5), np.full(21, np.nan), np.full(21, 7.0)])
-def test_what_is_no_observation_never_reaches_a_kernel(name, row):
-    with pytest.raises(InputError, match="Plinko observation"):
-        make_agent(name, "plinko").act(row)

@@ -93,7 +93,7 @@ def test_the_default_stimuli_are_as_many_as_the_papers_and_their_order_tells_not
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"wall": 3}, "unknown field `wall`"),
+        ({"wall": 3}, "no option 'wall'; choose min_walls"),
         ({"min_walls": 6}, "min_walls <= max_walls"),
         ({"speed": "fast"}, "speed"),
         ({"max_bounces": 0, "min_duration_s": 9}, "no table met these options"),

@@ -11,7 +11,6 @@ from caromlab.envs.bumper.observation import (
     MOTION,
     observe,
     read_observation,
-    swap_layout_colours,
 )
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
@@ -55,12 +54,6 @@ def test_nothing_tells_where_a_hidden_ball_is_or_where_it_will_end():
     assert np.array_equal(one[4:12], other[4:12])
     assert read_observation(one[4]).ball is None
     assert np.array_equal(one[0, MOTION:], other[-1, MOTION:])
-
-
-def test_swapping_an_observations_colours_is_swapping_the_tables():
-    observation = observe(CROWDED, 0, 1, 2, 3, 4)
-    swap_layout_colours(observation[MOTION:])
-    assert np.array_equal(observation, observe(CROWDED.swap_colours(), 0, 1, 2, 3, 4))
 
 
 def test_too_few_slots_and_other_arrays_are_refused():

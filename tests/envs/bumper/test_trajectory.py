@@ -10,7 +10,6 @@ import pytest
 from caromlab.envs.bumper import Ball, Box, generate, load_tables, true_trajectory
 from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.bumper.table import GREEN, NONE, RED, Recording
-from caromlab.envs.bumper.trajectory import is_occluded
 from caromlab.envs.errors import InputError
 from tests.envs.bumper.tables import TRIANGLE, scaled, table
 
@@ -43,7 +42,8 @@ def test_the_ball_follows_what_people_saw_to_a_hundredth_of_a_pixel(data):
 
 def test_jtap_tables_play_their_stored_frames_with_y_down(data):
     tables = load_tables(data / "jtap2025")
-    assert (len(tables), sum(map(is_occluded, tables))) == (50, 34)
+    paths = [true_trajectory(each) for each in tables]
+    assert (len(tables), sum(it.at(it.poll_times_s).hidden.any() for it in paths)) == (50, 34)
     for each in tables:
         stored = json.loads((data / "jtap2025" / each.name / "simulation_data.json").read_text())
         frames = [stored["step_data"][str(frame)] for frame in range(stored["num_frames"])]
