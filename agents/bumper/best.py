@@ -57,10 +57,8 @@ class Best(Simulator[BestParams]):
 
     def _spread(self) -> Spread:
         """The heading of a slower ball is seen and kept more exactly."""
-        spread, share = (
-            spread_of(self.params.noise),
-            float(relative_speed(self._cues[columns.SPEED])),
-        )
+        spread = spread_of(self.params.noise)
+        share = float(relative_speed(self._cues[columns.SPEED]))
         return spread._replace(heading=spread.heading * share, drift=spread.drift * share)
 
     def _look(self, view: View, ball: Quad, key: Key) -> Bundle:
@@ -80,6 +78,8 @@ class Best(Simulator[BestParams]):
 
     def _track(self, view: View, bundle: Bundle, key: Key) -> Bundle:
         params, cues = self.params, self._cues
+        if len(bundle.trails) < params.paths:  # No occluder hides the ball, so it is just lost.
+            return bundle
         if self._paces is None:
             self._paces = np.random.default_rng(key).lognormal(0, params.pace_sd, params.paths)
         ages_s = (view.time_s - bundle.starts_s) * self._paces

@@ -66,7 +66,8 @@ class Simulator(abc.ABC, Generic[P]):
         self.last_seen: View | None = None
         self.is_new_poll = False
         """Filters step only then, so that the rate of observations changes nothing."""
-        self._scene: int | None = None
+        self._scene = 0
+        self._shapes = b""
         self._time_s = 0.0
         self._polls = np.zeros((0, self.evidence_size(self.params)))
         self._action = NONE
@@ -103,10 +104,10 @@ class Simulator(abc.ABC, Generic[P]):
 
     def _consider(self, observation: Observation) -> tuple[View, Floats]:
         view = read_observation(observation)
-        if view.time_s < self._time_s:  # A new episode, which nobody announced.
+        shapes = view.layout.shapes.tobytes()
+        if view.time_s < self._time_s or shapes != self._shapes:  # A new episode, announced or not.
             self.reset(self.seed)
-        if self._scene is None:
-            self._scene = layout_fingerprint(view.layout)
+            self._shapes, self._scene = shapes, layout_fingerprint(view.layout)
         if view.ball is not None:
             self.last_seen = view
         poll = _poll_of(view.time_s)[0]
@@ -118,7 +119,7 @@ class Simulator(abc.ABC, Generic[P]):
         return view, self.weigh(view, self.bundle)
 
     def _key(self, run: int) -> Key:
-        return Key(run_key(self.seed, self._scene or 0, run))
+        return Key(run_key(self.seed, self._scene, run))
 
 
 def gather(episodes: list[Floats]) -> Evidence:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.bumper.bundle import TRAIL_POINTS, Bundle
-from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.bumper.flight import DX, DY, LEGS, PATH_COLUMNS, Singles, X, Y
+from caromlab.envs.arrays import Bools, Floats, Ints, Singles
+from caromlab.envs.bumper.flight import DX, DY, LEGS, PATH_COLUMNS, X, Y
 from caromlab.envs.bumper.geometry import is_covered
 from caromlab.envs.bumper.layout import Layout
 from caromlab.envs.draws import Key, uniform
@@ -27,6 +27,7 @@ class Whereabouts(NamedTuple):
 
 def whereabouts(layout: Layout, bundle: Bundle, ages_s: Floats) -> Whereabouts:
     """Follow each path of a bundle, all with trails, for a time of its own."""
+    assert len(bundle.trails) == len(bundle.ends) == len(ages_s)
     return Whereabouts(*_follow(layout, bundle.ends, bundle.trails, ages_s))
 
 

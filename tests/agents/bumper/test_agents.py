@@ -90,6 +90,14 @@ def test_an_agent_copes_with_joining_late_a_hidden_start_and_a_resting_ball(name
 
 
 @pytest.mark.parametrize("name", MODELS)
+def test_another_table_starts_a_new_episode_even_without_a_reset(name):
+    used, fresh = make_agent(name, "bumper"), make_agent(name, "bumper")
+    used.act(TASK.episode(table()).observations[0])
+    for observation in TASK.episode(OCCLUDED).observations[:12]:
+        assert np.array_equal(used.act(observation).belief, fresh.act(observation).belief)
+
+
+@pytest.mark.parametrize("name", MODELS)
 def test_an_agent_continues_identically_after_a_pickle(name):
     agent, observations = make_agent(name, "bumper"), TASK.episode(OCCLUDED).observations
     run_episode(agent, observations[:20], 1)
