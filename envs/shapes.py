@@ -55,7 +55,7 @@ class Picture(msgspec.Struct, frozen=True, kw_only=True):
     ball: tuple[Shape, ...]
     """Its points are offsets from the ball's centre."""
     above: tuple[Shape, ...] = ()
-    """What hides the ball."""
+    """What is painted over the ball."""
     ball_radius: float
     ball_at: Point | None
     """Where a still picture has the ball, unless it is hidden."""

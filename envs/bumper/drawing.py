@@ -1,9 +1,12 @@
 """How a bumper table looks."""
 
-from msgspec.structs import astuple
+import functools
+from collections.abc import Iterable
 
 from caromlab.envs.bumper.table import Box, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.envs.checks import check_type
+from caromlab.envs.outlines import Outline, clipped, joints
 from caromlab.envs.shapes import (
     BALL,
     COVER,
@@ -24,37 +27,60 @@ from caromlab.envs.shapes import (
 )
 
 _RIM = 0.012  # Of the table's longer side.
+_THIN_OVERLAP = 0.004  # Likewise. Shapes that overlap by less still show a seam in a small image.
+# A hair off the shapes that they join, so that what reads a picture by colour passes them over.
+_SOLID_JOINT, _COVER_JOINT = mix(SOLID, INK, 0.03), mix(COVER, INK, 0.01)
 
 
 def picture(table: Table, *, path: bool = False) -> Picture:
     """The table at its start. `path` adds the ball's true path, also where it is hidden."""
+    check_type(table, Table, "one Table")
     rim = _RIM * table.size
-    floor = (0, 0, table.width, table.height)
-    red, green = _on_table(table.red, table), _on_table(table.green, table)
     return Picture(
         bounds=(-2 * rim, -2 * rim, table.width + 2 * rim, table.height + 2 * rim),
         y_up=False,
-        below=(
-            box(*floor, INK, rim),
-            box(*floor, SURFACE),
-            *_target(red, RED, table.ball.radius),
-            *_target(green, GREEN, table.ball.radius),
-            *(polygon(_on_table(wall, table).corners, SOLID) for wall in table.walls),
-            *(polygon(corners, SOLID) for corners in table.polygons),
-        ),
+        below=(box(-rim / 2, -rim / 2, table.width + rim / 2, table.height + rim / 2, SURFACE),),
         ball=ball_shapes(table.ball.radius),
-        above=(
-            *(polygon(_on_table(each, table).corners, COVER) for each in table.occluders),
-            *(_true_path(table) if path else ()),
-        ),
+        above=(*_furniture(table, rim), *(_true_path(table) if path else ())),
         ball_radius=table.ball.radius,
         ball_at=(table.ball.x, table.ball.y),
     )
 
 
+@functools.lru_cache(maxsize=8)
+def _furniture(table: Table, rim: float) -> tuple[Shape, ...]:
+    """Occluders go beneath walls and targets, so that people see all that agents are shown."""
+    width, height, half = table.width, table.height, rim / 2
+
+    def on_table(outlines: Iterable[Outline]) -> list[Outline]:
+        return [part for outline in outlines if (part := clipped(outline, width, height))]
+
+    covers = on_table(each.corners for each in table.occluders)
+    walls = on_table([*(wall.corners for wall in table.walls), *table.polygons])
+    red, green = _on_table(table.red, table), _on_table(table.green, table)
+    sides = (
+        Box(-half, 0, 0, height),
+        Box(width, 0, width + half, height),
+        Box(0, -half, width, 0),
+        Box(0, height, width, height + half),
+    )
+    solids = [*walls, *(each.corners for each in (red, green, *sides))]
+    border = Box(-half, -half, width + half, height + half).corners
+    overlap = _THIN_OVERLAP * table.size
+    return (
+        *(polygon(kite, _COVER_JOINT) for kite in joints(covers, overlap)),
+        *(polygon(outline, COVER) for outline in covers),
+        *(polygon(kite, _SOLID_JOINT) for kite in joints(solids, overlap)),
+        *_target(red, RED, table.ball.radius),
+        *_target(green, GREEN, table.ball.radius),
+        *(polygon(outline, SOLID) for outline in walls),
+        *trail((*border, border[0]), INK, rim),
+    )
+
+
 def _on_table(area: Box, table: Table) -> Box:
-    left, top, right, bottom = astuple(area)
-    return Box(max(left, 0), max(top, 0), min(right, table.width), min(bottom, table.height))
+    right, bottom = min(area.right, table.width), min(area.bottom, table.height)
+    return Box(max(area.left, 0), max(area.top, 0), right, bottom)
 
 
 def _target(area: Box, colour: Colour, ball_radius: float) -> list[Shape]:

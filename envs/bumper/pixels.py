@@ -87,14 +87,16 @@ def _paint_table(
     copy_image(_BLANK, image)
     floor = np.array([0, 0, layout[AT_WIDTH], layout[AT_HEIGHT]], np.float32)
     _paint_box(image, view, floor, _SURFACE, points, scratch)
+    for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
+        if layout[at + KIND] == OCCLUDER:
+            _paint_box(image, view, layout[at + LEFT : at + SHAPE_COLUMNS], _COVER, points, scratch)
     _paint_box(image, view, layout[AT_RED:AT_GREEN], _RED, points, scratch)
     _paint_box(image, view, layout[AT_GREEN:AT_SLOTS], _GREEN, points, scratch)
     corners = 0
     for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
         shape = layout[at : at + SHAPE_COLUMNS]
-        if shape[KIND] == WALL or shape[KIND] == OCCLUDER:
-            colour = _SOLID if shape[KIND] == WALL else _COVER
-            _paint_box(image, view, shape[LEFT:], colour, points, scratch)
+        if shape[KIND] == WALL:
+            _paint_box(image, view, shape[LEFT:], _SOLID, points, scratch)
         elif shape[KIND] == EDGE:
             # Edges come in order, and the last of a polygon ends where its first began.
             points[corners, 0], points[corners, 1] = shape[LEFT], shape[LEFT + 1]

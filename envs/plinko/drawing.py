@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.world import (
     BALL_RADIUS,
@@ -54,6 +55,7 @@ def picture(world: World, *, cover: str = "none", path: bool = False) -> Picture
     `cover` hides the strip where the ball lands ("ball"), or all that is inside ("box").
     `path` adds the ball's true path.
     """
+    check_type(world, World, "one World")
     if cover not in COVERS:
         raise InputError(f"there is no cover {cover!r}; choose {', '.join(COVERS)}")
     return Picture(

@@ -92,6 +92,46 @@ def test_things_are_where_the_scene_has_them():
     assert [colour_at(canvas, canvas.still, *point) for point in points] == expected
 
 
+@pytest.mark.parametrize("width_px", [331, 500, 1234])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"walls": (Box(500, 100, 611, 500), Box(611, 50, 800, 450))},
+        {"walls": (Box(500, 100, 800, 303), Box(500, 302, 800, 500))},
+        {"polygons": (((500, 100), (800, 100), (500, 500)), ((800, 100), (800, 500), (500, 500)))},
+        {"occluders": (Box(500, 100, 611, 500), Box(611, 100, 800, 500))},
+    ],
+)
+def test_nothing_shows_through_where_shapes_abut(parts, width_px):
+    canvas = Canvas(draw("bumper", table(**parts)), width_px)
+    frame, colour = canvas.frame((611, 300)), shapes.COVER if "occluders" in parts else shapes.SOLID
+    inside = [
+        colour_at(canvas, frame, x, y) for x in range(520, 780, 1) for y in range(280, 320, 2)
+    ]
+    assert np.abs(np.subtract(inside, colour)).max() <= 1
+
+
+def test_nothing_is_painted_beyond_the_table():
+    walls = (Box(612, 627, 700, 700), Box(200, -50, 300, 90))
+    spilling = table(walls=walls, polygons=(((500, 500), (900, 900), (400, 900)),))
+    plain, drawn = (Canvas(draw("bumper", each), 1048).still for each in (table(), spilling))
+    changed = (plain != drawn).any(axis=2)
+    assert changed.sum() == changed[24:644, 24:1024].sum() > 0
+
+
+def test_people_and_pixels_are_shown_the_walls_and_targets_that_agents_observe():
+    scene = table(walls=(Box(600, 50, 700, 150),), occluders=(Box(500, 0, 1000, 620),))
+    canvas = Canvas(draw("bumper", scene), 500)
+    image = to_pixels("bumper", BUMPER.episode(scene).observations[:1])[0]
+    for x, y, colour in [
+        (650, 100, shapes.SOLID),
+        (950, 270, shapes.RED),
+        (750, 310, shapes.COVER),
+    ]:
+        assert colour_at(canvas, canvas.frame((750, 310)), x, y) == colour
+        assert tuple(image[int(0.084 * (y + 190)), int(0.084 * x)]) == colour
+
+
 def test_red_and_green_differ_in_lightness_and_in_their_marks():
     plain = table(red=Box(900, 250, 1000, 370), green=Box(0, 250, 100, 370))
     grey = np.asarray(PIL.Image.fromarray(Canvas(draw("bumper", plain), 1048).still).convert("L"))
