@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from caromlab.agents.agent import Free
+from caromlab.envs.checks import plain
 from caromlab.envs.errors import InputError
 
 _HINTS: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str, type(None): Any}
@@ -58,7 +59,7 @@ def build_params(kind: type[Any], settings: Mapping[str, Any]) -> Any:
         table = document
         for parent in parents:
             table = table[parent]
-        table[key] = value
+        table[key] = plain(value)
     try:
         params = msgspec.convert(document, kind, strict=False)
     except msgspec.ValidationError as error:

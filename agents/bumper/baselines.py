@@ -19,6 +19,8 @@ from caromlab.envs.jit import kernel
 class Baseline(abc.ABC):
     """Chooses from the ball in view, and holds its key while the ball is hidden."""
 
+    simulations = 0.0
+
     def __init__(self) -> None:
         self.reset(0)
 

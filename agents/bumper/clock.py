@@ -12,8 +12,9 @@ from caromlab.agents.bumper.simulator import held_key
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.observation import read_observation
+from caromlab.envs.bumper.paths import layout_fingerprint
 from caromlab.envs.bumper.table import NONE, POLL_S
-from caromlab.envs.draws import check_seed
+from caromlab.envs.draws import Key, check_seed, run_key, uniform
 from caromlab.envs.task import Episode
 
 
@@ -40,6 +41,7 @@ class Clock:
     """Grows more likely to hold a key as time passes, and tosses a coin for which."""
 
     Params = ClockParams
+    simulations = 0.0
     fitting = Plan(
         simulate=_times_s,
         gather=np.concatenate,
@@ -53,10 +55,12 @@ class Clock:
         self.reset(0)
 
     def reset(self, seed: int) -> None:
-        self._person = np.random.default_rng(check_seed(seed)).random()
-        self._action = NONE
+        self._seed, self._action = check_seed(seed), NONE
 
     def act(self, observation: Observation) -> Decision:
-        belief = _beliefs(self.params, np.array([read_observation(observation).time_s]))[0]
-        self._action = held_key(belief, self._person, self._action)
+        view = read_observation(observation)
+        belief = _beliefs(self.params, np.array([view.time_s]))[0]
+        # The table serves only to toss the coin anew, since one seed may serve many tables.
+        key = Key(run_key(self._seed, layout_fingerprint(view.layout), 0))
+        self._action = held_key(belief, float(uniform(key, 0)), self._action)
         return Decision(self._action, belief)

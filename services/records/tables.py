@@ -101,7 +101,8 @@ class Tables:
         columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
         columns |= {name: values.astype(np.float32) for name, values in places.items()}
         # Read back by itself, gaze must still say what it may be pooled with.
-        conditions = pl.Series([t.condition or None for t in self._trials] + [None], dtype=str)
+        named = [trial.condition or None for trial in self._trials]
+        conditions = pl.Series([*named, None], dtype=pl.String)
         marks = {"condition": conditions[index], "gaze_simulated": self.session.gaze_simulated}
         return self._timed(pl.DataFrame(columns).with_columns(**marks), index)
 

@@ -208,3 +208,13 @@ def test_the_simple_baselines_do_what_their_names_say():
 def test_parameters_that_cannot_work_are_refused(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
         make_agent("online", "bumper", settings)
+
+
+def test_the_clock_tosses_its_coin_anew_for_each_table():
+    last_keys = [play("clock", each)[-1].action for each in generate(40, seed=1)]
+    assert min(last_keys.count(RED), last_keys.count(GREEN)) >= 10
+
+
+def test_a_parameter_may_be_one_of_numpys_numbers():
+    agent = make_agent("online", "bumper", {"paths": np.int64(7), "beta": np.float64(2)})
+    assert (agent.params.paths, agent.params.beta) == (7, 2.0)
