@@ -39,7 +39,7 @@ def predict(
     traces: bool = False,
     settings: Mapping[str, Any] | None = None,
 ) -> Predictions:
-    """An agent's decisions. `settings` go with a name; a built-in agent runs on all cores."""
+    """An agent's decisions. `settings` go with a name."""
     check_seed(seed)
 
     def on_scene(how: Callable[..., Predictions], player: Agent, scene: Any) -> Predictions:
@@ -51,7 +51,9 @@ def predict(
     if isinstance(agent, str):
         recipe = find_agent(agent, task.name, settings)
         if recipe.name in builtin_agents(task.name):
-            with ThreadPoolExecutor(usable_cores()) as threads:
+            # Episodes of many short steps run slower on threads, which pass the GIL at each.
+            one_step = all(len(task.episode(each).time_s) == 1 for each in scenes[:1])
+            with ThreadPoolExecutor(usable_cores() if one_step else 1) as threads:
                 parts = threads.map(lambda each: on_scene(play, build_agent(recipe), each), scenes)
                 return join(list(parts))
         agent = build_agent(recipe)

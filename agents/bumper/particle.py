@@ -1,5 +1,6 @@
 """The particle filter that the paper proposes: a few paths, kept for as long as they fit."""
 
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -57,7 +58,7 @@ class Particle(Simulator[ParticleParams]):
         return self.bundle
 
     def weigh(self, view: View, bundle: Bundle) -> Floats:
-        """The share of people with each split of their paths, in the order of `_splits`."""
+        """The share of people with each split of their paths, as in `_decisions_by_split`."""
         outcomes = bundle.outcomes.reshape(self.params.people, -1)
         green = (outcomes == GREEN).sum(axis=1)
         reached = (outcomes == RED).sum(axis=1) + green
@@ -70,7 +71,7 @@ class Particle(Simulator[ParticleParams]):
 
     @staticmethod
     def policy(params: ParticleParams, evidence: Evidence) -> Floats:
-        each = luce_decisions(_splits(params.particles), params.alpha, params.beta, params.gamma)
+        each = _decisions_by_split(params.particles, params.alpha, params.beta, params.gamma)
         return delay(evidence.rows @ each, evidence.starts, lag_weights(params.lag_s))
 
     def _fresh(self, view: View, ball: Quad, count: int, key: Key) -> Bundle:
@@ -95,10 +96,12 @@ class Particle(Simulator[ParticleParams]):
         bundle.replace(~covered, launch(view.layout, starts, *course, key, len(starts)))
 
 
-def _splits(particles: int) -> Floats:
-    """Every way that some paths can end, as shares of red, green and uncertain."""
+@lru_cache(maxsize=16)
+def _decisions_by_split(particles: int, alpha: float, beta: float, gamma: float) -> Floats:
+    """For every way that some paths can end in red, green and uncertain."""
     reached, green = np.tril_indices(particles + 1)
-    return np.column_stack([reached - green, green, particles - reached]) / particles
+    shares = np.column_stack([reached - green, green, particles - reached]) / particles
+    return luce_decisions(shares, alpha, beta, gamma)
 
 
 Particle.fitting = Particle.plan(

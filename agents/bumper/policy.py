@@ -4,6 +4,7 @@ A row of decisions holds P(none), P(red), P(green). Row k of an episode is worke
 seen up to 0.1 k s, and is the key held one poll later.
 """
 
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -28,6 +29,7 @@ def luce_decisions(shares: Floats, alpha: float, beta: float, gamma: float) -> F
     return np.column_stack([1 - p_any, p_any * p_red, p_any * (1 - p_red)])
 
 
+@lru_cache(maxsize=16)
 def lag_weights(lag_s: float, spread: float = 0.0) -> Floats:
     """The weights of earlier rows, newest first. A lag between two polls takes from both.
 

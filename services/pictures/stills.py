@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.raster import PIXELS
 from caromlab.envs.shapes import BACKGROUND, Label, Picture, draw
 from caromlab.envs.task import Scene
+from caromlab.envs.threads import usable_cores
 
 MAX_SHEET_PIXELS = 80_000_000
 _ONE_PX, _SHEET_PX, _LEAST_CELL_PX = 900, 1800, 200
@@ -24,8 +26,12 @@ def save_pictures(
     """Write a file for each scene, named for it."""
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / f"{scene.name}.png" for scene in scenes]
-    for scene, file in zip(scenes, files, strict=True):
+
+    def save_one(scene: Scene, file: Path) -> None:
         _save(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        list(threads.map(save_one, scenes, files))
     return files
 
 
