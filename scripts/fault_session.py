@@ -11,12 +11,15 @@ from pathlib import Path
 
 import psutil
 
+from caromlab.services.records.gaze import read_track
 from caromlab.services.records.verify import verify_recording
+from caromlab.streaming.client import Client
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Trial
 from caromlab.streaming.recording import Recording
 
 PATIENCE_S = 90
+MOST_LOST_S = 0.25
 TRIALS = {"plinko": 3, "bumper": 1}
 RIG = """\
 version = 1
@@ -54,6 +57,9 @@ class Session(contextlib.AbstractContextManager["Session"]):
         self.must_say = ""
         self.held = contextlib.ExitStack()
         """What a fault keeps until the session has ended."""
+        self.lost_s: float | None = None
+        """After a kill -9: the time from the last gaze sample that was saved to the kill."""
+        self._killed_t: float | None = None
         self._environment = dict(os.environ)
         if fake_time:
             self.wall_clock.write_text("+0")
@@ -62,11 +68,17 @@ class Session(contextlib.AbstractContextManager["Session"]):
             self._environment["LD_PRELOAD"] = str(library)
             self._environment["WALL_CLOCK_STEP"] = str(self.wall_clock)
         self._start()
+        with Client(self.hub, "faults") as client:
+            self._clock_offset_s = client.clock_offset_s
 
     def __exit__(self, *_: object) -> None:
         self.signal("all", signal.SIGKILL)
         self._process.wait()
         self.held.close()
+
+    def kill(self, name: str) -> None:
+        self._killed_t = time.perf_counter() + self._clock_offset_s
+        self.signal(name, signal.SIGKILL)
 
     def signal(self, name: str, number: int) -> None:
         with contextlib.suppress(ProcessLookupError):
@@ -150,6 +162,11 @@ class Session(contextlib.AbstractContextManager["Session"]):
             raise Failure(" ".join(audit.problems))
         with Recording(self._recording) as recording:
             times = [trial.t for batch in recording.batches(Trial) for trial in batch]
+            gaze_t = read_track(recording).time_s
+        if self._killed_t is not None:
+            self.lost_s = self._killed_t - gaze_t[gaze_t <= self._killed_t][-1]
+            if self.lost_s > MOST_LOST_S:
+                raise Failure(f"the kill cost {self.lost_s:.2f} s of gaze")
         if times != sorted(times):
             raise Failure("the session clock went back")
         return audit.trials

@@ -1,10 +1,10 @@
 """Break live sessions, one fault a round, and check that each ends well.
 
 A round passes if the session finishes or stops with one clear line, a stopped session can be
-resumed to its end, the recording verifies, nothing hangs and no process is left. Linux only. The
-full disk is a small tmpfs, which needs root; the wall clock is stepped for the session's own
-processes alone, by a small library that needs `cc`. All traffic goes to the session's own
-loopback ports.
+resumed to its end, the recording verifies, a kill costs at most 0.25 s of the gaze before it,
+nothing hangs and no process is left. Linux only. The full disk is a small tmpfs, which needs root;
+the wall clock is stepped for the session's own processes alone, by a small library that needs `cc`.
+All traffic goes to the session's own loopback ports.
 """
 
 import argparse
@@ -34,7 +34,7 @@ WORKERS = ("hub", "gaze", "model", "monitor", "experiment")
 
 def kill(name: str) -> Fault:
     def fault(session: Session, rng: random.Random) -> None:
-        session.signal(name, signal.SIGKILL)
+        session.kill(name)
 
     return fault
 
@@ -161,7 +161,8 @@ def small_disk(folder: Path) -> Iterator[None]:
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
-def play_round(name: str, rng: random.Random) -> str:
+def play_round(name: str, rng: random.Random) -> tuple[str, str]:
+    """How it ended, and what a kill cost."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if name == "fill disk":
@@ -170,7 +171,8 @@ def play_round(name: str, rng: random.Random) -> str:
         session = stack.enter_context(Session(folder, task, fake_time=name == "step clock"))
         time.sleep(rng.uniform(0, 1.5))
         FAULTS[name](session, rng)
-        return session.judge()
+        ending = session.judge()
+        return ending, "" if session.lost_s is None else f"; {session.lost_s:.3f} s of gaze lost"
 
 
 def main() -> None:
@@ -183,11 +185,11 @@ def main() -> None:
     endings: Counter[str] = Counter()
     for number, name in zip(range(options.rounds), names, strict=False):
         try:
-            ending = detail = play_round(name, random.Random(f"{options.seed}/{number}"))
+            ending, detail = play_round(name, random.Random(f"{options.seed}/{number}"))
         except Failure as failure:
-            ending, detail = "FAILED", f"FAILED: {failure}"
+            ending, detail = "FAILED", f": {failure}"
         endings[ending] += 1
-        print(f"{number + 1:3} {name:<18} {detail}", flush=True)
+        print(f"{number + 1:3} {name:<18} {ending}{detail}", flush=True)
     print(", ".join(f"{count} {ending}" for ending, count in endings.most_common()))
     raise SystemExit(endings["FAILED"] > 0)
 

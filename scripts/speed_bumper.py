@@ -66,6 +66,16 @@ def against_pymunk() -> Iterator[Row]:
     yield "a generated episode", made, "a pymunk trajectory", theirs
 
 
+def by_paths() -> Iterator[Row]:
+    tables = generate(TABLES, SEED)
+
+    def one_core_ms(n: int) -> float:
+        return mean_ms(lambda table: simulate_paths(table, 0.0, n, threads=1), tables, 5)
+
+    for n in (50, 5000, 50_000):
+        yield f"{n:,} paths", one_core_ms(n), f"{PATHS} paths", one_core_ms(PATHS)
+
+
 def on_cores() -> Iterator[Row]:
     tables = generate(2, SEED)
 
@@ -91,7 +101,7 @@ def live_models() -> Iterator[Row]:
 
 def main() -> None:
     print(f"{'work':32}{'ms':>10}  {'baseline':21}{'ms':>9}{'ratio':>9}")
-    for rows in (against_pymunk(), on_cores(), live_models()):
+    for rows in (against_pymunk(), by_paths(), on_cores(), live_models()):
         for work, ours, baseline, theirs in rows:
             print(f"{work:32}{ours:10.4f}  {baseline:21}{theirs:9.2f}{theirs / ours:8.1f}x")
 
