@@ -71,8 +71,9 @@ def test_a_film_shows_the_agent_s_simulations_from_each_hole(cli):
 
 @pytest.mark.parametrize("name", ["-a b.mp4", "a.webm"])
 def test_ffprobe_reads_the_video(cli, name):
-    assert cli("show", "table", f"--out={name}", "--width", 201).code == 0
+    need_program("ffmpeg")
     probe = [need_program("ffprobe"), "-show_format", "-of", "json", f"./{name}"]
+    assert cli("show", "table", f"--out={name}", "--width", 201).code == 0
     found = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)
     assert float(found["format"]["duration"]) == pytest.approx(3.2, abs=0.05)
 
