@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from caromlab.services.cli.fit_options import DEFAULTS, FitOptions, Flag
+from caromlab.services.cli.fit_options import DEFAULTS, FitOptions
 from caromlab.services.cli.long_work import long_work
-from caromlab.services.cli.output import parse_settings
+from caromlab.services.cli.output import Flag, parse_settings
 
 
 def compare(

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from caromlab.services.cli import session_options as options
+from caromlab.services.cli.output import Flag
 
 
 def demo(
@@ -11,7 +12,7 @@ def demo(
     scenes: options.Scenes = (),
     gaze: Path | None = None,
     trials: options.Trials = None,
-    headless: options.Flag = False,
+    headless: Flag = False,
     out: options.Out = None,
     models: options.Models = (),
     seed: options.Seed = 0,

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from caromlab.services.cli.output import Json, print_json
-from caromlab.services.cli.session_options import Flag
+from caromlab.services.cli.output import Flag, Json, print_json
 
 
 def doctor(

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from caromlab.services.cli.fit_options import DEFAULTS, FitOptions, Flag
+from caromlab.services.cli.fit_options import DEFAULTS, FitOptions
 from caromlab.services.cli.long_work import long_work
-from caromlab.services.cli.output import parse_settings
+from caromlab.services.cli.output import Flag, parse_settings
 
 
 def fit(

@@ -7,13 +7,11 @@ from cyclopts import Parameter
 
 from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
 from caromlab.services.cli.long_work import Cores, Scheduler
-from caromlab.services.cli.output import Json, Settings, print_json
+from caromlab.services.cli.output import Flag, Json, Settings, print_json
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
     from caromlab.services.reports.fit_tables import Described
-
-Flag = Annotated[bool, Parameter(negative="")]
 
 
 @Parameter(name="*")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from caromlab.services.cli.output import Flag
+
 Port = Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))]
 Headless = Annotated[bool, Parameter(negative="", help="Open no browser.")]
 
@@ -15,7 +17,7 @@ def monitor(
     key: Path | None = None,
     port: Port = 0,
     listen: str = "127.0.0.1",
-    controls: Annotated[bool, Parameter(negative="")] = False,
+    controls: Flag = False,
     headless: Headless = False,
 ) -> None:
     """Show a running session in the browser, until Ctrl-C.

@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from caromlab.services.cli import session_options as options
+from caromlab.services.cli.output import Flag
 
 
 def run(
     rig: Path,
     *,
     participant: str,
-    resume: options.Flag = False,
-    simulate: options.Flag = False,
-    headless: options.Flag = False,
+    resume: Flag = False,
+    simulate: Flag = False,
+    headless: Flag = False,
 ) -> None:
     """Run a participant. Escape pauses; the printed link leads to the operator's controls.
 

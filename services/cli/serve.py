@@ -5,6 +5,7 @@ from pathlib import Path
 
 from caromlab.services.cli import session_options as options
 from caromlab.services.cli.monitor import Port
+from caromlab.services.cli.output import Flag
 
 
 def serve(
@@ -14,11 +15,11 @@ def serve(
     models: options.Models = (),
     participant: str = "anonymous",
     out: options.Out = None,
-    resume: options.Flag = False,
+    resume: Flag = False,
     port: Port | None = None,
     listen: str | None = None,
     key: Path | None = None,
-    headless: options.Flag = False,
+    headless: Flag = False,
 ) -> None:
     """Run the hub, the models and the monitor beside your own experiment, until Ctrl-C.
 

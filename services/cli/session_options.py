@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 else:
     Task = Literal[TASK_NAMES]
 
-Flag = Annotated[bool, Parameter(negative="")]
 Scenes = Annotated[
     Sequence[Path],
     Parameter(

@@ -1,11 +1,8 @@
 """`caromlab show`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from caromlab.services.cli.output import Json, Settings, parse_settings, print_fields
+from caromlab.services.cli.output import Flag, Json, Settings, parse_settings, print_fields
 
 
 def show(
@@ -13,7 +10,7 @@ def show(
     /,
     *,
     out: Path | None = None,
-    path: Annotated[bool, Parameter(negative="")] = False,
+    path: Flag = False,
     width: int | None = None,
     agent: str | None = None,
     settings: Settings = (),

@@ -30,9 +30,7 @@ class Window:
         try:
             pygame.display.init()
             pygame.font.init()
-            self._names = {
-                _key_code(name): name for name in [*rig.keys.names, rig.keys.advance.lower()]
-            }
+            self._names = {_key_code(name): name for name in rig.keys.used}
             reported_hz = _refresh_hz(rig.window.display)
             vsync = rig.window.vsync and reported_hz is not None
             self._painter = Painter(_open(rig, vsync), rig.window)

@@ -49,8 +49,13 @@ class KeySettings(Table, frozen=True):
     def names(self) -> list[str]:
         return [str(key).lower() for key in self.responses]
 
+    @property
+    def used(self) -> list[str]:
+        """The response keys, and the one that advances."""
+        return [*self.names, self.advance.lower()]
+
     def __post_init__(self) -> None:
-        keys = [*self.names, self.advance.lower()]
+        keys = self.used
         if len(set(keys)) < len(keys):
             raise ValueError("the response keys and `advance` must all differ")
         if "escape" in keys:

@@ -119,8 +119,7 @@ def _start(
 ) -> str | None:
     """Processes stop in reverse order, so the experiment starts last."""
     monitor = Monitor(supervisor, rig.monitor, sitting is not None) if rig.monitor.enabled else None
-    keys = [*rig.keys.names, rig.keys.advance.lower()]
-    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, keys)
+    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used)
     for model in rig.models:
         target = "caromlab.services.session.model:run_model"
         supervisor.start(
