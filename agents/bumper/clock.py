@@ -8,13 +8,13 @@ from msgspec import Meta
 
 from caromlab.agents.agent import Decision, Free
 from caromlab.agents.bumper.params import Exponent, Seconds
-from caromlab.agents.bumper.simulator import held_key
+from caromlab.agents.bumper.simulator import draw_person, held_key
 from caromlab.agents.fitting.plan import Output, Plan
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.observation import read_observation
 from caromlab.envs.bumper.paths import layout_fingerprint
 from caromlab.envs.bumper.table import NONE, POLL_S
-from caromlab.envs.draws import Key, check_seed, run_key, uniform
+from caromlab.envs.draws import check_seed
 from caromlab.envs.task import Episode
 
 
@@ -60,7 +60,6 @@ class Clock:
     def act(self, observation: Observation) -> Decision:
         view = read_observation(observation)
         belief = _beliefs(self.params, np.array([view.time_s]))[0]
-        # The table serves only to toss the coin anew, since one seed may serve many tables.
-        key = Key(run_key(self._seed, layout_fingerprint(view.layout), 0))
-        self._action = held_key(belief, float(uniform(key, 0)), self._action)
+        person = draw_person(self._seed, layout_fingerprint(view.layout))
+        self._action = held_key(belief, person, self._action)
         return Decision(self._action, belief)

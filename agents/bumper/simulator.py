@@ -82,7 +82,7 @@ class Simulator(abc.ABC, Generic[P]):
         rows = np.vstack([self._polls, newest])
         now, after = self.policy(self.params, Evidence(rows, np.array([0, len(rows)])))[-2:]
         belief = now + beyond * (after - now)
-        self._action = held_key(belief, float(uniform(self._key(0), 0)), self._action)
+        self._action = held_key(belief, draw_person(self.seed, self._scene), self._action)
         trace = None if self.bundle is None else self.bundle.trace(view.time_s)
         return Decision(self._action, belief, trace=trace)
 
@@ -130,6 +130,11 @@ def _poll_of(time_s: float) -> tuple[int, float]:
     """The latest poll at a time, and how far the time is towards the next one."""
     poll, beyond = divmod(round(time_s / POLL_S, 6), 1)
     return int(poll), beyond
+
+
+def draw_person(seed: int, scene: int) -> float:
+    """A place for `held_key`. It differs by table, since one seed may serve many."""
+    return float(uniform(Key(run_key(seed, scene, 0)), 0))
 
 
 def held_key(belief: Floats, person: float, held: int) -> int:
