@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.raster import PIXELS
 from caromlab.envs.shapes import BACKGROUND, Label, Picture, draw
 from caromlab.envs.task import Scene
-from caromlab.envs.threads import usable_cores
+from caromlab.envs.threads import in_parts
 
 MAX_SHEET_PIXELS = 80_000_000
 _ONE_PX, _SHEET_PX, _LEAST_CELL_PX = 900, 1800, 200
@@ -27,11 +26,11 @@ def save_pictures(
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / f"{scene.name}.png" for scene in scenes]
 
-    def save_one(scene: Scene, file: Path) -> None:
-        _save(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
+    def save(part: slice) -> None:
+        for scene, file in zip(scenes[part], files[part], strict=True):
+            _save(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
 
-    with ThreadPoolExecutor(usable_cores()) as threads:
-        list(threads.map(save_one, scenes, files))
+    in_parts(save, len(scenes), part=1)
     return files
 
 

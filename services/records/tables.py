@@ -101,10 +101,10 @@ class Tables:
         columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
         columns |= {name: values.astype(np.float32) for name, values in places.items()}
         # Read back by itself, gaze must still say what it may be pooled with.
-        named = [trial.condition or None for trial in self._trials]
-        conditions = pl.Series([*named, None], dtype=pl.String)
-        marks = {"condition": conditions[index], "gaze_simulated": self.session.gaze_simulated}
-        return self._timed(pl.DataFrame(columns).with_columns(**marks), index)
+        frame = pl.DataFrame(columns).with_columns(
+            condition=self._conditions[index], gaze_simulated=self.session.gaze_simulated
+        )
+        return self._timed(frame, index)
 
     def fixations(self) -> pl.DataFrame:
         return self._eye_events.filter(kind="fixation").drop(
@@ -201,6 +201,11 @@ class Tables:
         rows = [(t.number, t.name, t.counted, t.shown.swapped, t.onset_t) for t in self._trials]
         columns = {"trial": int, "scene": str, "counted": bool, "swapped": bool, "onset_t": float}
         return pl.DataFrame([*rows, (None, None, False, False, None)], columns, orient="row")
+
+    @cached_property
+    def _conditions(self) -> pl.Series:
+        """A last row stands for no trial."""
+        return pl.Series([*(t.condition or None for t in self._trials), None], dtype=pl.String)
 
     def _timed(
         self, frame: pl.DataFrame, index: Any, actions: Iterable[str] = (), prefix: str = ""
