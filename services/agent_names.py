@@ -28,6 +28,12 @@ def agent_label(name: str) -> str:
     return PurePath(name).stem if name.lower().endswith(".json") else name
 
 
+def agent_files(*names: str | None) -> list[str]:
+    """The files that agents may be read from: a fit file, or a module in the current folder."""
+    modules = (name.partition(":")[0].removesuffix(".py") for name in names if name)
+    return [*filter(None, names), *(module.replace(".", "/") + ".py" for module in modules)]
+
+
 def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> "Agent":
     """Make an agent from a built-in name, `module:callable`, plug-in, fit file or address."""
     # These load numba, which a process that needs only a label should not wait for.

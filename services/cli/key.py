@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from caromlab.services.cli.output import OverwriteFlag
 
-def key(file: Path, /) -> None:
+
+def key(file: Path, /, *, overwrite: OverwriteFlag = False) -> None:
     """Make the key that lets other machines connect.
 
     Parameters
@@ -11,7 +13,9 @@ def key(file: Path, /) -> None:
     file
         Where to write it. Whoever has a copy can read and write the session's messages.
     """
+    from caromlab.envs.outputs import writing_file
     from caromlab.streaming.keys import write_key
 
-    write_key(file)
+    with writing_file(file, overwrite) as draft:
+        write_key(draft)
     print(f"Wrote {file}. Give it to the session and to each client as its key.")

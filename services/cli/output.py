@@ -8,6 +8,14 @@ from cyclopts import Parameter
 
 Flag = Annotated[bool, Parameter(negative="")]
 Json = Annotated[bool, Parameter(name="--json", negative="", help="Print the result as JSON.")]
+OverwriteFlag = Annotated[
+    bool,
+    Parameter(
+        name="--overwrite",
+        negative="",
+        help="Replace files that exist. A recording or an input is never replaced.",
+    ),
+]
 Settings = Annotated[
     Sequence[str],
     Parameter(name="--set", negative="", help="An agent parameter, as key=value. Repeatable."),

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from caromlab.services.cli.output import Json, Settings, parse_settings, print_fields
+from caromlab.services.cli.output import Json, OverwriteFlag, Settings, parse_settings, print_fields
 
 
 def predict(
@@ -15,6 +15,7 @@ def predict(
     out: Path,
     seed: int = 0,
     settings: Settings = (),
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
     """Write an agent's predictions for scenes.
@@ -33,16 +34,18 @@ def predict(
     """
     from caromlab.agents import predict as library
     from caromlab.agents.data.csv_writer import write_csv
+    from caromlab.envs.outputs import protecting, writing_file
     from caromlab.envs.scene_files import load_scenes
-    from caromlab.services.agent_names import is_address, resolve_agent
+    from caromlab.services.agent_names import agent_files, is_address, resolve_agent
 
     task, loaded = load_scenes(scenes)
     values = parse_settings(settings)
-    if is_address(agent):
-        remote: Any = resolve_agent(agent, task.name, values)
-        with closing(remote):
-            predictions = library.predict(remote, task, loaded, seed)
-    else:
-        predictions = library.predict(agent, task, loaded, seed, settings=values)
-    write_csv(out, library.prediction_columns(task, loaded, predictions))
+    with writing_file(out, protecting(overwrite, *scenes, *agent_files(agent))) as draft:
+        if is_address(agent):
+            remote: Any = resolve_agent(agent, task.name, values)
+            with closing(remote):
+                predictions = library.predict(remote, task, loaded, seed)
+        else:
+            predictions = library.predict(agent, task, loaded, seed, settings=values)
+        write_csv(draft, library.prediction_columns(task, loaded, predictions))
     print_fields({"scenes": len(loaded), "rows": len(predictions.action), "out": str(out)}, json)

@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
-from caromlab.services.cli.output import Flag, Json, Settings, parse_settings, print_fields
+from caromlab.services.cli.output import (
+    Flag,
+    Json,
+    OverwriteFlag,
+    Settings,
+    parse_settings,
+    print_fields,
+)
 
 
 def show(
@@ -15,6 +22,7 @@ def show(
     agent: str | None = None,
     settings: Settings = (),
     seed: int = 0,
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
     """Draw scenes, or save an episode as a GIF or video.
@@ -39,6 +47,13 @@ def show(
 
     values = parse_settings(settings)
     count, written = show_scenes(
-        scenes, out, path=path, width_px=width, agent=agent, settings=values, seed=seed
+        scenes,
+        out,
+        path=path,
+        width_px=width,
+        agent=agent,
+        settings=values,
+        seed=seed,
+        overwrite=overwrite,
     )
     print_fields({"scenes": count, "out": str(written)}, json)

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from caromlab.services.cli.output import Json, print_fields
+from caromlab.services.cli.output import Json, OverwriteFlag, print_fields
 
 
 def simulate(
@@ -12,6 +12,7 @@ def simulate(
     *,
     out: Path,
     engine: Literal["compiled", "pymunk"] = "compiled",
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
     """Write the true paths of scenes.
@@ -27,10 +28,12 @@ def simulate(
         pymunk is the slower reference.
     """
     from caromlab.agents.data.csv_writer import write_csv
+    from caromlab.envs.outputs import protecting, writing_file
     from caromlab.envs.scene_files import load_scenes
     from caromlab.envs.true_paths import true_path_columns
 
     task, loaded = load_scenes(scenes)
-    columns = true_path_columns(task, loaded, engine)
-    write_csv(out, columns)
+    with writing_file(out, protecting(overwrite, *scenes)) as draft:
+        columns = true_path_columns(task, loaded, engine)
+        write_csv(draft, columns)
     print_fields({"scenes": len(loaded), "rows": len(columns["scene"]), "out": str(out)}, json)

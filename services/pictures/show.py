@@ -1,12 +1,20 @@
 """Draw scene files into whatever the output's name asks for."""
 
 import contextlib
-import itertools
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    protecting,
+    unused_path,
+    writing_file,
+    writing_folder,
+)
 from caromlab.envs.scene_files import Paths, load_scenes
 from caromlab.services.agent_names import agent_label, resolve_agent
 from caromlab.services.pictures.film import film
@@ -25,12 +33,13 @@ def show_scenes(
     agent: str | None = None,
     settings: Mapping[str, str] | None = None,
     seed: int = 0,
+    overwrite: Permission = False,
 ) -> tuple[int, Path]:
     """Write a .png sheet, a folder of PNG files, or a film. Give the number of scenes, and where.
 
     Without `out`, it writes a new file in the current folder: a GIF if there is an agent.
     """
-    out = out or _unused_name(".gif" if agent else ".png")
+    out = out or unused_path("scenes", ".gif" if agent else ".png")
     suffix = "" if out.is_dir() else out.suffix.lower()
     if suffix not in ("", ".png", *SUFFIXES):
         raise InputError(f"{out}: write to a folder, or to .png, {', '.join(SUFFIXES)}")
@@ -42,18 +51,18 @@ def show_scenes(
         raise InputError(f"the width is from {_WIDTHS_PX[0]} to {_WIDTHS_PX[-1]}, not {width_px}")
     task, scenes = load_scenes(paths)
     if suffix == "":
-        save_pictures(task.name, scenes, out, path, width_px)
-    elif suffix == ".png":
-        save_sheet(task.name, scenes, out, path, width_px)
-    else:
-        with contextlib.ExitStack() as stack:
+        check_outputs((out / f"{scene.name}.png" for scene in scenes), overwrite)
+        with writing_folder(out, overwrite) as draft:
+            save_pictures(task.name, scenes, draft, path, width_px)
+        return len(scenes), out
+    inputs = [paths] if isinstance(paths, str | os.PathLike) else paths
+    with contextlib.ExitStack() as stack:
+        draft = stack.enter_context(writing_file(out, protecting(overwrite, *inputs)))
+        if suffix == ".png":
+            save_sheet(task.name, scenes, draft, path, width_px)
+        else:
             player = resolve_agent(agent, task.name, settings) if agent else None
             stack.callback(getattr(player, "close", lambda: None))
             title = agent_label(agent) if agent else ""
-            save_film(film(task, scenes, player, title, check_seed(seed), width_px or 640), out)
+            save_film(film(task, scenes, player, title, check_seed(seed), width_px or 640), draft)
     return len(scenes), out
-
-
-def _unused_name(suffix: str) -> Path:
-    stems = itertools.chain(["scenes"], (f"scenes-{number}" for number in itertools.count(2)))
-    return next(file for stem in stems if not (file := Path(stem + suffix)).exists())

@@ -23,7 +23,6 @@ def save_pictures(
     task_name: str, scenes: Sequence[Scene], folder: Path, path: bool, width_px: int | None
 ) -> list[Path]:
     """Write a file for each scene, named for it."""
-    folder.mkdir(parents=True, exist_ok=True)
     files = [folder / f"{scene.name}.png" for scene in scenes]
 
     def save(part: slice) -> None:
@@ -49,7 +48,7 @@ def save_sheet(
     text_px = max(12, width_px // 24)
     cell_px = height_px + 2 * text_px
     if rows * cell_px * columns * width_px > MAX_SHEET_PIXELS:
-        raise InputError(f"{file}: {len(scenes)} scenes make too large a sheet; write to a folder")
+        raise InputError(f"{len(scenes)} scenes make too large a sheet; write to a folder")
     sheet = np.full((rows * cell_px, columns * width_px, 3), BACKGROUND, np.uint8)
     for index, (scene, picture) in enumerate(zip(scenes, pictures, strict=True)):
         top, left = index // columns * cell_px, index % columns * width_px
@@ -64,5 +63,4 @@ def _still(picture: Picture, width_px: int) -> Image:
 
 
 def _save(image: Image, file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
     PIL.Image.fromarray(image).save(file, "PNG")

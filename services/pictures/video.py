@@ -3,7 +3,6 @@
 import itertools
 import shutil
 import subprocess
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -22,19 +21,8 @@ Frames = Iterator[tuple[Image, int]]
 
 
 def save_film(frames: Frames, file: Path) -> None:
-    """The file appears only once it is whole."""
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        partial = Path(folder, f"film{file.suffix.lower()}").absolute()
-        try:
-            (_write_gif if partial.suffix == ".gif" else _write_video)(frames, partial)
-        except _CannotWriteError as error:
-            raise InputError(f"{file}: {error}") from None
-        partial.replace(file)
-
-
-class _CannotWriteError(Exception):
-    pass
+    """Write a film in the format that the file's suffix names."""
+    (_write_gif if file.suffix.lower() == ".gif" else _write_video)(frames, file.absolute())
 
 
 def _write_gif(frames: Frames, file: Path) -> None:
@@ -45,7 +33,7 @@ def _write_gif(frames: Frames, file: Path) -> None:
         )
         durations_ms.append(1000 * count // FPS)
         if len(images) * image[..., 0].size > MAX_GIF_PIXELS:
-            raise _CannotWriteError("too long for a GIF; give fewer scenes, or write an .mp4")
+            raise InputError(f"{file.name}: too long for a GIF; give fewer scenes, or an .mp4")
     images[0].save(file, save_all=True, append_images=images[1:], duration=durations_ms, loop=0)
 
 
@@ -65,7 +53,7 @@ def _palette() -> PIL.Image.Image:
 
 def _write_video(frames: Frames, file: Path) -> None:
     if (ffmpeg := shutil.which("ffmpeg")) is None:
-        raise _CannotWriteError("a video needs the program ffmpeg on the PATH; a .gif does not")
+        raise InputError(f"{file.name}: a video needs the program ffmpeg; a .gif does not")
     first = next(frames)
     height_px, width_px, _ = first[0].shape
     source = f"-f rawvideo -pix_fmt rgb24 -s {width_px}x{height_px} -r {FPS} -i -"
@@ -81,4 +69,4 @@ def _write_video(frames: Frames, file: Path) -> None:
                 break
         complaint = process.communicate()[1].decode(errors="replace").strip()
     if process.returncode:
-        raise _CannotWriteError(f"ffmpeg failed: {complaint[-300:]}")
+        raise InputError(f"{file.name}: ffmpeg failed: {complaint[-300:]}")

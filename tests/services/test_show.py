@@ -94,7 +94,7 @@ def test_a_failure_is_one_line_and_harms_no_file(cli, monkeypatch, arguments, ca
     monkeypatch.setattr(video, "MAX_GIF_PIXELS", 10**6)
     monkeypatch.setenv("PATH", "")
     Path("kept.gif").write_text("mine")
-    result = cli("show", "table", *arguments)
+    result = cli("show", "table", *arguments, "--overwrite")
     assert (result.code, result.err.count("\n")) == (1, 1)
     assert cause in result.err
     assert Path("kept.gif").read_text() == "mine"
