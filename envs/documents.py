@@ -6,6 +6,7 @@ from typing import Any
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import Document
+from caromlab.envs.text import decode_text
 
 MAX_FILE_BYTES = 16 * 2**20
 
@@ -14,8 +15,9 @@ def read_document(file: Path, kind: str) -> Document:
     """The one JSON object in a file. `kind`, such as "scene", is for messages."""
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"larger than the {MAX_FILE_BYTES // 2**20} MiB that a {kind} may have")
+    text = decode_text(file.read_bytes())
     try:
-        document = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+        document = json.loads(text, object_pairs_hook=_without_repeats)
     except RecursionError:
         raise InputError(f"nested too deeply to be a {kind}") from None
     except ValueError as error:

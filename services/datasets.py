@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from caromlab.agents.data.conditions import choose_conditions, ready_for_models
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.gaze_csv import add_gaze
@@ -27,12 +28,25 @@ def resolve_data(
     scenes: Paths = (),
     gaze: Source | None = None,
     exclude: Sequence[str] = (),
+    conditions: Sequence[str] = (),
 ) -> Dataset:
     """Load a public study, a CSV of responses to `scenes`, or recordings and their folders.
 
     `gaze` is a CSV of gaze samples to go with the responses. No one is left out but `exclude`.
+    `conditions` names those to analyse together, in place of the task's default.
     """
-    dataset = _load([data] if isinstance(data, str | os.PathLike) else data, scenes)
+    return ready_for_models(read_data(data, scenes, gaze, exclude, conditions), conditions)
+
+
+def read_data(
+    data: Source | Sequence[Source],
+    scenes: Paths,
+    gaze: Source | None,
+    exclude: Sequence[str],
+    conditions: Sequence[str],
+) -> Dataset:
+    """As `resolve_data`, but to describe people only, so that any condition will do."""
+    dataset = _load([data] if isinstance(data, str | os.PathLike) else data, scenes, conditions)
     if gaze is not None:
         dataset = add_gaze(dataset, gaze)
     if not exclude:
@@ -60,6 +74,8 @@ def summary(data: Dataset) -> dict[str, Any]:
         "scenes": len(data.scenes),
         "trials": int(data.counts[data.starts[:-1]].sum()),
     } | {name: own[name] for name in ("accuracy", "mean_score") if name in own}
+    if any(data.conditions):
+        result["condition"] = " + ".join(name or "default" for name in data.conditions)
     if data.rt_ms is not None:
         result["median_rt_ms"] = float(np.nanmedian(data.rt_ms))
     if data.gaze is not None:
@@ -69,7 +85,7 @@ def summary(data: Dataset) -> dict[str, Any]:
     return result
 
 
-def _load(sources: Sequence[Source], scenes: Paths) -> Dataset:
+def _load(sources: Sequence[Source], scenes: Paths, conditions: Sequence[str]) -> Dataset:
     if not sources:
         raise InputError(f"name the data: {', '.join(STUDIES)}, a CSV or recordings")
     studies = [source for source in sources if isinstance(source, str) and source in STUDIES]
@@ -85,11 +101,13 @@ def _load(sources: Sequence[Source], scenes: Paths) -> Dataset:
     if tables:
         if not scenes:
             raise InputError(f"{tables[0]}: name the scenes that it refers to, with --scenes")
-        return load_responses(tables[0], *load_scenes(scenes))
+        return load_responses(tables[0], *load_scenes(scenes), conditions)
     if scenes:
         raise InputError(f"{sources[0]}: has its own scenes; --scenes goes with a CSV of responses")
     if studies:
-        return load_study(studies[0])
+        study = load_study(studies[0])
+        choose_conditions(study.name, study.conditions, conditions)
+        return study
     from caromlab.services.recorded_data import load_recordings
 
-    return load_recordings(paths)
+    return load_recordings(paths, conditions)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.data.columns import SIMULATED
+from caromlab.agents.data.conditions import choose_conditions, condition_name, named
 from caromlab.agents.data.dataset import Dataset, listing, without_responses
 from caromlab.agents.data.trials import Trial, fill
 from caromlab.envs.errors import InputError
@@ -17,8 +19,6 @@ from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.services.records.trials import TrialRecord
 from caromlab.streaming.recording import Recording
-
-_PAPER_CONDITIONS = ("", "vision")
 
 
 class _Source(NamedTuple):
@@ -36,12 +36,23 @@ class _Source(NamedTuple):
             self.file.stem if session.simulated or not session.participant else session.participant
         )
 
+    def in_conditions(self, conditions: Sequence[str]) -> "_Source":
+        kept = [i for i, t in enumerate(self.trials) if condition_name(t.condition) in conditions]
+        return self._replace(
+            trials=[self.trials[i] for i in kept], gaze=[self.gaze[i] for i in kept]
+        )
 
-def load_recordings(paths: Sequence[Path]) -> Dataset:
+
+def load_recordings(paths: Sequence[Path], conditions: Sequence[str] = ()) -> Dataset:
     """Pool recordings, and folders of them. What is simulated is never mixed with what is real."""
     name = paths[0].absolute().name if len(paths) == 1 else "recordings"
     # In the order that they were made, which decides what a person's first viewing was.
     sources = sorted(map(_read, recording_files(paths)), key=lambda source: source.started)
+    # A simulated run must not decide which condition of the real people is analysed.
+    real = [source for source in sources if source.trials and not source.session.simulated]
+    if found := [trial.condition for source in real or sources for trial in source.trials]:
+        conditions = choose_conditions(name, found, conditions)
+        sources = [source.in_conditions(conditions) for source in sources]
     notes = [note for source in sources for note in _left_out(source)]
     sources = [source for source in sources if source.trials]
     if not sources:
@@ -61,7 +72,8 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     shown = [scene for _, scene in scenes.values()]
     if shared := [n for n, count in Counter(scene.name for scene in shown).items() if count > 1]:
         notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")
-    return fill(without_responses(name, task, shown).noting(*notes), trials)
+    empty = replace(without_responses(name, task, shown), conditions=tuple(conditions))
+    return fill(empty.noting(*notes), trials)
 
 
 def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
@@ -76,7 +88,7 @@ def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
 def _read(file: Path) -> _Source:
     with Recording(file) as recording:
         session = read_session(recording)
-        trials = [trial for trial in session.counted if trial.condition in _PAPER_CONDITIONS]
+        trials = session.counted
         return _Source(file, recording.info.started, session, trials, trial_gaze(recording, trials))
 
 
@@ -96,7 +108,7 @@ def _left_out(source: _Source) -> Iterator[str]:
 
 def _reason(trial: TrialRecord) -> str:
     if trial.counted:
-        return f"in the condition {trial.condition}"
+        return f"of another condition ({named([trial.condition])})"
     return "without a response" if trial.status == "finished" else trial.status
 
 

@@ -1,8 +1,10 @@
 """Numbers as spreadsheets write them, with a decimal point or comma. Nothing is guessed."""
 
+from collections.abc import Collection
+
 import polars as pl
 
-_MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "none", "null"]
+_MISSING = ["", ".", "-", "na", "n/a", "#n/a", "nan", "none", "null", "[]"]
 _COULD_BE_GROUPED = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
@@ -21,25 +23,29 @@ def shown(cell: str | float | None) -> str:
     return "empty" if not cell else cell[:60] if cell.isprintable() else repr(cell[:60])
 
 
-def parse_numbers(cells: pl.DataFrame, separator: str) -> list[pl.Series]:
-    """Each column of text as floats, with null for a missing value."""
+def parse_numbers(cells: pl.DataFrame, separator: str, seconds: Collection[str]) -> list[pl.Series]:
+    """Each column of text as floats, with null for a missing value.
+
+    The columns named in `seconds` hold times within a trial, which never run into thousands.
+    """
     plain = [column.cast(pl.Float64, strict=False) for column in cells]
     all_plain = all(
-        _is_missing(column.filter(numbers.is_null())).all()
+        is_missing(column.filter(numbers.is_null())).all()
         for column, numbers in zip(cells, plain, strict=True)
     )
     if all_plain and separator != ";":
         return plain
-    mark = _decimal_mark(cells, separator)
+    mark = _decimal_mark(cells, separator, seconds)
     return [_parse(column, mark) for column in cells]
 
 
-def _is_missing(cells: pl.Series) -> pl.Series:
+def is_missing(cells: pl.Series) -> pl.Series:
+    """Which cells are empty, or hold what some program writes for no value."""
     return cells.str.to_lowercase().is_in(_MISSING)
 
 
-def _decimal_mark(cells: pl.DataFrame, separator: str) -> str:
-    """The mark that some cell proves, as 0,5 or 1,234.5 does and 1,234 does not."""
+def _decimal_mark(cells: pl.DataFrame, separator: str, seconds: Collection[str]) -> str:
+    """The mark that some cell proves, as 0,5 or 1,234.5 does and 1,234 does only in seconds."""
     proofs = {
         ".": r"\.\d+([eE][-+]?\d+)?$|,\d{3},\d{3}$",
         ",": r",\d+([eE][-+]?\d+)?$|\.\d{3}\.\d{3}$",
@@ -55,6 +61,9 @@ def _decimal_mark(cells: pl.DataFrame, separator: str) -> str:
         if any(proven):
             return mark
     for column, doubt in zip(cells, unclear, strict=True):
+        if column.name in seconds and doubt.any():
+            return "," if "," in column.filter(doubt)[0] else "."
+    for column, doubt in zip(cells, unclear, strict=True):
         if separator != ";":  # Semicolons come from the countries where a point groups thousands.
             doubt &= column.str.contains(",")
         if doubt.any():
@@ -69,7 +78,7 @@ def _parse(cells: pl.Series, mark: str) -> pl.Series:
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{mark}\d*)?$")
     text = text.str.replace_all(group, "").zip_with(grouped, text)
     numbers = text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
-    bad = numbers.is_null() & ~_is_missing(cells)
+    bad = numbers.is_null() & ~is_missing(cells)
     if bad.any():
         raise UnclearNumberError(cells, bad, "which is not a number")
     return numbers

@@ -3,19 +3,20 @@
 import csv
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from caromlab.agents.data.csv_numbers import UnclearNumberError, parse_numbers, shown
+from caromlab.agents.data.csv_quotes import UnclosedQuoteError, quote_strictly
 from caromlab.agents.data.csv_writer import FORMULA_START
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
+from caromlab.envs.text import decode_text
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_COLUMNS = 2000
@@ -33,6 +34,8 @@ class Column(NamedTuple):
     """Other names. Of several in one file, the earliest here wins."""
     numeric: bool = False
     required: bool = True
+    seconds: bool = False
+    """Whether it holds seconds within a trial, so that 1,452 cannot mean thousands."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Sheet:
     frame: pl.DataFrame
     headers: Mapping[str, str]
     """What the file calls each column."""
+    separator: str
 
     def __contains__(self, name: str) -> bool:
         return name in self.headers
@@ -68,47 +72,58 @@ class Sheet:
         return InputError(f"{self.path}, line {self.frame[_LINE][row]}: {cause}")
 
     def where(self, keep: Bools) -> "Sheet":
-        return Sheet(self.path, self.frame.filter(keep), self.headers)
+        return replace(self, frame=self.frame.filter(keep))
+
+    def with_numbers(self, columns: Sequence[Column]) -> "Sheet":
+        """Turn the text of the numeric columns into numbers."""
+        numeric = [column.name for column in columns if column.numeric and column.name in self]
+        seconds = [column.name for column in columns if column.seconds]
+        try:
+            numbers = parse_numbers(self.frame.select(numeric), self.separator, seconds)
+        except UnclearNumberError as error:
+            raise self.error(error.row, f"{self.headers[error.column]} {error}") from None
+        return replace(self, frame=self.frame.with_columns(numbers))
 
 
 class _Header(NamedTuple):
     line: int
     separator: str
     cells: list[str]
+    end: int
+    """Where its line ends in the text."""
 
 
 def read_csv(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
-    """Read UTF-8 with any usual separator and decimal mark, and perhaps a title above it."""
+    """Read a table with any usual separator and decimal mark, and perhaps a title above it."""
+    return read_cells(path, columns).with_numbers(columns)
+
+
+def read_cells(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
+    """As `read_csv`, but with numbers still as text, for a caller that leaves rows out first."""
     file = Path(path)
-    with _open_text(file) as text:
-        header = _find_header(file, text, columns)
-        places = _place_columns(file, header, columns)
-        headers = {name: header.cells[place] for name, place in places.items()}
-        sheet = Sheet(file, _read_cells(file, text, header, places), headers)
-    if sheet.frame.is_empty():
+    text = _read_text(file)
+    header = _find_header(file, text, columns)
+    places = _place_columns(file, header, columns)
+    headers = {name: header.cells[place] for name, place in places.items()}
+    words = pl.col([c.name for c in columns if c.name in places and not c.numeric])
+    unescaped = words.str.replace(f"^'({FORMULA_START})", "${1}")
+    frame = _split_rows(file, text, header, places).with_columns(unescaped)
+    sheet = Sheet(file, frame, headers, header.separator)
+    if frame.is_empty():
         raise InputError(f"{file}: there are no rows below the header")
-    if sheet.frame[_RAGGED].any():
-        row = sheet.frame[_RAGGED].arg_true()[0]
+    if frame[_RAGGED].any():
+        row = frame[_RAGGED].arg_true()[0]
         raise sheet.error(row, f"more cells than the header's {len(header.cells)}")
-    numeric = [column.name for column in columns if column.numeric and column.name in sheet]
-    try:
-        numbers = parse_numbers(sheet.frame.select(numeric), header.separator)
-    except UnclearNumberError as error:
-        raise sheet.error(error.row, f"{headers[error.column]} {error}") from None
-    words = pl.col([name for name in places if name not in numeric])
-    frame = sheet.frame.with_columns(*numbers, words.str.replace(f"^'({FORMULA_START})", "${1}"))
-    return Sheet(file, frame, headers)
+    return sheet
 
 
-@contextmanager
-def _open_text(file: Path) -> Iterator[TextIO]:
+def _read_text(file: Path) -> str:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the {MAX_FILE_BYTES >> 30} GiB that a CSV may have")
     try:
-        with file.open(encoding="utf-8-sig") as text:
-            yield text
-    except UnicodeDecodeError:
-        raise InputError(f"{file}: not UTF-8 text; save it as 'CSV UTF-8'") from None
+        return decode_text(file.read_bytes())
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _key(header: str) -> str:
@@ -119,11 +134,12 @@ def _match(column: Column, keys: Sequence[str]) -> str | None:
     return next((key for key in map(_key, (column.name, *column.aliases)) if key in keys), None)
 
 
-def _find_header(file: Path, text: TextIO, columns: Sequence[Column]) -> _Header:
+def _find_header(file: Path, text: str, columns: Sequence[Column]) -> _Header:
     """Read up to the first line that names every required column."""
     fewest_missing = required = [column for column in columns if column.required]
-    for number in range(1, _TITLE_LINES + 1):
-        if len(line := text.readline(_MAX_HEADER_CHARACTERS)) == _MAX_HEADER_CHARACTERS:
+    lines = re.finditer(rf"(?m)^.{{0,{_MAX_HEADER_CHARACTERS}}}", text)
+    for number, found in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
+        if len(line := found[0]) == _MAX_HEADER_CHARACTERS:
             raise InputError(f"{file}, line {number}: too long to be a title or a header")
         for separator in ",;\t|":
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
@@ -132,7 +148,7 @@ def _find_header(file: Path, text: TextIO, columns: Sequence[Column]) -> _Header
             keys = [_key(cell) for cell in cells]
             missing = [column for column in required if _match(column, keys) is None]
             if not missing:
-                return _Header(number, separator, [cell.strip() for cell in cells])
+                return _Header(number, separator, [cell.strip() for cell in cells], found.end())
             fewest_missing = min(fewest_missing, missing, key=len)
     names = ", ".join(
         f"{c.name} (or {', '.join(c.aliases)})" if c.aliases else c.name for c in fewest_missing
@@ -152,11 +168,16 @@ def _place_columns(file: Path, header: _Header, columns: Sequence[Column]) -> di
     return places
 
 
-def _read_cells(file: Path, text: TextIO, header: _Header, places: dict[str, int]) -> pl.DataFrame:
+def _split_rows(file: Path, text: str, header: _Header, places: dict[str, int]) -> pl.DataFrame:
     """The wanted cells as trimmed text. One more is read, to notice a row that is too long."""
     width = len(header.cells)
+    names = header.separator.join(map(str, range(width + 1)))
+    try:
+        content = quote_strictly(names + text[header.end :], header.separator).encode()
+    except UnclosedQuoteError as error:
+        raise InputError(f"{file}, line {header.line + error.line}: {error}") from None
     rows = pl.scan_csv(
-        f"{header.separator.join(map(str, range(width + 1)))}\n{text.read()}".encode(),
+        content,
         separator=header.separator,
         infer_schema=False,
         truncate_ragged_lines=True,
@@ -167,8 +188,5 @@ def _read_cells(file: Path, text: TextIO, header: _Header, places: dict[str, int
     ragged = pl.col(str(width)).fill_null("").str.contains(r"\S").alias(_RAGGED)
     empty = pl.all_horizontal(pl.col(name) == "" for name in places)
     repeats_header = pl.all_horizontal(pl.col(n) == header.cells[i] for n, i in places.items())
-    try:
-        cells = rows.select(_LINE, ragged, **trimmed).filter(~empty, ~repeats_header)
-        return cells.collect(engine="streaming")
-    except pl.exceptions.PolarsError:
-        raise InputError(f"{file}: a quotation mark is not closed, or is out of place") from None
+    cells = rows.select(_LINE, ragged, **trimmed).filter(~empty, ~repeats_header)
+    return cells.collect(engine="streaming")

@@ -14,6 +14,7 @@ from caromlab.envs.task import Task
 
 Actions = NDArray[np.int8]
 UNSEEN = -1
+DEFAULT_CONDITION = ""
 
 
 class Gaze(NamedTuple):
@@ -54,6 +55,8 @@ class Dataset:
     gaze: Gaze | None = None
     notes: tuple[str, ...] = ()
     """All that was left out or interpreted on the way here, to be shown to the user."""
+    conditions: tuple[str, ...] = (DEFAULT_CONDITION,)
+    """How the scenes were presented. There are several only if the user asked to pool them."""
 
     @cached_property
     def shares(self) -> Floats:

@@ -1,7 +1,7 @@
 """Load a user's own table of responses."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,12 @@ from caromlab.envs.task import Task
 _READERS = {"plinko": read_choices, "bumper": read_keys}
 
 
-def load_responses(path: str | os.PathLike[str], task: Task[Any], scenes: Iterable[Any]) -> Dataset:
+def load_responses(
+    path: str | os.PathLike[str],
+    task: Task[Any],
+    scenes: Iterable[Any],
+    conditions: Sequence[str] = (),
+) -> Dataset:
     """Read a CSV of responses to these scenes."""
-    return _READERS[task.name](Path(path), without_responses(Path(path).name, task, scenes))
+    empty = without_responses(Path(path).name, task, scenes)
+    return _READERS[task.name](Path(path), empty, conditions)

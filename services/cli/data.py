@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes
+from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes
 from caromlab.services.cli.output import Json, print_fields, print_json
 
 data = App(name="data", help="Download or check human data.")
@@ -75,6 +75,7 @@ def check(
     scenes: Scenes = (),
     gaze: GazeFile = None,
     exclude: Exclude = (),
+    conditions: Conditions = (),
     json: Json = False,
 ) -> None:
     """Say how data are read: how much there is, what is left out, and who is in doubt.
@@ -84,9 +85,9 @@ def check(
     sources
         A study's name, a CSV of responses, or recordings or their folder.
     """
-    from caromlab.services.datasets import remarks, resolve_data, summary
+    from caromlab.services.datasets import read_data, remarks, summary
 
-    dataset = resolve_data(sources, scenes, gaze, exclude)
+    dataset = read_data(sources, scenes, gaze, exclude, conditions)
     if json:
         print_json(summary(dataset) | {"remarks": remarks(dataset)})
     else:

@@ -30,6 +30,15 @@ Exclude = Annotated[
         help="A participant to leave out. Repeatable.",
     ),
 ]
+Conditions = Annotated[
+    Sequence[str],
+    Parameter(
+        name="--condition",
+        negative="",
+        show_default=False,
+        help="The condition to analyse, in place of the default. Repeat it to pool several.",
+    ),
+]
 
 
 def open_data(
@@ -37,11 +46,12 @@ def open_data(
     scenes: Sequence[Path] = (),
     gaze: Path | None = None,
     exclude: Sequence[str] = (),
+    conditions: Sequence[str] = (),
 ) -> "Dataset":
     """Resolve a DATA argument, and say on stderr what was left out and who is in doubt."""
     from caromlab.services.datasets import remarks, resolve_data
 
-    dataset = resolve_data(data, scenes, gaze, exclude)
+    dataset = resolve_data(data, scenes, gaze, exclude, conditions)
     for remark in remarks(dataset):
         print("caromlab:", remark, file=sys.stderr)
     return dataset

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
-from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
+from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
 from caromlab.services.cli.long_work import Cores, Scheduler
 from caromlab.services.cli.output import Flag, Json, Settings, print_json
 
@@ -25,6 +25,7 @@ class FitOptions:
     scenes: Scenes = ()
     gaze: GazeFile = None
     exclude: Exclude = ()
+    conditions: Conditions = ()
     starts: int = 4
     """How many starts a search has."""
     rounds: int = 5
@@ -41,7 +42,7 @@ class FitOptions:
         return {key: getattr(self, key) for key in shared} | more
 
     def open(self, data: str | list[str]) -> "Dataset":
-        return open_data(data, self.scenes, self.gaze, self.exclude)
+        return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions)
 
     def show(self, described: "Described") -> None:
         from caromlab.services.cli.tables import print_table

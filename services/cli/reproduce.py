@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from caromlab.services.cli.data_options import Exclude, GazeFile, Scenes, open_data
+from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
 from caromlab.services.cli.output import Json, print_json
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ def reproduce(
     scenes: Scenes = (),
     gaze: GazeFile = None,
     exclude: Exclude = (),
+    conditions: Conditions = (),
     seed: int = 0,
     json: Json = False,
 ) -> None:
@@ -42,7 +43,7 @@ def reproduce(
 
     for backend in ("PYTORCH", "JAX", "TENSORFLOW"):  # POT would spend seconds importing these.
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
-    data = open_data(sources, scenes, gaze, exclude)
+    data = open_data(sources, scenes, gaze, exclude, conditions)
     report = analyse(data, seed)
     page = report.write(out or Path(f"reproduce-{Path(data.name).stem}"))
     if json:

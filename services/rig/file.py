@@ -15,6 +15,7 @@ from caromlab.agents.fitting.fit_file import is_fit_file
 from caromlab.agents.parameters import suggest
 from caromlab.envs.documents import check_version
 from caromlab.envs.errors import InputError
+from caromlab.envs.text import decode_text
 from caromlab.services.rig.settings import FORMAT_VERSION, Rig
 from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.geometry import Screen
@@ -22,7 +23,7 @@ from caromlab.streaming.geometry import Screen
 MAX_FILE_BYTES = 2**20
 _TOO_DEEP = "nested too deeply to be a rig file"
 # tomllib's time and memory grow with the square of the parts in a dotted key.
-_DEEP_KEY = re.compile(rb"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _PATH_HINT = "; write a Windows path in single quotes, or with /"
 
 
@@ -81,13 +82,11 @@ def _read_toml(file: Path) -> dict[str, Any]:
         content = opened.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
         raise InputError("larger than the 1 MiB that a rig file may have")
-    if _DEEP_KEY.search(content):
+    text = decode_text(content)
+    if _DEEP_KEY.search(text):
         raise InputError(_TOO_DEEP)
     try:
-        text = content.decode("utf-8-sig")
         return tomllib.loads(text)
-    except UnicodeDecodeError:
-        raise InputError("not UTF-8 text, as TOML must be; save it as UTF-8") from None
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
     except ValueError as error:

@@ -5,7 +5,9 @@ import pytest
 
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
+from caromlab.envs.plinko.documents import make_world
 from caromlab.envs.scene_files import save_scenes
+from caromlab.envs.task import get_task
 from caromlab.services.datasets import remarks, resolve_data
 from caromlab.streaming.messages.task import KeyEdge, Session
 from tests.recordings import PARTICIPANT, TABLE, record, session, trial
@@ -65,6 +67,35 @@ def test_an_export_loads_like_its_recording(tmp_path, cli):
     save_scenes(TASK, resolve_data(file).scenes, tmp_path / "shown")
     data = resolve_data(tmp_path / "tables" / "key_series.csv", tmp_path / "shown")
     assert (data.people, data.actions.tolist()) == ((PARTICIPANT,), [CORRECT_FROM_400_MS])
+
+
+def test_recorded_conditions_are_analysed_by_name(tmp_path):
+    record(tmp_path / "a.sqlite", person("a", condition="visible"))
+    record(tmp_path / "b.sqlite", person("b", condition="occluded"))
+    with pytest.raises(InputError, match="conditions 'visible', 'occluded'; choose one"):
+        resolve_data(tmp_path)
+    data = resolve_data(tmp_path, conditions=["occluded"])
+    assert (data.people, data.conditions) == (("b",), ("occluded",))
+    assert "1 of another condition ('visible')" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("condition", "options", "cause"),
+    [
+        ("Sound_Occluded", ["--condition", "Sound_Occluded"], "scored without sound"),
+        ("blur", [], "its condition is 'blur'"),
+    ],
+)
+def test_another_condition_is_kept_but_not_scored_as_the_default(
+    tmp_path, cli, condition, options, cause
+):
+    save_scenes(get_task("plinko"), [make_world("w", (), 1)], tmp_path / "worlds")
+    (tmp_path / "a.csv").write_text(f"participant,scene,response,condition\na,w,1,{condition}\n")
+    data = [tmp_path / "a.csv", *options, "--scenes", tmp_path / "worlds"]
+    assert json.loads(cli("data", "check", *data, "--json").out)["condition"] == condition
+    for command in (["fit", "uniform"], ["reproduce"]):
+        code, _, err = cli(*command, *data, "--out", tmp_path / "out.json")
+        assert (code, cause in err) == (1, True)
 
 
 def test_check_summarises_the_data(folder, cli):

@@ -31,6 +31,11 @@ def read(folder, content):
         "person\trt_ms\n007\t1.2345E+03\nb\t2\n",
         'Pilot "one,,\n,,\n\nRT (ms),note, Person \n1234.5,"x, y", 007\n,,\n\n2,,b,\n',
         "person,rt\n007,1234.5\nperson,rt\nb,2\n",
+        "person;rt;note\r\n007;1234,5;müde\r\nb;2;\r\n".encode("cp1252"),
+        "person\trt\r\n007\t1234.5\r\nb\t2\r\n".encode("utf-16"),
+        'person,note,rt\n007,a 19" CRT,1234.5\nb,a 32" LCD,2\n',
+        'person,note,rt\n"007","two\nlines, ""so""",1234.5\nb,5\'9",2\n',
+        'person,note,rt\n007, "so, so" ,1234.5\nb,"fine" she said,2\n',
     ],
 )
 def test_a_file_as_a_spreadsheet_saves_it_reads_like_the_clean_one(tmp_path, content):
@@ -51,11 +56,10 @@ def test_a_file_as_a_spreadsheet_saves_it_reads_like_the_clean_one(tmp_path, con
         ('person,rt\na,"1,234"\n', "could be decimals or thousands"),
         ("person;rt\na;1.5\nb;2,5\n", "line 3: rt is 2,5, which is not a number"),
         ("person,rt\na,1,5\n", "line 2: more cells than the header's 2"),
-        ('person,rt\n"a,1\nb,2\n', "quotation mark"),
-        ("person,rt\nZoë,1\n".encode("cp1252"), "save it as 'CSV UTF-8'"),
+        ('person,rt\n"a,1\nb,2\n', "line 2: a quotation mark is not closed"),
+        (b"person,rt\n\x81\x8d,1\n", "save it as UTF-8"),
         pytest.param("x," * 3000, "more than 2000 columns", id="wide"),
         pytest.param("x" * 200_000, "too long to be a title or a header", id="long"),
-        ("person,rt\n".encode("utf-16"), "save it as 'CSV UTF-8'"),
         ("\0" * 9, "lacks these columns"),
     ],
 )
@@ -66,6 +70,17 @@ def test_an_unclear_file_is_refused_with_its_cause(tmp_path, content, cause):
 
 def test_another_cell_settles_what_a_comma_means(tmp_path):
     assert read(tmp_path, "person;rt\na;1,234\nb;0,5\n").numbers("rt_ms").tolist() == [1.234, 0.5]
+
+
+@pytest.mark.parametrize("row", ["a;2,125", "a;2.125", 'a,"2,125"', "a\t2,125"])
+def test_three_decimals_of_a_second_are_not_thousands(tmp_path, row):
+    (tmp_path / "a.csv").write_text(f"person{row[1]}rt_s\n{row}\n")
+    columns = [Column("person"), Column("rt_s", numeric=True, seconds=True)]
+    assert read_csv(tmp_path / "a.csv", columns).numbers("rt_s").tolist() == [2.125]
+
+
+def test_a_quotation_mark_within_a_cell_stays_text(tmp_path):
+    assert read(tmp_path, 'person,rt\na"b,1\nc",2\n').labels("person")[0] == ['a"b', 'c"']
 
 
 def test_missing_numbers_are_nan(tmp_path):

@@ -17,10 +17,10 @@ ONE = TABLE.name  # It has 11 steps, the last at 1.05 s.
 
 @pytest.fixture
 def load(tmp_path):
-    def run(text, task="plinko"):
+    def run(text, task="plinko", conditions=()):
         (tmp_path / "a.csv").write_text(text, "utf-8")
         scenes = WORLDS if task == "plinko" else [TABLE]
-        return load_responses(tmp_path / "a.csv", get_task(task), scenes)
+        return load_responses(tmp_path / "a.csv", get_task(task), scenes, conditions)
 
     return run
 
@@ -45,19 +45,73 @@ def test_all_that_is_left_out_is_noted(load):
         "practice: 1",
         "not counted: 1",
         "response left out: 1",
-        "with sound: 1",
+        "another condition ('sound'): 1",
         "a on world_7",
     ):
         assert said in " ".join(data.notes)
 
 
-def test_what_is_pooled_or_simulated_is_said_to_be(load):
-    header = "participant,scene,response,condition,simulated\n"
-    data = load(header + "a,7,1,sound off,\nA,7,2,blur,\nc,7,3,blur,true\n")
+def test_what_is_simulated_or_spelled_alike_is_said_to_be(load):
+    header = "participant,scene,response,simulated\n"
+    data = load(header + "a,7,1,\nA,7,2,\nc,7,3,true\n")
     assert data.people == ("a", "A")
-    for said in ("as simulated: 1", "pooled: 'sound off', 'blur'", "different people: a, A"):
+    for said in ("as simulated: 1", "different people: a, A"):
         assert said in " ".join(data.notes)
-    assert "are simulated" in load(header + "c,7,3,,true\n").notes[0]
+    assert "are simulated" in load(header + "c,7,3,true\n").notes[0]
+
+
+def test_conditions_keep_their_names_and_are_pooled_only_when_asked(load):
+    one = "participant,scene,response,condition\na,7,1,Dim light\n"
+    two = one + "b,7,2,blur\n"
+    assert load(one).conditions == ("Dim light",)
+    with pytest.raises(InputError, match="conditions 'Dim light', 'blur'; choose one"):
+        load(two)
+    assert load(two, conditions=["blur"]).people == ("b",)
+    assert load(two, conditions=["blur", "Dim light"]).people == ("a", "b")
+    assert load(two + "c,7,3,Vision\n").people == ("c",)
+    with pytest.raises(InputError, match="no condition 'dim'; it has 'Dim light'"):
+        load(one, conditions=["dim"])
+
+
+def test_gaze_is_of_the_condition_of_its_responses(load, tmp_path):
+    data = load("participant,scene,response,condition\na,7,1,blur\n")
+    rows = "a,7,100,200,vision\na,7,300,200,blur\n"
+    (tmp_path / "gaze.csv").write_text("participant,scene,x,y,condition\n" + rows)
+    assert add_gaze(data, tmp_path / "gaze.csv").gaze.x.tolist() == [300]
+
+
+def test_rows_that_are_no_trial_are_left_out_whatever_they_hold(load):
+    rows = "a,,space,[],\n,NA,0,5400,\na,7,2,800,\na,demo,left,soon,true\n"
+    data = load("participant,scene,response,rt_ms,practice\n" + rows)
+    assert (data.actions.tolist(), data.rt_ms.tolist()) == ([[1]], [[800]])
+    assert "without a scene: 2" in data.notes[0]
+    keys = load(f"participant,scene,time_s,key\na,,,space\na,{ONE},0,red\n", "bumper")
+    assert keys.actions.tolist() == [[1] * 11]
+
+
+@pytest.mark.parametrize("time", ["0", "-999", "timeout", "900000"])
+def test_the_time_on_a_row_with_no_answer_is_ignored(load, time):
+    data = load(f"participant,scene,response,rt_ms\na,7,1,800\na,12,,{time}\n")
+    assert data.rt_ms.tolist() == [[800]]
+
+
+def test_whole_numbers_match_however_they_are_written(load, tmp_path):
+    data = load("participant,scene,response,counted\n04,7.0,1.0,1.0\n04,012,3.0,1.0\n")
+    assert (data.people, data.actions.tolist()) == (("04",), [[0, 2]])
+    (tmp_path / "gaze.csv").write_text("participant,scene,x,y\n4.0,12.0,300,200\n")
+    assert add_gaze(data, tmp_path / "gaze.csv").gaze.scene.tolist() == [1]
+
+
+@pytest.mark.parametrize(("column", "usual", "odd"), [("rt_ms", 900, 0.9), ("rt_s", 0.9, 900)])
+def test_one_person_in_another_unit_is_named(load, column, usual, odd):
+    rows = f"a,7,1,{usual}\na,12,1,{usual}\nb,7,1,{odd}\nc,7,1,{usual}\n"
+    with pytest.raises(InputError, match=f"for b its median is {odd}; .* convert those rows"):
+        load(f"participant,scene,response,{column}\n" + rows)
+
+
+def test_each_person_may_have_a_time_column_of_their_own(load):
+    data = load("participant;scene;response;rt_ms;rt_s\na;7;1;900;\nb;7;1;;1,125\n")
+    assert data.rt_ms.tolist() == [[900], [1125]]
 
 
 def test_an_accent_makes_one_person_however_it_is_encoded(load):
@@ -104,7 +158,7 @@ def test_too_many_people_and_steps_are_refused(load, monkeypatch):
 def test_key_changes_and_polls_give_the_same_series(load):
     keys = ["none"] * 2 + ["green"] * 3 + ["none"] + ["red"] * 5
     polls = "".join(f"a,{ONE},{min((i + 1) / 10, 1.05)},{key}\n" for i, key in enumerate(keys))
-    changes = f"b,{ONE},0.7,Red\nb,{ONE},0.23,green\nb,{ONE},0.58,\n"
+    changes = f"b,{ONE},0.23,green\nb,{ONE},0.58,\nb,{ONE},0.7,Red\n"
     data = load("participant,scene,time_s,key\n" + polls + changes, "bumper")
     assert data.actions.tolist() == [[0, 0, 2, 2, 2, 0, 1, 1, 1, 1, 1]] * 2
 
@@ -114,6 +168,29 @@ def test_a_trial_column_tells_repeats_apart(load):
     assert set(load("participant,scene,time_s,key,trial\n" + rows, "bumper").actions[0]) == {1}
     with pytest.raises(InputError, match="line 3: a second key"):
         load("participant,scene,time_s,key,other\n" + rows, "bumper")
+
+
+def test_rows_may_be_in_any_order_only_if_their_trial_is_numbered(load):
+    rows = f"a,{ONE},0.7,red,1\na,{ONE},0.2,green,1\n"
+    data = load("participant,scene,time_s,key,trial\n" + rows, "bumper")
+    assert data.actions.tolist() == [[0] + [2] * 5 + [1] * 5]
+    for header in ("participant,scene,time_s,key,other", "participant,trial,time_s,key,other"):
+        with pytest.raises(InputError, match=r"line 3: .* time goes backwards; .* called trial"):
+            load(f"{header}\n{rows}", "bumper")
+
+
+def test_one_trial_number_in_two_sessions_is_two_viewings(load):
+    rows = f"a,{ONE},0,red,1,mon\na,{ONE},0.5,green,1,tue\n"
+    data = load("participant,scene,time_s,key,trial,session\n" + rows, "bumper")
+    assert data.actions.tolist() == [[1] * 11]
+
+
+def test_swapped_colours_are_asked_about_and_then_undone(load):
+    rows = f"a,{ONE},0,green,no\nb,{ONE},0.3,green,yes\nb,{ONE},0.9,none,yes\n"
+    with pytest.raises(InputError, match=r"line 3: .* Are the keys as shown\?"):
+        load("participant,scene,time_s,key,Colors swapped\n" + rows, "bumper")
+    data = load("participant,scene,time_s,shown_key,swapped\n" + rows, "bumper")
+    assert data.actions.tolist() == [[2] * 11, [0] * 2 + [1] * 6 + [0] * 3]
 
 
 def test_a_column_of_keys_that_was_lost_is_refused(load):
@@ -167,6 +244,32 @@ def test_subsets_keep_responses_and_gaze_together(load, tmp_path):
 )
 def test_gaze_in_other_units_or_of_strangers_is_refused(load, tmp_path, row, cause):
     (tmp_path / "gaze.csv").write_text(f"participant,scene,x,y\n{row}\n")
+    with pytest.raises(InputError, match=cause):
+        add_gaze(load(CHOICES), tmp_path / "gaze.csv")
+
+
+@pytest.mark.parametrize("lost", ["-32768,-32768", "1e8,1e8", "0,0", "-1,-1", "9999,300", "300,"])
+def test_what_trackers_write_for_no_eye_is_missing(load, tmp_path, lost):
+    rows = f"a,7,{lost}\n" * 4 + "a,7,200,300\na,7,400,300\na,7,-90,300\n"
+    (tmp_path / "gaze.csv").write_text("participant,scene,x,y\n" + rows)
+    gaze = add_gaze(load(CHOICES), tmp_path / "gaze.csv").gaze
+    assert np.isnan([gaze.x[:4], gaze.y[:4]]).all()
+    assert gaze.x[4:].tolist() == [200, 400, -90]
+
+
+@pytest.mark.parametrize(
+    ("column", "samples", "cause"),
+    [
+        ("time_s", ["7,0", "7,400"], "line 3: a sample at 400 s, in a trial of at most 1 s"),
+        ("time_ms", ["7,7712000", "7,7712002"], "from the scene's onset"),
+        ("time_ms", ["7,0.02", "7,0.04"], "the samples of a come faster"),
+        ("time_s", ["7,0.1", "7,0.5", "7,0.2"], "line 4: .* called trial"),
+        ("time_s", ["7,0.3", "12,0.1", "7,0.6"], "line 4: .* called trial"),
+    ],
+)
+def test_gaze_times_that_do_not_fit_their_trial_are_refused(load, tmp_path, column, samples, cause):
+    rows = "".join(f"a,{sample},200,300\n" for sample in samples)
+    (tmp_path / "gaze.csv").write_text(f"participant,scene,{column},x,y\n" + rows)
     with pytest.raises(InputError, match=cause):
         add_gaze(load(CHOICES), tmp_path / "gaze.csv")
 

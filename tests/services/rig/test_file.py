@@ -102,6 +102,13 @@ def test_a_mistake_names_the_file_and_the_cause_in_one_line(tmp_path, old, new, 
     assert "\n" not in str(caught.value)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_rig_reads_the_same_however_notepad_saves_it(tmp_path, encoding):
+    text = STORED.read_text().replace('"data"', '"données"')
+    (tmp_path / "rig.toml").write_text(text, encoding, newline="\r\n")
+    assert load_rig(tmp_path / "rig.toml").output.folder == str(tmp_path / "données")
+
+
 def test_a_drift_check_needs_a_tracker_that_has_one():
     with pytest.raises(InputError, match="only an EyeLink"):
         make_rig("plinko", protocol={"fixation": "drift-check"}, tracker={"kind": "lsl"})
