@@ -44,11 +44,15 @@ def simulators(gate):
     return [int(pid) for pid in gate.with_name("log").read_text().split()]
 
 
-def wait_at(gate):
+def wait_until(condition):
     deadline = time.monotonic() + 120
-    while len(simulators(gate)) < 9:
+    while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def wait_at(gate):
+    wait_until(lambda: len(simulators(gate)) >= 9)
 
 
 def test_a_killed_fit_resumes_to_the_same_result(people, gate, tmp_path, cli):
@@ -88,15 +92,25 @@ def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
     assert fit_agent(STAGED, others, compute=compute).params == fit_agent(STAGED, others).params
 
 
-def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate):
+def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate, monkeypatch):
     distributed = pytest.importorskip("distributed")
+    # Dask waits 30 s for a result from a dead worker, so none is fetched until the death is known.
+    fetching, fetch = threading.Lock(), distributed.Future.result
+
+    def fetch_in_turn(future):
+        with fetching:
+            return fetch(future)
+
+    monkeypatch.setattr(distributed.Future, "result", fetch_in_turn)
 
     def kill_the_busy_worker():
         try:
             wait_at(gate)
-            time.sleep(0.5)  # Dask waits 30 s for a result that is in flight when its worker dies.
-            psutil.Process(simulators(gate)[-1]).kill()
-            killed.append(simulators(gate)[-1])
+            with fetching:
+                workers = set(cluster.scheduler.workers)
+                killed.append(simulators(gate)[-1])
+                psutil.Process(killed[0]).kill()
+                wait_until(lambda: workers - set(cluster.scheduler.workers))
         finally:
             gate.unlink()
 

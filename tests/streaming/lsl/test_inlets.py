@@ -97,7 +97,7 @@ def test_a_key_is_released_though_its_sender_is_replaced_at_once(pylsl):
     successor = outlet(pylsl, "quick", 1, kind="string")
     polled(lambda: inlet._inlet._matches()[1:], 1)
     del sender
-    time.sleep(0.3)  # So that one call finds both the loss and the successor.
+    inlet._inlet._retry_due_s = 0  # So that one call finds both the loss and the successor.
     (edge,) = collect(lambda wait_s: inlet.poll({}, wait_s), 1, 10)
     assert (edge.key, edge.down, edge.forced) == ("z", False, True)
     assert successor.wait_for_consumers(60)
