@@ -22,6 +22,7 @@ import psutil
 
 from caromlab.services.records.verify import verify_recording
 from caromlab.services.rig.file import make_rig
+from caromlab.services.senders import VIEWER
 from caromlab.services.session.live import Live, run_participant
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.lsl.library import load_pylsl
@@ -62,7 +63,7 @@ class Audience:
         pylsl = load_pylsl(network=False)
         inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", f"{self._lsl_name}-gaze")[0])
         page = asyncio.create_task(self._read_page(live.monitor_url))
-        with Bus(live.supervisor.address, "stalled", None, display=True) as stalled:
+        with Bus(live.supervisor.address, VIEWER, None, display=True) as stalled:
             for process in processes.values():
                 process.cpu_percent()  # Starts the count.
             until = time.monotonic() + self._seconds

@@ -2,6 +2,8 @@
 
 import math
 
+from msgspec.structs import replace
+
 from caromlab.envs.bumper.table import Ball as TableBall
 from caromlab.envs.bumper.table import Box, Table
 from caromlab.envs.bumper.task import TASK
@@ -32,6 +34,10 @@ def record(path, messages):
         for message in messages:
             bus.send(message)
     return path
+
+
+def sent_by(source, *messages):
+    return [replace(message, source=source) for message in messages]
 
 
 def scene(number, t, swapped=False, **fields):

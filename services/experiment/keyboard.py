@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Mapping
 
-from caromlab.services.tasks.keys import response_of
+from caromlab.services.tasks.keys import DownKeys, response_of
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import KeyEdge, KeyState
 
 _STATE_EVERY_S = 0.1
+_SILENT_S = 3.0  # A client reports its health each second.
 
 
 class Keyboard:
@@ -21,12 +22,13 @@ class Keyboard:
         self.edges: list[KeyEdge] = []
         """The response edges since `forget`, after those of the keys that were down then."""
         self._send = send
-        self._down: dict[str, KeyEdge] = {}
+        self._down = DownKeys()
+        self._heard_t: dict[str, float] = {}
         self._state_due = -math.inf
 
     @property
     def held(self) -> set[str]:
-        return {edge.action for edge in self._down.values() if edge.action}
+        return self._down.actions
 
     @property
     def response(self) -> str:
@@ -37,16 +39,15 @@ class Keyboard:
 
     def move(self, key: str, down: bool, t: float, earliest_t: float) -> None:
         """Record a key of our own window. A second press with no release is auto-repeat."""
-        if (key in self.actions or key == self.advance) and down != (key in self._down):
+        if (key in self.actions or key == self.advance) and down != (key in self._keys_of("")):
             action = self.actions.get(key, "")
             self._publish(KeyEdge(t=t, earliest_t=earliest_t, key=key, action=action, down=down))
 
     def take(self, edge: KeyEdge) -> None:
         """Follow an edge that is already on the bus, such as a button box's."""
-        if edge.down:
-            self._down[edge.key] = edge
-        else:
-            self._down.pop(edge.key, None)
+        if edge.action and edge.action not in self.actions.values():
+            return
+        self._down.take(edge)
         if edge.action:
             self.edges.append(edge)
         self._state_due = -math.inf
@@ -57,13 +58,24 @@ class Keyboard:
             action = self.actions.get(key, "")
             self._publish(KeyEdge(t=t, key=key, action=action, down=False, forced=True))
 
+    def hear(self, message: Message, t: float) -> None:
+        """Note a sign of life from a source of keys."""
+        self._heard_t[message.source] = t
+
+    def release_lost(self, t: float) -> bool:
+        """Release the keys of sources that have fallen silent, and say whether there were any."""
+        lost = [e for e in self._down.presses if t - self._heard_t.get(e.source, t) > _SILENT_S]
+        for edge in lost:
+            self._publish(KeyEdge(t=t, key=edge.key, action=edge.action, down=False, forced=True))
+        return bool(lost)
+
     def set_focus(self, focus: bool, t: float) -> None:
         self.focus, self._state_due = focus, -math.inf
         if not focus:
-            self.release([key for key, edge in self._down.items() if not edge.source], t)
+            self.release(self._keys_of(""), t)
 
     def forget(self) -> None:
-        self.edges = [edge for edge in self._down.values() if edge.action]
+        self.edges = [edge for edge in self._down.presses if edge.action]
 
     def first_press(self, since_t: float) -> KeyEdge | None:
         """The first response key that surely went down after a time."""
@@ -77,6 +89,10 @@ class Keyboard:
         if t >= self._state_due:
             self._state_due = t + _STATE_EVERY_S
             self._send(KeyState(t=t, held=sorted(self.held), focus=self.focus))
+
+    def _keys_of(self, source: str) -> list[str]:
+        """Those that are down. Our own edges have no source until they are sent."""
+        return [edge.key for edge in self._down.presses if edge.source == source]
 
     def _publish(self, edge: KeyEdge) -> None:
         self._send(edge)

@@ -239,7 +239,7 @@ class Experiment:
             return "Waiting for the eye tracker."
         if before_trial and stage.keys_lost:
             return "Waiting for the response keys."
-        if before_trial and not stage.keyboard.focus and not self._rig.lsl.keys_stream:
+        if before_trial and not stage.keyboard.focus and not self._rig.key_sources:
             return "Click on this window to go on."
         return ""
 

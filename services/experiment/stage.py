@@ -25,12 +25,13 @@ from caromlab.services.experiment.keyboard import Keyboard
 from caromlab.services.experiment.operator import Operator, StopError
 from caromlab.services.experiment.person import Behaviour, Person
 from caromlab.services.rig.settings import Rig
+from caromlab.services.senders import Senders
 from caromlab.services.session.sitting import Sitting
 from caromlab.services.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Look, Tracker
-from caromlab.streaming.messages.system import Control, Note
+from caromlab.streaming.messages.system import Control, Health, Note
 from caromlab.streaming.messages.task import Flip, KeyEdge, Phase, Prediction, Trial
 
 _POLL_S = 0.002
@@ -63,6 +64,9 @@ class Stage:
         """The trial whose stimulus is up, or 0, and the frames of the newest one."""
         self.flags: set[str] = set()
         self._running, self._sleep, self._participant = running, sleep, sitting.participant
+        self._key_sources = rig.key_sources
+        self._senders = Senders([bus.source], self._key_sources)
+        self._outsiders: set[str] = set()
         self._listener: Callable[[Message], None] | None = None
         self._prediction: Prediction | None = None
         self._polled_t = self._due_t = bus.now()
@@ -186,8 +190,15 @@ class Stage:
             if not isinstance(event, Pointer) or self._follows_person:
                 self._take_input(event, t)
         self._polled_t = t
-        for message in self.bus.poll(wait_s):
-            self._take_message(message)
+        messages = self.bus.poll(wait_s)
+        self._senders.learn(messages)  # The snapshot may hold messages from before a restart.
+        for message in messages:
+            if not self._senders.accepts(message):
+                self._report_outsider(message)
+            elif message.source != self.bus.source:
+                self._take_message(message, t)
+        if self.keyboard.release_lost(t) and self.trial:
+            self.flags.add("keys_lost")
         self.keyboard.report(t)
         self._flag_trial()
         if not self._running():
@@ -229,9 +240,19 @@ class Stage:
             case Close():
                 raise StopError("operator")
 
-    def _take_message(self, message: Message) -> None:
+    def _report_outsider(self, message: Message) -> None:
+        if message.sender not in self._outsiders:
+            self._outsiders.add(message.sender)
+            text = f"{message.topic} messages from the client {message.sender!r} are ignored"
+            hint = "; to let it answer, name it in keys.sources" * isinstance(message, KeyEdge)
+            self.note("outsider", text + hint, "alarm")
+
+    def _take_message(self, message: Message, t: float) -> None:
         match message:
-            case KeyEdge() if message.source != self.bus.source:
+            case Health() if message.sender in self._key_sources:
+                self.keyboard.hear(message, t)
+            case KeyEdge():
+                self.keyboard.hear(message, t)
                 self.keyboard.take(message)
                 self.presses += [message.key] * message.down
                 if message.forced and self.trial:  # Its sender was replaced too fast for an alarm.

@@ -8,7 +8,7 @@ from caromlab.envs.errors import InputError
 from caromlab.services.experiment.display import Display, Headless, View
 from caromlab.services.experiment.operator import StopError
 from caromlab.services.experiment.plan import Plan, make_plan
-from caromlab.services.experiment.progress import PLAN_NOTE, Progress, read_progress
+from caromlab.services.experiment.progress import Progress, read_progress
 from caromlab.services.experiment.protocol import Experiment
 from caromlab.services.experiment.stage import Stage
 from caromlab.services.rig.settings import Rig
@@ -62,6 +62,8 @@ def _warm_up(stage: Stage) -> None:
 def _topics(rig: Rig) -> list[type[Message]]:
     topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, gaze.Tracker]
     topics += [gaze.SetupView, gaze.Camera, gaze.SetupResult]
+    topics += [task.Scene, task.Trial]  # To notice another client that sends them.
+    topics += [system.Health] * bool(rig.key_sources)
     topics += [gaze.Gaze] * (rig.protocol.fixation == "gaze")
     return topics + [task.Prediction] * bool(rig.window.show_model)
 
@@ -86,6 +88,10 @@ def _wait_for_the_others(stage: Stage) -> bool:
 
 def _open_session(stage: Stage, sitting: Sitting, plan: Plan, progress: Progress) -> None:
     rig, bus, display = stage.rig, stage.bus, stage.display
+    # The plan comes first: it tells the other processes that this source is the window.
+    about = {"digest": plan.digest, "trials": len(plan.trials), "key_sources": rig.key_sources}
+    text = f"{len(plan.trials)} trials are planned"
+    bus.send(system.Note(kind=system.PLAN_NOTE, text=text, data=about))
     bus.send(
         task.Session(
             participant=sitting.participant,
@@ -98,8 +104,6 @@ def _open_session(stage: Stage, sitting: Sitting, plan: Plan, progress: Progress
             display_lag_s=rig.window.display_lag_ms / 1000,
         )
     )
-    about = {"digest": plan.digest, "trials": len(plan.trials)}
-    bus.send(system.Note(kind=PLAN_NOTE, text=f"{len(plan.trials)} trials are planned", data=about))
     if progress.digest:
         stage.keyboard.release(list(sitting.keys), bus.now())
         bus.send(gaze.SetupRequest(action="cancel"))  # We may have died during a calibration.

@@ -40,7 +40,7 @@ class Course:
         stop = self.events.get("end") or self.events.get("abort")
         return (stop.t if stop else now) - self.events["onset"].t
 
-    def press(self, action: str) -> None:
+    def respond(self, action: str) -> None:
         if self.running:
             self._pressed = action
 

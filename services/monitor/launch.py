@@ -7,9 +7,8 @@ import msgspec
 
 from caromlab.services.monitor.access import Access
 from caromlab.services.monitor.settings import MonitorSettings
+from caromlab.services.senders import MONITOR
 from caromlab.services.supervisor import Supervisor
-
-_WORKER = "monitor"
 
 
 class Monitor:
@@ -19,11 +18,11 @@ class Monitor:
         self, supervisor: Supervisor, settings: MonitorSettings, controls: bool = True
     ) -> None:
         self._supervisor, self._access = supervisor, Access(settings, controls)
-        supervisor.start(_WORKER, "caromlab.services.monitor.server:run_monitor", self._access)
+        supervisor.start(MONITOR, "caromlab.services.monitor.server:run_monitor", self._access)
 
     def url(self) -> str:
         """Wait until the page is served, and give the operator's link."""
-        port = self._supervisor.wait_ready(_WORKER)[_WORKER]
+        port = self._supervisor.wait_ready(MONITOR)[MONITOR]
         # A restarted worker is handed this object again, and open pages look for it on this port.
         self._access.settings = msgspec.structs.replace(self._access.settings, port=port)
         return self._access.url(port)

@@ -17,6 +17,7 @@ from caromlab.services.monitor.access import Access, page_path
 from caromlab.services.monitor.picture import describe_scene, load_tasks
 from caromlab.services.monitor.settings import MonitorSettings
 from caromlab.services.monitor.view import TOPICS, View
+from caromlab.services.senders import VIEWER
 from caromlab.services.session.priority import settle
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
@@ -62,7 +63,7 @@ def watch(
     except ValueError as error:
         raise InputError(str(error)) from None
     with (
-        Bus(address, "viewer", TOPICS, key=key, display=True) as bus,
+        Bus(address, VIEWER, TOPICS, key=key, display=True) as bus,
         contextlib.suppress(KeyboardInterrupt),
     ):
         serve_monitor(bus, access, lambda port: on_url(access.url(port)), lambda: True)

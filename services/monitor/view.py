@@ -7,9 +7,12 @@ from typing import Any
 
 import msgspec
 
+from caromlab.envs.task import TASK_NAMES
 from caromlab.services.monitor.course import Course
 from caromlab.services.monitor.pulse import Alarm, Pulse
+from caromlab.services.senders import Senders, is_part_of
 from caromlab.services.tasks.keys import response_of
+from caromlab.services.tasks.preset import Preset, get_preset
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
 from caromlab.streaming.messages.system import Control, Health, Note
@@ -47,23 +50,27 @@ class View:
 
     def __init__(self) -> None:
         self._pulse = Pulse()
+        self._senders = Senders()
+        self._starters: set[str] = set()
         self._course: Course | None = None
         self._session: Session | None = None
+        self._preset: Preset | None = None
         self._ball: Ball | None = None
         self._undescribed: Scene | None = None
         self._replay = ""
         self._pausing = False
-        self._held: set[str] = set()
+        self._keys: dict[str, set[str]] = {}
+        """The actions that each source holds."""
         self._trail: deque[tuple[float, float, float]] = deque(maxlen=int(_TRAIL_S / _TRAIL_STEP_S))
         self._thoughts: dict[str, Thought] = {}
-        self._results: dict[int, dict[str, Any]] = {}
+        self._results: list[tuple[Scene, dict[str, Any]]] = []
         self._log: deque[Note] = deque(maxlen=_LOG_LINES)
         self._now, self._slow_due, self._stale = 0.0, -math.inf, True
         self._parts: dict[str, bytes] = {}
         self._set(phase=None, scene=None, thoughts={}, course=[], results=[], log=[])
 
     def update(self, messages: Iterable[Message], now: float) -> None:
-        for message in messages:
+        for message in self._senders.follow(list(messages)):
             self._pulse.add(message, now)
             self._add(message)
         if self._course and self._course.sample(now, response_of(self._held)):
@@ -89,6 +96,16 @@ class View:
         about = ("trial", "name", "position", "practice", "swapped", "condition", "placement")
         self._set(scene={field: getattr(scene, field) for field in about} | picture)
 
+    @property
+    def _held(self) -> set[str]:
+        """A client that runs trials answers only its own."""
+        starter = self._course.scene.source if self._course else None
+        answering = (s for s in self._keys if s == starter or s not in self._starters)
+        return set().union(*(self._keys[source] for source in answering))
+
+    def _is_response(self, action: str) -> bool:
+        return action in self._preset.responses if self._preset else bool(action)
+
     def _set(self, **parts: Any) -> None:
         self._parts |= {name: msgspec.json.encode(value) for name, value in parts.items()}
 
@@ -99,36 +116,42 @@ class View:
                     self._trail.append((message.t, round(message.x_px, 1), round(message.y_px, 1)))
             case Session():
                 self._session = message
+                self._preset = get_preset(message.task) if message.task in TASK_NAMES else None
             case Phase():
                 self._pausing &= message.name != "paused"
                 self._set(phase=message.name)
             case Scene():
                 self._course, self._undescribed = Course(message), message
+                self._starters.add(message.source)
                 self._ball, self._thoughts = None, {}
                 self._set(thoughts={}, course=[])
             case KeyState():
-                self._held = set(message.held)
-            case KeyEdge(action=action) if action:
-                (self._held.add if message.down else self._held.discard)(action)
-                if message.down and self._course:
-                    self._course.press(action)
+                self._keys = {message.source: set(message.held)}
+            case KeyEdge(action=action) if self._is_response(action):
+                held = self._keys.setdefault(message.source, set())
+                (held.add if message.down else held.discard)(action)
+                if self._course and self._preset and self._preset.held:
+                    self._course.respond(response_of(self._held))
+                elif self._course and message.down and action in self._held:
+                    self._course.respond(action)
             case Trial() | Ball() | Prediction() | Thought():
                 self._add_to_trial(message)
             case Note() | SetupResult() | Control():
                 self._add_to_log(message)
 
     def _add_to_trial(self, message: Trial | Ball | Prediction | Thought) -> None:
-        if isinstance(message, Trial) and message.trial in self._results:
-            del self._results[message.trial]  # It is to be done again.
-            self._set(results=list(self._results.values()))
+        if isinstance(message, Trial) and message.event == "abort":
+            self._take_back(message)
         if self._course is None or message.trial != self._course.scene.trial:
             return
+        scene = self._course.scene
         match message:
-            case Trial():
+            case Trial() | Ball() if not is_part_of(message, scene, self._starters):
+                return
+            case Trial() if message.event not in self._course.events:
                 self._course.events[message.event] = message
                 if result := self._course.result():
-                    self._results[message.trial] = result
-                    self._set(results=list(self._results.values()))
+                    self._show_results([*self._results, (scene, result)])
             case Ball():
                 self._ball = message
             case Prediction():
@@ -136,6 +159,18 @@ class View:
             case Thought():
                 self._thoughts[message.model] = message
                 self._set(thoughts=self._thoughts)
+
+    def _take_back(self, abort: Trial) -> None:
+        """Drop the result of the newest trial with this number: it is to be done again."""
+        scenes = [scene for scene, _ in self._results]
+        scenes += [self._course.scene] if self._course else []
+        named = (s for s in reversed(scenes) if is_part_of(abort, s, self._starters))
+        redone = next(named, None)
+        self._show_results([entry for entry in self._results if entry[0] is not redone])
+
+    def _show_results(self, results: list[tuple[Scene, dict[str, Any]]]) -> None:
+        self._results = results
+        self._set(results=[result for _, result in results])
 
     def _add_to_log(self, message: Note | SetupResult | Control) -> None:
         match message:

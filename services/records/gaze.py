@@ -97,13 +97,17 @@ def count_gaze(
     if not (session.trackers or len(track.time_s)):
         return []
     blinks = _merged([(e.start_s, e.end_s) for e in events if e.kind == "blink"])
-    losses = [event for event in events if event.kind == "lost"]
+    losses = sorted((e for e in events if e.kind == "lost"), key=lambda loss: loss.start_s)
+    loss_starts_t = np.array([loss.start_s for loss in losses])
+    loss_ends_t = np.fmax.accumulate([loss.end_s for loss in losses])
     counts = []
     for trial in session.trials:
         if "end" not in trial.events:
             continue
         time_s, x_px, _ = track.during(trial)
-        reported = sum(_samples_within(loss, trial) for loss in losses)
+        near = losses[_overlapping(loss_starts_t, loss_ends_t, trial)]
+        reported = sum(_samples_within(loss, trial) for loss in near)
+        blink_starts_t = blinks[0, _overlapping(blinks[0], blinks[1], trial)]
         missing = max(
             reported, _samples_in_gaps(time_s, trial, session.gaze_rate_hz(trial.onset_t))
         )
@@ -114,10 +118,15 @@ def count_gaze(
                 received=len(time_s),
                 missing=missing,
                 no_eye=int(np.isnan(x_px).sum()),
-                blinks=int(((blinks[:, 0] < trial.end_t) & (blinks[:, 1] >= trial.onset_t)).sum()),
+                blinks=int((blink_starts_t < trial.end_t).sum()),
             )
         )
     return counts
+
+
+def _overlapping(starts_t: Floats, ends_t: Floats, trial: TrialRecord) -> slice:
+    """The spans that touch a trial. Both their starts and their ends must rise."""
+    return slice(ends_t.searchsorted(trial.onset_t), starts_t.searchsorted(trial.end_t, "right"))
 
 
 def _samples_in_gaps(time_s: Floats, trial: TrialRecord, rate_hz: float) -> int:
@@ -140,11 +149,11 @@ def _samples_within(loss: EyeEvent, trial: TrialRecord) -> int:
 
 
 def _merged(spans: list[tuple[float, float]]) -> Floats:
-    """A binocular tracker reports one blink for each eye."""
+    """A binocular tracker reports one blink for each eye. The rows are starts and ends."""
     merged: list[list[float]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             merged[-1][1] = max(end, merged[-1][1])
         else:
             merged.append([start, end])
-    return np.array(merged).reshape(-1, 2)
+    return np.array(merged).reshape(-1, 2).T.copy()

@@ -13,6 +13,7 @@ from caromlab.envs.errors import InputError
 from caromlab.services.monitor.launch import Monitor
 from caromlab.services.monitor.settings import MonitorSettings
 from caromlab.services.monitor.view import REPLAY_NOTE
+from caromlab.services.records.accepted import Accepted
 from caromlab.services.supervisor import Supervisor
 from caromlab.services.tracking.start import GAZE, start_tracking
 from caromlab.services.worker import Worker
@@ -91,7 +92,8 @@ def play_recording(worker: Worker, path: Path, start_t: float) -> None:
 
 def _start_t(path: Path, trial: int | None) -> float:
     with Recording(path) as recording:
-        starts = {scene.trial: scene.t for scene in reversed(recording.read(task.Scene))}
+        scenes = Accepted(recording).read(task.Scene)
+    starts = {scene.trial: scene.t for scene in reversed(scenes)}
     if trial is not None and trial not in starts:
         known = f"its trials are {min(starts)} to {max(starts)}" if starts else "it has none"
         raise InputError(f"{path}: there is no trial {trial}; {known}")
@@ -101,10 +103,13 @@ def _start_t(path: Path, trial: int | None) -> float:
 def _messages(recording: Recording, start_t: float) -> Iterator[tuple[float, Message]]:
     """From a time on, after those that say whose session it is."""
     standing = (task.Session.topic, gaze.Tracker.topic)
+    accepted = Accepted(recording)
     for row in recording.rows(kind.topic for kind in _PLAYED):
         due_t = row.t if abs(row.t - row.received) < _OTHER_CLOCK_S else row.received
         if due_t >= start_t or row.topic in standing:
-            yield max(due_t, start_t), decode(row.topic, row.payload)
+            message = decode(row.topic, row.payload)
+            if accepted.accepts(message):
+                yield max(due_t, start_t), message
 
 
 def _as_replayed(message: Message, shift_s: float) -> Message:

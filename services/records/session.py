@@ -1,13 +1,18 @@
 """Who was run, on what, and their trials."""
 
+import bisect
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from caromlab.envs.task import Task
-from caromlab.services.records.trials import TrialRecord, assemble_trials
+from caromlab.services.records.accepted import Accepted
+from caromlab.services.records.assembly import assemble_trials
+from caromlab.services.records.keys import KeyHistory
+from caromlab.services.records.trials import TrialRecord
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Tracker
+from caromlab.streaming.messages.system import Health
 from caromlab.streaming.messages.task import KeyEdge, Scene, Session, Trial
 from caromlab.streaming.recording import Recording
 
@@ -46,18 +51,42 @@ class SessionRecord:
 
     def gaze_rate_hz(self, t: float) -> float:
         """The nominal rate of samples at a time; 0 if there is none."""
-        before = [tracker for tracker in self.trackers if tracker.t <= t] or self.trackers[:1]
-        return next((tracker.rate_hz for tracker in reversed(before) if tracker.rate_hz), 0.0)
+        count = bisect.bisect_right(self.trackers, t, key=lambda tracker: tracker.t)
+        newest_first = reversed(range(count or len(self.trackers[:1])))
+        return next(filter(None, (self.trackers[i].rate_hz for i in newest_first)), 0.0)
 
 
 def read_session(recording: Recording) -> SessionRecord:
     """Read all but the streams of gaze, frames and predictions."""
-    sessions, edges = recording.read(Session), recording.read(KeyEdge)
+    accepted = Accepted(recording)
+    sessions, edges = accepted.read(Session), accepted.read(KeyEdge)
+    trials = assemble_trials(
+        accepted.read(Scene), accepted.read(Trial), edges, recording.read(Health)
+    )
+    for trial in trials:
+        trial.shown_model = accepted.window_settings(trial.onset_t).get("show_model", "")
+    _flag_outsiders(trials, recording, accepted)
     return SessionRecord(
         participant=next((s.participant for s in reversed(sessions) if s.participant), ""),
         simulated=any(session.simulated for session in sessions),
         screen=next((session.screen for session in reversed(sessions) if session.screen), None),
         trackers=recording.read(Tracker),
         edges=edges,
-        trials=assemble_trials(recording.read(Scene), recording.read(Trial), edges),
+        trials=trials,
     )
+
+
+def _flag_outsiders(trials: list[TrialRecord], recording: Recording, accepted: Accepted) -> None:
+    """Mark the trials during which a client sent what it had no right to."""
+    messages = [*recording.read(Scene), *recording.read(Trial), *recording.read(KeyEdge)]
+    ignored = [message for message in messages if not accepted.accepts(message)]
+    times_t = sorted(message.t for message in ignored)
+    keys = KeyHistory(message for message in ignored if isinstance(message, KeyEdge))
+    for trial in trials:
+        if bisect.bisect_left(times_t, trial.start_t) < bisect.bisect_right(times_t, trial.end_t):
+            trial.outside.append("outside_messages")
+        if accepted.obeyed_any_key(trial.events["onset"].source):
+            # Only a held key acts from before the onset.
+            edges = keys.between(trial.onset_t, trial.end_t)
+            if any(e.t >= trial.onset_t or (trial.preset and trial.preset.held) for e in edges):
+                trial.outside.append("outside_keys")

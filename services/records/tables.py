@@ -11,6 +11,7 @@ import polars as pl
 from msgspec.structs import astuple
 
 from caromlab.envs.arrays import Floats
+from caromlab.services.records.accepted import Accepted
 from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
@@ -26,6 +27,7 @@ _TRIAL_COLUMNS: dict[str, type] = {
     "position": int,
     "scene": str,
     "condition": str,
+    "shown_model": str,
     "status": str,
     "practice": bool,
     "counted": bool,
@@ -41,13 +43,15 @@ _TRIAL_COLUMNS: dict[str, type] = {
     "dropped_frames": int,
     "flags": str,
 }
+_NAMING: dict[str, type] = {"source": str, "trial": int}
+"""The fields by which a message names its trial."""
 
 
 class Tables:
     """Each method gives one table of an open recording, with the colour swaps undone."""
 
     def __init__(self, recording: Recording) -> None:
-        self._recording = recording
+        self._recording, self._accepted = recording, Accepted(recording)
         self.session = read_session(recording)
         self._trials = self.session.trials
         self._onsets_t = np.array([trial.onset_t for trial in self._trials])
@@ -79,14 +83,15 @@ class Tables:
 
     def key_series(self) -> pl.DataFrame:
         rows = [
-            (trial.number, trial.name, trial.counted, time_s, trial.task.actions[action])
+            (trial.number, trial.name, counted, time_s, trial.task.actions[action], condition)
             for trial in self._trials
             if trial.task and trial.preset and trial.preset.held and not trial.cut_off
+            for counted, condition in [(trial.counted, trial.condition or None)]
             for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
             if action != NOT_SHOWN
         ]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
-        frame = pl.DataFrame(rows, columns | {"response": str}, orient="row")
+        frame = pl.DataFrame(rows, columns | {"response": str, "condition": str}, orient="row")
         return self._owned(frame.with_columns(simulated=self.session.simulated))
 
     def gaze(self) -> Iterator[pl.DataFrame]:
@@ -120,16 +125,17 @@ class Tables:
         columns |= {"action": str, "log_effort": float, "late": bool, "note": str}
         beliefs = {f"p_{a}": lambda m, a=a: m.belief.get(a) for a in actions}
         frame = self._read(Prediction, columns, beliefs, time_s="for_time_s", input_t="input_s")
-        return self._timed(frame.drop("trial"), self._named(frame), ["action"], prefix="p_")
+        index = self._named(frame.select("trial", time_s="input_s", source=pl.lit("")))
+        return self._timed(frame.drop("trial"), index, ["action"], prefix="p_")
 
     def flips(self) -> pl.DataFrame:
-        frame = self._read(Flip, {"trial": int, "dropped": int, "photodiode": bool})
-        return self._timed(frame.drop("trial"), self._named(frame))
+        frame = self._read(Flip, _NAMING | {"dropped": int, "photodiode": bool})
+        return self._timed(frame.drop(*_NAMING), self._named(frame))
 
     def ball(self) -> pl.DataFrame:
-        columns = {"trial": int} | dict.fromkeys(("time_s", "x", "y", "vx", "vy"), float)
+        columns = _NAMING | dict.fromkeys(("time_s", "x", "y", "vx", "vy"), float)
         frame = self._read(Ball, columns, time_s="path_time_s")
-        return self._timed(frame.drop("trial"), self._named(frame))
+        return self._timed(frame.drop(*_NAMING), self._named(frame))
 
     def notes(self) -> pl.DataFrame:
         frame = self._read(Note, dict.fromkeys(("sender", "level", "kind", "text"), str))
@@ -160,7 +166,7 @@ class Tables:
         schema = {"t": float, **columns} | dict.fromkeys(derived or (), float)
         getters = {name: operator.attrgetter(name) for name in schema} | dict(derived or {})
         values: dict[str, list[Any]] = {name: [] for name in schema}
-        for batch in self._recording.batches(kind, FEW_MESSAGES):
+        for batch in self._accepted.batches(kind, FEW_MESSAGES):
             for name, getter in getters.items():
                 values[name] += map(getter, batch)
         frame = pl.DataFrame(values, schema).rename({"t": "time_s"} | names)
@@ -172,16 +178,22 @@ class Tables:
         return np.where(times_t <= np.append(self._ends_t, -math.inf)[index], index, -1)
 
     def _named(self, frame: pl.DataFrame) -> Any:
-        """The index of the trial that each row names, or -1. A reused number means the newest."""
-        numbers, times_t = frame["trial"].to_numpy(), frame["time_s"].to_numpy()
-        index = np.full(len(numbers), -1)
-        order = np.argsort(numbers, kind="stable")
-        ordered = numbers[order]
+        """The index of the trial that each row names, or -1. A reused number means the newest.
+
+        A client that runs trials names only its own. Any other, such as a model, names anyone's.
+        """
+        starts: dict[tuple[str | None, int], list[tuple[float, int]]] = {}
         for i, trial in enumerate(self._trials):
-            start, stop = np.searchsorted(ordered, [trial.shown.trial, trial.shown.trial + 1])
-            rows = order[start:stop]
-            reused = trial.number != trial.shown.trial
-            index[rows[times_t[rows] >= self._trials[i - 1].next_t] if reused else rows] = i
+            for source in (trial.events["onset"].source, None):
+                starts.setdefault((source, trial.shown.trial), []).append((trial.start_t, i))
+        starters = {source for source, _ in starts}
+        index = np.full(len(frame), -1)
+        groups = frame.with_row_index("row").group_by(*_NAMING).agg("row", "time_s")
+        for source, number, rows, times_t in groups.iter_rows():
+            if found := starts.get((source if source in starters else None, number)):
+                starts_t, indices = np.array(sorted(found)).T
+                newest = np.searchsorted(starts_t, times_t, side="right") - 1
+                index[rows] = indices[np.maximum(newest, 0)]
         return index
 
     def _places(self, x_px: Floats, y_px: Floats, index: Any) -> dict[str, Floats]:
@@ -241,12 +253,12 @@ class Tables:
 
 
 def _trial_row(trial: TrialRecord) -> tuple[Any, ...]:
-    end, answer = trial.events.get("end"), trial.answer
+    answer = trial.answer
     duration_s = None if trial.cut_off else trial.end_t - trial.onset_t
-    frames = (end.frames, end.dropped_frames) if end and end.frames else (None, None)
     return (
-        *(trial.number, trial.shown.position or None, trial.name, trial.condition, trial.status),
+        *(trial.number, trial.shown.position or None, trial.name, trial.condition),
+        *(trial.shown_model or None, trial.status),
         *(trial.practice, trial.counted, trial.shown.swapped, trial.onset_t, duration_s),
         *(trial.response, answer, trial.response and trial.response == answer),
-        *(trial.rt_s, trial.score, *frames, " ".join(trial.flags)),
+        *(trial.rt_s, trial.score, *trial.frames, " ".join(trial.flags)),
     )

@@ -1,8 +1,7 @@
 """A recording's trials, with the colour swaps undone."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -13,7 +12,8 @@ from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
-from caromlab.services.tasks.keys import held_actions
+from caromlab.services.records.keys import SessionKeys
+from caromlab.services.tasks.keys import NO_RESPONSE, held_actions
 from caromlab.services.tasks.preset import Preset, get_preset
 from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
@@ -21,7 +21,10 @@ from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
 Status = Literal["finished", "redone", "aborted", "unfinished"]
 
 NOT_SHOWN = -1
-_SLACK_S = 0.1  # An outside experiment may stamp `end` a frame or two before the key or contact.
+SLACK_S = 0.1
+"""An outside experiment may stamp things that belong together a frame or two apart."""
+
+_MOST_FRAMES = 2**31
 
 
 @dataclass
@@ -31,10 +34,15 @@ class TrialRecord:
     number: int
     shown: Scene
     events: dict[str, Trial]
-    edges: Sequence[KeyEdge]
-    """Those of the whole session, since a key may be down from before the onset."""
+    keys: SessionKeys
+    start_t: float
+    """When it was announced."""
     next_t: float = math.inf
     """When the next presentation was announced."""
+    shown_model: str = ""
+    """The model whose belief the participant saw, if any."""
+    outside: list[str] = field(default_factory=list)
+    """Flags for what clients without the right to do so sent meanwhile."""
 
     @property
     def name(self) -> str:
@@ -46,7 +54,9 @@ class TrialRecord:
 
     @property
     def condition(self) -> str:
-        return self.shown.condition
+        """Seeing a model's belief makes it another condition, so that nothing pools the two."""
+        aid = self.shown_model and f"model-shown:{self.shown_model}"
+        return "+".join(filter(None, [self.shown.condition, aid]))
 
     @property
     def placement(self) -> Placement | None:
@@ -83,7 +93,12 @@ class TrialRecord:
         flags = [flag for event in self.events.values() for flag in event.flags]
         if self.number != self.shown.trial:
             flags.append("renumbered")
-        return flags if self.task else [*flags, "unreadable_scene"]
+        if self._has_unknown_press:
+            flags.append("unknown_action")
+        if self.keys.lost_between(self.onset_t, self.end_t):
+            flags.append("keys_lost")
+        flags += [*self.outside, *(f"invalid_{name}" for name in self._invalid)]
+        return list(dict.fromkeys(flags if self.task else [*flags, "unreadable_scene"]))
 
     @property
     def task(self) -> Task[Any] | None:
@@ -120,62 +135,121 @@ class TrialRecord:
     @cached_property
     def actions(self) -> Ints:
         """The index of the person's action at each decision; NOT_SHOWN if there was none."""
-        times_t = self.onset_t + self.time_s
         assert self.task is not None
         assert self.preset is not None
         index = {name: i for i, name in enumerate(self.task.actions)}
         if not self.preset.held:
             return np.array([index.get(self.response or "", NOT_SHOWN)])
-        held = [index.get(self.unswapped(a), NOT_SHOWN) for a in held_actions(self.edges, times_t)]
-        return np.where(times_t <= self.end_t + _SLACK_S, held, NOT_SHOWN)
+        times_t = self.onset_t + self.time_s
+        # A key that is let go because the trial has ended was held to its end.
+        held = held_actions(self._response_edges, np.minimum(times_t, self.end_t))
+        actions = [index[self.unswapped(action)] for action in held]
+        return np.where(times_t <= self.end_t + SLACK_S, actions, NOT_SHOWN)
 
     @cached_property
     def presses(self) -> list[KeyEdge]:
         """Each time that a response key went down during the trial."""
-        start, stop = self.onset_t, self.end_t + _SLACK_S
-        return [
-            edge for edge in self.edges if start <= edge.t <= stop and edge.down and edge.action
-        ]
+        return [edge for edge in self._response_edges if edge.down and edge.t >= self.onset_t]
 
     @cached_property
     def response(self) -> str | None:
-        """The hole chosen, or the key held at the end. The edges tell it if `end` does not."""
+        """The hole chosen, or the key held at contact. The edges tell it if `end` does not."""
         if self.task is None or self.preset is None or "end" not in self.events:
             return None
-        response = self.events["end"].response
-        if response is None and self.preset.held:
-            (response,) = held_actions(self.edges, [self.end_t])
-        elif response is None and self.presses:
-            response = self.presses[0].action
-        return self.unswapped(response) if response and response in self.task.actions else None
+        if "outside_keys" in self.outside:
+            return None
+        if given := self._given.get("response"):
+            return self.unswapped(given)
+        if not self.preset.held:
+            return self.unswapped(self.presses[0].action) if self.presses else None
+        shown = self.actions[self.actions != NOT_SHOWN]
+        response = self.task.actions[shown[-1]] if len(shown) else None
+        # The person may well have answered, in words that we do not know.
+        unclear = self._has_unknown_press or "response" in self._invalid
+        return None if unclear and response == NO_RESPONSE else response
 
     @property
     def answer(self) -> str | None:
         """The correct action."""
-        if "end" in self.events and (answer := self.events["end"].answer):
-            return self.unswapped(answer)
+        if given := self._given.get("answer"):
+            return self.unswapped(given)
         return self.task.actions[self.episode.answer] if self.task else None
 
     @property
     def rt_s(self) -> float:
         """To the key press, or to the first poll with a key held."""
-        given = self.events["end"].rt_s if "end" in self.events else math.nan
-        if math.isfinite(given) or self.preset is None or self.response is None:
-            return given
+        if "rt_s" in self._given or self.preset is None or self.response is None:
+            return float(self._given.get("rt_s", math.nan))
         if self.preset.held:
             return float(next(iter(self.time_s[self.actions > 0]), math.nan))
-        return (self.presses[0].t if self.presses else self.end_t) - self.onset_t
+        if self.presses:
+            return self.presses[0].t - self.onset_t
+        return math.nan if "rt_s" in self._invalid else self.end_t - self.onset_t
 
     @property
     def score(self) -> float:
         """As the experiment gave it, or else by the paper's rule."""
-        given = self.events["end"].score if "end" in self.events else math.nan
-        if math.isfinite(given) or self.preset is None or self.response is None:
-            return given
+        if "score" in self._given or self.preset is None or self.response is None:
+            return float(self._given.get("score", math.nan))
         if not self.preset.held:
             return float(self.response == self.answer)
-        whole = NOT_SHOWN not in self.actions
-        return score_actions(self.actions, self.episode.answer) if whole else math.nan
+        if NOT_SHOWN in self.actions:
+            return math.nan
+        assert self.task is not None
+        return score_actions(self.actions, self.task.actions.index(self.answer or ""))
+
+    @property
+    def frames(self) -> tuple[int | None, int | None]:
+        """How many were shown and dropped, if the experiment counted them."""
+        if "frames" not in self._given or "dropped_frames" in self._invalid:
+            return None, None
+        return self._given["frames"], self._given.get("dropped_frames", 0)
+
+    @cached_property
+    def _edges(self) -> list[KeyEdge]:
+        return self.keys.between(self.events["onset"].source, self.onset_t, self.end_t + SLACK_S)
+
+    @cached_property
+    def _response_edges(self) -> list[KeyEdge]:
+        responses = self.preset.responses if self.preset else ()
+        return [edge for edge in self._edges if edge.action in responses]
+
+    @cached_property
+    def _has_unknown_press(self) -> bool:
+        pressed = {edge.action for edge in self._edges if edge.down and edge.t <= self.end_t}
+        return self.task is not None and not pressed.issubset(self.task.actions)
+
+    @cached_property
+    def _stated(self) -> dict[str, Any]:
+        """The fields of `end` that the experiment filled in."""
+        if (end := self.events.get("end")) is None:
+            return {}
+        stated = {"answer": end.answer, "frames": end.frames, "dropped_frames": end.dropped_frames}
+        if "outside_keys" in self.outside:
+            return {name: value for name, value in stated.items() if value}
+        numbers = {"rt_s": end.rt_s, "score": end.score}
+        return {
+            **{name: v for name, v in (stated | {"response": end.response}).items() if v},
+            **{name: value for name, value in numbers.items() if not math.isnan(value)},
+        }
+
+    @cached_property
+    def _invalid(self) -> list[str]:
+        return [name for name, value in self._stated.items() if not self._is_possible(name, value)]
+
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        """What is stated and possible. The rest is derived."""
+        return {name: value for name, value in self._stated.items() if name not in self._invalid}
+
+    def _is_possible(self, name: str, value: Any) -> bool:
+        if name in ("response", "answer"):
+            return self.task is None or value in self.task.actions
+        low, high = {
+            "rt_s": (0, self.end_t - self.onset_t + SLACK_S),
+            "score": self.preset.score_range if self.preset else (-math.inf, math.inf),
+        }.get(name, (0, _MOST_FRAMES))
+        return bool(low <= value <= high)
 
     @cached_property
     def _decoded(self) -> tuple[Task[Any] | None, Any]:
@@ -183,37 +257,3 @@ class TrialRecord:
             return decode_scene(self.shown.scene, self.name)
         except InputError:
             return None, None
-
-
-def assemble_trials(
-    scenes: Sequence[Scene], events: Sequence[Trial], edges: Sequence[KeyEdge]
-) -> list[TrialRecord]:
-    """Every presentation that had an onset, from messages in order of time.
-
-    An outside experiment that is started again may count from 1 again. A number that is taken
-    is then replaced by one above all others, so that no two trials are ever merged.
-    """
-    announced: dict[int, list[Scene]] = {}
-    for scene in scenes:
-        announced.setdefault(scene.trial, []).append(scene)
-    spare = max((event.trial for event in events), default=0)
-    trials: list[TrialRecord] = []
-    newest: dict[int, TrialRecord] = {}
-    for event in events:
-        if event.event == "onset":
-            spare += event.trial in newest
-            number = spare if event.trial in newest else event.trial
-            shown = _scene_at(event, announced.get(event.trial, []))
-            if trials:
-                trials[-1].next_t = shown.t if shown.t > trials[-1].onset_t else event.t
-            trials.append(TrialRecord(number, shown, {}, edges))
-            newest[event.trial] = trials[-1]
-        if event.trial in newest:
-            newest[event.trial].events.setdefault(event.event, event)
-    return trials
-
-
-def _scene_at(onset: Trial, candidates: Sequence[Scene]) -> Scene:
-    if not candidates:
-        return Scene(t=onset.t, trial=onset.trial, name="", scene={})
-    return next((scene for scene in reversed(candidates) if scene.t <= onset.t), candidates[0])

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 from caromlab.services.agent_names import agent_label
 from caromlab.services.monitor.settings import MonitorSettings
+from caromlab.services.senders import key_sources
 from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
@@ -44,6 +45,8 @@ class KeySettings(Table, frozen=True):
     """A whole number is taken for that digit's key."""
     counterbalance: bool = False
     advance: str = "space"
+    sources: tuple[str, ...] = ()
+    """The names of the clients whose keys count beside the window's."""
 
     @property
     def names(self) -> list[str]:
@@ -145,6 +148,11 @@ class Rig(Table, frozen=True, kw_only=True):
     hub: HubSettings = HubSettings()
     output: OutputSettings = OutputSettings()
     models: Annotated[tuple[ModelSettings, ...], Meta(max_length=16)] = ()
+
+    @property
+    def key_sources(self) -> list[str]:
+        """The names of the clients that may answer for the participant."""
+        return key_sources(msgspec.structs.asdict(self.keys), msgspec.structs.asdict(self.lsl))
 
     def __post_init__(self) -> None:
         self._check_task()

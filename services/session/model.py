@@ -15,6 +15,7 @@ from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
 from caromlab.services.agent_names import resolve_agent
 from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.senders import Senders, is_part_of
 from caromlab.services.session.priority import settle
 from caromlab.services.tasks.adapter import get_adapter
 from caromlab.services.worker import Worker
@@ -36,7 +37,7 @@ def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
     with open_agent(settings, rig.task) as agent:
         warm_up(agent, rig)
         settle(urgent=False)
-        bus = worker.connect([Scene, Trial, Ball, *[Gaze] * hasattr(agent, "look")])
+        bus = worker.connect([Note, Scene, Trial, Ball, *[Gaze] * hasattr(agent, "look")])
         model = LiveModel(agent, rig, settings, bus)
         worker.ready()
         while worker.running():
@@ -91,11 +92,14 @@ class LiveModel:
         self._seed = rig.stimuli.seed
         self._reads_gaze = hasattr(agent, "look")
         self._trial: _Followed | None = None
+        self._senders = Senders()
+        self._starters: set[str] = set()
         self._allowed_t = self._gaze_due_t = self._thought_due_t = -math.inf
 
     def step(self) -> None:
         """Take in all that waits, then predict from the newest of it."""
-        for message in self._bus.poll(min(max(self._due_t() - self._bus.now(), 0.0), _IDLE_S)):
+        wait_s = min(max(self._due_t() - self._bus.now(), 0.0), _IDLE_S)
+        for message in self._senders.follow(self._bus.poll(wait_s)):
             self._take(message)
         if not (trial := self._trial):
             return
@@ -118,14 +122,15 @@ class LiveModel:
                 self._begin(message)
             case Gaze() if trial and trial.onset_t is not None:
                 trial.gaze.append(message)
-            case Ball() if trial and message.trial == trial.announced.trial:
+            case Ball() if trial and is_part_of(message, trial.announced, self._starters):
                 trial.ball, trial.unread = message, True
-            case Trial() if trial and message.trial == trial.announced.trial:
+            case Trial() if trial and is_part_of(message, trial.announced, self._starters):
                 trial.onset_t = message.t
                 self._trial = trial if message.event == "onset" else None
 
     def _begin(self, announced: Scene) -> None:
         self._trial, self._allowed_t = None, -math.inf
+        self._starters.add(announced.source)
         try:
             scene = decode_scene(announced.scene, announced.name, self._task)[1]
             self._adapter.observe(scene, announced.condition, None)

@@ -18,6 +18,8 @@ class Preset:
     """The actions that have a key, in the order of the rig's `keys.responses`."""
     held: bool
     """Whether the response is a key held through the trial, and not one press that ends it."""
+    score_range: tuple[float, float]
+    """The lowest and the highest score of a trial."""
     rig: Mapping[str, Any]
     """The paper's procedure, as the tables of a rig file. A rig's own values go over these."""
     instructions: tuple[str, ...]

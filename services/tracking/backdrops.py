@@ -10,6 +10,7 @@ from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
 from caromlab.envs.raster import View
 from caromlab.envs.scene_files import decode_scene
+from caromlab.services.records.accepted import Accepted
 from caromlab.services.tasks.adapter import get_adapter
 from caromlab.streaming.eyelink.viewer import backdrop_name
 from caromlab.streaming.messages.gaze import Tracker
@@ -21,7 +22,7 @@ def write_backdrops(recording: Path, meanwhile: Callable[[], object] = lambda: N
     """Draw each picture that a session's EDF files name, unless it is beside them already."""
     with Recording(recording) as opened:
         sizes_px = {tracker.screen_px for tracker in opened.read(Tracker) if tracker.edf}
-        scenes = opened.read(Scene)
+        scenes = Accepted(opened).read(Scene)
     for size_px in sizes_px:
         for scene in scenes:
             path = recording.parent / backdrop_name(scene, size_px)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from caromlab.services.senders import Senders
 from caromlab.services.tracking.sources import Setting, open_source
 from caromlab.services.tracking.start import OUTLETS
 from caromlab.services.worker import Worker
@@ -30,7 +31,7 @@ from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
 
 POLL_S = 0.001
 
-_TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health)
+_TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health, Note)
 _FOR_DATA_VIEWER = (Session, Scene, InterestAreas, Trial, Ball)
 _FLUSH_S = 5.0
 
@@ -109,12 +110,14 @@ class GazeProcess:
     ) -> None:
         self._source, self._bus, self._running = source, bus, running
         self._detector = None if source.reports_events else Detector(screen.px_per_deg)
+        self._senders = Senders()
         self._announced: Message | None = None
         self._requests: list[SetupRequest] = []
         self._keys: list[str] | None = []
 
     def catch_up(self, snapshot: list[Message], restarted: bool) -> None:
         """Take in the snapshot. The window may be waiting for this process's last life."""
+        snapshot = self._senders.follow(snapshot)
         answered_t = max((m.t for m in snapshot if isinstance(m, SetupResult)), default=-1e9)
         for message in snapshot:
             if not isinstance(message, SetupRequest):
@@ -154,7 +157,7 @@ class GazeProcess:
         return keys
 
     def _listen(self, timeout_s: float = 0.0) -> None:
-        for message in self._bus.poll(timeout_s):
+        for message in self._senders.follow(self._bus.poll(timeout_s)):
             self._hear(message)
 
     def _hear(self, message: Message) -> None:

@@ -4,6 +4,7 @@ import sys
 import time
 from collections.abc import Sequence
 
+from caromlab.services.senders import Senders
 from caromlab.services.tracking.start import KEY_LINK_NOTE
 from caromlab.services.worker import Worker
 from caromlab.streaming.bus import Bus
@@ -23,19 +24,19 @@ _LINGER_S = 1.0
 
 def run_outlets(worker: Worker, lsl: LslSettings, has_gaze: bool) -> None:
     bus = worker.connect(TOPICS)
-    joined_t = bus.now()
+    joined_t, senders = bus.now(), Senders()
     outlets = Outlets(load_pylsl(lsl.network), lsl.name, bus.now)
     if worker.restarts:  # The snapshot's markers went out in this process's last life.
-        held = [m for m in bus.poll() if m.t >= joined_t or isinstance(m, Tracker)]
+        held = [m for m in senders.follow(bus.poll()) if m.t >= joined_t or isinstance(m, Tracker)]
     else:
-        held = _await_consumers(worker, bus, outlets, lsl, has_gaze)
+        held = senders.follow(_await_consumers(worker, bus, outlets, lsl, has_gaze))
     outlets.push(held)
     worker.ready()
     while worker.running():
-        outlets.push(bus.poll(0.1))
+        outlets.push(senders.follow(bus.poll(0.1)))
     until_s = time.monotonic() + (_LINGER_S if outlets.has_consumers() else 0)
     while time.monotonic() < until_s:
-        outlets.push(bus.poll(0.1))
+        outlets.push(senders.follow(bus.poll(0.1)))
 
 
 def _await_consumers(
@@ -64,15 +65,14 @@ def _await_consumers(
 
 def run_key_inlet(worker: Worker, lsl: LslSettings, keys: Sequence[str]) -> None:
     """Only the rig's and the session's keys are recorded: a stream may carry all that is typed."""
-    bus = worker.connect([Session])
+    bus, senders = worker.connect([Session, Note]), Senders()
     inlet = KeyInlet(load_pylsl(lsl.network), lsl.keys_stream, bus.now)
     actions: dict[str, str] = {}
     may_be_down = worker.restarts > 0  # This life would not report the release of such a key.
     told: bool | None = None
     worker.ready()
     while worker.running():
-        for session in bus.poll():
-            assert isinstance(session, Session)
+        for session in (m for m in senders.follow(bus.poll()) if isinstance(m, Session)):
             actions, told = session.keys, None  # The experiment may be a new process.
             for key in actions if may_be_down else ():
                 bus.send(KeyEdge(key=key, action=actions[key], down=False, forced=True))

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 
+from caromlab.services.senders import LSL_KEYS
 from caromlab.services.supervisor import Supervisor
 from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 
-GAZE, OUTLETS, KEYS = "gaze", "lsl-out", "lsl-keys"
+GAZE, OUTLETS, KEYS = "gaze", "lsl-out", LSL_KEYS
 """The names of the processes."""
 KEY_LINK_NOTE = "key_link"
 """The kind of the note about the stream of keys: an alarm while it is gone."""

@@ -4,6 +4,9 @@ from typing import Any, Literal
 
 from caromlab.streaming.messages.base import Message
 
+PLAN_NOTE = "plan"
+"""The kind of the note with which our task window starts. A late joiner needs it."""
+
 
 class Health(Message, kw_only=True):
     """Every client sends this each second, and once more as it closes."""
@@ -35,11 +38,13 @@ class Note(Message, kw_only=True):
     data: dict[str, Any] = {}
 
     def snapshot_key(self) -> str | None:
+        if self.kind == PLAN_NOTE:
+            return self.source
         return None if self.level == "info" else self.kind
 
 
 class Control(Message, kw_only=True):
-    """An operator's command to the experiment."""
+    """An operator's command. Our window takes `redo` and `abort` only from a monitor."""
 
     topic = "control"
 

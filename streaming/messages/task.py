@@ -14,6 +14,11 @@ from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
 
 
+def _action_name(text: str) -> str:
+    """Actions are named in lower case, so "Red" can only mean "red"."""
+    return text.strip().lower()
+
+
 class Session(Message, kw_only=True):
     """Who is being run, and on what. Sent when the experiment starts, and again if it resumes."""
 
@@ -108,6 +113,10 @@ class Trial(Message, kw_only=True):
     keys_lost and uncalibrated. At `abort`, the cause: redo, operator, postponed (before its
     onset), interrupted or crash."""
 
+    def __post_init__(self) -> None:
+        self.response = self.response and _action_name(self.response)
+        self.answer = self.answer and _action_name(self.answer)
+
     def snapshot_key(self) -> str:
         return self.event
 
@@ -118,7 +127,8 @@ class KeyEdge(Message, kw_only=True):
     topic = "key_edge"
 
     action: str
-    """What the key means; empty for a key that is no response, such as the space bar."""
+    """What the key means; empty for a key that is no response, such as the space bar.
+    Upper case is read as lower case."""
     down: bool
     """True for a press and false for a release."""
     key: str = ""
@@ -126,7 +136,10 @@ class KeyEdge(Message, kw_only=True):
     earliest_t: float = math.nan
     """The poll before the one that saw it: the key moved between this time and `t`."""
     forced: bool = False
-    """A release that no finger made: after lost focus, a lost LSL sender or a resume."""
+    """A release that no finger made: after lost focus, a lost sender or a resume."""
+
+    def __post_init__(self) -> None:
+        self.action = _action_name(self.action)
 
 
 class KeyState(Message, kw_only=True):

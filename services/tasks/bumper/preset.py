@@ -5,6 +5,7 @@ from caromlab.services.tasks.preset import Preset
 PRESET = Preset(
     responses=("red", "green"),
     held=True,
+    score_range=(-80, 120),
     rig={
         "keys": {"responses": ["z", "m"], "counterbalance": True},
         "protocol": {"swap_colours": True},

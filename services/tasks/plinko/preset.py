@@ -7,6 +7,7 @@ _LISTEN = "Before each picture the box is covered,\nand you hear the ball fall a
 PRESET = Preset(
     responses=("1", "2", "3"),
     held=False,
+    score_range=(0, 1),
     rig={
         "keys": {"responses": ["1", "2", "3"]},
         "protocol": {"examples": 6, "fixation": "gaze", "break_every": 30},

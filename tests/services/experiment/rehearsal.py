@@ -63,7 +63,8 @@ class Rehearsal(Headless):
         while self._coming and self._coming[0][0] <= self.t:
             event = heapq.heappop(self._coming)[2]
             if isinstance(event, Message):
-                self._inbox.append(msgspec.structs.replace(event, t=self.t, source="outside#0"))
+                source = event.source or "monitor#0"
+                self._inbox.append(msgspec.structs.replace(event, t=self.t, source=source))
             elif callable(event):
                 event()
             else:

@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from caromlab.envs.bumper.table import Ball as TableBall
 from caromlab.envs.bumper.table import Box
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.scene_files import decode_scene, save_scenes
 from caromlab.services.experiment.display import Focus, Key
+from caromlab.streaming.messages.system import Control, Health, Note
 from caromlab.streaming.messages.task import (
     Ball,
     Flip,
@@ -76,10 +79,43 @@ def test_an_edge_brackets_the_moment_that_the_key_moved(rehearse):
     assert edge.earliest_t < moved_t <= edge.t < moved_t + 0.0021
 
 
-def test_keys_from_another_source_are_obeyed(rehearse):
-    press = KeyEdge(key="z", action="red", down=True)
-    (end,) = rehearse().on(Trial, (1.05, press), event="onset").run().ends
-    assert end.score == 70
+BOX = {"sources": ["box"]}
+
+
+def pressed_by(source, action="red"):
+    return KeyEdge(source=source, action=action, down=True)
+
+
+def test_keys_from_a_source_that_the_rig_names_are_obeyed(rehearse):
+    cues = (0.2, pressed_by("box#1", "space")), (1.05, pressed_by("box#1"))
+    run = rehearse(keys=BOX).on(Trial, *cues, event="onset").run()
+    assert (run.ends[0].score, run.of(Note, kind="outsider")) == (70, [])
+
+
+@pytest.mark.parametrize("name", ["stranger", "experiment", "lsl-keys"])
+def test_no_other_client_answers_or_stops_a_trial_and_the_operator_is_told_once(rehearse, name):
+    source = f"{name}#1"
+    commands = [(0.5, Control(source=source, command=word)) for word in ("redo", "abort")]
+    run = rehearse(keys=BOX).on(Trial, (0.2, pressed_by(source)), *commands, event="onset").run()
+    assert [(end.trial, end.response, end.score) for end in run.ends] == [(1, "none", 20)]
+    (alarm,) = run.of(Note, kind="outsider")
+    assert repr(name) in alarm.text
+
+
+def test_a_monitor_that_joins_from_outside_can_have_a_trial_done_again(rehearse):
+    redo = Control(source="viewer#1", command="redo")
+    run = rehearse().on(Trial, (0.5, redo), event="onset", trial=1).run()
+    assert [end.trial for end in run.ends] == [2]
+
+
+@pytest.mark.parametrize(("alive", "response"), [(True, "red"), (False, "none")])
+def test_a_key_stays_down_only_while_its_source_lives(rehearse, alive, response):
+    beats = [(second, Health(source="box#1", sent={})) for second in range(1, 5) if alive]
+    run = rehearse(
+        replace(short_table("long", 2.1), ball=TableBall(150, 300, 150, 0, 20)), keys=BOX
+    )
+    (end,) = run.on(Trial, (0.1, pressed_by("box#1")), *beats, event="onset").run().ends
+    assert (end.response, "keys_lost" in end.flags) == (response, not alive)
 
 
 @pytest.mark.parametrize("refresh_hz", [30, 60, 144])

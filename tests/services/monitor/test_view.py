@@ -7,8 +7,8 @@ from caromlab.services.monitor.view import View
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
 from caromlab.streaming.messages.system import Health, Note
-from caromlab.streaming.messages.task import KeyEdge, KeyState, Prediction, Trial
-from tests.recordings import gaze, scene, trial
+from caromlab.streaming.messages.task import KeyEdge, KeyState, Prediction, Session, Trial
+from tests.recordings import gaze, scene, sent_by, trial
 
 TRACKER = Tracker(
     t=0, kind="eyelink", simulated=False, rate_hz=1000, eye="both", screen_px=(800, 600)
@@ -89,3 +89,27 @@ def test_an_endless_trial_keeps_a_bounded_page():
     for row in rows:
         view.update([gaze_message(row, row[0][0])], row[0][0])
     assert sum(map(len, view.parts().values())) < 20_000
+
+
+def test_in_our_windows_session_the_page_ignores_other_clients():
+    plan = Note(t=0, kind="plan", text="", data={"digest": "d", "key_sources": []})
+    others = [
+        scene(7, 1.1),
+        KeyEdge(t=1.2, action="green", down=True),
+        Trial(t=1.3, trial=1, event="end", response="green"),
+    ]
+    messages = [*sent_by("experiment#1", plan, *trial(1, 1.0)), *sent_by("experiment#2", *others)]
+    assert page(messages, 1.5)["held"] == ["red"]
+    assert [(r["trial"], r["response"]) for r in page(messages, 3)["results"]] == [(1, "red")]
+
+
+def test_a_restarted_script_keeps_its_results_and_not_its_keys():
+    stuck = KeyEdge(t=2.5, action="green", down=True)
+    space = KeyEdge(t=3.1, action="space", down=True)
+    messages = [
+        Session(t=0, participant="p", task="bumper"),
+        *sent_by("lab#1", *trial(1, 1.0), stuck),
+        *sent_by("lab#2", *trial(1, 3.0), space),
+    ]
+    assert page(messages, 3.5)["held"] == ["red"]
+    assert [result["response"] for result in page(messages, 5)["results"]] == ["red", "red"]

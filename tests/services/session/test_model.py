@@ -13,6 +13,7 @@ from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.gaze import SAMPLE, Gaze
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Ball, Prediction, Scene, Thought, Trial
+from tests.recordings import sent_by
 from tests.services.experiment.rehearsal import Rehearsal
 from tests.services.live_support import short_table
 
@@ -151,3 +152,16 @@ def test_an_agent_that_reads_gaze_gets_it_in_scene_units_at_over_60_hz():
         "watching",
         False,
     )
+
+
+@pytest.mark.parametrize("in_run", [True, False])
+def test_another_client_does_not_end_the_trial_that_a_model_follows(in_run):
+    plan = Note(kind="plan", text="", data={"digest": "d"})
+    own = [(0, plan)] * in_run + [(0, announce(TABLE)), *flight(10, 1)]
+    others = [Trial(trial=1, event="end")] + [announce(short_table("other"))] * in_run
+    cues = [(t, *sent_by("experiment#1", message)) for t, message in own]
+    cues += [(0.35, message) for message in sent_by("stranger#1", *others)]
+    alone, disturbed = Spy(), Spy()
+    Bench("bumper", alone).feed(2, *cues[: len(own)])
+    Bench("bumper", disturbed).feed(2, *cues)
+    assert len(disturbed.seen) == len(alone.seen) > 8
