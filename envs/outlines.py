@@ -58,6 +58,22 @@ def joints(outlines: Sequence[Outline], overlap: float) -> Iterator[Outline]:
                 yield _kite(direction, one, other)
 
 
+def crossings(boxes: Sequence[Outline], overlap: float) -> Iterator[Outline]:
+    """A patch over each point where four upright boxes meet, since kites taper to nothing there."""
+    meetings: dict[Point, dict[tuple[bool, bool], Point]] = defaultdict(dict)
+    for box in boxes:
+        (left, right), (top, bottom) = ((min(axis), max(axis)) for axis in zip(*box, strict=True))
+        for x, y in box:
+            near = round(x / overlap, 4), round(y / overlap, 4)
+            meetings[near][x == left, y == top] = (left + right) / 2, (top + bottom) / 2
+    for centres in meetings.values():
+        if len(centres) == 4:
+            (_, left, right, _), (_, top, bottom, _) = map(
+                sorted, zip(*centres.values(), strict=True)
+            )
+            yield (left, top), (right, top), (right, bottom), (left, bottom)
+
+
 def _kite(direction: Point, one: _Edge, other: _Edge) -> Outline:
     dx, dy = direction
 

@@ -1,14 +1,17 @@
 """Find, read and write scene files, for every task."""
 
+import json
+import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from caromlab.envs.documents import check_version, read_document
+from caromlab.envs.documents import MAX_FILE_BYTES, check_version, read_document
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import TASK_NAMES, Document, S, Task, get_task
 
@@ -18,21 +21,23 @@ FORMAT_VERSION = 1
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _NAMED_BY_FOLDER = "simulation_data.json"
+_MOST_NAMED = 3
 
 
 def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any], list[Any]]:
-    """Read files and folders, in any format we know. All must hold scenes of one task."""
+    """Read files and folders, in any format we know. All must hold scenes of one task.
+
+    Other JSON files in a folder are skipped, and named in a warning of the logger "caromlab".
+    """
     scenes = []
     files: dict[str, Path] = {}
-    for file in _scene_files(paths):
+    for file, document in _scene_documents(paths):
         name = file.absolute().parent.name if file.name.lower() == _NAMED_BY_FOLDER else file.stem
         if name in files:
             raise InputError(f"{file}: the scene name {name!r} is also that of {files[name]}")
         files[name] = file
-        try:
-            task, scene = decode_scene(read_document(file, "scene"), name, task)
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from None
+        with _naming(file):
+            task, scene = decode_scene(document, name, task)
         scenes.append(scene)
     if task is None or not scenes:
         raise InputError("no scene files were given")
@@ -89,22 +94,76 @@ def _publisher(document: Document) -> Task[Any]:
     raise InputError(f"not a scene: it has neither 'format': '{FORMAT}' nor a published format")
 
 
-def _scene_files(paths: Paths) -> Iterator[Path]:
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
+
+
+def _scene_documents(paths: Paths) -> Iterator[tuple[Path, Document]]:
     for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        if not path.is_dir():
-            yield path
-            continue
-        # Hidden files include the "._name.json" companions that macOS leaves on shared drives.
-        found = [
-            file
-            for file in path.rglob("*.[jJ][sS][oO][nN]")
-            if not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
-        if not found:
-            raise InputError(f"{path}: the folder holds no .json scene files")
-        yield from sorted(found, key=_natural_order)
+        if path.is_dir():
+            yield from _folder_documents(path)
+        else:
+            with _naming(path):
+                document = read_document(path, "scene")
+            yield path, document
+
+
+def _folder_documents(folder: Path) -> Iterator[tuple[Path, Document]]:
+    # Hidden files include the "._name.json" companions that macOS leaves on shared drives.
+    files = [
+        file
+        for file in folder.rglob("*.[jJ][sS][oO][nN]")
+        if file.is_file() and not any(part[0] == "." for part in file.relative_to(folder).parts)
+    ]
+    others = []
+    for file in sorted(files, key=_natural_order):
+        with _naming(file):
+            document = _read_if_scene(file)
+        if document is None:
+            others.append(str(file.relative_to(folder)))
+        else:
+            yield file, document
+    named = ", ".join(others[:_MOST_NAMED])
+    if len(others) > _MOST_NAMED:
+        named += f" and {len(others) - _MOST_NAMED} more"
+    if len(others) == len(files):
+        raise InputError(
+            f"{folder}: the folder holds no .json scene files" + (named and f", only {named}")
+        )
+    if others:
+        log = logging.getLogger("caromlab")
+        log.warning("caromlab: %s: skipped what is not a scene: %s", folder, named)
+
+
+def _read_if_scene(file: Path) -> Document | None:
+    """None if the file is sound JSON of another kind. What may be a broken scene is not skipped."""
+    if file.name.lower() == _NAMED_BY_FOLDER:
+        return read_document(file, "scene")
+    try:
+        document = read_document(file, "scene")
+    except InputError:
+        if _holds_no_object(file):
+            return None
+        raise
+    is_scene = document.get("format") == FORMAT or any(
+        task.recognises(document) or len(task.scene_keys.intersection(document)) > 1
+        for task in map(get_task, TASK_NAMES)
+    )
+    return document if is_scene else None
+
+
+def _holds_no_object(file: Path) -> bool:
+    try:
+        with file.open("rb") as stream:
+            return not isinstance(json.loads(stream.read(MAX_FILE_BYTES)), dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def _natural_order(file: Path) -> list[int | str]:

@@ -55,6 +55,8 @@ class Task(Generic[S]):
     true_path: Callable[[S, str], Mapping[str, Sequence[Any] | Floats]]
     """The columns that `caromlab simulate` writes after `scene`, given the engine's name."""
     episode: Callable[[S], Episode]
+    scene_keys: frozenset[str] = frozenset()
+    """Keys of the body in our format. They tell a scene with a broken header from other JSON."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return get_task, (self.name,)  # So that a task is one object, in every process.

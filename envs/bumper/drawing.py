@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from caromlab.envs.bumper.table import Box, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.checks import check_type
-from caromlab.envs.outlines import Outline, clipped, joints
+from caromlab.envs.outlines import Outline, clipped, crossings, joints
 from caromlab.envs.shapes import (
     BALL,
     COVER,
@@ -28,6 +28,7 @@ from caromlab.envs.shapes import (
 
 _RIM = 0.012  # Of the table's longer side.
 _THIN_OVERLAP = 0.004  # Likewise. Shapes that overlap by less still show a seam in a small image.
+_THINNEST = 0.002  # Likewise. A thinner wall could fall between the pixels of a screen.
 # A hair off the shapes that they join, so that what reads a picture by colour passes them over.
 _SOLID_JOINT, _COVER_JOINT = mix(SOLID, INK, 0.03), mix(COVER, INK, 0.01)
 
@@ -56,7 +57,7 @@ def _furniture(table: Table, rim: float) -> tuple[Shape, ...]:
         return [part for outline in outlines if (part := clipped(outline, width, height))]
 
     covers = on_table(each.corners for each in table.occluders)
-    walls = on_table([*(wall.corners for wall in table.walls), *table.polygons])
+    walls = on_table([*(_visible(wall, table).corners for wall in table.walls), *table.polygons])
     red, green = _on_table(table.red, table), _on_table(table.green, table)
     sides = (
         Box(-half, 0, 0, height),
@@ -69,6 +70,7 @@ def _furniture(table: Table, rim: float) -> tuple[Shape, ...]:
     overlap = _THIN_OVERLAP * table.size
     return (
         *(polygon(kite, _COVER_JOINT) for kite in joints(covers, overlap)),
+        *(polygon(patch, _COVER_JOINT) for patch in crossings(covers, overlap)),
         *(polygon(outline, COVER) for outline in covers),
         *(polygon(kite, _SOLID_JOINT) for kite in joints(solids, overlap)),
         *_target(red, RED, table.ball.radius),
@@ -76,6 +78,13 @@ def _furniture(table: Table, rim: float) -> tuple[Shape, ...]:
         *(polygon(outline, SOLID) for outline in walls),
         *trail((*border, border[0]), INK, rim),
     )
+
+
+def _visible(wall: Box, table: Table) -> Box:
+    """A wall, widened about its middle if it is too thin to see."""
+    x = max(_THINNEST * table.size - (wall.right - wall.left), 0) / 2
+    y = max(_THINNEST * table.size - (wall.bottom - wall.top), 0) / 2
+    return Box(wall.left - x, wall.top - y, wall.right + x, wall.bottom + y)
 
 
 def _on_table(area: Box, table: Table) -> Box:

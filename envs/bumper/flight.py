@@ -30,6 +30,7 @@ from caromlab.envs.bumper.geometry import (
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import REDRAWS, Noise
+from caromlab.envs.bumper.solids import is_barred
 from caromlab.envs.bumper.table import NONE, RED
 from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.jit import inline, kernel
@@ -52,7 +53,9 @@ _NOTHING, _SOLID = single(NONE), single(-1)  # What a leg meets, if it is not RE
 _HALF, _TWO = single(0.5), single(2)
 _TAN = (single(1 / 3), single(2 / 15), single(17 / 315))  # Taylor series
 _VON_MISES = (single(1 / 8), single(1 / 24))  # Cornish-Fisher expansion in 1 / kappa
-_SHORTEST_LEG_RADII = 0.02  # So that a wedged ball still runs out of time.
+SHORTEST_LEG_RADII = 0.02
+"""A bounce takes at least the time of this distance, so that a wedged ball runs out of time."""
+_TIE_RADII = 1e-4
 _FLIGHT_DRAWS = 1 + 2 * REDRAWS  # Where in a path's stream its legs' draws begin.
 
 NO_TRAILS = np.empty((0, 0, 3), dtype=np.float32)
@@ -102,7 +105,7 @@ def scatter(
         for redraw in range(REDRAWS if sd > 0 else 0):
             seen_x = x + sd * normal(path_key, 1 + 2 * redraw)
             seen_y = y + sd * normal(path_key, 2 + 2 * redraw)
-            if is_clear(layout, seen_x, seen_y):
+            if is_clear(layout, seen_x, seen_y) and not is_barred(layout, (x, y, seen_x, seen_y)):
                 paths[path, X], paths[path, Y] = seen_x, seen_y
                 break
 
@@ -127,7 +130,7 @@ def fly(
         (single(layout.width), single(layout.height)),
         single(radius),
         single(speed * LEG_S),
-        single(_SHORTEST_LEG_RADII * radius),
+        single(SHORTEST_LEG_RADII * radius),
         single(spread.drift**2 / speed),
         single(spread.bounce),
     )
@@ -223,10 +226,12 @@ def _ray(lanes: Singles, lane: int) -> Quad:
 
 @inline
 def _keep_nearer(
-    lanes: Singles, lane: int, meeting: tuple[float, float, float], met: float
+    lanes: Singles, lane: int, meeting: tuple[float, float, float], met: float, tie: float
 ) -> None:
+    """Within `tie`, a target wins over a side of the table, and a wall wins over a target."""
     reach, x, y = lanes[_REACH + lane], lanes[_AT_X + lane], lanes[_AT_Y + lane]
-    before, nearer = lanes[_MET + lane], meeting[0] < reach
+    before = lanes[_MET + lane]
+    nearer = meeting[0] < (reach + tie if before * met < ZERO else reach)
     lanes[_REACH + lane] = meeting[0] if nearer else reach
     lanes[_AT_X + lane] = meeting[1] if nearer else x
     lanes[_AT_Y + lane] = meeting[2] if nearer else y
@@ -236,7 +241,7 @@ def _keep_nearer(
 @inline
 def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course) -> None:
     """Find how far each path flies on this leg, what it meets, and at which point."""
-    radius = course.radius
+    radius, tie = course.radius, course.radius * single(_TIE_RADII)
     for lane in range(flying):
         ray = _ray(lanes, lane)
         inverse = (reciprocal(ray[2]), reciprocal(ray[3]))
@@ -251,11 +256,13 @@ def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course)
         met = single(RED + row) if row < TARGETS else _SOLID
         if layout.shapes[row, KIND] == EDGE:
             for lane in range(flying):
-                _keep_nearer(lanes, lane, meet_edge(shape, _ray(lanes, lane), radius), met)
+                _keep_nearer(lanes, lane, meet_edge(shape, _ray(lanes, lane), radius), met, tie)
         elif layout.shapes[row, KIND] != OCCLUDER:
             for lane in range(flying):
                 inverse = (lanes[_INVERSE_X + lane], lanes[_INVERSE_Y + lane])
-                _keep_nearer(lanes, lane, meet_box(shape, _ray(lanes, lane), inverse, radius), met)
+                _keep_nearer(
+                    lanes, lane, meet_box(shape, _ray(lanes, lane), inverse, radius), met, tie
+                )
 
 
 @inline

@@ -48,10 +48,10 @@ class BumperTable(Game):
         table: Table = super().scene(place)
         return table.swap_colours() if self.slots["swapped"][place] else table
 
-    def show(self, place: int) -> tuple[Picture, Point]:
+    def show(self, place: int) -> tuple[Picture, Point | None]:
         table = self.scene(place)
         ball = true_trajectory(table).at(self.slots["step"][place] * POLL_S)
-        return drawing.picture(table), (ball.x, ball.y)
+        return drawing.picture(table), None if ball.hidden else (ball.x, ball.y)
 
     def play(self, actions: Ints, rewards: Floats) -> None:
         _play(self.slots, self.ended, self.rows, self._episodes.motion, actions, rewards)

@@ -1,9 +1,21 @@
 """The bumper table's pixel observations."""
 
+import math
+
 import numpy as np
 
-from caromlab.envs.arrays import Floats, Image, Ints, Observation
-from caromlab.envs.bumper.layout import EDGE, KIND, LEFT, OCCLUDER, RIGHT, SHAPE_COLUMNS, WALL
+from caromlab.envs.arrays import Floats, Image, Ints, Observation, Singles
+from caromlab.envs.bumper.layout import (
+    BOTTOM,
+    EDGE,
+    KIND,
+    LEFT,
+    OCCLUDER,
+    RIGHT,
+    SHAPE_COLUMNS,
+    TOP,
+    WALL,
+)
 from caromlab.envs.bumper.observation import (
     AT_GREEN,
     AT_HEIGHT,
@@ -46,6 +58,7 @@ def _paint(
     rows: Observation, places: Ints, images: Image, stills: Image, painted: Observation
 ) -> None:
     points, scratch = np.empty((rows.shape[1], 2)), new_scratch()
+    covered = np.empty((SIDE_PX, SIDE_PX), np.float32)
     for index, place in enumerate(places):
         layout = rows[place, MOTION:]
         half, scale = SIDE_PX / 2, float(SIDE_PX)
@@ -54,6 +67,7 @@ def _paint(
             _paint_table(stills[place], view, layout, points, scratch)
         copy_image(stills[place], images[index])
         _paint_ball(images[index], view, rows[place], points, scratch)
+        _cover_ball(images[index], stills[place], view, layout, covered)
 
 
 @inline
@@ -70,14 +84,62 @@ def _update(kept: Observation, layout: Observation) -> bool:
 def _paint_ball(
     image: Image, view: View, row: Observation, points: Floats, scratch: Scratch
 ) -> None:
-    """A tail shows the velocity, so that one frame holds the whole state."""
+    """A tail shows the velocity, so that one frame holds the whole state.
+
+    A ball whose centre is behind an occluder has none, since it could stick out on the far side.
+    """
     _, visible, x, y, vx, vy = row[:MOTION]
     if visible:
         radius = np.float64(row[MOTION + AT_RADIUS])
         points[0, 0], points[0, 1] = x, y
         points[1, 0], points[1, 1] = x - _TAIL_S * vx, y - _TAIL_S * vy
-        paint(image, view, points[:2], 0.5 * radius, _BALL, 0.45, scratch)
+        if not _is_covered(row[MOTION:], x, y):
+            paint(image, view, points[:2], 0.5 * radius, _BALL, 0.45, scratch)
         paint(image, view, points[:1], radius, _BALL, 1.0, scratch)
+
+
+@inline
+def _is_covered(layout: Observation, x: float, y: float) -> bool:
+    for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
+        inside = layout[at + LEFT] <= x <= layout[at + RIGHT]
+        if (
+            layout[at + KIND] == OCCLUDER
+            and inside
+            and layout[at + TOP] <= y <= layout[at + BOTTOM]
+        ):
+            return True
+    return False
+
+
+@inline
+def _cover_ball(
+    image: Image, still: Image, view: View, layout: Observation, covered: Singles
+) -> None:
+    """Put the table back over the ball, by the share of each pixel that lies behind occluders.
+
+    The shares are added up, so that nothing shows through where two occluders abut.
+    """
+    occluders = 0
+    for at in range(AT_SLOTS, len(layout), SHAPE_COLUMNS):
+        if layout[at + KIND] == OCCLUDER:
+            if not occluders:
+                covered.fill(0)
+            occluders += 1
+            _add_cover(covered, view, layout[at + LEFT : at + SHAPE_COLUMNS])
+    for y in range(SIDE_PX if occluders else 0):
+        for x in range(SIDE_PX):
+            for channel in range(3 if covered[y, x] > 0 else 0):
+                hidden = float(still[y, x, channel]) - float(image[y, x, channel])
+                image[y, x, channel] += round(hidden * min(covered[y, x], 1.0))
+
+
+@inline
+def _add_cover(covered: Singles, view: View, box: Observation) -> None:
+    left, right = view.left_px + view.scale_x * box[0], view.left_px + view.scale_x * box[2]
+    top, bottom = view.top_px + view.scale_y * box[1], view.top_px + view.scale_y * box[3]
+    for y in range(max(int(top), 0), min(math.ceil(bottom), SIDE_PX)):
+        for x in range(max(int(left), 0), min(math.ceil(right), SIDE_PX)):
+            covered[y, x] += (min(right, x + 1) - max(left, x)) * (min(bottom, y + 1) - max(top, y))
 
 
 @kernel

@@ -2,10 +2,12 @@
 
 Corners amplify sub-pixel differences, so exact collisions would not give the trajectories that
 people saw. As in Chipmunk, the ball bounces at the first step that overlaps a wall, and is then
-pushed out by a share of the overlap.
+pushed out by a share of the overlap. Unlike there, sinking into a wall does not let the ball
+reach anything else: see `solids`.
 """
 
 import math
+from typing import NamedTuple
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.geometry import (
@@ -16,12 +18,20 @@ from caromlab.envs.bumper.geometry import (
     meet_box,
     meet_edge,
     meet_sides,
-    nearest_on_box,
-    nearest_on_edge,
     reciprocal,
     shape_at,
 )
-from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, WALL, Layout
+from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, Layout
+from caromlab.envs.bumper.solids import (
+    SIDES,
+    Solid,
+    count_walls,
+    is_barred,
+    nearest_on,
+    shields,
+    solid_at,
+    squared_gap,
+)
 from caromlab.envs.bumper.table import GREEN, NONE, RED
 from caromlab.envs.jit import inline, kernel
 
@@ -29,10 +39,26 @@ STEPS_PER_S = 1000
 SLOP_RADII = 0.005
 """The overlap that is left alone: Chipmunk's 0.1 px, for the authors' ball of 20 px."""
 _PUSH_SHARE = 1 - 0.9 ** (60 / STEPS_PER_S)
+TOUCH = 1 + 1e-9
+"""On a table of round numbers, a step can end with the ball exactly touching a shape. So that
+rounding does not decide, the radius is this much larger for solids, and smaller for targets."""
+PINCHED = -0.99
+"""Below this cosine between two contacts' normals, a push would shoot the ball out sideways."""
 
 # The columns of a knot. The ball flies straight from each knot to the next.
 TIME, X, Y, VX, VY, BOUNCES = range(6)
 KNOT_COLUMNS = 6
+
+
+class Contact(NamedTuple):
+    """The unit normal from a solid to the ball, and how far along it the ball is to be pushed."""
+
+    nx: float
+    ny: float
+    push: float
+
+
+_NO_CONTACT = Contact(0.0, 0.0, 0.0)
 
 
 @kernel
@@ -50,12 +76,19 @@ def roll(layout: Layout, ball: Quad, limit_s: float, knots: Floats) -> tuple[int
         if step > limit_s * STEPS_PER_S + 1e-6:
             break
         x, y = x + vx * jump / STEPS_PER_S, y + vy * jump / STEPS_PER_S
+        back_x, back_y = x - vx / STEPS_PER_S, y - vy / STEPS_PER_S
+        if is_barred(layout, (back_x, back_y, x, y)):
+            x, y, vx, vy, bounces = back_x, back_y, -vx, -vy, bounces + 1
+            _write_knot(knots, count, step, (x, y, vx, vy), bounces)
+            count += 1
+            continue
         outcome = touched_target(layout, x, y)
         if outcome != NONE:
             _write_knot(knots, count, step, (x, y, vx, vy), bounces)
             return count + 1, outcome
-        push_x, push_y, new_vx, new_vy = _collide(layout, x, y, vx, vy)
-        turned, touching = new_vx != vx or new_vy != vy, push_x != 0 or push_y != 0
+        one, other = _contacts(layout, x, y)
+        (push_x, push_y), (new_vx, new_vy) = _push(one, other), _rebound(one, other, vx, vy)
+        turned, touching = new_vx != vx or new_vy != vy, one.push > 0
         x, y, vx, vy = x + push_x, y + push_y, new_vx, new_vy
         if turned or touching:
             bounces += turned
@@ -66,12 +99,24 @@ def roll(layout: Layout, ball: Quad, limit_s: float, knots: Floats) -> tuple[int
 
 @inline
 def touched_target(layout: Layout, x: float, y: float) -> int:
-    """The target that the ball overlaps. Of two, the nearer, so that colour decides nothing."""
-    to_red = _squared_gap(nearest_on_box(shape_at(layout.shapes, 0), x, y), x, y)
-    to_green = _squared_gap(nearest_on_box(shape_at(layout.shapes, 1), x, y), x, y)
-    if least(to_red, to_green) >= layout.radius * layout.radius:
+    """The target that the ball touches. Of two, the nearer, so that colour decides nothing."""
+    to_red, to_green = _gap_to_target(layout, 0, x, y), _gap_to_target(layout, 1, x, y)
+    if least(to_red, to_green) >= (layout.radius / TOUCH) ** 2:
         return NONE
     return RED if to_red <= to_green else GREEN
+
+
+@inline
+def _gap_to_target(layout: Layout, row: int, x: float, y: float) -> float:
+    """The squared distance from the ball's centre, or FAR if a wall shields the target."""
+    target, radius = Solid(shape_at(layout.shapes, row), False), layout.radius
+    gap = squared_gap(target, x, y)
+    walls = count_walls(layout) if gap < radius * radius else 0
+    for index in range(walls):
+        wall = solid_at(layout, walls, index)
+        if squared_gap(wall, x, y) < radius * radius and shields(wall, target, x, y, radius):
+            return float(FAR)
+    return gap
 
 
 @inline
@@ -90,13 +135,8 @@ def _write_knot(knots: Floats, row: int, step: int, ball: Quad, bounces: int) ->
 
 
 @inline
-def _squared_gap(point: Pair, x: float, y: float) -> float:
-    return (x - point[0]) * (x - point[0]) + (y - point[1]) * (y - point[1])
-
-
-@inline
 def _steps_to_contact(layout: Layout, x: float, y: float, vx: float, vy: float) -> int:
-    shapes, radius, speed = layout.shapes, layout.radius, math.sqrt(vx * vx + vy * vy)
+    shapes, radius, speed = layout.shapes, TOUCH * layout.radius, math.sqrt(vx * vx + vy * vy)
     ray = (x, y, vx / speed, vy / speed)
     inverse = (reciprocal(ray[2]), reciprocal(ray[3]))
     distance = meet_sides((layout.width, layout.height), ray, inverse, radius)[0]
@@ -109,31 +149,64 @@ def _steps_to_contact(layout: Layout, x: float, y: float, vx: float, vy: float) 
 
 
 @inline
-def _collide(layout: Layout, x: float, y: float, vx: float, vy: float) -> Quad:
-    """The push on the ball and its new velocity, from all that it overlaps."""
-    shapes, radius = layout.shapes, layout.radius
-    state = (0.0, 0.0, vx, vy)
-    on_polygon = (float(FAR), float(FAR))
-    for row in range(TARGETS, len(shapes)):
-        if shapes[row, KIND] == WALL:
-            state = _touch(state, nearest_on_box(shape_at(shapes, row), x, y), x, y, radius)
-        elif shapes[row, KIND] == EDGE:
-            point = nearest_on_edge(shape_at(shapes, row), x, y)
-            if _squared_gap(point, x, y) < _squared_gap(on_polygon, x, y):
-                on_polygon = point
-    for point in (on_polygon, (0.0, y), (layout.width, y), (x, 0.0), (x, layout.height)):
-        state = _touch(state, point, x, y, radius)
-    return state
+def _contacts(layout: Layout, x: float, y: float) -> tuple[Contact, Contact]:
+    """The nearest solid that the ball overlaps, and the next that the first does not shield."""
+    walls, radius = count_walls(layout), TOUCH * layout.radius
+    first, second, first_gap, second_gap = -1, -1, radius * radius, radius * radius
+    overlaps = 0
+    for index in range(walls + SIDES):
+        gap = squared_gap(solid_at(layout, walls, index), x, y)
+        overlaps += gap < radius * radius
+        if 0 < gap < first_gap:
+            first, first_gap = index, gap
+    if first < 0:
+        return _NO_CONTACT, _NO_CONTACT
+    front = solid_at(layout, walls, first)
+    for index in range(walls + SIDES if overlaps > 1 else 0):
+        solid = solid_at(layout, walls, index)
+        gap = squared_gap(solid, x, y)
+        if 0 < gap < second_gap and not shields(front, solid, x, y, radius):
+            second, second_gap = index, gap
+    other = _NO_CONTACT if second < 0 else _contact(solid_at(layout, walls, second), x, y, radius)
+    return _contact(front, x, y, radius), other
 
 
 @inline
-def _touch(state: Quad, point: Pair, x: float, y: float, radius: float) -> Quad:
-    squared = _squared_gap(point, x, y)
-    if not 0 < squared < radius * radius:
-        return state
-    push_x, push_y, vx, vy = state
-    gap = math.sqrt(squared)
-    nx, ny = (x - point[0]) / gap, (y - point[1]) / gap
-    closing = least(vx * nx + vy * ny, 0.0)
+def _contact(solid: Solid, x: float, y: float, radius: float) -> Contact:
+    px, py = nearest_on(solid, x, y)
+    gap = math.sqrt(squared_gap(solid, x, y))
     push = -_PUSH_SHARE * least(gap - radius + SLOP_RADII * radius, 0.0)
-    return push_x + push * nx, push_y + push * ny, vx - 2 * closing * nx, vy - 2 * closing * ny
+    return Contact((x - px) / gap, (y - py) / gap, push)
+
+
+@inline
+def _rebound(one: Contact, other: Contact, vx: float, vy: float) -> Pair:
+    """Keep the part of the velocity that both contacts allow, and reverse the rest.
+
+    Chipmunk's solver converges on this. It is a mirror bounce, unless the ball is cornered.
+    """
+    if min(_along(one, vx, vy), _along(other, vx, vy)) >= 0:
+        return vx, vy
+    for hit, beside in ((one, other), (other, one)):
+        closing = _along(hit, vx, vy)
+        if closing < 0 and _along(beside, vx - closing * hit.nx, vy - closing * hit.ny) >= 0:
+            return vx - 2 * closing * hit.nx, vy - 2 * closing * hit.ny
+    return -vx, -vy
+
+
+@inline
+def _push(one: Contact, other: Contact) -> Pair:
+    """The shortest move that gives each contact its push. `one` is the deeper."""
+    cosine = _along(one, other.nx, other.ny)
+    if cosine < PINCHED:
+        return 0.0, 0.0
+    if one.push * cosine >= other.push:
+        return one.push * one.nx, one.push * one.ny
+    first = (one.push - cosine * other.push) / (1 - cosine * cosine)
+    second = other.push - cosine * first
+    return first * one.nx + second * other.nx, first * one.ny + second * other.ny
+
+
+@inline
+def _along(contact: Contact, x: float, y: float) -> float:
+    return x * contact.nx + y * contact.ny

@@ -45,6 +45,14 @@ class Box(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         left, top, right, bottom = msgspec.structs.astuple(self)
         return (left, top), (right, top), (right, bottom), (left, bottom)
 
+    @property
+    def has_area(self) -> bool:
+        return self.left < self.right and self.top < self.bottom
+
+    @property
+    def is_point(self) -> bool:
+        return self.left == self.right and self.top == self.bottom
+
     def distance_to(self, x: float, y: float) -> float:
         """The distance from a point to the box: 0 inside it."""
         return math.hypot(
@@ -111,6 +119,9 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         _check_ball(self)
         if self.recording is not None:
             _check_recording(self.recording, self)
+        # An editor's stray click leaves a shape of no size, which nobody could see.
+        force_setattr(self, "walls", tuple(box for box in self.walls if not box.is_point))
+        force_setattr(self, "occluders", tuple(box for box in self.occluders if box.has_area))
 
     @property
     def size(self) -> float:
@@ -166,12 +177,14 @@ def _check_size(table: Table) -> None:
 def _check_box(label: str, box: Box) -> None:
     check_type(box, Box, f"a Box as {label}")
     _check_finite(label, *msgspec.structs.astuple(box))
-    if box.left >= box.right or box.top >= box.bottom:
+    if box.left > box.right or box.top > box.bottom:
         raise InputError(f"{label} needs left < right and top < bottom (y points down)")
 
 
 def _check_targets(table: Table) -> None:
     for colour, box in (("red", table.red), ("green", table.green)):
+        if not box.has_area:
+            raise InputError(f"the {colour} target needs a width and a height")
         if min(box.right, box.bottom, table.width - box.left, table.height - box.top) < 0:
             raise InputError(f"the {colour} target lies outside the table")
     if table.red == table.green:
@@ -219,7 +232,8 @@ def _check_ball(table: Table) -> None:
     if min(ball.x, ball.y, table.width - ball.x, table.height - ball.y) < reach:
         raise InputError("the ball does not start wholly on the table")
     for label, box in _labelled_boxes(table):
-        if not label.startswith("occluder") and box.distance_to(ball.x, ball.y) < reach:
+        in_the_way = not (label.startswith("occluder") or box.is_point)
+        if in_the_way and box.distance_to(ball.x, ball.y) < reach:
             raise InputError(f"the ball starts inside {label}")
     for number, polygon in enumerate(table.polygons, 1):
         if _polygon_distance(polygon, ball.x, ball.y) < reach:

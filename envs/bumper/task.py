@@ -69,4 +69,5 @@ TASK = Task(
     default_scenes=default_tables,
     true_path=_true_path,
     episode=_episode,
+    scene_keys=frozenset({"ball", "red", "green", "walls"}),
 )

@@ -47,4 +47,5 @@ TASK = Task(
     default_scenes=default_worlds,
     true_path=_true_paths,
     episode=episode,
+    scene_keys=frozenset({"obstacles", "hole", "ball_x"}),
 )

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caromlab.envs import shapes
+from caromlab.envs.bumper.observation import observe as observe_table
 from caromlab.envs.bumper.table import Box
 from caromlab.envs.bumper.task import TASK as BUMPER
 from caromlab.envs.canvas import Canvas
@@ -109,6 +110,50 @@ def test_nothing_shows_through_where_shapes_abut(parts, width_px):
         colour_at(canvas, frame, x, y) for x in range(520, 780, 1) for y in range(280, 320, 2)
     ]
     assert np.abs(np.subtract(inside, colour)).max() <= 1
+
+
+COVERS = [
+    (Box(503, 100, 800, 500),),
+    (Box(503, 100, 611, 500), Box(611, 100, 800, 500)),
+    (
+        Box(503, 100, 611, 310),
+        Box(611, 100, 800, 310),
+        Box(503, 310, 611, 500),
+        Box(611, 310, 800, 500),
+    ),
+]
+
+
+@pytest.mark.parametrize("occluders", COVERS)
+@pytest.mark.parametrize(("x", "vx"), [(515, 300), (495, -500), (815, 700)])
+def test_pixels_show_neither_ball_nor_tail_through_an_occluder(occluders, x, vx):
+    scene = table(occluders=occluders)
+    shown, empty = to_pixels(
+        "bumper", [observe_table(scene, 0, it, 310, vx, 0) for it in (x, math.nan)]
+    )
+    behind = np.s_[:, math.ceil(0.084 * 503) : int(0.084 * 800)]
+    assert np.array_equal(shown[behind], empty[behind])
+    assert not np.array_equal(shown, empty)
+
+
+@pytest.mark.parametrize("width_px", [331, 500, 1234])
+@pytest.mark.parametrize("occluders", COVERS)
+def test_a_picture_shows_no_ball_through_the_joints_of_occluders(occluders, width_px):
+    canvas = Canvas(draw("bumper", table(occluders=occluders)), width_px)
+    for ball in [(611, 310), (611, 125), (530, 310)]:
+        assert np.abs(canvas.frame(ball).astype(int) - canvas.still).max() <= 1
+
+
+def test_the_tail_of_a_covered_ball_does_not_stick_out_of_the_occluder():
+    scene = table(occluders=(Box(500, 100, 560, 500),))
+    rows = [observe_table(scene, 0, 550, 310, vx, 0) for vx in (300, -300)]
+    assert np.array_equal(*to_pixels("bumper", rows))
+
+
+@pytest.mark.parametrize("x", [600, 600.5])
+def test_a_wall_of_no_thickness_can_be_seen(x):
+    canvas = Canvas(draw("bumper", table(walls=(Box(x, 100, x, 500),))), 1048)
+    assert colour_at(canvas, canvas.still, x, 300) == shapes.SOLID
 
 
 def test_nothing_is_painted_beyond_the_table():

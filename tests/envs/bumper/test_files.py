@@ -91,6 +91,7 @@ def ball(**changes):
         (OURS | {"walls": [box(50, 50, 20, 90)]}, "wall 1 needs left < right"),
         (OURS | {"walls": [box(0, 0, 5, 5)] * 1001}, "the limit is 1000"),
         (OURS | {"red": box(1100, 0, 1200, 90)}, "red target lies outside"),
+        (OURS | {"red": box(900, 90, 900, 90)}, "red target needs a width and a height"),
         (OURS | {"red": OURS["green"]}, "same place"),
         (OURS | {"wals": []}, "wals"),
         (OURS | {"a\nb": 1}, "unknown field `a b`"),
@@ -118,6 +119,46 @@ def ball(**changes):
 def test_a_table_that_cannot_work_is_refused_with_file_and_cause(tmp_path, document, cause):
     with pytest.raises(InputError, match=rf"^[^\n]*plain\.json: [^\n]*{cause}[^\n]*$"):
         load(tmp_path, document)
+
+
+def test_shapes_of_no_size_are_dropped_even_in_the_ball_s_way(tmp_path):
+    clicks = [box(400, 310, 400, 310), box(600, 310, 600, 310)]
+    assert load(tmp_path, OURS | {"walls": clicks, "occluders": clicks}) == table()
+
+
+@pytest.mark.parametrize("other", [{"entities": []}, {}, [1, 2], None, {"task": "bumper"}])
+def test_other_json_files_in_a_folder_are_skipped_and_named(tmp_path, caplog, other):
+    for name in ("a", "b"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "simulation_data.json").write_text(json.dumps(JTAP))
+        (tmp_path / name / "notes.json").write_text(json.dumps(other))
+    assert [each.name for each in load_tables(tmp_path)] == ["a", "b"]
+    assert caplog.messages[-1].count("notes.json") == 2
+    with pytest.raises(InputError, match="not a scene"):
+        load_tables(tmp_path / "a" / "notes.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("cut.json", json.dumps(OURS)[:-9]),
+        ("header.json", json.dumps(OURS | {"format": "caromlab"})),
+        ("world.json", json.dumps({"obstacles": [], "hole": 1})),
+        ("smith.json", json.dumps({"Dims": [1000, 620]})),
+        ("simulation_data.json", "{}"),
+    ],
+)
+def test_a_broken_scene_in_a_folder_is_still_an_error(tmp_path, name, text):
+    save_scenes(TASK, [table()], tmp_path)
+    (tmp_path / name).write_text(text)
+    with pytest.raises(InputError, match=name):
+        load_tables(tmp_path)
+
+
+def test_a_folder_of_other_files_alone_is_refused(tmp_path):
+    (tmp_path / "notes.json").write_text("{}")
+    with pytest.raises(InputError, match=r"no \.json scene files, only notes\.json"):
+        load_tables(tmp_path)
 
 
 def test_a_table_made_in_python_is_frozen_and_validated_too():

@@ -44,15 +44,14 @@ def flown(each, noise, horizon_s, n=20_000, trails=NO_TRAILS):
 def test_paths_match_pymunks_in_distribution(each):
     ours, ball = simulate_paths(each, 0.0, 20_000, horizon_s=4.0), each.ball
     state = (ball.x, ball.y, ball.vx, ball.vy)
-    outcomes, durations_s, bounces = fly_in_pymunk(each, state, 400, 0, Noise(), 4.0, step_s=0.02)
+    outcomes, durations_s, bounces = fly_in_pymunk(each, state, 400, 0, Noise(), 4.0)
     for mine, theirs in (
         (ours.outcomes == 1, outcomes == 1),
         (ours.outcomes == 2, outcomes == 2),
         (ours.durations_s, durations_s),
         (ours.bounces, bounces),
     ):
-        # Beyond sampling error, pymunk's steps let the ball sink in and so lengthen each leg.
-        assert abs(mine.mean() - theirs.mean()) <= 3.5 * mine.std() / 20 + 0.04 * mine.mean()
+        assert abs(mine.mean() - theirs.mean()) <= 3.5 * mine.std() / 20
 
 
 def test_the_pymunk_engine_can_be_chosen():
