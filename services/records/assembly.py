@@ -1,6 +1,7 @@
 """Sort a session's scenes, trial events and keys into trials."""
 
 import bisect
+import heapq
 import itertools
 import math
 from collections import defaultdict
@@ -53,7 +54,13 @@ def _group_events(events: Sequence[Trial], scenes: Sequence[Scene]) -> list[Even
     of_source: dict[tuple[str, int], Events] = {}
     of_sender: dict[tuple[str, int], Events] = {}
     others = []
-    for event in events:
+    messages: list[Iterable[Trial | Scene]] = [events, scenes]
+    for event in heapq.merge(*messages, key=lambda message: message.t):
+        if isinstance(event, Scene):
+            # From here on, the number of a trial that is over stands for the next one.
+            if len(of_source.get((event.source, event.trial), ())) > 1:
+                del of_source[event.source, event.trial]
+            continue
         if event.event == "onset":
             groups.append({})
             of_source[event.source, event.trial] = of_sender[event.sender, event.trial] = groups[-1]

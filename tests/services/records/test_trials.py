@@ -182,6 +182,11 @@ def test_with_a_reused_number_each_onset_gets_its_own_scene(late_s):
     assert [record.name for record in assemble(messages)] == ["a", "b", "c"]
 
 
+def test_with_a_reused_number_an_abort_before_the_onset_leaves_the_last_trial_alone():
+    (record,) = assemble([*bare(1, 1.0), scene(1, 3.0), Trial(t=3.1, trial=1, event="abort")])
+    assert record.status == "finished"
+
+
 def test_a_scene_that_is_shown_again_without_being_sent_again_is_kept():
     steps = *bare(1, 1.0)[1:], *bare(1, 3.0)[1:]
     messages = [scene(1, 0.9, name="a"), *steps, scene(1, 4.1, name="b")]
