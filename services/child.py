@@ -43,6 +43,8 @@ class Child:
     failure: str | None = None
     crashed: bool = False
     """Whether it died or hung, rather than report a failure itself."""
+    on_log: Callable[[str], None] = lambda text: None
+    """Gets each warning that the worker logs, beside the terminal."""
     process: BaseProcess | None = None
     reports: Connection = field(init=False)
     _orders: Connection = field(init=False)
@@ -112,6 +114,7 @@ class Child:
             self.ready, self.was_ready, self.ready_value = True, True, value
         elif kind == "log":
             _say_once(value)
+            self.on_log(value)
         elif kind == "done":
             self.done, self.result = True, value
         else:

@@ -48,6 +48,7 @@ class Supervisor:
         arguments = (os.fspath(recording), settings, self._options)
         # If we die, the hub outlasts the workers, to save their last messages.
         self._hub = Child("hub", f"{__name__}:run_hub", arguments, True, 10, 15, linger_s=1.5)
+        self._hub.on_log = lambda text: self._note("recording", text, self._hub, "alarm")
         self._children = {"hub": self._hub}
         self._down_since: dict[str, float] = {}
         self._backoff: dict[str, tuple[float, float]] = {}
@@ -175,6 +176,7 @@ class Supervisor:
                 self.bus.timeout_s = 5 if self._hub.process else 0
                 with contextlib.suppress(HubError):  # The hub's own failure is the one to report.
                     self.bus.close()
+                del self.bus
             self._hub.stop()
 
     def _keep_hub(self) -> None:

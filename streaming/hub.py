@@ -99,8 +99,7 @@ class Hub:
         for entry in entries:
             if entry.problem and entry.source:
                 self._refused[entry.source] = f"{entry.topic}: {entry.problem}"
-        if entries:
-            self._recorder.append(entries)
+        self._recorder.append(entries)
 
     def _answer_until(self, until: float) -> None:
         control = self._forwarder.control

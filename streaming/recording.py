@@ -1,8 +1,11 @@
 """Read a recording: one SQLite file that holds a session's messages as they were sent."""
 
 import contextlib
+import functools
+import logging
 import os
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -10,12 +13,21 @@ from typing import Any, NamedTuple, Self, TypeVar
 import msgspec
 
 from caromlab.streaming.codec import decoder
-from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.system import Health
+from caromlab.streaming.recording_file import open_view, sqlite_errors
+from caromlab.streaming.recording_format import (
+    MESSAGE_COLUMNS,
+    DamageError,
+    Total,
+    find_damage,
+    is_intact,
+    read_totals,
+    run_rows,
+    version_of,
+)
 
-APPLICATION_ID = int.from_bytes(b"CRML")
-FORMAT_VERSION = 1
+_TORN = "its last commit is half-written and there is no -wal file, so that moment may be left out"
 
 M = TypeVar("M", bound=Message)
 
@@ -64,57 +76,38 @@ class Refusal(NamedTuple):
     problem: str
 
 
-@contextlib.contextmanager
-def sqlite_errors(path: Path) -> Iterator[None]:
-    """Report SQLite's failures as one line that names the file."""
-    try:
-        yield
-    except sqlite3.Error as error:
-        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
-            raise StreamingError(f"{path}: the disk is full; what was saved is intact") from None
-        raise StreamingError(f"{path}: {error}") from None
-
-
-def open_database(path: Path) -> sqlite3.Connection:
-    """Open an existing recording, after checking that it is one and that we can read it."""
-    if not path.is_file():
-        raise StreamingError(f"{path}: no such recording")
-    # Not read-only: on closing, SQLite then folds a crashed session's -wal file into the main file.
-    db = sqlite3.connect(path.absolute(), isolation_level=None, check_same_thread=False)
-    with contextlib.ExitStack() as on_failure:
-        on_failure.callback(db.close)
-        if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-            raise StreamingError(f"{path}: not a caromlab recording")
-        if (version := db.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-            raise StreamingError(
-                f"{path}: recording format {version} is newer than this caromlab reads"
-                f" ({FORMAT_VERSION}); upgrade"
-            )
-        on_failure.pop_all()
-    return db
-
-
 def read_runs(db: sqlite3.Connection) -> list[Run]:
-    query = "SELECT recording, started, start_s, settings, versions, closed FROM runs ORDER BY id"
-    decode = msgspec.json.decode
-    return [
-        Run(FORMAT_VERSION, key, started, start_s, decode(settings), decode(versions), bool(closed))
-        for key, started, start_s, settings, versions, closed in db.execute(query)
-    ]
+    version, decode = version_of(db), msgspec.json.decode
+    try:
+        runs = [
+            Run(version, key, started, start_s, decode(settings), decode(versions), bool(closed))
+            for key, started, start_s, settings, versions, closed in run_rows(db)
+        ]
+    except (ValueError, TypeError):
+        runs = []
+    if not runs:
+        raise DamageError("its table of runs is damaged")
+    return runs
 
 
 class Recording:
-    """A consistent view of a recording, whether it is finished, crashed or still being written."""
+    """A consistent view of a recording, whether it is finished, crashed or still being written.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    Reading a message that has changed on disk, or a topic that has lost one, raises an error.
+    With `checked=False` it gives what the file holds, for looking into damage.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, checked: bool = True) -> None:
         self.path = Path(path)
         with sqlite_errors(self.path), contextlib.ExitStack() as on_failure:
-            self._db = open_database(self.path)
+            self._db, self._torn = open_view(self.path)
             on_failure.callback(self._db.close)
-            self._db.executescript("PRAGMA query_only = ON; BEGIN")
             self.runs = read_runs(self._db)
             on_failure.pop_all()
         self.info = self.runs[0]
+        self._checked = checked and self.info.format_version > 1
+        if self._torn and checked:
+            logging.getLogger("caromlab").warning("%s: %s", self.path, _TORN)
 
     def read(self, kind: type[M]) -> list[M]:
         """All messages of one type, in order of time."""
@@ -124,30 +117,33 @@ class Recording:
     def batches(self, kind: type[M], size: int = 20_000) -> Iterator[list[M]]:
         """All messages of one type in bounded memory: source by source, each in the order sent."""
         decode = decoder(kind).decode
-        query = (
-            "SELECT payload FROM messages WHERE topic = ? AND source = ? AND problem IS NULL"
-            " ORDER BY seq"
-        )
         with sqlite_errors(self.path):
-            for source in self._sources(kind.topic):
-                cursor = self._db.execute(query, (kind.topic, source))
-                while rows := cursor.fetchmany(size):
-                    try:
-                        yield [decode(payload) for (payload,) in rows]
-                    except (ValueError, TypeError) as error:
-                        raise StreamingError(
-                            f"{self.path}: a {kind.topic} message is damaged: {error}"
-                        ) from None
+            try:
+                for payloads in self._payloads(kind.topic, size):
+                    yield list(map(decode, payloads))
+            except (ValueError, TypeError) as error:
+                raise DamageError(f"a {kind.topic} message is damaged: {error}") from None
 
     def rows(self, topics: Iterable[str] | None = None) -> Iterator[Row]:
         """Undecoded messages in order of arrival, those on a lab's own topics included."""
-        wanted = None if topics is None else msgspec.json.encode(list(topics)).decode()
+        names = None if topics is None else list(topics)
         query = (
-            "SELECT topic, source, seq, t, received, payload FROM messages WHERE problem IS NULL"
+            f"SELECT {MESSAGE_COLUMNS} {', payload_crc, crc' * self._checked} FROM messages"
+            " WHERE problem IS NULL"
             " AND (:wanted IS NULL OR topic IN (SELECT value FROM json_each(:wanted))) ORDER BY id"
         )
+        wanted = None if names is None else msgspec.json.encode(names).decode()
+        count = crcs = 0
         with sqlite_errors(self.path):
-            yield from map(Row._make, self._db.execute(query, {"wanted": wanted}))
+            for row in self._db.execute(query, {"wanted": wanted}):
+                if self._checked:
+                    if not is_intact(row):
+                        raise DamageError(f"a {row[0]} message is damaged")
+                    count, crcs = count + 1, crcs + row[-2]
+                yield Row._make(row[:6])
+            if self._checked:
+                totals = [t for t in self._totals if names is None or t.topic in names]
+                _check_totals(totals, count, crcs)
 
     def accounts(self) -> list[Account]:
         """Set each source's own counts and sequence numbers against what is in the file."""
@@ -178,10 +174,9 @@ class Recording:
             return list(map(Refusal._make, self._db.execute(query)))
 
     def check(self) -> list[str]:
-        """The damage that SQLite finds in the file: none, if the list is empty."""
+        """The damage that the checksums and SQLite find: none, if the list is empty."""
         with sqlite_errors(self.path):
-            found = [text for (text,) in self._db.execute("PRAGMA integrity_check")]
-        return [] if found == ["ok"] else found
+            return [_TORN] * self._torn + list(find_damage(self._db))
 
     def close(self) -> None:
         self._db.close()
@@ -192,6 +187,36 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @functools.cached_property
+    def _totals(self) -> list[Total]:
+        return read_totals(self._db)
+
+    def _payloads(self, topic: str, size: int) -> Iterator[list[bytes]]:
+        query = (
+            f"SELECT payload {', payload_crc' * self._checked} FROM messages"
+            " WHERE topic = ? AND source = ? AND problem IS NULL ORDER BY seq"
+        )
+        count = total = 0
+        for source in self._sources(topic):
+            cursor = self._db.execute(query, (topic, source))
+            while rows := cursor.fetchmany(size):
+                payloads = [row[0] for row in rows]
+                if self._checked:
+                    crcs = list(map(zlib.crc32, payloads))
+                    if crcs != [row[1] for row in rows]:
+                        raise ValueError("it differs from its checksum")
+                    count, total = count + len(crcs), total + sum(crcs)
+                yield payloads
+        if self._checked:
+            _check_totals([t for t in self._totals if t.topic == topic], count, total)
+
     def _sources(self, topic: str) -> list[str]:
+        if self._checked:
+            return [total.source for total in self._totals if total.topic == topic]
         query = "SELECT source FROM messages WHERE topic = ? GROUP BY source ORDER BY min(id)"
         return [source for (source,) in self._db.execute(query, (topic,))]
+
+
+def _check_totals(totals: list[Total], count: int, crcs: int) -> None:
+    if (count, crcs) != (sum(t.messages for t in totals), sum(t.payload_crcs for t in totals)):
+        raise DamageError("it is damaged: messages that were written to it cannot be found")

@@ -23,6 +23,7 @@ from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Prediction
 from caromlab.streaming.recording import Account, Recording
+from caromlab.streaming.recording_file import fold_side_files
 
 
 class Audit(msgspec.Struct, kw_only=True):
@@ -65,15 +66,22 @@ def verify_recording(
     path: str | os.PathLike[str], against: str | os.PathLike[str] | None = None
 ) -> Audit:
     """Audit a recording, and compare it with the tracker's own ASC or EDF file if one is given."""
-    with Recording(path) as recording:
-        damage = recording.check() + _undecodable(recording)
-        session = read_session(recording)
-        result = audit(recording, session, read_track(recording), damage)
+    with Recording(path, checked=False) as recording:
+        damage = recording.check() or _undecodable(recording)
+        try:
+            session = read_session(recording)
+            result = audit(recording, session, read_track(recording), damage)
+        except Exception:
+            if damage:  # Damaged values can break anything that reads them.
+                raise StreamingError(f"{path}: the file is damaged: {damage[0]}") from None
+            raise
         if against is not None:
             result.comparison = _compare(recording, session, against)
             if not result.comparison.ok:
                 result.ok = False
                 result.problems.append(f"It differs from {against}: {result.comparison.summary}")
+    if not damage:
+        fold_side_files(recording.path)
     return result
 
 
@@ -115,7 +123,7 @@ def audit(recording: Recording, session: SessionRecord, track: Track, damage: li
 
 
 def _undecodable(recording: Recording) -> list[str]:
-    """SQLite checks its own structure, and not what a message holds."""
+    """Format 1 has no checksums, so this is the only check of what its messages hold."""
     found = []
     for kind in TYPES.values():
         try:

@@ -77,15 +77,17 @@ def test_a_recording_is_never_overwritten(path):
 def test_when_the_supervisor_is_killed_its_workers_save_and_go(path):
     script = f"""
 from caromlab.services.supervisor import Supervisor
+from caromlab.streaming.client import Client
 with Supervisor({str(path)!r}, {{}}) as session:
-    session.start("counter", "{WORKERS}:count")
-    session.wait_ready()
+    with Client(session.address, topics=["count"]) as watcher:
+        session.start("counter", "{WORKERS}:count")
+        session.wait_ready()
+        assert watcher.receive(60)
     print(flush=True)
     session.wait()
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as process:
         process.stdout.readline()
-        time.sleep(0.1)
         process.kill()
         process.stdout.read()  # Ends when the last process that inherited the pipe has gone.
     [account] = counted(path)
@@ -113,3 +115,19 @@ def test_a_pause_of_the_whole_machine_is_no_stall(path, monkeypatch):
         session.check()
         assert session.pids() == pids
         paused.resume()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows protects a file that is open")
+def test_a_deleted_recording_raises_an_alarm_and_loses_nothing(path):
+    with Supervisor(path, {}) as session, Client(session.address, topics=["note"]) as watcher:
+        watcher.publish("count")
+        watcher.flush()
+        path.unlink()
+        watcher.publish("count")
+
+        def alarms(wait_s):
+            session.check()
+            return [note for _, note in watcher.receive(wait_s) if note["level"] == "alarm"]
+
+        assert "was moved, replaced or deleted" in collect(alarms, 1)[0]["text"]
+    assert [(a.sent, a.stored) for a in counted(path)] == [(2, 2)]

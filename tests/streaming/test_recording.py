@@ -56,8 +56,8 @@ def test_two_sessions_cannot_write_one_file(path):
 
 
 def test_a_newer_format_is_refused(path):
-    edit(path, "PRAGMA user_version = 2")
-    with pytest.raises(StreamingError, match="format 2 is newer"):
+    edit(path, "PRAGMA user_version = 3")
+    with pytest.raises(StreamingError, match="format 3 is newer"):
         Recording(path)
 
 

@@ -10,6 +10,7 @@ from caromlab.services.records.verify import verify_recording
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
+from scripts.fault_bits import flip_bits
 from tests.recordings import record, session, trial
 
 
@@ -80,6 +81,26 @@ def test_a_damaged_message_fails(known, tmp_path, cli, topic):
     code, out, err = cli("verify", changed(known, tmp_path, statement))
     assert code == 1
     assert f"a {topic} message is damaged" in out + err
+
+
+def test_no_flipped_bit_changes_data_unnoticed(tmp_path):
+    outcomes = flip_bits(record(tmp_path / "small.sqlite", trial(1, 1.0)), 250, seed=1)
+    assert outcomes.keys() == {"found", "changed nothing"}
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE runs SET start_s = 2",
+        "DELETE FROM messages WHERE topic = 'key_edge' AND seq = 3",
+        "UPDATE messages SET problem = '' WHERE topic = 'trial' AND seq = 2",
+        "DELETE FROM totals WHERE topic = 'key_edge'",
+    ],
+)
+def test_a_changed_recording_is_not_exported(known, tmp_path, cli, statement):
+    code, _, err = cli("export", changed(known, tmp_path, statement), "--out", tmp_path / "out")
+    assert (code, err.count("\n")) == (1, 1)
+    assert "damaged" in err
 
 
 @pytest.mark.parametrize("keep", [0, 50, 100_000])
