@@ -14,6 +14,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from caromlab.services.errors import EXPECTED_ERRORS
+from caromlab.services.pipes import outlive_readers
 from caromlab.streaming.bus import Bus
 
 STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -90,6 +91,7 @@ def work(
     for name in STOP_SIGNALS:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
+    outlive_readers()
     worker = Worker(*worker_arguments)
     logging.getLogger("caromlab").addHandler(_Relay(worker))
     threading.Thread(target=worker._obey, args=(orders, linger_s, stop_s), daemon=True).start()

@@ -8,6 +8,8 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Group
 
+from caromlab.services.pipes import outlive_readers
+
 COMMANDS = {
     "Live sessions": {
         "demo": "Run a live session with a simulated participant.",
@@ -60,6 +62,7 @@ def build_app() -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Bad input is reported in one line."""
+    outlive_readers()
     # A pipe on Windows cannot encode every name, and that must not end a session.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from caromlab.envs.errors import InputError
 from caromlab.services.cli import session_options as options
 from caromlab.services.cli.monitor import Port
 from caromlab.services.cli.output import Flag
@@ -13,7 +14,7 @@ def serve(
     *,
     task: options.Task | None = None,
     models: options.Models = (),
-    participant: str = "anonymous",
+    participant: str | None = None,
     out: options.Out = None,
     resume: Flag = False,
     port: Port | None = None,
@@ -30,9 +31,9 @@ def serve(
     task
         Without a rig: Plinko if not given.
     participant
-        A coded id, stored in the recording.
+        A coded id, stored in the recording: "anonymous" if not given.
     resume
-        Add to the recording that --out names.
+        Add to the recording that --out names. It keeps its id, task and screen.
     port
         The hub's port: the rig's, or else 5770. 0 takes any that is free.
     listen
@@ -46,7 +47,9 @@ def serve(
     from caromlab.services.session.quick import serve_rig
     from caromlab.services.session.sitting import fresh_path
 
-    settings = serve_rig(rig, task, models, port, listen, key)
+    if resume and not out:
+        raise InputError("--resume needs --out, to name the recording")
+    settings = serve_rig(rig, task, models, port, listen, key, out if resume else None)
     recording = out or fresh_path(f"serve-{settings.task}")
     with serving(settings, participant, recording, resume=resume, browser=not headless) as live:
         options.print_places(live)

@@ -3,13 +3,11 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from caromlab.streaming.messages.system import Note
+from caromlab.services.records.accepted import Accepted
+from caromlab.services.senders import EXPERIMENT
+from caromlab.streaming.messages.system import PLAN_NOTE, Note
 from caromlab.streaming.messages.task import Scene, Trial
 from caromlab.streaming.recording import Recording
-
-EXPERIMENT = "experiment"
-"""The name of its process."""
-PLAN_NOTE = "plan"
 
 
 class Progress(NamedTuple):
@@ -32,9 +30,10 @@ class Progress(NamedTuple):
 
 def read_progress(path: Path) -> Progress:
     with Recording(path) as recording:
-        scenes = {scene.trial: (scene.position, scene.name) for scene in recording.read(Scene)}
-        steps = recording.read(Trial)
-        notes = recording.read(Note)
+        accepted = Accepted(recording)
+        scenes = {scene.trial: (scene.position, scene.name) for scene in accepted.read(Scene)}
+        steps = accepted.read(Trial)
+        notes = accepted.read(Note)
     plan = next((note.data for note in notes if note.kind == PLAN_NOTE), {})
     ended_t = max((step.t for step in steps if step.event == "end"), default=0.0)
     died = [n for n in notes if n.kind == "crash" and n.data.get("worker") == EXPERIMENT]

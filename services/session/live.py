@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from caromlab.envs.errors import InputError
-from caromlab.services.experiment.progress import EXPERIMENT, read_progress
+from caromlab.services.experiment.progress import read_progress
 from caromlab.services.monitor.launch import Monitor, open_browser
 from caromlab.services.rig.settings import Rig
+from caromlab.services.senders import EXPERIMENT
+from caromlab.services.session.resume import resumed_session, resumed_sitting
 from caromlab.services.session.sitting import (
     READY_NOTE,
     Sitting,
@@ -19,13 +21,13 @@ from caromlab.services.session.sitting import (
     assign_keys,
     check_id,
     recording_path,
-    stored_sitting,
 )
 from caromlab.services.supervisor import Supervisor
 from caromlab.services.tracking.start import start_tracking
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
+from caromlab.streaming.recording_file import fold_side_files
 
 _MODEL_STALL_S = 60.0
 _EXPERIMENT_STALL_S = 35.0
@@ -52,7 +54,7 @@ def run_participant(
     """Run one person's session, or go on with it, in the rig's output folder."""
     path, participant = recording_path(rig, participant), check_id(participant)
     if resume:
-        sitting = _resumed(path, rig, participant, simulated)
+        sitting = resumed_sitting(path, rig, participant, simulated)
     elif path.exists():
         raise InputError(f"{path}: already exists; give another id, or --resume to go on with it")
     else:
@@ -70,11 +72,10 @@ def run_session(
     on_ready: Callable[[Live], None] = lambda live: None,
 ) -> Tally:
     """Run the experiment to its end. Ctrl-C stops it in good order."""
-    if sitting.headless and not (sitting.simulated or rig.lsl.keys_stream):
+    if sitting.headless and not (sitting.simulated or rig.key_sources):
         raise InputError("with no window there are no keys; add --simulate")
-    with _session(rig, Path(sitting.recording), sitting, resume, browser) as live:
+    with _session(rig, Path(sitting.recording), sitting, resume, browser, on_ready) as live:
         planned = live.supervisor.wait_ready(EXPERIMENT)[EXPERIMENT]
-        on_ready(live)
         live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))
         with contextlib.suppress(KeyboardInterrupt):
             if failure := live.supervisor.wait(EXPERIMENT):
@@ -84,10 +85,22 @@ def run_session(
 
 @contextlib.contextmanager
 def serving(
-    rig: Rig, participant: str, recording: Path, *, resume: bool = False, browser: bool = False
+    rig: Rig,
+    participant: str | None,
+    recording: Path,
+    *,
+    resume: bool = False,
+    browser: bool = False,
 ) -> Iterator[Live]:
-    """The hub, tracker, models and monitor, for an experiment that runs elsewhere."""
-    session = Session(participant=check_id(participant), task=rig.task, screen=rig.screen)
+    """The hub, tracker, models and monitor, for an experiment that runs elsewhere.
+
+    With no `participant`, a new recording is anonymous, and a resumed one keeps its id.
+    """
+    participant = None if participant is None else check_id(participant)
+    earlier = resumed_session(recording, rig, participant) if resume else None
+    session = earlier or Session(
+        participant=participant or "anonymous", task=rig.task, screen=rig.screen
+    )
     with _session(rig, recording, None, resume, browser) as live:
         live.supervisor.bus.send(session)
         yield live
@@ -95,7 +108,12 @@ def serving(
 
 @contextlib.contextmanager
 def _session(
-    rig: Rig, path: Path, sitting: Sitting | None, resume: bool, browser: bool
+    rig: Rig,
+    path: Path,
+    sitting: Sitting | None,
+    resume: bool,
+    browser: bool,
+    on_ready: Callable[[Live], None] = lambda live: None,
 ) -> Iterator[Live]:
     if not resume and os.path.lexists(path):
         raise InputError(f"{path}: already exists, and recordings are never overwritten")
@@ -106,11 +124,13 @@ def _session(
         with Supervisor(path, settings, resume=resume, **rig.hub.options) as supervisor:
             failed_to_start = not resume
             live = Live(supervisor, path, _start(supervisor, rig, path, sitting, browser))
+            on_ready(live)
             failed_to_start = False
             yield live
     finally:
         # A session that never began must not use up the participant's id.
         if failed_to_start and not read_progress(path).last_trial:
+            fold_side_files(path)
             path.unlink()
 
 
@@ -133,24 +153,3 @@ def _start(
         open_browser(url)
     supervisor.wait_ready()
     return url
-
-
-def _resumed(path: Path, rig: Rig, participant: str, simulated: bool) -> Sitting:
-    if not path.exists():
-        raise InputError(f"{path}: there is no session to resume")
-    sitting, then = stored_sitting(path)
-    now = msgspec.json.decode(msgspec.json.encode(rig))
-    differences = {
-        "participant": (sitting.participant, participant),
-        "--simulate": (sitting.simulated, simulated),
-        "task": (then["task"], rig.task),
-        "screen": (then["screen"], now["screen"]),
-        "protocol.condition": (then["protocol"]["condition"], rig.protocol.condition),
-        "keys.responses": (sorted(sitting.keys), sorted(rig.keys.names)),
-    }
-    for name, (before, after) in differences.items():
-        if before != after:
-            raise InputError(f"{path}: was started with {name} = {before!r}, not {after!r}")
-    if (progress := read_progress(path)).counted == progress.planned:
-        raise InputError(f"{path}: all {progress.planned} trials are done, so nothing is left")
-    return sitting

@@ -15,6 +15,7 @@ from caromlab.services.rig.settings import (
     StimulusSettings,
     WindowSettings,
 )
+from caromlab.services.session.resume import stored_sessions
 from caromlab.streaming.client import DEFAULT_PORT
 
 DEFAULT_TRIALS = 10
@@ -61,9 +62,19 @@ def serve_rig(
     port: int | None = None,
     listen: str | None = None,
     key: Path | None = None,
+    resumed: Path | None = None,
 ) -> Rig:
-    """A rig file or a task's usual models, on the port that clients try first."""
-    rig = load_rig(file) if file else make_rig(task or "plinko")
+    """A rig file or a task's usual models, on the port that clients try first.
+
+    With no file, the task and the screen are those of the recording that is `resumed`.
+    """
+    if file:
+        rig = load_rig(file)
+    elif resumed and (sessions := stored_sessions(resumed)):
+        screen = msgspec.to_builtins(sessions[0].screen) or {}
+        rig = make_rig(task or sessions[0].task, screen=screen)
+    else:
+        rig = make_rig(task or "plinko")
     if task not in (None, rig.task):
         raise InputError(f"{file}: is a rig for {rig.task}, not {task}")
     hub = HubSettings(

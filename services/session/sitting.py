@@ -5,7 +5,7 @@ import re
 import unicodedata
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import msgspec
 
@@ -14,6 +14,7 @@ from caromlab.services.rig.settings import Rig
 from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.recording import Recording
+from caromlab.streaming.recording_file import side_files
 
 SUFFIX = ".sqlite"
 READY_NOTE = "ready"
@@ -51,19 +52,25 @@ def check_id(participant: str) -> str:
 
 
 def recording_path(rig: Rig, participant: str) -> Path:
-    """A file in the output folder. What some system forbids in a name is written as %XX."""
+    """A file in the output folder. What some system forbids in a name is written as %XX.
+
+    Many file systems ignore case and Unicode form. So that a study can be copied to any of them,
+    a recording whose name differs only in those counts as this id's.
+    """
     name = re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), check_id(participant))
     if name[0] in ".-" or _WINDOWS_DEVICES.match(name):
         name = f"%{ord(name[0]):02X}{name[1:]}"
     if len(name.encode()) > _MAX_NAME_BYTES:
         raise InputError(f"the participant id {participant!r} is too long for a file name")
-    return Path(rig.output.folder, name + SUFFIX)
+    path = Path(rig.output.folder, name + SUFFIX)
+    twins = (other for other in path.parent.glob("*") if _folded(other) == _folded(path))
+    return path if path.exists() else min(twins, default=path)
 
 
 def fresh_path(stem: str) -> Path:
     """A recording's name in the current folder that nothing has yet: demo-1, demo-2 and so on."""
     number = 1
-    while (path := Path(f"{stem}-{number}{SUFFIX}")).exists():
+    while (path := Path(f"{stem}-{number}{SUFFIX}")).exists() or side_files(path):
         number += 1
     return path
 
@@ -90,3 +97,9 @@ def stored_sitting(path: Path) -> tuple[Sitting, dict[str, Any]]:
         return msgspec.convert(settings["sitting"], Sitting), settings["rig"]
     except (KeyError, msgspec.ValidationError):
         raise InputError(f"{path}: was not recorded by `caromlab run`") from None
+
+
+def _folded(path: Path) -> str:
+    # Windows compares in upper case, and macOS by folding.
+    name = unicodedata.normalize("NFKD", unquote(path.name))
+    return unicodedata.normalize("NFKD", name.upper().casefold())

@@ -2,6 +2,7 @@
 
 import pytest
 
+from caromlab.services.experiment.progress import read_progress
 from caromlab.services.records.session import read_session
 from caromlab.services.records.tables import Tables
 from caromlab.streaming.bus import Bus
@@ -52,6 +53,7 @@ def test_in_run_another_client_changes_nothing_but_a_flag(tmp_path, name):
         assert tables.trials().drop("flags").equals(plain.trials().drop("flags"))
         for table in (Tables.keys, Tables.key_series, Tables.ball, Tables.flips):
             assert table(tables).equals(table(plain))
+    assert read_progress(tmp_path / "b.sqlite") == read_progress(tmp_path / "a.sqlite")
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,7 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
         {SCREEN}
         [keys]
         responses = ["j", "k", "l"]
+        sources = ["test"]
         [stimuli]
         generate = true
         trials = 3
