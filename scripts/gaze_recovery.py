@@ -10,6 +10,7 @@ import numpy as np
 
 from caromlab.agents.analysis.gaze_maps import BASELINE, analyse_gaze
 from caromlab.agents.data.dataset import Dataset, without_responses
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.data.trials import Trial, fill
 from caromlab.agents.plinko.trace import Trace
 from caromlab.agents.predict import predict
@@ -57,7 +58,8 @@ def simulated_people(source: str, worlds: list[World], people: int) -> Dataset:
 
 def mean_distances(data: Dataset) -> dict[str, Estimate]:
     traces = {name: predict(name, TASK, data.scenes, traces=True).traces for name in SAMPLERS}
-    return {name: mean_estimate(r.distances_px) for name, r in analyse_gaze(data, traces).items()}
+    results, groups = analyse_gaze(data, traces), scene_groups(data)
+    return {name: mean_estimate(result.distances_px, groups) for name, result in results.items()}
 
 
 def main() -> None:

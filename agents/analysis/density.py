@@ -69,6 +69,8 @@ def blocks(density: Floats) -> Floats:
     """A map as the paper compares it: no negative values, 25 x 30 block means, summing to 1."""
     cropped = np.maximum(density[:HEIGHT_PX, :WIDTH_PX], 0)
     sums = cropped.reshape(-1, BLOCK_PX, WIDTH_PX // BLOCK_PX, BLOCK_PX).sum(axis=1).sum(axis=2)
+    if not sums.any():  # A map that favours no place is even.
+        sums = np.ones_like(sums)
     shares: Floats = sums / sums.sum()
     return shares
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.scoring.bootstrap import Estimate, r_estimate
 from caromlab.envs.arrays import Floats
 
@@ -17,4 +18,5 @@ def extreme_count(belief: Floats) -> int:
 
 def rt_r_when_slow(data: Dataset, log_effort: Floats) -> Estimate:
     """The response-time r without the fast cluster."""
-    return r_estimate(np.where(log_effort > FAST_LOG_EFFORT, log_effort, np.nan), data.mean_log_rt)
+    slow = np.where(log_effort > FAST_LOG_EFFORT, log_effort, np.nan)
+    return r_estimate(slow, data.mean_log_rt, scene_groups(data))

@@ -6,21 +6,22 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import fdtrc
 
-from caromlab.agents.scoring.bootstrap import Estimate, scene_draws
-from caromlab.envs.arrays import Floats
+from caromlab.agents.scoring.bootstrap import Estimate, group_draws
+from caromlab.envs.arrays import Floats, Ints
 
 SIGNIFICANCE = 0.05
 
 
 class Regression:
-    """Least squares on any subset of some features, with intervals from resampling trials."""
+    """Least squares on any subset of some features, with intervals from resampling groups."""
 
-    def __init__(self, features: Mapping[str, Floats], outcome: Floats) -> None:
+    def __init__(self, features: Mapping[str, Floats], outcome: Floats, groups: Ints) -> None:
         self.names = list(features)
         self.trials = len(outcome)
         values = np.column_stack([*features.values(), outcome])
         values = (values - values.mean(axis=0)) / np.maximum(values.std(axis=0), 1e-9)
-        weights = np.vstack([np.ones(self.trials), scene_draws(self.trials)]) / self.trials
+        draws = np.vstack([np.ones(self.trials), group_draws(groups.max() + 1)[:, groups]])
+        weights = draws / np.maximum(draws.sum(axis=1, keepdims=True), 1)
         means, width = weights @ values, values.shape[1]
         products = weights @ (values[:, :, None] * values[:, None, :]).reshape(self.trials, -1)
         # The sample itself comes first, then each resample.

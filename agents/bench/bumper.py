@@ -48,8 +48,8 @@ RULES = Rules(
             "bumper-qualitative-v1", "One target cannot be reached.", "test", 40, qualitative=True
         ),
         _generated("bumper-occluded-v1", "The ball is hidden for a time.", "test", 60, occluders=2),
-        Suite("bumper2016-v1", "bumper", "Keys held over time.", study="bumper2016"),
-        Suite("jtap2025-v1", "bumper", "Keys held over time, with occlusion.", study="jtap2025"),
+        Suite("bumper2016-v2", "bumper", "Keys held over time.", study="bumper2016"),
+        Suite("jtap2025-v2", "bumper", "Keys held over time, with occlusion.", study="jtap2025"),
     ),
     baselines=("random", "clock", "nearest", "straight-line", "oracle"),
     skill=_skill,

@@ -10,11 +10,13 @@ from caromlab.agents.bench.sandbox import Played
 from caromlab.agents.bench.suites import Loaded, task_rules
 from caromlab.agents.predict import join
 from caromlab.agents.scoring.bootstrap import Estimate, mean_estimate
-from caromlab.agents.scoring.measures import scene_means
+from caromlab.agents.scoring.measures import all_or_none, scene_means
 from caromlab.agents.scoring.scores import MEASURES, estimate
-from caromlab.envs.arrays import Bools, Floats
+from caromlab.envs.arrays import Bools, Floats, Ints
 
 Figures = dict[str, Estimate]
+
+_NOT_LIKENESS = ("p_correct", "mean_score")
 
 
 class Entry(NamedTuple):
@@ -81,30 +83,40 @@ def score_entry(
     taken = np.mean([np.eye(len(data.task.actions))[run.action] for run in runs], axis=0)
     belief = loaded.unswap(np.mean([run.belief for run in runs], axis=0))
     by_scene = dict(task_rules(data.task.name).skill(loaded.unswap(taken), data))
-    by_scene["simulations"] = np.mean(
-        [[run.simulations for run in each] for each in played], axis=1
-    )
+    simulations = [[run.simulations for run in each] for each in played]
+    by_scene["simulations"] = all_or_none(np.mean(simulations, axis=1))
     likeness = {}
     if loaded.suite.study:
         measured = estimate(data, belief, np.mean([run.log_effort for run in runs], axis=0))
-        likeness = {key: measured[key] for key in measured if key not in ("accuracy", "mean_score")}
+        likeness = {key: measured[key] for key in measured if key not in _NOT_LIKENESS}
     return Entry(
-        means(by_scene),
-        {level: means(by_scene, scenes) for level, scenes in levels.items()},
+        means(by_scene, loaded.groups),
+        {level: means(by_scene, loaded.groups, scenes) for level, scenes in levels.items()},
         likeness,
-        {key: _share(key, likeness[key], ceilings[key]) for key in likeness if key in ceilings},
+        {
+            key: share_of_ceiling(key, likeness[key], ceilings[key])
+            for key in likeness
+            if key in ceilings
+        },
         belief,
     )
 
 
-def means(by_scene: Mapping[str, Floats], scenes: Bools | bool = True) -> Figures:
+def means(by_scene: Mapping[str, Floats], groups: Ints, scenes: Bools | bool = True) -> Figures:
     """Each figure's mean over these scenes."""
-    return {key: mean_estimate(np.where(scenes, each, np.nan)) for key, each in by_scene.items()}
+    return {
+        key: mean_estimate(np.where(scenes, each, np.nan), groups) for key, each in by_scene.items()
+    }
 
 
-def _share(measure: str, figure: Estimate, ceiling: float) -> Estimate:
-    """1 is as close to people as their own noise allows, for an error as for a correlation."""
+def share_of_ceiling(measure: str, figure: Estimate, ceiling: float) -> Estimate:
+    """From 0 to 1, which is as close to people as their own noise allows.
+
+    An agent that comes closer still has matched the noise of this sample, which earns no more.
+    """
+    values = np.append(figure.value, figure.resamples)
     if MEASURES[measure].higher_is_better:
-        return Estimate(figure.value / ceiling, figure.resamples / ceiling)
-    with np.errstate(divide="ignore"):
-        return Estimate(float(np.divide(ceiling, figure.value)), ceiling / figure.resamples)
+        shares = np.clip(values / ceiling, 0, 1)
+    else:
+        shares = ceiling / np.maximum(values, ceiling)
+    return Estimate(float(shares[0]), shares[1:])

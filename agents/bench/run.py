@@ -135,8 +135,9 @@ def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | 
     reference = next(n for n in (against, *profile.paper_agents, *entries) if n in entries)
     ranked = sorted(entries.items(), key=lambda item: _badness(item[1], profile.headline[0]))
     people = rules.skill(data.shares, data) if suite.study else {}
-    by_level = {level: means(people, scenes) for level, scenes in levels.items() if people}
-    return Standing(loaded, dict(ranked), reference, ceilings, means(people), by_level, levels)
+    by_level = {level: means(people, loaded.groups, at) for level, at in levels.items() if people}
+    overall = means(people, loaded.groups)
+    return Standing(loaded, dict(ranked), reference, ceilings, overall, by_level, levels)
 
 
 def _badness(entry: Entry, measure: str) -> float:

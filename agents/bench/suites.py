@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset, without_responses
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.journal import digest
 from caromlab.agents.parameters import suggest
@@ -53,6 +54,8 @@ class Loaded(NamedTuple):
     episodes: list[Episode]
     """As agents see them."""
     swapped: Bools
+    groups: Ints
+    """Related scenes share a number, and are resampled together."""
 
     def unswap(self, by_action: Floats) -> Floats:
         """Values by row and action, as if no colours had been swapped."""
@@ -97,7 +100,9 @@ def load_suite(suite: Suite, seed: int) -> Loaded:
         shown = [
             rules.swap(each) if swap else each for each, swap in zip(shown, swapped, strict=True)
         ]
-    return Loaded(suite, data, [task.episode(scene) for scene in shown], swapped)
+    return Loaded(
+        suite, data, [task.episode(scene) for scene in shown], swapped, scene_groups(data)
+    )
 
 
 def _balanced_swaps(answers: Ints, swapped_actions: Sequence[int], seed: int) -> Bools:

@@ -1,6 +1,6 @@
-"""Folds for cross-validation that never part related scenes."""
+"""Groups of related scenes, which neither folds nor resamples ever part."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,14 +35,25 @@ _TRAITS: dict[str, Callable[[Any], list[Hashable]]] = {
 
 
 def scene_groups(data: Dataset) -> Ints:
+    """The groups of a data set's scenes, as `group_scenes` numbers them."""
+    return group_scenes(data.task.name, data.scenes)
+
+
+def group_scenes(task: str, scenes: Sequence[Any]) -> Ints:
     """A number for each scene, which it shares with the scenes that it is a variant of."""
-    groups = np.arange(len(data.scenes))
+    parents = list(range(len(scenes)))
+
+    def root(index: int) -> int:
+        while parents[index] != index:
+            parents[index] = parents[parents[index]]
+            index = parents[index]
+        return index
+
     first_with: dict[Hashable, int] = {}
-    for index, scene in enumerate(data.scenes):
-        for trait in _TRAITS[data.task.name](scene):
-            if (other := first_with.setdefault(trait, index)) != index:
-                groups[groups == groups[index]] = groups[other]
-    return np.unique(groups, return_inverse=True)[1]
+    for index, scene in enumerate(scenes):
+        for trait in _TRAITS[task](scene):
+            parents[root(index)] = root(first_with.setdefault(trait, index))
+    return np.unique([root(index) for index in range(len(scenes))], return_inverse=True)[1]
 
 
 def scene_folds(data: Dataset, k: int = 5, seed: int = 0) -> Ints:

@@ -101,8 +101,7 @@ def _model(jobs: Jobs, method: Method, name: str, against: str, given: list[Valu
     problem = jobs.problem
     procedure = choose_procedure(problem, method, given[0])
     found, said = fit_splits(jobs, procedure, method, dict(enumerate(given)))
-    predicted = held_out(problem, outputs(jobs, found))
-    scores = estimate(problem.data, predicted.belief, predicted.log_effort)
+    scores = estimate(problem.data, *held_out(problem, outputs(jobs, found)))
     free = free_parameters(type(problem.recipe.params))
     unfitted = tuple(key for key in free if key not in found[0])
     return Model(name, scores, against, said or "nothing to fit", list(found.values()), unfitted)

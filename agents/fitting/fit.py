@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from caromlab.agents.data.columns import SIMULATED
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.fitting.fit_file import FitFile
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
@@ -12,6 +13,7 @@ from caromlab.agents.fitting.own_loss import fit_own_loss
 from caromlab.agents.fitting.plan import Output
 from caromlab.agents.fitting.problem import WHOLE, Problem
 from caromlab.agents.fitting.procedure import (
+    HeldOut,
     Method,
     Procedure,
     choose_procedure,
@@ -40,7 +42,7 @@ class Fit:
     at_limit: tuple[str, ...]
     """The parameters that ended on an edge of their range, where the best may lie beyond."""
     output: Output | None
-    held_out: Output | None
+    held_out: HeldOut | None
     """Each scene's rows from the fit that never saw it, if there were folds."""
 
     @property
@@ -76,13 +78,13 @@ def fit_agent(
     with open_jobs(problem, compute or Compute()) as jobs:
         if hasattr(problem.recipe.source, "residuals_on"):
             found, said, scores = fit_own_loss(jobs, procedure.names, method)
-            return _result(jobs, procedure, found, said, scores, [None, None])
+            return _result(jobs, procedure, found, said, scores)
         splits = [WHOLE, *range(method.folds)]
         found, said = fit_splits(jobs, procedure, method, {split: {} for split in splits})
         by_split = outputs(jobs, found)
-    predicted = [by_split[WHOLE], held_out(problem, by_split) if method.folds else None]
-    scores = [score(data, each.belief, each.log_effort) if each else {} for each in predicted]
-    return _result(jobs, procedure, found, said, scores, predicted)
+    whole, unseen = by_split[WHOLE], held_out(problem, by_split) if method.folds else None
+    scores = [score(data, whole.belief, whole.log_effort), score(data, *unseen) if unseen else {}]
+    return _result(jobs, procedure, found, said, scores, whole, unseen)
 
 
 def _choose_people(data: Dataset, people: Sequence[str]) -> tuple[str, ...] | None:
@@ -104,7 +106,8 @@ def _result(
     found: Mapping[int, Values],
     said: str,
     scores: Sequence[Mapping[str, float]],
-    predicted: Sequence[Output | None],
+    output: Output | None = None,
+    unseen: HeldOut | None = None,
 ) -> Fit:
     problem, best = jobs.problem, found[WHOLE]
     in_sample, cross_validated = (
@@ -119,6 +122,8 @@ def _result(
         procedure=said,
         data=problem.data.name,
         people=problem.people or problem.data.people,
+        simulated=SIMULATED in problem.data.notes,
+        notes=problem.data.notes,
         seed=problem.seed,
         scores=in_sample,
         cross_validated=cross_validated,
@@ -128,4 +133,5 @@ def _result(
     edges = {name: (span.low, span.high) for name, (span, _) in free.items()}
     edges |= {name: (min(values), max(values)) for name, values in procedure.axes.items()}
     at_limit = tuple(name for name in procedure.names if best[name] in edges[name])
-    return Fit(file, [found[split] for split in found if split != WHOLE], at_limit, *predicted)
+    fold_params = [found[split] for split in found if split != WHOLE]
+    return Fit(file, fold_params, at_limit, output, unseen)

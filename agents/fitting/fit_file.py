@@ -11,7 +11,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 
 FORMAT = "caromlab-fit"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -26,6 +26,10 @@ class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     procedure: str = ""
     data: str = ""
     people: tuple[str, ...] = ()
+    simulated: bool | None = None
+    """Whether models stood in for the people. None is unknown, as in every version 1 file."""
+    notes: tuple[str, ...] = ()
+    """What was said of the data on loading, such as that their gaze is simulated."""
     seed: int = 0
     scores: dict[str, float | None] = {}
     cross_validated: dict[str, float | None] = {}
@@ -52,7 +56,16 @@ def load_fit(path: str | os.PathLike[str]) -> FitFile:
             raise InputError("'agent' must name an agent, not another fit file")
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from None
-    return fit
+    return _upgraded(fit) if fit.version == 1 else fit
+
+
+def _upgraded(fit: FitFile) -> FitFile:
+    """Version 1 had the name `accuracy` for the score `p_correct`."""
+    scores, cross_validated = (
+        {"p_correct" if name == "accuracy" else name: value for name, value in each.items()}
+        for each in (fit.scores, fit.cross_validated)
+    )
+    return msgspec.structs.replace(fit, version=2, scores=scores, cross_validated=cross_validated)
 
 
 def save_fit(fit: FitFile, path: str | os.PathLike[str]) -> None:

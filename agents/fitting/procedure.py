@@ -17,7 +17,8 @@ from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.search import search_policies, search_simulations
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.parameters import flatten, free_parameters, suggest
-from caromlab.envs.arrays import Ints
+from caromlab.agents.scoring.moments import moments
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 
@@ -115,13 +116,31 @@ def outputs(jobs: Jobs, found: Mapping[int, Values]) -> dict[int, Output]:
     }
 
 
-def held_out(problem: Problem, by_split: Mapping[int, Output]) -> Output:
-    """Each scene's rows, from the fit that never saw that scene."""
-    fold = problem.fold_of_scene[problem.data.scene_of_row]
-    chosen = [by_split[split] for split in range(fold.max() + 1)]
-    at = fold, np.arange(len(fold))
-    beliefs, efforts = [each.belief for each in chosen], [each.log_effort for each in chosen]
-    return Output(np.array(beliefs)[at], np.array(efforts)[at])
+class HeldOut(NamedTuple):
+    """Each scene's rows, from the fit that never saw that scene: the arguments of `score`."""
+
+    belief: Floats
+    log_effort: Floats
+    """From each fold's mean, in units of log response time, so that folds can be pooled."""
+    log_rt: Floats
+    """The log response time, by the line that was fitted inside each fold."""
+
+
+def held_out(problem: Problem, by_split: Mapping[int, Output]) -> HeldOut:
+    """Each fold has its own response-time line, since its parameters set the scale of effort."""
+    data = problem.data
+    fold = problem.fold_of_scene[data.scene_of_row]
+    found = HeldOut(np.empty(data.counts.shape), *np.full((2, len(fold)), np.nan))
+    for split in range(fold.max() + 1):
+        (belief, effort, _), test = by_split[split], fold == split
+        found.belief[test] = belief[test]
+        if effort is not None:
+            train = moments(effort[~test], data.mean_log_rt[~test])
+            excess = effort[test] - train.mean_x
+            # The size of the slope, so that effort which falls as time rises keeps its negative r.
+            found.log_effort[test] = np.abs(train.slope()) * excess
+            found.log_rt[test] = train.mean_y + train.slope() * excess
+    return found
 
 
 def _output(problem: Problem, values: Values) -> Result:

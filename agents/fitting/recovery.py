@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from caromlab.agents.data.columns import SIMULATED
 from caromlab.agents.data.dataset import Dataset, from_actions
 from caromlab.agents.fitting.fit import People, fit_agent
 from caromlab.agents.fitting.problem import Problem
@@ -41,7 +42,8 @@ def simulate_people(
         mean = _RT_INTERCEPT + _RT_SLOPE * predictions.log_effort
         rt_ms = np.exp(random.normal(mean, _RT_SD, actions.shape))
     people = [f"simulated-{number + 1}" for number in range(count)]
-    return from_actions(f"simulated {like.name}", like.task, like.scenes, people, actions, rt_ms)
+    data = from_actions(f"simulated {like.name}", like.task, like.scenes, people, actions, rt_ms)
+    return data.noting(SIMULATED)
 
 
 def recover(

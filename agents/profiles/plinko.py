@@ -9,7 +9,7 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import Output
 from caromlab.agents.predict import Predictions
 from caromlab.agents.profiles import Profile, Signal
-from caromlab.agents.scoring.measures import line_fit
+from caromlab.agents.scoring.measures import all_or_none, line_fit
 from caromlab.envs.arrays import Floats
 
 
@@ -47,11 +47,14 @@ def _signals(data: Dataset) -> dict[str, Signal]:
 
 
 def _time_residuals(data: Dataset, output: Output) -> Floats:
-    """Those of mean log response time regressed on log effort; none if either is absent."""
+    """Those of mean log response time regressed on log effort; none if either is absent.
+
+    Parameters that leave out the effort of any timed scene explain none of the times.
+    """
     timed = np.isfinite(data.mean_log_rt)
-    if output.log_effort is None or not timed.any() or not np.isfinite(output.log_effort).all():
+    if output.log_effort is None or not timed.any():
         return np.empty(0)
-    effort, log_rt = output.log_effort[timed], data.mean_log_rt[timed]
+    effort, log_rt = np.nan_to_num(all_or_none(output.log_effort[timed])), data.mean_log_rt[timed]
     line = line_fit(effort, log_rt)
     return line.intercept + line.slope * effort - log_rt
 

@@ -1,4 +1,7 @@
-"""95% percentile intervals from resampling scenes."""
+"""95% percentile intervals from resampling scenes. Related scenes are drawn together.
+
+`groups` always holds a number for each scene, as `caromlab.agents.data.folds.scene_groups` gives.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from caromlab.agents.scoring.moments import Moments, moments
+from caromlab.agents.scoring.moments import Moments, moments, point_weights
 from caromlab.envs.arrays import Floats, Ints
 
 RESAMPLES = 2000
-MIN_SCENES = 5
+MIN_GROUPS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,27 +55,32 @@ class Statistic(NamedTuple):
     def value(self) -> float:
         return float(self.formula(moments(self.x, self.y, self.weights)))
 
-    def estimate(self) -> Estimate:
-        draws = scene_draws(int(self.scene.max()) + 1)
-        resampled = moments(self.x, self.y, self.weights, (self.scene, draws))
+    def estimate(self, groups: Ints) -> Estimate:
+        """There is no interval if the points that count come from too few groups."""
+        group = groups[self.scene]
+        counts = point_weights(self.x, self.y, self.weights) > 0
+        if len(np.unique(group[counts])) < MIN_GROUPS:
+            return Estimate(self.value(), np.full(RESAMPLES, np.nan))
+        resampled = moments(self.x, self.y, self.weights, (group, group_draws(groups.max() + 1)))
         return Estimate(self.value(), self.formula(resampled))
 
 
-def mean_estimate(values: ArrayLike) -> Estimate:
+def mean_estimate(values: ArrayLike, groups: Ints) -> Estimate:
     """The mean of one value for each scene. NaN marks a scene that does not count."""
     x = np.asarray(values, dtype=float)
-    return Statistic(Moments.mean, x, x, np.arange(len(x))).estimate()
+    return Statistic(Moments.mean, x, x, np.arange(len(x))).estimate(groups)
 
 
-def r_estimate(x: Floats, y: Floats) -> Estimate:
+def r_estimate(x: Floats, y: Floats, groups: Ints) -> Estimate:
     """The correlation of two arrays that have a value, or a row of values, for each scene."""
-    return Statistic(Moments.r, x, y, np.repeat(np.arange(len(x)), x.size // len(x))).estimate()
+    scene = np.repeat(np.arange(len(x)), x.size // len(x))
+    return Statistic(Moments.r, x, y, scene).estimate(groups)
 
 
 @lru_cache(maxsize=4)
-def scene_draws(n_scenes: int) -> Floats:
-    """How often each resample draws each scene. Too few scenes give no interval."""
-    if n_scenes < MIN_SCENES:
-        return np.zeros((RESAMPLES, n_scenes))
+def group_draws(n_groups: int) -> Floats:
+    """How often each resample draws each group. Too few groups give no interval."""
+    if n_groups < MIN_GROUPS:
+        return np.zeros((RESAMPLES, n_groups))
     rng = np.random.default_rng(0)
-    return rng.multinomial(n_scenes, np.full(n_scenes, 1 / n_scenes), RESAMPLES).astype(float)
+    return rng.multinomial(n_groups, np.full(n_groups, 1 / n_groups), RESAMPLES).astype(float)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset, count_actions
-from caromlab.agents.scoring.scores import score
+from caromlab.agents.scoring.scores import score_people
 
 SPLITS = 100
 
@@ -58,7 +58,7 @@ def split_half(data: Dataset) -> dict[str, float]:
     with np.errstate(invalid="ignore"):  # A half may have no one on a scene.
         for _ in range(SPLITS):
             one, other = (_split_counts if data.actions is None else _split_people)(data, rng)
-            for name, value in score(one, other.shares, other.mean_log_rt).items():
+            for name, value in score_people(one, other).items():
                 if name in _LIMITS and math.isfinite(value):
                     values[name].append(value)
     if data.actions is None:

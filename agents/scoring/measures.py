@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from caromlab.agents.scoring.moments import moments
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.bumper.score import trial_score
 from caromlab.envs.bumper.table import GREEN, RED
 
@@ -44,6 +44,19 @@ def red_given_key(p: Floats) -> Floats:
     """The probability of red among those who hold a key; NaN where no one does."""
     with np.errstate(invalid="ignore"):
         return p[..., RED] / any_key(p)
+
+
+def predicted_red(belief: Floats) -> Floats:
+    """As `red_given_key`, for a model. One that holds no key has no preference, which is 0.5."""
+    return np.where(any_key(belief) == 0, 0.5, red_given_key(belief))
+
+
+def all_or_none(values: Floats, needed: Bools | bool = True) -> Floats:
+    """A model's values, or NaN throughout if it left out any that is needed.
+
+    A measure over the rest would reward the model for skipping the cases that it finds hard.
+    """
+    return values if np.isfinite(values).all(where=needed) else np.full(np.shape(values), np.nan)
 
 
 def deviations(p: Floats, shares: Floats) -> Floats:

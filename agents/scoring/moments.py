@@ -55,10 +55,8 @@ def moments(
 
     `resampling` gives each point's group and, as (resamples, groups), how often each is drawn.
     """
-    xs, ys = np.asarray(x, dtype=float).ravel(), np.asarray(y, dtype=float).ravel()
-    known = np.isfinite(xs) & np.isfinite(ys)
-    w = known * (1.0 if weights is None else np.ravel(weights))
-    xs, ys = np.where(known, xs, 0.0), np.where(known, ys, 0.0)
+    w = point_weights(x, y, weights)
+    xs, ys = np.where(w > 0, np.ravel(x), 0.0), np.where(w > 0, np.ravel(y), 0.0)
     wx, wy = w * xs, w * ys
     terms = (w, wx, wy, wx * xs, wy * ys, wx * ys)
     if resampling is None:
@@ -69,6 +67,12 @@ def moments(
     mean_x, mean_y, xx, yy, xy = sums[1:] / np.where(sums[0] > 0, sums[0], np.nan)
     var_x, var_y = _variance(xx, mean_x), _variance(yy, mean_y)
     return Moments(mean_x, mean_y, var_x, var_y, xy - mean_x * mean_y)
+
+
+def point_weights(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Floats:
+    """How much each point counts: not at all if x or y is undefined."""
+    known = np.isfinite(np.ravel(x)) & np.isfinite(np.ravel(y))
+    return np.where(known, 1.0 if weights is None else np.ravel(weights), 0.0)
 
 
 def _variance(mean_square: Floats, mean: Floats) -> Floats:

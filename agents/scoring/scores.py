@@ -1,15 +1,22 @@
-"""Score a model against people, by every measure of the data's task."""
+"""Score a model against people, by every measure of the data's task.
 
+The people's data alone decide which points a measure is taken over. A model can leave none out.
+"""
+
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.data.occlusion import hidden_rows, occluded_rows
 from caromlab.agents.scoring.bootstrap import Estimate, Statistic
 from caromlab.agents.scoring.measures import (
+    all_or_none,
     any_key,
     deviations,
+    predicted_red,
     red_given_key,
     scene_means,
     trial_scores,
@@ -28,7 +35,7 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "accuracy": Measure("accuracy"),
+    "p_correct": Measure("probability of the true hole"),
     "judgment_r": Measure("judgment r"),
     "judgment_rmse": Measure("judgment RMSE", higher_is_better=False),
     "rt_r": Measure("response-time r"),
@@ -48,44 +55,64 @@ MEASURES = {
 }
 
 
-def score(data: Dataset, belief: Floats, log_effort: Floats | None = None) -> dict[str, float]:
-    """Each measure, given the model's belief and log effort on each of the data's rows."""
-    return {name: s.value() for name, s in statistics(data, belief, log_effort).items()}
+def score(
+    data: Dataset, belief: Floats, log_effort: Floats | None = None, log_rt: Floats | None = None
+) -> dict[str, float]:
+    """Each measure, given the model's belief and log effort on each of the data's rows.
+
+    `log_rt` is the log response time that the model predicts. By default, a line in its log effort
+    is fitted to these data.
+    """
+    return {name: s.value() for name, s in _statistics(data, belief, log_effort, log_rt).items()}
 
 
 def estimate(
-    data: Dataset, belief: Floats, log_effort: Floats | None = None
+    data: Dataset, belief: Floats, log_effort: Floats | None = None, log_rt: Floats | None = None
 ) -> dict[str, Estimate]:
-    """As `score`, with intervals from resampling scenes."""
-    return {name: s.estimate() for name, s in statistics(data, belief, log_effort).items()}
+    """As `score`, with intervals from resampling groups of related scenes."""
+    found, groups = _statistics(data, belief, log_effort, log_rt), scene_groups(data)
+    return {name: statistic.estimate(groups) for name, statistic in found.items()}
 
 
-def statistics(
-    data: Dataset, belief: Floats, log_effort: Floats | None = None
+def score_people(data: Dataset, others: Dataset) -> dict[str, float]:
+    """As `score`, with other people as the model, on the rows where both have responses."""
+    found = _STATISTICS[data.task.name](data, others.shares, others.mean_log_rt, None)
+    return {name: statistic.value() for name, statistic in found.items()}
+
+
+def _statistics(
+    data: Dataset, belief: Floats, log_effort: Floats | None, log_rt: Floats | None
 ) -> dict[str, Statistic]:
     if np.shape(belief) != data.counts.shape:
         raise InputError(f"{data.name} needs beliefs as {data.counts.shape}, not {belief.shape}")
-    effort = np.full(len(belief), np.nan) if log_effort is None else log_effort
-    return _STATISTICS[data.task.name](data, belief, effort)
+    timed = np.isfinite(data.mean_log_rt)
+    effort = np.full(len(belief), np.nan) if log_effort is None else all_or_none(log_effort, timed)
+    log_rt = None if log_rt is None else all_or_none(log_rt, timed)
+    return _STATISTICS[data.task.name](data, all_or_none(belief), effort, log_rt)
 
 
-def _choice_statistics(data: Dataset, belief: Floats, log_effort: Floats) -> dict[str, Statistic]:
+def _choice_statistics(
+    data: Dataset, belief: Floats, log_effort: Floats, log_rt: Floats | None
+) -> dict[str, Statistic]:
     scene = data.scene_of_row
     correct = belief[scene, data.answers]
     judgments = belief, data.shares, np.repeat(scene, belief.shape[1])
+    error, predictor = (
+        (Moments.residual_rmse, log_effort) if log_rt is None else (Moments.rmse, log_rt)
+    )
     return {
-        "accuracy": Statistic(Moments.mean, correct, correct, scene),
+        "p_correct": Statistic(Moments.mean, correct, correct, scene),
         "judgment_r": Statistic(Moments.r, *judgments),
         "judgment_rmse": Statistic(Moments.rmse, *judgments),
         "rt_r": Statistic(Moments.r, log_effort, data.mean_log_rt, scene),
-        "rt_rmse": Statistic(Moments.residual_rmse, log_effort, data.mean_log_rt, scene),
+        "rt_rmse": Statistic(error, predictor, data.mean_log_rt, scene),
     }
 
 
-def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Statistic]:
+def _key_statistics(data: Dataset, belief: Floats, *_: Floats | None) -> dict[str, Statistic]:
     scene, tables = data.scene_of_row, np.arange(len(data.scenes))
     pressing = Statistic(Moments.r, any_key(belief), any_key(data.shares), scene)
-    choice = Statistic(Moments.r, red_given_key(belief), red_given_key(data.shares), scene)
+    choice = Statistic(Moments.r, predicted_red(belief), red_given_key(data.shares), scene)
     presses = any_key(data.counts.astype(float))
     deviation = deviations(belief, data.shares)
     by_table = scene_means(deviation, scene)
@@ -107,4 +134,7 @@ def _key_statistics(data: Dataset, belief: Floats, _: Floats) -> dict[str, Stati
     return found
 
 
-_STATISTICS = {"plinko": _choice_statistics, "bumper": _key_statistics}
+_STATISTICS: dict[str, Callable[..., dict[str, Statistic]]] = {
+    "plinko": _choice_statistics,
+    "bumper": _key_statistics,
+}

@@ -1,12 +1,20 @@
 """`caromlab report`."""
 
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from caromlab.services.cli.output import Json, print_json
 
+if TYPE_CHECKING:
+    from caromlab.services.reports.page import Block
 
-def report(*files: Path, out: Path | None = None, json: Json = False) -> None:
+
+def report(*files: Path, out: Path | None = None, json: Json = False) -> int:
     """Write an HTML report of data quality and model against person, and print its tables.
+
+    The exit code is 1 if a file is damaged or was left out.
 
     Parameters
     ----------
@@ -15,37 +23,47 @@ def report(*files: Path, out: Path | None = None, json: Json = False) -> None:
     out
         The page to write. By default it is named after a single recording, or report.html.
     """
-    from caromlab.agents.scoring.bootstrap import Estimate
     from caromlab.services.cli.tables import print_table
     from caromlab.services.records.report import write_report
     from caromlab.services.reports.page import Heading, Notice, Table
 
     single = len(files) == 1 and files[0].is_file()
     out = out or (Path(f"{files[0].with_suffix('')}.html") if single else Path("report.html"))
-    blocks = write_report(files, out)
+    blocks, errors = write_report(files, out)
     if json:
-        tables, section = [], ""
-        for block in blocks:
-            if isinstance(block, Heading):
-                section = block.text
-            elif isinstance(block, Table):
-                rows = [
-                    {
-                        name: {"value": c.value, "low": c.low, "high": c.high}
-                        if isinstance(c, Estimate)
-                        else c
-                        for name, c in zip(block.columns, row, strict=True)
-                    }
-                    for row in block.rows
-                ]
-                tables.append({"section": section, "rows": rows})
         notices = [block.text for block in blocks if isinstance(block, Notice)]
-        print_json({"report": str(out), "notices": notices, "tables": tables})
-        return
+        tables = list(_tables(blocks))
+        print_json({"report": str(out), "errors": errors, "notices": notices, "tables": tables})
+    else:
+        for block in blocks:
+            if isinstance(block, Table):
+                print_table(block._replace(caption=""))
+                print()
+            elif isinstance(block, Heading | Notice):
+                print(block.text)
+        print(f"Wrote {out}")
+    for line in errors:
+        print("caromlab:", *line.splitlines(), file=sys.stderr)
+    return 1 if errors else 0
+
+
+def _tables(blocks: Sequence["Block"]) -> Iterator[dict[str, Any]]:
+    """Each table as JSON holds it, with the heading that it stands under."""
+    from caromlab.agents.scoring.bootstrap import Estimate
+    from caromlab.services.reports.page import Heading, Table
+
+    section = ""
     for block in blocks:
-        if isinstance(block, Table):
-            print_table(block._replace(caption=""))
-            print()
-        elif isinstance(block, Heading | Notice):
-            print(block.text)
-    print(f"Wrote {out}")
+        if isinstance(block, Heading):
+            section = block.text
+        elif isinstance(block, Table):
+            rows = [
+                {
+                    name: {"value": c.value, "low": c.low, "high": c.high}
+                    if isinstance(c, Estimate)
+                    else c
+                    for name, c in zip(block.columns, row, strict=True)
+                }
+                for row in block.rows
+            ]
+            yield {"section": section, "rows": rows}

@@ -36,9 +36,10 @@ def write_leaderboard(result: Benchmark, path: Path) -> None:
     stamp = ", ".join(f"{name} {version}" for name, version in versions().items())
     seeds = ", ".join(map(str, result.seeds))
     method = (
-        f"Brackets are 95% intervals from {RESAMPLES:,} resamples of scenes. A dash is a figure "
-        "that is undefined, such as the correlation of a constant. Nothing is fitted here, so an "
-        "agent that was tuned on a study is flattered by it; caromlab compare cross-validates."
+        f"Brackets are 95% intervals from {RESAMPLES:,} resamples of groups of related scenes. A "
+        "dash is a figure that is undefined, such as the correlation of a constant, or one for "
+        "which the agent left out a scene. Nothing is fitted here, so an agent that was tuned on "
+        "a study is flattered by it; caromlab compare cross-validates."
     )
     blocks += [Heading("Method"), Text(f"{method} Seeds: {seeds}. Versions: {stamp}.")]
     write_page(path, "Leaderboard", blocks, f"How good, and how human: {', '.join(result.agents)}")

@@ -98,7 +98,7 @@ def likeness_table(standing: Standing) -> Table:
 def ceiling_table(standing: Standing) -> Table:
     keys = [key for key in headline(standing) if key in standing.ceilings]
     figures = {agent: entry.share_of_ceiling for agent, entry in standing.entries.items()}
-    caption = "Share of the noise ceiling: the figure over its ceiling, or a floor over its error."
+    caption = "The figure over its noise ceiling, or a floor over its error, kept from 0 to 1."
     return _table(figures, keys, caption)
 
 

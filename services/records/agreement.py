@@ -1,15 +1,18 @@
 """Set what the models said, live, against what the person then did."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
+from caromlab.agents.data.dataset import column_means
+from caromlab.agents.data.folds import group_scenes
 from caromlab.agents.scoring.bootstrap import Estimate, Statistic
+from caromlab.agents.scoring.measures import all_or_none, pearson
 from caromlab.agents.scoring.moments import Moments
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
 
 LEADS_S = np.array([2.0, 1.5, 1.0, 0.75, 0.5, 0.25, 0.1, 0.0])
@@ -17,16 +20,20 @@ LEADS_S = np.array([2.0, 1.5, 1.0, 0.75, 0.5, 0.25, 0.1, 0.0])
 
 
 class Comparison(NamedTuple):
-    """One model on one trial. A belief is NaN where the model had not yet spoken."""
+    """One model on one trial. Where the model had not yet spoken, it is scored as guessing."""
 
     trial: TrialRecord
     belief: Floats
     """At each of the person's decisions, as (decisions, actions)."""
     taken: Ints
+    silent: Bools
+    """The decisions before which it had said nothing."""
     log_effort: float
     hits: Floats
     """As (responses, leads): whether its favourite was the key that came. NaN is before the
     onset, or before the response that went before."""
+    group: int = 0
+    """Trials on related scenes share a number, once `with_groups` has given them one."""
 
 
 def compare_trials(
@@ -40,20 +47,47 @@ def compare_trials(
     }
 
 
+def with_groups(models: Mapping[str, Sequence[Comparison]]) -> dict[str, list[Comparison]]:
+    """Number the groups of related scenes, over all models' trials of one task."""
+    trials = {id(c.trial): c.trial for comparisons in models.values() for c in comparisons}
+    task = next(trial.task for trial in trials.values() if trial.task)
+    numbers = group_scenes(task.name, [trial.scene for trial in trials.values()])
+    group = dict(zip(trials, numbers.tolist(), strict=True))
+    return {
+        name: [c._replace(group=group[id(c.trial)]) for c in comparisons]
+        for name, comparisons in models.items()
+    }
+
+
 def pooled(values: Sequence[Floats], comparisons: Sequence[Comparison]) -> Estimate:
-    """The mean of each comparison's values that are not NaN, with scenes resampled."""
-    _, scenes = np.unique([c.trial.name for c in comparisons], return_inverse=True)
-    # A NaN for each trial keeps every scene among those that are resampled, so that pairs hold.
-    flat = np.concatenate([np.append(part, math.nan) for part in values])
-    scene = np.repeat(scenes, [len(part) + 1 for part in values])
-    return Statistic(Moments.mean, flat, flat, scene).estimate()
+    """The mean of each comparison's values that are not NaN, with related scenes resampled."""
+    _, groups = np.unique([c.group for c in comparisons], return_inverse=True)
+    flat = np.concatenate(values)
+    trial = np.repeat(np.arange(len(values)), [len(part) for part in values])
+    return Statistic(Moments.mean, flat, flat, trial).estimate(groups)
+
+
+def efforts_and_log_rts(comparisons: Sequence[Comparison]) -> tuple[Floats, Floats]:
+    """Each scene's mean log effort, and its mean log response time in seconds."""
+    scenes: dict[tuple[str, int], list[tuple[float, float]]] = {}
+    for c in comparisons:
+        if c.trial.rt_s > 0:
+            point = c.log_effort, math.log(c.trial.rt_s)
+            scenes.setdefault((c.trial.name, c.group), []).append(point)
+    effort, log_rt = np.reshape([column_means(np.array(s)) for s in scenes.values()], (-1, 2)).T
+    return effort, log_rt
+
+
+def response_time_r(comparisons: Sequence[Comparison]) -> float:
+    """As the measure `rt_r`: by scene, and undefined if a scene has no effort."""
+    effort, log_rt = efforts_and_log_rts(comparisons)
+    return pearson(all_or_none(effort), log_rt)
 
 
 def is_favourite(belief: Floats, taken: Ints) -> Floats:
     """1 where the action taken had the highest probability. Ties share the point."""
     best = np.isclose(belief, belief.max(axis=-1, keepdims=True), rtol=1e-9, atol=0)
-    with np.errstate(invalid="ignore"):
-        share: Floats = best[np.arange(len(belief)), taken] / best.sum(axis=-1)
+    share: Floats = best[np.arange(len(belief)), taken] / best.sum(axis=-1)
     return share
 
 
@@ -62,7 +96,7 @@ def _compare(trial: TrialRecord, said: pl.DataFrame) -> Comparison:
     assert trial.preset is not None
     actions, responses = trial.task.actions, trial.preset.responses
     beliefs = said.select(f"p_{action}" for action in actions).fill_null(0.0).to_numpy()
-    beliefs = np.vstack([beliefs, np.full(len(actions), math.nan)])
+    beliefs = _probabilities(np.vstack([beliefs, np.zeros(len(actions))]))
 
     def newest(times_s: Floats) -> Ints:
         return np.searchsorted(said["trial_time_s"].to_numpy(), times_s, side="right") - 1
@@ -73,17 +107,25 @@ def _compare(trial: TrialRecord, said: pl.DataFrame) -> Comparison:
     hits = []
     for time_s, since_s, action in _responses(trial):
         belief = beliefs[newest(time_s - LEADS_S)][:, [actions.index(a) for a in responses]]
-        # A model that has said nothing can only guess.
-        hit = is_favourite(np.nan_to_num(belief), np.full(len(belief), responses.index(action)))
+        hit = is_favourite(belief, np.full(len(belief), responses.index(action)))
         hits.append(np.where(time_s - LEADS_S >= since_s, hit, math.nan))
     last = int(newest(asked_s)[-1])
     return Comparison(
         trial,
         beliefs[newest(asked_s)][shown],
         trial.actions[shown],
+        newest(asked_s)[shown] < 0,
         said["log_effort"][last] if last >= 0 else math.nan,
         np.array(hits).reshape(-1, len(LEADS_S)),
     )
+
+
+def _probabilities(beliefs: Floats) -> Floats:
+    """Each row sums to 1. One that says nothing usable is even."""
+    usable = (np.isfinite(beliefs) & (beliefs >= 0)).all(axis=1, keepdims=True)
+    weights = np.where(usable & beliefs.any(axis=1, keepdims=True), beliefs, 1.0)
+    probabilities: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return probabilities
 
 
 def _rt_s(trial: TrialRecord) -> float:

@@ -2,38 +2,66 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from caromlab.agents.data.dataset import listing
 from caromlab.agents.scoring.bootstrap import Estimate
-from caromlab.agents.scoring.measures import pearson
 from caromlab.envs.arrays import Floats
-from caromlab.services.records.agreement import LEADS_S, Comparison, is_favourite, pooled
+from caromlab.services.records.agreement import (
+    LEADS_S,
+    Comparison,
+    efforts_and_log_rts,
+    is_favourite,
+    pooled,
+    response_time_r,
+    with_groups,
+)
+from caromlab.services.records.model_identity import Identity, differences, identity_at
 from caromlab.services.records.summary import Summary
 from caromlab.services.reports.page import Block, Chart, Heading, Notice, Table, Text
 from caromlab.services.reports.style import MODELS, NONE, PEOPLE, new_figure, to_svg
 
 Models = dict[str, list[Comparison]]
+Curve = list[tuple[int, Estimate]]
+"""At each of `LEADS_S`: how many responses reach that far back, and the agreement with them."""
 
 _LEAST_PROBABILITY = 1e-3
 _BINS = 10
 _FEW_TRIALS = 20
+_TABLE_LEADS_S = (1.0, 0.5, 0.25, 0.1)
+_COLUMNS = (
+    *("Model", "Trials", "Silent (%)", "Agreement", "Probability given", "Log loss"),
+    "Response-time r",
+)
+
+
+@dataclass
+class _Model:
+    """One model's trials, from all the recordings that it ran in."""
+
+    comparisons: list[Comparison] = field(default_factory=list)
+    files: dict[str, None] = field(default_factory=dict)
+    reads_gaze: bool = False
 
 
 def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
     """For recordings of one task."""
-    models: Models = {}
-    for summary in summaries:
-        for name, comparisons in summary.comparisons.items():
-            if comparisons:
-                models.setdefault(name, []).extend(comparisons)
     yield Heading(f"Model against person: {title}")
-    if not models:
+    found: dict[str, _Model] = {}
+    for name, each in _collect(summaries).items():
+        for number, model in enumerate(each.values(), 1):
+            found[f"{name} #{number}" if len(each) > 1 else name] = model
+        if len(each) > 1:
+            yield _namesakes(name, each)
+    if not found:
         yield Text("No model predicted a trial that counts.")
         return
-    if (trials := max(map(len, models.values()))) < _FEW_TRIALS:
-        yield Notice(f"With only {trials} trials, these figures say little.")
+    models = with_groups({name: model.comparisons for name, model in found.items()})
+    if few := [name for name, trials in models.items() if len(trials) < _FEW_TRIALS]:
+        yield Notice(f"With under {_FEW_TRIALS} trials, the figures of {listing(few)} say little.")
     yield _agreement(models)
     yield Chart(
         _agreement_figure(models),
@@ -41,11 +69,36 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
         + (
             "the share of trials with the correct key down (solid) and the wrong one (dashed)."
             if _is_held(models)
-            else "each trial's response time against the thinking that a model spent on it."
+            else "each scene's response time against the thinking that a model spent on it."
         ),
     )
-    readers = {m["model"] for summary in summaries for m in summary.models if m["reads_gaze"]}
-    yield from _before_the_response(title, models, [name for name in models if name in readers])
+    readers = [name for name, model in found.items() if model.reads_gaze]
+    yield from _before_the_response(title, models, readers)
+
+
+def _collect(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Model]]:
+    """For each name, the models that went by it."""
+    named: dict[str, dict[Identity, _Model]] = {}
+    for summary in summaries:
+        for figures in summary.models:
+            name = figures["model"]
+            for comparison in summary.comparisons[name]:
+                identity = identity_at(summary.model_starts, name, comparison.trial.end_t)
+                model = named.setdefault(name, {}).setdefault(identity, _Model())
+                model.comparisons.append(comparison)
+                model.files[summary.path.name] = None
+                model.reads_gaze |= bool(figures["reads_gaze"])
+    return named
+
+
+def _namesakes(name: str, models: dict[Identity, _Model]) -> Notice:
+    parts = (
+        f"#{number} has {settings} ({listing(list(model.files))})"
+        for number, (settings, model) in enumerate(
+            zip(differences(list(models)), models.values(), strict=True), 1
+        )
+    )
+    return Notice(f"Different models are named {name}, and are kept apart: {'; '.join(parts)}.")
 
 
 def _is_held(models: Models) -> bool:
@@ -60,27 +113,23 @@ def _agreement(models: Models) -> Table:
         rows.append(
             (
                 name,
-                sum(bool(np.isfinite(p).any()) for p in given),
+                len(trials),
+                100 * float(np.concatenate([c.silent for c in trials]).mean()),
                 pooled([is_favourite(c.belief, c.taken) for c in trials], trials),
                 pooled(given, trials),
                 pooled([-np.log(np.maximum(p, _LEAST_PROBABILITY)) for p in given], trials),
-                pearson(*_effort_and_log_rt(trials)),
+                response_time_r(trials),
             )
         )
-    columns = ("Model", "Trials", "Agreement", "Probability given", "Log loss", "Response-time r")
-    width = len(columns) - _is_held(models)
+    width = len(_COLUMNS) - _is_held(models)
     return Table(
-        columns[:width],
+        _COLUMNS[:width],
         [row[:width] for row in rows],
-        "Over the person's decisions, from the predictions that were complete before each."
-        " Agreement is how often the model's most likely action was theirs. Brackets hold 95%"
-        " intervals from resampling scenes.",
+        "Over all the person's decisions, from the predictions that were complete before each."
+        " A model that was still silent is scored as guessing. Agreement is how often its most"
+        " likely action was theirs. Brackets hold 95% intervals from resampling groups of related"
+        " scenes.",
     )
-
-
-def _effort_and_log_rt(trials: list[Comparison]) -> tuple[Floats, Floats]:
-    rt_s = np.array([c.trial.rt_s for c in trials])
-    return np.array([c.log_effort for c in trials]), np.log(np.where(rt_s > 0, rt_s, np.nan))
 
 
 def _agreement_figure(models: Models) -> str:
@@ -89,21 +138,18 @@ def _agreement_figure(models: Models) -> str:
     left.plot([0, 1], [0, 1], color=NONE, linewidth=0.7)
     left.set(xlabel="The model's probability of an action", ylabel="Share of times it was taken")
     for (name, trials), colour in zip(models.items(), itertools.cycle(MODELS)):
-        belief = np.concatenate([c.belief for c in trials])
-        known = np.isfinite(belief)
-        taken = np.concatenate([_taken(c) for c in trials])[known]
-        bins = np.minimum(belief[known] * _BINS / 2, _BINS / 2 - 1).astype(int)
-        left.plot(
-            _means(belief[known], bins), _means(taken, bins), "o-", color=colour, label=name, ms=3
-        )
+        belief = np.concatenate([c.belief for c in trials]).ravel()
+        taken = np.concatenate([_taken(c) for c in trials]).ravel()
+        bins = np.minimum(belief * _BINS / 2, _BINS / 2 - 1).astype(int)
+        left.plot(_means(belief, bins), _means(taken, bins), "o-", color=colour, label=name, ms=3)
         if _is_held(models):
             _time_course(right, trials, [c.belief for c in trials], colour)
         else:
-            effort, log_rt = _effort_and_log_rt(trials)
+            effort, log_rt = efforts_and_log_rts(trials)
             right.scatter(effort, np.exp(log_rt), s=10, color=colour, alpha=0.6, linewidths=0)
             right.set(xlabel="The model's log effort", ylabel="Response time (s)", ylim=(0, None))
     if _is_held(models):
-        trials = max(models.values(), key=len)
+        trials = list({id(c.trial): c for each in models.values() for c in each}.values())
         _time_course(right, trials, [_taken(c) for c in trials], PEOPLE, "person")
     figure.legend(loc="outside upper center", ncols=5)
     return to_svg(figure)
@@ -128,58 +174,55 @@ def _time_course(
     pairs = [(c, p[(progress * len(p)).astype(int)]) for c, p in zip(trials, shares, strict=True)]
     correct = np.concatenate([p[:, c.trial.episode.answer] for c, p in pairs])
     wrong = np.concatenate([1 - p[:, 0] for _, p in pairs]) - correct
-    known = np.isfinite(correct)
-    bins = np.tile(steps, len(pairs))[known]
-    at = 100 * progress[np.unique(bins)]
-    axes.plot(at, _means(correct[known], bins), color=colour, label=label)
-    axes.plot(at, _means(wrong[known], bins), "--", color=colour)
+    bins, at = np.tile(steps, len(pairs)), 100 * progress
+    axes.plot(at, _means(correct, bins), color=colour, label=label)
+    axes.plot(at, _means(wrong, bins), "--", color=colour)
     axes.set(xlabel="Time through the trial (%)", ylabel="Key down", ylim=(0, 1.02))
 
 
 def _before_the_response(title: str, models: Models, readers: list[str]) -> Iterator[Block]:
-    counts = np.isfinite(np.concatenate([c.hits for c in max(models.values(), key=len)])).sum(
-        axis=0
-    )
-    leads = np.flatnonzero(counts)
-    if not len(leads):
+    curves = {name: _curve(trials) for name, trials in models.items()}
+    if not any(count for curve in curves.values() for count, _ in curve):
         return
-    curves = {
-        name: [pooled([c.hits[:, lead] for c in trials], trials) for lead in leads]
-        for name, trials in models.items()
-    }
-    yield Heading(f"Accuracy before the response: {title}")
+    yield Heading(f"Agreement before the response: {title}")
     yield Chart(
-        _lead_figure(curves, LEADS_S[leads], 2 if _is_held(models) else 3),
+        _lead_figure(curves, 2 if _is_held(models) else 3),
         "How often a model's favourite key was the next to go down, with 95% intervals. The grey"
         " line is chance. Fewer responses reach far back, so the points differ in their trials.",
     )
-    columns = dict(curves)
     for reader, rival in itertools.product(readers, (m for m in models if m not in readers)):
-        if [id(c.trial) for c in models[reader]] == [id(c.trial) for c in models[rival]]:
-            gains = zip(curves[reader], curves[rival], strict=True)
-            columns[f"{reader} minus {rival}"] = [ours - theirs for ours, theirs in gains]
-    shown = [lead for lead in range(len(leads)) if LEADS_S[leads[lead]] in (1.0, 0.5, 0.25, 0.1)]
+        theirs = {id(c.trial): c.hits for c in models[rival]}
+        shared = [c for c in models[reader] if id(c.trial) in theirs]
+        if gains := [c._replace(hits=c.hits - theirs[id(c.trial)]) for c in shared]:
+            curves[f"{reader} minus {rival}"] = _curve(gains)
     yield Table(
-        (
-            "Model",
-            *(f"{LEADS_S[leads[i]]:g} s before (n = {counts[leads[i]]})" for i in shown),
-        ),
-        [(name, *(estimates[i] for i in shown)) for name, estimates in columns.items()],
-        "n counts the responses. Differences are paired.",
+        ("Model", "Time before", "Responses", "Agreement"),
+        [
+            (name, f"{lead_s:g} s", count, agreement)
+            for name, curve in curves.items()
+            for lead_s, (count, agreement) in zip(LEADS_S, curve, strict=True)
+            if count and lead_s in _TABLE_LEADS_S
+        ],
+        "Differences are paired, over the trials that both models ran in.",
     )
     if readers:
         yield Text(f"{', '.join(readers)} reads gaze. It is not yet validated on people.")
 
 
-def _lead_figure(curves: dict[str, list[Estimate]], leads_s: Floats, keys: int) -> str:
+def _curve(trials: list[Comparison]) -> Curve:
+    by_lead = ([c.hits[:, lead] for c in trials] for lead in range(len(LEADS_S)))
+    return [(int(np.isfinite(np.concatenate(h)).sum()), pooled(h, trials)) for h in by_lead]
+
+
+def _lead_figure(curves: dict[str, Curve], keys: int) -> str:
     figure = new_figure(height_in=2.8)
     axes = figure.subplots()
     axes.axhline(1 / keys, color=NONE, linewidth=0.7)
     for (name, curve), colour in zip(curves.items(), itertools.cycle(MODELS)):
-        value, low, high = np.array([(e.value, e.low, e.high) for e in curve]).T
-        axes.plot(leads_s, value, "o-", color=colour, label=name, ms=3)
-        axes.fill_between(leads_s, low, high, color=colour, alpha=0.12, linewidth=0)
-    axes.set(xlabel="Time before the key went down (s)", ylabel="Accuracy", ylim=(0, 1.03))
+        value, low, high = np.array([(e.value, e.low, e.high) for _, e in curve]).T
+        axes.plot(LEADS_S, value, "o-", color=colour, label=name, ms=3)
+        axes.fill_between(LEADS_S, low, high, color=colour, alpha=0.12, linewidth=0)
+    axes.set(xlabel="Time before the key went down (s)", ylabel="Agreement", ylim=(0, 1.03))
     axes.invert_xaxis()
     figure.legend(loc="outside upper center", ncols=5)
     return to_svg(figure)

@@ -2,27 +2,31 @@
 
 import math
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import polars as pl
+from matplotlib.axes import Axes
 
 from caromlab.services.records.summary import Summary
 from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Table, Text
 from caromlab.services.reports.style import MODELS, RED, new_figure, to_svg
 from caromlab.streaming.messages.gaze import SetupResult
 
+Panel = Callable[[Axes, pl.DataFrame], None]
+
 
 def overview(summaries: Sequence[Summary]) -> Table:
     return Table(
         (
-            *("Recording", "Participant", "Gaze", "Trials", "Correct (%)", "Mean score"),
-            "Median RT (s)",
+            *("Recording", "Participant", "Status", "Gaze", "Trials", "Correct (%)"),
+            *("Mean score", "Median RT (s)"),
             *("No eye (%)", "Samples missing", "Frames dropped (%)", "Messages lost"),
         ),
         [_overview_row(summary) for summary in summaries],
         "Trials that count: finished, not done again, and not practice. “No eye” is gaze that"
-        " arrived without a position, as in a blink. Missing samples never arrived.",
+        " arrived without a position, as in a blink. Missing samples never arrived. A dash stands"
+        " for what was not measured.",
     )
 
 
@@ -30,7 +34,7 @@ def quality_section(summaries: Sequence[Summary]) -> Iterator[Block]:
     yield Heading("Data quality")
     yield overview(summaries)
     for summary in summaries:
-        for problem in summary.audit.problems:
+        for problem in [*summary.crashes, *summary.audit.problems]:
             yield Notice(f"{summary.path.name}: {problem}")
     if len(summaries) == 1:
         yield from _one_session(summaries[0])
@@ -44,13 +48,14 @@ def _overview_row(summary: Summary) -> tuple[object, ...]:
     return (
         summary.path.name,
         session.participant,
+        summary.status,
         session.gaze_kind,
         len(trials),
         _percent(trials["correct"].sum(), len(trials)),
         trials["score"].drop_nans().mean(),
         trials["rt_s"].drop_nans().median(),
         _percent(trials["gaze_no_eye"].sum(), trials["gaze_expected"].sum()),
-        int(trials["gaze_missing"].sum()),
+        int(trials["gaze_missing"].sum()) if trials["gaze_expected"].sum() else None,
         _percent(dropped, float(dropped) + float(shown)),
         summary.audit.lost,
     )
@@ -62,9 +67,9 @@ def _percent(part: Any, whole: Any) -> float | None:
 
 def _one_session(summary: Summary) -> Iterator[Block]:
     trials = summary.trials
-    if len(trials):
+    if panels := [draw for column, draw in _PANELS.items() if trials[column].sum()]:
         caption = "Every presentation, in order. Shaded ones do not count."
-        yield Chart(_by_trial(trials), caption)
+        yield Chart(_by_trial(trials, panels), caption)
     odd = trials.filter((pl.col("flags") != "") | (pl.col("status") != "finished"))
     if len(odd):
         rows = odd.select("trial", "scene", "status", "flags").rows()
@@ -123,23 +128,35 @@ def _speed(summary: Summary) -> Table:
     )
 
 
-def _by_trial(trials: pl.DataFrame) -> str:
-    figure = new_figure(height_in=3.2)
-    gaze, frames = figure.subplots(2, sharex=True, height_ratios=(3, 2))
+def _by_trial(trials: pl.DataFrame, panels: Sequence[Panel]) -> str:
+    figure = new_figure(height_in=0.6 + 1.3 * len(panels))
+    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
+    for axes, draw in zip(column, panels, strict=True):
+        draw(axes, trials)
+        axes.locator_params(integer=True)
+        for left_out in trials.filter(~pl.col("counted"))["trial"]:
+            axes.axvspan(left_out - 0.5, left_out + 0.5, color="#eeeeee", linewidth=0, zorder=0)
+    column[-1].set_xlabel("Trial")
+    return to_svg(figure)
+
+
+def _gaze_panel(axes: Axes, trials: pl.DataFrame) -> None:
     number = trials["trial"].to_numpy()
     no_eye, missing = (
         (100 * trials[name] / trials["gaze_expected"]).fill_null(0).fill_nan(0).to_numpy()
         for name in ("gaze_no_eye", "gaze_missing")
     )
-    gaze.bar(number, no_eye, color=MODELS[0], label="no eye (blinks)")
-    gaze.bar(number, missing, bottom=no_eye, color=RED, label="never arrived (link loss)")
-    gaze.set(ylabel="Gaze samples (%)", ylim=(0, max(10, 1.05 * (no_eye + missing).max())))
-    figure.legend(loc="outside upper right", ncols=2)
+    axes.bar(number, no_eye, color=MODELS[0], label="no eye (blinks)")
+    axes.bar(number, missing, bottom=no_eye, color=RED, label="never arrived (link loss)")
+    axes.set(ylabel="Gaze samples (%)", ylim=(0, max(10, 1.05 * (no_eye + missing).max())))
+    axes.figure.legend(loc="outside upper right", ncols=2)
+
+
+def _frame_panel(axes: Axes, trials: pl.DataFrame) -> None:
     dropped = trials["dropped_frames"].fill_null(0).to_numpy()
-    frames.bar(number, dropped, color=MODELS[1])
-    frames.set(xlabel="Trial", ylabel="Frames dropped", ylim=(0, max(3, 1.05 * dropped.max())))
-    frames.locator_params(integer=True)
-    for left_out in trials.filter(~pl.col("counted"))["trial"]:
-        for axes in (gaze, frames):
-            axes.axvspan(left_out - 0.5, left_out + 0.5, color="#eeeeee", linewidth=0, zorder=0)
-    return to_svg(figure)
+    axes.bar(trials["trial"].to_numpy(), dropped, color=MODELS[1])
+    axes.set(ylabel="Frames dropped", ylim=(0, max(3, 1.05 * dropped.max())))
+
+
+_PANELS: dict[str, Panel] = {"gaze_expected": _gaze_panel, "frames": _frame_panel}
+"""Each is drawn only if its column shows that there was something to measure."""

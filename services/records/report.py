@@ -1,52 +1,94 @@
 """The report of one session or many: data quality, and model against person."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from caromlab.envs.errors import InputError
+from caromlab.services.errors import EXPECTED_ERRORS
 from caromlab.services.recorded_data import recording_files
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.quality_section import quality_section
+from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.summary import Summary, summarise
 from caromlab.services.reports.page import Block, Notice, write_page
 from caromlab.services.reports.style import paper_style
 from caromlab.services.tasks.preset import get_preset
 
 
-def write_report(
-    paths: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]
-) -> list[Block]:
-    """Write one self-contained page for recordings, or folders of them, and give its blocks."""
+class Report(NamedTuple):
+    blocks: list[Block]
+    """All that the page shows."""
+    errors: list[str]
+    """A line for each file that is damaged or was left out."""
+
+
+def write_report(paths: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Report:
+    """Write one self-contained page for recordings, or folders of them.
+
+    A file that cannot be used is named on the page and in `errors`, and the rest are reported.
+    """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html")
-    summaries: dict[str, Summary] = {}
-    for summary in map(summarise, recording_files([Path(path) for path in paths])):
-        if summaries.setdefault(summary.id, summary) is not summary:
-            raise InputError(f"{summary.path}: is the same session as {summaries[summary.id].path}")
-    if not summaries:
-        raise InputError("name at least one recording")
-    sessions = list(summaries.values())
+    sessions, left_out = _summarise_all([Path(path) for path in paths])
+    if not sessions:
+        raise InputError("; ".join(left_out) or "name at least one recording")
     groups: dict[str, list[Summary]] = {}
     for summary in sessions:
-        if summary.session.task:
-            groups.setdefault(_group(summary), []).append(summary)
+        for title, part in _by_group(summary):
+            groups.setdefault(title, []).append(part)
     with paper_style():
-        blocks = [*_marks(sessions), *quality_section(sessions)]
+        blocks: list[Block] = [Notice(f"Left out: {line}") for line in left_out]
+        blocks += [*_marks(sessions), *quality_section(sessions)]
         for title, group in groups.items():
             blocks += model_section(title, group)
     subtitle = sessions[0].path.name if len(sessions) == 1 else f"{len(sessions)} recordings"
     write_page(out, "Session report", blocks, subtitle)
-    return blocks
+    damaged = [f"{s.path}: is damaged; run caromlab verify" for s in sessions if s.audit.damage]
+    return Report(blocks, left_out + damaged)
 
 
-def _group(summary: Summary) -> str:
+def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
+    """Each session once, and a line for each file or folder that gives none."""
+    files: list[Path] = []
+    left_out = []
+    for path in paths:
+        try:
+            files += recording_files([path])
+        except InputError as error:
+            left_out.append(str(error))
+    summaries: dict[str, Summary] = {}
+    for file in files:
+        try:
+            summary = summarise(file)
+        except Exception as error:  # Damage can show as any error, and must cost only this file.
+            cause = str(error) if isinstance(error, EXPECTED_ERRORS) else repr(error)
+            left_out.append(f"{file}: {cause.removeprefix(f'{file}: ')}")
+            continue
+        if (first := summaries.setdefault(summary.id, summary)) is not summary:
+            left_out.append(f"{file}: is the same session as {first.path}")
+    return list(summaries.values()), left_out
+
+
+def _by_group(summary: Summary) -> Iterator[tuple[str, Summary]]:
     """What is simulated is never pooled with what is real, nor one condition with another."""
     session = summary.session
-    assert session.task is not None
-    usual = ("", *list(get_preset(session.task.name).conditions)[:1])
-    conditions = sorted({trial.condition for trial in session.trials}.difference(usual))
-    title = ", ".join([session.task.name, *conditions])
+    if session.task is None:
+        return
+    conditions = {trial.condition for trial in session.counted or session.trials}
+    titles = {condition: _title(session, session.task.name, condition) for condition in conditions}
+    for title in sorted(set(titles.values())):
+        comparisons = {
+            name: [c for c in trials if titles[c.trial.condition] == title]
+            for name, trials in summary.comparisons.items()
+        }
+        yield title, summary._replace(comparisons=comparisons)
+
+
+def _title(session: SessionRecord, task: str, condition: str) -> str:
+    usual = ("", *list(get_preset(task).conditions)[:1])
+    title = task if condition in usual else f"{task}, {condition}"
     if session.simulated:
         return f"{title}, simulated participants"
     return title + ", simulated gaze" * session.gaze_simulated

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,10 +12,12 @@ import polars as pl
 from caromlab.agents.gaze_reader.notes import SCENE_ONLY
 from caromlab.services.records.agreement import Comparison, compare_trials
 from caromlab.services.records.gaze import read_track
+from caromlab.services.records.model_identity import Start, model_starts
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.tables import Tables
 from caromlab.services.records.verify import Audit, audit
 from caromlab.streaming.messages.gaze import ClockFit, SetupResult
+from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
 
 
@@ -27,10 +30,20 @@ class Summary(NamedTuple):
     models: list[dict[str, Any]]
     """How fast each model was, and how often it had no gaze to go by."""
     comparisons: dict[str, list[Comparison]]
+    model_starts: list[Start]
+    crashes: list[str]
+    """What crashed, as sentences."""
     setups: list[SetupResult]
     """The validations and drift checks that measured an error."""
     clock_residual_ms: float
     """That of the worst fit of the tracker's clock."""
+
+    @property
+    def status(self) -> str:
+        """How the session went, in a few words."""
+        if not self.audit.closed:
+            return "crashed or running"
+        return "had a crash" if self.crashes else "closed"
 
 
 def summarise(path: str | os.PathLike[str]) -> Summary:
@@ -48,9 +61,24 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             trials=tables.trials(audited.gaze_by_trial),
             models=_model_figures(predictions),
             comparisons=compare_trials(counted, predictions),
+            model_starts=model_starts(recording),
+            crashes=list(_crashes(recording, session)),
             setups=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
             clock_residual_ms=1000 * float(np.fmax.reduce(residuals_s, initial=math.nan)),
         )
+
+
+def _crashes(recording: Recording, session: SessionRecord) -> Iterator[str]:
+    *earlier, last = recording.runs
+    if not last.closed:
+        yield "The session crashed, or is still running."
+    if not all(run.closed for run in earlier):
+        yield "The session crashed, and was resumed."
+    stops = [note for note in recording.read(Note) if note.kind == "crash"]
+    if processes := dict.fromkeys(str(note.data.get("worker", note.sender)) for note in stops):
+        yield f"These processes crashed: {', '.join(processes)}."
+    if cut_off := [str(trial.number) for trial in session.trials if trial.cut_off]:
+        yield f"These trials were cut off: {', '.join(cut_off)}."
 
 
 def _model_figures(predictions: pl.DataFrame) -> list[dict[str, Any]]:

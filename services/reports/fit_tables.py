@@ -55,8 +55,11 @@ def describe_fit(fit: Fit, out: Path) -> Described:
         [key, *(f"{each[key]:.4g}" for each in [file.params, *fit.fold_params])]
         for key in file.fitted
     ]
+    who = "simulated people" if file.simulated else "people"
     people = (
-        f"{len(file.people)} of the people ({listing(file.people, 3)})" if file.people else "all"
+        f"{len(file.people)} of the {who} ({listing(file.people, 3)})"
+        if file.people
+        else f"all {who}"
     )
     caption = f"{file.agent}, fitted to {people} in {file.data}: {file.procedure}."
     if fit.at_limit:
@@ -120,7 +123,7 @@ def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Des
     ]
     caption = (
         f"{data.name}: held-out scenes of {folds.max() + 1} folds, with 95% intervals from "
-        "resampling scenes. For an error, the ceiling is a floor."
+        "resampling groups of related scenes. For an error, the ceiling is a floor."
     )
     fitted = [[model.name, model.procedure, ", ".join(model.unfitted)] for model in models]
     return document, [

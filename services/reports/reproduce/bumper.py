@@ -60,7 +60,8 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
     report.find(
         measured(_PRESSING, ours | baseline, ceilings) + measured(_CHOOSING, ours, ceilings),
         "The choice r is for red among those who hold a key; weighted, each step counts by their "
-        "number. The deviation is the distance in (red, green); by table, it is equation 6.",
+        "number. Where the model holds no key, it counts as even between red and green. The "
+        "deviation is the distance in (red, green); by table, it is equation 6.",
     )
     if "any_r_occluded" in ours["online"]:
         report.find(
@@ -165,7 +166,7 @@ def _deviation(
     rest = np.setdiff1d(ordinary, worst)
     typical = rest[np.argsort(np.abs(deviation[rest] - deviation.mean()))[:2]].tolist()
     report.section("Where model and people differ", "A table's deviation is that of equation 6.")
-    r = r_estimate(people, deviation)
+    r = r_estimate(people, deviation, scene_groups(data))
     report.find([Finding("deviation_score_r", "r of deviation with people's score", "online", r)])
     marked = {"average fit": typical, "hard, poor fit": worst, "qualitative": qualitative}
     report.plot(
@@ -194,8 +195,9 @@ def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence
     if doubtful := [data.scenes[i].name for i in tables if not is_qualitative(data.scenes[i])]:
         text = f"Designed so, though the ball can just touch either target: {listing(doubtful)}."
         report.blocks.append(Text(text))
+    groups = scene_groups(data.select_scenes(tables))
     people, model = (
-        mean_estimate(trial_scores(p, data.scene_of_row, data.answers)[list(tables)])
+        mean_estimate(trial_scores(p, data.scene_of_row, data.answers)[list(tables)], groups)
         for p in (data.shares, belief)
     )
     label = f"mean score, qualitative tables (n = {len(tables)})"

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from caromlab.agents.analysis.regression import Regression
 from caromlab.agents.analysis.trial_features import FEATURES, trial_features
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
 from caromlab.envs.arrays import Floats
 from caromlab.services.reports.page import Text
 from caromlab.services.reports.reproduce.bumper_figures import feature_scatters
@@ -32,7 +33,7 @@ def analyse_features(report: Report, data: Dataset, people: Floats, model: Float
     if len(people) < MIN_TABLES:
         report.cannot(f"The regressions on trial features need at least {MIN_TABLES} tables.")
         return
-    regression = Regression({_MODEL: model, **features}, people)
+    regression = Regression({_MODEL: model, **features}, people, scene_groups(data))
     report.find_across(
         "Predictor",
         _correlations(regression, "features", list(FEATURES), _TABLE_1),

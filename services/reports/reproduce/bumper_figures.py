@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from caromlab.agents.analysis.trial_features import FEATURES
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.scoring.clock import step_means
-from caromlab.agents.scoring.measures import any_key, pearson, red_given_key
+from caromlab.agents.scoring.measures import any_key, pearson, predicted_red, red_given_key
 from caromlab.agents.scoring.scores import LATE_S
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import POLL_S
@@ -23,11 +23,12 @@ _UNITS = {"duration": "s", "direction_deviation": "deg", "nearest_to_incorrect":
 
 def joint_histograms(data: Dataset, belief: Floats) -> Plot:
     figure = new_figure(height_in=3.3)
-    decisions = {"any key": any_key, "red, given a key": red_given_key}
+    decisions = {
+        "any key": (any_key(belief), any_key(data.shares)),
+        "red, given a key": (predicted_red(belief), red_given_key(data.shares)),
+    }
     # Rounding must not push a certainty past the last bin.
-    pairs = [
-        (np.minimum(of(belief), 1), np.minimum(of(data.shares), 1)) for of in decisions.values()
-    ]
+    pairs = [np.minimum(pair, 1) for pair in decisions.values()]
     counts = np.array([np.histogram2d(x, y, _BINS)[0] for x, y in pairs], dtype=int)
     norm = LogNorm(1, max(counts.max(), 10))
     axes = figure.subplots(1, 2)

@@ -7,8 +7,9 @@ import numpy as np
 
 from caromlab.agents.analysis.plinko_checks import FAST_LOG_EFFORT, extreme_count, rt_r_when_slow
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.predict import Predictions, predict
-from caromlab.agents.scoring.bootstrap import Estimate, Statistic, r_estimate
+from caromlab.agents.scoring.bootstrap import Estimate, Statistic, mean_estimate, r_estimate
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.moments import Moments
 from caromlab.agents.scoring.scores import MEASURES, estimate
@@ -70,20 +71,27 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
 
 def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
     beliefs = {name: model.belief for name, model in comparison.models.items()}
+    groups = scene_groups(data)
+    correct = {"people": data.shares[data.scene_of_row, data.answers]}
+    correct |= {name: model.action == data.answers for name, model in comparison.models.items()}
+    between = r_estimate(beliefs["sequential"], beliefs["uniform"], groups)
     report.section("Judgments", "Each hole of each world is one point.")
     extreme = f"predictions at 0 or 1, of {data.shares.size}"
     report.find(
         [
-            *measured(
-                ["accuracy"], {"people": estimate(data, data.shares), **comparison.scores}, {}
+            *(
+                Finding("accuracy", "accuracy", name, mean_estimate(each, groups))
+                for name, each in correct.items()
             ),
+            *measured(["p_correct"], comparison.scores, {}),
             *comparison.findings("judgment_r", "judgment_rmse"),
             *(
                 Finding("extreme_judgments", extreme, n, extreme_count(b))
                 for n, b in beliefs.items()
             ),
-            Finding("between_models_r", "r between models", "both", r_estimate(*beliefs.values())),
+            Finding("between_models_r", "r between models", "both", between),
         ],
+        "Accuracy is the share of answers that were right; the other measures are of beliefs. "
         "The paper gives r and RMSE only inside a figure, so those shown were computed by the "
         "authors' method from their published model outputs. A difference is sequential minus "
         "uniform, with a paired interval.",
@@ -102,11 +110,13 @@ def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> N
         report.cannot("These data have no response times.")
         return
     efforts = {name: model.log_effort for name, model in comparison.models.items()}
-    findings = list(comparison.findings("rt_r", "rt_rmse"))
+    findings, groups = list(comparison.findings("rt_r", "rt_rmse")), scene_groups(data)
     for term, formula in (("intercept", Moments.intercept), ("slope", Moments.slope)):
         for name, effort in efforts.items():
-            fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row).estimate()
-            findings.append(Finding(f"rt_{term}", f"{term} of the line", name, fitted))
+            fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row)
+            findings.append(
+                Finding(f"rt_{term}", f"{term} of the line", name, fitted.estimate(groups))
+            )
     slow = int(np.count_nonzero(efforts["sequential"] > FAST_LOG_EFFORT))
     r_slow = rt_r_when_slow(data, efforts["sequential"])
     report.find(

@@ -6,6 +6,7 @@ import numpy as np
 
 from caromlab.agents.analysis.plinko_checks import FAST_LOG_EFFORT
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.scoring.bootstrap import mean_estimate
 from caromlab.agents.scoring.measures import pearson, rmse
 from caromlab.agents.scoring.moments import moments
@@ -52,7 +53,7 @@ def gaze_distances(data: Dataset, distances_px: Mapping[str, Floats]) -> Plot:
     ax = figure.subplots()
     jitter = np.random.default_rng(0).uniform(-0.25, 0.1, len(data.scenes))
     for place, (colour, distances) in enumerate(zip(MODELS, distances_px.values(), strict=False)):
-        mean = mean_estimate(distances)
+        mean = mean_estimate(distances, scene_groups(data))
         panels.scatter(ax, place + jitter, distances, colour)
         ax.plot([place + 0.22] * 2, [mean.low, mean.high], color=PEOPLE)
         ax.plot(place + 0.22, mean.value, "o", color=PEOPLE, markersize=3.5)

@@ -14,6 +14,7 @@ from caromlab.agents.analysis.gaze_maps import (
     visual_features,
 )
 from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.plinko.trace import Trace
 from caromlab.agents.scoring.bootstrap import mean_estimate
 from caromlab.services.reports.page import Notice
@@ -82,7 +83,8 @@ def _distances(report: Report, data: Dataset, results: Mapping[str, GazeResult])
     if unseen := np.flatnonzero(np.isnan(distances_px[BASELINE])).tolist():
         names = listing(scene_names(data, unseen))
         report.blocks.append(Notice(f"Worlds left out for lack of gaze on the picture: {names}."))
-    means = {name: mean_estimate(distances) for name, distances in distances_px.items()}
+    groups = scene_groups(data)
+    means = {name: mean_estimate(distances, groups) for name, distances in distances_px.items()}
     report.find(
         [Finding("emd", "earth mover's distance", name, mean) for name, mean in means.items()]
         + [

@@ -13,9 +13,9 @@ from caromlab.services.reports.style import paper_style
 
 _GUIDE = (
     "Published values stand in columns that name their source; all others were computed in this "
-    "run. Brackets hold 95% intervals from resampling scenes, if there are five or more. The noise "
-    "ceiling is what a perfect model would score against this many people; for an error it is a "
-    "floor."
+    "run. Brackets hold 95% intervals from resampling groups of related scenes, if there are five "
+    "or more. The noise ceiling is what a perfect model would score against this many people; for "
+    "an error it is a floor."
 )
 
 

@@ -51,7 +51,7 @@ def test_the_regression_agrees_with_explicit_residuals():
     b += a
     y = a - 2 * b + noise
     features = {"a": a, "b": b, "unrelated": unrelated, "constant": np.ones(80)}
-    regression = Regression(features, y)
+    regression = Regression(features, y, np.arange(80))
 
     def left(values, *given):
         design = np.column_stack([np.ones(80), *given])

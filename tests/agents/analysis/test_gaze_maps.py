@@ -26,6 +26,14 @@ def with_gaze(worlds, points):
     return replace(data, gaze=Gaze(0 * scene, scene, 0.0 * scene, *np.concatenate(points).T))
 
 
+def test_a_map_that_predicts_no_gaze_is_as_far_off_as_an_even_one():
+    people = density_map(np.array([[200.0, 400]]))
+    empty, even = (blocks(np.full_like(people, level)) for level in (-1, 1))
+    assert earth_movers_distance(empty, blocks(people)) == pytest.approx(
+        earth_movers_distance(even, blocks(people))
+    )
+
+
 def test_a_map_is_the_cut_gaussian_with_row_0_at_the_top():
     points = np.array([[200.0, 400], [450, 30], [450, 30]])
     y, x = np.mgrid[500:-1:-1, :601]

@@ -41,13 +41,13 @@ def test_a_suites_scenes_change_only_with_its_version():
 
 
 def test_always_red_scores_the_same_as_no_key_and_is_unlike_people(with_people):
-    entry = with_people.standings["jtap2025-v1"].entries[f"{OUTSIDE}:constant"]
+    entry = with_people.standings["jtap2025-v2"].entries[f"{OUTSIDE}:constant"]
     assert entry.skill["score"].value == pytest.approx(20)
     assert entry.likeness["choice_r"].low < 0 < entry.likeness["choice_r"].high
 
 
 def test_swaps_are_undone_for_an_agent_that_knows_the_answer(with_people):
-    standing = with_people.standings["jtap2025-v1"]
+    standing = with_people.standings["jtap2025-v2"]
     assert 10 < standing.loaded.swapped.sum() < 40
     assert standing.entries["oracle"].skill["score"].value > 110
 
@@ -80,7 +80,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     page_file, results = save_benchmark(with_people, tmp_path)
     page = browser.new_page()
     page.goto(page_file.as_uri())
-    assert page.locator("h2").all_inner_texts() == ["plinko2022-v1", "jtap2025-v1", "Method"]
+    assert page.locator("h2").all_inner_texts() == ["plinko2022-v1", "jtap2025-v2", "Method"]
     assert f"{OUTSIDE}:constant" in page.locator("table").first.inner_text()
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
     assert len(widths) == 4
@@ -89,7 +89,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     document = json.loads(results.read_text())
     assert document["seeds"] == [0]
     assert "numba" in document["versions"]
-    assert len(document["suites"]["jtap2025-v1"]["agents"]["online"]["least_alike"]) == 4
+    assert len(document["suites"]["jtap2025-v2"]["agents"]["online"]["least_alike"]) == 4
 
 
 def test_agents_that_fail_are_reported_and_the_others_results_are_kept():

@@ -10,12 +10,16 @@ from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.compare import compare_agents
 from caromlab.agents.fitting.fit import fit_agent
+from caromlab.agents.fitting.fit_file import save_fit
+from caromlab.agents.fitting.plan import Output
 from caromlab.agents.fitting.problem import Problem
+from caromlab.agents.fitting.procedure import held_out
 from caromlab.agents.fitting.recovery import recover, simulate_people
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import builtin_agents, find_agent
 from caromlab.agents.scoring.measures import deviations
+from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import TASK_NAMES
 
@@ -70,6 +74,32 @@ def test_a_fold_learns_nothing_from_its_own_scenes_or_the_agents_values(people, 
     assert before.fold_params[1] != after.fold_params[1]
     own = predict(STAGED, people.task, people.scenes, settings=before.fold_params[0])
     np.testing.assert_allclose(before.held_out.belief[first], own.belief[first])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_each_fold_has_its_own_response_time_line(layout, sign):
+    effort, noise = np.random.default_rng(0).normal(size=(2, 60))
+    log_rt = 7 + sign * 0.4 * effort + 0.1 * noise
+    data = replace(layout("plinko", 60, 1), rt_ms=np.exp(log_rt)[None])
+    fold = scene_folds(data, 3)
+    by_split = {k: Output(data.shares, (1 + k) * effort + 9 * k) for k in range(3)}
+    found = score(data, *held_out(Problem("random", {}, data, None, fold, 0), by_split))
+    lines = np.array([np.polyfit(effort[fold != k], log_rt[fold != k], 1) for k in range(3)])
+    errors = lines[fold, 0] * effort + lines[fold, 1] - log_rt
+    assert found["rt_rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+    assert found["rt_r"] == pytest.approx(np.corrcoef(effort, log_rt)[0, 1], abs=0.01)
+
+
+def test_folds_that_choose_different_samples_keep_the_response_time_r(data):
+    fit = fit_agent("uniform", load_study("plinko2022"), {"bandwidth": 80}, folds=5)
+    assert len({fold["samples"] for fold in fit.fold_params}) > 1
+    assert fit.file.cross_validated["rt_r"] == pytest.approx(0.226, abs=0.04)  # The authors' r.
+    assert fit.file.simulated is False
+
+
+def test_a_fit_to_simulated_people_says_so_in_its_file(people, tmp_path):
+    save_fit(fit_agent(STAGED, people, hold=("shift",)).file, tmp_path / "fit.json")
+    assert json.loads((tmp_path / "fit.json").read_text())["simulated"] is True
 
 
 def test_what_is_set_or_held_stays(people):

@@ -15,6 +15,11 @@ def test_the_stored_example_stands_for_its_agent_and_settings_override_it():
     assert (recipe.name, recipe.params.lag_s, recipe.params.beta) == ("online", 0.953647, 2.0)
 
 
+def test_only_version_2_says_whether_the_people_were_simulated():
+    assert load_fit(STORED).simulated is None
+    assert load_fit(STORED.with_name("fit-v2.json")).simulated is True
+
+
 def test_a_fit_is_saved_as_it_was_and_never_overwritten(tmp_path):
     save_fit(load_fit(STORED), tmp_path / "a.json")
     assert load_fit(tmp_path / "a.json") == load_fit(STORED)
@@ -25,7 +30,7 @@ def test_a_fit_is_saved_as_it_was_and_never_overwritten(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2, "more": 1}, "newer than this caromlab"),
+        ({"version": 3, "more": 1}, "newer than this caromlab"),
         ({"format": "caromlab-scene"}, "not a fit file"),
         ({"params": {"lag": 1}}, "did you mean 'lag_s'"),
         ({"params": {"lag_s": -1}}, "lag_s"),

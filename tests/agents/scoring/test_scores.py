@@ -96,3 +96,11 @@ def test_intervals_surround_the_scores(authors):
     found = score(plinko, *authors["uniform"])
     for name, each in estimate(plinko, *authors["uniform"]).items():
         assert each.low < each.value == found[name] < each.high
+
+
+def test_showing_each_world_twice_does_not_narrow_an_interval(authors):
+    plinko, twice = study("plinko2022"), np.repeat(np.arange(150), 2)
+    once = estimate(plinko, *authors["uniform"])
+    again = estimate(plinko.select_scenes(twice), *(each[twice] for each in authors["uniform"]))
+    for name, each in again.items():
+        assert (each.low, each.high) == pytest.approx((once[name].low, once[name].high))

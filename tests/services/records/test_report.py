@@ -3,8 +3,11 @@ import shutil
 
 import pytest
 
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.hub import running_hub
+from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
-from tests.recordings import PARTICIPANT, record, session
+from tests.recordings import PARTICIPANT, record, session, trial
 
 
 def rows_by_section(out):
@@ -12,6 +15,18 @@ def rows_by_section(out):
     for table in json.loads(out)["tables"]:
         sections.setdefault(table["section"], []).extend(table["rows"])
     return sections
+
+
+@pytest.fixture
+def report(cli, tmp_path):
+    """Report on a path, and give the rows by section and the notices."""
+
+    def run(path):
+        code, out, _ = cli("report", path, "--out", tmp_path / "r.html", "--json")
+        assert code == 0
+        return rows_by_section(out), " ".join(json.loads(out)["notices"])
+
+    return run
 
 
 def test_models_are_scored_only_on_what_they_had_said_in_time(known, tmp_path, cli):
@@ -22,9 +37,13 @@ def test_models_are_scored_only_on_what_they_had_said_in_time(known, tmp_path, c
     assert overview["No eye (%)"] == pytest.approx(100 * 100 / 2100)
     bad, good = sections["Model against person: bumper, simulated gaze"]
     assert (bad["Agreement"]["value"], good["Agreement"]["value"]) == (0, pytest.approx(8 / 11))
-    bad, good = sections["Accuracy before the response: bumper, simulated gaze"]
-    assert [row["0.1 s before (n = 2)"]["value"] for row in (bad, good)] == [0, 1]
-    assert [row["0.25 s before (n = 2)"]["value"] for row in (bad, good)] == [0, 0]
+    before = sections["Agreement before the response: bumper, simulated gaze"]
+    assert [(*list(row.values())[:3], row["Agreement"]["value"]) for row in before] == [
+        ("bad", "0.25 s", 2, 0),
+        ("bad", "0.1 s", 2, 0),
+        ("good", "0.25 s", 2, 0),
+        ("good", "0.1 s", 2, 1),
+    ]
 
 
 def test_the_page_keeps_text_as_text_and_marks_what_is_simulated(known, tmp_path, cli, browser):
@@ -50,9 +69,77 @@ def test_a_folder_gives_a_row_each_and_never_pools_simulated_people(known, tmp_p
     assert any("robot.sqlite: 50 gaze samples" in text for text in json.loads(out)["notices"])
 
 
-def test_a_session_named_twice_is_refused(known, tmp_path, cli):
+def test_files_that_cannot_be_used_are_named_and_the_rest_are_reported(known, tmp_path, cli):
     copy = shutil.copy(known, tmp_path / "copy.sqlite")
-    assert "is the same session as" in cli("report", known, copy, "--out", tmp_path / "r.html").err
+    (junk := tmp_path / "junk.sqlite").write_text("not a database, though long enough for one" * 9)
+    (empty := tmp_path / "empty").mkdir()
+    code, out, err = cli("report", junk, known, copy, empty, "--out", tmp_path / "r.html", "--json")
+    assert code == 1
+    assert rows_by_section(out)["Data quality"][0]["Recording"] == known.name
+    assert len(json.loads(out)["errors"]) == len(err.splitlines()) == 3
+    for text in (err, (tmp_path / "r.html").read_text("utf-8")):
+        assert all(part in text for part in ("junk.sqlite", "is the same session as", "holds no"))
+    assert cli("report", junk, "--out", tmp_path / "none.html").code == 1
+    assert not (tmp_path / "none.html").exists()
+
+
+def test_models_that_share_a_name_are_pooled_only_if_they_are_the_same(tmp_path, report):
+    for name, lag_s in (("a", 0.5), ("b", 0.9), ("c", 0.5)):
+        models = [{"agent": "online", "name": "good", "set": {"lag_s": lag_s}}]
+        with (
+            running_hub(tmp_path / f"{name}.sqlite", {"rig": {"models": models}}) as address,
+            Bus(address, "test") as bus,
+        ):
+            for message in trial(1, 1.0):
+                bus.send(message)
+    sections, notices = report(tmp_path)
+    trials = {row["Model"]: row["Trials"] for row in sections["Model against person: bumper"]}
+    assert trials == {"bad": 3, "good #1": 2, "good #2": 1}
+    before = sections["Agreement before the response: bumper"]
+    assert {row["Model"]: row["Responses"] for row in before} == trials
+    assert "#1 has lag_s = 0.5 (a.sqlite, c.sqlite); #2 has lag_s = 0.9 (b.sqlite)" in notices
+
+
+def test_a_fit_file_that_changed_during_a_session_is_another_model(tmp_path, report):
+    said = [
+        Note(t=t, kind="model", text="", data={"name": "good", "agent": "online", "params": params})
+        for t, params in ((0, {"beta": 1, "paths": 9}), (2.5, {"beta": 2, "paths": 9}))
+    ]
+    _, notices = report(record(tmp_path / "a.sqlite", [*said, *trial(1, 1.0), *trial(2, 3.0)]))
+    assert "#1 has beta = 1 (a.sqlite); #2 has beta = 2 (a.sqlite)" in notices
+
+
+def test_a_model_that_stays_silent_is_scored_as_guessing(tmp_path, report):
+    hard = [m for m in trial(2, 3.0) if getattr(m, "model", "") != "good"]
+    sections, _ = report(record(tmp_path / "a.sqlite", [*trial(1, 1.0), *hard]))
+    _, good = sections["Model against person: bumper"]
+    assert (good["Trials"], good["Silent (%)"]) == (2, 50)
+    assert good["Agreement"]["value"] == pytest.approx((8 / 11 + 1 / 3) / 2)
+
+
+def test_the_conditions_of_one_session_are_kept_apart(tmp_path, report):
+    messages = [*trial(1, 1.0), *trial(2, 3.0, condition="dim")]
+    sections, _ = report(record(tmp_path / "a.sqlite", messages))
+    for title in ("bumper", "bumper, dim"):
+        assert [row["Trials"] for row in sections[f"Model against person: {title}"]] == [1, 1]
+
+
+def test_a_crash_shows_in_the_overview_and_the_notices(tmp_path, report):
+    record(tmp_path / "clean.sqlite", trial(1, 1.0))
+    record(tmp_path / "cut.sqlite", [*trial(1, 1.0), *trial(2, 3.0, ending=())])
+    with running_hub(tmp_path / "open.sqlite"):  # A file looks like this after a kill.
+        sections, notices = report(tmp_path)
+    statuses = [row["Status"] for row in sections["Data quality"]]
+    assert statuses == ["closed", "had a crash", "crashed or running"]
+    assert "open.sqlite: The session crashed" in notices
+    assert "cut.sqlite: These trials were cut off: 2." in notices
+    assert "clean.sqlite" not in notices
+
+
+def test_without_a_tracker_no_samples_are_counted(tmp_path, report):
+    sections, _ = report(record(tmp_path / "a.sqlite", trial(1, 1.0)))
+    overview = sections["Data quality"][0]
+    assert (overview["No eye (%)"], overview["Samples missing"]) == (None, None)
 
 
 def test_the_report_cannot_be_written_over_a_recording(known, cli):

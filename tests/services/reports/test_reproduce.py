@@ -40,6 +40,13 @@ def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_
             found = results[measure, model]
             assert found["low"] < float(found["published"]["Authors' outputs"]) < found["high"]
     assert results["extreme_judgments", "sequential"]["ours"] == pytest.approx(358, abs=15)
+    bench = cli(
+        "bench", "uniform", "--suite", "plinko2022", "--no-baselines", "--jobs", 1, "--json"
+    )
+    entry = json.loads(bench.out)["suites"]["plinko2022-v1"]["agents"]["uniform"]
+    for measure, figure in (entry["skill"] | entry["likeness"]).items():
+        if measure != "simulations":
+            assert results[measure, "uniform"]["ours"] == pytest.approx(figure["value"])
     assert results["emd", "sequential"]["ours"] is None
     assert "own is not available" in json.loads(out)["not_reproduced"][0]
     assert figures_in(tmp_path) >= {"stimuli", "sequential_run", "judgments", "response_times"}

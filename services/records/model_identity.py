@@ -1,0 +1,57 @@
+"""Tell apart the models that went by one name, so that a report never pools them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from caromlab.services.agent_names import agent_label
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.recording import Recording
+
+MODEL_NOTE = "model"
+"""The kind of the note in which a model gives its `name`, its `agent` and all its `params`."""
+
+Identity = tuple[tuple[str, str], ...]
+"""A model's agent and settings, as names and values. It is empty if nothing is known of them."""
+
+
+class Start(NamedTuple):
+    """From this time on, the name stands for this model."""
+
+    t: float
+    name: str
+    identity: Identity
+
+
+def model_starts(recording: Recording) -> list[Start]:
+    """In order of time. A model's own note follows the rig's word, and so replaces it."""
+    starts = [
+        _start(
+            run.start_s, model["name"] or agent_label(model["agent"]), model["agent"], model["set"]
+        )
+        for run in recording.runs
+        for model in run.settings.get("rig", {}).get("models", ())
+    ]
+    starts += [
+        _start(note.t, note.data["name"], note.data["agent"], note.data["params"])
+        for note in recording.read(Note)
+        if note.kind == MODEL_NOTE and {"name", "agent", "params"} <= note.data.keys()
+    ]
+    return sorted(starts, key=lambda start: start.t)
+
+
+def identity_at(starts: Sequence[Start], name: str, t: float) -> Identity:
+    """What a name stood for at a time. A resumed session may have changed its models."""
+    return next((s.identity for s in reversed(starts) if s.name == name and s.t <= t), ())
+
+
+def differences(identities: Sequence[Identity]) -> Iterator[str]:
+    """For each model, in words, the settings that it does not share with all the others."""
+    shared = set.intersection(*map(set, identities))
+    for identity in identities:
+        own = ", ".join(f"{key} = {value}" for key, value in identity if (key, value) not in shared)
+        yield own or ("default settings" if identity else "unknown settings")
+
+
+def _start(t: float, name: str, agent: str, settings: Mapping[str, Any]) -> Start:
+    values = sorted((key, str(value)) for key, value in settings.items())
+    return Start(t, name, (("agent", agent), *values))
