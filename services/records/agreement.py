@@ -1,7 +1,7 @@
 """Set what the models said, live, against what the person then did."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -37,13 +37,16 @@ class Comparison(NamedTuple):
 
 
 def compare_trials(
-    trials: Sequence[TrialRecord], predictions: pl.DataFrame
+    trials: Sequence[TrialRecord], predictions: pl.DataFrame, expected: Iterable[str] = ()
 ) -> dict[str, list[Comparison]]:
-    """Each model's comparisons, one for each trial. `predictions` is the table of that name."""
+    """Each model's comparisons, one for each trial. `predictions` is the table of that name.
+
+    The `expected` models are scored even if they never spoke.
+    """
     groups = predictions.partition_by("model", "trial", as_dict=True)
     return {
         model: [_compare(t, groups.get((model, t.number), predictions.clear())) for t in trials]
-        for model in predictions["model"].unique().sort()
+        for model in sorted({*predictions["model"].unique(), *expected})
     }
 
 

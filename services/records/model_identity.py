@@ -19,27 +19,32 @@ class Start(NamedTuple):
 
     t: float
     name: str
-    identity: Identity
+    identity: Identity | None
+    """None in a run whose rig lacks the model."""
 
 
 def model_starts(recording: Recording) -> list[Start]:
     """In order of time. A model's own note follows the rig's word, and so replaces it."""
+    rigs = [run.settings.get("rig", {}).get("models", ()) for run in recording.runs]
+    listed = [
+        {m["name"] or agent_label(m["agent"]): _identity(m["agent"], m["set"]) for m in models}
+        for models in rigs
+    ]
     starts = [
-        _start(
-            run.start_s, model["name"] or agent_label(model["agent"]), model["agent"], model["set"]
-        )
-        for run in recording.runs
-        for model in run.settings.get("rig", {}).get("models", ())
+        Start(run.start_s, name, models.get(name))
+        for run, models in zip(recording.runs, listed, strict=True)
+        for name in set().union(*listed)
     ]
-    starts += [
-        _start(note.t, note.data["name"], note.data["agent"], note.data["params"])
-        for note in recording.read(Note)
-        if note.kind == MODEL_NOTE and {"name", "agent", "params"} <= note.data.keys()
-    ]
+    for note in recording.read(Note):
+        match note.data:
+            case {"name": str(name), "agent": str(agent), "params": dict(params)} if (
+                note.kind == MODEL_NOTE
+            ):
+                starts.append(Start(note.t, name, _identity(agent, params)))
     return sorted(starts, key=lambda start: start.t)
 
 
-def identity_at(starts: Sequence[Start], name: str, t: float) -> Identity:
+def identity_at(starts: Sequence[Start], name: str, t: float) -> Identity | None:
     """What a name stood for at a time. A resumed session may have changed its models."""
     return next((s.identity for s in reversed(starts) if s.name == name and s.t <= t), ())
 
@@ -52,6 +57,5 @@ def differences(identities: Sequence[Identity]) -> Iterator[str]:
         yield own or ("default settings" if identity else "unknown settings")
 
 
-def _start(t: float, name: str, agent: str, settings: Mapping[str, Any]) -> Start:
-    values = sorted((key, str(value)) for key, value in settings.items())
-    return Start(t, name, (("agent", agent), *values))
+def _identity(agent: str, settings: Mapping[str, Any]) -> Identity:
+    return ("agent", agent), *sorted((key, str(value)) for key, value in settings.items())

@@ -80,14 +80,16 @@ def _collect(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Model]]:
     """For each name, the models that went by it."""
     named: dict[str, dict[Identity, _Model]] = {}
     for summary in summaries:
-        for figures in summary.models:
-            name = figures["model"]
-            for comparison in summary.comparisons[name]:
+        readers = {figures["model"] for figures in summary.models if figures["reads_gaze"]}
+        for name, comparisons in summary.comparisons.items():
+            for comparison in comparisons:
                 identity = identity_at(summary.model_starts, name, comparison.trial.end_t)
+                if identity is None:
+                    continue
                 model = named.setdefault(name, {}).setdefault(identity, _Model())
                 model.comparisons.append(comparison)
                 model.files[summary.path.name] = None
-                model.reads_gaze |= bool(figures["reads_gaze"])
+                model.reads_gaze |= name in readers
     return named
 
 

@@ -52,6 +52,7 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
         session, predictions = tables.session, tables.predictions()
         audited = audit(recording, session, read_track(recording), recording.check())
         counted = [trial for trial in session.counted if trial.task is session.task]
+        starts = model_starts(recording)
         residuals_s = [fit.residual_s for fit in recording.read(ClockFit)]
         return Summary(
             path=Path(path),
@@ -60,8 +61,8 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             audit=audited,
             trials=tables.trials(audited.gaze_by_trial),
             models=_model_figures(predictions),
-            comparisons=compare_trials(counted, predictions),
-            model_starts=model_starts(recording),
+            comparisons=compare_trials(counted, predictions, (start.name for start in starts)),
+            model_starts=starts,
             crashes=list(_crashes(recording, session)),
             setups=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
             clock_residual_ms=1000 * float(np.fmax.reduce(residuals_s, initial=math.nan)),

@@ -17,6 +17,15 @@ def rows_by_section(out):
     return sections
 
 
+def record_with(models, path, messages, **options):
+    with (
+        running_hub(path, {"rig": {"models": models}}, **options) as address,
+        Bus(address, "test") as bus,
+    ):
+        for message in messages:
+            bus.send(message)
+
+
 @pytest.fixture
 def report(cli, tmp_path):
     """Report on a path, and give the rows by section and the notices."""
@@ -86,12 +95,7 @@ def test_files_that_cannot_be_used_are_named_and_the_rest_are_reported(known, tm
 def test_models_that_share_a_name_are_pooled_only_if_they_are_the_same(tmp_path, report):
     for name, lag_s in (("a", 0.5), ("b", 0.9), ("c", 0.5)):
         models = [{"agent": "online", "name": "good", "set": {"lag_s": lag_s}}]
-        with (
-            running_hub(tmp_path / f"{name}.sqlite", {"rig": {"models": models}}) as address,
-            Bus(address, "test") as bus,
-        ):
-            for message in trial(1, 1.0):
-                bus.send(message)
+        record_with(models, tmp_path / f"{name}.sqlite", trial(1, 1.0))
     sections, notices = report(tmp_path)
     trials = {row["Model"]: row["Trials"] for row in sections["Model against person: bumper"]}
     assert trials == {"bad": 3, "good #1": 2, "good #2": 1}
@@ -115,6 +119,14 @@ def test_a_model_that_stays_silent_is_scored_as_guessing(tmp_path, report):
     _, good = sections["Model against person: bumper"]
     assert (good["Trials"], good["Silent (%)"]) == (2, 50)
     assert good["Agreement"]["value"] == pytest.approx((8 / 11 + 1 / 3) / 2)
+
+
+def test_a_model_is_scored_in_just_the_runs_whose_rig_has_it(tmp_path, report):
+    path, dead = tmp_path / "a.sqlite", {"agent": "online", "name": "", "set": {}}
+    record_with([], path, trial(1, -1.0))
+    record_with([dead], path, trial(2, 9000.0), resume=True)
+    *_, online = report(path)[0]["Model against person: bumper"]
+    assert (online["Model"], online["Trials"], online["Silent (%)"]) == ("online", 1, 100)
 
 
 def test_the_conditions_of_one_session_are_kept_apart(tmp_path, report):
