@@ -182,6 +182,8 @@ class Recorder:
         self._db.executescript(
             "PRAGMA writable_schema = OFF; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0"
         )
+        # A first write, since on some file systems an empty -wal file has no lasting identity.
+        self._db.execute(f"PRAGMA user_version = {tables.FORMAT_VERSION}")
         self._settled = tables.read_extent(self._db).settled
         self._settled_at, self._held_up = time.monotonic(), False
         self._files = _identities(self.path)

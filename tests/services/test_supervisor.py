@@ -108,7 +108,8 @@ def test_a_pause_of_the_whole_machine_is_no_stall(path, monkeypatch):
         pids = session.pids()
         paused = psutil.Process(pids["idler"])
         paused.suspend()
-        session.check(0.05)
+        while paused.status() != psutil.STATUS_STOPPED:
+            session.check(0.01)
         session.check()
         monotonic = time.monotonic
         monkeypatch.setattr(time, "monotonic", lambda: monotonic() + 600)

@@ -18,7 +18,6 @@ from tests.conftest import need_program
 EXAMPLE = Path(__file__).parents[2] / "examples" / "print_predictions.py"
 
 LAB = """
-import sys, time
 from caromlab.streaming.client import Client
 from caromlab.streaming.hub import running_hub
 with running_hub("s.sqlite", listen="10.77.0.1", port=5770, key="lab.key") as address:
@@ -26,7 +25,7 @@ with running_hub("s.sqlite", listen="10.77.0.1", port=5770, key="lab.key") as ad
         print(flush=True)
         while True:
             source.publish("secret", text="for key holders")
-            time.sleep(0.01)
+            source.flush()
 """
 DISPLAY = """
 import zmq

@@ -17,6 +17,7 @@ from caromlab.streaming.hub import running_hub
 from caromlab.streaming.intake import admit
 from caromlab.streaming.recorder import Recorder, create_recording
 from caromlab.streaming.recording import Recording
+from caromlab.streaming.recording_file import fold_side_files
 from tests.conftest import need_program
 
 FORMAT_1 = Path(__file__).parents[1] / "formats" / "recording-v1.sqlite"
@@ -217,6 +218,12 @@ def test_a_crashed_recording_is_read_on_a_read_only_disk(path, version, lost):
             file.chmod(0o555)
     expected = 0 if version == 1 and "-wal" in lost else 5
     assert subprocess.check_output(command, text=True) == f"[] {expected}\n"
+
+
+def test_the_side_files_of_a_crash_can_be_folded_into_the_recording(path):
+    crash(path, 1)
+    fold_side_files(path)
+    assert (list(contents(path.parent)), stored(path)) == ([path.name], [1, 2, 3, 4, 5])
 
 
 def test_a_crashed_recording_in_format_1_is_resumed_whole_and_gains_checksums(path):
