@@ -24,6 +24,12 @@ _NAMED_BY_FOLDER = "simulation_data.json"
 _MOST_NAMED = 3
 
 
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+    task: str
+
+
 def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any], list[Any]]:
     """Read files and folders, in any format we know. All must hold scenes of one task.
 
@@ -72,10 +78,10 @@ def decode_scene(
     """Validate a document in our format or a published one."""
     try:
         if document.get("format") == FORMAT:
-            body = dict(document)
-            del body["format"]
-            check_version(body.pop("version", None), "scene", FORMAT_VERSION)
-            task = get_task(body.pop("task", None))
+            header = msgspec.convert(document, _Header, strict=False)
+            check_version(header.version, "scene", FORMAT_VERSION)
+            task = get_task(header.task.strip().lower())
+            body = {key: document[key] for key in document if key not in _Header.__struct_fields__}
             scene = task.from_document(body, name)
         else:
             task = _publisher(document)

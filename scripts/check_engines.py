@@ -4,7 +4,7 @@
 
 Each line gives one kind of table. A leak is a ball that reached a sealed target. z compares the
 engines' mean outcome, duration and bounces over all noisy paths. Each disagreement is then listed
-with the table's seed. If a nudge parts the compiled engine from itself too, rounding explains it.
+with the table's seed. A nudge shows whether the table is chaotic enough to magnify rounding.
 """
 
 import sys

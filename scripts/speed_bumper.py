@@ -2,7 +2,8 @@
 
     python scripts/speed_bumper.py
 
-pymunk runs at 50 ms steps with the same noise, in a space that it reuses for all paths of a table.
+pymunk runs with the same noise, in steps that end at a contact or after 50 ms. It reuses one space
+for all paths of a table.
 Times are CPU time on one core, but for the row about cores.
 """
 

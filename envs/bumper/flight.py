@@ -30,7 +30,7 @@ from caromlab.envs.bumper.geometry import (
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import REDRAWS, Noise
-from caromlab.envs.bumper.solids import is_barred
+from caromlab.envs.bumper.solids import is_barred, surroundings
 from caromlab.envs.bumper.table import NONE, RED
 from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.jit import inline, kernel
@@ -97,6 +97,7 @@ def scatter(
     x, y, vx, vy = ball
     speed, sd = math.sqrt(vx * vx + vy * vy), spread.position * layout.radius
     heading = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
+    room = surroundings(layout, x, y).distance - layout.radius
     for path in range(len(paths)):
         path_key = bits(key, first + path)
         z = normal(path_key, 0)
@@ -105,7 +106,10 @@ def scatter(
         for redraw in range(REDRAWS if sd > 0 else 0):
             seen_x = x + sd * normal(path_key, 1 + 2 * redraw)
             seen_y = y + sd * normal(path_key, 2 + 2 * redraw)
-            if is_clear(layout, seen_x, seen_y) and not is_barred(layout, (x, y, seen_x, seen_y)):
+            close = math.sqrt((seen_x - x) ** 2 + (seen_y - y) ** 2) < room
+            if is_clear(layout, seen_x, seen_y) and (
+                close or not is_barred(layout, (x, y, seen_x, seen_y))
+            ):
                 paths[path, X], paths[path, Y] = seen_x, seen_y
                 break
 

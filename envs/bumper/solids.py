@@ -21,11 +21,21 @@ from caromlab.envs.jit import inline, kernel
 SIDES = 4
 ROUNDING = 1e-6
 """The share by which two lengths may differ and still be equal. Observations hold float32."""
+_TIGHT_RADII = 2.25  # The ball's width, and more than the longest step.
 
 
 class Solid(NamedTuple):
     quad: Quad
     is_edge: bool
+
+
+class Surroundings(NamedTuple):
+    """The solids around the ball's centre."""
+
+    nearest: Solid
+    distance: float
+    is_tight: bool
+    """Whether a second solid is near enough to form a narrow gap that one step could cross."""
 
 
 @inline
@@ -56,6 +66,17 @@ def nearest_on(solid: Solid, x: float, y: float) -> Pair:
 def squared_gap(solid: Solid, x: float, y: float) -> float:
     px, py = nearest_on(solid, x, y)
     return (x - px) * (x - px) + (y - py) * (y - py)
+
+
+@inline
+def surroundings(layout: Layout, x: float, y: float) -> Surroundings:
+    walls, nearest, least_gap, near = count_walls(layout), 0, math.inf, 0
+    for index in range(walls + SIDES):
+        gap = squared_gap(solid_at(layout, walls, index), x, y)
+        near += gap < (_TIGHT_RADII * layout.radius) ** 2
+        if gap < least_gap:
+            nearest, least_gap = index, gap
+    return Surroundings(solid_at(layout, walls, nearest), math.sqrt(least_gap), near > 1)
 
 
 @inline

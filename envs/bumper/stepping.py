@@ -25,12 +25,14 @@ from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, Layout
 from caromlab.envs.bumper.solids import (
     SIDES,
     Solid,
+    Surroundings,
     count_walls,
     is_barred,
     nearest_on,
     shields,
     solid_at,
     squared_gap,
+    surroundings,
 )
 from caromlab.envs.bumper.table import GREEN, NONE, RED
 from caromlab.envs.jit import inline, kernel
@@ -77,7 +79,8 @@ def roll(layout: Layout, ball: Quad, limit_s: float, knots: Floats) -> tuple[int
             break
         x, y = x + vx * jump / STEPS_PER_S, y + vy * jump / STEPS_PER_S
         back_x, back_y = x - vx / STEPS_PER_S, y - vy / STEPS_PER_S
-        if is_barred(layout, (back_x, back_y, x, y)):
+        around = surroundings(layout, x, y)
+        if around.is_tight and is_barred(layout, (back_x, back_y, x, y)):
             x, y, vx, vy, bounces = back_x, back_y, -vx, -vy, bounces + 1
             _write_knot(knots, count, step, (x, y, vx, vy), bounces)
             count += 1
@@ -86,7 +89,7 @@ def roll(layout: Layout, ball: Quad, limit_s: float, knots: Floats) -> tuple[int
         if outcome != NONE:
             _write_knot(knots, count, step, (x, y, vx, vy), bounces)
             return count + 1, outcome
-        one, other = _contacts(layout, x, y)
+        one, other = _contacts(layout, around, x, y)
         (push_x, push_y), (new_vx, new_vy) = _push(one, other), _rebound(one, other, vx, vy)
         turned, touching = new_vx != vx or new_vy != vy, one.push > 0
         x, y, vx, vy = x + push_x, y + push_y, new_vx, new_vy
@@ -149,26 +152,18 @@ def _steps_to_contact(layout: Layout, x: float, y: float, vx: float, vy: float) 
 
 
 @inline
-def _contacts(layout: Layout, x: float, y: float) -> tuple[Contact, Contact]:
+def _contacts(layout: Layout, around: Surroundings, x: float, y: float) -> tuple[Contact, Contact]:
     """The nearest solid that the ball overlaps, and the next that the first does not shield."""
     walls, radius = count_walls(layout), TOUCH * layout.radius
-    first, second, first_gap, second_gap = -1, -1, radius * radius, radius * radius
-    overlaps = 0
-    for index in range(walls + SIDES):
-        gap = squared_gap(solid_at(layout, walls, index), x, y)
-        overlaps += gap < radius * radius
-        if 0 < gap < first_gap:
-            first, first_gap = index, gap
-    if first < 0:
+    if not 0 < around.distance < radius:
         return _NO_CONTACT, _NO_CONTACT
-    front = solid_at(layout, walls, first)
-    for index in range(walls + SIDES if overlaps > 1 else 0):
+    other, least_gap = _NO_CONTACT, radius * radius
+    for index in range(walls + SIDES if around.is_tight else 0):
         solid = solid_at(layout, walls, index)
         gap = squared_gap(solid, x, y)
-        if 0 < gap < second_gap and not shields(front, solid, x, y, radius):
-            second, second_gap = index, gap
-    other = _NO_CONTACT if second < 0 else _contact(solid_at(layout, walls, second), x, y, radius)
-    return _contact(front, x, y, radius), other
+        if gap < least_gap and not shields(around.nearest, solid, x, y, radius):
+            other, least_gap = _contact(solid, x, y, radius), gap
+    return _contact(around.nearest, x, y, radius), other
 
 
 @inline

@@ -31,7 +31,7 @@ def _import_scene(document: Document, name: str) -> Table:
 
 
 def _from_document(body: Document, name: str) -> Table:
-    return _playable(msgspec.convert(body | {"name": name}, Table))
+    return _playable(msgspec.convert(body | {"name": name}, Table, strict=False))
 
 
 def _to_document(table: Table) -> Document:

@@ -98,6 +98,7 @@ def ball(**changes):
         (OURS | {"\ud800": 1}, "surrogate"),
         (OURS | ball(**{"\udfff": 1}), "surrogate"),
         (OURS | {"width": 0}, "width and height"),
+        ({key: OURS[key] for key in OURS if key != "task"}, "missing required field `task`"),
         (OURS | {"version": 2}, "newer"),
         (OURS | ball(x=math.nan), "NaN"),
         (OURS | ball(x=10), "wholly on the table"),
@@ -119,6 +120,13 @@ def ball(**changes):
 def test_a_table_that_cannot_work_is_refused_with_file_and_cause(tmp_path, document, cause):
     with pytest.raises(InputError, match=rf"^[^\n]*plain\.json: [^\n]*{cause}[^\n]*$"):
         load(tmp_path, document)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"version": 1.0}, {"version": "1", "width": "1000"}, {"task": " Bumper "}]
+)
+def test_other_spellings_of_a_value_give_the_same_table(tmp_path, changes):
+    assert load(tmp_path, OURS | changes) == table()
 
 
 def test_shapes_of_no_size_are_dropped_even_in_the_ball_s_way(tmp_path):
