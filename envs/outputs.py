@@ -104,9 +104,9 @@ def writing_file(path: PathLike, overwrite: Permission = False) -> Iterator[Path
         yield draft / file.name
 
 
-def unused_path(stem: str, suffix: str, number_first: bool = False) -> Path:
-    """A name that nothing has yet: `stem`, then `stem-2` and so on. It may start at `stem-1`."""
-    stems = (f"{stem}-{n}" if n > 1 or number_first else stem for n in itertools.count(1))
+def unused_path(stem: str, suffix: str) -> Path:
+    """A name that nothing has yet: `stem`, then `stem-2` and so on."""
+    stems = (f"{stem}-{n}" if n > 1 else stem for n in itertools.count(1))
     return next(path for name in stems if not os.path.lexists(path := Path(name + suffix)))
 
 

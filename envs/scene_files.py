@@ -13,6 +13,11 @@ import msgspec
 
 from caromlab.envs.documents import MAX_FILE_BYTES, check_version, read_document
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    writing_folder,
+)
 from caromlab.envs.task import TASK_NAMES, Document, S, Task, get_task
 
 FORMAT = "caromlab-scene"
@@ -50,19 +55,26 @@ def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any],
     return task, scenes
 
 
-def save_scenes(task: Task[S], scenes: Iterable[S], folder: str | os.PathLike[str]) -> list[Path]:
-    """Write one file for each scene. If one would be overwritten, write none."""
+def save_scenes(
+    task: Task[S],
+    scenes: Iterable[S],
+    folder: str | os.PathLike[str],
+    overwrite: Permission = False,
+) -> list[Path]:
+    """Write one file for each scene, or none if one cannot be written."""
     files: dict[Path, S] = {}
     for scene in scenes:
         if not re.fullmatch(r'[^\\/:*?"<>|\x00-\x1f]+', scene.name):
             raise InputError(f"the scene name {scene.name!r} cannot be a file name")
         file = Path(folder, f"{scene.name}.json")
-        if file in files or file.exists():
-            raise InputError(f"{file}: already exists, and scenes are never overwritten")
+        if file in files:
+            raise InputError(f"{file}: two scenes have this name")
         files[file] = scene
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for file, scene in files.items():
-        file.write_bytes(msgspec.json.format(msgspec.json.encode(encode_scene(task, scene))))
+    check_outputs(files, overwrite)
+    with writing_folder(folder, overwrite) as draft:
+        for file, scene in files.items():
+            content = msgspec.json.format(msgspec.json.encode(encode_scene(task, scene)))
+            (draft / file.name).write_bytes(content)
     return list(files)
 
 

@@ -12,13 +12,15 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.gaze_csv import add_gaze
 from caromlab.agents.data.responses import load_responses
-from caromlab.agents.data.studies import STUDIES, load_study
+from caromlab.agents.data.studies import STUDIES, checksums, load_study, study_folder
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import Paths, load_scenes
 
 Source = str | os.PathLike[str]
 
+_OWN_SCORES = {"p_correct": "accuracy", "mean_score": "mean_score"}
+"""People's shares are of answers that they gave, so their `p_correct` is an accuracy."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
@@ -56,6 +58,14 @@ def read_data(
     return kept.noting(f"Excluded as asked: {', '.join(exclude)}.")
 
 
+def data_files(data: Sequence[Source], *others: Source | None) -> list[Source]:
+    """The files and folders that data are read from, so that no output replaces them."""
+    files = [*filter(None, (*data, *others))]
+    for name in STUDIES.keys() & set(data):
+        files += [study_folder(name) / file for file in checksums(name)]
+    return files
+
+
 def remarks(data: Dataset) -> list[str]:
     """What a user must be told: what was left out, and who is in doubt but was kept."""
     doubts = (
@@ -73,7 +83,7 @@ def summary(data: Dataset) -> dict[str, Any]:
         "people": len(data.people) or int(data.counts.sum(axis=1).max()),
         "scenes": len(data.scenes),
         "trials": int(data.counts[data.starts[:-1]].sum()),
-    } | {name: own[name] for name in ("accuracy", "mean_score") if name in own}
+    } | {name: own[key] for key, name in _OWN_SCORES.items() if key in own}
     if any(data.conditions):
         result["condition"] = " + ".join(name or "default" for name in data.conditions)
     if data.rt_ms is not None:

@@ -8,6 +8,11 @@ import msgspec
 
 from caromlab.envs.documents import check_version, read_document
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    writing_file,
+)
 from caromlab.envs.task import get_task
 
 FORMAT = "caromlab-fit"
@@ -68,16 +73,15 @@ def _upgraded(fit: FitFile) -> FitFile:
     return msgspec.structs.replace(fit, version=2, scores=scores, cross_validated=cross_validated)
 
 
-def save_fit(fit: FitFile, path: str | os.PathLike[str]) -> None:
-    """Write a fit file. A file that is already there is never overwritten."""
-    check_fit_path(path)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_bytes(msgspec.json.format(msgspec.json.encode(fit)) + b"\n")
+def save_fit(fit: FitFile, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
+    """Write a fit file."""
+    check_fit_path(path, overwrite)
+    with writing_file(path, overwrite) as draft:
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(fit)) + b"\n")
 
 
-def check_fit_path(path: str | os.PathLike[str]) -> None:
+def check_fit_path(path: str | os.PathLike[str], overwrite: Permission = False) -> None:
     """Say, before any work is spent, why a fit could not be saved here."""
     if not is_fit_file(os.fspath(path)):
         raise InputError(f"{path}: a fit file's name ends in .json")
-    if Path(path).exists():
-        raise InputError(f"{path}: already exists, and fits are never overwritten")
+    check_outputs([path], overwrite)

@@ -8,7 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from caromlab.services.cli.long_work import Cores, Scheduler, show_progress
-from caromlab.services.cli.output import Json, Settings, parse_settings, print_json
+from caromlab.services.cli.output import Json, OverwriteFlag, Settings, parse_settings, print_json
 
 
 def bench(
@@ -23,6 +23,7 @@ def bench(
     seed: int = 0,
     jobs: Cores = None,
     scheduler: Scheduler = None,
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> int:
     """Rank agents by skill and by likeness to people. The exit code is 1 if an agent failed.
@@ -48,11 +49,15 @@ def bench(
         Seeds the agents and the colour swaps. The scenes never change.
     """
     from caromlab.agents.fitting.workers import Compute
+    from caromlab.envs.outputs import check_outputs, protecting
+    from caromlab.services.agent_names import agent_files
     from caromlab.services.cli.tables import print_table
-    from caromlab.services.leaderboard import benchmark, save_benchmark, tables
+    from caromlab.services.leaderboard import benchmark, benchmark_files, save_benchmark, tables
     from caromlab.services.leaderboard.document import to_document
 
+    permission = protecting(overwrite, *agent_files(*agents))
     if out:
+        check_outputs(benchmark_files(out), permission)
         out.mkdir(parents=True, exist_ok=True)
     with show_progress() as progress:
         result = benchmark(
@@ -77,7 +82,7 @@ def bench(
             print(tables.LEGEND + ("" if out else "\n--out DIR writes the full leaderboard."))
     lines = [*result.notes, *tables.failure_lines(result)]
     if out:
-        lines.append("wrote " + " and ".join(map(str, save_benchmark(result, out))))
+        lines.append("wrote " + " and ".join(map(str, save_benchmark(result, out, permission))))
     for line in lines:
         print("caromlab:", line, file=sys.stderr)
     return 1 if result.failures else 0

@@ -3,11 +3,17 @@
 from pathlib import Path
 from typing import Literal
 
-from caromlab.services.cli.output import Json, print_fields
+from caromlab.services.cli.output import Json, OverwriteFlag, print_fields
 
 
 def export(
-    file: Path, /, *, out: Path, format: Literal["csv", "parquet"] = "csv", json: Json = False
+    file: Path,
+    /,
+    *,
+    out: Path,
+    format: Literal["csv", "parquet"] = "csv",
+    overwrite: OverwriteFlag = False,
+    json: Json = False,
 ) -> None:
     """Write a recording as tidy tables, and print how many rows each has.
 
@@ -16,10 +22,10 @@ def export(
     file
         The recording.
     out
-        The folder to write to. No file in it is overwritten.
+        The folder to write to.
     format
         The tables' format.
     """
     from caromlab.services.records.export import export_recording
 
-    print_fields(export_recording(file, out, format), json)
+    print_fields(export_recording(file, out, format, overwrite), json)

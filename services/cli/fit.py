@@ -6,7 +6,7 @@ from typing import Literal
 
 from caromlab.services.cli.fit_options import DEFAULTS, FitOptions
 from caromlab.services.cli.long_work import long_work
-from caromlab.services.cli.output import Flag, parse_settings
+from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings
 
 
 def fit(
@@ -20,6 +20,7 @@ def fit(
     people: Literal["all", "half"] | None = None,
     search: Flag = False,
     recover: int | None = None,
+    overwrite: OverwriteFlag = False,
     options: FitOptions = DEFAULTS,
 ) -> None:
     """Fit an agent's parameters to people. If it is stopped, the same command resumes it.
@@ -46,12 +47,16 @@ def fit(
     from caromlab.agents.fitting import recovery
     from caromlab.agents.fitting.fit import fit_agent
     from caromlab.agents.fitting.fit_file import check_fit_path, save_fit
-    from caromlab.services.agent_names import require_parameters
+    from caromlab.envs.outputs import protecting, unused_path
+    from caromlab.services.agent_names import agent_files, agent_label, require_parameters
+    from caromlab.services.datasets import data_files
     from caromlab.services.reports import fit_tables
 
     require_parameters(agent)
-    out = out or _unused_path(agent, person)
-    check_fit_path(out)
+    words = [agent_label(agent), *([] if person is None else [person]), "fit"]
+    out = out or unused_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), ".json")
+    inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
+    check_fit_path(out, permission := protecting(overwrite, *inputs))
     dataset, values = options.open(data), parse_settings(options.settings)
     if person is not None:
         dataset = dataset.select_people([person])
@@ -60,21 +65,9 @@ def fit(
     with long_work(options.jobs, options.scheduler, out.parent, *identity) as compute:
         if recover is None:
             found = fit_agent(agent, dataset, values, compute=compute, **choices)
-            save_fit(found.file, out)
+            save_fit(found.file, out, permission)
             described = fit_tables.describe_fit(found, out)
         else:
             samples = recovery.recover(agent, dataset, recover, values, compute=compute, **choices)
             described = fit_tables.describe_recovery(samples)
     options.show(described)
-
-
-def _unused_path(agent: str, person: str | None) -> Path:
-    from caromlab.services.agent_names import agent_label
-
-    words = [agent_label(agent), *([] if person is None else [person]), "fit"]
-    stem = re.sub(r"[^\w]+", "-", "-".join(words)).strip("-")
-    path, number = Path(f"{stem}.json"), 1
-    while path.exists():
-        number += 1
-        path = Path(f"{stem}-{number}.json")
-    return path

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
-from caromlab.services.cli.output import Json, parse_settings, print_fields
+from caromlab.services.cli.output import Json, OverwriteFlag, parse_settings, print_fields
 
 MAX_SCENES = 100_000
 
@@ -19,6 +19,7 @@ def generate(
     n: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_SCENES))] = None,
     seed: int | None = None,
     options: Annotated[Sequence[str], Parameter(name="--set", negative="")] = (),
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
     """Make stimuli.
@@ -28,7 +29,7 @@ def generate(
     task
         plinko or bumper.
     out
-        The folder to write to, one file for each scene. No file is overwritten.
+        The folder to write to, one file for each scene.
     n
         How many scenes. Without it, the task's default stimuli are written.
     seed
@@ -48,5 +49,5 @@ def generate(
     if clash := settings.keys() & {"n", "seed", "first"}:
         raise InputError(f"{clash.pop()!r} is not a generator option; see --help")
     scenes = chosen.default_scenes() if n is None else chosen.generate(n, seed or 0, **settings)
-    files = save_scenes(chosen, scenes, out)
+    files = save_scenes(chosen, scenes, out, overwrite)
     print_fields({"task": chosen.name, "scenes": len(files), "out": str(out)}, json)

@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from caromlab.services.cli.output import Json, print_json
+from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
 if TYPE_CHECKING:
     from caromlab.services.reports.page import Block
 
 
-def report(*files: Path, out: Path | None = None, json: Json = False) -> int:
+def report(
+    *files: Path, out: Path | None = None, overwrite: OverwriteFlag = False, json: Json = False
+) -> int:
     """Write an HTML report of data quality and model against person, and print its tables.
 
     The exit code is 1 if a file is damaged or was left out.
@@ -29,7 +31,7 @@ def report(*files: Path, out: Path | None = None, json: Json = False) -> int:
 
     single = len(files) == 1 and files[0].is_file()
     out = out or (Path(f"{files[0].with_suffix('')}.html") if single else Path("report.html"))
-    blocks, errors = write_report(files, out)
+    blocks, errors = write_report(files, out, overwrite)
     if json:
         notices = [block.text for block in blocks if isinstance(block, Notice)]
         tables = list(_tables(blocks))

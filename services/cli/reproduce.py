@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
-from caromlab.services.cli.output import Json, print_json
+from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
 if TYPE_CHECKING:
     from caromlab.services.reports.page import Block
@@ -26,6 +26,7 @@ def reproduce(
     exclude: Exclude = (),
     conditions: Conditions = (),
     seed: int = 0,
+    overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
     """Run every analysis of a paper, and set the results beside the published ones.
@@ -39,13 +40,19 @@ def reproduce(
     seed
         Seeds the models' simulations and the folds.
     """
+    from caromlab.envs.outputs import check_outputs, protecting
+    from caromlab.services.datasets import data_files
+    from caromlab.services.reports.reproduce.report import PAGE, RESULTS
     from caromlab.services.reports.reproduce.run import reproduce as analyse
 
     for backend in ("PYTORCH", "JAX", "TENSORFLOW"):  # POT would spend seconds importing these.
         os.environ.setdefault(f"POT_BACKEND_DISABLE_{backend}", "1")
     data = open_data(sources, scenes, gaze, exclude, conditions)
+    folder = out or Path(f"reproduce-{Path(data.name).stem}")
+    permission = protecting(overwrite, *data_files(sources, *scenes, gaze))
+    check_outputs([folder / PAGE, folder / RESULTS], permission)
     report = analyse(data, seed)
-    page = report.write(out or Path(f"reproduce-{Path(data.name).stem}"))
+    page = report.write(folder, permission)
     if json:
         results = {"results": report.records(), "not_reproduced": report.limits}
         print_json({"data": data.name, "seed": seed, "report": str(page)} | results)

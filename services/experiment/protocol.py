@@ -179,11 +179,12 @@ class Experiment:
         if stage.frames_dropped > 0.02 * stage.frames_shown + 1:
             text = f"trial {self._number} dropped {stage.frames_dropped} frames"
             stage.note("frames", text, "warning")
-        stage.phase(*(("feedback", feedback.text) if feedback else ("blank",)))
-        stage.flip(feedback or View())
-        stage.bus.flush()
+        stage.phase("blank")
+        stage.flip(feedback._replace(text="", footer="") if feedback else View())
+        stage.bus.flush()  # The trial is in the recording before the next screen.
         stage.resync()
         if feedback:
+            stage.phase("feedback", feedback.text)
             with contextlib.suppress(BreakInError):
                 stage.prompt(feedback, [stage.keyboard.advance])
 

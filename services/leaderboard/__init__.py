@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from caromlab.agents.bench.run import Benchmark, run_bench
+from caromlab.envs.outputs import Permission, writing_folder
 from caromlab.services.agent_names import is_address, resolve_agent
 from caromlab.services.leaderboard.document import to_document
 
@@ -20,12 +21,19 @@ def benchmark(
     return run_bench(agents, settings, resolve=resolve_agent, servers=servers, **options)
 
 
-def save_benchmark(result: Benchmark, folder: str | os.PathLike[str]) -> list[Path]:
+def save_benchmark(
+    result: Benchmark, folder: str | os.PathLike[str], overwrite: Permission = False
+) -> list[Path]:
     """Write `leaderboard.html` and `results.json` into a folder."""
     from caromlab.services.leaderboard.page import write_leaderboard  # Only this needs matplotlib.
 
-    page, document = Path(folder, "leaderboard.html"), Path(folder, "results.json")
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    document.write_bytes(msgspec.json.format(msgspec.json.encode(to_document(result))))
-    write_leaderboard(result, page)
-    return [page, document]
+    with writing_folder(folder, overwrite) as draft:
+        page, document = benchmark_files(draft)
+        document.write_bytes(msgspec.json.format(msgspec.json.encode(to_document(result))))
+        write_leaderboard(result, page)
+    return benchmark_files(folder)
+
+
+def benchmark_files(folder: str | os.PathLike[str]) -> list[Path]:
+    """The page and the document that `save_benchmark` writes."""
+    return [Path(folder, "leaderboard.html"), Path(folder, "results.json")]

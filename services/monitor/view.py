@@ -176,7 +176,7 @@ class View:
         match message:
             case Note(kind=kind) if kind == REPLAY_NOTE:
                 self._replay = message.text
-            case Note(kind="process"):
+            case Note(kind="process" | "model"):
                 return
             case Note():
                 self._log.append(message)

@@ -1,7 +1,6 @@
 """Write a recording's tables to a folder."""
 
 import os
-import tempfile
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -12,6 +11,11 @@ import polars as pl
 
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    writing_folder,
+)
 from caromlab.envs.scene_files import encode_scene, save_scenes
 from caromlab.services.records.gaze import count_gaze, track_of
 from caromlab.services.records.session import SessionRecord
@@ -30,19 +34,17 @@ _PARTS_AHEAD = 4
 
 
 def export_recording(
-    path: str | os.PathLike[str], out: str | os.PathLike[str], format: Format = "csv"
+    path: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    format: Format = "csv",
+    overwrite: Permission = False,
 ) -> dict[str, int]:
-    """Write every table, or none, and give how many rows each has. Nothing is overwritten."""
-    names = [f"{table}.{format}" for table in TABLES] + [_ABOUT, _SCENES]
-    for name in names:
-        if Path(out, name).exists():
-            raise InputError(f"{Path(out, name)}: already exists; choose another folder")
-    with Recording(path) as recording:
-        Path(out).mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".export-", dir=out) as scratch:
-            rows = _write_all(recording, Path(scratch), format)
-            for name in names:
-                Path(scratch, name).rename(Path(out, name))
+    """Write every table, or none, and give how many rows each has."""
+    check_outputs(
+        [*(Path(out, f"{table}.{format}") for table in TABLES), Path(out, _ABOUT)], overwrite
+    )
+    with Recording(path) as recording, writing_folder(out, overwrite) as draft:
+        rows = _write_all(recording, draft, format)
     return {table: rows[table] for table in TABLES}
 
 

@@ -6,6 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    writing_file,
+)
 from caromlab.services.errors import EXPECTED_ERRORS
 from caromlab.services.recorded_data import recording_files
 from caromlab.services.records.model_section import model_section
@@ -17,20 +22,25 @@ from caromlab.services.reports.style import paper_style
 from caromlab.services.tasks.preset import get_preset
 
 
-class Report(NamedTuple):
+class SessionReport(NamedTuple):
     blocks: list[Block]
     """All that the page shows."""
     errors: list[str]
     """A line for each file that is damaged or was left out."""
 
 
-def write_report(paths: Sequence[str | os.PathLike[str]], out: str | os.PathLike[str]) -> Report:
+def write_report(
+    paths: Sequence[str | os.PathLike[str]],
+    out: str | os.PathLike[str],
+    overwrite: Permission = False,
+) -> SessionReport:
     """Write one self-contained page for recordings, or folders of them.
 
     A file that cannot be used is named on the page and in `errors`, and the rest are reported.
     """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html")
+    check_outputs([out], overwrite)
     sessions, left_out = _summarise_all([Path(path) for path in paths])
     if not sessions:
         raise InputError("; ".join(left_out) or "name at least one recording")
@@ -44,9 +54,10 @@ def write_report(paths: Sequence[str | os.PathLike[str]], out: str | os.PathLike
         for title, group in groups.items():
             blocks += model_section(title, group)
     subtitle = sessions[0].path.name if len(sessions) == 1 else f"{len(sessions)} recordings"
-    write_page(out, "Session report", blocks, subtitle)
+    with writing_file(out, overwrite) as draft:
+        write_page(draft, "Session report", blocks, subtitle)
     damaged = [f"{s.path}: is damaged; run caromlab verify" for s in sessions if s.audit.damage]
-    return Report(blocks, left_out + damaged)
+    return SessionReport(blocks, left_out + damaged)
 
 
 def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:

@@ -15,6 +15,10 @@ from caromlab.agents.fitting.fit_file import is_fit_file
 from caromlab.agents.parameters import suggest
 from caromlab.envs.documents import check_version
 from caromlab.envs.errors import InputError
+from caromlab.envs.outputs import (
+    Permission,
+    writing_file,
+)
 from caromlab.envs.text import decode_text
 from caromlab.services.rig.settings import FORMAT_VERSION, Rig
 from caromlab.services.tasks.preset import get_preset
@@ -57,8 +61,8 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
         raise InputError(f"{file}: {error}") from None
 
 
-def write_rig(task: str, path: str | os.PathLike[str]) -> None:
-    """Write a commented rig file with the paper's procedure. It never replaces a file."""
+def write_rig(task: str, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
+    """Write a commented rig file with the paper's procedure."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -69,8 +73,8 @@ def write_rig(task: str, path: str | os.PathLike[str]) -> None:
     )
     template = environment.from_string((files(__package__) / "template.toml").read_text("utf-8"))
     text = template.render(msgspec.structs.asdict(make_rig(task)), preset=get_preset(task))
-    with Path(path).open("x", encoding="utf-8") as file:
-        file.write(text)
+    with writing_file(path, overwrite) as draft:
+        draft.write_text(text, encoding="utf-8")
 
 
 def _as_toml(value: Any) -> str:

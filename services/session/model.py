@@ -10,10 +10,13 @@ from typing import Any
 import numpy as np
 
 from caromlab.agents.agent import Agent
+from caromlab.agents.parameters import flatten
+from caromlab.agents.registry import find_agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
-from caromlab.services.agent_names import resolve_agent
+from caromlab.services.agent_names import is_address, resolve_agent
+from caromlab.services.records.model_identity import MODEL_NOTE
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.senders import Senders, is_part_of
 from caromlab.services.session.priority import settle
@@ -38,6 +41,10 @@ def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
         warm_up(agent, rig)
         settle(urgent=False)
         bus = worker.connect([Note, Scene, Trial, Ball, *[Gaze] * hasattr(agent, "look")])
+        if not is_address(settings.agent):
+            found = find_agent(settings.agent, rig.task, settings.set)
+            data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
+            bus.send(Note(kind=MODEL_NOTE, text=f"{settings.label} is {found.name}", data=data))
         model = LiveModel(agent, rig, settings, bus)
         worker.ready()
         while worker.running():

@@ -18,7 +18,8 @@ from caromlab.streaming.recording import Recording
 MAY_CHANGE = {
     *("version", "hub", "monitor", "output", "window.display"),
     *("lsl.outlets", "lsl.name", "lsl.network", "lsl.wait_for_recorder_s"),
-    *("tracker.address", "tracker.inlet.stream", "tracker.faults", "tracker.seed"),
+    # A tracker that has failed must not end a session. Each says in the recording what it is.
+    "tracker",
     # The files may move: the plan's digest holds the scenes themselves.
     *("stimuli.scenes", "stimuli.practice"),
     # The stored keys are used, whatever their order in the rig.
@@ -28,7 +29,7 @@ MAY_CHANGE = {
 }
 """Every other setting of a rig, today's or a future one, is fixed once a session has begun."""
 
-_FILES = {"window.font", "tracker.file", "agent"}
+_FILES = {"window.font", "agent"}
 """Paths, of which only the last part is compared, so that a study's folder may move."""
 
 

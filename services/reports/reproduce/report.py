@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -15,9 +15,16 @@ from matplotlib.figure import Figure
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.agents.scoring.bootstrap import Estimate
 from caromlab.agents.scoring.scores import MEASURES
+from caromlab.envs.outputs import (
+    Permission,
+    check_outputs,
+    writing_folder,
+)
 from caromlab.services.reports.page import Block, Chart, Heading, Notice, Table, Text, write_page
 from caromlab.services.reports.reproduce.published import Published
 from caromlab.services.reports.style import to_svg
+
+PAGE, RESULTS = "report.html", "results.csv"
 
 
 class Finding(NamedTuple):
@@ -129,31 +136,35 @@ class Report:
             for measure, _, model, ours, ceiling in self.findings
         ]
 
-    def write(self, out: str | os.PathLike[str]) -> Path:
+    def write(self, out: str | os.PathLike[str], overwrite: Permission = False) -> Path:
         """Write report.html, results.csv and each figure as SVG and CSV. Returns the page."""
         folder, records = Path(out), self.records()
         results = {key: [r[key] for r in records] for key in records[0] if key != "published"}
         for source in self.published:
             results[source] = [_number(record["published"].get(source)) for record in records]
-        _remove_earlier_figures(folder)
-        write_csv(folder / "results.csv", results)
-        for name, svg in self._svgs.items():
-            write_csv(folder / "figures" / f"{name}.csv", self._csvs[name])
-            (folder / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
-        write_page(folder / "report.html", self.title, self.blocks, self.subtitle)
-        return folder / "report.html"
+        stale = [file for file in _earlier_figures(folder) if file.stem not in self._svgs]
+        check_outputs(stale, overwrite)
+        with writing_folder(folder, overwrite) as draft:
+            write_csv(draft / RESULTS, results)
+            for name, svg in self._svgs.items():
+                write_csv(draft / "figures" / f"{name}.csv", self._csvs[name])
+                (draft / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
+            write_page(draft / PAGE, self.title, self.blocks, self.subtitle)
+        for file in stale:
+            file.unlink(missing_ok=True)
+        return folder / PAGE
 
     def _published(self, measure: str, model: str) -> dict[str, str]:
         key = measure, model
         return {source: values[key] for source, values in self.published.items() if key in values}
 
 
-def _remove_earlier_figures(folder: Path) -> None:
+def _earlier_figures(folder: Path) -> Iterator[Path]:
     """Those that an earlier report names, which could pass for results of this one."""
-    if (page := folder / "report.html").is_file():
+    if (page := folder / PAGE).is_file():
         for name in re.findall(rb"\((\w+)\.svg, \.csv\)</figcaption>", page.read_bytes()):
             for suffix in (".svg", ".csv"):
-                (folder / "figures" / (name.decode() + suffix)).unlink(missing_ok=True)
+                yield folder / "figures" / (name.decode() + suffix)
 
 
 def _plain(ours: Estimate | float) -> dict[str, float]:

@@ -23,7 +23,7 @@ def shots(table: Table, decisions: Sequence[Decision]) -> Iterator[Shot]:
     trajectory, still = true_trajectory(table), picture(table)
     for time_s in np.arange(0, trajectory.duration_s, 1 / FPS):
         ball = trajectory.at(time_s)
-        shot = Shot(still, (ball.x, ball.y), f"{time_s:.1f} s")
+        shot = Shot(still, None if ball.hidden else (ball.x, ball.y), f"{time_s:.1f} s")
         if decisions:
             action, belief, _, trace = decisions[min(int(time_s / POLL_S), len(decisions) - 1)]
             shot = shot._replace(picture=_with_paths(still, trace), belief=belief, action=action)

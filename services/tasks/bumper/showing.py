@@ -70,7 +70,8 @@ class BumperShowing:
             )
             for action, held_s in self._held_s.items()
         )
-        return View(backdrop=self.backdrop, ball=(ball.x, ball.y), bars=bars)
+        place = None if ball.hidden else (ball.x, ball.y)
+        return View(backdrop=self.backdrop, ball=place, bars=bars)
 
     def _publish(self, t: float) -> None:
         x, y, vx, vy = [math.nan] * 4 if self._ball.hidden else self._ball[:4]

@@ -20,10 +20,10 @@ def test_only_version_2_says_whether_the_people_were_simulated():
     assert load_fit(STORED.with_name("fit-v2.json")).simulated is True
 
 
-def test_a_fit_is_saved_as_it_was_and_never_overwritten(tmp_path):
+def test_a_fit_is_saved_as_it_was_and_not_replaced_unasked(tmp_path):
     save_fit(load_fit(STORED), tmp_path / "a.json")
     assert load_fit(tmp_path / "a.json") == load_fit(STORED)
-    with pytest.raises(InputError, match="never overwritten"):
+    with pytest.raises(InputError, match="already exists"):
         save_fit(load_fit(STORED), tmp_path / "a.json")
 
 

@@ -35,8 +35,6 @@ def rig_in(folder, **tables):
         ("keys", "advance", "return"),
         ("protocol", "between_trials_s", 2),
         ("protocol", "instructions", ["Guess."]),
-        ("tracker", "kind", "mouse"),
-        ("tracker", "inlet", {"origin": "centre"}),
         ("lsl", "keys_stream", "box"),
     ],
 )
