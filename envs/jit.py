@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 
@@ -28,9 +29,11 @@ def inline(function: F) -> F:
 
 
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
-    """numba has no public hooks for these three changes; tests/envs/test_jit.py holds each."""
+    """numba has no public hooks for these three changes, so pyproject.toml caps its version."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # As compiled code is, when integers wrap.
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    store = dispatcher._cache._cache_file = KernelStore(dispatcher.stats.cache_path, function)
+    store = dispatcher._cache._cache_file = KernelStore(dispatcher.stats.cache_path, dispatcher)
     load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
 
     def in_turn(signature: Any) -> Any:

@@ -4,37 +4,45 @@ numba's own store can hand back the wrong machine code in two ways. It misses a 
 function or constant that a kernel takes from another file, and processes that compile at once, as
 a session's do, can file one signature's code under another's name. Here a file's name is a digest
 of all that its content depends on, so neither can happen.
+
+The digest follows the objects that a kernel's code names, as the compiler does. So it does not
+matter how they were imported, or which package they come from.
 """
 
 import contextlib
-import functools
 import hashlib
+import inspect
 import os
 import pickle
-import re
 import sqlite3
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import Enum
 from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from numba.core.serialize import dumps
 
 _TURN_S = 60
-_ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from caromlab\.([\w.]+) import (\([^)]*|.*)", re.MULTILINE)
+_VERSIONED = {"numba", "numpy", *sys.stdlib_module_names}
+"""The packages whose functions are known by their names and the version."""
 
 
 class KernelStore:
     """One kernel's files. numba's cache calls `load` and `save`."""
 
-    def __init__(self, folder: str, function: Any) -> None:
-        source = Path(function.__code__.co_filename)
-        self._folder, self._stamp = Path(folder), _stamp(source)
-        self._stem = f"{source.stem}.{function.__name__}"
+    def __init__(self, folder: str, dispatcher: Any) -> None:
+        function = dispatcher.py_func
+        self._folder, self._dispatcher = Path(folder), dispatcher
+        self._stem = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        self._stamp = ""
 
     def load(self, key: Any) -> Any:
+        # Not sooner, since a kernel may name what stands further down in its module.
+        self._stamp = _digest(_describe(self._dispatcher, set()))
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             return pickle.loads(self._file(key).read_bytes())
 
@@ -61,34 +69,77 @@ class KernelStore:
             yield
 
     def _file(self, key: Any) -> Path:
-        variant = _digest(repr((key, numba.__version__, sys.version)).encode())
+        toolchain = numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK
+        variant = _digest([key, toolchain, *_describe(key[0], set())])
         return self._folder / f"{self._stem}.{self._stamp}.{variant}.kernel"
 
 
-@functools.cache
-def _stamp(source: Path) -> str:
-    """A digest of a file, and of all of ours that it imports, however indirectly."""
-    files, waiting = {source}, [source]
-    while waiting:
-        new = _read(waiting.pop())[1] - files
-        files |= new
-        waiting += new
-    return _digest(b"".join(sorted(_read(file)[0] for file in files)))
+def _describe(value: Any, seen: set[int], names: Iterable[str] = ()) -> Iterator[object]:
+    """All that compiled code can take from a value. Of a module, that is the `names` it uses."""
+    if numba.extending.is_jitted(value):
+        yield sorted(value.targetoptions.items())
+        yield from _describe_function(value.py_func, seen)
+    elif isinstance(value, FunctionType) and value.__module__.partition(".")[0] not in _VERSIONED:
+        # numba compiles a plain function through an overload, which usually stands beside it.
+        yield inspect.getsource(sys.modules[value.__module__])
+        yield from _describe_function(value, seen)
+    elif isinstance(value, ModuleType):
+        yield value.__name__
+        if value.__name__.partition(".")[0] not in _VERSIONED and id(value) not in seen:
+            seen.add(id(value))
+            yield from _describe_names(vars(value), names, seen)
+            seen.remove(id(value))
+    elif isinstance(value, numba.types.BaseTuple):
+        yield from _describe((getattr(value, "instance_class", None), *value), seen)
+    elif isinstance(value, tuple | list):
+        yield from _describe(type(value), seen)
+        for item in value:
+            yield from _describe(item, seen, names)
+        yield len(value)
+    elif isinstance(value, type):
+        yield value, getattr(value, "_fields", None), getattr(value, "_field_defaults", None)
+        yield list(value) if issubclass(value, Enum) else None
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, hashlib.blake2b(value.tobytes()).digest()
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames, value.co_exceptiontable
+        yield from _describe(value.co_consts, seen)
+    elif isinstance(value, frozenset):
+        yield sorted(map(repr, value))
+    elif hasattr(value, "__wrapped__"):  # An intrinsic, or a vectorised function.
+        yield from _describe(value.__wrapped__, seen)
+    elif inspect.isroutine(value):  # Its repr may hold its address.
+        yield value.__module__, value.__qualname__
+    else:
+        yield value
 
 
-@functools.cache
-def _read(file: Path) -> tuple[bytes, set[Path]]:
-    text = file.read_bytes()
-    imported = set()
-    for module, names in _IMPORT.findall(text):
-        path = _ROOT.joinpath(*module.decode().split("."))
-        candidates = [path / f"{name.decode()}.py" for name in re.findall(rb"\w+", names)]
-        found = (
-            [c for c in candidates if c.exists()] if path.is_dir() else [path.with_suffix(".py")]
-        )
-        imported.update(found)
-    return text, imported
+def _describe_function(function: Any, seen: set[int]) -> Iterator[object]:
+    yield function.__module__, function.__qualname__
+    if id(function) not in seen:
+        seen.add(id(function))
+        names = sorted(set(_names(function.__code__)))
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        yield from _describe((function.__code__, function.__defaults__, cells), seen, names)
+        yield from _describe_names(function.__globals__, names, seen)
 
 
-def _digest(content: bytes) -> str:
-    return hashlib.blake2b(content, digest_size=8).hexdigest()
+def _describe_names(
+    namespace: dict[str, Any], names: Iterable[str], seen: set[int]
+) -> Iterator[object]:
+    for name in names:
+        if name in namespace:
+            yield name
+            yield from _describe(namespace[name], seen, names)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that code uses, with those of its inner functions."""
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)
+
+
+def _digest(parts: Iterable[object]) -> str:
+    return hashlib.blake2b(repr(list(parts)).encode(), digest_size=8).hexdigest()
