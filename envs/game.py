@@ -71,7 +71,9 @@ class Game(ABC):
         asked = self.settings
         self.split = splits.Split(self.task.name, asked.split, asked.difficulty, asked.layout)
         self.scenes = _Frozen(self._fixed_scenes())
-        self.slots: Slots = np.zeros(count, np.dtype(_SLOT + self.slot_fields, align=True))
+        self.slots: Slots = np.zeros(
+            count, (np.record, np.dtype(_SLOT + self.slot_fields, align=True))
+        )
         self.ended: Bools = np.ones(count, bool)
         low, high = self._prepare()
         self.rows: Observation = np.zeros((count, len(low)), np.float32)

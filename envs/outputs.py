@@ -78,13 +78,12 @@ def writing_folder(folder: PathLike, overwrite: Permission = False) -> Iterator[
         raise InputError(f"{folder}: cannot be written to: {error.strerror}") from None
     try:
         yield draft
-        files = [file for file in sorted(draft.rglob("*")) if file.is_file()]
-        targets = [Path(folder, file.relative_to(draft)) for file in files]
-        check_outputs(targets, overwrite)
-        for parent in {target.parent for target in targets}:
-            parent.mkdir(parents=True, exist_ok=True)
-        for file, target in zip(files, targets, strict=True):
-            file.replace(target)
+        targets = {path: Path(folder, path.relative_to(draft)) for path in sorted(draft.rglob("*"))}
+        check_outputs((target for path, target in targets.items() if path.is_file()), overwrite)
+        for path in filter(Path.is_dir, targets):
+            targets[path].mkdir(exist_ok=True)
+        for path in filter(Path.is_file, targets):
+            path.replace(targets[path])
     finally:
         shutil.rmtree(draft, ignore_errors=True)
         with suppress(OSError):  # It fails, as it should, on a folder that now holds files.

@@ -22,8 +22,8 @@ WRITERS = {
     "simulate": (["simulate", "worlds", "--out"], "a.csv", "a.csv"),
     "predict": (["predict", "nearest", "worlds", "--out"], "a.csv", "a.csv"),
     "sheet": (["show", "worlds", "--out"], "a.png", "a.png"),
-    "pictures": (["show", "worlds", "--out"], "a", "a/world_2.png"),
-    "generate": (["generate", "plinko", "--n", "2", "--out"], "a", "a/world_2.json"),
+    "pictures": (["show", "worlds", "--out"], "a", "a/world-0-2.png"),
+    "generate": (["generate", "plinko", "--n", "2", "--out"], "a", "a/world-0-2.json"),
     "export": (["export", "001.sqlite", "--out"], "a", "a/ball.csv"),
     "report": (["report", "001.sqlite", "--out"], "a.html", "a.html"),
     "reproduce": (["reproduce", "people.csv", "--scenes", "worlds", "--out"], "a", "a/results.csv"),
@@ -43,7 +43,7 @@ def lab(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert cli("generate", "plinko", "--n", 2, "--out", "worlds").code == 0
     shutil.copy(STORED, "001.sqlite")
-    Path("people.csv").write_text("participant,scene,response\na,world_1,1\na,world_2,2\n")
+    Path("people.csv").write_text("participant,scene,response\na,world-0-1,1\na,world-0-2,2\n")
     Path("soft.py").write_text(SOFT)
 
 
@@ -79,15 +79,15 @@ def test_no_table_takes_the_name_of_a_recording(cli, name):
 @pytest.mark.parametrize(
     "command",
     [
-        ["simulate", "worlds", "--out", "worlds/../worlds/world_1.json"],
-        ["predict", "nearest", "worlds/world_1.json", "--out", "linked.csv"],
+        ["simulate", "worlds", "--out", "worlds/../worlds/world-0-1.json"],
+        ["predict", "nearest", "worlds/world-0-1.json", "--out", "linked.csv"],
         ["predict", "soft:act", "worlds", "--out", "soft.py"],
-        [*FIT, "--out", "worlds/world_2.json"],
+        [*FIT, "--out", "worlds/world-0-2.json"],
         ["reproduce", "results.csv", "--scenes", "worlds", "--out", "."],
     ],
 )
 def test_an_input_is_never_replaced(cli, command):
-    os.link("worlds/world_1.json", "linked.csv")
+    os.link("worlds/world-0-1.json", "linked.csv")
     shutil.copy("people.csv", "results.csv")
     assert "is an input" in refused(cli, *command, "--overwrite")
 

@@ -111,7 +111,7 @@ def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, 
     with (tmp_path / "figures" / "gaze_traces.csv").open(newline="") as file:
         assert next(csv.DictReader(file))["scene"].startswith("'=")
     (tmp_path / "figures" / "mine.txt").touch()
-    reproduce(replace(tracked, gaze=None)).write(tmp_path)
+    reproduce(replace(tracked, gaze=None)).write(tmp_path, overwrite=True)
     assert not list(tmp_path.glob("figures/gaze_*"))
     assert (tmp_path / "figures" / "mine.txt").exists()
 

@@ -20,7 +20,11 @@ def test_the_written_file_is_the_papers_procedure_and_is_never_replaced(task, tm
     assert rig.output.folder == str(tmp_path / "recordings")
     protocol = msgspec.structs.replace(rig.protocol, condition="")
     assert msgspec.structs.replace(rig, output=OutputSettings(), protocol=protocol) == paper
-    assert cli("rig", task, "--out", path) == (1, "", f"caromlab: {path}: File exists\n")
+    assert cli("rig", task, "--out", path) == (
+        1,
+        "",
+        f"caromlab: {path}: already exists; give another name, or --overwrite\n",
+    )
 
 
 @pytest.mark.parametrize("task", ["plinko", "bumper"])

@@ -59,11 +59,12 @@ def test_a_resume_that_never_started_fixes_no_models_settings(tmp_path):
     assert resumed_sitting(Path(sitting.recording), rig, "p1", False) == sitting
 
 
-def test_ports_outputs_folders_and_the_choice_of_models_may_change(tmp_path):
+def test_ports_outputs_folders_the_tracker_and_the_choice_of_models_may_change(tmp_path):
     sitting = enrol(rig_in(tmp_path), "p1")
     rig = rig_in(
         tmp_path / "moved",
         hub={"port": 6000},
+        tracker={"kind": "mouse"},
         monitor={"enabled": False},
         lsl={"outlets": True},
         models=[MODELS[0], {"agent": "/new/place/fit.json"}, {"agent": "particle"}],
