@@ -1,7 +1,7 @@
 """What an agent is, and the one loop that runs it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -47,3 +47,12 @@ def run_episode(agent: Agent, observations: Iterable[Observation], seed: int) ->
     """Show an agent one episode."""
     agent.reset(seed)
     return [agent.act(observation) for observation in observations]
+
+
+class Output(NamedTuple):
+    """An agent's decisions on several episodes, one row for each decision."""
+
+    belief: Floats
+    log_effort: Floats | None = None
+    traces: Sequence[Any] | None = None
+    """Each row's trace, when gaze is to be predicted."""

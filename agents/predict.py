@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.adapters import AgentError
 from caromlab.agents.agent import Agent, run_episode
-from caromlab.agents.profiles import task_profile
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.registry import build_agent, builtin_agents, find_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed, fingerprint
+from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.task import Episode, Task
-from caromlab.envs.threads import usable_cores
 
 _ALONE = threading.RLock()
 
@@ -107,4 +107,6 @@ def prediction_columns(
 ) -> dict[str, Any]:
     """The table that `caromlab predict` writes."""
     names = [scenes[index].name for index in predictions.scene_of_row]
-    return {"scene": names, **task_profile(task.name).columns(predictions)}
+    belief, log_effort, time_s = predictions.belief, predictions.log_effort, predictions.time_s
+    columns = get_analysis(task.name).prediction_columns(belief, log_effort, time_s)
+    return {"scene": names, **columns}

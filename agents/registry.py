@@ -10,21 +10,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
-from caromlab.agents.adapters import WrongTaskError
-from caromlab.agents.agent import Agent
-from caromlab.agents.fitting.fit_file import is_fit_file, load_fit
-from caromlab.agents.parameters import build_params, dotted, keyword_params, suggest
-from caromlab.agents.views import adapt, declared_env, task_of
+from caromlab.agents.agent import Agent, Decision
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.loading.checked import WrongTaskError, adapt, declared_env
+from caromlab.agents.loading.fit_format import is_fit_file, load_fit
+from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.parameters import build_params, dotted, keyword_params
+from caromlab.envs.arrays import Observation
+from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import TASK_NAMES, get_task
+from caromlab.envs.plugins import suggest
+from caromlab.envs.task import get_task, task_names, task_of_env
 
 PLUGIN_GROUP = "caromlab.agents"
 
-_ANY_TASK = {"random": "caromlab.agents.baselines:Random"}
+_ANY_TASK = {"random": "caromlab.agents.registry:Random"}
 
 
-class Recipe(NamedTuple):
+class AgentSpec(NamedTuple):
     """What a name stands for: code, and the parameters to give it."""
 
     name: str
@@ -36,11 +41,11 @@ class Recipe(NamedTuple):
 
 def builtin_agents(task: str) -> Mapping[str, str]:
     """Each built-in name of a task, with the `module:class` behind it."""
-    return {**importlib.import_module(f"caromlab.agents.{task}.catalog").AGENTS, **_ANY_TASK}
+    return {**get_analysis(task).agents, **_ANY_TASK}
 
 
 def is_builtin(name: str) -> bool:
-    return any(name in builtin_agents(task) for task in TASK_NAMES)
+    return any(name in builtin_agents(task) for task in task_names())
 
 
 def is_outside(name: str) -> bool:
@@ -52,13 +57,13 @@ def agent_tasks(name: str) -> tuple[str, ...]:
     """The tasks that an agent plays. Outside code narrows them with the attribute `env_id`."""
     if is_fit_file(name):
         return (load_fit(name).task,)
-    if tasks := tuple(task for task in TASK_NAMES if name in builtin_agents(task)):
+    if tasks := tuple(task for task in task_names() if name in builtin_agents(task)):
         return tasks
-    env_id = declared_env(_import_source(name, TASK_NAMES))
-    return (task_of(env_id),) if env_id else TASK_NAMES
+    env_id = declared_env(_import_source(name, task_names()))
+    return (task_of_env(env_id).name,) if env_id else task_names()
 
 
-def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> Recipe:
+def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> AgentSpec:
     """Look a name up and validate its settings, which may be text, as `--set` gives them."""
     code, values, task = name, dotted(settings or {}), get_task(task).name
     builtin = builtin_agents(task)
@@ -70,7 +75,7 @@ def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) 
     try:
         known = builtin.get(code)
         source = pkgutil.resolve_name(known) if known else _import_source(code, (task,))
-        return Recipe(code, task, source, build_params(_params_type(source), values))
+        return AgentSpec(code, task, source, build_params(_params_type(source), values))
     except InputError as error:
         if str(error).startswith((f"{name}: ", f"there is no agent {name!r}")):
             raise
@@ -82,7 +87,7 @@ def make_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) 
     return build_agent(find_agent(name, task, settings))
 
 
-def build_agent(recipe: Recipe) -> Agent:
+def build_agent(recipe: AgentSpec) -> Agent:
     """Make an agent from its recipe. What outside code answers is checked."""
     source, keywords = recipe.source, msgspec.structs.asdict(recipe.params)
     if isinstance(source, type):
@@ -131,3 +136,43 @@ def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
     if not callable(getattr(source, "act", source)):
         raise InputError(f"{name}: an agent is a function, or has the method act")
     return source
+
+
+def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> "Agent":
+    """Make an agent from a built-in name, `module:callable`, plug-in, fit file or address."""
+    from caromlab.agents.registry import make_agent
+
+    if not is_address(name):
+        return make_agent(name, task, settings)
+    from caromlab.agents.loading.remote import RemoteAgent
+
+    remote = RemoteAgent(name, get_task(task).env_id, settings or {})
+    try:
+        if (own := task_of_env(str(declared_env(remote))).name) != task:
+            raise WrongTaskError(name, own, task)
+        return adapt(remote, remote.act, task)
+    except InputError:
+        remote.close()
+        raise
+
+
+_ACTIONS = 3
+
+
+class Random:
+    """Takes each action with equal probability."""
+
+    class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+        pass
+
+    simulations = 0.0
+
+    def __init__(self, params: Params) -> None:
+        self._seed = 0
+
+    def reset(self, seed: int) -> None:
+        self._seed = seed
+
+    def act(self, observation: Observation) -> Decision:
+        random = np.random.default_rng([self._seed, fingerprint(observation)])
+        return Decision(int(random.integers(_ACTIONS)), np.full(_ACTIONS, 1 / _ACTIONS))

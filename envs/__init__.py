@@ -1,15 +1,14 @@
 """The tasks: scenes, physics, drawing and Gymnasium environments.
 
-Importing this package registers the environments, and loads none of them.
+Importing this package registers the environments of all installed tasks, and loads none of them.
 """
 
 import gymnasium
 
-ENVIRONMENTS = {
-    "caromlab/Plinko-v0": "caromlab.envs.plinko.env:Plinko",
-    "caromlab/PlinkoSearch-v0": "caromlab.envs.plinko.search_env:PlinkoSearch",
-    "caromlab/BumperTable-v0": "caromlab.envs.bumper.env:BumperTable",
-}
+from caromlab.envs.plugins import plugins
 
-for _id, _stem in ENVIRONMENTS.items():
-    gymnasium.register(_id, entry_point=f"{_stem}Env", vector_entry_point=f"{_stem}VectorEnv")
+ENVIRONMENTS = {f"caromlab/{name}": point.value for name, point in plugins("caromlab.envs").items()}
+
+for _id, _class in ENVIRONMENTS.items():
+    _vector = plugins("caromlab.vector_envs").get(_id.removeprefix("caromlab/"))
+    gymnasium.register(_id, _class, vector_entry_point=_vector.value if _vector else None)

@@ -7,8 +7,8 @@ import numpy as np
 
 from caromlab.envs.arrays import Image
 from caromlab.envs.errors import InputError
-from caromlab.envs.raster import Layer, View, paint_layer
-from caromlab.envs.shapes import Label, Picture, Point, Shape
+from caromlab.envs.graphics.picture import XY, Label, Picture, Shape
+from caromlab.envs.graphics.raster import Layer, Viewport, paint_layer
 
 MAX_SIDE_PX = 16384
 
@@ -26,7 +26,7 @@ class Canvas:
         width_px: int,
         height_px: int | None = None,
         fill: float = 1.0,
-        view: View | None = None,
+        view: Viewport | None = None,
     ) -> None:
         height_px = picture.height_px(width_px) if height_px is None else height_px
         if not (0 < width_px <= MAX_SIDE_PX and 0 < height_px <= MAX_SIDE_PX):
@@ -35,7 +35,7 @@ class Canvas:
             )
         self.picture = picture
         view = view or fit(picture.bounds, picture.y_up, width_px, height_px, fill)
-        self.view = View(*map(float, view))
+        self.view = Viewport(*map(float, view))
         self._ball, self._above = pack(picture.ball), pack(picture.above)
         row = np.full((1, width_px, 3), picture.background, np.uint8)
         self._below = row.repeat(height_px, axis=0)
@@ -54,7 +54,7 @@ class Canvas:
         left, top = -left_px / scale_x, -top_px / scale_y
         return left, left + width_px / scale_x, top + height_px / scale_y, top
 
-    def frame(self, ball: Point | None) -> Image:
+    def frame(self, ball: XY | None) -> Image:
         """A new image, with the ball's centre at this point."""
         image = self.still.copy()
         if ball is not None:
@@ -72,19 +72,19 @@ class Canvas:
             for edge in (x_px - reach, x_px + reach + 1, y_px - reach, y_px + reach + 1)
         )
         patch = self._below[top:bottom, left:right].copy()
-        paint_layer(patch, View(scale_x, scale_y, x_px - left, y_px - top), self._ball)
-        paint_layer(patch, View(scale_x, scale_y, left_px - left, top_px - top), self._above)
+        paint_layer(patch, Viewport(scale_x, scale_y, x_px - left, y_px - top), self._ball)
+        paint_layer(patch, Viewport(scale_x, scale_y, left_px - left, top_px - top), self._above)
         return left, top, patch
 
 
 def fit(
     bounds: Sequence[float], y_up: bool, width_px: int, height_px: int, fill: float = 1.0
-) -> View:
+) -> Viewport:
     """The view that centres these bounds in an image, and keeps their proportions."""
     x0, y0, x1, y1 = bounds
     scale = fill * min(width_px / (x1 - x0), height_px / (y1 - y0))
     scale_y = -scale if y_up else scale
-    return View(
+    return Viewport(
         scale, scale_y, (width_px - scale * (x0 + x1)) / 2, (height_px - scale_y * (y0 + y1)) / 2
     )
 
@@ -99,7 +99,7 @@ def pack(shapes: Sequence[Shape]) -> Layer:
     )
 
 
-def write(image: Image, view: View, label: Label) -> None:
+def write(image: Image, view: Viewport, label: Label) -> None:
     """Paint a label into an image."""
     import PIL.Image
     from PIL import ImageDraw, ImageFont

@@ -11,8 +11,8 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline
 
 Key = np.uint64
 

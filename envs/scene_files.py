@@ -11,14 +11,10 @@ from typing import Any
 
 import msgspec
 
-from caromlab.envs.documents import MAX_FILE_BYTES, check_version, read_document
 from caromlab.envs.errors import InputError
-from caromlab.envs.outputs import (
-    Permission,
-    check_outputs,
-    writing_folder,
-)
-from caromlab.envs.task import TASK_NAMES, Document, S, Task, get_task
+from caromlab.envs.files.documents import MAX_FILE_BYTES, check_version, read_document
+from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
+from caromlab.envs.task import Document, S, Task, get_task, tasks
 
 FORMAT = "caromlab-scene"
 FORMAT_VERSION = 1
@@ -106,8 +102,8 @@ def decode_scene(
 
 
 def _publisher(document: Document) -> Task[Any]:
-    for name in TASK_NAMES:
-        if (task := get_task(name)).recognises(document):
+    for task in tasks():
+        if task.recognises(document):
             return task
     raise InputError(f"not a scene: it has neither 'format': '{FORMAT}' nor a published format")
 
@@ -171,7 +167,7 @@ def _read_if_scene(file: Path) -> Document | None:
         raise
     is_scene = document.get("format") == FORMAT or any(
         task.recognises(document) or len(task.scene_keys.intersection(document)) > 1
-        for task in map(get_task, TASK_NAMES)
+        for task in tasks()
     )
     return document if is_scene else None
 

@@ -1,13 +1,11 @@
 """Endless, numbered series of generated scenes: train, test and out of distribution."""
 
-import importlib
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
-from caromlab.envs.checks import check_whole, convert
+from caromlab.envs.checks import check_whole
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 
@@ -15,17 +13,6 @@ SEEDS = {"train": 2**62 + 1, "test": 2**62 + 2, "ood": 2**62 + 3}
 """Each split has a series of its own, far from the seeds that people choose for stimuli."""
 LENGTH = 2**62
 MAX_SCENES = 100_000
-
-
-class Series(NamedTuple):
-    """How a task makes its splits. `caromlab.envs.<name>.splits` defines it as `SERIES`."""
-
-    options: type[msgspec.Struct]
-    """The generator's options."""
-    difficulties: Mapping[str, Mapping[str, Any]]
-    """The options that each level sets."""
-    ood: Mapping[str, Any]
-    """The options that take scenes out of the training distribution."""
 
 
 class Split:
@@ -39,18 +26,19 @@ class Split:
         layout: Mapping[str, Any] | None = None,
     ) -> None:
         self._task, self.name, self.seed = get_task(task_name), name, _choose("split", name, SEEDS)
-        series: Series = importlib.import_module(f"caromlab.envs.{task_name}.splits").SERIES
-        options = {
-            **(series.ood if name == "ood" else {}),
-            **(_choose("difficulty", difficulty, series.difficulties) if difficulty else {}),
+        levels = self._task.difficulties
+        self.options: dict[str, Any] = {
+            **(self._task.ood if name == "ood" else {}),
+            **(_choose("difficulty", difficulty, levels) if difficulty else {}),
             **(layout or {}),
         }
-        self.options: Any = convert(options, series.options, "layout")
+        if clash := self.options.keys() & {"n", "seed", "first"}:
+            raise InputError(f"layout: {clash.pop()!r} is not an option of the generator")
 
     def scenes(self, n: int, first: int = 0) -> list[Any]:
         """Scenes number `first` to `first + n - 1`, each named for the split and its number."""
         n = check_whole("the size of a fixed set", n, 1, MAX_SCENES)
-        made = self._task.generate(n, self.seed, first=first, **asdict(self.options))
+        made = self._task.generate(n, self.seed, first=first, **self.options)
         return [replace(it, name=f"{self.name}_{number}") for number, it in enumerate(made, first)]
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from caromlab.services.tracking.sources import Setting, open_source
+from caromlab.services.runtime.tracking.sources import Setting, open_source
 from caromlab.streaming.gaze.settings import Faults, TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings

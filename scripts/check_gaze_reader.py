@@ -15,14 +15,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.data.dataset import Dataset, Gaze, from_actions
+from caromlab.agents.data.dataset import Dataset, GazeSamples, from_actions
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats
 from caromlab.envs.shapes import draw
 from caromlab.envs.task import get_task
-from caromlab.services.experiment.display import place
+from caromlab.services.live.experiment.display import place
 from caromlab.services.records.agreement import is_favourite
 from caromlab.services.rig.file import make_rig
 from caromlab.services.tasks.bumper import person as bumper_person
@@ -71,7 +71,9 @@ def simulated_trials(model: str, n: int, seed: int) -> list[Trial]:
     behave, agent = BEHAVE[task_name], make_agent(model, task_name, settings)
     for number, scene in enumerate(task.generate(n, seed), 1000 * seed + 1):
         keys, looks = behave(scene, seed=number, agent=agent)
-        presses = [(time_s, task.actions.index(action)) for time_s, action, down in keys if down]
+        presses = [
+            (time_s, task.response.outcomes.index(action)) for time_s, action, down in keys if down
+        ]
         if presses:
             shown, (time_s, x, y) = place(draw(task_name, scene), rig).placement, np.array(looks).T
             eye = simulate_gaze(
@@ -113,7 +115,7 @@ def as_dataset(task_name: str, trials: Sequence[Trial]) -> Dataset:
         actions += held.tolist()
         ids = np.full((2, len(trial.time_s)), [[0], [index]])
         columns.append((*ids, trial.time_s, *trial.placement.to_scene(trial.x_px, trial.y_px)))
-    gaze = Gaze(*map(np.concatenate, zip(*columns, strict=True)))
+    gaze = GazeSamples(*map(np.concatenate, zip(*columns, strict=True)))
     return from_actions("simulated", task, [t.scene for t in trials], ["p"], [actions], gaze=gaze)
 
 

@@ -21,7 +21,7 @@ from caromlab.agents.data.studies import load_study, study_folder
 from caromlab.agents.fitting.descent import Schedule, minimise, spread_points
 from caromlab.agents.plinko.best import PlinkoBest
 from caromlab.agents.registry import make_agent
-from caromlab.agents.scoring.measures import pearson, rmse
+from caromlab.agents.stats.measures import pearson, rmse
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.plinko.task import episode
 from caromlab.envs.plinko.world import World

@@ -14,7 +14,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["caromlab"]):
-    from caromlab.services.monitor.view import TOPICS, View
+    from caromlab.services.runtime.monitor.page_state import TOPICS, PageState
     from caromlab.streaming.codec import decode
     from caromlab.streaming.intake import admit
     from caromlab.streaming.messages.base import TYPES
@@ -30,7 +30,7 @@ def check(data: bytes, recorder: Recorder, opening: list[tuple[str, bytes]]) -> 
     entry = admit([topic.encode(), data[1:]], 0.0)
     recorder.append([entry])
     if entry.problem is None and TYPES[topic] in TOPICS:
-        view = View()
+        view = PageState()
         view.update([decode(*frames) for frames in [*opening, (topic, data[1:])]], 1.0)
         view.parts()
 

@@ -8,18 +8,18 @@ import argparse
 
 import numpy as np
 
-from caromlab.agents.analysis.gaze_maps import BASELINE, analyse_gaze
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.folds import scene_groups
-from caromlab.agents.data.trials import Trial, fill
-from caromlab.agents.plinko.trace import Trace
+from caromlab.agents.data.trials import TrialData, fill
+from caromlab.agents.plinko.gaze_maps import BASELINE, analyse_gaze
+from caromlab.agents.plinko.trace import DropTrace
 from caromlab.agents.predict import predict
-from caromlab.agents.scoring.bootstrap import Estimate, mean_estimate
+from caromlab.agents.stats.bootstrap import Estimate, mean_estimate
 from caromlab.envs.arrays import Floats
 from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import HOLE_X, REST_Y, TOP, World
 from caromlab.services.cli.tables import print_table
-from caromlab.services.reports.page import Table
+from caromlab.services.pages.page import ResultTable
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.gaze.synthetic import simulate_gaze
 
@@ -31,7 +31,9 @@ OFFSET_SD = 15
 SCREEN_CORNER_PX = np.array([610, 190])
 
 
-def places_looked_at(source: str, world: World, trace: Trace, rng: np.random.Generator) -> Floats:
+def places_looked_at(
+    source: str, world: World, trace: DropTrace, rng: np.random.Generator
+) -> Floats:
     if source == BASELINE:
         things = [(o.x, o.y) for o in world.obstacles] + [(x, TOP) for x in HOLE_X]
         return np.vstack([(world.ball_x, REST_Y), rng.permutation(things)])
@@ -52,7 +54,7 @@ def simulated_people(source: str, worlds: list[World], people: int) -> Dataset:
             samples = simulate_gaze(onsets_s, *places_px.T, rt_s, rate_hz=100, seed=len(trials))
             seen = np.column_stack(mean_position(samples)) - SCREEN_CORNER_PX + offset
             gaze = np.column_stack([samples["time_s"], seen])
-            trials.append(Trial(str(person), index, thought.action[[index]], 1000 * rt_s, gaze))
+            trials.append(TrialData(str(person), index, thought.action[[index]], 1000 * rt_s, gaze))
     return fill(without_responses(f"simulated from {source}", TASK, worlds), trials)
 
 
@@ -72,7 +74,7 @@ def main() -> None:
         (source, *mean_distances(simulated_people(source, worlds, options.people)).values())
         for source in models
     ]
-    print_table(Table(("Gaze made by", *models), rows, "Mean earth mover's distance, in px."))
+    print_table(ResultTable(("Gaze made by", *models), rows, "Mean earth mover's distance, in px."))
 
 
 if __name__ == "__main__":

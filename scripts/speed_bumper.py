@@ -19,7 +19,7 @@ from caromlab.envs.bumper import generate, simulate_paths, true_trajectory
 from caromlab.envs.bumper.generator import generate_episodes
 from caromlab.envs.bumper.observation import observe
 from caromlab.envs.bumper.table import Table
-from caromlab.envs.threads import usable_cores
+from caromlab.envs.engine.threads import usable_cores
 
 PATHS, TABLES, SEED = 500, 8, 77
 

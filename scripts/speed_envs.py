@@ -15,10 +15,11 @@ import numpy as np
 import pygame
 
 from caromlab.envs.canvas import fit
+from caromlab.envs.graphics.picture import BALL
 from caromlab.envs.pixels import SHAPE, SIDE_PX
 from caromlab.envs.plinko.noise import NO_NOISE
 from caromlab.envs.plinko.reference import Reference
-from caromlab.envs.shapes import BALL, draw
+from caromlab.envs.shapes import draw
 from caromlab.envs.splits import split_scenes
 
 PLINKO, SEARCH, BUMPER = (f"caromlab/{it}-v0" for it in ("Plinko", "PlinkoSearch", "BumperTable"))

@@ -27,7 +27,15 @@ from caromlab.streaming.codec import encode
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze, Tracker
-from caromlab.streaming.messages.task import Ball, Flip, KeyEdge, Prediction, Scene, Session, Trial
+from caromlab.streaming.messages.task import (
+    BallSample,
+    Flip,
+    KeyEdge,
+    Prediction,
+    Scene,
+    Session,
+    Trial,
+)
 from caromlab.streaming.recorder import Entry, Recorder, create_recording
 from caromlab.streaming.recording import Recording
 
@@ -48,7 +56,7 @@ def one_second(second: int, rng: np.random.Generator) -> Iterator[Message]:
         t, time_s = second + frame / 60, within + frame / 60
         yield Flip(t=t, trial=trial * (within < SHOWN_S))
         if within < SHOWN_S:
-            yield Ball(t=t, trial=trial, time_s=time_s, x=x, y=y, vx=x, vy=y)
+            yield BallSample(t=t, trial=trial, time_s=time_s, x=x, y=y, vx=x, vy=y)
             belief = {"none": p / 3, "red": 1 - p, "green": 2 * p / 3}
             for model in ("online", "particle"):
                 yield Prediction(

@@ -23,9 +23,9 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.plinko.sequential import SequentialSampler
 from caromlab.agents.predict import play
+from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.plinko import simulate_drops
 from caromlab.envs.plinko.world import World, image_x
-from caromlab.envs.threads import usable_cores
 
 WORK = {
     "Plinko grid, 2,240 x 150 x 30": ("fit sequential plinko2022", 60),

@@ -20,8 +20,8 @@ import zmq
 from speed_live import play_table
 
 from caromlab.envs.bumper.task import TASK
+from caromlab.services.live.session import serving
 from caromlab.services.rig.file import make_rig
-from caromlab.services.session.live import serving
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.gaze import SAMPLE, Gaze
 from caromlab.streaming.messages.task import Prediction

@@ -20,11 +20,11 @@ from caromlab.envs.bumper.table import Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.scene_files import encode_scene
+from caromlab.services.live.session import serving
 from caromlab.services.rig.file import make_rig
-from caromlab.services.session.live import serving
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.geometry import Placement
-from caromlab.streaming.messages.task import Ball, Prediction, Scene, Trial
+from caromlab.streaming.messages.task import BallSample, Prediction, Scene, Trial
 from caromlab.streaming.recording import Recording
 
 PAPER_POLL_MS = 100
@@ -63,7 +63,7 @@ def play_table(bus: Bus, trial: int, table: Table, rate_hz: float) -> tuple[int,
     bus.send(Trial(t=onset_t, trial=trial, event="onset"))
     for time_s in times_s:
         x, y, vx, vy = path.at(time_s)[:4]
-        bus.send(Ball(trial=trial, time_s=time_s, x=x, y=y, vx=vx, vy=vy))
+        bus.send(BallSample(trial=trial, time_s=time_s, x=x, y=y, vx=vx, vy=vy))
         while (left_s := onset_t + time_s + 1 / rate_hz - bus.now()) > 0:
             ages_s += [bus.now() - heard.input_t for heard in bus.poll(left_s)]
     bus.send(Trial(trial=trial, event="end"))

@@ -13,10 +13,10 @@ from collections.abc import Callable
 
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Observation
-from caromlab.envs.plinko import Noise, generate, observe, simulate_drops
+from caromlab.envs.engine.threads import usable_cores
+from caromlab.envs.plinko import DropNoise, generate, observe, simulate_drops
 from caromlab.envs.plinko.reference import Reference
 from caromlab.envs.plinko.world import World
-from caromlab.envs.threads import usable_cores
 
 WORLDS = {
     "the paper's worlds": {},
@@ -36,7 +36,7 @@ def drop_times_us(
     worlds: list[World], reference_n: int = 4, compiled_n: int = 1000
 ) -> tuple[float, ...]:
     """Of one drop in pymunk and in the compiled engine, and their ratio."""
-    spaces = [Reference(world.obstacles, Noise(never_rises=False)) for world in worlds]
+    spaces = [Reference(world.obstacles, DropNoise(never_rises=False)) for world in worlds]
 
     def reference() -> object:
         return [space.land_all(hole, reference_n) for space in spaces for hole in range(3)]

@@ -9,7 +9,7 @@ import tempfile
 import time
 
 from caromlab.services.cli.tables import print_table
-from caromlab.services.reports.page import Table
+from caromlab.services.pages.page import ResultTable
 
 LIMITS_S = {"plinko2022": 15.0, "bumper2016": 20.0, "jtap2025": None}
 IMPORTS = "import matplotlib.figure, numba, polars, scipy.special, jinja2, gymnasium"
@@ -34,7 +34,7 @@ def main() -> None:
         for study, limit_s in LIMITS_S.items():
             took_s = wall_time_s("-m", "caromlab.services", "reproduce", study, "--out", folder)
             rows.append((f"reproduce {study}", took_s, took_s / baseline_s, limit_s))
-    print_table(Table(("Work", "Seconds", "Times the imports", "Limit (s)"), rows))
+    print_table(ResultTable(("Work", "Seconds", "Times the imports", "Limit (s)"), rows))
 
 
 if __name__ == "__main__":

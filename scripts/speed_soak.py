@@ -20,10 +20,10 @@ import aiohttp
 import numpy as np
 import psutil
 
+from caromlab.services.live.session import Live, run_participant
 from caromlab.services.records.verify import verify_recording
 from caromlab.services.rig.file import make_rig
-from caromlab.services.senders import VIEWER
-from caromlab.services.session.live import Live, run_participant
+from caromlab.services.rig.senders import VIEWER
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.lsl.library import load_pylsl
 from caromlab.streaming.messages.gaze import SAMPLE, Gaze

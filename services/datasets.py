@@ -12,7 +12,7 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.gaze_csv import add_gaze
 from caromlab.agents.data.responses import load_responses
-from caromlab.agents.data.studies import STUDIES, checksums, load_study, study_folder
+from caromlab.agents.data.studies import all_studies, checksums, load_study, study_folder
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import Paths, load_scenes
@@ -61,7 +61,7 @@ def read_data(
 def data_files(data: Sequence[Source], *others: Source | None) -> list[Source]:
     """The files and folders that data are read from, so that no output replaces them."""
     files = [*filter(None, (*data, *others))]
-    for name in STUDIES.keys() & set(data):
+    for name in all_studies().keys() & set(data):
         files += [study_folder(name) / file for file in checksums(name)]
     return files
 
@@ -97,12 +97,12 @@ def summary(data: Dataset) -> dict[str, Any]:
 
 def _load(sources: Sequence[Source], scenes: Paths, conditions: Sequence[str]) -> Dataset:
     if not sources:
-        raise InputError(f"name the data: {', '.join(STUDIES)}, a CSV or recordings")
-    studies = [source for source in sources if isinstance(source, str) and source in STUDIES]
+        raise InputError(f"name the data: {', '.join(all_studies())}, a CSV or recordings")
+    studies = [source for source in sources if isinstance(source, str) and source in all_studies()]
     paths = [Path(source) for source in sources if source not in studies]
     for path in paths:
         if not path.exists():
-            raise InputError(f"{path}: no such file, folder or study ({', '.join(STUDIES)})")
+            raise InputError(f"{path}: no such file, folder or study ({', '.join(all_studies())})")
         if path.suffix.lower() in _WORKBOOK_SUFFIXES:
             raise InputError(f"{path}: a workbook cannot be read; save the sheet as 'CSV UTF-8'")
     tables = [path for path in paths if path.suffix.lower() in _TABLE_SUFFIXES]
@@ -118,6 +118,6 @@ def _load(sources: Sequence[Source], scenes: Paths, conditions: Sequence[str]) -
         study = load_study(studies[0])
         choose_conditions(study.name, study.conditions, conditions)
         return study
-    from caromlab.services.recorded_data import load_recordings
+    from caromlab.services.records.dataset import load_recordings
 
     return load_recordings(paths, conditions)

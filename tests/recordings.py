@@ -13,7 +13,15 @@ from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
-from caromlab.streaming.messages.task import Ball, Flip, KeyEdge, Prediction, Scene, Session, Trial
+from caromlab.streaming.messages.task import (
+    BallSample,
+    Flip,
+    KeyEdge,
+    Prediction,
+    Scene,
+    Session,
+    Trial,
+)
 
 PARTICIPANT = '=<b onclick="x">007</b>'
 PLACEMENT = Placement(100, 50, 2, 2)
@@ -52,7 +60,7 @@ def trial(number, onset_t, swapped=False, ending=("end",), **fields):
     yield scene(number, onset_t - 0.2, swapped, **fields)
     yield Trial(t=onset_t, trial=number, event="onset")
     yield Flip(t=onset_t, trial=number, dropped=2)
-    yield Ball(t=onset_t, trial=number, time_s=0.0, x=100.0, y=300.0, vx=300.0, vy=0.0)
+    yield BallSample(t=onset_t, trial=number, time_s=0.0, x=100.0, y=300.0, vx=300.0, vy=0.0)
     for model, time_s, favoured in (
         ("bad", -0.1, wrong),
         ("good", -0.1, wrong),

@@ -15,9 +15,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from caromlab.agents.adapters import AgentError, WrongTaskError
 from caromlab.agents.agent import Agent, Decision
 from caromlab.agents.bench.sandbox import ALIVE, Fault, Played, Request
+from caromlab.agents.loading.checked import AgentError, WrongTaskError
 from caromlab.agents.predict import play_alone
 from caromlab.envs.arrays import Observation
 from caromlab.envs.errors import InputError

@@ -7,19 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.bench.sandbox import Played
-from caromlab.agents.bench.suites import Loaded, task_rules
+from caromlab.agents.bench.suites import Loaded
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.predict import join
-from caromlab.agents.scoring.bootstrap import Estimate, mean_estimate
-from caromlab.agents.scoring.measures import all_or_none, scene_means
-from caromlab.agents.scoring.scores import MEASURES, estimate
+from caromlab.agents.scoring.scores import estimate
+from caromlab.agents.stats.bootstrap import Estimate, mean_estimate
+from caromlab.agents.stats.measures import Measure, all_or_none, scene_means
 from caromlab.envs.arrays import Bools, Floats, Ints
 
 Figures = dict[str, Estimate]
 
-_NOT_LIKENESS = ("p_correct", "mean_score")
 
-
-class Entry(NamedTuple):
+class AgentScores(NamedTuple):
     """One agent's results on one suite. Colour swaps are undone."""
 
     skill: Figures
@@ -48,7 +47,7 @@ class Standing:
     """All agents' results on one suite, best first."""
 
     loaded: Loaded
-    entries: dict[str, Entry]
+    entries: dict[str, AgentScores]
     reference: str
     """The agent that the others are compared with."""
     ceilings: dict[str, float]
@@ -76,25 +75,25 @@ def score_entry(
     played: list[list[Played]],
     levels: Mapping[str, Bools],
     ceilings: Mapping[str, float],
-) -> Entry:
+) -> AgentScores:
     """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
-    data = loaded.data
+    data, measures = loaded.data, get_analysis(loaded.suite.task).measures
     runs = [join([each.predictions for each in run]) for run in zip(*played, strict=True)]
-    taken = np.mean([np.eye(len(data.task.actions))[run.action] for run in runs], axis=0)
+    taken = np.mean([np.eye(len(data.task.response.outcomes))[run.action] for run in runs], axis=0)
     belief = loaded.unswap(np.mean([run.belief for run in runs], axis=0))
-    by_scene = dict(task_rules(data.task.name).skill(loaded.unswap(taken), data))
+    by_scene = dict(get_analysis(data.task.name).skill(loaded.unswap(taken), data))
     simulations = [[run.simulations for run in each] for each in played]
     by_scene["simulations"] = all_or_none(np.mean(simulations, axis=1))
     likeness = {}
     if loaded.suite.study:
         measured = estimate(data, belief, np.mean([run.log_effort for run in runs], axis=0))
-        likeness = {key: measured[key] for key in measured if key not in _NOT_LIKENESS}
-    return Entry(
+        likeness = {key: measured[key] for key in measured if measures[key].is_likeness}
+    return AgentScores(
         means(by_scene, loaded.groups),
         {level: means(by_scene, loaded.groups, scenes) for level, scenes in levels.items()},
         likeness,
         {
-            key: share_of_ceiling(key, likeness[key], ceilings[key])
+            key: share_of_ceiling(measures[key], likeness[key], ceilings[key])
             for key in likeness
             if key in ceilings
         },
@@ -109,13 +108,13 @@ def means(by_scene: Mapping[str, Floats], groups: Ints, scenes: Bools | bool = T
     }
 
 
-def share_of_ceiling(measure: str, figure: Estimate, ceiling: float) -> Estimate:
+def share_of_ceiling(measure: Measure, figure: Estimate, ceiling: float) -> Estimate:
     """From 0 to 1, which is as close to people as their own noise allows.
 
     An agent that comes closer still has matched the noise of this sample, which earns no more.
     """
     values = np.append(figure.value, figure.resamples)
-    if MEASURES[measure].higher_is_better:
+    if measure.higher_is_better:
         shares = np.clip(values / ceiling, 0, 1)
     else:
         shares = ceiling / np.maximum(values, ceiling)

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from caromlab.agents.bench.playing import Arena, Match, Outcome, Stopped, play_matches
-from caromlab.agents.bench.results import Entry, Failure, Standing, means, score_entry
+from caromlab.agents.bench.results import AgentScores, Failure, Standing, means, score_entry
 from caromlab.agents.bench.sandbox import Resolver
-from caromlab.agents.bench.suites import Loaded, Suite, choose_suites, load_suite, task_rules
+from caromlab.agents.bench.suites import Loaded, choose_suites, load_suite
+from caromlab.agents.data.analysis import Suite, TaskAnalysis, get_analysis
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.parameters import dotted, settings_by_agent, suggest
-from caromlab.agents.profiles import task_profile
+from caromlab.agents.loading.parameters import dotted, settings_by_agent
 from caromlab.agents.registry import agent_tasks, find_agent, is_builtin, is_outside, make_agent
 from caromlab.agents.scoring.ceilings import noise_ceilings
-from caromlab.agents.scoring.scores import MEASURES
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import TASK_NAMES
+from caromlab.envs.plugins import suggest
+from caromlab.envs.task import task_names
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,7 @@ def _check(agents: Sequence[str], runs: int, seed: int, timeout_s: float) -> Non
 def _tasks_of(name: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
     """Outside code is not imported here, where its crash would end everything."""
     if is_outside(name):
-        return TASK_NAMES
+        return task_names()
     tasks = agent_tasks(name)
     if is_builtin(name):
         for task in tasks:
@@ -104,7 +104,7 @@ def _tasks_of(name: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _references(task: str) -> tuple[str, ...]:
-    return task_profile(task).paper_agents + task_rules(task).baselines
+    return get_analysis(task).paper_agents + get_analysis(task).baselines
 
 
 def _load(
@@ -124,27 +124,30 @@ def _load(
 
 def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | None) -> Standing:
     suite, data = loaded.suite, loaded.data
-    rules, profile = task_rules(suite.task), task_profile(suite.task)
+    analysis = get_analysis(suite.task)
     ceilings = noise_ceilings(data) if suite.study else {}
-    levels = {level: at for level, at in rules.difficulty(data.scenes).items() if at.any()}
+    levels = {level: at for level, at in analysis.difficulty(data.scenes).items() if at.any()}
     entries = {
         match.agent: score_entry(loaded, outcome, levels, ceilings)
         for match, outcome in outcomes.items()
         if match.suite == suite.name and isinstance(outcome, list)
     }
-    reference = next(n for n in (against, *profile.paper_agents, *entries) if n in entries)
-    ranked = sorted(entries.items(), key=lambda item: _badness(item[1], profile.headline[0]))
-    people = rules.skill(data.shares, data) if suite.study else {}
+    reference = next(n for n in (against, *analysis.paper_agents, *entries) if n in entries)
+    ranked = sorted(entries.items(), key=lambda item: _badness(item[1], analysis))
+    people = analysis.skill(data.shares, data) if suite.study else {}
     by_level = {level: means(people, loaded.groups, at) for level, at in levels.items() if people}
     overall = means(people, loaded.groups)
     return Standing(loaded, dict(ranked), reference, ceilings, overall, by_level, levels)
 
 
-def _badness(entry: Entry, measure: str) -> float:
+def _badness(entry: AgentScores, analysis: TaskAnalysis) -> float:
     """A suite with people is ranked by likeness, and any other by its first task score."""
     value = -next(iter(entry.skill.values())).value
     if entry.likeness:
-        value = entry.likeness[measure].value * (-1 if MEASURES[measure].higher_is_better else 1)
+        measure = analysis.headline[0]
+        value = entry.likeness[measure].value * (
+            -1 if analysis.measures[measure].higher_is_better else 1
+        )
     return math.inf if math.isnan(value) else value
 
 

@@ -4,46 +4,21 @@ A suite's number rises whenever its scenes or its scoring change, so that result
 can always be compared.
 """
 
-import importlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from caromlab.agents.data.analysis import Suite, analyses
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.journal import digest
-from caromlab.agents.parameters import suggest
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import TASK_NAMES, Episode, get_task
-
-
-class Suite(NamedTuple):
-    name: str
-    task: str
-    summary: str
-    scenes: Callable[[], Sequence[Any]] | None = None
-    study: str | None = None
-    """The study whose scenes and people it uses, in place of `scenes`."""
-
-
-@dataclass(frozen=True)
-class Rules:
-    """How one task is benchmarked. `caromlab.agents.bench.<task>` defines it as `RULES`."""
-
-    suites: tuple[Suite, ...]
-    baselines: tuple[str, ...]
-    skill: Callable[[Floats, Dataset], Mapping[str, Floats]]
-    """Each scene's task scores, given the share of runs that took each action. The first ranks."""
-    difficulty: Callable[[Sequence[Any]], Mapping[str, Bools]]
-    """The scenes at each level."""
-    swap: Callable[[Any], Any] | None = None
-    """The same scene with two answers exchanged."""
-    swapped_actions: tuple[int, ...] = ()
-    """The action that each becomes."""
+from caromlab.envs.plugins import suggest
+from caromlab.envs.splits import split_scenes
+from caromlab.envs.task import Episode, get_task, task_names
 
 
 class Loaded(NamedTuple):
@@ -62,7 +37,7 @@ class Loaded(NamedTuple):
         if not self.swapped.any():
             return by_action
         rows = self.swapped[self.data.scene_of_row, None]
-        return np.where(rows, by_action[:, task_rules(self.suite.task).swapped_actions], by_action)
+        return np.where(rows, by_action[:, self.data.task.swapped_outcomes()], by_action)
 
     @property
     def checksum(self) -> str:
@@ -70,17 +45,12 @@ class Loaded(NamedTuple):
         return digest([episode.observations for episode in self.episodes])[:12]
 
 
-def task_rules(task: str) -> Rules:
-    rules: Rules = importlib.import_module(f"caromlab.agents.bench.{task}").RULES
-    return rules
-
-
 def choose_suites(names: Sequence[str] = ()) -> list[Suite]:
     """The named suites, or all. The version may be left out, and a task stands for its suites."""
-    suites = [suite for task in TASK_NAMES for suite in task_rules(task).suites]
+    suites = [s._replace(task=each.task.name) for each in analyses() for s in each.suites]
     known = {suite.name: [suite] for suite in suites}
     known |= {suite.name.rpartition("-v")[0]: [suite] for suite in suites}
-    known |= {task: list(task_rules(task).suites) for task in TASK_NAMES}
+    known |= {task: [suite for suite in suites if suite.task == task] for task in task_names()}
     for name in names:
         if name not in known:
             raise InputError(f"there is no suite {name!r}; {suggest(name, known)}")
@@ -89,16 +59,18 @@ def choose_suites(names: Sequence[str] = ()) -> list[Suite]:
 
 def load_suite(suite: Suite, seed: int) -> Loaded:
     """Make or read a suite's scenes, and swap the colours of some."""
-    task, rules = get_task(suite.task), task_rules(suite.task)
-    if suite.scenes:
-        data = without_responses(suite.name, task, suite.scenes())
+    task = get_task(suite.task)
+    if suite.study:
+        data = load_study(suite.study)
     else:
-        data = load_study(str(suite.study))
+        scenes = split_scenes(task.name, suite.split, suite.size, **suite.options)
+        data = without_responses(suite.name, task, scenes)
     shown, swapped = list(data.scenes), np.zeros(len(data.scenes), dtype=bool)
-    if rules.swap:
-        swapped = _balanced_swaps(data.answers, rules.swapped_actions, seed)
+    if task.swap:
+        swapped = _balanced_swaps(data.answers, task.swapped_outcomes(), seed)
         shown = [
-            rules.swap(each) if swap else each for each, swap in zip(shown, swapped, strict=True)
+            task.swap.scene(each) if swap else each
+            for each, swap in zip(shown, swapped, strict=True)
         ]
     return Loaded(
         suite, data, [task.episode(scene) for scene in shown], swapped, scene_groups(data)

@@ -13,7 +13,7 @@ from caromlab.envs.bumper.observation import read_observation
 from caromlab.envs.bumper.stepping import KNOT_COLUMNS, roll
 from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, RED, Box
 from caromlab.envs.bumper.trajectory import MAX_KNOTS
-from caromlab.envs.jit import kernel
+from caromlab.envs.engine.jit import kernel
 
 
 class Baseline(abc.ABC):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from caromlab.agents.bumper import best_policy as columns
-from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BestParams, relative_speed
+from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BumperBestParams, relative_speed
 from caromlab.agents.bumper.best_policy import BOUNCE_BINS, EVIDENCE_SIZE, best_policy
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
 from caromlab.agents.bumper.cues import glance
@@ -16,21 +16,21 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.flight import BOUNCES, Spread, spread_of
 from caromlab.envs.bumper.geometry import Quad, share_in_view
 from caromlab.envs.bumper.layout import KIND, OCCLUDER
-from caromlab.envs.bumper.observation import View
+from caromlab.envs.bumper.observation import TableState
 from caromlab.envs.bumper.reach import reachable_targets
 from caromlab.envs.draws import Key
 
 _GLANCES = 32  # How many of a hidden ball's imagined places the cues are averaged over.
 
 
-class Best(Simulator[BestParams]):
+class BumperBest(Simulator[BumperBestParams]):
     """Weighs noisy paths together with what needs no simulation, and averages over time.
 
     A hidden ball is tracked by a particle filter. It changes the agent's mind only when it fails
     to appear where it was expected.
     """
 
-    Params = BestParams
+    Params = BumperBestParams
     policy = staticmethod(best_policy)
 
     def reset(self, seed: int) -> None:
@@ -38,7 +38,7 @@ class Best(Simulator[BestParams]):
         self._cues = np.zeros(columns.RED_SHARES)
         self._paces: Floats | None = None
 
-    def imagine(self, view: View, key: Key) -> Bundle | None:
+    def imagine(self, view: TableState, key: Key) -> Bundle | None:
         if view.ball is not None:
             return self._look(view, view.ball, key)
         self._cues[columns.IN_VIEW] = 0.0
@@ -46,13 +46,13 @@ class Best(Simulator[BestParams]):
             return self.bundle
         return self._track(view, self.bundle, key)
 
-    def weigh(self, view: View, bundle: Bundle) -> Floats:
+    def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         bounces = np.minimum(bundle.ends[:, BOUNCES], BOUNCE_BINS - 1).astype(np.int64)
         counts = np.bincount(bundle.outcomes * BOUNCE_BINS + bounces, minlength=3 * BOUNCE_BINS)
         return np.concatenate([self._cues, counts[BOUNCE_BINS:] / len(bounces)])
 
     @staticmethod
-    def evidence_size(params: BestParams) -> int:
+    def evidence_size(params: BumperBestParams) -> int:
         return EVIDENCE_SIZE
 
     def _spread(self) -> Spread:
@@ -61,7 +61,7 @@ class Best(Simulator[BestParams]):
         share = float(relative_speed(self._cues[columns.SPEED]))
         return spread._replace(heading=spread.heading * share, drift=spread.drift * share)
 
-    def _look(self, view: View, ball: Quad, key: Key) -> Bundle:
+    def _look(self, view: TableState, ball: Quad, key: Key) -> Bundle:
         params, layout, cues, (x, y, vx, vy) = self.params, view.layout, self._cues, ball
         if self.bundle is None:
             red, green = reachable_targets(layout, x, y)
@@ -76,7 +76,7 @@ class Best(Simulator[BestParams]):
         course = (params.paths, params.horizon_s, self._spread())
         return imagine(layout, ball, view.time_s, *course, key, trailed)
 
-    def _track(self, view: View, bundle: Bundle, key: Key) -> Bundle:
+    def _track(self, view: TableState, bundle: Bundle, key: Key) -> Bundle:
         params, cues = self.params, self._cues
         if len(bundle.trails) < params.paths:  # No occluder hides the ball, so it is just lost.
             return bundle
@@ -96,6 +96,6 @@ class Best(Simulator[BestParams]):
         return launch(view.layout, places, *course, key, params.paths)
 
 
-Best.fitting = Best.plan(
+BumperBest.fitting = BumperBest.plan(
     policy=POLICY, held=("position_radii", "tempo"), draft={"paths": 200}, mechanisms=MECHANISMS
 )

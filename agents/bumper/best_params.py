@@ -14,7 +14,7 @@ Signed = Annotated[float, Meta(ge=-100, le=100)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 
-class BestParams(NoiseParams, frozen=True):
+class BumperBestParams(NoiseParams, frozen=True):
     """The defaults are one fit to bumper2016 and jtap2025 together (scripts/fit_bumper.py)."""
 
     heading_deg: Heading = 6.82
@@ -66,7 +66,7 @@ def relative_speed(radii_per_s: Floats) -> Floats:
     return np.clip(radii_per_s, 7.2, 15.0) / 15.0
 
 
-POLICY = BestParams.__struct_fields__[BestParams.__struct_fields__.index("gain") :]
+POLICY = BumperBestParams.__struct_fields__[BumperBestParams.__struct_fields__.index("gain") :]
 
 MECHANISMS = {
     "doubt after bounces": {"bounce_doubt": 0.0},

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from caromlab.agents.bumper.best_params import BestParams, relative_speed
+from caromlab.agents.bumper.best_params import BumperBestParams, relative_speed
 from caromlab.agents.bumper.policy import delay, lag_weights
 from caromlab.agents.bumper.simulator import Evidence
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.table import POLL_S
-from caromlab.envs.jit import kernel
+from caromlab.envs.engine.jit import kernel
 
 BOUNCE_BINS = 8
 """Paths are counted by their bounces; the last bin holds all that have more."""
@@ -22,7 +22,7 @@ _PRIOR_SHARE = 0.05  # Added to both shares, so that the log odds stay bounded.
 _READY_STEEPNESS = 4
 
 
-def best_policy(params: BestParams, evidence: Evidence) -> Floats:
+def best_policy(params: BumperBestParams, evidence: Evidence) -> Floats:
     rows, starts = evidence
     worth = np.exp(-params.bounce_doubt * np.arange(BOUNCE_BINS))
     red, green = rows[:, RED_SHARES:GREEN_SHARES] @ worth, rows[:, GREEN_SHARES:] @ worth

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caromlab.agents.bumper.trace import TRACED_PATHS, Trace
+from caromlab.agents.bumper.trace import TRACED_PATHS, PathTrace
 from caromlab.envs.arrays import Bools, Floats, Ints, Singles
 from caromlab.envs.bumper.flight import LEGS, OUTCOME, PATH_COLUMNS, Spread, fly, scatter
 from caromlab.envs.bumper.geometry import Quad
@@ -36,10 +36,10 @@ class Bundle:
         self.starts_s[which], self.ends[which] = new.starts_s, new.ends
         self.trails[which], self.speed = new.trails, new.speed
 
-    def trace(self, now_s: float) -> Trace:
+    def trace(self, now_s: float) -> PathTrace:
         ends = self.ends[:TRACED_PATHS].copy()
         trails = self.trails[:TRACED_PATHS, : int(ends[:, LEGS].max()) + 1].copy()
-        return Trace(self.shares, now_s, self.starts_s[:TRACED_PATHS].copy(), ends, trails)
+        return PathTrace(self.shares, now_s, self.starts_s[:TRACED_PATHS].copy(), ends, trails)
 
 
 def imagine(

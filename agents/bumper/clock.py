@@ -6,10 +6,10 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
-from caromlab.agents.agent import Decision, Free
+from caromlab.agents.agent import Decision, Free, Output
 from caromlab.agents.bumper.params import Exponent, Seconds
 from caromlab.agents.bumper.simulator import draw_person, held_key
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.fitting.plan import Plan
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.observation import read_observation
 from caromlab.envs.bumper.paths import layout_fingerprint

@@ -15,7 +15,7 @@ from caromlab.envs.bumper.geometry import (
     shape_at,
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, TARGETS, WALL, Layout
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 
 Cues = tuple[float, float, float]
 """Aim: the cosine from the heading to a target's centre. Sight: that to its nearest point, times

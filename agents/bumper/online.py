@@ -10,7 +10,7 @@ from caromlab.agents.bumper.policy import delay, lag_weights, luce_decisions
 from caromlab.agents.bumper.simulator import Evidence, Simulator
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.flight import spread_of
-from caromlab.envs.bumper.observation import View
+from caromlab.envs.bumper.observation import TableState
 from caromlab.envs.draws import Key
 
 
@@ -26,7 +26,7 @@ class Online(Simulator[OnlineParams]):
 
     Params = OnlineParams
 
-    def imagine(self, view: View, key: Key) -> Bundle | None:
+    def imagine(self, view: TableState, key: Key) -> Bundle | None:
         params, seen = self.params, self.last_seen
         if seen is None or seen.ball is None:
             return None
@@ -35,7 +35,7 @@ class Online(Simulator[OnlineParams]):
         spread = spread_of(params.noise)
         return imagine(view.layout, seen.ball, seen.time_s, params.paths, horizon_s, spread, key)
 
-    def weigh(self, view: View, bundle: Bundle) -> Floats:
+    def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         return bundle.shares
 
     @staticmethod

@@ -15,7 +15,7 @@ from caromlab.agents.bumper.tracking import choose_parents, whereabouts
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.bumper.flight import X, Y, spread_of
 from caromlab.envs.bumper.geometry import Quad
-from caromlab.envs.bumper.observation import View
+from caromlab.envs.bumper.observation import TableState
 from caromlab.envs.bumper.table import GREEN, RED
 from caromlab.envs.draws import Key
 
@@ -45,7 +45,7 @@ class Particle(Simulator[ParticleParams]):
 
     Params = ParticleParams
 
-    def imagine(self, view: View, key: Key) -> Bundle | None:
+    def imagine(self, view: TableState, key: Key) -> Bundle | None:
         if self.bundle is None:
             count = self.params.people * self.params.particles
             return None if view.ball is None else self._fresh(view, view.ball, count, key)
@@ -57,7 +57,7 @@ class Particle(Simulator[ParticleParams]):
             self._replace_exposed(view, self.bundle, key)
         return self.bundle
 
-    def weigh(self, view: View, bundle: Bundle) -> Floats:
+    def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         """The share of people with each split of their paths, as in `_decisions_by_split`."""
         outcomes = bundle.outcomes.reshape(self.params.people, -1)
         green = (outcomes == GREEN).sum(axis=1)
@@ -74,18 +74,18 @@ class Particle(Simulator[ParticleParams]):
         each = _decisions_by_split(params.particles, params.alpha, params.beta, params.gamma)
         return delay(evidence.rows @ each, evidence.starts, lag_weights(params.lag_s))
 
-    def _fresh(self, view: View, ball: Quad, count: int, key: Key) -> Bundle:
+    def _fresh(self, view: TableState, ball: Quad, count: int, key: Key) -> Bundle:
         self.simulations = count / self.params.people
         spread, horizon_s = spread_of(self.params.noise), self.params.horizon_s
         return imagine(view.layout, ball, view.time_s, count, horizon_s, spread, key, count)
 
-    def _replace_strays(self, view: View, ball: Quad, bundle: Bundle, key: Key) -> None:
+    def _replace_strays(self, view: TableState, ball: Quad, bundle: Bundle, key: Key) -> None:
         places, going, _ = whereabouts(view.layout, bundle, view.time_s - bundle.starts_s)
         error = np.hypot(places[:, X] - ball[0], places[:, Y] - ball[1])
         stray: Bools = ~going | (error >= self.params.tolerance_radii * view.layout.radius)
         bundle.replace(stray, self._fresh(view, ball, int(stray.sum()), key))
 
-    def _replace_exposed(self, view: View, bundle: Bundle, key: Key) -> None:
+    def _replace_exposed(self, view: TableState, bundle: Bundle, key: Key) -> None:
         params = self.params
         places, _, covered = whereabouts(view.layout, bundle, view.time_s - bundle.starts_s)
         if not covered.any():  # Every person has lost the ball, and keeps their last guess.

@@ -11,7 +11,7 @@ import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED
-from caromlab.envs.jit import kernel
+from caromlab.envs.engine.jit import kernel
 
 _QUANTILES = np.array([NormalDist().inv_cdf((rank + 0.5) / 32) for rank in range(32)])
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from caromlab.agents.agent import Decision
+from caromlab.agents.agent import Decision, Output
 from caromlab.agents.bumper.bundle import Bundle
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.fitting.plan import Plan
 from caromlab.envs.arrays import Floats, Ints, Observation
-from caromlab.envs.bumper.observation import View, read_observation
+from caromlab.envs.bumper.observation import TableState, read_observation
 from caromlab.envs.bumper.paths import layout_fingerprint
 from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
 from caromlab.envs.draws import Key, check_seed, run_key, uniform
@@ -44,11 +44,11 @@ class Simulator(abc.ABC, Generic[P]):
         self.reset(0)
 
     @abc.abstractmethod
-    def imagine(self, view: View, key: Key) -> Bundle | None:
+    def imagine(self, view: TableState, key: Key) -> Bundle | None:
         """Bring `self.bundle` up to date with a view. None until the ball has been seen."""
 
     @abc.abstractmethod
-    def weigh(self, view: View, bundle: Bundle) -> Floats:
+    def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         """A row of evidence."""
 
     @staticmethod
@@ -63,7 +63,7 @@ class Simulator(abc.ABC, Generic[P]):
     def reset(self, seed: int) -> None:
         self.seed = check_seed(seed)
         self.bundle: Bundle | None = None
-        self.last_seen: View | None = None
+        self.last_seen: TableState | None = None
         self.is_new_poll = False
         """Filters step only then, so that the rate of observations changes nothing."""
         self._scene = 0
@@ -102,7 +102,7 @@ class Simulator(abc.ABC, Generic[P]):
         """How to fit this agent, so that one simulation serves every policy."""
         return Plan(simulate=cls.simulate, gather=gather, decide=cls.decide, **details)
 
-    def _consider(self, observation: Observation) -> tuple[View, Floats]:
+    def _consider(self, observation: Observation) -> tuple[TableState, Floats]:
         view = read_observation(observation)
         shapes = view.layout.shapes.tobytes()
         if view.time_s < self._time_s or shapes != self._shapes:  # A new episode, announced or not.

@@ -23,7 +23,7 @@ class DrawnPath(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class PathTrace:
     """The shares of all the paths, and a sample of the paths themselves."""
 
     shares: Floats

@@ -11,7 +11,7 @@ from caromlab.envs.bumper.flight import DX, DY, LEGS, PATH_COLUMNS, X, Y
 from caromlab.envs.bumper.geometry import is_covered
 from caromlab.envs.bumper.layout import Layout
 from caromlab.envs.draws import Key, uniform
-from caromlab.envs.jit import kernel
+from caromlab.envs.engine.jit import kernel
 
 
 class Whereabouts(NamedTuple):

@@ -9,7 +9,7 @@ from caromlab.agents.data import columns
 from caromlab.agents.data.csv_numbers import is_missing
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset, listing
-from caromlab.agents.data.trials import Trial, check_size, fill
+from caromlab.agents.data.trials import TrialData, check_size, fill
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError
 
@@ -45,7 +45,7 @@ def read_choices(path: Path, empty: Dataset, conditions: Sequence[str] = ()) -> 
     sheet.require("response", np.isin(hole, (1, 2, 3)), "a hole: 1, 2 or 3")
     rt_ms = _response_times_ms(sheet, people, person)
     trials = (
-        Trial(people[person[row]], scene[row], np.array([hole[row] - 1], int), rt_ms[row])
+        TrialData(people[person[row]], scene[row], np.array([hole[row] - 1], int), rt_ms[row])
         for row in range(len(hole))
     )
     return fill(empty, trials)

@@ -16,7 +16,7 @@ from caromlab.agents.data.csv_quotes import UnclosedQuoteError, quote_strictly
 from caromlab.agents.data.csv_writer import FORMULA_START
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
-from caromlab.envs.text import decode_text
+from caromlab.envs.files.text import decode_text
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_COLUMNS = 2000

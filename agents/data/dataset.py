@@ -17,7 +17,7 @@ UNSEEN = -1
 DEFAULT_CONDITION = ""
 
 
-class Gaze(NamedTuple):
+class GazeSamples(NamedTuple):
     """Gaze samples, one entry each, in scene units. Missing gaze is NaN."""
 
     person: Ints
@@ -27,8 +27,8 @@ class Gaze(NamedTuple):
     x: Floats
     y: Floats
 
-    def where(self, keep: Bools) -> "Gaze":
-        return Gaze(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
+    def where(self, keep: Bools) -> "GazeSamples":
+        return GazeSamples(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Dataset:
     """As (people, rows), with UNSEEN where there is no response. None if only counts exist."""
     rt_ms: Floats | None = None
     """As (people, rows), with NaN where there is none."""
-    gaze: Gaze | None = None
+    gaze: GazeSamples | None = None
     notes: tuple[str, ...] = ()
     """All that was left out or interpreted on the way here, to be shown to the user."""
     conditions: tuple[str, ...] = (DEFAULT_CONDITION,)
@@ -148,7 +148,7 @@ def without_responses(name: str, task: Task[Any], scenes: Iterable[Any]) -> Data
         answers=np.array([answer for _, answer in episodes], dtype=np.int64),
         scene_of_row=np.repeat(np.arange(len(scenes)), lengths),
         time_s=np.concatenate([time_s for time_s, _ in episodes]),
-        counts=np.zeros((sum(lengths), len(task.actions)), dtype=np.int64),
+        counts=np.zeros((sum(lengths), len(task.response.outcomes)), dtype=np.int64),
     )
 
 
@@ -159,14 +159,14 @@ def from_actions(
     people: Iterable[str],
     actions: ArrayLike,
     rt_ms: Floats | None = None,
-    gaze: Gaze | None = None,
+    gaze: GazeSamples | None = None,
 ) -> Dataset:
     """A data set from each person's action on each row."""
     empty, people = without_responses(name, task, scenes), tuple(people)
     taken = np.asarray(actions, dtype=np.int8)
     if taken.shape != (needed := (len(people), len(empty.time_s))):
         raise InputError(f"{name}: actions must be (people, rows) = {needed}, not {taken.shape}")
-    counts = count_actions(taken, len(task.actions))
+    counts = count_actions(taken, len(task.response.outcomes))
     filled = replace(empty, counts=counts, people=people, actions=taken, rt_ms=rt_ms, gaze=gaze)
     return filled.without_unseen_scenes()
 
@@ -190,7 +190,9 @@ def listing(names: Sequence[str], limit: int = 8) -> str:
     return ", ".join(names[:limit]) + more
 
 
-def _select_gaze(gaze: Gaze | None, field: str, indices: Ints, total: int) -> Gaze | None:
+def _select_gaze(
+    gaze: GazeSamples | None, field: str, indices: Ints, total: int
+) -> GazeSamples | None:
     if gaze is None:
         return None
     renumbered = np.full(total, -1)

@@ -6,10 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pooch
 
-from caromlab.agents.data.csv_reader import Column, read_csv
 from caromlab.agents.data.studies import (
     changed_files,
     checksums,
@@ -21,7 +19,6 @@ from caromlab.envs.errors import InputError
 
 GITHUB = "https://raw.githubusercontent.com"
 _CONNECTIONS = 6
-_PLINKO_PEOPLE, _PLINKO_WORLDS = 30, 150
 
 
 def file_url(name: str, file: str, mirror: str = GITHUB) -> str:
@@ -57,7 +54,7 @@ def _fetch(name: str, file: str, mirror: str) -> None:
         try:
             fetched = Path(pooch.retrieve(url, checksum, fname=target.name, path=scratch))
             if checksum is None:
-                _check_shape(fetched)
+                get_study(name).check_shape(fetched)
         except ValueError:
             raise InputError(f"{url}: not the published file, so it was not kept") from None
         except OSError as error:
@@ -65,18 +62,6 @@ def _fetch(name: str, file: str, mirror: str) -> None:
                 raise
             raise InputError(_offline_message(name, url, error)) from None
         fetched.replace(target)
-
-
-def _check_shape(responses: Path) -> None:
-    """The Plinko responses have no checksum: each person must have one answer to each world."""
-    columns = [Column("participant"), Column("trial"), Column("response", numeric=True)]
-    sheet = read_csv(responses, [*columns, Column("rt", numeric=True)])
-    people, worlds = (len(sheet.labels(name)[0]) for name in ("participant", "trial"))
-    shape = people, worlds, len(sheet.frame), sheet.frame.n_unique(["participant", "trial"])
-    cells = _PLINKO_PEOPLE * _PLINKO_WORLDS
-    sheet.require("response", np.isin(sheet.numbers("response"), (1, 2, 3)), "a hole")
-    if shape != (_PLINKO_PEOPLE, _PLINKO_WORLDS, cells, cells):
-        raise InputError(f"{responses}: not {_PLINKO_PEOPLE} people on {_PLINKO_WORLDS} worlds")
 
 
 def _web_page(origin: str) -> str:

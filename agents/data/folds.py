@@ -1,37 +1,14 @@
 """Groups of related scenes, which neither folds nor resamples ever part."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.envs.arrays import Ints
-from caromlab.envs.bumper.table import Table
 from caromlab.envs.errors import InputError
-from caromlab.envs.plinko.world import World
-
-
-def _world_traits(world: World) -> list[Hashable]:
-    """The same obstacles with the ball from another hole."""
-    return [frozenset(world.obstacles)]
-
-
-def _table_traits(table: Table) -> list[Hashable]:
-    """The same throw, even mirrored or turned; or the same layout, whatever its occluders."""
-    ball = table.ball
-    axes = (ball.x, ball.vx, table.width), (ball.y, ball.vy, table.height)
-    throw = frozenset(
-        (round((at if v > 0 else length - at) / table.size, 5), round(abs(v) / ball.speed, 5))
-        for at, v, length in axes
-    )
-    return [throw, frozenset([*table.walls, *table.polygons, table.red, table.green])]
-
-
-_TRAITS: dict[str, Callable[[Any], list[Hashable]]] = {
-    "plinko": _world_traits,
-    "bumper": _table_traits,
-}
+from caromlab.envs.task import get_task
 
 
 def scene_groups(data: Dataset) -> Ints:
@@ -51,7 +28,7 @@ def group_scenes(task: str, scenes: Sequence[Any]) -> Ints:
 
     first_with: dict[Hashable, int] = {}
     for index, scene in enumerate(scenes):
-        for trait in _TRAITS[task](scene):
+        for trait in get_task(task).traits(scene):
             parents[root(index)] = root(first_with.setdefault(trait, index))
     return np.unique([root(index) for index in range(len(scenes))], return_inverse=True)[1]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
-from caromlab.agents.data.dataset import UNSEEN, Dataset, Gaze, listing
+from caromlab.agents.data.dataset import UNSEEN, Dataset, GazeSamples, listing
 from caromlab.agents.data.viewings import VIEWING, viewings
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
@@ -42,7 +42,7 @@ def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
         notes += others
     sheet = sheet.with_numbers(_COLUMNS)
     person, scene = _people(sheet, data), columns.scene_indices(sheet, data)
-    gaze = Gaze(person, scene, _times_s(sheet), *_places(sheet, data, scene))
+    gaze = GazeSamples(person, scene, _times_s(sheet), *_places(sheet, data, scene))
     viewing = viewings(sheet, person, scene, gaze.time_s)
     assert data.actions is not None
     answered = data.actions[:, data.starts[:-1]] != UNSEEN
@@ -90,7 +90,7 @@ def _times_s(sheet: Sheet) -> Floats:
     return np.full(len(sheet.frame), np.nan)
 
 
-def _check_times(sheet: Sheet, data: Dataset, gaze: Gaze) -> None:
+def _check_times(sheet: Sheet, data: Dataset, gaze: GazeSamples) -> None:
     """Times in another unit, or on the session's clock, do not fit their trials."""
     last_row = data.starts[1:][gaze.scene] - 1
     length_s = data.time_s[last_row]

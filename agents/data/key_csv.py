@@ -9,7 +9,7 @@ import numpy as np
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.data.trials import Trial, check_size, fill
+from caromlab.agents.data.trials import TrialData, check_size, fill
 from caromlab.agents.data.viewings import VIEWING, viewings
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
@@ -59,7 +59,7 @@ def read_keys(path: Path, empty: Dataset, conditions: Sequence[str] = ()) -> Dat
     raise InputError(f"{path}: needs the columns participant and key, or else red, green and none")
 
 
-def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[Trial]:
+def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[TrialData]:
     """A key holds until the next row, so a row for each poll and one for each change both work."""
     people, person = columns.participants(sheet)
     check_size(empty, len(people))
@@ -75,7 +75,7 @@ def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterat
         steps = empty.starts[scene[first] + 1] - empty.starts[scene[first]]
         polls_s = np.arange(1, steps + 1) * POLL_S + _ROUNDING_S
         held = np.append(NONE, key[rows])[np.searchsorted(time_s[rows], polls_s)]
-        yield Trial(people[person[first]], scene[first], held)
+        yield TrialData(people[person[first]], scene[first], held)
 
 
 def _keys(sheet: Sheet) -> Ints:

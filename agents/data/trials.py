@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.data.dataset import UNSEEN, Dataset, Gaze, count_actions, listing
+from caromlab.agents.data.dataset import UNSEEN, Dataset, GazeSamples, count_actions, listing
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError
 
@@ -15,7 +15,7 @@ MAX_CELLS = 200_000_000
 """People times rows. The 2013 study, with 66 people on 400 tables, had about 1.5 million."""
 
 
-class Trial(NamedTuple):
+class TrialData(NamedTuple):
     """One person on one scene."""
 
     person: str
@@ -36,9 +36,9 @@ def check_size(empty: Dataset, people: int) -> None:
         )
 
 
-def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
+def fill(empty: Dataset, trials: Iterable[TrialData]) -> Dataset:
     """Put trials into `without_responses(...)`. Only a first viewing of a scene counts."""
-    firsts: dict[tuple[str, int], Trial] = {}
+    firsts: dict[tuple[str, int], TrialData] = {}
     repeats = []
     for trial in trials:
         if firsts.setdefault((trial.person, trial.scene), trial) is not trial:
@@ -56,7 +56,7 @@ def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
             rt_ms[cells] = trial.rt_ms
     data = replace(
         empty,
-        counts=count_actions(actions, len(empty.task.actions)),
+        counts=count_actions(actions, len(empty.task.response.outcomes)),
         people=tuple(people),
         actions=actions,
         rt_ms=rt_ms,
@@ -69,12 +69,12 @@ def fill(empty: Dataset, trials: Iterable[Trial]) -> Dataset:
     return data.without_unseen_scenes()
 
 
-def _pool_gaze(trials: Iterable[Trial], people: dict[str, int]) -> Gaze | None:
+def _pool_gaze(trials: Iterable[TrialData], people: dict[str, int]) -> GazeSamples | None:
     tracked = [(t, t.gaze) for t in trials if t.gaze is not None and len(t.gaze)]
     if not tracked:
         return None
     lengths = [len(samples) for _, samples in tracked]
-    return Gaze(
+    return GazeSamples(
         np.repeat([people[trial.person] for trial, _ in tracked], lengths),
         np.repeat([trial.scene for trial, _ in tracked], lengths),
         *(np.concatenate([samples[:, i] for _, samples in tracked]) for i in range(3)),

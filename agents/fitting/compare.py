@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
 from caromlab.agents.fitting.problem import Problem
@@ -15,11 +16,10 @@ from caromlab.agents.fitting.procedure import (
 )
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.parameters import dotted, free_parameters, settings_by_agent
-from caromlab.agents.profiles import task_profile
-from caromlab.agents.scoring.bootstrap import Estimate
+from caromlab.agents.loading.parameters import dotted, free_parameters, settings_by_agent
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.scores import estimate
+from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.envs.arrays import Ints
 from caromlab.envs.errors import InputError
 
@@ -65,7 +65,7 @@ def compare_agents(
     An ablation refits the policy on each fold's own costly parameters, or with `refit_ablations`
     those as well. `settings` and `hold` apply to the named agents. `choices` make a `Method`.
     """
-    method, profile = Method(folds=folds, **choices), task_profile(data.task.name)
+    method, analysis = Method(folds=folds, **choices), get_analysis(data.task.name)
     if not method.folds:
         raise InputError("a comparison needs at least 2 folds")
     fold_of_scene = method.fold_of_scene(data)
@@ -73,27 +73,24 @@ def compare_agents(
     held = settings_by_agent(names, dict.fromkeys(method.hold))
     problems = {
         name: Problem(name, given.get(name, {}), data, None, fold_of_scene, method.seed)
-        for name in dict.fromkeys([*profile.paper_agents, *names])
+        for name in dict.fromkeys([*analysis.paper_agents, *names])
     }
     methods = {name: method.holding(held.get(name, ())) for name in problems}
     for name, problem in problems.items():  # A typo in the last agent should not cost an hour.
         choose_procedure(problem, methods[name], ())
         if hasattr(problem.recipe.source, "residuals_on"):
             raise InputError(f"{name} predicts single trials; cross-validate it with fit --folds")
-    models = []
+    models, reference = [], next(iter(problems))
     for name, problem in problems.items():
         full_method = methods[name].holding([*methods[name].hold, *given.get(name, ())])
         with open_jobs(problem, compute or Compute()) as jobs:
             nothing: list[Values] = [{}] * method.folds
-            full = _model(jobs, full_method, name, profile.paper_agents[0], nothing)
+            full = _model(jobs, full_method, name, reference, nothing)
             models.append(full)
             if ablate or refit_ablations:
                 models.extend(_ablations(jobs, full_method, full, refit_ablations))
-    if profile.clock:
-        belief, said = profile.clock(data, fold_of_scene), "the mean press rate at each time"
-        models.append(
-            Model("clock baseline", estimate(data, belief), profile.paper_agents[0], said, [])
-        )
+    for name, said, belief in analysis.reference_beliefs(data, fold_of_scene):
+        models.append(Model(name, estimate(data, belief), reference, said, []))
     return Comparison(models, noise_ceilings(data), fold_of_scene)
 
 

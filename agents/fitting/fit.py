@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from caromlab.agents.agent import Output
 from caromlab.agents.data.columns import SIMULATED
 from caromlab.agents.data.dataset import Dataset, listing
-from caromlab.agents.fitting.fit_file import FitFile
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
 from caromlab.agents.fitting.own_loss import fit_own_loss
-from caromlab.agents.fitting.plan import Output
 from caromlab.agents.fitting.problem import WHOLE, Problem
 from caromlab.agents.fitting.procedure import (
     HeldOut,
@@ -23,9 +22,9 @@ from caromlab.agents.fitting.procedure import (
 )
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.parameters import dotted, flatten, free_parameters
+from caromlab.agents.loading.fit_format import FitFile, versions
+from caromlab.agents.loading.parameters import dotted, flatten, free_parameters
 from caromlab.agents.scoring.scores import score
-from caromlab.agents.versions import versions
 from caromlab.envs.errors import InputError
 
 People = Literal["all", "half"] | Sequence[str] | None

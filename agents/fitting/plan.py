@@ -2,19 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
+from caromlab.agents.agent import Output
 from caromlab.envs.arrays import Floats
 from caromlab.envs.task import Episode
-
-
-class Output(NamedTuple):
-    """An agent's decisions on several episodes, one row for each decision."""
-
-    belief: Floats
-    log_effort: Floats | None = None
-    traces: Sequence[Any] | None = None
-    """Each row's trace, when gaze is to be predicted."""
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.agent import Agent
+from caromlab.agents.agent import Agent, Output
+from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import digest
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.fitting.space import Values
-from caromlab.agents.parameters import flatten, replace
+from caromlab.agents.loading.parameters import flatten, replace
 from caromlab.agents.predict import join, play, play_alone
-from caromlab.agents.profiles import Signal, task_profile
 from caromlab.agents.registry import build_agent, find_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.task import Episode
@@ -107,7 +107,7 @@ class Problem:
     def residuals(self, simulation: Any, split: int) -> Callable[[Values], Floats]:
         """The function from values to one split's residuals; none where the agent refuses them."""
         training = self.training(split)
-        measure = self.plan.residuals or task_profile(self.data.task.name).residuals
+        measure = self.plan.residuals or get_analysis(self.data.task.name).residuals
 
         def at(values: Values) -> Floats:
             if (params := self.valid_params(values)) is None:
@@ -154,4 +154,4 @@ class Problem:
         return Training(data, self.data.rows_of([index[id(scene)] for scene in data.scenes]))
 
     def _signals(self, split: int) -> dict[str, Signal]:
-        return dict(task_profile(self.data.task.name).signals(self.training(split).data))
+        return dict(get_analysis(self.data.task.name).signals(self.training(split).data))

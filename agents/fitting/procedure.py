@@ -7,20 +7,21 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.fitting.grid import search_grid
 from caromlab.agents.fitting.jobs import Jobs
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.plan import Output
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.search import search_policies, search_simulations
 from caromlab.agents.fitting.space import Space, Values
-from caromlab.agents.parameters import flatten, free_parameters, suggest
-from caromlab.agents.scoring.moments import moments
+from caromlab.agents.loading.parameters import flatten, free_parameters
+from caromlab.agents.stats.moments import moments
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
+from caromlab.envs.plugins import suggest
 
 
 class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

@@ -12,7 +12,7 @@ from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import Method, choose_procedure
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.parameters import dotted
+from caromlab.agents.loading.parameters import dotted
 from caromlab.agents.predict import predict
 from caromlab.envs.errors import InputError
 

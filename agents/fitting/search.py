@@ -11,7 +11,7 @@ from caromlab.agents.fitting.jobs import Jobs
 from caromlab.agents.fitting.journal import Result
 from caromlab.agents.fitting.problem import WHOLE, Problem
 from caromlab.agents.fitting.space import Space, Values
-from caromlab.agents.parameters import flatten
+from caromlab.agents.loading.parameters import flatten
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.parameters import free_parameters
+from caromlab.agents.loading.parameters import free_parameters
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 

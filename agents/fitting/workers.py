@@ -13,10 +13,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from caromlab.agents.adapters import AgentError
 from caromlab.agents.fitting.journal import Journal
+from caromlab.agents.loading.checked import AgentError
+from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.errors import InputError
-from caromlab.envs.threads import usable_cores
 
 Job = tuple[Any, ...]
 """A module-level function and its arguments. It is called with the shared object first."""

@@ -17,7 +17,7 @@ _REACTION_S = 0.15  # A dwell that began sooner after the onset was not chosen f
 _MAX_DWELLS = 64
 
 
-class Evidence(NamedTuple):
+class GazeEvidence(NamedTuple):
     """One row for each dwell."""
 
     densities: Floats
@@ -81,6 +81,6 @@ class Dwells:
         """Whether the eye was seen just now, or just before a blink."""
         return bool(self._dwells) and now_s - self._dwells[-1].end_s <= _LONGEST_GAP_S
 
-    def evidence(self, now_s: float) -> Evidence | None:
+    def evidence(self, now_s: float) -> GazeEvidence | None:
         rows = [d.row(now_s) for d in self._dwells if d.end_s - d.start_s >= _SHORTEST_S]
-        return Evidence(*map(np.array, zip(*rows, strict=True))) if rows else None
+        return GazeEvidence(*map(np.array, zip(*rows, strict=True))) if rows else None

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.data.dataset import Dataset, Gaze
+from caromlab.agents.data.dataset import Dataset, GazeSamples
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.dwells import Dwells, Evidence
+from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
 from caromlab.agents.gaze_reader.maps import Maps
 from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.envs.arrays import Floats, Ints
@@ -17,10 +17,10 @@ LEADS_S = (1.0, 0.5, 0.1)
 """How long before each response the reader is asked."""
 
 
-class Moments(NamedTuple):
+class Probes(NamedTuple):
     """Times shortly before a response, each with the dwells that came before it."""
 
-    evidence: Evidence
+    evidence: GazeEvidence
     starts: Ints
     scene_only: Floats
     person: Ints
@@ -50,7 +50,7 @@ class _Step(NamedTuple):
     maps: Maps | None
 
 
-def collect_moments(reader: GazeReader, data: Dataset) -> Moments:
+def collect_moments(reader: GazeReader, data: Dataset) -> Probes:
     """Play each person's gaze to the reader. None of this depends on a fitted parameter."""
     if data.gaze is None or data.actions is None:
         raise InputError(f"{data.name}: gaze-reader needs each person's gaze and responses")
@@ -65,8 +65,8 @@ def collect_moments(reader: GazeReader, data: Dataset) -> Moments:
     if not found:
         raise InputError(f"{data.name}: no response has gaze before it")
     evidence, beliefs, responses, people = zip(*found, strict=True)
-    return Moments(
-        Evidence(*map(np.concatenate, zip(*evidence, strict=True))),
+    return Probes(
+        GazeEvidence(*map(np.concatenate, zip(*evidence, strict=True))),
         np.cumsum([0, *(len(dwells.weight) for dwells in evidence[:-1])]),
         inference.among(np.array(beliefs)[:, list(reader.candidates)]),
         np.array(people),
@@ -74,12 +74,12 @@ def collect_moments(reader: GazeReader, data: Dataset) -> Moments:
     )
 
 
-def _by_trial(gaze: Gaze) -> Iterator[Gaze]:
+def _by_trial(gaze: GazeSamples) -> Iterator[GazeSamples]:
     order = np.lexsort((gaze.time_s, gaze.person, gaze.scene))
     changes = (np.diff(gaze.scene[order]) != 0) | (np.diff(gaze.person[order]) != 0)
     for rows in np.split(order, np.flatnonzero(changes) + 1):
         if len(rows):
-            yield Gaze._make(column[rows] for column in gaze)
+            yield GazeSamples._make(column[rows] for column in gaze)
 
 
 def _think(reader: GazeReader, data: Dataset, scene: int) -> list[_Step]:
@@ -92,7 +92,7 @@ def _think(reader: GazeReader, data: Dataset, scene: int) -> list[_Step]:
     return steps
 
 
-def _questions(candidates: list[int], data: Dataset, gaze: Gaze) -> list[tuple[float, int]]:
+def _questions(candidates: list[int], data: Dataset, gaze: GazeSamples) -> list[tuple[float, int]]:
     """When to ask, and which candidate's key then comes next."""
     assert data.actions is not None
     rows = data.rows_of([gaze.scene[0]])
@@ -109,8 +109,8 @@ def _questions(candidates: list[int], data: Dataset, gaze: Gaze) -> list[tuple[f
 
 
 def _play(
-    gaze: Gaze, steps: list[_Step], asked: list[tuple[float, int]]
-) -> Iterator[tuple[Evidence, Floats, int]]:
+    gaze: GazeSamples, steps: list[_Step], asked: list[tuple[float, int]]
+) -> Iterator[tuple[GazeEvidence, Floats, int]]:
     dwells, index, start = Dwells(), 0, 0
     for moment_s, response in asked:
         while True:

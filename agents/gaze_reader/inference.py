@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.agent import Free
-from caromlab.agents.gaze_reader.dwells import Evidence
+from caromlab.agents.gaze_reader.dwells import GazeEvidence
 from caromlab.agents.gaze_reader.maps import OFFSETS
 from caromlab.envs.arrays import Floats, Ints
 
@@ -53,7 +53,7 @@ class Weighed(NamedTuple):
     """Log likelihoods of each offset and, last, of gaze that is unrelated to the scene."""
 
 
-def weigh(params: Params, evidence: Evidence, starts: Ints) -> Weighed:
+def weigh(params: Params, evidence: GazeEvidence, starts: Ints) -> Weighed:
     """`starts` has the first dwell of each moment."""
     paths, landmarks = evidence.densities[..., :-1], evidence.densities[..., -1:]
     others = (paths.sum(axis=-1, keepdims=True) - paths) / (paths.shape[-1] - 1)

@@ -16,7 +16,7 @@ _MAX_CELLS = 128
 _MARGIN_WIDTHS = 3
 
 
-class Layout(NamedTuple):
+class GazeTargets(NamedTuple):
     """What there is to look at. Points are rows of (x, y), in scene units."""
 
     bounds: tuple[float, float, float, float]
@@ -31,7 +31,7 @@ class Layout(NamedTuple):
 class Maps:
     """A layout's points, blurred by a Gaussian whose SD is `width_radii` ball radii."""
 
-    def __init__(self, layout: Layout, width_radii: float) -> None:
+    def __init__(self, layout: GazeTargets, width_radii: float) -> None:
         self.width = width_radii * layout.ball_radius
         low, high = np.array(layout.bounds).reshape(2, 2)
         self._centre, self._size = (low + high) / 2, high - low

@@ -9,9 +9,8 @@ import numpy as np
 
 from caromlab.agents.agent import Decision
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.dwells import Dwells, Evidence
-from caromlab.agents.gaze_reader.maps import OFFSETS, Layout, Maps
-from caromlab.agents.gaze_reader.notes import NO_GAZE, READING, UNRELATED_GAZE
+from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
+from caromlab.agents.gaze_reader.maps import OFFSETS, GazeTargets, Maps
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.errors import InputError
@@ -44,7 +43,7 @@ class GazeReader(abc.ABC):
         self.reset(0)
 
     @abc.abstractmethod
-    def layout(self, observation: Observation, decision: Decision, seed: int) -> Layout | None:
+    def layout(self, observation: Observation, decision: Decision, seed: int) -> GazeTargets | None:
         """What there is to look at, given the scene model's decision."""
 
     def reset(self, seed: int) -> None:
@@ -114,7 +113,7 @@ class GazeReader(abc.ABC):
             self._mapped, self._maps_s = decision, self._now_s
         return self._maps
 
-    def _read(self, decision: Decision, evidence: Evidence) -> Decision:
+    def _read(self, decision: Decision, evidence: GazeEvidence) -> Decision:
         answers, fits = inference.weigh(self.params, evidence, np.zeros(1, dtype=np.int64))
         self._fits = fits[0]
         tracker = inference.tracker_belief(self._carried, fits)
@@ -133,3 +132,11 @@ class GazeReader(abc.ABC):
         if self.considering is not None:
             self.note = f"considering {self.candidates[self.considering]}"
         return decision._replace(action=int(belief.argmax()), belief=belief)
+
+
+SCENE_ONLY = "scene only"
+"""The end of every note of a prediction in which gaze had no part."""
+
+NO_GAZE = f"no gaze: {SCENE_ONLY}"
+UNRELATED_GAZE = f"unrelated gaze: {SCENE_ONLY}"
+READING = "reading gaze"

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from caromlab.agents.plinko.kde import COLUMNS, Masses, grid_entropy, kernel_table, pixel_of
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import run_key
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.plinko.difficulty import entropy, gaussian
 from caromlab.envs.plinko.noise import PackedNoise
 from caromlab.envs.plinko.observation import ball_x, heard, is_visible, read_box
@@ -92,7 +92,7 @@ def best_hole(tally: Floats, tradeoff: float) -> int:
 
 
 @inline
-def doubt(tally: Floats) -> float:
+def posterior_entropy(tally: Floats) -> float:
     """The posterior's entropy, which the threshold applies to; 0 once no simulation is left."""
     if tally[DROPS, 0] + tally[DROPS, 1] + tally[DROPS, 2] >= MAX_SIMULATIONS:
         return 0.0
@@ -181,7 +181,7 @@ def run_all(
         _copy(start[1], masses)
         effort = simulations = 0
         for level in range(len(thresholds)):
-            while doubt(tally) > thresholds[level]:
+            while posterior_entropy(tally) > thresholds[level]:
                 hole = best_hole(tally, rules.tradeoff)
                 index = int(tally[DROPS, hole])
                 column, collisions = _drop(row, seed, scene, noise, pool, run, hole, index)

@@ -45,7 +45,7 @@ class NearestHole(_BestGuess):
         return _distances(list(HOLE_X), seen)
 
 
-class StraightLine(_BestGuess):
+class StraightFall(_BestGuess):
     """A ball without momentum: it falls straight down, and steps round each obstacle it meets."""
 
     def _misses(self, row: Observation, seen: Seen) -> Floats:

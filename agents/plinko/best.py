@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from caromlab.agents.agent import Decision
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.agent import Decision, Output
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko import looks
-from caromlab.agents.plinko.fans import BestParams, Fans, imagine_fans, join_fans
+from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, imagine_glances, join_glances
+from caromlab.agents.plinko.params import Seeded
 from caromlab.agents.plinko.replay import Replay
-from caromlab.agents.plinko.seeded import Seeded
-from caromlab.agents.plinko.trace import GRID_PX, Trace
+from caromlab.agents.plinko.trace import GRID_PX, DropTrace
 from caromlab.envs.arrays import Floats, Ints, Observation, Singles
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.observation import checked
@@ -37,7 +38,7 @@ _SIMULATED = ("drop_sd", "collision_mean", "collision_sd", "rotation_sd", "looki
 
 
 @dataclass(frozen=True, eq=False)
-class BestTrace(Trace):
+class BestTrace(DropTrace):
     """Each look is shown as one drop of its fan."""
 
     final_x: Floats
@@ -55,44 +56,43 @@ class BestTrace(Trace):
         return densities, self.state_beliefs.astype(float)
 
 
-def _expected(policy: looks.Policy, ended: Singles, fans: Fans) -> tuple[Floats, Floats]:
+def _expected(policy: looks.Policy, ended: Singles, glances: Glances) -> tuple[Floats, Floats]:
     """The chance of each answer, and the mean log of the collisions imagined."""
-    effort = looks.STATES[1:].astype(np.float32) @ (1 + fans.bumps[1].mean(axis=-1))
+    effort = looks.STATES[1:].astype(np.float32) @ (1 + glances.bumps[1].mean(axis=-1))
     shares = np.einsum("hsw,sw->wh", policy.answer, ended).astype(float)
     log_effort = (ended[1:] * np.log(effort)).sum(axis=0, dtype=float)
     return shares / shares.sum(axis=1, keepdims=True), log_effort
 
 
-def _simulate(params: BestParams, episode: Episode, seed: int) -> Fans:
-    return imagine_fans(params, checked(episode.observations[0]), seed)
+def _simulate(params: PlinkoBestParams, episode: Episode, seed: int) -> Glances:
+    return imagine_glances(params, checked(episode.observations[0]), seed)
 
 
-def _decide(params: BestParams, fans: Fans) -> Output:
-    policy = looks.policy(params, fans)
-    return Output(*_expected(policy, looks.endings(policy), fans))
+def _decide(params: PlinkoBestParams, glances: Glances) -> Output:
+    policy = looks.policy(params, glances)
+    return Output(*_expected(policy, looks.endings(policy), glances))
 
 
 def _residuals(data: "Dataset", output: Output) -> Floats:
     """The task's usual ones, but an error in the choices counts double, since they are surer."""
-    from caromlab.agents.profiles import task_profile
 
-    residuals = task_profile("plinko").residuals(data, output)
+    residuals = get_analysis("plinko").residuals(data, output)
     residuals[: output.belief.size] *= 2
     return residuals
 
 
-class PlinkoBest(Seeded[BestParams]):
+class PlinkoBest(Seeded[PlinkoBestParams]):
     """Looks down one hole's route at a time, until it is sure enough to answer.
 
     Its belief is the chance of each answer. Its action and trace are those of one run.
     """
 
-    Params = BestParams
+    Params = PlinkoBestParams
     fitting = Plan(
         simulate=_simulate,
-        gather=join_fans,
+        gather=join_glances,
         decide=_decide,
-        policy=tuple(name for name in BestParams.__struct_fields__ if name not in _SIMULATED),
+        policy=tuple(name for name in PlinkoBestParams.__struct_fields__ if name not in _SIMULATED),
         draft={"fan": 150},
         residuals=_residuals,
         mechanisms=_MECHANISMS,
@@ -100,17 +100,17 @@ class PlinkoBest(Seeded[BestParams]):
 
     def act(self, observation: Observation) -> Decision:
         params, row = self.params, checked(observation)
-        fans = imagine_fans(params, row, self.seed)
-        self.simulations = float(fans.final_x.size)
-        policy = looks.policy(params, fans)
+        glances = imagine_glances(params, row, self.seed)
+        self.simulations = float(glances.final_x.size)
+        policy = looks.policy(params, glances)
         ended = looks.endings(policy)
-        shares, efforts = _expected(policy, ended, fans)
+        shares, efforts = _expected(policy, ended, glances)
 
         draws = np.random.default_rng([self.seed, fingerprint(row)])
         order, states, answer = looks.play(policy, draws)
         other_ends = draws.choice(len(ended), _TRACED_RUNS - 1, p=ended[:, 0])
         used = looks.STATES[[states[-1], *other_ends]]
         course = params.tolerance, states, policy.belief[:, states, 0].T
-        final_x = fans.final_x[:, :, 0].astype(float)
+        final_x = glances.final_x[:, :, 0].astype(float)
         trace = BestTrace(Replay(row, self.seed, *params.noises()), order, used, final_x, *course)
         return Decision(answer, shares[0], float(efforts[0]), trace)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caromlab.agents.plinko.trace import GRID_PX
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.plinko.difficulty import gaussian
 from caromlab.envs.plinko.world import IMAGE_SCALE, image_x
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.plinko.fans import BestParams, Fans, evidence, first_impression
+from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, evidence, first_impression
 from caromlab.envs.arrays import Ints, Singles
 
 MAX_LOOKS = 12
@@ -35,12 +35,12 @@ class Policy(NamedTuple):
     """The chance of each answer; (3, states, worlds)."""
 
 
-def policy(params: BestParams, fans: Fans) -> Policy:
+def policy(params: PlinkoBestParams, glances: Glances) -> Policy:
     """Evidence mounts with each look, ever more slowly, and a high belief ends the looking."""
     looks = np.arange(MAX_LOOKS + 1)
     taken_in = params.gain * looks / (1 + looks / params.saturation)
-    latest = evidence(params, fans)[(looks > 1).astype(int)]
-    log_odds = first_impression(params, fans) + taken_in[:, None, None] * latest
+    latest = evidence(params, glances)[(looks > 1).astype(int)]
+    log_odds = first_impression(params, glances) + taken_in[:, None, None] * latest
     odds = np.exp(np.clip(log_odds - log_odds[0].max(axis=0), -80, 80)).astype(np.float32)
     belief = odds[STATES.T, np.arange(3)[:, None]]
     belief /= belief.sum(axis=0)

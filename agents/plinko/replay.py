@@ -18,7 +18,7 @@ from caromlab.envs.plinko.batches import (
     marks_of,
 )
 from caromlab.envs.plinko.drops import Drop, imagine
-from caromlab.envs.plinko.noise import Noise
+from caromlab.envs.plinko.noise import DropNoise
 
 
 class _Points(NamedTuple):
@@ -33,7 +33,9 @@ class _Points(NamedTuple):
 class Replay:
     """Traces of the same drops share one, so that a grid search simulates each drop once."""
 
-    def __init__(self, observation: Observation, seed: int, first: Noise, later: Noise) -> None:
+    def __init__(
+        self, observation: Observation, seed: int, first: DropNoise, later: DropNoise
+    ) -> None:
         """The first drop from each hole may have another noise than later ones."""
         self.observation, self._seed, self._noises = observation, seed, (first, later)
         self._known: tuple[int, dict[str, _Points]] = 0, {}
@@ -79,7 +81,7 @@ class Replay:
 
     def _batches(
         self, runs: Ints, holes: Ints, indices: Ints
-    ) -> Iterator[tuple[Ints, Keys, Noise]]:
+    ) -> Iterator[tuple[Ints, Keys, DropNoise]]:
         """The places and keys of the drops that have each noise."""
         keys = keys_of_run(self._seed, fingerprint(self.observation), runs, holes, indices)
         for chosen, noise in zip((indices == 0, indices > 0), self._noises, strict=True):

@@ -7,14 +7,13 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from msgspec import Meta
 
-from caromlab.agents.agent import Decision, Free
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.agent import Decision, Free, Output
+from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko import bandit
 from caromlab.agents.plinko.kde import kernel_table, pixel_of
-from caromlab.agents.plinko.physics_params import NOISE_FIELDS, Bandwidth, PhysicsParams
+from caromlab.agents.plinko.params import NOISE_FIELDS, Bandwidth, PhysicsParams, Seeded
 from caromlab.agents.plinko.replay import Replay
-from caromlab.agents.plinko.seeded import Seeded
-from caromlab.agents.plinko.trace import Trace
+from caromlab.agents.plinko.trace import DropTrace
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.plinko.observation import checked
@@ -37,7 +36,7 @@ class SequentialParams(PhysicsParams, frozen=True, kw_only=True):
     """The runs over which choice shares and effort are averaged."""
 
 
-class Run:
+class SamplerRun:
     """One run, a step at a time, for a caller that simulates the drops. Holes are 0-2."""
 
     def __init__(self, params: SequentialParams, observation: Observation) -> None:
@@ -51,7 +50,7 @@ class Run:
 
     def next_hole(self) -> int | None:
         """The hole to simulate, or None when it is time to answer."""
-        if bandit.doubt(self.tally) > self._threshold:
+        if bandit.posterior_entropy(self.tally) > self._threshold:
             return bandit.best_hole(self.tally, self.rules.tradeoff)
         return None
 
@@ -75,11 +74,11 @@ class Run:
 
 
 @dataclass(frozen=True, eq=False)
-class SequentialTrace(Trace):
+class SequentialTrace(DropTrace):
     params: SequentialParams
 
     def _course(self) -> tuple[Floats, Floats]:
-        run = Run(self.params, self.replay.observation)
+        run = SamplerRun(self.params, self.replay.observation)
         densities, beliefs = [run.densities], [run.belief]
         for drop in self.simulations:
             run.update(drop.hole - 1, drop.final_x, len(drop.collisions))
@@ -104,7 +103,7 @@ def _new_case(params: SequentialParams, observation: Observation, seed: int) -> 
 
 def _play(params: SequentialParams, case: _Case, falling: Floats) -> bandit.Outcomes:
     row, seed, pool, _ = case
-    run, shape = Run(params, row), (len(falling), len(pool))
+    run, shape = SamplerRun(params, row), (len(falling), len(pool))
     shapes = shape, shape, (*shape, 3), MAX_SIMULATIONS
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
     start, scratch = (run.tally, run.masses), (run.tally.copy(), run.masses.copy())
@@ -119,7 +118,7 @@ def _summarise(out: bandit.Outcomes) -> tuple[Floats, Floats]:
     return shares, np.log(np.maximum(out.collisions, 1)).mean(axis=-1)
 
 
-def _trace(params: SequentialParams, case: _Case, out: bandit.Outcomes, level: int) -> Trace:
+def _trace(params: SequentialParams, case: _Case, out: bandit.Outcomes, level: int) -> DropTrace:
     order = out.order[: out.used[level, 0].sum()]
     return SequentialTrace(case.replay, order, out.used[level], params)
 

@@ -16,7 +16,7 @@ GRID_PX = np.arange(39.0, 561.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Trace(ABC):
+class DropTrace(ABC):
     """The thinking behind one decision. Positions are in physics units."""
 
     replay: Replay

@@ -7,13 +7,12 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from caromlab.agents.agent import Decision, Free
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.agent import Decision, Free, Output
+from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko.kde import kernel_table, pixel_of
-from caromlab.agents.plinko.physics_params import NOISE_FIELDS, Bandwidth, PhysicsParams
+from caromlab.agents.plinko.params import NOISE_FIELDS, Bandwidth, PhysicsParams, Seeded
 from caromlab.agents.plinko.replay import Replay
-from caromlab.agents.plinko.seeded import Seeded
-from caromlab.agents.plinko.trace import GRID_PX, Trace
+from caromlab.agents.plinko.trace import GRID_PX, DropTrace
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.draws import fingerprint, run_key
 from caromlab.envs.plinko.difficulty import FLOOR_DENSITY, Estimator, likelihood, match
@@ -31,7 +30,7 @@ class UniformParams(PhysicsParams, frozen=True, kw_only=True):
 
 
 @dataclass(frozen=True, eq=False)
-class UniformTrace(Trace):
+class UniformTrace(DropTrace):
     estimator: Estimator
 
     def _course(self) -> tuple[Floats, Floats]:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import Dataset, count_actions
 from caromlab.agents.scoring.scores import score_people
 
@@ -28,26 +29,18 @@ def _error_floor(split_half_error: float) -> float:
 
 
 _LIMITS: dict[str, Callable[[float], float]] = {
-    "judgment_r": _r_ceiling,
-    "judgment_rmse": _error_floor,
-    "rt_r": _r_ceiling,
-    "any_r": _r_ceiling,
-    "any_r_late": _r_ceiling,
-    "any_r_occluded": _r_ceiling,
-    "any_r_hidden": _r_ceiling,
-    "choice_r": _r_ceiling,
-    "choice_r_unweighted": _r_ceiling,
-    "choice_r_occluded": _r_ceiling,
-    "choice_r_hidden": _r_ceiling,
-    "deviation": _error_floor,
-    "deviation_by_table": _error_floor,
-    "score_r2": lambda split_half_r2: spearman_brown(math.sqrt(split_half_r2)),
+    "r": _r_ceiling,
+    "error": _error_floor,
+    "trial r2": lambda split_half_r2: spearman_brown(math.sqrt(split_half_r2)),
 }
 
 
 def noise_ceilings(data: Dataset) -> dict[str, float]:
     """The ceiling of each measure that the data allow one for. For an error it is a floor."""
-    limits = {name: _LIMITS[name](value) for name, value in split_half(data).items()}
+    measures = get_analysis(data.task.name).measures
+    limits = {
+        name: _LIMITS[measures[name].ceiling](value) for name, value in split_half(data).items()
+    }
     return {name: limit for name, limit in limits.items() if math.isfinite(limit)}
 
 
@@ -55,15 +48,15 @@ def split_half(data: Dataset) -> dict[str, float]:
     """Each measure of one half of the people against the other, averaged over random splits."""
     rng = np.random.default_rng(0)
     values = defaultdict(list)
+    # Counts are split step by step, so their noise would cancel in a trial's score.
+    kinds = _LIMITS.keys() - (["trial r2"] if data.actions is None else [])
+    measures = get_analysis(data.task.name).measures
     with np.errstate(invalid="ignore"):  # A half may have no one on a scene.
         for _ in range(SPLITS):
             one, other = (_split_counts if data.actions is None else _split_people)(data, rng)
             for name, value in score_people(one, other).items():
-                if name in _LIMITS and math.isfinite(value):
+                if measures[name].ceiling in kinds and math.isfinite(value):
                     values[name].append(value)
-    if data.actions is None:
-        # Steps are split independently, so their noise would cancel in a trial's score.
-        values.pop("score_r2", None)
     return {name: float(np.mean(found)) for name, found in values.items()}
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from caromlab.envs.bumper.table import Box, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.checks import check_type
-from caromlab.envs.outlines import Outline, clipped, crossings, joints
-from caromlab.envs.shapes import (
+from caromlab.envs.graphics.outlines import Outline, clipped, crossings, joints
+from caromlab.envs.graphics.picture import (
     BALL,
     COVER,
     GREEN,
@@ -18,13 +18,8 @@ from caromlab.envs.shapes import (
     Colour,
     Picture,
     Shape,
-    ball_shapes,
-    box,
-    disc,
-    mix,
-    polygon,
-    trail,
 )
+from caromlab.envs.shapes import ball_shapes, box, disc, mix, polygon, trail
 
 _RIM = 0.012  # Of the table's longer side.
 _THIN_OVERLAP = 0.004  # Likewise. Shapes that overlap by less still show a seam in a small image.

@@ -1,8 +1,8 @@
 """`caromlab/BumperTable-v0`."""
 
 from caromlab.envs.bumper.game import BumperTable
-from caromlab.envs.env import SceneEnv
-from caromlab.envs.vector import SceneVectorEnv
+from caromlab.envs.gym.env import SceneEnv
+from caromlab.envs.gym.vector import SceneVectorEnv
 
 
 class BumperTableEnv(SceneEnv):

@@ -18,7 +18,7 @@ from caromlab.envs.bumper.observation import (
 from caromlab.envs.bumper.stepping import TIME, ball_at
 from caromlab.envs.bumper.table import POLL_S, Table
 from caromlab.envs.bumper.trajectory import count_polls, true_trajectory
-from caromlab.envs.jit import kernel
+from caromlab.envs.engine.jit import kernel
 
 
 class Episodes(NamedTuple):

@@ -33,7 +33,7 @@ from caromlab.envs.bumper.noise import REDRAWS, Noise
 from caromlab.envs.bumper.solids import is_barred, surroundings
 from caromlab.envs.bumper.table import NONE, RED
 from caromlab.envs.draws import Key, bits, normal
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 
 LEG_S = 0.25
 

@@ -10,29 +10,28 @@ from caromlab.envs.bumper import drawing
 from caromlab.envs.bumper.episodes import Episodes, table_episodes
 from caromlab.envs.bumper.generator import Refiller
 from caromlab.envs.bumper.observation import AT_GREEN, AT_RED, AT_SLOTS, HIGH, LOW, MOTION
-from caromlab.envs.bumper.pixels import TaskCamera
-from caromlab.envs.bumper.score import trial_score
+from caromlab.envs.bumper.recipe import Recipe
 from caromlab.envs.bumper.table import GREEN, MAX_SHAPES, POLL_S, RED, Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.envs.checks import convert
 from caromlab.envs.draws import uniform
-from caromlab.envs.game import OWN_DRAW, Game, Settings, Slots
-from caromlab.envs.jit import inline, kernel
-from caromlab.envs.shapes import Picture, Point
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.graphics.picture import XY, Picture
+from caromlab.envs.gym.game import OWN_DRAW, Game, GameSettings, Slots
+from caromlab.envs.responses.keys import trial_score
 
 _score = inline(trial_score)
 
 
-class BumperSettings(Settings, frozen=True):
+class BumperSettings(GameSettings, frozen=True):
     swap_colours: bool = True
     slots: Annotated[int, msgspec.Meta(ge=0, le=MAX_SHAPES)] | None = None
 
 
 class BumperTable(Game):
     task = TASK
-    scene_type = Table
     settings_type = BumperSettings
-    camera_type = TaskCamera
     frame_px = (800, 512)
     slot_fields: ClassVar[list[Any]] = [
         ("episode", np.int32),  # Its place in the stored episodes.
@@ -48,7 +47,7 @@ class BumperTable(Game):
         table: Table = super().scene(place)
         return table.swap_colours() if self.slots["swapped"][place] else table
 
-    def show(self, place: int) -> tuple[Picture, Point | None]:
+    def show(self, place: int) -> tuple[Picture, XY | None]:
         table = self.scene(place)
         ball = true_trajectory(table).at(self.slots["step"][place] * POLL_S)
         return drawing.picture(table), None if ball.hidden else (ball.x, ball.y)
@@ -57,7 +56,8 @@ class BumperTable(Game):
         _play(self.slots, self.ended, self.rows, self._episodes.motion, actions, rewards)
 
     def _prepare(self) -> tuple[Observation, Observation]:
-        self._refill = Refiller(self.split.options, self.split.seed)
+        self._options = convert(self.split.options, Recipe, "layout")
+        self._refill = Refiller(self._options, self.split.seed)
         if self.scenes:
             self._episodes = table_episodes(self.scenes, self.settings.slots)
         else:

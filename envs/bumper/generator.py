@@ -31,8 +31,8 @@ from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, VX, VY, X
 from caromlab.envs.bumper.table import NONE, POLL_S, Ball, Box, Table
 from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline, kernel
 
 WIDTH, HEIGHT, RADIUS = 1000.0, 620.0, 20.0
 _SMALLEST, _LARGEST = 50, 300

@@ -23,7 +23,7 @@ from caromlab.envs.bumper.layout import (
     WALL,
     Layout,
 )
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 
 Quad = tuple[float, float, float, float]
 """A box as (left, top, right, bottom), an edge as (x0, y0, x1, y1), or a ray as (x, y, dx, dy)."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from caromlab.envs.bumper.table import ACTIONS, Ball, Box, Point, Polygon, Recording, Table
+from caromlab.envs.bumper.table import ACTIONS, XY, Ball, Box, Polygon, RecordedPath, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import Document
@@ -16,13 +16,13 @@ _RED_CODE, _GREEN_CODE = 201, 202
 class _SmithTrial(msgspec.Struct, rename="pascal"):
     """Lists end with a colour and, if the ball bounces off the thing, an elasticity."""
 
-    dims: Point
+    dims: XY
     closed_ends: set[float]
-    ball: tuple[Point, Point, float, Any, float]
-    goals: list[tuple[Point, Point, float, Any]]
-    walls: list[tuple[Point, Point, Any, float]]
+    ball: tuple[XY, XY, float, Any, float]
+    goals: list[tuple[XY, XY, float, Any]]
+    walls: list[tuple[XY, XY, Any, float]]
     abnorm_walls: list[tuple[Polygon, Any, float]] = []
-    occluders: list[tuple[Point, Point, Any]] = []
+    occluders: list[tuple[XY, XY, Any]] = []
     paddle: Any = None
 
 
@@ -47,7 +47,7 @@ class _JtapFrame(msgspec.Struct):
 
 
 class _JtapTrial(msgspec.Struct):
-    scene_dims: Point
+    scene_dims: XY
     barriers: list[_JtapBox]
     occluders: list[_JtapBox]
     red_sensor: _JtapBox
@@ -122,7 +122,7 @@ def _from_jtap(trial: _JtapTrial, name: str) -> Table:
         green=flipped(trial.green_sensor),
         walls=tuple(map(flipped, trial.barriers)),
         occluders=tuple(map(flipped, trial.occluders)),
-        recording=Recording(trial.fps, points),
+        recording=RecordedPath(trial.fps, points),
     )
     reached = ACTIONS[true_trajectory(table).outcome]
     if trial.rg_outcome is not None and trial.rg_outcome.strip().lower() != reached:

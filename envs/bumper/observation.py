@@ -31,8 +31,8 @@ from caromlab.envs.bumper.layout import (
     layout_of,
 )
 from caromlab.envs.bumper.table import MAX_DURATION_S, MAX_SIZE_RADII, MAX_SPEED_SIZES_PER_S, Table
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline, kernel
 
 HIGH = MAX_SPEED_SIZES_PER_S
 LOW = -HIGH
@@ -47,7 +47,7 @@ _DECADES = 8.0
 _OUT_OF_BOUNDS = "a bumper table's observation holds NaN or a number outside its bounds"
 
 
-class View(NamedTuple):
+class TableState(NamedTuple):
     """An observation in scene units."""
 
     time_s: float
@@ -87,7 +87,7 @@ def blank_observation(table: Table, slots: int | None = None) -> Observation:
     return observation
 
 
-def read_observation(observation: Observation) -> View:
+def read_observation(observation: Observation) -> TableState:
     """Rebuild what an observation shows."""
     layout = read_layout(observation)
     size = max(layout.width, layout.height)
@@ -96,7 +96,7 @@ def read_observation(observation: Observation) -> View:
         raise InputError(_OUT_OF_BOUNDS)
     ball = (x * size, y * size, vx * size, vy * size) if visible else None
     # Rounding undoes the error of float32, so that a poll's time is that poll's exactly.
-    return View(round(elapsed * MAX_DURATION_S, 4), ball, layout)
+    return TableState(round(elapsed * MAX_DURATION_S, 4), ball, layout)
 
 
 def read_layout(observation: Observation) -> Layout:

@@ -23,8 +23,8 @@ from caromlab.envs.bumper.table import MAX_DURATION_S, Table
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.checks import check_engine, check_type, check_whole
 from caromlab.envs.draws import Key, check_seed, fingerprint, run_key
+from caromlab.envs.engine.threads import in_parts
 from caromlab.envs.errors import InputError
-from caromlab.envs.threads import in_parts
 
 MAX_PATHS = 10_000_000
 _PATHS_PER_PART = 8192

@@ -26,10 +26,18 @@ from caromlab.envs.bumper.observation import (
     MOTION,
     observation_size,
 )
-from caromlab.envs.jit import inline, kernel
-from caromlab.envs.pixels import SHAPE, SIDE_PX, Camera, copy_image
-from caromlab.envs.raster import Pigment, Scratch, View, new_scratch, paint, pigment
-from caromlab.envs.shapes import BALL, COVER, GREEN, RED, SOLID, SURFACE
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.graphics.picture import BALL, COVER, GREEN, RED, SOLID, SURFACE
+from caromlab.envs.graphics.raster import (
+    Pigment,
+    Scratch,
+    Viewport,
+    copy_image,
+    new_scratch,
+    paint,
+    pigment,
+)
+from caromlab.envs.pixels import SHAPE, SIDE_PX, PixelCamera
 
 _TAIL_S = 0.3
 _BLANK = np.full(SHAPE, SOLID, np.uint8)
@@ -38,7 +46,7 @@ _BALL, _COVER, _GREEN, _RED, _SOLID, _SURFACE = map(
 )
 
 
-class TaskCamera(Camera):
+class BumperCamera(PixelCamera):
     """Keeps each slot's table, and paints it again only when it changes."""
 
     def __init__(self, count: int, width: int) -> None:
@@ -62,7 +70,7 @@ def _paint(
     for index, place in enumerate(places):
         layout = rows[place, MOTION:]
         half, scale = SIDE_PX / 2, float(SIDE_PX)
-        view = View(scale, scale, half * (1 - layout[AT_WIDTH]), half * (1 - layout[AT_HEIGHT]))
+        view = Viewport(scale, scale, half * (1 - layout[AT_WIDTH]), half * (1 - layout[AT_HEIGHT]))
         if _update(painted[place], layout):
             _paint_table(stills[place], view, layout, points, scratch)
         copy_image(stills[place], images[index])
@@ -82,7 +90,7 @@ def _update(kept: Observation, layout: Observation) -> bool:
 
 @inline
 def _paint_ball(
-    image: Image, view: View, row: Observation, points: Floats, scratch: Scratch
+    image: Image, view: Viewport, row: Observation, points: Floats, scratch: Scratch
 ) -> None:
     """A tail shows the velocity, so that one frame holds the whole state.
 
@@ -113,7 +121,7 @@ def _is_covered(layout: Observation, x: float, y: float) -> bool:
 
 @inline
 def _cover_ball(
-    image: Image, still: Image, view: View, layout: Observation, covered: Singles
+    image: Image, still: Image, view: Viewport, layout: Observation, covered: Singles
 ) -> None:
     """Put the table back over the ball, by the share of each pixel that lies behind occluders.
 
@@ -134,7 +142,7 @@ def _cover_ball(
 
 
 @inline
-def _add_cover(covered: Singles, view: View, box: Observation) -> None:
+def _add_cover(covered: Singles, view: Viewport, box: Observation) -> None:
     left, right = view.left_px + view.scale_x * box[0], view.left_px + view.scale_x * box[2]
     top, bottom = view.top_px + view.scale_y * box[1], view.top_px + view.scale_y * box[3]
     for y in range(max(int(top), 0), min(math.ceil(bottom), SIDE_PX)):
@@ -144,7 +152,7 @@ def _add_cover(covered: Singles, view: View, box: Observation) -> None:
 
 @kernel
 def _paint_table(
-    image: Image, view: View, layout: Observation, points: Floats, scratch: Scratch
+    image: Image, view: Viewport, layout: Observation, points: Floats, scratch: Scratch
 ) -> None:
     copy_image(_BLANK, image)
     floor = np.array([0, 0, layout[AT_WIDTH], layout[AT_HEIGHT]], np.float32)
@@ -170,7 +178,12 @@ def _paint_table(
 
 @inline
 def _paint_box(
-    image: Image, view: View, box: Observation, colour: Pigment, points: Floats, scratch: Scratch
+    image: Image,
+    view: Viewport,
+    box: Observation,
+    colour: Pigment,
+    points: Floats,
+    scratch: Scratch,
 ) -> None:
     left, top, right, bottom = box
     for corner, (x, y) in enumerate(((left, top), (right, top), (right, bottom), (left, bottom))):

@@ -4,14 +4,14 @@ import numpy as np
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.stepping import BOUNCES, TIME, VX, VY
-from caromlab.envs.bumper.table import Recording
+from caromlab.envs.bumper.table import RecordedPath
 
 # Shares of the ball's longest move between two frames.
 _TURN = 0.05
 _MISFIT = 0.3
 
 
-def recorded_knots(recording: Recording) -> Floats:
+def recorded_knots(recording: RecordedPath) -> Floats:
     """A knot at each frame, and one at each bounce that falls between two frames.
 
     Without those, the ball would seem to slow down and turn just before it bounces.

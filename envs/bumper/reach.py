@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from caromlab.envs.bumper.geometry import nearest_on_box, nearest_on_edge, shape_at
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout, layout_of
 from caromlab.envs.bumper.table import GREEN, RED, Table
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 
 _CELLS_PER_RADIUS = 8
 _MAX_CELLS_ALONG = 2000

@@ -16,7 +16,7 @@ from caromlab.envs.bumper.geometry import (
     shape_at,
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 
 SIDES = 4
 ROUNDING = 1e-6

@@ -35,7 +35,7 @@ from caromlab.envs.bumper.solids import (
     surroundings,
 )
 from caromlab.envs.bumper.table import GREEN, NONE, RED
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 
 STEPS_PER_S = 1000
 SLOP_RADII = 0.005

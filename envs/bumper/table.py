@@ -12,6 +12,7 @@ from msgspec.structs import force_setattr
 
 from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import BaseScene
 
 NONE, RED, GREEN = 0, 1, 2
 """Actions, and also the outcomes of a path, which may reach neither target."""
@@ -28,8 +29,8 @@ MAX_SPEED_RADII_PER_S = 200.0
 MAX_SPEED_SIZES_PER_S = 4.0
 SIZE_RANGE = (1e-6, 1e6)
 
-Point = tuple[float, float]
-Polygon = tuple[Point, ...]
+XY = tuple[float, float]
+Polygon = tuple[XY, ...]
 
 
 class Box(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -74,11 +75,11 @@ class Ball(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return math.hypot(self.vx, self.vy)
 
 
-class Recording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class RecordedPath(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The ball's centre on each frame that people saw, from the start to contact."""
 
     fps: float
-    points: tuple[Point, ...]
+    points: tuple[XY, ...]
 
     def __post_init__(self) -> None:
         force_setattr(self, "points", _as_points(self.points))
@@ -88,10 +89,9 @@ class Recording(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return (len(self.points) - 1) / self.fps
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Table(BaseScene, frozen=True, omit_defaults=True):
     """One stimulus. Walls and the four sides deflect the ball; occluders only hide it."""
 
-    name: str
     width: float
     height: float
     ball: Ball
@@ -101,7 +101,7 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
     polygons: tuple[Polygon, ...] = ()
     """Convex walls, each as its corners in order."""
     occluders: tuple[Box, ...] = ()
-    recording: Recording | None = None
+    recording: RecordedPath | None = None
     """If there is one, it is played instead of the physics."""
 
     def __post_init__(self) -> None:
@@ -137,14 +137,14 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
         return msgspec.structs.replace(self, red=self.green, green=self.red)
 
 
-def polygon_edges(polygon: Polygon) -> list[tuple[Point, Point]]:
+def polygon_edges(polygon: Polygon) -> list[tuple[XY, XY]]:
     """The sides of a polygon, running clockwise on the screen."""
     edges = list(pairwise((*polygon, polygon[0])))
     area = sum(x0 * y1 - x1 * y0 for (x0, y0), (x1, y1) in edges)
     return edges if area > 0 else [(end, start) for start, end in reversed(edges)]
 
 
-def _as_points(points: Iterable[Point]) -> Polygon:
+def _as_points(points: Iterable[XY]) -> Polygon:
     return tuple((float(x), float(y)) for x, y in points)
 
 
@@ -240,7 +240,7 @@ def _check_ball(table: Table) -> None:
             raise InputError(f"the ball starts inside polygon {number}")
 
 
-def _check_recording(recording: Recording, table: Table) -> None:
+def _check_recording(recording: RecordedPath, table: Table) -> None:
     points, ball = recording.points, table.ball
     if not 1 <= recording.fps <= 1000 or len(points) < 2:
         raise InputError("a recording needs at least two points, and an fps from 1 to 1000")

@@ -1,18 +1,83 @@
-"""The bumper table as a task."""
+"""The bumper table as a task. Importing this loads no physics."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, ClassVar
 
-import msgspec
 import numpy as np
 
-from caromlab.envs.bumper.episodes import table_episodes
-from caromlab.envs.bumper.generator import generate
-from caromlab.envs.bumper.importers import import_table, recognises
-from caromlab.envs.bumper.stimuli import default_tables
+from caromlab.envs import bumper
 from caromlab.envs.bumper.table import ACTIONS, Table
-from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.envs.graphics.picture import GREEN, RED, Picture
+from caromlab.envs.pixels import PixelCamera
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.scene_files import Paths, load_scenes
-from caromlab.envs.task import Document, Episode, Task
+from caromlab.envs.task import ColourSwap, Document, Episode, Task
+
+
+class BumperTask(Task[Table]):
+    """Which target will the ball reach?"""
+
+    name = "bumper"
+    title = "Bumper table"
+    env_id = "caromlab/BumperTable-v0"
+    scene_type = Table
+    response: ClassVar[HeldKeys] = HeldKeys(ACTIONS[1:], [RED, GREEN])
+    swap = ColourSwap(Table.swap_colours, ("red", "green"))
+    difficulties: ClassVar = {
+        "easy": {"max_bounces": 2},
+        "medium": {"min_bounces": 3, "max_bounces": 5},
+        "hard": {"min_bounces": 6},
+    }
+    ood: ClassVar = {"min_walls": 6, "max_walls": 8}
+
+    def generate(self, n: int, seed: int = 0, first: int = 0, **options: Any) -> list[Table]:
+        return bumper.generate(n, seed, first, **options)
+
+    def default_scenes(self) -> list[Table]:
+        return bumper.stimuli.default_tables()
+
+    def episode(self, scene: Table, condition: str = "") -> Episode:
+        trajectory = bumper.true_trajectory(scene)
+        observations = bumper.episodes.table_episodes([scene]).observations(0)
+        return Episode(observations, trajectory.poll_times_s, trajectory.outcome)
+
+    def draw(self, scene: Table, *, path: bool = False) -> Picture:
+        return bumper.drawing.picture(scene, path=path)
+
+    def from_document(self, body: Document, name: str) -> Table:
+        return _playable(super().from_document(body, name))
+
+    def recognises(self, document: Document) -> bool:
+        return bumper.importers.recognises(document)
+
+    def import_scene(self, document: Document, name: str) -> Table:
+        return _playable(bumper.importers.import_table(document, name))
+
+    def true_path(self, scene: Table, engine: str) -> Mapping[str, Any]:
+        trajectory = bumper.true_trajectory(scene, engine)
+        if scene.recording is None:
+            times_s = np.r_[0.0, trajectory.poll_times_s]
+        else:
+            times_s = np.arange(len(scene.recording.points)) / scene.recording.fps
+        ball = trajectory.at(times_s)
+        outcome = [ACTIONS[trajectory.outcome]] * len(times_s)
+        return {"time_s": times_s, "x": ball.x, "y": ball.y, "outcome": outcome}
+
+    def camera(self, count: int, width: int) -> PixelCamera:
+        return bumper.pixels.BumperCamera(count, width)
+
+    def traits(self, scene: Table) -> Sequence[Hashable]:
+        """The same throw, even mirrored or turned; or the same layout, whatever its occluders."""
+        ball = scene.ball
+        axes = (ball.x, ball.vx, scene.width), (ball.y, ball.vy, scene.height)
+        throw = frozenset(
+            (round((at if v > 0 else length - at) / scene.size, 5), round(abs(v) / ball.speed, 5))
+            for at, v, length in axes
+        )
+        return [throw, frozenset([*scene.walls, *scene.polygons, scene.red, scene.green])]
+
+
+TASK = BumperTask()
 
 
 def load_tables(path: Paths) -> list[Table]:
@@ -22,52 +87,5 @@ def load_tables(path: Paths) -> list[Table]:
 
 def _playable(table: Table) -> Table:
     """Refuse at once a table whose ball never arrives, not in the middle of a session."""
-    true_trajectory(table)
+    bumper.true_trajectory(table)
     return table
-
-
-def _import_scene(document: Document, name: str) -> Table:
-    return _playable(import_table(document, name))
-
-
-def _from_document(body: Document, name: str) -> Table:
-    return _playable(msgspec.convert(body | {"name": name}, Table, strict=False))
-
-
-def _to_document(table: Table) -> Document:
-    document: Document = msgspec.to_builtins(table, enc_hook=float)
-    del document["name"]
-    return document
-
-
-def _true_path(table: Table, engine: str) -> dict[str, Any]:
-    trajectory = true_trajectory(table, engine)
-    if table.recording is None:
-        times_s = np.r_[0.0, trajectory.poll_times_s]
-    else:
-        times_s = np.arange(len(table.recording.points)) / table.recording.fps
-    ball = trajectory.at(times_s)
-    outcome = [ACTIONS[trajectory.outcome]] * len(times_s)
-    return {"time_s": times_s, "x": ball.x, "y": ball.y, "outcome": outcome}
-
-
-def _episode(table: Table) -> Episode:
-    trajectory = true_trajectory(table)
-    observations = table_episodes([table]).observations(0)
-    return Episode(observations, trajectory.poll_times_s, trajectory.outcome)
-
-
-TASK = Task(
-    name="bumper",
-    env_id="caromlab/BumperTable-v0",
-    actions=ACTIONS,
-    recognises=recognises,
-    import_scene=_import_scene,
-    from_document=_from_document,
-    to_document=_to_document,
-    generate=generate,
-    default_scenes=default_tables,
-    true_path=_true_path,
-    episode=_episode,
-    scene_keys=frozenset({"ball", "red", "green", "walls"}),
-)

@@ -13,8 +13,8 @@ from caromlab.envs.bumper.playback import recorded_knots
 from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, ball_at, roll
 from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, Table
 from caromlab.envs.checks import check_engine, check_type
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline, kernel
 
 MAX_KNOTS = 4096
 

@@ -5,9 +5,10 @@ from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import run_key
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.engine.threads import in_parts
 from caromlab.envs.plinko.coasting import wall_gap
-from caromlab.envs.plinko.noise import Noise, PackedNoise
+from caromlab.envs.plinko.noise import DropNoise, PackedNoise
 from caromlab.envs.plinko.observation import read_box
 from caromlab.envs.plinko.physics import (
     WALL_BIT,
@@ -27,7 +28,6 @@ from caromlab.envs.plinko.world import (
     START_Y,
     STEPS_PER_FRAME,
 )
-from caromlab.envs.threads import in_parts
 
 Keys = NDArray[np.uint64]
 
@@ -41,7 +41,13 @@ _DROPS_PER_JOB = 8192
 
 
 def land_all(
-    row: Observation, hole: int, n: int, seed: int, scene: int, noise: Noise, threads: int | None
+    row: Observation,
+    hole: int,
+    n: int,
+    seed: int,
+    scene: int,
+    noise: DropNoise,
+    threads: int | None,
 ) -> tuple[Floats, Ints]:
     """The final x and the collisions of run 0's first `n` drops from a hole's index."""
     final_x, collisions, packed = np.empty(n), np.empty(n, np.int64), noise.packed
@@ -79,7 +85,7 @@ def keys_of_run(seed: int, scene: int, runs: Ints, holes: Ints, indices: Ints) -
 
 
 def marks_of(
-    row: Observation, holes: Ints, keys: Keys, noise: Noise, frames: bool = True
+    row: Observation, holes: Ints, keys: Keys, noise: DropNoise, frames: bool = True
 ) -> Floats:
     """A row for each drop's start and each collision, and for each frame if asked, in order."""
     room, done = np.empty((4 * _MOST_MARKS, POINT.stop)), 0

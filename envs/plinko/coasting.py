@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess
 from caromlab.envs.plinko.polygons import Box, Gap, Polygon, gap_to
 from caromlab.envs.plinko.world import (

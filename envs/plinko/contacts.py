@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.plinko.polygons import Gap
 from caromlab.envs.plinko.world import (
     BALL_ELASTICITY,

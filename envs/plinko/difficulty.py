@@ -7,13 +7,12 @@ import numpy as np
 
 from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import Key
-from caromlab.envs.jit import inline, kernel
-from caromlab.envs.plinko.noise import Noise, PackedNoise
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.plinko.noise import DropNoise, PackedNoise
 from caromlab.envs.plinko.observation import ball_x, heard, is_visible, observe, read_box
 from caromlab.envs.plinko.physics import drop_key, land
-from caromlab.envs.plinko.world import IMAGE_SCALE, World
+from caromlab.envs.plinko.world import IMAGE_SCALE, MAX_ENTROPY, World
 
-MAX_ENTROPY = math.log(3)
 FLOOR_DENSITY = 2.2e-16
 """The least value of the authors' density estimate. It makes 0 : 0 : 0 a tie."""
 _NEGLIGIBLE = 1e-4
@@ -28,7 +27,7 @@ class Estimator(NamedTuple):
     """For the number of collisions heard; from the authors' follow-up study."""
 
 
-_PAPER, _PAPER_NOISE = Estimator(), Noise().packed
+_PAPER, _PAPER_NOISE = Estimator(), DropNoise().packed
 
 
 @inline

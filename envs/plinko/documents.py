@@ -59,13 +59,6 @@ def from_document(document: Document, name: str) -> World:
     return make_world(name, body.obstacles, body.hole, body.ball_x)
 
 
-def to_document(world: World) -> Document:
-    """The body of a file in our format."""
-    body = _Body(world.obstacles, world.hole, world.ball_x)
-    document: Document = msgspec.to_builtins(body, enc_hook=lambda number: number.item())
-    return document
-
-
 class _Point(Struct):
     x: float
     y: float

@@ -5,6 +5,17 @@ from typing import TYPE_CHECKING
 
 from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
+from caromlab.envs.graphics.picture import (
+    BALL,
+    COVER,
+    HOLE_COLOURS,
+    INK,
+    SOLID,
+    SURFACE,
+    Label,
+    Picture,
+    Shape,
+)
 from caromlab.envs.plinko.world import (
     BALL_RADIUS,
     FLOOR,
@@ -17,22 +28,7 @@ from caromlab.envs.plinko.world import (
     WALL_RADIUS,
     World,
 )
-from caromlab.envs.shapes import (
-    BALL,
-    COVER,
-    HOLE_COLOURS,
-    INK,
-    SOLID,
-    SURFACE,
-    Label,
-    Picture,
-    Shape,
-    ball_shapes,
-    box,
-    disc,
-    polygon,
-    trail,
-)
+from caromlab.envs.shapes import ball_shapes, box, disc, polygon, trail
 
 if TYPE_CHECKING:
     from caromlab.envs.plinko.drops import Drop

@@ -22,12 +22,12 @@ from caromlab.envs.plinko.batches import (
     land_all,
     marks_of,
 )
-from caromlab.envs.plinko.noise import NO_NOISE, Noise
+from caromlab.envs.plinko.noise import NO_NOISE, DropNoise
 from caromlab.envs.plinko.observation import checked, obstacle_row
 from caromlab.envs.plinko.world import STEP_S, World, check_hole
 
 MAX_DROPS = 10**8
-PAPER_NOISE = Noise()
+PAPER_NOISE = DropNoise()
 
 
 class Collision(NamedTuple):
@@ -87,13 +87,13 @@ def simulate_drops(
     hole: int,
     n: int,
     seed: int = 0,
-    noise: Noise = PAPER_NOISE,
+    noise: DropNoise = PAPER_NOISE,
     engine: str = "compiled",
     threads: int | None = None,
 ) -> Drops:
     """Drop `n` noisy balls from a hole. The result is the same on any number of threads."""
     check_type(world, World, "one World")
-    check_type(noise, Noise, "Plinko's Noise")
+    check_type(noise, DropNoise, "Plinko's Noise")
     check_engine(engine)
     index, n, seed = check_hole(hole), check_whole("n", n, 0, MAX_DROPS), check_seed(seed)
     if engine == "pymunk":
@@ -104,13 +104,15 @@ def simulate_drops(
     return Drops(*land_all(row, index, n, seed, fingerprint(row), noise, threads))
 
 
-def imagine(row: Observation, holes: Ints, keys: NDArray[np.uint64], noise: Noise) -> list[Drop]:
+def imagine(
+    row: Observation, holes: Ints, keys: NDArray[np.uint64], noise: DropNoise
+) -> list[Drop]:
     """The drops that have these keys, from holes given by index."""
     return list(_drops(marks_of(row, holes, keys, noise), holes))
 
 
 def sample_drops(
-    observation: Observation, n: int, seed: int = 0, noise: Noise = PAPER_NOISE
+    observation: Observation, n: int, seed: int = 0, noise: DropNoise = PAPER_NOISE
 ) -> list[Drop]:
     """`n` noisy drops from each hole, among the obstacles of an observation."""
     row, n = checked(observation), check_whole("n", n, 0, MAX_DROPS)

@@ -2,9 +2,9 @@
 
 from gymnasium.vector import AutoresetMode
 
-from caromlab.envs.env import SceneEnv
+from caromlab.envs.gym.env import SceneEnv
+from caromlab.envs.gym.vector import SceneVectorEnv
 from caromlab.envs.plinko.game import Plinko
-from caromlab.envs.vector import SceneVectorEnv
 
 
 class PlinkoEnv(SceneEnv):

@@ -3,30 +3,26 @@
 import numpy as np
 
 from caromlab.envs.arrays import Bools, Floats, Ints, Observation
-from caromlab.envs.game import Game, Settings, Slots
-from caromlab.envs.jit import kernel
+from caromlab.envs.checks import convert
+from caromlab.envs.engine.jit import kernel
+from caromlab.envs.graphics.picture import XY, Picture
+from caromlab.envs.gym.game import Game, GameSettings, Slots
 from caromlab.envs.plinko import drawing
-from caromlab.envs.plinko.generator import fill_worlds, no_world_error
+from caromlab.envs.plinko.generator import Options, fill_worlds, no_world_error
 from caromlab.envs.plinko.observation import HIGH, LOW, condition_index, is_visible, observe
-from caromlab.envs.plinko.pixels import TaskCamera
 from caromlab.envs.plinko.task import TASK
-from caromlab.envs.plinko.world import World
-from caromlab.envs.shapes import Picture, Point
 
 
-class PlinkoSettings(Settings, frozen=True):
+class PlinkoSettings(GameSettings, frozen=True):
     condition: str = "vision"
 
 
 class Plinko(Game):
     task = TASK
-    scene_type = World
     settings_type = PlinkoSettings
-    camera_type = TaskCamera
-    frame_px = (640, 640)
     ends_unchanged = True
 
-    def show(self, place: int) -> tuple[Picture, Point | None]:
+    def show(self, place: int) -> tuple[Picture, XY | None]:
         ended = bool(self.ended[place])
         cover = "none" if ended or is_visible(self.rows[place]) else "ball"
         picture = drawing.picture(self.scene(place), cover=cover, path=ended)
@@ -36,8 +32,9 @@ class Plinko(Game):
         _play(self.slots, self.ended, actions, rewards)
 
     def _prepare(self) -> tuple[Observation, Observation]:
+        self._options = convert(self.split.options, Options, "layout")
         condition = self.settings.condition
-        self._series = (self.split.options.packed, condition_index(condition))
+        self._series = (self._options.packed, condition_index(condition))
         self._fixed_rows = np.array([observe(world, condition) for world in self.scenes])
         self._fixed_answers = np.array([world.hole - 1 for world in self.scenes])
         self._holes = np.zeros(len(self.slots), np.int64)
@@ -51,7 +48,7 @@ class Plinko(Game):
         elif not fill_worlds(
             self.split.seed, numbers, places, *self._series, self.rows, self._holes
         ):
-            raise no_world_error(self.split.options)
+            raise no_world_error(self._options)
         self.slots["answer"] = self._holes
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline, kernel
-from caromlab.envs.plinko.difficulty import MAX_ENTROPY, posterior_entropy
+from caromlab.envs.plinko.difficulty import posterior_entropy
 from caromlab.envs.plinko.observation import (
     VISION,
     WIDTH,
@@ -20,7 +20,7 @@ from caromlab.envs.plinko.observation import (
     write_obstacle,
     write_outcome,
 )
-from caromlab.envs.plinko.world import HEADROOM_Y, HOLE_X, Obstacle, World
+from caromlab.envs.plinko.world import BANDS, HEADROOM_Y, HOLE_X, MAX_ENTROPY, Obstacle, World
 
 CELL_Y = (475.0, 350.0, 225.0)
 _SHAPES = (3, 4, 5)
@@ -28,8 +28,6 @@ _MAX_ATTEMPTS = 5000
 _WORLDS = 1  # Keeps these draws apart from those of any agent's run.
 
 _DEFAULT_SEED = 2022
-BANDS = ((0.0, 0.1), (0.1, 0.65), (0.65, MAX_ENTROPY))
-"""The entropies of easy, middling and hard worlds."""
 _WORLDS_PER_BAND = 50
 
 

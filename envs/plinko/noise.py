@@ -9,7 +9,7 @@ from caromlab.envs.errors import InputError
 
 
 class PackedNoise(NamedTuple):
-    """`Noise`, as kernels take it."""
+    """`DropNoise`, as kernels take it."""
 
     drop_sd: float
     collision_mean: float
@@ -28,7 +28,7 @@ _LIMITS = {
 }
 
 
-class Noise(Struct, frozen=True, forbid_unknown_fields=True):
+class DropNoise(Struct, frozen=True, forbid_unknown_fields=True):
     """The defaults are the paper's."""
 
     drop_sd: float = 0.2
@@ -54,4 +54,4 @@ class Noise(Struct, frozen=True, forbid_unknown_fields=True):
         return PackedNoise._make([*map(float, spreads), bool(never_rises)])
 
 
-NO_NOISE = Noise(drop_sd=0.0, collision_mean=1.0, collision_sd=0.0, never_rises=False)
+NO_NOISE = DropNoise(drop_sd=0.0, collision_mean=1.0, collision_sd=0.0, never_rises=False)

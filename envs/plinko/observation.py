@@ -19,8 +19,8 @@ import numpy as np
 
 from caromlab.envs.arrays import Observation
 from caromlab.envs.checks import check_type
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
-from caromlab.envs.jit import inline, kernel
 from caromlab.envs.plinko.noise import NO_NOISE
 from caromlab.envs.plinko.physics import land
 from caromlab.envs.plinko.polygons import Box, Polygon

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.envs.draws import Key, as_share, bits, normal_quantile
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.plinko.coasting import FALL, State, coast, wall_gap
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess, press, solve
 from caromlab.envs.plinko.noise import PackedNoise
@@ -43,7 +43,7 @@ _RUN_BITS = np.uint64(2**16 - 1)
 _STRIDES = (np.sqrt([2, 3, 5, 6, 7, 13, 21, 22]) % 1 * 2**64).astype(np.uint64)
 
 
-class Ball(NamedTuple):
+class Body(NamedTuple):
     state: State
     touching: int
     """The bodies touched in the last step that was solved."""
@@ -93,11 +93,11 @@ def imagined_box(box: Box, key: Key, noise: PackedNoise) -> Box:
 
 
 @inline
-def release(hole: int, key: Key, noise: PackedNoise) -> Ball:
+def release(hole: int, key: Key, noise: PackedNoise) -> Body:
     """The ball after its first step."""
     angle = noise.drop_sd * _normal(key, _ANGLE_DRAW)
     vx, vy = -START_SPEED * STEP_S * math.sin(angle), -START_SPEED * STEP_S * math.cos(angle)
-    return Ball(
+    return Body(
         State(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1), 0, 0, 0, _COLLISION_DRAWS
     )
 
@@ -158,7 +158,7 @@ def _gap_if_near(it: Polygon, x: float, y: float) -> Gap:
 
 
 @inline
-def advance(ball: Ball, box: Box, key: Key, noise: PackedNoise, last_step: int) -> Ball:
+def advance(ball: Body, box: Box, key: Key, noise: PackedNoise, last_step: int) -> Body:
     """Solve the present step, then move on to the next that needs solving, or to `last_step`."""
     (x, y, motion, step), touched, last_hit, collisions, draws = ball
     a, b, c = _gap_if_near(box[0], x, y), _gap_if_near(box[1], x, y), _gap_if_near(box[2], x, y)
@@ -186,7 +186,7 @@ def advance(ball: Ball, box: Box, key: Key, noise: PackedNoise, last_step: int) 
         state = _round_corner(state, box, box[touching >> 1], first, noise.never_rises, last_step)
     else:
         state = _step_along(state, first)
-    return Ball(state, touching, last_hit, collisions, draws)
+    return Body(state, touching, last_hit, collisions, draws)
 
 
 @inline

@@ -6,8 +6,18 @@ import numpy as np
 
 from caromlab.envs.arrays import Floats, Image, Ints, Observation
 from caromlab.envs.canvas import fit, pack
-from caromlab.envs.jit import inline, kernel
-from caromlab.envs.pixels import SHAPE, SIDE_PX, Camera, copy_image
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.graphics.picture import BACKGROUND, BALL, HOLE_COLOURS, INK, SOLID
+from caromlab.envs.graphics.raster import (
+    Pigment,
+    Scratch,
+    copy_image,
+    new_scratch,
+    paint,
+    paint_layer,
+    pigment,
+)
+from caromlab.envs.pixels import SHAPE, SIDE_PX, PixelCamera
 from caromlab.envs.plinko import search
 from caromlab.envs.plinko.drawing import COVERS, empty_box
 from caromlab.envs.plinko.observation import WIDTH, ball_x, heard, is_visible, sides, vertex
@@ -22,8 +32,6 @@ from caromlab.envs.plinko.world import (
     RIGHT,
     TOP,
 )
-from caromlab.envs.raster import Pigment, Scratch, new_scratch, paint, paint_layer, pigment
-from caromlab.envs.shapes import BACKGROUND, BALL, HOLE_COLOURS, INK, SOLID
 
 _VIEW = fit((LEFT - 15, TOP - 520, RIGHT + 15, TOP + 110), True, SIDE_PX, SIDE_PX)
 _HEARD_Y, _MATCH_Y, _TRIED_Y = TOP + 91, TOP + 61, TOP + 31
@@ -32,7 +40,7 @@ _BALL, _INK, _SOLID = map(pigment, (BALL, INK, SOLID))
 _HOLES = tuple(map(pigment, HOLE_COLOURS))
 
 
-class TaskCamera(Camera):
+class PlinkoCamera(PixelCamera):
     def takes(self, width: int) -> bool:
         return width in (WIDTH, search.WIDTH)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.plinko.world import BALL_RADIUS, MAX_SIDES
 
 

@@ -10,7 +10,7 @@ import pymunk
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.plinko import world
 from caromlab.envs.plinko.batches import DROP, FRAME, GROUND, OBSTACLE, WALL
-from caromlab.envs.plinko.noise import Noise
+from caromlab.envs.plinko.noise import DropNoise
 
 _MASS = 10.0
 _BALL = 100  # The ball's collision type. The others' is their kind of mark.
@@ -19,7 +19,9 @@ _BALL = 100  # The ball's collision type. The others' is their kind of mark.
 class Reference:
     """One pymunk space, reused for every drop."""
 
-    def __init__(self, obstacles: tuple[world.Obstacle, ...], noise: Noise, seed: int = 0) -> None:
+    def __init__(
+        self, obstacles: tuple[world.Obstacle, ...], noise: DropNoise, seed: int = 0
+    ) -> None:
         self._noise, self._random = noise, random.Random(seed)
         self._space = pymunk.Space()
         self._space.gravity = (0, world.GRAVITY)

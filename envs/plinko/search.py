@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from caromlab.envs.arrays import Observation
-from caromlab.envs.jit import inline
+from caromlab.envs.engine.jit import inline
 from caromlab.envs.plinko import observation as plinko
 from caromlab.envs.plinko.world import CENTRE, HALF_WIDTH, HOLE_X, IMAGE_SCALE
 

@@ -1,8 +1,8 @@
 """`caromlab/PlinkoSearch-v0`."""
 
-from caromlab.envs.env import SceneEnv
+from caromlab.envs.gym.env import SceneEnv
+from caromlab.envs.gym.vector import SceneVectorEnv
 from caromlab.envs.plinko.search_game import PlinkoSearch
-from caromlab.envs.vector import SceneVectorEnv
 
 
 class PlinkoSearchEnv(SceneEnv):

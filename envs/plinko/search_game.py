@@ -8,27 +8,31 @@ from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Bools, Floats, Ints, Observation
 from caromlab.envs.draws import Key, bits, check_seed, fingerprint, run_key
-from caromlab.envs.game import OWN_DRAW, Slots
-from caromlab.envs.jit import inline, kernel
+from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.graphics.picture import XY, Picture
+from caromlab.envs.gym.game import OWN_DRAW, Slots
 from caromlab.envs.plinko import search
 from caromlab.envs.plinko.drawing import imagined
 from caromlab.envs.plinko.drops import imagine
 from caromlab.envs.plinko.game import Plinko, PlinkoSettings
-from caromlab.envs.plinko.noise import Noise, PackedNoise
+from caromlab.envs.plinko.noise import DropNoise, PackedNoise
 from caromlab.envs.plinko.observation import WIDTH, checked, read_box
 from caromlab.envs.plinko.physics import drop_key, land
 from caromlab.envs.plinko.search import HOLES, MAX_SIMULATIONS, SIMULATE, write_simulation
-from caromlab.envs.shapes import Picture, Point
+from caromlab.envs.plinko.task import TASK
+from caromlab.envs.responses.keys import Choice
+
+ACTIONS = Choice([*TASK.response.outcomes, *(f"simulate {hole}" for hole in (1, 2, 3))])
 
 
 class SearchSettings(PlinkoSettings, frozen=True):
     collision_cost: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.01
-    noise: Noise = Noise()
+    noise: DropNoise = DropNoise()
 
 
 class PlinkoSearch(Plinko):
     settings_type = SearchSettings
-    action_count = SIMULATE + HOLES
+    response = ACTIONS
     slot_fields: ClassVar[list[Any]] = [
         ("run", np.uint64),  # The key of this episode's simulations.
         ("tried", np.int64, HOLES),
@@ -37,7 +41,7 @@ class PlinkoSearch(Plinko):
     ]
     results = (*Plinko.results, "simulations", "collisions")
 
-    def show(self, place: int) -> tuple[Picture, Point | None]:
+    def show(self, place: int) -> tuple[Picture, XY | None]:
         picture, ball = super().show(place)
         slot = self.slots[place]
         holes = np.repeat(np.arange(HOLES), slot["tried"])

@@ -1,51 +1,78 @@
-"""Plinko as a task."""
+"""Plinko as a task. Importing this loads no physics."""
 
-from typing import Any
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
-from caromlab.envs.plinko.documents import from_document, import_world, recognises, to_document
-from caromlab.envs.plinko.drops import true_drop
-from caromlab.envs.plinko.generator import default_worlds, generate
-from caromlab.envs.plinko.observation import observe
-from caromlab.envs.plinko.world import World
+from caromlab.envs import plinko
+from caromlab.envs.graphics.picture import HOLE_COLOURS, Picture
+from caromlab.envs.pixels import PixelCamera
+from caromlab.envs.plinko.world import BANDS, CONDITIONS, World
+from caromlab.envs.responses.keys import Choice
 from caromlab.envs.scene_files import Paths, load_scenes
-from caromlab.envs.task import Episode, Task
+from caromlab.envs.task import Document, Episode, Task
+
+
+class PlinkoTask(Task[World]):
+    """Which hole did the ball fall from?"""
+
+    name = "plinko"
+    title = "Plinko"
+    env_id = "caromlab/Plinko-v0"
+    other_env_ids = ("caromlab/PlinkoSearch-v0",)
+    scene_type = World
+    response = Choice(["1", "2", "3"], HOLE_COLOURS, label="hole {}")
+    conditions = CONDITIONS
+    difficulties: ClassVar = {
+        level: {"min_entropy": low, "max_entropy": high}
+        for level, (low, high) in zip(("easy", "medium", "hard"), BANDS, strict=True)
+    }
+    ood: ClassVar = {"jitter": 40, "radius": 40.0}
+
+    def generate(self, n: int, seed: int = 0, first: int = 0, **options: Any) -> list[World]:
+        return plinko.generate(n, seed, first, **options)
+
+    def default_scenes(self) -> list[World]:
+        return plinko.generator.default_worlds()
+
+    def episode(self, scene: World, condition: str = "") -> Episode:
+        observation = plinko.observe(scene, condition or CONDITIONS[0])
+        return Episode(observation[None], np.zeros(1), scene.hole - 1)
+
+    def draw(self, scene: World, *, path: bool = False, cover: str = "none") -> Picture:
+        return plinko.drawing.picture(scene, path=path, cover=cover)
+
+    def stimulus(self, scene: World, condition: str = "") -> Picture:
+        return self.draw(scene, cover="ball" if condition == "sound-occluded" else "none")
+
+    def from_document(self, body: Document, name: str) -> World:
+        return plinko.documents.from_document(body, name)
+
+    def recognises(self, document: Document) -> bool:
+        return plinko.documents.recognises(document)
+
+    def import_scene(self, document: Document, name: str) -> World:
+        return plinko.documents.import_world(document, name)
+
+    def true_path(self, scene: World, engine: str) -> Mapping[str, Any]:
+        drops = [plinko.true_drop(scene, hole, engine) for hole in (1, 2, 3)]
+        x, y = np.concatenate([drop.path for drop in drops]).T
+        holes = np.repeat([1, 2, 3], [len(drop.path) for drop in drops])
+        time_s = np.concatenate([drop.time_s for drop in drops])
+        return {"hole": holes, "time_s": time_s, "x": x, "y": y}
+
+    def camera(self, count: int, width: int) -> PixelCamera:
+        return plinko.pixels.PlinkoCamera(count, width)
+
+    def traits(self, scene: World) -> Sequence[Hashable]:
+        """The same obstacles with the ball from another hole."""
+        return [frozenset(scene.obstacles)]
+
+
+TASK = PlinkoTask()
 
 
 def load_worlds(path: Paths) -> list[World]:
     """Read a file or a folder of worlds, in our format or the authors'."""
     return load_scenes(path, TASK)[1]
-
-
-def episode(world: World, condition: str = "vision") -> Episode:
-    """The one decision that a world asks for."""
-    return Episode(observe(world, condition)[None], np.zeros(1), world.hole - 1)
-
-
-def _true_paths(world: World, engine: str) -> dict[str, Any]:
-    drops = [true_drop(world, hole, engine) for hole in (1, 2, 3)]
-    x, y = np.concatenate([drop.path for drop in drops]).T
-    holes = np.repeat([1, 2, 3], [len(drop.path) for drop in drops])
-    return {
-        "hole": holes,
-        "time_s": np.concatenate([drop.time_s for drop in drops]),
-        "x": x,
-        "y": y,
-    }
-
-
-TASK = Task(
-    name="plinko",
-    env_id="caromlab/Plinko-v0",
-    actions=("1", "2", "3"),
-    recognises=recognises,
-    import_scene=import_world,
-    from_document=from_document,
-    to_document=to_document,
-    generate=generate,
-    default_scenes=default_worlds,
-    true_path=_true_paths,
-    episode=episode,
-    scene_keys=frozenset({"obstacles", "hole", "ball_x"}),
-)

@@ -10,6 +10,7 @@ from msgspec.structs import force_setattr
 from caromlab.envs.arrays import Floats
 from caromlab.envs.checks import check_type
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import BaseScene
 
 LEFT, RIGHT, FLOOR, TOP = 50.0, 650.0, 100.0, 600.0
 CENTRE = 350.0
@@ -83,10 +84,9 @@ class Obstacle(Struct, frozen=True, forbid_unknown_fields=True):
         )
 
 
-class World(Struct, frozen=True, forbid_unknown_fields=True):
+class World(BaseScene, frozen=True):
     """One trial: the obstacles, the hole (1-3) that the ball fell from, and where it landed."""
 
-    name: str
     obstacles: tuple[Obstacle, ...]
     hole: int
     ball_x: float
@@ -136,3 +136,9 @@ def scene_x(x_px: Length) -> Length:
 def scene_y(y_px: Length) -> Length:
     """The inverse of `image_y`."""
     return CENTRE + (y_px - 250) / IMAGE_SCALE
+
+
+MAX_ENTROPY = math.log(3)
+
+BANDS = ((0.0, 0.1), (0.1, 0.65), (0.65, MAX_ENTROPY))
+"""The entropies of easy, middling and hard worlds."""

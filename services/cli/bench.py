@@ -49,8 +49,8 @@ def bench(
         Seeds the agents and the colour swaps. The scenes never change.
     """
     from caromlab.agents.fitting.workers import Compute
-    from caromlab.envs.outputs import check_outputs, protecting
-    from caromlab.services.agent_names import agent_files
+    from caromlab.agents.loading.names import agent_files
+    from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services.cli.tables import print_table
     from caromlab.services.leaderboard import benchmark, benchmark_files, save_benchmark, tables
     from caromlab.services.leaderboard.document import to_document

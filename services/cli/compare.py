@@ -35,7 +35,7 @@ def compare(
         How many folds of scenes. Related scenes share a fold.
     """
     from caromlab.agents.fitting.compare import compare_agents
-    from caromlab.services.agent_names import require_parameters
+    from caromlab.agents.loading.names import require_parameters
     from caromlab.services.reports.fit_tables import describe_comparison
 
     for agent in agents:

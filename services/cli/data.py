@@ -49,7 +49,7 @@ def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None
 @data.command(name="list")
 def list_studies(*, json: Json = False) -> None:
     """List the public studies, and whether each is on this machine."""
-    from caromlab.agents.data.studies import STUDIES, missing_files, study_folder
+    from caromlab.agents.data.studies import all_studies, missing_files, study_folder
 
     studies = {
         name: {
@@ -59,7 +59,7 @@ def list_studies(*, json: Json = False) -> None:
             "folder": str(study_folder(name)),
             "present": not missing_files(name),
         }
-        for name, study in STUDIES.items()
+        for name, study in all_studies().items()
     }
     if json:
         print_json(studies)

@@ -28,12 +28,14 @@ def demo(
     headless
         Open no window and no browser.
     """
-    from caromlab.services.session.live import run_session
-    from caromlab.services.session.quick import demo_rig
-    from caromlab.services.session.sitting import Sitting, assign_keys, fresh_path
+    from caromlab.services.live.default_rigs import demo_rig
+    from caromlab.services.live.session import run_session
+    from caromlab.services.live.setup import SessionSetup, assign_keys, fresh_path
 
     rig = demo_rig(task, scenes, gaze, trials, seed, models)
     recording = str(out or fresh_path(f"demo-{rig.task}"))
-    sitting = Sitting("simulated", recording, assign_keys(rig), simulated=True, headless=headless)
-    tally = run_session(rig, sitting, browser=not headless, on_ready=options.print_places)
+    setup = SessionSetup(
+        "simulated", recording, assign_keys(rig), simulated=True, headless=headless
+    )
+    tally = run_session(rig, setup, browser=not headless, on_ready=options.print_places)
     options.print_tally(tally)

@@ -19,7 +19,7 @@ def doctor(
     headless
         Leave the window out.
     """
-    from caromlab.services.rig.doctor import check_rig
+    from caromlab.services.live.doctor import check_rig
     from caromlab.services.rig.file import load_rig
 
     checks = []

@@ -47,8 +47,8 @@ def fit(
     from caromlab.agents.fitting import recovery
     from caromlab.agents.fitting.fit import fit_agent
     from caromlab.agents.fitting.fit_file import check_fit_path, save_fit
-    from caromlab.envs.outputs import protecting, unused_path
-    from caromlab.services.agent_names import agent_files, agent_label, require_parameters
+    from caromlab.agents.loading.names import agent_files, agent_label, require_parameters
+    from caromlab.envs.files.outputs import protecting, unused_path
     from caromlab.services.datasets import data_files
     from caromlab.services.reports import fit_tables
 

@@ -48,7 +48,7 @@ def fetch(recording: Path, /, *, address: str = "", json: Json = False) -> int:
     address
         The host PC's IP address, if it has changed since the session.
     """
-    from caromlab.services.tracking.backdrops import write_backdrops
+    from caromlab.services.runtime.tracking.backdrops import write_backdrops
     from caromlab.streaming.errors import StreamingError
     from caromlab.streaming.eyelink.transfer import fetch_session
 

@@ -48,6 +48,6 @@ def generate(
         raise InputError("--seed and --set need --n: the default stimuli are one fixed set")
     if clash := settings.keys() & {"n", "seed", "first"}:
         raise InputError(f"{clash.pop()!r} is not a generator option; see --help")
-    scenes = chosen.default_scenes() if n is None else chosen.generate(n, seed or 0, **settings)
+    scenes = chosen.default_scenes() if n is None else chosen.generate(n, seed or 0, 0, **settings)
     files = save_scenes(chosen, scenes, out, overwrite)
     print_fields({"task": chosen.name, "scenes": len(files), "out": str(out)}, json)

@@ -13,7 +13,7 @@ def key(file: Path, /, *, overwrite: OverwriteFlag = False) -> None:
     file
         Where to write it. Whoever has a copy can read and write the session's messages.
     """
-    from caromlab.envs.outputs import writing_file
+    from caromlab.envs.files.outputs import writing_file
     from caromlab.streaming.keys import write_key
 
     with writing_file(file, overwrite) as draft:

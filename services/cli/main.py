@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from cyclopts import App, CycloptsError, Group
 
-from caromlab.services.pipes import outlive_readers
+from caromlab.services.runtime.pipes import outlive_readers
 
 COMMANDS = {
     "Live sessions": {
@@ -81,7 +81,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _is_expected(error: Exception) -> bool:
-    from caromlab.services.errors import EXPECTED_ERRORS
+    from caromlab.services.runtime.worker import EXPECTED_ERRORS
 
     return isinstance(error, EXPECTED_ERRORS)
 

@@ -35,7 +35,7 @@ def monitor(
     controls
         Offer pause, recalibrate, redo and abort to whoever has the printed link.
     """
-    from caromlab.services.monitor.launch import announce
-    from caromlab.services.monitor.server import watch
+    from caromlab.services.runtime.monitor.launch import announce
+    from caromlab.services.runtime.monitor.server import watch
 
     watch(address, key, port, listen, controls, lambda url: announce(url, browser=not headless))

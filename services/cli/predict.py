@@ -34,9 +34,10 @@ def predict(
     """
     from caromlab.agents import predict as library
     from caromlab.agents.data.csv_writer import write_csv
-    from caromlab.envs.outputs import protecting, writing_file
+    from caromlab.agents.loading.names import agent_files, is_address
+    from caromlab.agents.registry import resolve_agent
+    from caromlab.envs.files.outputs import protecting, writing_file
     from caromlab.envs.scene_files import load_scenes
-    from caromlab.services.agent_names import agent_files, is_address, resolve_agent
 
     task, loaded = load_scenes(scenes)
     values = parse_settings(settings)

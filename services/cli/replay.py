@@ -20,8 +20,8 @@ def replay(
     port
         The hub's port; 0 takes any that is free.
     """
-    from caromlab.services.monitor.launch import announce
     from caromlab.services.records.replay import replay_file
+    from caromlab.services.runtime.monitor.launch import announce
 
     def on_ready(address: str, url: str | None) -> None:
         print(f"Replaying {file} at {address}. Ctrl-C ends it.", flush=True)

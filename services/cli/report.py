@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
 if TYPE_CHECKING:
-    from caromlab.services.reports.page import Block
+    from caromlab.services.pages.page import Block
 
 
 def report(
@@ -26,8 +26,8 @@ def report(
         The page to write. By default it is named after a single recording, or report.html.
     """
     from caromlab.services.cli.tables import print_table
+    from caromlab.services.pages.page import Heading, Notice, ResultTable
     from caromlab.services.records.report import write_report
-    from caromlab.services.reports.page import Heading, Notice, Table
 
     single = len(files) == 1 and files[0].is_file()
     out = out or (Path(f"{files[0].with_suffix('')}.html") if single else Path("report.html"))
@@ -38,7 +38,7 @@ def report(
         print_json({"report": str(out), "errors": errors, "notices": notices, "tables": tables})
     else:
         for block in blocks:
-            if isinstance(block, Table):
+            if isinstance(block, ResultTable):
                 print_table(block._replace(caption=""))
                 print()
             elif isinstance(block, Heading | Notice):
@@ -51,14 +51,14 @@ def report(
 
 def _tables(blocks: Sequence["Block"]) -> Iterator[dict[str, Any]]:
     """Each table as JSON holds it, with the heading that it stands under."""
-    from caromlab.agents.scoring.bootstrap import Estimate
-    from caromlab.services.reports.page import Heading, Table
+    from caromlab.agents.stats.bootstrap import Estimate
+    from caromlab.services.pages.page import Heading, ResultTable
 
     section = ""
     for block in blocks:
         if isinstance(block, Heading):
             section = block.text
-        elif isinstance(block, Table):
+        elif isinstance(block, ResultTable):
             rows = [
                 {
                     name: {"value": c.value, "low": c.low, "high": c.high}

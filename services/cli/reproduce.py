@@ -13,7 +13,7 @@ from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Sc
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
 if TYPE_CHECKING:
-    from caromlab.services.reports.page import Block
+    from caromlab.services.pages.page import Block
 
 _WIDE_COLUMNS = 110
 
@@ -40,7 +40,7 @@ def reproduce(
     seed
         Seeds the models' simulations and the folds.
     """
-    from caromlab.envs.outputs import check_outputs, protecting
+    from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services.datasets import data_files
     from caromlab.services.reports.reproduce.report import PAGE, RESULTS
     from caromlab.services.reports.reproduce.run import reproduce as analyse
@@ -63,23 +63,23 @@ def reproduce(
 
 def _print_tables(blocks: Sequence["Block"]) -> None:
     """Each table under its section's heading. A narrow terminal has no room for whole intervals."""
-    from caromlab.agents.scoring.bootstrap import Estimate
+    from caromlab.agents.stats.bootstrap import Estimate
     from caromlab.services.cli.tables import print_table
-    from caromlab.services.reports.page import Heading, Table, format_briefly
+    from caromlab.services.pages.page import Heading, ResultTable, format_briefly
 
     narrow = sys.stdout.isatty() and shutil.get_terminal_size().columns < _WIDE_COLUMNS
     heading = ""
     for block in blocks:
         if isinstance(block, Heading):
             heading = f"{block.text.upper()}\n"
-        elif isinstance(block, Table):
+        elif isinstance(block, ResultTable):
             rows = [
                 [format_briefly(c) if narrow and isinstance(c, Estimate) else c for c in row]
                 for row in block.rows
             ]
             print(heading, end="")
             heading = ""
-            print_table(Table(block.columns, rows))
+            print_table(ResultTable(block.columns, rows))
             print()
     if narrow:
         print("\N{PLUS-MINUS SIGN} is half a 95% interval's width.")

@@ -29,11 +29,11 @@ def run(
     headless
         Open no window, in a rehearsal.
     """
+    from caromlab.services.live.session import run_participant
     from caromlab.services.rig.file import load_rig
-    from caromlab.services.session.live import run_participant
 
     settings = load_rig(rig)
-    if settings.tracker.kind == "none":
+    if not settings.tracker.gives_gaze:
         print("The rig has no tracker, so no gaze is recorded.")
     tally = run_participant(
         settings,

@@ -43,9 +43,9 @@ def serve(
     headless
         Open no browser.
     """
-    from caromlab.services.session.live import serving
-    from caromlab.services.session.quick import serve_rig
-    from caromlab.services.session.sitting import fresh_path
+    from caromlab.services.live.default_rigs import serve_rig
+    from caromlab.services.live.session import serving
+    from caromlab.services.live.setup import fresh_path
 
     if resume and not out:
         raise InputError("--resume needs --out, to name the recording")

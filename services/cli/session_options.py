@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from caromlab.envs.task import TASK_NAMES
+from caromlab.envs.task import task_names
 
 if TYPE_CHECKING:
-    from caromlab.services.session.live import Live
-    from caromlab.services.session.sitting import Tally
+    from caromlab.services.live.session import Live
+    from caromlab.services.live.setup import Tally
 
     Task = str
 else:
-    Task = Literal[TASK_NAMES]
+    Task = Literal[task_names()]
 
 Scenes = Annotated[
     Sequence[Path],

@@ -28,12 +28,11 @@ def simulate(
         pymunk is the slower reference.
     """
     from caromlab.agents.data.csv_writer import write_csv
-    from caromlab.envs.outputs import protecting, writing_file
+    from caromlab.envs.files.outputs import protecting, writing_file
     from caromlab.envs.scene_files import load_scenes
-    from caromlab.envs.true_paths import true_path_columns
 
     task, loaded = load_scenes(scenes)
     with writing_file(out, protecting(overwrite, *scenes)) as draft:
-        columns = true_path_columns(task, loaded, engine)
+        columns = task.true_paths(loaded, engine)
         write_csv(draft, columns)
     print_fields({"scenes": len(loaded), "rows": len(columns["scene"]), "out": str(out)}, json)

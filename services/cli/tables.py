@@ -7,13 +7,13 @@ import rich.console
 import rich.table
 from rich.text import Text
 
-from caromlab.services.reports.page import Table, format_cell
+from caromlab.services.pages.page import ResultTable, format_cell
 
 _NARROWEST_HEADING = 9
 _PIPE_WIDTH = 240  # In a file or a pipe, each row keeps to one line.
 
 
-def print_table(table: Table) -> None:
+def print_table(table: ResultTable) -> None:
     """Cells are printed as they are: none is read as markup, and none is cut short."""
     shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     rows = [[format_cell(cell) for cell in row] for row in table.rows]

@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from caromlab.agents.bench.run import Benchmark, run_bench
-from caromlab.envs.outputs import Permission, writing_folder
-from caromlab.services.agent_names import is_address, resolve_agent
+from caromlab.agents.loading.names import is_address
+from caromlab.agents.registry import resolve_agent
+from caromlab.envs.files.outputs import Permission, writing_folder
 from caromlab.services.leaderboard.document import to_document
 
 

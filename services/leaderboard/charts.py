@@ -10,9 +10,9 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.envs.arrays import Floats
 from caromlab.envs.shapes import draw
 from caromlab.services.leaderboard.tables import headline, label
-from caromlab.services.reports import style
+from caromlab.services.pages import style
 from caromlab.services.reports.pictures import show_picture
-from caromlab.services.reports.reproduce.time_courses import time_courses
+from caromlab.services.tasks.bumper.time_courses import time_courses
 
 
 def ranking(standing: Standing, named: Collection[str]) -> str:
@@ -63,7 +63,7 @@ def _choices(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Figure:
         above.set_title(data.scenes[scene].name)
         below.bar(places - 0.19, data.shares[scene], 0.36, color=style.PEOPLE, label="people")
         below.bar(places + 0.19, belief[scene], 0.36, color=style.MODELS[0], label="agent")
-        names = list(data.task.actions)
+        names = list(data.task.response.outcomes)
         names[data.answers[scene]] += " (true)"
         below.set(xticks=places, xticklabels=names, ylim=(0, 1), yticks=(0, 0.5, 1))
     panels[1, 0].set_ylabel("share of choices")

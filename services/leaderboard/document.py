@@ -4,8 +4,8 @@ from typing import Any
 
 from caromlab.agents.bench.results import Figures, Standing
 from caromlab.agents.bench.run import Benchmark
-from caromlab.agents.scoring.bootstrap import RESAMPLES
-from caromlab.agents.versions import versions
+from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.stats.bootstrap import RESAMPLES
 from caromlab.envs.task import get_task
 from caromlab.services.reports.fit_tables import intervals
 

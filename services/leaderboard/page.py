@@ -5,13 +5,12 @@ from pathlib import Path
 
 from caromlab.agents.bench.results import Standing
 from caromlab.agents.bench.run import Benchmark
-from caromlab.agents.data.studies import STUDIES
-from caromlab.agents.scoring.bootstrap import RESAMPLES
-from caromlab.agents.versions import versions
+from caromlab.agents.data.studies import all_studies
+from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.stats.bootstrap import RESAMPLES
 from caromlab.services.leaderboard import charts, tables
 from caromlab.services.leaderboard.document import LEAST_ALIKE
-from caromlab.services.reports.fit_tables import narrow
-from caromlab.services.reports.page import (
+from caromlab.services.pages.page import (
     Block,
     Chart,
     Code,
@@ -21,6 +20,7 @@ from caromlab.services.reports.page import (
     Text,
     write_page,
 )
+from caromlab.services.reports.fit_tables import narrow
 
 
 def write_leaderboard(result: Benchmark, path: Path) -> None:
@@ -48,7 +48,7 @@ def write_leaderboard(result: Benchmark, path: Path) -> None:
 def _section(standing: Standing, named: tuple[str, ...]) -> Iterator[Block]:
     suite, count = standing.loaded.suite, len(standing.loaded.episodes)
     yield Heading(suite.name)
-    credit = f" Data: {STUDIES[suite.study].credit}." if suite.study else ""
+    credit = f" Data: {all_studies()[suite.study].credit}." if suite.study else ""
     yield Text(f"{count} scenes. {suite.summary}{credit}")
     caption = "Dotted lines mark people's own score, and the noise ceiling." * bool(suite.study)
     first = tables.ranked_by(standing)

@@ -9,18 +9,8 @@ import numpy as np
 from caromlab.agents.agent import Agent, Decision, run_episode
 from caromlab.envs.arrays import Floats, Image
 from caromlab.envs.canvas import Canvas
-from caromlab.envs.shapes import (
-    COVER,
-    INK,
-    SURFACE,
-    Colour,
-    Label,
-    Picture,
-    Point,
-    Shape,
-    draw,
-    polygon,
-)
+from caromlab.envs.graphics.picture import COVER, INK, SURFACE, XY, Colour, Label, Picture, Shape
+from caromlab.envs.shapes import draw, polygon
 from caromlab.envs.task import Task
 
 FPS = 25
@@ -36,7 +26,7 @@ class Shot(NamedTuple):
     """
 
     picture: Picture
-    ball: Point | None
+    ball: XY | None
     status: str = ""
     belief: Floats | None = None
     action: int | None = None

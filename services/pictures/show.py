@@ -5,9 +5,11 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from caromlab.agents.loading.names import agent_label
+from caromlab.agents.registry import resolve_agent
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.envs.outputs import (
+from caromlab.envs.files.outputs import (
     Permission,
     check_outputs,
     protecting,
@@ -16,7 +18,6 @@ from caromlab.envs.outputs import (
     writing_folder,
 )
 from caromlab.envs.scene_files import Paths, load_scenes
-from caromlab.services.agent_names import agent_label, resolve_agent
 from caromlab.services.pictures.film import film
 from caromlab.services.pictures.stills import save_pictures, save_sheet
 from caromlab.services.pictures.video import SUFFIXES, save_film

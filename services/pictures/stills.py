@@ -9,18 +9,19 @@ import PIL.Image
 
 from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas, write
+from caromlab.envs.engine.threads import in_parts
 from caromlab.envs.errors import InputError
-from caromlab.envs.raster import PIXELS
-from caromlab.envs.shapes import BACKGROUND, Label, Picture, draw
-from caromlab.envs.task import Scene
-from caromlab.envs.threads import in_parts
+from caromlab.envs.graphics.picture import BACKGROUND, Label, Picture
+from caromlab.envs.graphics.raster import PIXELS
+from caromlab.envs.shapes import draw
+from caromlab.envs.task import BaseScene
 
 MAX_SHEET_PIXELS = 80_000_000
 _ONE_PX, _SHEET_PX, _LEAST_CELL_PX = 900, 1800, 200
 
 
 def save_pictures(
-    task_name: str, scenes: Sequence[Scene], folder: Path, path: bool, width_px: int | None
+    task_name: str, scenes: Sequence[BaseScene], folder: Path, path: bool, width_px: int | None
 ) -> list[Path]:
     """Write a file for each scene, named for it."""
     files = [folder / f"{scene.name}.png" for scene in scenes]
@@ -34,7 +35,7 @@ def save_pictures(
 
 
 def save_sheet(
-    task_name: str, scenes: Sequence[Scene], file: Path, path: bool, width_px: int | None
+    task_name: str, scenes: Sequence[BaseScene], file: Path, path: bool, width_px: int | None
 ) -> None:
     """Write one image. Several scenes stand in a grid, each `width_px` wide, over their names."""
     pictures = [draw(task_name, scene, path=path) for scene in scenes]

@@ -11,6 +11,7 @@ import PIL.Image
 from caromlab.envs import shapes
 from caromlab.envs.arrays import Image
 from caromlab.envs.errors import InputError
+from caromlab.envs.graphics import picture
 from caromlab.services.pictures.film import FPS
 
 SUFFIXES = (".gif", ".mp4", ".webm")
@@ -39,11 +40,11 @@ def _write_gif(frames: Frames, file: Path) -> None:
 
 def _palette() -> PIL.Image.Image:
     """Each colour of a picture as it fades into each ground. One for each frame would flicker."""
-    grounds = (shapes.SURFACE, shapes.BACKGROUND, shapes.COVER)
-    inks = (shapes.INK, shapes.SOLID, shapes.COVER, shapes.BALL, shapes.RED, shapes.GREEN)
+    grounds = (picture.SURFACE, picture.BACKGROUND, picture.COVER)
+    inks = (picture.INK, picture.SOLID, picture.COVER, picture.BALL, picture.RED, picture.GREEN)
     colours = {
         shapes.mix(ground, ink, step / 9)
-        for ground, ink in itertools.product(grounds, (*inks, *shapes.HOLE_COLOURS))
+        for ground, ink in itertools.product(grounds, (*inks, *picture.HOLE_COLOURS))
         for step in range(10)
     }
     palette = PIL.Image.new("P", (1, 1))

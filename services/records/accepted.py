@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Iterator
 from typing import Any
 
-from caromlab.services.senders import EXPERIMENT, Senders, is_plan, key_sources
+from caromlab.services.rig.senders import EXPERIMENT, Senders, is_plan, key_sources
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Trial

@@ -9,17 +9,18 @@ import polars as pl
 
 from caromlab.agents.data.dataset import column_means
 from caromlab.agents.data.folds import group_scenes
-from caromlab.agents.scoring.bootstrap import Estimate, Statistic
-from caromlab.agents.scoring.measures import all_or_none, pearson
-from caromlab.agents.scoring.moments import Moments
+from caromlab.agents.stats.bootstrap import Estimate, Statistic
+from caromlab.agents.stats.measures import all_or_none, pearson
+from caromlab.agents.stats.moments import Moments
 from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
 
 LEADS_S = np.array([2.0, 1.5, 1.0, 0.75, 0.5, 0.25, 0.1, 0.0])
 """The times before a response at which the models are scored."""
 
 
-class Comparison(NamedTuple):
+class TrialAgreement(NamedTuple):
     """One model on one trial. Where the model had not yet spoken, it is scored as guessing."""
 
     trial: TrialRecord
@@ -38,7 +39,7 @@ class Comparison(NamedTuple):
 
 def compare_trials(
     trials: Sequence[TrialRecord], predictions: pl.DataFrame, expected: Iterable[str] = ()
-) -> dict[str, list[Comparison]]:
+) -> dict[str, list[TrialAgreement]]:
     """Each model's comparisons, one for each trial. `predictions` is the table of that name.
 
     The `expected` models are scored even if they never spoke.
@@ -50,7 +51,7 @@ def compare_trials(
     }
 
 
-def with_groups(models: Mapping[str, Sequence[Comparison]]) -> dict[str, list[Comparison]]:
+def with_groups(models: Mapping[str, Sequence[TrialAgreement]]) -> dict[str, list[TrialAgreement]]:
     """Number the groups of related scenes, over all models' trials of one task."""
     trials = {id(c.trial): c.trial for comparisons in models.values() for c in comparisons}
     task = next(trial.task for trial in trials.values() if trial.task)
@@ -62,7 +63,7 @@ def with_groups(models: Mapping[str, Sequence[Comparison]]) -> dict[str, list[Co
     }
 
 
-def pooled(values: Sequence[Floats], comparisons: Sequence[Comparison]) -> Estimate:
+def pooled(values: Sequence[Floats], comparisons: Sequence[TrialAgreement]) -> Estimate:
     """The mean of each comparison's values that are not NaN, with related scenes resampled."""
     _, groups = np.unique([c.group for c in comparisons], return_inverse=True)
     flat = np.concatenate(values)
@@ -70,7 +71,7 @@ def pooled(values: Sequence[Floats], comparisons: Sequence[Comparison]) -> Estim
     return Statistic(Moments.mean, flat, flat, trial).estimate(groups)
 
 
-def efforts_and_log_rts(comparisons: Sequence[Comparison]) -> tuple[Floats, Floats]:
+def efforts_and_log_rts(comparisons: Sequence[TrialAgreement]) -> tuple[Floats, Floats]:
     """Each scene's mean log effort, and its mean log response time in seconds."""
     scenes: dict[tuple[str, int], list[tuple[float, float]]] = {}
     for c in comparisons:
@@ -81,7 +82,7 @@ def efforts_and_log_rts(comparisons: Sequence[Comparison]) -> tuple[Floats, Floa
     return effort, log_rt
 
 
-def response_time_r(comparisons: Sequence[Comparison]) -> float:
+def response_time_r(comparisons: Sequence[TrialAgreement]) -> float:
     """As the measure `rt_r`: by scene, and undefined if a scene has no effort."""
     effort, log_rt = efforts_and_log_rts(comparisons)
     return pearson(all_or_none(effort), log_rt)
@@ -94,10 +95,9 @@ def is_favourite(belief: Floats, taken: Ints) -> Floats:
     return share
 
 
-def _compare(trial: TrialRecord, said: pl.DataFrame) -> Comparison:
+def _compare(trial: TrialRecord, said: pl.DataFrame) -> TrialAgreement:
     assert trial.task is not None
-    assert trial.preset is not None
-    actions, responses = trial.task.actions, trial.preset.responses
+    actions, responses = trial.task.response.outcomes, trial.task.response.keys
     beliefs = said.select(f"p_{action}" for action in actions).fill_null(0.0).to_numpy()
     beliefs = _probabilities(np.vstack([beliefs, np.zeros(len(actions))]))
 
@@ -105,7 +105,11 @@ def _compare(trial: TrialRecord, said: pl.DataFrame) -> Comparison:
         return np.searchsorted(said["trial_time_s"].to_numpy(), times_s, side="right") - 1
 
     # A belief about a held key is for the next poll.
-    asked_s = np.append(0.0, trial.time_s[:-1]) if trial.preset.held else np.array([_rt_s(trial)])
+    asked_s = (
+        np.append(0.0, trial.time_s[:-1])
+        if isinstance(trial.task.response, HeldKeys)
+        else np.array([_rt_s(trial)])
+    )
     shown = trial.actions != NOT_SHOWN
     hits = []
     for time_s, since_s, action in _responses(trial):
@@ -113,7 +117,7 @@ def _compare(trial: TrialRecord, said: pl.DataFrame) -> Comparison:
         hit = is_favourite(belief, np.full(len(belief), responses.index(action)))
         hits.append(np.where(time_s - LEADS_S >= since_s, hit, math.nan))
     last = int(newest(asked_s)[-1])
-    return Comparison(
+    return TrialAgreement(
         trial,
         beliefs[newest(asked_s)][shown],
         trial.actions[shown],
@@ -137,12 +141,12 @@ def _rt_s(trial: TrialRecord) -> float:
 
 def _responses(trial: TrialRecord) -> Iterator[tuple[float, float, str]]:
     """Each response's time, that of the one before, and its action."""
-    assert trial.preset is not None
-    if not trial.preset.held:
+    assert trial.task is not None
+    if not isinstance(trial.task.response, HeldKeys):
         yield _rt_s(trial), 0.0, trial.response or ""
         return
     since_s = 0.0
     for press in trial.presses:
-        if press.action in trial.preset.responses:
+        if press.action in trial.task.response.keys:
             yield press.t - trial.onset_t, since_s, trial.unswapped(press.action)
             since_s = press.t - trial.onset_t

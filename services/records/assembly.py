@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from caromlab.services.records.keys import SessionKeys
 from caromlab.services.records.trials import SLACK_S, TrialRecord
-from caromlab.services.senders import is_part_of
+from caromlab.services.rig.senders import is_part_of
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
 

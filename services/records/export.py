@@ -11,11 +11,7 @@ import polars as pl
 
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.envs.errors import InputError
-from caromlab.envs.outputs import (
-    Permission,
-    check_outputs,
-    writing_folder,
-)
+from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
 from caromlab.envs.scene_files import encode_scene, save_scenes
 from caromlab.services.records.gaze import count_gaze, track_of
 from caromlab.services.records.session import SessionRecord

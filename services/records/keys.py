@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec.structs import replace
 
-from caromlab.services.tasks.keys import DownKeys
+from caromlab.services.runtime.keys import DownKeys
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import KeyEdge
 

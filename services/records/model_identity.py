@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from caromlab.services.agent_names import agent_label
+from caromlab.agents.loading.names import agent_label
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
 

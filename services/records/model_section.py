@@ -8,11 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from caromlab.agents.data.dataset import listing
-from caromlab.agents.scoring.bootstrap import Estimate
+from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.envs.arrays import Floats
+from caromlab.envs.responses.keys import HeldKeys
+from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable, Text
+from caromlab.services.pages.style import MODELS, NONE, PEOPLE, new_figure, to_svg
 from caromlab.services.records.agreement import (
     LEADS_S,
-    Comparison,
+    TrialAgreement,
     efforts_and_log_rts,
     is_favourite,
     pooled,
@@ -21,10 +24,8 @@ from caromlab.services.records.agreement import (
 )
 from caromlab.services.records.model_identity import Identity, differences, identity_at
 from caromlab.services.records.summary import Summary
-from caromlab.services.reports.page import Block, Chart, Heading, Notice, Table, Text
-from caromlab.services.reports.style import MODELS, NONE, PEOPLE, new_figure, to_svg
 
-Models = dict[str, list[Comparison]]
+Models = dict[str, list[TrialAgreement]]
 Curve = list[tuple[int, Estimate]]
 """At each of `LEADS_S`: how many responses reach that far back, and the agreement with them."""
 
@@ -42,7 +43,7 @@ _COLUMNS = (
 class _Model:
     """One model's trials, from all the recordings that it ran in."""
 
-    comparisons: list[Comparison] = field(default_factory=list)
+    comparisons: list[TrialAgreement] = field(default_factory=list)
     files: dict[str, None] = field(default_factory=dict)
     reads_gaze: bool = False
 
@@ -104,11 +105,11 @@ def _namesakes(name: str, models: dict[Identity, _Model]) -> Notice:
 
 
 def _is_held(models: Models) -> bool:
-    preset = next(iter(models.values()))[0].trial.preset
-    return bool(preset and preset.held)
+    task = next(iter(models.values()))[0].trial.task
+    return bool(task and isinstance(task.response, HeldKeys))
 
 
-def _agreement(models: Models) -> Table:
+def _agreement(models: Models) -> ResultTable:
     rows = []
     for name, trials in models.items():
         given = [c.belief[np.arange(len(c.taken)), c.taken] for c in trials]
@@ -124,7 +125,7 @@ def _agreement(models: Models) -> Table:
             )
         )
     width = len(_COLUMNS) - _is_held(models)
-    return Table(
+    return ResultTable(
         _COLUMNS[:width],
         [row[:width] for row in rows],
         "Over all the person's decisions, from the predictions that were complete before each."
@@ -157,7 +158,7 @@ def _agreement_figure(models: Models) -> str:
     return to_svg(figure)
 
 
-def _taken(comparison: Comparison) -> Floats:
+def _taken(comparison: TrialAgreement) -> Floats:
     return np.eye(comparison.belief.shape[1])[comparison.taken]
 
 
@@ -168,7 +169,7 @@ def _means(values: Floats, bins: np.ndarray) -> Floats:
 
 
 def _time_course(
-    axes: Axes, trials: list[Comparison], shares: list[Floats], colour: str, label: str = ""
+    axes: Axes, trials: list[TrialAgreement], shares: list[Floats], colour: str, label: str = ""
 ) -> None:
     """Each trial is read at the same shares of its length, so long ones weigh no more."""
     steps = np.arange(2 * _BINS)
@@ -197,7 +198,7 @@ def _before_the_response(title: str, models: Models, readers: list[str]) -> Iter
         shared = [c for c in models[reader] if id(c.trial) in theirs]
         if gains := [c._replace(hits=c.hits - theirs[id(c.trial)]) for c in shared]:
             curves[f"{reader} minus {rival}"] = _curve(gains)
-    yield Table(
+    yield ResultTable(
         ("Model", "Time before", "Responses", "Agreement"),
         [
             (name, f"{lead_s:g} s", count, agreement)
@@ -211,7 +212,7 @@ def _before_the_response(title: str, models: Models, readers: list[str]) -> Iter
         yield Text(f"{', '.join(readers)} reads gaze. It is not yet validated on people.")
 
 
-def _curve(trials: list[Comparison]) -> Curve:
+def _curve(trials: list[TrialAgreement]) -> Curve:
     by_lead = ([c.hits[:, lead] for c in trials] for lead in range(len(LEADS_S)))
     return [(int(np.isfinite(np.concatenate(h)).sum()), pooled(h, trials)) for h in by_lead]
 

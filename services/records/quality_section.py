@@ -8,16 +8,16 @@ from typing import Any
 import polars as pl
 from matplotlib.axes import Axes
 
+from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, ResultTable, Text
+from caromlab.services.pages.style import MODELS, RED, new_figure, to_svg
 from caromlab.services.records.summary import Summary
-from caromlab.services.reports.page import Block, Chart, Details, Heading, Notice, Table, Text
-from caromlab.services.reports.style import MODELS, RED, new_figure, to_svg
 from caromlab.streaming.messages.gaze import SetupResult
 
 Panel = Callable[[Axes, pl.DataFrame], None]
 
 
-def overview(summaries: Sequence[Summary]) -> Table:
-    return Table(
+def overview(summaries: Sequence[Summary]) -> ResultTable:
+    return ResultTable(
         (
             *("Recording", "Participant", "Status", "Gaze", "Trials", "Correct (%)"),
             *("Mean score", "Median RT (s)"),
@@ -74,7 +74,8 @@ def _one_session(summary: Summary) -> Iterator[Block]:
     if len(odd):
         rows = odd.select("trial", "scene", "status", "flags").rows()
         yield Details(
-            f"Flagged trials ({len(odd)})", [Table(("Trial", "Scene", "Status", "Flags"), rows)]
+            f"Flagged trials ({len(odd)})",
+            [ResultTable(("Trial", "Scene", "Status", "Flags"), rows)],
         )
     yield from _setups(summary.setups)
     if math.isfinite(residual_ms := summary.clock_residual_ms):
@@ -95,7 +96,7 @@ def _setups(results: Sequence[SetupResult]) -> Iterator[Block]:
     ]
     if rows:
         columns = "Validation at (s)", "Mean error (deg)", "Worst error (deg)", "Passed"
-        yield Table(columns, rows)
+        yield ResultTable(columns, rows)
     if checks := [r for r in results if r.action == "drift_check"]:
         offsets_deg = [check.max_error_deg for check in checks]
         yield Text(
@@ -105,8 +106,8 @@ def _setups(results: Sequence[SetupResult]) -> Iterator[Block]:
         )
 
 
-def _speed(summary: Summary) -> Table:
-    return Table(
+def _speed(summary: Summary) -> ResultTable:
+    return ResultTable(
         (
             "Model",
             "Predictions",

@@ -10,13 +10,13 @@ from pathlib import Path
 import msgspec
 
 from caromlab.envs.errors import InputError
-from caromlab.services.monitor.launch import Monitor
-from caromlab.services.monitor.settings import MonitorSettings
-from caromlab.services.monitor.view import REPLAY_NOTE
 from caromlab.services.records.accepted import Accepted
-from caromlab.services.supervisor import Supervisor
-from caromlab.services.tracking.start import GAZE, start_tracking
-from caromlab.services.worker import Worker
+from caromlab.services.rig.settings import MonitorSettings
+from caromlab.services.runtime.monitor.launch import Monitor
+from caromlab.services.runtime.monitor.page_state import REPLAY_NOTE
+from caromlab.services.runtime.supervisor import Supervisor
+from caromlab.services.runtime.tracking.start import GAZE, start_tracking
+from caromlab.services.runtime.worker import Worker
 from caromlab.streaming.codec import decode
 from caromlab.streaming.gaze.files import SUFFIXES
 from caromlab.streaming.gaze.settings import TrackerSettings
@@ -29,7 +29,7 @@ from caromlab.streaming.recording import Recording
 # Commands and requests are left out: played again, they would steer whoever listens.
 _PLAYED: tuple[type[Message], ...] = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.KeyState, task.Flip),
-    *(task.Ball, task.Prediction, task.Thought),
+    *(task.BallSample, task.Prediction, task.Thought),
     *(gaze.Gaze, gaze.EyeEvent, gaze.Tracker, gaze.SetupResult, system.Note),
 )
 _OTHER_CLOCK_S = 60.0  # A `t` this far from its arrival is no time to wait for.

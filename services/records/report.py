@@ -6,20 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from caromlab.envs.errors import InputError
-from caromlab.envs.outputs import (
-    Permission,
-    check_outputs,
-    writing_file,
-)
-from caromlab.services.errors import EXPECTED_ERRORS
-from caromlab.services.recorded_data import recording_files
+from caromlab.envs.files.outputs import Permission, check_outputs, writing_file
+from caromlab.envs.task import get_task
+from caromlab.services.pages.page import Block, Notice, write_page
+from caromlab.services.pages.style import paper_style
+from caromlab.services.records.dataset import recording_files
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.quality_section import quality_section
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.summary import Summary, summarise
-from caromlab.services.reports.page import Block, Notice, write_page
-from caromlab.services.reports.style import paper_style
-from caromlab.services.tasks.preset import get_preset
+from caromlab.services.runtime.worker import EXPECTED_ERRORS
 
 
 class SessionReport(NamedTuple):
@@ -98,7 +94,7 @@ def _by_group(summary: Summary) -> Iterator[tuple[str, Summary]]:
 
 
 def _title(session: SessionRecord, task: str, condition: str) -> str:
-    usual = ("", *list(get_preset(task).conditions)[:1])
+    usual = ("", *get_task(task).conditions[:1])
     title = task if condition in usual else f"{task}, {condition}"
     if session.simulated:
         return f"{title}, simulated participants"

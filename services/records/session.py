@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.task import Task
 from caromlab.services.records.accepted import Accepted
 from caromlab.services.records.assembly import assemble_trials
@@ -88,5 +89,8 @@ def _flag_outsiders(trials: list[TrialRecord], recording: Recording, accepted: A
         if accepted.obeyed_any_key(trial.events["onset"].source):
             # Only a held key acts from before the onset.
             edges = keys.between(trial.onset_t, trial.end_t)
-            if any(e.t >= trial.onset_t or (trial.preset and trial.preset.held) for e in edges):
+            if any(
+                e.t >= trial.onset_t or (trial.task and isinstance(trial.task.response, HeldKeys))
+                for e in edges
+            ):
                 trial.outside.append("outside_keys")

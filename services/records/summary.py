@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from caromlab.agents.gaze_reader.notes import SCENE_ONLY
-from caromlab.services.records.agreement import Comparison, compare_trials
+from caromlab.agents.gaze_reader.reader import SCENE_ONLY
+from caromlab.services.records.agreement import TrialAgreement, compare_trials
 from caromlab.services.records.gaze import read_track
 from caromlab.services.records.model_identity import Start, model_starts
 from caromlab.services.records.session import SessionRecord
@@ -29,7 +29,7 @@ class Summary(NamedTuple):
     trials: pl.DataFrame
     models: list[dict[str, Any]]
     """How fast each model was, and how often it had no gaze to go by."""
-    comparisons: dict[str, list[Comparison]]
+    comparisons: dict[str, list[TrialAgreement]]
     model_starts: list[Start]
     crashes: list[str]
     """What crashed, as sentences."""

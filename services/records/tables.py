@@ -11,6 +11,7 @@ import polars as pl
 from msgspec.structs import astuple
 
 from caromlab.envs.arrays import Floats
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.services.records.accepted import Accepted
 from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
 from caromlab.services.records.session import read_session
@@ -19,7 +20,7 @@ from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import Ball, Flip, KeyEdge, Prediction
+from caromlab.streaming.messages.task import BallSample, Flip, KeyEdge, Prediction
 from caromlab.streaming.recording import Recording
 
 _TRIAL_COLUMNS: dict[str, type] = {
@@ -83,9 +84,16 @@ class Tables:
 
     def key_series(self) -> pl.DataFrame:
         rows = [
-            (trial.number, trial.name, counted, time_s, trial.task.actions[action], condition)
+            (
+                trial.number,
+                trial.name,
+                counted,
+                time_s,
+                trial.task.response.outcomes[action],
+                condition,
+            )
             for trial in self._trials
-            if trial.task and trial.preset and trial.preset.held and not trial.cut_off
+            if trial.task and isinstance(trial.task.response, HeldKeys) and not trial.cut_off
             for counted, condition in [(trial.counted, trial.condition or None)]
             for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
             if action != NOT_SHOWN
@@ -120,7 +128,7 @@ class Tables:
         return self._eye_events.filter(pl.col("kind") != "fixation")
 
     def predictions(self) -> pl.DataFrame:
-        actions = self.session.task.actions if self.session.task else ()
+        actions = self.session.task.response.outcomes if self.session.task else ()
         columns = {"trial": int, "model": str, "time_s": float, "input_t": float}
         columns |= {"action": str, "log_effort": float, "late": bool, "note": str}
         beliefs = {f"p_{a}": lambda m, a=a: m.belief.get(a) for a in actions}
@@ -134,7 +142,7 @@ class Tables:
 
     def ball(self) -> pl.DataFrame:
         columns = _NAMING | dict.fromkeys(("time_s", "x", "y", "vx", "vy"), float)
-        frame = self._read(Ball, columns, time_s="path_time_s")
+        frame = self._read(BallSample, columns, time_s="path_time_s")
         return self._timed(frame.drop(*_NAMING), self._named(frame))
 
     def notes(self) -> pl.DataFrame:
@@ -224,8 +232,8 @@ class Tables:
     ) -> pl.DataFrame:
         """Put each row's trial in front. Undo its swap in `actions`, and in columns by action."""
         trial, scene, counted, swapped, onset_t = self._keys_of_trials[index]
-        preset = next((trial.preset for trial in self._trials if trial.preset), None)
-        swaps = dict(preset.swapped_actions) if preset else {}
+        swap = self.session.task and self.session.task.swap
+        swaps = {name: swap.outcome(name) for name in swap.pair} if swap else {}
         undone = {name: pl.col(name).replace(swaps) for name in actions if swaps}
         undone |= {prefix + a: pl.col(prefix + b) for a, b in swaps.items() if prefix}
         frame = frame.with_columns(

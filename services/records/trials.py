@@ -8,13 +8,12 @@ from typing import Any, Literal
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.errors import InputError
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
 from caromlab.services.records.keys import SessionKeys
-from caromlab.services.tasks.keys import NO_RESPONSE, held_actions
-from caromlab.services.tasks.preset import Preset, get_preset
+from caromlab.services.runtime.keys import NO_RESPONSE, held_actions
 from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
 
@@ -109,17 +108,13 @@ class TrialRecord:
     def scene(self) -> Any:
         """The scene under its name, before any swap."""
         _, scene = self._decoded
-        swaps = self.preset and self.preset.swapped_actions and self.shown.swapped
-        return scene.swap_colours() if swaps else scene
-
-    @cached_property
-    def preset(self) -> Preset | None:
-        return get_preset(self.task.name) if self.task else None
+        swap = self.task and self.task.swap
+        return swap.scene(scene) if swap and self.shown.swapped else scene
 
     def unswapped(self, action: str) -> str:
         """What an action of the participant's is, for the scene before any swap."""
-        swapped = self.preset.swapped_actions if self.preset and self.shown.swapped else {}
-        return swapped.get(action, action)
+        swap = self.task and self.task.swap
+        return str(swap.outcome(action)) if swap and self.shown.swapped else action
 
     @cached_property
     def episode(self) -> Episode:
@@ -136,9 +131,8 @@ class TrialRecord:
     def actions(self) -> Ints:
         """The index of the person's action at each decision; NOT_SHOWN if there was none."""
         assert self.task is not None
-        assert self.preset is not None
-        index = {name: i for i, name in enumerate(self.task.actions)}
-        if not self.preset.held:
+        index = {name: i for i, name in enumerate(self.task.response.outcomes)}
+        if not isinstance(self.task.response, HeldKeys):
             return np.array([index.get(self.response or "", NOT_SHOWN)])
         times_t = self.onset_t + self.time_s
         # A key that is let go because the trial has ended was held to its end.
@@ -154,16 +148,16 @@ class TrialRecord:
     @cached_property
     def response(self) -> str | None:
         """The hole chosen, or the key held at contact. The edges tell it if `end` does not."""
-        if self.task is None or self.preset is None or "end" not in self.events:
+        if self.task is None or "end" not in self.events:
             return None
         if "outside_keys" in self.outside:
             return None
         if given := self._given.get("response"):
             return self.unswapped(given)
-        if not self.preset.held:
+        if not isinstance(self.task.response, HeldKeys):
             return self.unswapped(self.presses[0].action) if self.presses else None
         shown = self.actions[self.actions != NOT_SHOWN]
-        response = self.task.actions[shown[-1]] if len(shown) else None
+        response = self.task.response.outcomes[shown[-1]] if len(shown) else None
         # The person may well have answered, in words that we do not know.
         unclear = self._has_unknown_press or "response" in self._invalid
         return None if unclear and response == NO_RESPONSE else response
@@ -173,14 +167,14 @@ class TrialRecord:
         """The correct action."""
         if given := self._given.get("answer"):
             return self.unswapped(given)
-        return self.task.actions[self.episode.answer] if self.task else None
+        return self.task.response.outcomes[self.episode.answer] if self.task else None
 
     @property
     def rt_s(self) -> float:
         """To the key press, or to the first poll with a key held."""
-        if "rt_s" in self._given or self.preset is None or self.response is None:
+        if "rt_s" in self._given or self.task is None or self.response is None:
             return float(self._given.get("rt_s", math.nan))
-        if self.preset.held:
+        if isinstance(self.task.response, HeldKeys):
             return float(next(iter(self.time_s[self.actions > 0]), math.nan))
         if self.presses:
             return self.presses[0].t - self.onset_t
@@ -189,14 +183,16 @@ class TrialRecord:
     @property
     def score(self) -> float:
         """As the experiment gave it, or else by the paper's rule."""
-        if "score" in self._given or self.preset is None or self.response is None:
+        if "score" in self._given or self.task is None or self.response is None:
             return float(self._given.get("score", math.nan))
-        if not self.preset.held:
+        if not isinstance(self.task.response, HeldKeys):
             return float(self.response == self.answer)
         if NOT_SHOWN in self.actions:
             return math.nan
         assert self.task is not None
-        return score_actions(self.actions, self.task.actions.index(self.answer or ""))
+        return self.task.response.score(
+            self.actions, self.task.response.outcomes.index(self.answer or "")
+        )
 
     @property
     def frames(self) -> tuple[int | None, int | None]:
@@ -211,13 +207,13 @@ class TrialRecord:
 
     @cached_property
     def _response_edges(self) -> list[KeyEdge]:
-        responses = self.preset.responses if self.preset else ()
+        responses = self.task.response.keys if self.task else ()
         return [edge for edge in self._edges if edge.action in responses]
 
     @cached_property
     def _has_unknown_press(self) -> bool:
         pressed = {edge.action for edge in self._edges if edge.down and edge.t <= self.end_t}
-        return self.task is not None and not pressed.issubset(self.task.actions)
+        return self.task is not None and not pressed.issubset(self.task.response.outcomes)
 
     @cached_property
     def _stated(self) -> dict[str, Any]:
@@ -244,10 +240,10 @@ class TrialRecord:
 
     def _is_possible(self, name: str, value: Any) -> bool:
         if name in ("response", "answer"):
-            return self.task is None or value in self.task.actions
+            return self.task is None or value in self.task.response.outcomes
         low, high = {
             "rt_s": (0, self.end_t - self.onset_t + SLACK_S),
-            "score": self.preset.score_range if self.preset else (-math.inf, math.inf),
+            "score": self.task.response.score_range if self.task else (-math.inf, math.inf),
         }.get(name, (0, _MOST_FRAMES))
         return bool(low <= value <= high)
 

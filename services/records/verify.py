@@ -17,7 +17,7 @@ from caromlab.services.records.gaze import (
 )
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.gaze.compare import Comparison, compare_with_file
+from caromlab.streaming.gaze.compare import GazeComparison, compare_with_file
 from caromlab.streaming.messages.base import TYPES
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze
 from caromlab.streaming.messages.system import Note
@@ -54,7 +54,7 @@ class Audit(msgspec.Struct, kw_only=True):
     warnings: list[str]
     gaze_by_trial: list[GazeCounts]
     accounts: list[dict[str, Any]]
-    comparison: Comparison | None = None
+    comparison: GazeComparison | None = None
 
     @property
     def intact(self) -> bool:
@@ -152,7 +152,7 @@ def _warnings(recording: Recording, accounts: list[Account]) -> list[str]:
 
 def _compare(
     recording: Recording, session: SessionRecord, file: str | os.PathLike[str]
-) -> Comparison:
+) -> GazeComparison:
     if not session.trackers:
         raise InputError(f"{recording.path}: it has no gaze to compare with {file}")
     samples = np.concatenate([np.empty(0, SAMPLE), *sample_batches(recording)])

@@ -8,18 +8,17 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from caromlab.agents.data.analysis import get_analysis, measure_label
 from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.fit import Fit
 from caromlab.agents.fitting.recovery import Recovery
-from caromlab.agents.profiles import task_profile
-from caromlab.agents.scoring.bootstrap import Estimate
-from caromlab.agents.scoring.measures import pearson
-from caromlab.agents.scoring.scores import MEASURES
-from caromlab.agents.versions import versions
-from caromlab.services.reports.page import Table
+from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.stats.bootstrap import Estimate
+from caromlab.agents.stats.measures import pearson
+from caromlab.services.pages.page import ResultTable
 
-Described = tuple[dict[str, Any], list[Table]]
+Described = tuple[dict[str, Any], list[ResultTable]]
 
 _WIDEST = 4
 
@@ -32,12 +31,12 @@ def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
     }
 
 
-def narrow(table: Table, names: int = 1) -> list[Table]:
+def narrow(table: ResultTable, names: int = 1) -> list[ResultTable]:
     """A table of intervals in parts that fit a page, each starting with its columns of names."""
     count = len(table.columns) - names
     parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST))
     return [
-        Table(
+        ResultTable(
             [table.columns[i] for i in (*range(names), *part)],
             [[row[i] for i in (*range(names), *part)] for row in table.rows],
             table.caption if part is parts[-1] else "",
@@ -70,12 +69,11 @@ def describe_fit(fit: Fit, out: Path) -> Described:
         {"cross-validated": file.cross_validated} if folds else {}
     )
     scores = [
-        [MEASURES[key].label if key in MEASURES else key, *(each[key] for each in columns.values())]
-        for key in file.scores
+        [measure_label(key), *(each[key] for each in columns.values())] for key in file.scores
     ]
     return document, [
-        Table(["parameter", "fitted", *folds], rows, caption),
-        Table(["measure", *columns], scores, f"Wrote {out}"),
+        ResultTable(["parameter", "fitted", *folds], rows, caption),
+        ResultTable(["measure", *columns], scores, f"Wrote {out}"),
     ]
 
 
@@ -91,7 +89,7 @@ def describe_recovery(samples: Sequence[Recovery]) -> Described:
     rows.append(["r", *correlations.values()])
     document = {"samples": [each._asdict() for each in samples], "r": correlations}
     caption = "True and fitted values for each sample of simulated people, and their correlation."
-    return document, [Table(["sample", *correlations], rows, caption)]
+    return document, [ResultTable(["sample", *correlations], rows, caption)]
 
 
 def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Described:
@@ -112,8 +110,8 @@ def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Des
             for model in models
         ],
     }
-    shown = [key for key in task_profile(data.task.name).headline if key in models[0].scores]
-    labels = [MEASURES[key].label for key in shown]
+    shown = [key for key in get_analysis(data.task.name).headline if key in models[0].scores]
+    labels = [measure_label(key) for key in shown]
     scores = [[model.name, *(model.scores[key] for key in shown)] for model in models]
     scores.append(["noise ceiling", *(ceilings.get(key) for key in shown)])
     paired = [
@@ -127,7 +125,9 @@ def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Des
     )
     fitted = [[model.name, model.procedure, ", ".join(model.unfitted)] for model in models]
     return document, [
-        *narrow(Table(["model", *labels], scores, caption)),
-        *narrow(Table(["model", "minus", *labels], paired, "Differences, paired by scene."), 2),
-        Table(["model", "fitted inside each fold", "left at the agent's values"], fitted),
+        *narrow(ResultTable(["model", *labels], scores, caption)),
+        *narrow(
+            ResultTable(["model", "minus", *labels], paired, "Differences, paired by scene."), 2
+        ),
+        ResultTable(["model", "fitted inside each fold", "left at the agent's values"], fitted),
     ]

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from caromlab.envs.arrays import Floats
-from caromlab.envs.shapes import Picture, Point, Shape
+from caromlab.envs.graphics.picture import XY, Picture, Shape
 
 _ANGLES = np.linspace(0, 2 * np.pi, 33)[:-1]
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -34,7 +34,7 @@ def picture_shapes(picture: Picture) -> PolyCollection:
     )
 
 
-def _outline(shape: Shape, offset: Point) -> Floats:
+def _outline(shape: Shape, offset: XY) -> Floats:
     corners: Floats = np.add(shape.points, offset)
     if not shape.radius:
         return corners

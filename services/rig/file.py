@@ -11,17 +11,15 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from caromlab.agents.fitting.fit_file import is_fit_file
-from caromlab.agents.parameters import suggest
-from caromlab.envs.documents import check_version
+from caromlab.agents.loading.fit_format import is_fit_file
 from caromlab.envs.errors import InputError
-from caromlab.envs.outputs import (
-    Permission,
-    writing_file,
-)
-from caromlab.envs.text import decode_text
+from caromlab.envs.files.documents import check_version
+from caromlab.envs.files.outputs import Permission, writing_file
+from caromlab.envs.files.text import decode_text
+from caromlab.envs.plugins import suggest
+from caromlab.envs.task import get_task
+from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import FORMAT_VERSION, Rig
-from caromlab.services.tasks.preset import get_preset
 from caromlab.streaming.geometry import Screen
 
 MAX_FILE_BYTES = 2**20
@@ -34,7 +32,7 @@ _PATH_HINT = "; write a Windows path in single quotes, or with /"
 def make_rig(task: str, /, **tables: Any) -> Rig:
     """The paper's procedure for a task, with some of its tables' values changed."""
     _check_names(tables, inspect.type_info(Rig), "")
-    document = _overlay(get_preset(task).rig, tables) | {"task": task}
+    document = _overlay(get_procedure(task).default_rig(), tables) | {"task": task}
     try:
         return msgspec.convert(document, Rig)
     except msgspec.ValidationError as error:
@@ -72,7 +70,7 @@ def write_rig(task: str, path: str | os.PathLike[str], overwrite: Permission = F
         finalize=_as_toml,
     )
     template = environment.from_string((files(__package__) / "template.toml").read_text("utf-8"))
-    text = template.render(msgspec.structs.asdict(make_rig(task)), preset=get_preset(task))
+    text = template.render(msgspec.structs.asdict(make_rig(task)), about=get_task(task))
     with writing_file(path, overwrite) as draft:
         draft.write_text(text, encoding="utf-8")
 

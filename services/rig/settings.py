@@ -1,14 +1,14 @@
 """A rig as typed values. `template.toml` and docs/rig.md say what each one means."""
 
+import ipaddress
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
 
-from caromlab.services.agent_names import agent_label
-from caromlab.services.monitor.settings import MonitorSettings
-from caromlab.services.senders import key_sources
-from caromlab.services.tasks.preset import get_preset
+from caromlab.agents.loading.names import agent_label
+from caromlab.envs.task import get_task
+from caromlab.services.rig.senders import key_sources
 from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
@@ -21,11 +21,11 @@ Seconds = Annotated[float, Meta(ge=0, le=3600)]
 Hertz = Annotated[float, Meta(ge=1, le=1000)]
 
 
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class RigTable(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A table of the rig file."""
 
 
-class WindowSettings(Table, frozen=True):
+class WindowSettings(RigTable, frozen=True):
     fullscreen: bool = True
     display: Annotated[int, Meta(ge=0, le=15)] = 0
     vsync: bool = True
@@ -40,7 +40,7 @@ class WindowSettings(Table, frozen=True):
     font: str = ""
 
 
-class KeySettings(Table, frozen=True):
+class KeySettings(RigTable, frozen=True):
     responses: tuple[str | int, ...]
     """A whole number is taken for that digit's key."""
     counterbalance: bool = False
@@ -65,7 +65,7 @@ class KeySettings(Table, frozen=True):
             raise ValueError("the escape key is the operator's")
 
 
-class StimulusSettings(Table, frozen=True):
+class StimulusSettings(RigTable, frozen=True):
     scenes: tuple[str, ...] | str = ()
     practice: tuple[str, ...] | str | None = None
     trials: Annotated[int, Meta(ge=1, le=MAX_TRIALS)] | None = None
@@ -82,7 +82,7 @@ class StimulusSettings(Table, frozen=True):
             raise ValueError("`adaptive` names two different models")
 
 
-class ProtocolSettings(Table, frozen=True):
+class ProtocolSettings(RigTable, frozen=True):
     instructions: tuple[str, ...] | None = None
     examples: Count = 0
     example_plays: Annotated[int, Meta(ge=1, le=10)] = 2
@@ -105,7 +105,7 @@ class ProtocolSettings(Table, frozen=True):
             raise ValueError("`fixation_timeout_s` must be longer than `fixation_s`")
 
 
-class ModelSettings(Table, frozen=True):
+class ModelSettings(RigTable, frozen=True):
     agent: str
     name: str = ""
     set: dict[str, Any] = {}
@@ -117,7 +117,27 @@ class ModelSettings(Table, frozen=True):
         return self.name or agent_label(self.agent)
 
 
-class HubSettings(Table, frozen=True):
+class MonitorSettings(RigTable, frozen=True):
+    """Where the monitor's page is served."""
+
+    enabled: bool = True
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
+    """0 takes any free port. A fixed one lets an open page go on to the next session."""
+    listen: str = "127.0.0.1"
+    """The address to listen on. Beyond this machine, even looking needs the link's token."""
+
+    def __post_init__(self) -> None:
+        try:
+            ipaddress.IPv4Address(self.listen)
+        except ValueError:
+            raise ValueError(f"`listen` is an IPv4 address, not {self.listen!r}") from None
+
+    @property
+    def is_local(self) -> bool:
+        return ipaddress.IPv4Address(self.listen).is_loopback
+
+
+class HubSettings(RigTable, frozen=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 0
     listen: str = "127.0.0.1"
     key: str = ""
@@ -128,11 +148,11 @@ class HubSettings(Table, frozen=True):
         return {"port": self.port, "listen": self.listen, "key": self.key or None}
 
 
-class OutputSettings(Table, frozen=True):
+class OutputSettings(RigTable, frozen=True):
     folder: str = "recordings"
 
 
-class Rig(Table, frozen=True, kw_only=True):
+class Rig(RigTable, frozen=True, kw_only=True):
     """All that a session needs to know, but for who takes part."""
 
     version: int = FORMAT_VERSION
@@ -170,13 +190,13 @@ class Rig(Table, frozen=True, kw_only=True):
             )
 
     def _check_task(self) -> None:
-        preset, protocol = get_preset(self.task), self.protocol
-        if len(self.keys.responses) != len(preset.responses):
-            raise ValueError(f"keys.responses needs one key for each of {preset.responses}")
-        if protocol.condition and protocol.condition not in preset.conditions:
-            choices = ", ".join(preset.conditions) or "this task has none"
+        task, protocol = get_task(self.task), self.protocol
+        if len(self.keys.responses) != len(task.response.keys):
+            raise ValueError(f"keys.responses needs one key for each of {task.response.keys}")
+        if protocol.condition and protocol.condition not in task.conditions:
+            choices = ", ".join(task.conditions) or "this task has none"
             raise ValueError(f"there is no protocol.condition {protocol.condition!r} ({choices})")
-        if protocol.swap_colours and not preset.swapped_actions:
+        if protocol.swap_colours and not task.swap:
             raise ValueError(f"protocol.swap_colours: {self.task} has no colours to swap")
 
     def _check_models(self) -> None:

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 
 from caromlab.streaming.eyelink import codes
 from caromlab.streaming.eyelink.link import is_up
-from caromlab.streaming.gaze.source import Clock, Window
+from caromlab.streaming.gaze.source import Clock, SetupWindow
 from caromlab.streaming.messages.gaze import Camera, SetupResult, SetupView
 
 _KEYS = "Return: camera view     C: calibrate     V: validate     Esc: leave"
@@ -30,11 +30,16 @@ def menu_text(so_far: SetupResult) -> str:
     return f"{'Passed' if so_far.ok else 'Not passed'}: {so_far.text}.\n{_KEYS}"
 
 
-class Forwarder:
+class CalibrationDisplay:
     """`meanwhile` is called at each poll for keys, and gives the menu's text."""
 
     def __init__(
-        self, pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], str]
+        self,
+        pylink: Any,
+        link: Any,
+        window: SetupWindow,
+        clock: Clock,
+        meanwhile: Callable[[], str],
     ) -> None:
         self._pylink, self._link, self._window = pylink, link, window
         self._clock, self._meanwhile = clock, meanwhile
@@ -159,11 +164,13 @@ def key_code(name: str) -> int:
 
 @contextlib.contextmanager
 def forwarding(
-    pylink: Any, link: Any, window: Window, clock: Clock, meanwhile: Callable[[], str]
-) -> Iterator[Forwarder]:
+    pylink: Any, link: Any, window: SetupWindow, clock: Clock, meanwhile: Callable[[], str]
+) -> Iterator[CalibrationDisplay]:
     """Register a forwarder as pylink's display, which must be of pylink's own class."""
     base = pylink.EyeLinkCustomDisplay
-    display = type("Display", (Forwarder, base), {})(pylink, link, window, clock, meanwhile)
+    display = type("Display", (CalibrationDisplay, base), {})(
+        pylink, link, window, clock, meanwhile
+    )
     base.__init__(display)
     pylink.openGraphicsEx(display)
     try:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.fake_items import Event, Sample, Text, asc_header
+from caromlab.streaming.eyelink.fake_items import Event, MessageItem, Sample, asc_header
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.samples import LEFT, TIME, UNSEEN
 from caromlab.streaming.gaze.settings import Faults
@@ -84,7 +84,7 @@ class FakeHost:
             self.queue.appendleft((codes.LOST_DATA, None))
 
     def say(self, text: str) -> None:
-        self._emit(codes.MESSAGE, Text(self._stamp_ms(), text))
+        self._emit(codes.MESSAGE, MessageItem(self._stamp_ms(), text))
 
     def open_file(self, name: str) -> None:
         self.close_file()
@@ -120,7 +120,7 @@ class FakeHost:
             self.queue.append((codes.LOST_DATA, None))
         self._emit(codes.SAMPLE, sample)
 
-    def _emit(self, code: int, item: Sample | Event | Text) -> None:
+    def _emit(self, code: int, item: Sample | Event | MessageItem) -> None:
         self._write(item.line())
         self.queue.append((code, item))
 

@@ -111,7 +111,7 @@ class Event(NamedTuple):
         return f"EBLINK {span}"
 
 
-class Text(NamedTuple):
+class MessageItem(NamedTuple):
     stamp_ms: int
     text: str
 

@@ -11,13 +11,13 @@ import msgspec
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.eyelink import codes, link
 from caromlab.streaming.eyelink.clock import TrackerClock
-from caromlab.streaming.eyelink.display import Forwarder, forwarding, menu_text
+from caromlab.streaming.eyelink.display import CalibrationDisplay, forwarding, menu_text
 from caromlab.streaming.eyelink.reader import drain
 from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
-from caromlab.streaming.eyelink.viewer import Line, ViewerLines
+from caromlab.streaming.eyelink.viewer import EdfMessage, ViewerLines
 from caromlab.streaming.gaze.samples import TIME, TRACKER_TIME, Row
 from caromlab.streaming.gaze.settings import TrackerSettings
-from caromlab.streaming.gaze.source import Clock, Source, Window, gaze_messages, lost_between
+from caromlab.streaming.gaze.source import Clock, SetupWindow, Source, gaze_messages, lost_between
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
@@ -41,7 +41,7 @@ class EyeLinkSource(Source):
         self._pylink, self._settings, self._screen, self._clock = pylink, settings, screen, clock
         self._link: Any = None
         self._out: list[Message] = []
-        self._lines: deque[Line] = deque()
+        self._lines: deque[EdfMessage] = deque()
         self._viewer = ViewerLines(clock(), screen.size_px)
         self._texts: deque[str] = deque(maxlen=1000)
         self._last: Row | None = None
@@ -65,7 +65,7 @@ class EyeLinkSource(Source):
                 with self._link_may_fail():
                     self._link.sendCommand(f"record_status_message 'Trial {message.trial}'")
 
-    def set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+    def set_up(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
         assert request.action != "cancel"
         if self._link is not None:
             with self._link_may_fail():
@@ -196,7 +196,7 @@ class EyeLinkSource(Source):
 
     # Calibration
 
-    def _set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+    def _set_up(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
         assert request.action != "cancel"
         calibrating = request.action == "calibrate"
         judge = judge_calibration if calibrating else judge_drift
@@ -234,7 +234,7 @@ class EyeLinkSource(Source):
             self._pylink.msecDelay(_REPORT_POLL_MS)
         return result
 
-    def _calibrate(self, display: Forwarder) -> bool:
+    def _calibrate(self, display: CalibrationDisplay) -> bool:
         display.setup_cal_display()
         self._link.doTrackerSetup()
         return not display.cancelled

@@ -10,7 +10,7 @@ import msgspec
 
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import InterestAreas
-from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
+from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 
 MAX_CHARACTERS = 120  # The link's limit is 130, and an offset may go in front.
 
@@ -19,7 +19,7 @@ _BALL_EVERY_S = 0.03
 _REPEAT_TRIAL, _ABORTED = 1, 3
 
 
-class Line(NamedTuple):
+class EdfMessage(NamedTuple):
     text: str
     t: float = math.nan
     """When it happened, if that matters."""
@@ -49,7 +49,7 @@ class ViewerLines:
         self._scene: Scene | None = None
         self._ball_due_s, self._ball_px = -math.inf, "(0, 0)"
 
-    def hear(self, message: Message) -> list[Line]:
+    def hear(self, message: Message) -> list[EdfMessage]:
         if isinstance(message, Session):
             self._session = {"participant": message.participant, "task": message.task}
         elif message.t < self._since_s:
@@ -58,27 +58,33 @@ class ViewerLines:
             case Scene():
                 unfinished = self._finish({}, _ABORTED)
                 self._scene = message
-                return [*unfinished, Line(f"TRIALID {message.trial}"), *self._backdrop(message)]
+                return [
+                    *unfinished,
+                    EdfMessage(f"TRIALID {message.trial}"),
+                    *self._backdrop(message),
+                ]
             case InterestAreas() if self._scene and self._scene.trial == message.trial:
                 boxes = itertools.islice(message.boxes_px.items(), _MOST_AREAS)
                 return [
-                    Line(f"!V IAREA RECTANGLE {number} {' '.join(map(str, box))} {as_word(name)}")
+                    EdfMessage(
+                        f"!V IAREA RECTANGLE {number} {' '.join(map(str, box))} {as_word(name)}"
+                    )
                     for number, (name, box) in enumerate(boxes, 1)
                 ]
             case Trial():
                 return self._step(message)
-            case Ball() if message.t >= self._ball_due_s:
+            case BallSample() if message.t >= self._ball_due_s:
                 return self._ball(message)
         return []
 
-    def _backdrop(self, scene: Scene) -> list[Line]:
+    def _backdrop(self, scene: Scene) -> list[EdfMessage]:
         if scene.placement is None:
             return []
         name, (width, height) = backdrop_name(scene, self._screen_px), self._screen_px
-        return [Line(f"!V IMGLOAD CENTER {name} {width // 2} {height // 2}")]
+        return [EdfMessage(f"!V IMGLOAD CENTER {name} {width // 2} {height // 2}")]
 
-    def _step(self, trial: Trial) -> list[Line]:
-        mark = Line(f"TRIAL_{trial.event.upper()} {trial.trial}", trial.t)
+    def _step(self, trial: Trial) -> list[EdfMessage]:
+        mark = EdfMessage(f"TRIAL_{trial.event.upper()} {trial.trial}", trial.t)
         if trial.event == "onset" or not (self._scene and self._scene.trial == trial.trial):
             return [mark]
         results: dict[str, object] = {
@@ -91,7 +97,7 @@ class ViewerLines:
         code = 0 if trial.event == "end" else _REPEAT_TRIAL if "redo" in trial.flags else _ABORTED
         return [mark, *self._finish(results, code)]
 
-    def _finish(self, results: dict[str, object], code: int) -> list[Line]:
+    def _finish(self, results: dict[str, object], code: int) -> list[EdfMessage]:
         scene, self._scene = self._scene, None
         if scene is None:
             return []
@@ -102,14 +108,16 @@ class ViewerLines:
             "swapped": int(scene.swapped),
         }
         variables = self._session | shown | results
-        lines = [Line(f"!V TRIAL_VAR {name} {as_word(value)}") for name, value in variables.items()]
-        return [*lines, Line(f"TRIAL_RESULT {code}")]
+        lines = [
+            EdfMessage(f"!V TRIAL_VAR {name} {as_word(value)}") for name, value in variables.items()
+        ]
+        return [*lines, EdfMessage(f"TRIAL_RESULT {code}")]
 
-    def _ball(self, ball: Ball) -> list[Line]:
+    def _ball(self, ball: BallSample) -> list[EdfMessage]:
         if not (self._scene and self._scene.placement):
             return []
         self._ball_due_s = ball.t + _BALL_EVERY_S
         x_px, y_px = self._scene.placement.to_screen(ball.x, ball.y)
         if visible := math.isfinite(x_px + y_px):
             self._ball_px = f"({x_px:.0f}, {y_px:.0f})"
-        return [Line(f"!V TARGET_POS BALL {self._ball_px} {int(visible)} 1", ball.t)]
+        return [EdfMessage(f"!V TARGET_POS BALL {self._ball_px} {int(visible)} 1", ball.t)]

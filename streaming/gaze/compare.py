@@ -14,7 +14,7 @@ _TICKS_PER_S = 4000  # Twice the highest rate, so that rounding never joins two 
 _SAME_PLACE_PX = 5.0  # An EyeLink filters its file more than its link, so they differ a little.
 
 
-class Comparison(msgspec.Struct):
+class GazeComparison(msgspec.Struct):
     ok: bool
     """The two are of one session, and neither lacks a sample while both were running."""
     file_samples: int
@@ -32,7 +32,7 @@ class Comparison(msgspec.Struct):
 
 def compare_with_file(
     samples: Samples, path: str | os.PathLike[str], screen_px: tuple[int, int]
-) -> Comparison:
+) -> GazeComparison:
     """Match samples by the tracker's own time stamps, and check that the positions agree."""
     gaze = read_gaze(path, screen_px=screen_px)
     filed, live = (
@@ -42,7 +42,7 @@ def compare_with_file(
     shared, in_file, in_live = np.intersect1d(filed, live, return_indices=True)
     if not len(shared):
         summary = f"{path} shares no sample with the recording: is it from another session?"
-        return Comparison(False, len(filed), 0, 0, 0, len(filed), len(live), np.nan, summary)
+        return GazeComparison(False, len(filed), 0, 0, 0, len(filed), len(live), np.nan, summary)
     unmatched_filed, unmatched_live = np.setdiff1d(filed, shared), np.setdiff1d(live, shared)
     only_in_file = int(((unmatched_filed > live.min()) & (unmatched_filed < live.max())).sum())
     only_live = int(((unmatched_live > filed.min()) & (unmatched_live < filed.max())).sum())
@@ -60,6 +60,6 @@ def compare_with_file(
         f" {outside[1]}"
     )
     ok = not (only_in_file or only_live or median_px > _SAME_PLACE_PX)
-    return Comparison(
+    return GazeComparison(
         ok, len(filed), len(shared), only_in_file, only_live, *outside, median_px, summary
     )

@@ -77,6 +77,24 @@ class TrackerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return self.kind in ("eyelink", "fake-eyelink")
 
     @property
+    def gives_gaze(self) -> bool:
+        return self.kind != "none"
+
+    @property
+    def calibrates(self) -> bool:
+        """Whether it calibrates and checks drift in the task window."""
+        return self.is_eyelink
+
+    @property
+    def keeps_file(self) -> bool:
+        """Whether it records to a file of its own, which takes notes on each trial."""
+        return self.is_eyelink
+
+    @property
+    def follows_mouse(self) -> bool:
+        return self.kind == "mouse"
+
+    @property
     def follows_looks(self) -> bool:
         """Whether its gaze is made from `look` messages."""
         return self.kind in ("synthetic", "mouse", "fake-eyelink") and not self.file

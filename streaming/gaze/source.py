@@ -18,7 +18,7 @@ from caromlab.streaming.messages.gaze import (
 Clock = Callable[[], float]
 
 
-class Window(Protocol):
+class SetupWindow(Protocol):
     """The task window, as a source sees it during a calibration."""
 
     def show(self, message: Message) -> None: ...
@@ -43,7 +43,7 @@ class Source(abc.ABC):
     def hear(self, message: Message) -> None:  # noqa: B027
         """Take in a message of the session."""
 
-    def set_up(self, request: SetupRequest, window: Window) -> SetupResult:
+    def set_up(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
         """Calibrate or check drift, and return when that is over."""
         assert request.action != "cancel"
         text = f"{self.tracker.kind} gaze is not calibrated here"

@@ -13,6 +13,8 @@ import msgspec
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
 
+Value = str | float | tuple[float, float]
+
 
 def _action_name(text: str) -> str:
     """Actions are named in lower case, so "Red" can only mean "red"."""
@@ -96,9 +98,9 @@ class Trial(Message, kw_only=True):
     event: Literal["onset", "end", "abort"]
     """`t` of `onset` is the flip that first showed the stimulus, and `t` of `end` the response or
     the ball's contact. `abort` follows `end` if the operator has a finished trial done again."""
-    response: str | None = None
+    response: Value | None = None
     """At `end`: the hole chosen, or the action held at contact."""
-    answer: str | None = None
+    answer: Value | None = None
     """At `end`: the correct action."""
     rt_s: float = math.nan
     """At `end`: from the onset to the response, or to the first poll with a key held."""
@@ -114,8 +116,9 @@ class Trial(Message, kw_only=True):
     onset), interrupted or crash."""
 
     def __post_init__(self) -> None:
-        self.response = self.response and _action_name(self.response)
-        self.answer = self.answer and _action_name(self.answer)
+        self.response, self.answer = (
+            _action_name(v) if isinstance(v, str) else v for v in (self.response, self.answer)
+        )
 
     def snapshot_key(self) -> str:
         return self.event
@@ -140,6 +143,20 @@ class KeyEdge(Message, kw_only=True):
 
     def __post_init__(self) -> None:
         self.action = _action_name(self.action)
+
+
+class Click(Message, kw_only=True):
+    """A response that is given with the mouse: a click in the scene, or a rating on a slider."""
+
+    topic = "click"
+
+    value: float | tuple[float, float]
+    """What it means: the rating, or the x and y of the place in scene units."""
+    x_px: float = math.nan
+    y_px: float = math.nan
+    """Where the pointer was on the screen."""
+    earliest_t: float = math.nan
+    """As in `key_edge`."""
 
 
 class KeyState(Message, kw_only=True):
@@ -169,7 +186,7 @@ class Flip(Message, kw_only=True):
     """Whether the photodiode patch is white."""
 
 
-class Ball(Message, kw_only=True):
+class BallSample(Message, kw_only=True):
     """The ball in scene units, at each flip. While it is hidden, leave its four numbers out."""
 
     topic = "ball"
@@ -204,7 +221,7 @@ class Prediction(Message, kw_only=True):
     """The probability of each action."""
     time_s: float = 0.0
     """The time in the trial that it is for, from the onset."""
-    action: str = ""
+    action: Value = ""
     """What the model itself would do."""
     log_effort: float = math.nan
     """The mean log of the thinking spent, from which response times are predicted."""

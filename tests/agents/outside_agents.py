@@ -8,8 +8,8 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from caromlab.agents.agent import Decision, Free
-from caromlab.agents.fitting.plan import Output, Plan
+from caromlab.agents.agent import Decision, Free, Output
+from caromlab.agents.fitting.plan import Plan
 
 HOLE_X = np.array([-0.571, 0.0, 0.571])
 

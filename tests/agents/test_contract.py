@@ -1,22 +1,17 @@
-"""What holds for every agent in a task's catalog."""
-
-import importlib
+"""What holds for every agent that a task offers."""
 
 import numpy as np
 import pytest
 
 from caromlab.agents.agent import run_episode
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.registry import make_agent
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import TASK_NAMES, get_task
+from caromlab.envs.task import get_task, task_names
 
 pytestmark = pytest.mark.parametrize(
     ("task", "name"),
-    [
-        (task, name)
-        for task in TASK_NAMES
-        for name in importlib.import_module(f"caromlab.agents.{task}.catalog").AGENTS
-    ],
+    [(task, name) for task in task_names() for name in get_analysis(task).agents],
 )
 
 
@@ -26,7 +21,7 @@ def episodes(task):
 
 
 def test_it_gives_an_action_and_a_distribution_and_leaves_the_observation_alone(task, name):
-    rows, actions = episodes(task)[0], len(get_task(task).actions)
+    rows, actions = episodes(task)[0], len(get_task(task).response.outcomes)
     shown = rows.copy()
     for decision in run_episode(make_agent(name, task), shown, 0):
         assert decision.action in range(actions)

@@ -4,12 +4,11 @@ import gymnasium
 import numpy as np
 import pytest
 
-from caromlab.agents.adapters import AgentError, CheckedAgent
 from caromlab.agents.agent import Decision
-from caromlab.agents.parameters import settings_by_agent
+from caromlab.agents.loading.checked import AgentError, CheckedAgent, adapt
+from caromlab.agents.loading.parameters import settings_by_agent
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import find_agent, make_agent
-from caromlab.agents.views import adapt
 from caromlab.envs.errors import InputError
 from caromlab.envs.splits import split_scenes
 from caromlab.envs.task import get_task

@@ -6,8 +6,10 @@ import pytest
 
 from caromlab.envs import ENVIRONMENTS
 
-PLINKO, SEARCH, BUMPER, *_ = ENVIRONMENTS
-each_id = pytest.mark.parametrize("env_id", ENVIRONMENTS)
+PLINKO, SEARCH = "caromlab/Plinko-v0", "caromlab/PlinkoSearch-v0"
+BUMPER = "caromlab/BumperTable-v0"
+BUILT_IN = [env_id for env_id, home in ENVIRONMENTS.items() if home.startswith("caromlab.")]
+each_id = pytest.mark.parametrize("env_id", BUILT_IN)
 each_obs_type = pytest.mark.parametrize("obs_type", ["state", "pixels"])
 
 

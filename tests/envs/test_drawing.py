@@ -10,18 +10,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from caromlab.envs import shapes
 from caromlab.envs.bumper.observation import observe as observe_table
 from caromlab.envs.bumper.table import Box
 from caromlab.envs.bumper.task import TASK as BUMPER
 from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
+from caromlab.envs.graphics import picture as palette
+from caromlab.envs.graphics.picture import Picture
 from caromlab.envs.pixels import to_pixels
 from caromlab.envs.plinko.observation import observe
 from caromlab.envs.plinko.world import REST_Y
-from caromlab.envs.shapes import Picture, disc, draw, polygon
+from caromlab.envs.shapes import disc, draw, polygon
 from caromlab.envs.splits import split_scenes
-from caromlab.envs.task import TASK_NAMES
+from caromlab.envs.task import task_names
 from tests.envs.bumper.tables import TRIANGLE, table
 
 WHITE = (255, 255, 255)
@@ -64,7 +65,7 @@ def test_a_disc_has_its_area_and_its_centre_to_a_fraction_of_a_pixel(x, y, radiu
     assert centre_of(covered) == pytest.approx((x, y), abs=0.06)
 
 
-@pytest.mark.parametrize("name", TASK_NAMES)
+@pytest.mark.parametrize("name", task_names())
 def test_a_picture_is_plain_data(name):
     picture = draw(name, split_scenes(name, "test", 1)[0], path=True)
     assert msgspec.json.decode(msgspec.json.encode(picture), type=Picture) == picture
@@ -82,14 +83,14 @@ def test_things_are_where_the_scene_has_them():
     world = split_scenes("plinko", "test", 1)[0]
     canvas = Canvas(draw("plinko", world), 700, 500, fill=0.8)
     frame = canvas.frame(canvas.picture.ball_at)
-    assert colour_at(canvas, frame, world.ball_x, REST_Y) == shapes.BALL
-    assert {colour_at(canvas, frame, it.x, it.y) for it in world.obstacles} == {shapes.SOLID}
+    assert colour_at(canvas, frame, world.ball_x, REST_Y) == palette.BALL
+    assert {colour_at(canvas, frame, it.x, it.y) for it in world.obstacles} == {palette.SOLID}
     left, right, bottom, top = canvas.extent
     assert top > bottom
     assert (right - left) / (top - bottom) == pytest.approx(7 / 5)
     canvas = Canvas(draw("bumper", table(polygons=(TRIANGLE,))), 500)
     points = [(950, 270), (50, 270), (640, 300), (400, 310)]
-    expected = [shapes.RED, shapes.GREEN, shapes.SOLID, shapes.SURFACE]
+    expected = [palette.RED, palette.GREEN, palette.SOLID, palette.SURFACE]
     assert [colour_at(canvas, canvas.still, *point) for point in points] == expected
 
 
@@ -105,7 +106,10 @@ def test_things_are_where_the_scene_has_them():
 )
 def test_nothing_shows_through_where_shapes_abut(parts, width_px):
     canvas = Canvas(draw("bumper", table(**parts)), width_px)
-    frame, colour = canvas.frame((611, 300)), shapes.COVER if "occluders" in parts else shapes.SOLID
+    frame, colour = (
+        canvas.frame((611, 300)),
+        palette.COVER if "occluders" in parts else palette.SOLID,
+    )
     inside = [
         colour_at(canvas, frame, x, y) for x in range(520, 780, 1) for y in range(280, 320, 2)
     ]
@@ -153,7 +157,7 @@ def test_the_tail_of_a_covered_ball_does_not_stick_out_of_the_occluder():
 @pytest.mark.parametrize("x", [600, 600.5])
 def test_a_wall_of_no_thickness_can_be_seen(x):
     canvas = Canvas(draw("bumper", table(walls=(Box(x, 100, x, 500),))), 1048)
-    assert colour_at(canvas, canvas.still, x, 300) == shapes.SOLID
+    assert colour_at(canvas, canvas.still, x, 300) == palette.SOLID
 
 
 def test_nothing_is_painted_beyond_the_table():
@@ -169,9 +173,9 @@ def test_people_and_pixels_are_shown_the_walls_and_targets_that_agents_observe()
     canvas = Canvas(draw("bumper", scene), 500)
     image = to_pixels("bumper", BUMPER.episode(scene).observations[:1])[0]
     for x, y, colour in [
-        (650, 100, shapes.SOLID),
-        (950, 270, shapes.RED),
-        (750, 310, shapes.COVER),
+        (650, 100, palette.SOLID),
+        (950, 270, palette.RED),
+        (750, 310, palette.COVER),
     ]:
         assert colour_at(canvas, canvas.frame((750, 310)), x, y) == colour
         assert tuple(image[int(0.084 * (y + 190)), int(0.084 * x)]) == colour
@@ -195,8 +199,8 @@ def test_table_pixels_show_every_part_and_the_heading():
         return tuple(image[int(0.084 * (y + 190)), int(0.084 * x)])
 
     parts = [at(950, 310), at(50, 310), at(640, 300), at(300, 100), at(300, 520), at(400, 310)]
-    assert parts == [shapes.RED, shapes.GREEN, *[shapes.SOLID] * 2, shapes.COVER, shapes.BALL]
-    assert at(450, 310) == shapes.SURFACE != at(350, 310)
+    assert parts == [palette.RED, palette.GREEN, *[palette.SOLID] * 2, palette.COVER, palette.BALL]
+    assert at(450, 310) == palette.SURFACE != at(350, 310)
 
 
 def test_plinko_pixels_show_a_small_move_of_the_ball_and_each_sound():
@@ -207,7 +211,7 @@ def test_plinko_pixels_show_a_small_move_of_the_ball_and_each_sound():
     assert len({image.tobytes() for image in to_pixels("plinko", rows)}) == 4
 
 
-@pytest.mark.parametrize("name", TASK_NAMES)
+@pytest.mark.parametrize("name", task_names())
 @pytest.mark.parametrize("rows", [np.zeros((1, 20)), np.zeros(78), np.full((1, 78), np.nan)])
 def test_what_is_no_observation_is_not_painted(name, rows):
     with pytest.raises(InputError, match="observation"):

@@ -6,7 +6,7 @@ import pytest
 from caromlab.agents.plinko.search import SearchSampler
 from caromlab.agents.plinko.sequential import SequentialParams, SequentialSampler
 from caromlab.envs.bumper import load_tables
-from caromlab.envs.bumper.score import score_actions
+from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import search
@@ -51,7 +51,7 @@ def test_the_bumper_table_pays_the_paper_s_score():
         env.reset(seed=seed)
         actions = random.integers(3, size=200)
         steps = finish(env, iter(actions).__next__)
-        assert steps[-1][1] == score_actions(actions[: len(steps)], steps[-1][4]["answer"])
+        assert steps[-1][1] == TASK.response.score(actions[: len(steps)], steps[-1][4]["answer"])
 
 
 @pytest.mark.parametrize("env_id", [PLINKO, SEARCH])

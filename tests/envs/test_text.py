@@ -2,9 +2,9 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from caromlab.envs.documents import read_document
 from caromlab.envs.errors import InputError
-from caromlab.envs.text import decode_text
+from caromlab.envs.files.documents import read_document
+from caromlab.envs.files.text import decode_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])

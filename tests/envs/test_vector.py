@@ -11,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from caromlab.envs.errors import InputError
-from caromlab.envs.vector import SceneVectorEnv
+from caromlab.envs.gym.vector import SceneVectorEnv
 from tests.envs.playing import BUMPER, PLINKO, each_id
 
 pytestmark = pytest.mark.filterwarnings("error")

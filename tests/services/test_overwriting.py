@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from caromlab.envs.outputs import writing_folder
+from caromlab.envs.files.outputs import writing_folder
 
 STORED = Path(__file__).parents[1] / "formats" / "recording-v1.sqlite"
 FIT = ["fit", "soft:act", "people.csv", "--scenes", "worlds", "--jobs", "1", "--starts", "1"]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from caromlab.services.live.session import run_participant
 from caromlab.services.records.verify import verify_recording
 from caromlab.services.rig.file import make_rig
-from caromlab.services.session.live import run_participant
 from tests.services.live_support import SCREEN
 
 STORED = Path(__file__).parents[1] / "formats" / "recording-v2.sqlite"

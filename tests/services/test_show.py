@@ -9,8 +9,8 @@ import PIL.Image
 import pytest
 from PIL import ImageSequence
 
-from caromlab.envs import shapes
 from caromlab.envs.bumper.task import TASK as BUMPER
+from caromlab.envs.graphics import picture as palette
 from caromlab.envs.plinko.task import TASK as PLINKO
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.pictures import video
@@ -37,7 +37,7 @@ def broken(observation):
 def test_a_sheet_has_every_scene_and_by_default_overwrites_nothing(cli):
     outs = [json.loads(cli("show", "worlds", "--width", 200, "--json").out) for _ in range(2)]
     assert outs == [{"scenes": 5, "out": "scenes.png"}, {"scenes": 5, "out": "scenes-2.png"}]
-    balls = near(PIL.Image.open("scenes.png"), shapes.BALL)
+    balls = near(PIL.Image.open("scenes.png"), palette.BALL)
     cells = balls.reshape(2, -1, 3, 200).any(axis=(1, 3))
     assert cells.tolist() == [[True, True, True], [True, True, False]]
 
@@ -47,7 +47,7 @@ def test_a_folder_gets_a_file_for_each_scene_with_its_path_if_asked(cli):
     cli("show", "worlds", "--out", "paths", "--path")
     for scene in Path("worlds").iterdir():
         plain, path = (PIL.Image.open(f"{it}/{scene.stem}.png") for it in ("plain", "paths"))
-        assert near(path, shapes.BALL).sum() > near(plain, shapes.BALL).sum() + 1000
+        assert near(path, palette.BALL).sum() > near(plain, palette.BALL).sum() + 1000
 
 
 @pytest.mark.parametrize("agent", [[], ["--agent", "online"]])
@@ -55,7 +55,7 @@ def test_a_gif_plays_the_table_in_real_time(cli, agent):
     assert cli("show", "table", "--out", "a.gif", "--width", 262, *agent).code == 0
     time_s = 0.0
     for frame in ImageSequence.Iterator(PIL.Image.open("a.gif")):
-        x = (np.nonzero(near(frame, shapes.BALL))[1].mean() + 0.5) * 4 - 24
+        x = (np.nonzero(near(frame, palette.BALL))[1].mean() + 0.5) * 4 - 24
         assert x == pytest.approx(400 + 300 * time_s, abs=4) or time_s > 1.59
         time_s += frame.info["duration"] / 1000
     assert time_s == pytest.approx(3.2, abs=0.05)
@@ -64,7 +64,7 @@ def test_a_gif_plays_the_table_in_real_time(cli, agent):
 def test_a_film_shows_the_agent_s_simulations_from_each_hole(cli):
     cli("show", "world", "--agent", "uniform", "--width", 400, "--out", "a.gif")
     boxes = [it.crop((0, 0, 400, 400)) for it in ImageSequence.Iterator(PIL.Image.open("a.gif"))]
-    for colour in shapes.HOLE_COLOURS:
+    for colour in palette.HOLE_COLOURS:
         assert not near(boxes[0], colour).any()
         assert any(near(box, colour).any() for box in boxes)
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.scoring.measures import line_fit
+from caromlab.agents.stats.measures import line_fit
 from caromlab.envs.arrays import Floats
-from caromlab.services.reports.page import format_cell
-from caromlab.services.reports.style import NONE, PEOPLE
+from caromlab.services.pages.page import format_cell
+from caromlab.services.pages.style import NONE, PEOPLE
 
 
 def scatter(ax: Axes, x: Floats, y: Floats, colour: str) -> None:

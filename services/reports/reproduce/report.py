@@ -12,17 +12,23 @@ from typing import Any, NamedTuple
 import polars as pl
 from matplotlib.figure import Figure
 
+from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.data.csv_writer import write_csv
-from caromlab.agents.scoring.bootstrap import Estimate
-from caromlab.agents.scoring.scores import MEASURES
-from caromlab.envs.outputs import (
-    Permission,
-    check_outputs,
-    writing_folder,
+from caromlab.agents.stats.bootstrap import Estimate
+from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
+from caromlab.services.pages.page import (
+    Block,
+    Chart,
+    Heading,
+    Notice,
+    ResultTable,
+    Text,
+    write_page,
 )
-from caromlab.services.reports.page import Block, Chart, Heading, Notice, Table, Text, write_page
-from caromlab.services.reports.reproduce.published import Published
-from caromlab.services.reports.style import to_svg
+from caromlab.services.pages.style import to_svg
+
+Published = Mapping[str, Mapping[tuple[str, str], str]]
+"""What authors reported, digit for digit: by source, then by measure and model."""
 
 PAGE, RESULTS = "report.html", "results.csv"
 
@@ -44,7 +50,7 @@ def measured(
 ) -> list[Finding]:
     """Findings for those of `measures` that the data have, from each model's `estimate`."""
     return [
-        Finding(name, MEASURES[name].label, model, scores[name], ceilings.get(name, math.nan))
+        Finding(name, measure_label(name), model, scores[name], ceilings.get(name, math.nan))
         for name in measures
         for model, scores in estimates.items()
         if name in scores
@@ -102,7 +108,7 @@ class Report:
                     cells.setdefault(f"{name}: {source}", {})[finding.label] = value
         labels = dict.fromkeys(label for column in cells.values() for label in column)
         rows = [[label, *(column.get(label, "") for column in cells.values())] for label in labels]
-        self.blocks.append(Table([heading, *cells], rows, caption))
+        self.blocks.append(ResultTable([heading, *cells], rows, caption))
 
     def plot(self, name: str, plot: Plot, caption: str) -> None:
         self.blocks.append(self.chart(name, plot, caption))
@@ -112,7 +118,7 @@ class Report:
         self._svgs[name], self._csvs[name] = to_svg(plot.figure), plot.columns
         return Chart(self._svgs[name], f"{caption} ({name}.svg, .csv)")
 
-    def _table(self, findings: list[Finding], caption: str = "") -> Table:
+    def _table(self, findings: list[Finding], caption: str = "") -> ResultTable:
         """Ours, the ceiling, and a column for each source that published any of the findings."""
         labels = [finding.label for finding in findings]
         columns: dict[str, list[Any]] = {
@@ -125,7 +131,7 @@ class Report:
         for source, values in self.published.items():
             if any(cells := [values.get((f.measure, f.model), "") for f in findings]):
                 columns[source] = cells
-        return Table(list(columns), list(zip(*columns.values(), strict=True)), caption)
+        return ResultTable(list(columns), list(zip(*columns.values(), strict=True)), caption)
 
     def records(self) -> list[dict[str, Any]]:
         """The findings as plain values."""

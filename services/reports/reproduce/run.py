@@ -3,13 +3,14 @@
 import importlib
 
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.data.studies import STUDIES
+from caromlab.agents.data.studies import all_studies
 from caromlab.envs.draws import check_seed
+from caromlab.envs.errors import InputError
 from caromlab.services.datasets import remarks, summary
-from caromlab.services.reports.page import Notice, Text
-from caromlab.services.reports.reproduce.published import published_for
+from caromlab.services.pages.page import Notice, Text
+from caromlab.services.pages.style import paper_style
 from caromlab.services.reports.reproduce.report import Report
-from caromlab.services.reports.style import paper_style
+from caromlab.services.rig.procedure import get_procedure
 
 _GUIDE = (
     "Published values stand in columns that name their source; all others were computed in this "
@@ -21,11 +22,13 @@ _GUIDE = (
 
 def reproduce(data: Dataset, seed: int = 0) -> Report:
     """The whole report. Its `findings` hold the numbers, and `write(folder)` saves it."""
-    paper = importlib.import_module(f"{__package__}.{data.task.name}")
+    if not (module := get_procedure(data.task.name).paper):
+        raise InputError(f"{data.name}: the task {data.task.name} has no paper to reproduce")
+    paper = importlib.import_module(module)
     report = Report(
         title=f"{paper.TITLE}: {data.name}",
         subtitle=f"The analyses of {paper.CITATION}, on {_size(data)}. Seed {check_seed(seed)}.",
-        published=published_for(data.task.name, data.name),
+        published=paper.published(data.name),
         blocks=[*_credit(data), Text(_GUIDE), *map(Notice, remarks(data))],
     )
     with paper_style():
@@ -41,5 +44,5 @@ def _size(data: Dataset) -> str:
 
 
 def _credit(data: Dataset) -> list[Text]:
-    study = STUDIES.get(data.name)
+    study = all_studies().get(data.name)
     return [Text(f"Data: {study.credit}. Licence: {study.licence}.")] if study else []

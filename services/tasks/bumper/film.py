@@ -6,12 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.bumper.trace import Trace
+from caromlab.agents.bumper.trace import PathTrace
 from caromlab.envs.bumper.drawing import picture
-from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.bumper.table import ACTIONS, POLL_S, Table
+from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
-from caromlab.envs.shapes import COVER, GREEN, RED, Picture, trail
+from caromlab.envs.graphics.picture import COVER, GREEN, RED, Picture
+from caromlab.envs.shapes import trail
 from caromlab.services.pictures.film import FPS, Shot
 
 _COLOURS = (COVER, RED, GREEN)
@@ -31,7 +32,7 @@ def shots(table: Table, decisions: Sequence[Decision]) -> Iterator[Shot]:
     ball = trajectory.at(trajectory.duration_s)
     status = f"{ACTIONS[trajectory.outcome]} after {trajectory.duration_s:.1f} s"
     if decisions:
-        score = score_actions([decision.action for decision in decisions], trajectory.outcome)
+        score = TASK.response.score([decision.action for decision in decisions], trajectory.outcome)
         status += f", score {score:.0f}"
     yield shot._replace(
         picture=picture(table, path=True), ball=(ball.x, ball.y), status=status, seconds=1.6
@@ -41,7 +42,7 @@ def shots(table: Table, decisions: Sequence[Decision]) -> Iterator[Shot]:
 def _with_paths(still: Picture, trace: object) -> Picture:
     lines = [
         replace(line, opacity=0.55)
-        for path in (trace.paths(_PATHS) if isinstance(trace, Trace) else ())
+        for path in (trace.paths(_PATHS) if isinstance(trace, PathTrace) else ())
         for line in trail(path.points, _COLOURS[path.outcome], 0.11 * still.ball_radius)
     ]
     return replace(still, below=(*still.below, *lines))

@@ -10,7 +10,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import ACTIONS, NONE, POLL_S, Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
-from caromlab.services.experiment.person import Behaviour
+from caromlab.services.live.experiment.person import Behaviour
 
 _PATHS = 40
 """One person imagines far fewer paths than the 500 that stand for a whole group."""

@@ -1,17 +1,19 @@
 """The procedure of Smith, Dechter, Tenenbaum and Vul (2013)."""
 
-from caromlab.services.tasks.preset import Preset
+from typing import ClassVar
 
-PRESET = Preset(
-    responses=("red", "green"),
-    held=True,
-    score_range=(-80, 120),
-    rig={
+from caromlab.envs.bumper.task import TASK
+from caromlab.services.rig.procedure import TaskProcedure
+
+
+class BumperProcedure(TaskProcedure):
+    paper = "caromlab.services.tasks.bumper.paper"
+    rig: ClassVar = {
         "keys": {"responses": ["z", "m"], "counterbalance": True},
         "protocol": {"swap_colours": True},
         "models": [{"agent": "online"}, {"agent": "particle"}, {"agent": "gaze-reader"}],
-    },
-    instructions=(
+    }
+    instructions = (
         "A ball bounces around a table until it reaches the red or the green target.\n"
         "Which one will it reach first?\n\n"
         "Hold down {red} for red, or {green} for green.\n"
@@ -19,6 +21,8 @@ PRESET = Preset(
         "While you hold a key, the bar of its colour fills.\n"
         "You win points for the time on the right colour,\n"
         "and lose points for the time on the wrong one.",
-    ),
-    swapped_actions={"red": "green", "green": "red"},
-)
+    )
+    conditions: ClassVar[dict[str, str]] = {}
+
+
+PRESET = BumperProcedure(TASK)

@@ -7,11 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.plinko.trace import Trace
+from caromlab.agents.plinko.trace import DropTrace
+from caromlab.envs.graphics.picture import HOLE_COLOURS, Picture
 from caromlab.envs.plinko.drawing import imagined, picture
 from caromlab.envs.plinko.drops import true_drop
 from caromlab.envs.plinko.world import World
-from caromlab.envs.shapes import HOLE_COLOURS, Picture
 from caromlab.services.pictures.film import FPS, Shot
 
 BARS = {f"hole {hole}": colour for hole, colour in enumerate(HOLE_COLOURS, 1)}
@@ -24,7 +24,7 @@ def shots(world: World, decisions: Sequence[Decision]) -> Iterator[Shot]:
     yield shot
     status = f"from hole {world.hole}"
     for action, belief, _, trace in decisions:
-        if isinstance(trace, Trace):
+        if isinstance(trace, DropTrace):
             yield from _simulations(still, trace)
         shot = shot._replace(status=f"answers {action + 1}", belief=belief, action=action)
         yield shot
@@ -36,9 +36,9 @@ def shots(world: World, decisions: Sequence[Decision]) -> Iterator[Shot]:
     yield shot._replace(picture=picture(world, path=True), status=status, seconds=1.6)
 
 
-def _simulations(still: Picture, trace: Trace) -> Iterator[Shot]:
+def _simulations(still: Picture, trace: DropTrace) -> Iterator[Shot]:
     total = len(trace.simulations)
     stages = min(total, _MOST_STAGES)
-    for count in (math.ceil(total * stage / stages) for stage in range(1, stages + 1)):
+    for count in (math.ceil(total * presenter / stages) for presenter in range(1, stages + 1)):
         seen = replace(still, below=(*still.below, *imagined(trace.simulations[:count])))
         yield Shot(seen, still.ball_at, f"simulation {count}", trace.beliefs[count], seconds=0.48)

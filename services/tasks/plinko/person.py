@@ -7,7 +7,7 @@ from caromlab.agents.registry import make_agent
 from caromlab.envs.plinko.observation import observe, read
 from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import HOLE_X, REST_Y, TOP, World
-from caromlab.services.experiment.person import Behaviour
+from caromlab.services.live.experiment.person import Behaviour
 
 _LOOK_S, _LOOK_SPREAD = 0.22, 0.25
 """The median of a look's duration, and the spread of its logarithm."""
@@ -28,7 +28,7 @@ def behave(world: World, condition: str, seed: int, agent: Agent | None = None) 
     places.append([HOLE_X[decision.action], TOP])
     durations_s = np.random.default_rng(seed).lognormal(np.log(_LOOK_S), _LOOK_SPREAD, len(places))
     *times_s, rt_s = np.cumsum([_FIRST_LOOK_S, *durations_s]).tolist()
-    action = TASK.actions[decision.action]
+    action = TASK.response.outcomes[decision.action]
     return Behaviour(
         keys=[(rt_s, action, True), (rt_s + _PRESS_S, action, False)],
         looks=[(time_s, x, y) for time_s, (x, y) in zip(times_s, places, strict=True)],

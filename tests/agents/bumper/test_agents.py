@@ -11,7 +11,6 @@ from caromlab.agents.bumper.simulator import held_key
 from caromlab.agents.registry import make_agent
 from caromlab.envs.bumper import Ball, Box, generate, true_trajectory
 from caromlab.envs.bumper.observation import observe
-from caromlab.envs.bumper.score import score_actions
 from caromlab.envs.bumper.table import GREEN, NONE, RED
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
@@ -182,7 +181,7 @@ def test_each_mechanism_can_be_switched_off(mechanism):
 def test_the_oracle_needs_only_the_observation():
     tables = generate(40, seed=9)
     scores = [
-        score_actions([d.action for d in play("oracle", each)], true_trajectory(each).outcome)
+        TASK.response.score([d.action for d in play("oracle", each)], true_trajectory(each).outcome)
         for each in tables
     ]
     assert np.mean(scores) > 119

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from caromlab.agents.data.studies import STUDIES, checksums
+from caromlab.agents.data.studies import all_studies, checksums
 
 RESPONSES = (
     "/cicl-stanford/multimodal_plinko/319f5b52e0f34d21a97976717bf34e0ddfd77cb6"
@@ -66,11 +66,14 @@ def origin(data, tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", all_studies())
 def test_a_study_is_downloaded_with_its_credit_and_then_loads(origin, cli, name):
     result = json.loads(cli("data", "get", name, "--mirror", origin.url, "--json").out)
     assert result["downloaded"] == len(origin.asked) == len(checksums(name))
-    assert (result["credit"], result["licence"]) == (STUDIES[name].credit, STUDIES[name].licence)
+    assert (result["credit"], result["licence"]) == (
+        all_studies()[name].credit,
+        all_studies()[name].licence,
+    )
     assert json.loads(cli("data", "list", "--json").out)[name]["present"]
     people = {"plinko2022": 30, "bumper2016": 98, "jtap2025": 59}[name]
     assert json.loads(cli("data", "check", name, "--json").out)["people"] == people

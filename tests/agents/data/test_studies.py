@@ -4,10 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
+from caromlab.agents.bumper.measures import hidden_rows, occluded_rows
 from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.folds import scene_folds
-from caromlab.agents.data.occlusion import hidden_rows, occluded_rows
 from caromlab.agents.data.studies import load_study
 from caromlab.envs.errors import InputError
 from tests.studies import study

@@ -5,23 +5,23 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from caromlab.agents.data.dataset import Gaze
+from caromlab.agents.agent import Output
+from caromlab.agents.bumper.measures import deviations
+from caromlab.agents.data.dataset import GazeSamples
 from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.compare import compare_agents
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.fit_file import save_fit
-from caromlab.agents.fitting.plan import Output
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import held_out
 from caromlab.agents.fitting.recovery import recover, simulate_people
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import builtin_agents, find_agent
-from caromlab.agents.scoring.measures import deviations
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import TASK_NAMES
+from caromlab.envs.task import task_names
 
 STAGED = "tests.agents.outside_agents:Staged"
 NEAR_HOLE = "tests.agents.outside_agents:near_hole"
@@ -37,7 +37,7 @@ def people(layout):
     ("task", "name"),
     [
         (task, name)
-        for task in TASK_NAMES
+        for task in task_names()
         for name in builtin_agents(task)
         if hasattr(find_agent(name, task).source, "fitting")
     ],
@@ -140,7 +140,7 @@ def test_gaze_counts_in_the_grid_when_the_data_have_it(layout):
     true = predict("sequential", data.task, data.scenes, traces=True, settings={"threshold": 0.85})
     looks = [np.concatenate(list(trace.points.values())) for trace in true.traces]
     scene = np.repeat(np.arange(20), [len(each) for each in looks])
-    gaze = Gaze(np.zeros_like(scene), scene, np.ones(len(scene)), *np.concatenate(looks).T)
+    gaze = GazeSamples(np.zeros_like(scene), scene, np.ones(len(scene)), *np.concatenate(looks).T)
     problem = Problem("sequential", fixed, replace(data, gaze=gaze), None, np.zeros(20, int), 0)
     sweep = problem.plan.sweep(problem.params({}), [0.85, 1.05], problem.simulation({}), True)
     right, wrong = map(problem.signals(-1)["gaze"], sweep)

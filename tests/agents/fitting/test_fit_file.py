@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from caromlab.agents.fitting.fit_file import load_fit, save_fit
+from caromlab.agents.fitting.fit_file import save_fit
+from caromlab.agents.loading.fit_format import load_fit
 from caromlab.agents.registry import find_agent
 from caromlab.envs.errors import InputError
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 from scipy.stats import norm
 
 from caromlab.agents.agent import run_episode
-from caromlab.agents.plinko.sequential import Run, SequentialParams, SequentialSampler
+from caromlab.agents.plinko.sequential import SamplerRun, SequentialParams, SequentialSampler
 from caromlab.agents.registry import make_agent
-from caromlab.agents.scoring.measures import pearson
 from caromlab.agents.scoring.scores import score
+from caromlab.agents.stats.measures import pearson
 from caromlab.envs.plinko import Obstacle, generate, make_world, observe
-from caromlab.envs.plinko.task import episode
+from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import CONDITIONS, HOLE_X, image_x
 from tests import studies
 
@@ -103,7 +103,7 @@ def test_each_step_of_the_sequential_sampler_follows_the_papers_equations(worlds
 
 def test_a_run_taken_step_by_step_makes_the_agents_choices(worlds):
     for world, decision in zip(worlds, decide("sequential", worlds), strict=True):
-        run = Run(SequentialParams(), observe(world))
+        run = SamplerRun(SequentialParams(), observe(world))
         for drop in decision.trace.simulations:
             assert run.next_hole() == drop.hole - 1
             run.update(drop.hole - 1, drop.final_x, len(drop.collisions))
@@ -112,7 +112,10 @@ def test_a_run_taken_step_by_step_makes_the_agents_choices(worlds):
 
 def test_one_run_serves_every_threshold_exactly(worlds):
     plan, params = SequentialSampler.fitting, SequentialParams(tradeoff=0.03)
-    cases, thresholds = [plan.simulate(params, episode(it), 4) for it in worlds], [0.9, 1.1, 0.75]
+    cases, thresholds = (
+        [plan.simulate(params, TASK.episode(it), 4) for it in worlds],
+        [0.9, 1.1, 0.75],
+    )
     for threshold, swept in zip(
         thresholds, plan.sweep(params, thresholds, cases, True), strict=True
     ):

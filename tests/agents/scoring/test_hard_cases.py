@@ -3,16 +3,16 @@
 import numpy as np
 import pytest
 
+from caromlab.agents.agent import Output
 from caromlab.agents.bench.results import score_entry, share_of_ceiling
 from caromlab.agents.bench.sandbox import Played
 from caromlab.agents.bench.suites import choose_suites, load_suite
-from caromlab.agents.data.occlusion import occluded_rows
-from caromlab.agents.fitting.plan import Output
+from caromlab.agents.bumper.measures import occluded_rows
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.predict import play, predict
-from caromlab.agents.profiles import task_profile
 from caromlab.agents.registry import make_agent
-from caromlab.agents.scoring.bootstrap import Estimate
 from caromlab.agents.scoring.scores import score
+from caromlab.agents.stats.bootstrap import Estimate
 from tests.studies import study
 
 pytestmark = pytest.mark.usefixtures("data")
@@ -39,7 +39,7 @@ def test_effort_on_only_some_worlds_earns_nothing(reported):
     partial = np.where(np.arange(150) < reported, plinko.mean_log_rt, np.nan)
     found = score(plinko, plinko.shares, partial)
     assert np.isnan([found["rt_r"], found["rt_rmse"]]).all()
-    residuals = task_profile("plinko").residuals(plinko, Output(plinko.shares, partial))
+    residuals = get_analysis("plinko").residuals(plinko, Output(plinko.shares, partial))
     assert residuals @ residuals == pytest.approx(1)
 
 
@@ -67,5 +67,6 @@ def test_simulations_that_are_reported_on_only_some_scenes_give_no_mean():
     ],
 )
 def test_a_share_of_the_ceiling_lies_between_0_and_1(measure, figures, shares):
+    measure = get_analysis("bumper").measures[measure]
     found = share_of_ceiling(measure, Estimate(figures[0], np.array(figures[1:])), 0.05)
     np.testing.assert_allclose([found.value, *found.resamples], shares)

@@ -4,13 +4,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from caromlab.agents.analysis.plinko_checks import extreme_count, rt_r_when_slow
+from caromlab.agents.bumper.measures import clock_belief, held_out_clock_belief, trial_scores
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.scoring.ceilings import noise_ceilings, split_half
-from caromlab.agents.scoring.clock import clock_belief, held_out_clock_belief
-from caromlab.agents.scoring.measures import line_fit, pearson, trial_scores
-from caromlab.agents.scoring.scores import MEASURES, estimate, score
+from caromlab.agents.scoring.scores import estimate, score
+from caromlab.agents.stats.measures import line_fit, pearson
+from caromlab.services.tasks.plinko.paper import extreme_count, rt_r_when_slow
 from tests.studies import study
 
 pytestmark = pytest.mark.usefixtures("data")
@@ -74,7 +75,7 @@ def test_split_halves_have_the_known_values():
     assert "score_r2" not in from_counts
     jtap = split_half(study("jtap2025"))
     assert_close(jtap, 0.004, any_r=0.969, any_r_occluded=0.943, choice_r_occluded=0.854)
-    assert set(jtap) < set(MEASURES)
+    assert set(jtap) < set(get_analysis("bumper").measures)
 
 
 def test_the_model_that_made_the_people_scores_at_the_ceiling():

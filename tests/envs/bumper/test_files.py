@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from caromlab.envs.bumper import Ball, Box, generate, load_tables, true_trajectory
-from caromlab.envs.bumper.table import GREEN, RED, Recording
+from caromlab.envs.bumper.table import GREEN, RED, RecordedPath
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import encode_scene, save_scenes
@@ -48,7 +48,7 @@ def test_the_stored_version_1_table_opens():
 
 
 def test_saved_tables_come_back_equal(tmp_path):
-    recorded = table(name="z", recording=Recording(1.0, ((400, 310), (700, 300), (881, 310))))
+    recorded = table(name="z", recording=RecordedPath(1.0, ((400, 310), (700, 300), (881, 310))))
     tables = [table(polygons=(TRIANGLE,)), *generate(3, occluders=2), recorded]
     save_scenes(TASK, tables, tmp_path)
     assert load_tables(tmp_path) == tables

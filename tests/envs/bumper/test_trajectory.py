@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from caromlab.envs.bumper import Ball, Box, generate, load_tables, true_trajectory
-from caromlab.envs.bumper.score import score_actions
-from caromlab.envs.bumper.table import GREEN, NONE, RED, Recording
+from caromlab.envs.bumper.table import GREEN, NONE, RED, RecordedPath
+from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
 from tests.envs.bumper.tables import TRIANGLE, scaled, table
 
@@ -81,7 +81,7 @@ def test_a_recording_bounces_between_its_frames_as_the_physics_does():
     walled = table(walls=(Box(605, 200, 650, 400),), ball=Ball(400, 310, 300, 10, 20))
     played = true_trajectory(walled)
     frames = played.at(np.arange(int(played.duration_s * 30) + 1) / 30)
-    recording = Recording(30.0, list(zip(frames.x, frames.y, strict=True)))
+    recording = RecordedPath(30.0, list(zip(frames.x, frames.y, strict=True)))
     replayed = true_trajectory(msgspec.structs.replace(walled, recording=recording))
     times_s = np.arange(0, 2, 0.01)
     assert np.array(replayed.at(times_s)) == pytest.approx(np.array(played.at(times_s)), abs=0.05)
@@ -114,5 +114,5 @@ def test_a_ball_that_never_arrives_is_refused():
 
 
 def test_the_score_is_equation_1():
-    assert score_actions([NONE, GREEN, RED, RED, RED], RED) == pytest.approx(60)
-    assert score_actions([RED] * 7, GREEN) == pytest.approx(-80)
+    assert TASK.response.score([NONE, GREEN, RED, RED, RED], RED) == pytest.approx(60)
+    assert TASK.response.score([RED] * 7, GREEN) == pytest.approx(-80)

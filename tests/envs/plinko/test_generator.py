@@ -10,8 +10,8 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import generate, make_world, observe, true_drop
 from caromlab.envs.plinko import observation as columns
 from caromlab.envs.plinko.difficulty import difficulty
-from caromlab.envs.plinko.generator import BANDS, CELL_Y, Options, default_worlds, fill_worlds
-from caromlab.envs.plinko.world import CONDITIONS, HOLE_X, World
+from caromlab.envs.plinko.generator import CELL_Y, Options, default_worlds, fill_worlds
+from caromlab.envs.plinko.world import BANDS, CONDITIONS, HOLE_X, World
 
 
 def nearest(values, value):

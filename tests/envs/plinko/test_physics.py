@@ -8,7 +8,7 @@ from scipy.stats import ks_2samp
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import (
-    Noise,
+    DropNoise,
     Obstacle,
     World,
     generate,
@@ -78,7 +78,7 @@ def test_landings_equal_pymunks_among_any_obstacles():
 
 
 @pytest.mark.parametrize(
-    "noise", [Noise(), Noise(0.3, 0.1, 0.7), Noise(position_sd=8, rotation_sd=0.3)]
+    "noise", [DropNoise(), DropNoise(0.3, 0.1, 0.7), DropNoise(position_sd=8, rotation_sd=0.3)]
 )
 def test_noisy_drops_are_distributed_as_pymunks(noise):
     worlds = [it for it in generate(20, seed=9) if len(true_drop(it).collisions) > 1][:8]
@@ -146,7 +146,9 @@ def test_many_paths_come_back_whole_and_in_order():
 def test_runs_spread_their_draws_more_evenly_than_independent_ones():
     row, zeros = observe(make_world("empty", [], 1)), np.zeros(30, np.int64)
     keys = [keys_of_run(seed, 0, np.arange(30), zeros, zeros) for seed in range(40)]
-    landings = np.array([[it.final_x for it in imagine(row, zeros, run, Noise())] for run in keys])
+    landings = np.array(
+        [[it.final_x for it in imagine(row, zeros, run, DropNoise())] for run in keys]
+    )
     assert landings.mean(axis=1).std() < 0.6 * landings.std() / np.sqrt(30)
 
 
@@ -157,7 +159,7 @@ def test_runs_spread_their_draws_more_evenly_than_independent_ones():
         ((1, -1), "n must be"),
         ((1, 2.5), "n must be"),
         ((1, 5, -1), "seed"),
-        ((1, 5, 0, Noise(), "box2d"), "no engine"),
+        ((1, 5, 0, DropNoise(), "box2d"), "no engine"),
     ],
 )
 def test_bad_arguments_are_named(arguments, cause):
@@ -167,4 +169,4 @@ def test_bad_arguments_are_named(arguments, cause):
 
 def test_noise_that_cannot_work_is_refused():
     with pytest.raises(InputError, match="collision_mean"):
-        Noise(collision_mean=-1)
+        DropNoise(collision_mean=-1)

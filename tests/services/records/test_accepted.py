@@ -2,13 +2,13 @@
 
 import pytest
 
-from caromlab.services.experiment.progress import read_progress
+from caromlab.services.live.experiment.progress import read_progress
 from caromlab.services.records.session import read_session
 from caromlab.services.records.tables import Tables
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import Ball, KeyEdge, Session, Trial
+from caromlab.streaming.messages.task import BallSample, KeyEdge, Session, Trial
 from caromlab.streaming.recording import Recording
 from tests.recordings import trial
 
@@ -39,7 +39,7 @@ def test_in_run_another_client_changes_nothing_but_a_flag(tmp_path, name):
         *GREEN,
         Session(t=1.1, participant="someone else", task="bumper", simulated=True),
         Trial(t=1.2, trial=1, event="end", response="green"),
-        Ball(t=1.2, trial=1, time_s=0.2),
+        BallSample(t=1.2, trial=1, time_s=0.2),
         *trial(3, 5.0),
     ]
     own = window(key_sources=[])
@@ -73,7 +73,7 @@ def test_a_trial_in_which_an_older_window_obeyed_a_stranger_does_not_count(tmp_p
 
 
 def test_two_clients_with_one_trial_number_keep_their_own_ball(tmp_path):
-    late = Ball(t=1.9, trial=1, time_s=0.9)
+    late = BallSample(t=1.9, trial=1, time_s=0.9)
     clients = ("one", [*trial(1, 1.0), late]), ("two", trial(1, 1.5))
     with record_clients(tmp_path / "a.sqlite", None, *clients) as recording:
         assert Tables(recording).ball()["trial"].to_list() == [1, 2, 1]

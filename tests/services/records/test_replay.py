@@ -4,8 +4,8 @@ import threading
 import numpy as np
 import pytest
 
-from caromlab.services.monitor.settings import MonitorSettings
 from caromlab.services.records.replay import replay_file
+from caromlab.services.rig.settings import MonitorSettings
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.gaze import Gaze, Tracker
 from caromlab.streaming.messages.system import Control, Note

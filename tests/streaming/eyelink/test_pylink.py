@@ -59,7 +59,7 @@ def test_the_fake_link_has_pylink_s_names_and_parameters():
         (fake_items.Event, "EndSaccadeEvent"),
         (fake_items.Event, "EndFixationEvent"),
         (fake_items.Event, "EndBlinkEvent"),
-        (fake_items.Text, "MessageEvent"),
+        (fake_items.MessageItem, "MessageEvent"),
     ],
 )
 def test_the_fake_s_items_have_pylink_s_getters(ours, theirs):
@@ -72,7 +72,7 @@ def test_the_display_has_each_of_pylink_s_callbacks():
     callbacks = methods(pylink.EyeLinkCustomDisplay)
     del callbacks["draw_cross_hair"]
     for name, function in callbacks.items():
-        assert parameters(getattr(display.Forwarder, name)) == parameters(function), name
+        assert parameters(getattr(display.CalibrationDisplay, name)) == parameters(function), name
 
 
 def test_our_codes_are_pylink_s():

@@ -27,7 +27,7 @@ from caromlab.streaming.messages.gaze import (
     SetupView,
 )
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import Ball, Scene, Session, Trial
+from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 from tests.gaze_support import ManualClock, ScriptedWindow, only, play, samples_of
 
 SCREEN = Screen(1024, 768)
@@ -248,8 +248,8 @@ def test_data_viewer_messages_bound_the_trial_and_keep_users_text_as_text(start,
         Session(t=50.0, participant="7 %s\nTRIALID 'é", task="bumper"),
         Scene(t=100.9, trial=1, name="x" * 500, scene={}, placement=Placement(10, 20, 2, 2)),
         Trial(t=100.9, trial=1, event="onset"),
-        Ball(t=100.9, trial=1, time_s=0, x=5, y=5),
-        Ball(t=100.95, trial=1, time_s=0.05),
+        BallSample(t=100.9, trial=1, time_s=0, x=5, y=5),
+        BallSample(t=100.95, trial=1, time_s=0.05),
         Trial(t=101.0, trial=1, event="end", response="red", rt_s=0.1),
         Scene(t=101.0, trial=2, name="b", scene={}),
         Trial(t=101.0, trial=2, event="abort", flags=["redo"]),

@@ -1,1 +1,0 @@
-"""The papers' analyses that go beyond one score."""

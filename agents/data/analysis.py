@@ -1,0 +1,195 @@
+"""How a task is modelled, scored against people, fitted and benchmarked."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.agent import Output
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.stats.bootstrap import Statistic
+from caromlab.agents.stats.measures import Measure
+from caromlab.agents.stats.moments import Moments
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.errors import InputError
+from caromlab.envs.plugins import load_plugin, plugins
+from caromlab.envs.task import Task, get_task, tasks
+
+Signal = Callable[[Output], float]
+
+_GROUP = "caromlab.analyses"
+
+
+class Suite(NamedTuple):
+    """Fixed scenes for the benchmark: the first of a split, or those of a study with its people.
+
+    Parameters
+    ----------
+    name
+        It ends in a number, as in `-v1`, which rises whenever the scenes or their scoring change.
+    summary
+        One sentence for the leaderboard.
+    split, size, options
+        The split, how many of its scenes, and further options of the generator.
+    study
+        The name of a study, whose scenes and people are used instead.
+    task
+        Filled in when the suite is looked up.
+
+    Examples
+    --------
+    >>> cl.Suite("ramps-test-v1", "Ramps of the test split.", size=50).split
+    'test'
+    """
+
+    name: str
+    summary: str
+    split: str = "test"
+    size: int = 200
+    options: Mapping[str, Any] = {}
+    study: str | None = None
+    task: str = ""
+
+
+class Study(NamedTuple):
+    """Published responses of people, with their scenes."""
+
+    credit: str
+    licence: str
+    origins: Mapping[str, str]
+    """From a subfolder here to `owner/repository/commit/folder/` on GitHub, most specific first."""
+    checksums: Traversable
+    """A JSON file that gives, under the study's name, each of its files with its SHA-256."""
+    read: Callable[[Path, Dataset], Dataset]
+    """Fills a data set that has only the scenes, from the study's folder."""
+    check_shape: Callable[[Path], None] = lambda file: None
+    """Refuses a wrong download of a file that has no checksum."""
+    task: str = ""
+    """Filled in when it is looked up."""
+
+
+class TaskAnalysis:
+    """A task's models, studies, measures and benchmark suites.
+
+    A package offers one by naming an instance in the entry-point group `caromlab.analyses`, under
+    the task's name. The defaults suit any task, so a subclass often sets only `agents`.
+
+    Parameters
+    ----------
+    task
+        The task.
+
+    Examples
+    --------
+    >>> class RampAnalysis(cl.TaskAnalysis):
+    ...     agents = {"slide": "ramps.agents:slide"}
+    >>> RampAnalysis(cl.get_task("plinko")).suites[0].name
+    'plinko-test-v1'
+    """
+
+    agents: ClassVar[Mapping[str, str]] = {}
+    """Each built-in agent's name, with its `module:attribute`."""
+    env_adapters: ClassVar[Mapping[str, str]] = {}
+    """For each of `Task.other_env_ids`, the `module:class` that makes its policies into agents."""
+    paper_agents: ClassVar[tuple[str, ...]] = ()
+    """The published models, which every comparison includes."""
+    baselines: ClassVar[tuple[str, ...]] = ("random",)
+    measures: ClassVar[Mapping[str, Measure]] = {
+        "log_loss": Measure("log loss", higher_is_better=False),
+        "judgment_r": Measure("judgment r", ceiling="r"),
+        "judgment_rmse": Measure("judgment RMSE", higher_is_better=False, ceiling="error"),
+        "rt_r": Measure("response-time r", ceiling="r"),
+        "rt_rmse": Measure("response-time RMSE", higher_is_better=False),
+    }
+    """What `statistics` can give."""
+    headline: ClassVar[tuple[str, ...]] = ("log_loss", "judgment_r", "judgment_rmse", "rt_r")
+    """The measures that tables show. The first ranks a leaderboard."""
+
+    def __init__(self, task: Task[Any]) -> None:
+        self.task = task
+
+    @property
+    def suites(self) -> Sequence[Suite]:
+        return [Suite(f"{self.task.name}-test-v1", "Scenes of the test split.")]
+
+    @property
+    def studies(self) -> Mapping[str, Study]:
+        return {}
+
+    def statistics(
+        self, data: Dataset, belief: Floats, log_effort: Floats, log_rt: Floats | None
+    ) -> dict[str, Statistic]:
+        """The measures of likeness to people, from a model's output on each of the data's rows."""
+        response, scene = self.task.response, data.scene_of_row
+        losses = -(data.shares * response.log_probabilities(belief)).sum(axis=1)
+        means = response.means(belief), response.means(data.shares)
+        judgments = *means, np.repeat(scene, means[0].shape[1])
+        error, predictor = (
+            (Moments.residual_rmse, log_effort) if log_rt is None else (Moments.rmse, log_rt)
+        )
+        responses = data.counts.sum(axis=1).astype(float)
+        return {
+            "log_loss": Statistic(Moments.mean, losses, losses, scene, responses),
+            "judgment_r": Statistic(Moments.r, *judgments),
+            "judgment_rmse": Statistic(Moments.rmse, *judgments),
+            "rt_r": Statistic(Moments.r, log_effort, data.mean_log_rt, scene),
+            "rt_rmse": Statistic(error, predictor, data.mean_log_rt, scene),
+        }
+
+    def residuals(self, data: Dataset, output: Output) -> Floats:
+        """What a fit squares and sums. Here that is the negative log-likelihood."""
+        losses = -(data.counts * self.task.response.log_probabilities(output.belief)).sum(axis=1)
+        roots: Floats = np.sqrt(np.maximum(losses, 0))
+        return roots
+
+    def signals(self, data: Dataset) -> Mapping[str, Signal]:
+        """The errors, one for each kind of response in the data, by which a grid is ranked."""
+        return {"responses": lambda output: float(np.square(self.residuals(data, output)).sum())}
+
+    def reference_beliefs(self, data: Dataset, folds: Ints) -> Iterator[tuple[str, str, Floats]]:
+        """Baselines that are made from the data: each one's name, method and held-out beliefs."""
+        return iter(())
+
+    def skill(self, taken: Floats, data: Dataset) -> dict[str, Floats]:
+        """Each scene's task scores, given the share of runs in each outcome. The first ranks."""
+        response, parts = self.task.response, np.split(taken, data.starts[1:-1])
+        return {response.score_name: np.array([*map(response.expected_score, parts, data.answers)])}
+
+    def difficulty(self, scenes: Sequence[Any]) -> Mapping[str, Bools]:
+        """The scenes at each of the task's levels of difficulty."""
+        return {}
+
+    def prediction_columns(
+        self, belief: Floats, log_effort: Floats, time_s: Floats
+    ) -> Mapping[str, Any]:
+        """The columns that `caromlab predict` writes after `scene`."""
+        beliefs = self.task.response.belief_columns(belief)
+        return {"time_s": time_s, **beliefs, "log_effort": log_effort}
+
+    def flags(self, data: Dataset) -> Iterator[str]:
+        """Each reason to think that the one person in `data` did not do the task."""
+        return iter(())
+
+
+@functools.cache
+def get_analysis(task: str) -> TaskAnalysis:
+    """The analysis that is installed for a task, or else the default one."""
+    if get_task(task).name in plugins(_GROUP):
+        return load_plugin(_GROUP, task, TaskAnalysis)
+    return TaskAnalysis(get_task(task))
+
+
+def analyses() -> Iterator[TaskAnalysis]:
+    """Those of all tasks. A broken plug-in stops only the work that names it."""
+    for task in tasks():
+        with contextlib.suppress(InputError):
+            yield get_analysis(task.name)
+
+
+def measure_label(name: str) -> str:
+    """What tables call a measure. A name has one meaning, in whichever task."""
+    return next((each.measures[name].label for each in analyses() if name in each.measures), name)

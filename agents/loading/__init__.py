@@ -1,0 +1,1 @@
+"""From a name, a file, an address or outside code to an agent with its parameters."""

@@ -1,0 +1,29 @@
+"""What can be told of an agent from its name alone. Importing this loads no physics."""
+
+from pathlib import PurePath
+
+from caromlab.envs.errors import InputError
+
+
+def is_address(name: str) -> bool:
+    """Whether the name is that of a process that answers over ZeroMQ."""
+    return "://" in name
+
+
+def require_parameters(name: str) -> None:
+    """Refuse to fit an agent whose parameters are out of our reach."""
+    if is_address(name):
+        raise InputError(f"{name}: an agent in another process declares no parameters to fit")
+
+
+def agent_label(name: str) -> str:
+    """A short name to show: a fit file loses its folder, and an address its scheme."""
+    if is_address(name):
+        return name.partition("://")[2]
+    return PurePath(name).stem if name.lower().endswith(".json") else name
+
+
+def agent_files(*names: str | None) -> list[str]:
+    """The files that agents may be read from: a fit file, or a module in the current folder."""
+    modules = (name.partition(":")[0].removesuffix(".py") for name in names if name)
+    return [*filter(None, names), *(module.replace(".", "/") + ".py" for module in modules)]

@@ -1,0 +1,125 @@
+"""Plinko's models, measures and benchmark suites."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from caromlab.agents.agent import Output
+from caromlab.agents.data.analysis import Signal, Study, Suite, TaskAnalysis
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.stats.bootstrap import Statistic
+from caromlab.agents.stats.measures import Measure, all_or_none, line_fit
+from caromlab.agents.stats.moments import Moments
+from caromlab.envs import plinko
+from caromlab.envs.arrays import Bools, Floats
+from caromlab.envs.plinko.task import TASK
+from caromlab.envs.plinko.world import World
+
+
+class PlinkoAnalysis(TaskAnalysis):
+    """The measures are those of Beller, Xu, Linderman and Gerstenberg (2022)."""
+
+    agents: ClassVar = {
+        "uniform": "caromlab.agents.plinko.uniform:UniformSampler",
+        "sequential": "caromlab.agents.plinko.sequential:SequentialSampler",
+        "plinko-best": "caromlab.agents.plinko.best:PlinkoBest",
+        "sequential-search": "caromlab.agents.plinko.search:SearchSampler",
+        "gaze-reader": "caromlab.agents.plinko.gaze_reader:PlinkoGazeReader",
+        "nearest": "caromlab.agents.plinko.baselines:NearestHole",
+        "straight-line": "caromlab.agents.plinko.baselines:StraightFall",
+        "oracle": "caromlab.agents.plinko.baselines:NoiseFree",
+    }
+    env_adapters: ClassVar = {"caromlab/PlinkoSearch-v0": "caromlab.agents.plinko.search:Searcher"}
+    paper_agents = ("sequential", "uniform")
+    baselines = ("random", "nearest", "straight-line", "oracle")
+    measures: ClassVar = {
+        "p_correct": Measure("probability of the true hole", is_likeness=False),
+        **TaskAnalysis.measures,
+    }
+    headline = ("judgment_r", "rt_r", "judgment_rmse")
+    suites = (
+        Suite("plinko-test-v1", "Worlds of the test split.", "test", 600),
+        Suite("plinko-ood-v1", "Worlds of the out-of-distribution split.", "ood", 300),
+        Suite("plinko2022-v1", "Choices and response times.", study="plinko2022"),
+    )
+
+    @property
+    def studies(self) -> Mapping[str, Study]:
+        from caromlab.agents.plinko.studies import STUDIES
+
+        return STUDIES
+
+    def statistics(
+        self, data: Dataset, belief: Floats, log_effort: Floats, log_rt: Floats | None
+    ) -> dict[str, Statistic]:
+        correct = belief[data.scene_of_row, data.answers]
+        found = super().statistics(data, belief, log_effort, log_rt)
+        del found["log_loss"]  # The paper's samplers give many answers a probability of 0.
+        return {"p_correct": Statistic(Moments.mean, correct, correct, data.scene_of_row), **found}
+
+    def residuals(self, data: Dataset, output: Output) -> Floats:
+        """The squares sum to the unexplained shares of the variance of choices and of log times."""
+        choices = (output.belief - data.shares).ravel() / _spread(data.shares)
+        times = _time_residuals(data, output)
+        if not len(times):
+            return choices
+        return np.concatenate([choices, times / _spread(data.mean_log_rt)])
+
+    def signals(self, data: Dataset) -> Mapping[str, Signal]:
+        """The paper's three squared errors."""
+
+        def choices(output: Output) -> float:
+            return float(np.square(output.belief - data.shares).sum())
+
+        def times(output: Output) -> float:
+            residuals = _time_residuals(data, output)
+            return float(residuals @ residuals) if len(residuals) else math.nan
+
+        signals: dict[str, Signal] = {"choices": choices, "response times": times}
+        if data.gaze is not None and len(data.gaze.x):
+            from caromlab.agents.plinko.gaze_maps import HeatmapError  # It loads SciPy.
+
+            heatmaps = HeatmapError(data)
+            signals["gaze"] = lambda output: heatmaps(output.traces) if output.traces else math.nan
+        return signals
+
+    def difficulty(self, scenes: Sequence[World]) -> Mapping[str, Bools]:
+        """By the entropy of the posterior over holes, as in the paper."""
+        nats = np.array([plinko.difficulty.difficulty(world) for world in scenes])
+        return {
+            level: (nats >= span["min_entropy"]) & (nats < span["max_entropy"])
+            for level, span in TASK.difficulties.items()
+        }
+
+    def prediction_columns(
+        self, belief: Floats, log_effort: Floats, time_s: Floats
+    ) -> Mapping[str, Any]:
+        p1, p2, p3 = belief.T
+        return {"p1": p1, "p2": p2, "p3": p3, "log_effort": log_effort}
+
+    def flags(self, data: Dataset) -> Iterator[str]:
+        from caromlab.agents.plinko.studies import flags
+
+        return flags(data)
+
+
+ANALYSIS = PlinkoAnalysis(TASK)
+
+
+def _time_residuals(data: Dataset, output: Output) -> Floats:
+    """Those of mean log response time regressed on log effort; none if either is absent.
+
+    Parameters that leave out the effort of any timed scene explain none of the times.
+    """
+    timed = np.isfinite(data.mean_log_rt)
+    if output.log_effort is None or not timed.any():
+        return np.empty(0)
+    effort, log_rt = np.nan_to_num(all_or_none(output.log_effort[timed])), data.mean_log_rt[timed]
+    line = line_fit(effort, log_rt)
+    return line.intercept + line.slope * effort - log_rt
+
+
+def _spread(values: Floats) -> float:
+    return math.sqrt(np.nansum(np.square(values - np.nanmean(values)))) or 1.0

@@ -1,0 +1,47 @@
+"""What Plinko's agents share: their parameters, and a seed for each episode."""
+
+from typing import Annotated, Generic, TypeVar
+
+from msgspec import Meta, Struct
+
+from caromlab.agents.agent import Free
+from caromlab.envs.draws import check_seed
+from caromlab.envs.plinko.noise import DropNoise
+
+P = TypeVar("P")
+
+
+class Seeded(Generic[P]):
+    """Its draws depend on the seed and on the observation, and on nothing else."""
+
+    Params: type[P]
+
+    def __init__(self, params: P | None = None) -> None:
+        self.params = self.Params() if params is None else params
+        self.seed = 0
+        self.simulations = 0.0
+        """The drops imagined in the last decision, as a mean over runs."""
+
+    def reset(self, seed: int) -> None:
+        self.seed = check_seed(seed)
+
+
+NOISE_FIELDS = ("drop_sd", "collision_mean", "collision_sd")
+
+Bandwidth = Annotated[float, Meta(ge=1, le=500)]
+
+
+class PhysicsParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """See `DropNoise`. The values are the paper's."""
+
+    drop_sd: Annotated[float, Free(0.0, 0.6)] = 0.2
+    collision_mean: Annotated[float, Free(0.2, 1.2)] = 0.8
+    collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.2
+    count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
+    """The kernel's SD over the number of collisions heard; from the authors' follow-up study."""
+
+    def __post_init__(self) -> None:
+        self.noise()
+
+    def noise(self) -> DropNoise:
+        return DropNoise(self.drop_sd, self.collision_mean, self.collision_sd)

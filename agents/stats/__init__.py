@@ -1,0 +1,1 @@
+"""Correlations, regressions and their intervals, on plain arrays."""

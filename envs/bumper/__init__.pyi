@@ -1,0 +1,14 @@
+from . import drawing as drawing
+from . import episodes as episodes
+from . import importers as importers
+from . import pixels as pixels
+from . import stimuli as stimuli
+from .generator import generate as generate
+from .noise import Noise as Noise
+from .paths import simulate_paths as simulate_paths
+from .recipe import Recipe as Recipe
+from .table import Ball as Ball
+from .table import Box as Box
+from .table import Table as Table
+from .task import load_tables as load_tables
+from .trajectory import true_trajectory as true_trajectory

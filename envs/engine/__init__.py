@@ -1,0 +1,1 @@
+"""What compiled physics needs: the compiler's options, its cache, and threads."""

@@ -1,0 +1,70 @@
+"""How every kernel is compiled: cached on disk, and free of the GIL."""
+
+import logging
+import multiprocessing
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.core.compiler_lock import global_compiler_lock
+
+from caromlab.envs.engine.kernel_cache import KernelStore
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# NumPy's error model drops the zero test before each division, which would block vector lanes.
+_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls."""
+    return cast(F, _dispatcher(function))
+
+
+def inline(function: F) -> F:
+    """Compile a small function that kernels call, and have LLVM fold it into each of them."""
+    return cast(F, _dispatcher(function, forceinline=True))
+
+
+def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    """numba has no public hooks for these three changes, so pyproject.toml caps its version."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # As compiled code is, when integers wrap.
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
+    store = dispatcher._cache._cache_file = KernelStore(dispatcher.stats.cache_path, dispatcher)
+    load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
+
+    def in_turn(signature: Any) -> Any:
+        with global_compiler_lock:  # First, or two threads could each hold what the other needs.
+            dispatcher.targetctx.refresh()  # Slow the first time, and nothing to wait in line for.
+            with store.turn():
+                return load_or_compile(signature)
+
+    def without_literals(arguments: Any, keywords: Any) -> Any:
+        """Or `f(x, 0)` and `f(x, 1)` would each compile `f`. LLVM still sees the constants."""
+        return template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+    dispatcher.compile, dispatcher.get_call_template = in_turn, without_literals
+    return dispatcher
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Says why the first run is slow. Loading a cached kernel raises no compile event."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("caromlab.")
+        log = logging.getLogger("caromlab")
+        # A pool's workers keep quiet, or each of them would say it.
+        if ours and not self.said and (log.hasHandlers() or not multiprocessing.parent_process()):
+            self.said = True
+            log.warning("caromlab: compiling the engine; later runs skip this")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

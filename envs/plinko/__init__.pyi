@@ -1,0 +1,14 @@
+from . import difficulty as difficulty
+from . import documents as documents
+from . import drawing as drawing
+from . import generator as generator
+from . import pixels as pixels
+from .documents import make_world as make_world
+from .drops import simulate_drops as simulate_drops
+from .drops import true_drop as true_drop
+from .generator import generate as generate
+from .noise import DropNoise as DropNoise
+from .observation import observe as observe
+from .task import load_worlds as load_worlds
+from .world import Obstacle as Obstacle
+from .world import World as World

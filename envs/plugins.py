@@ -1,0 +1,51 @@
+"""Find what installed packages offer through entry points. The built-in tasks come this way too."""
+
+import difflib
+import functools
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from typing import TypeVar
+
+from caromlab.envs.errors import InputError
+
+T = TypeVar("T")
+
+_entry_points = functools.cache(lambda: metadata.entry_points())
+
+
+@functools.cache
+def plugins(group: str) -> Mapping[str, metadata.EntryPoint]:
+    """The entry points of a group by name, with caromlab's own first. None of them is imported."""
+    points = sorted(_entry_points().select(group=group), key=_is_outside)
+    found: dict[str, metadata.EntryPoint] = {}
+    for point in points:
+        found.setdefault(point.name, point)  # So no package can take a built-in name.
+    return found
+
+
+def load_plugin(group: str, name: str, kind: type[T]) -> T:
+    """Import the object that an entry point names, and check that it is of this kind."""
+    point = plugins(group)[name]
+    try:
+        loaded = point.load()
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(
+            f"the plug-in {name} ({point.value}) cannot be imported: {cause}"
+        ) from error
+    if not isinstance(loaded, kind):
+        raise InputError(f"the plug-in {name} ({point.value}) is not a {kind.__name__} object")
+    return loaded
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of a message about a word that is not among the choices."""
+    known = list(choices)
+    near = difflib.get_close_matches(word.lower(), known, n=1)
+    if near:
+        return f"did you mean {near[0]!r}?"
+    return f"choose from {', '.join(known)}" if known else "there are none"
+
+
+def _is_outside(point: metadata.EntryPoint) -> bool:
+    return not point.value.startswith("caromlab.")

@@ -1,0 +1,182 @@
+"""Responses that are given with keys: one press, or keys that are held through the trial."""
+
+import math
+import operator
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from numpy.typing import ArrayLike
+
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.errors import InputError
+from caromlab.envs.graphics.picture import Colour
+from caromlab.envs.responses.base import InputEvent, Response, ResponseType, Value
+
+NO_KEY = "none"
+"""The first outcome of `HeldKeys`."""
+
+N = TypeVar("N", float, Floats)
+
+
+class Choice(ResponseType):
+    """One of several options, given by one key press. A correct choice scores 1.
+
+    An action is the index of an option, and a belief is the probability of each.
+
+    Parameters
+    ----------
+    options
+        The options' names, in lower case.
+    colours
+        The RGB colour in which displays draw each option.
+    label
+        How displays name an option, with `{}` for its name.
+
+    Examples
+    --------
+    >>> side = cl.Choice(["left", "right"])
+    >>> side.decode("right"), side.score([1], answer=1)
+    (1, 1.0)
+    """
+
+    score_name = "accuracy"
+
+    def __init__(
+        self, options: Sequence[str], colours: Sequence[Colour] = (), label: str = "{}"
+    ) -> None:
+        names = {str(option).strip().lower() for option in options} - {""}
+        if len(options) < 2 or len(names) < len(options) or names != set(options):
+            raise InputError(f"a choice needs 2 or more different names in lower case: {options!r}")
+        self.outcomes = self.keys = tuple(options)
+        self._count = len(options)
+        self._colours, self.label = dict(zip(options, colours, strict=False)), label
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({list(self.keys)})"
+
+    def space(self) -> "Discrete[np.int64]":
+        return Discrete(self._count)
+
+    def check(self, action: Any) -> int:
+        try:
+            index = operator.index(action)
+        except TypeError:
+            index = -1
+        if not 0 <= index < self._count:
+            last = self._count - 1
+            raise InputError(f"an action is a whole number from 0 to {last}, not {action!r:.80}")
+        return index
+
+    def check_batch(self, actions: ArrayLike, count: int) -> Ints:
+        given = np.asarray(actions)
+        if given.shape == (count,) and given.dtype.kind in "iu":
+            whole = np.ascontiguousarray(given, np.int64)
+            # Without its sign, a negative number is huge. `max` takes four times as long.
+            if 0 <= whole[whole.view(np.uint64).argmax()] < self._count:
+                return whole
+        raise InputError(f"actions are {count} whole numbers, each from 0 to {self._count - 1}")
+
+    def outcomes_of(self, actions: ArrayLike) -> Ints:
+        return np.asarray(actions, dtype=np.int64)
+
+    def action_of(self, outcome: int) -> int:
+        return outcome
+
+    def encode(self, action: int) -> str:
+        return self.outcomes[action]
+
+    def decode(self, value: object) -> int:
+        name = f"{value:g}" if isinstance(value, int | float) else str(value).strip().lower()
+        if name not in self.outcomes:
+            raise InputError(f"a response is {', '.join(self.outcomes)}; not {value!r:.80}")
+        return self.outcomes.index(name)
+
+    def score(self, actions: Sequence[int] | Ints, answer: int) -> float:
+        return self.expected_score(np.eye(self._count)[np.asarray(actions)], answer)
+
+    def expected_score(self, belief: Floats, answer: int) -> float:
+        return float(belief[-1, answer])
+
+    def means(self, belief: Floats) -> Floats:
+        return belief
+
+    def column_types(self, name: str) -> Mapping[str, type]:
+        return {name: str}
+
+    def belief_columns(self, belief: Floats) -> dict[str, Floats]:
+        return {f"p_{name}": belief[:, index] for index, name in enumerate(self.outcomes)}
+
+    def colours(self) -> list[Colour | None]:
+        return [self._colours.get(name) for name in self.outcomes]
+
+    def describe(self) -> dict[str, Any]:
+        options = [
+            {"name": name, "label": self.label.format(name), "colour": c, "key": name in self.keys}
+            for name, c in zip(self.outcomes, self.colours(), strict=True)
+        ]
+        return {"options": options}
+
+
+class HeldKeys(Choice):
+    """Keys that are held, changed and let go while the scene unfolds, and read at each decision.
+
+    Action 0 is no key, and two keys at once count as none. The score is that of Smith and
+    others (2013): 20 + 100 x (the share of decisions that are correct - the share that are wrong).
+
+    Parameters
+    ----------
+    options
+        The name of each key's answer, in lower case.
+    colours
+        The RGB colour in which displays draw each answer.
+
+    Examples
+    --------
+    >>> keys = cl.HeldKeys(["red", "green"])
+    >>> keys.outcomes, keys.score([0, 1, 1, 1], answer=1)
+    (('none', 'red', 'green'), 95.0)
+    """
+
+    score_name = "score"
+
+    def __init__(self, options: Sequence[str], colours: Sequence[Colour] = ()) -> None:
+        super().__init__([NO_KEY, *options])
+        self.keys, self._colours = tuple(options), dict(zip(options, colours, strict=False))
+        self.score_range = trial_score(0.0, 1.0, 1.0), trial_score(1.0, 0.0, 1.0)
+
+    def held(self, down: Collection[Value]) -> int:
+        """The action while the keys of these answers are down."""
+        return self.decode(*down) if len(down) == 1 else 0
+
+    def derive(self, events: Sequence[InputEvent], times_s: Floats) -> Response:
+        """A key counts from the instant it goes down. The first poll with one gives `rt_s`."""
+        waiting, actions = list(reversed(events)), []
+        down: set[Value] = set()
+        for time_s in times_s.tolist():
+            while waiting and waiting[-1].time_s <= time_s:
+                event = waiting.pop()
+                (down.add if event.down else down.discard)(event.value)
+            actions.append(self.held(down))
+        return Response(actions, float(next(iter(times_s[np.flatnonzero(actions)]), math.nan)))
+
+    def answers(self, events: Sequence[InputEvent]) -> list[InputEvent]:
+        return [event for event in events if event.down and event.time_s >= 0]
+
+    def deadlines_s(self, times_s: Floats, rt_s: float) -> Floats:
+        """A belief about a held key is for the next poll."""
+        return np.append(0.0, times_s[:-1])
+
+    def expected_score(self, belief: Floats, answer: int) -> float:
+        totals = belief.sum(axis=0)
+        correct = float(totals[answer])
+        return trial_score(correct, float(totals[1:].sum()) - correct, float(len(belief)))
+
+    def series(self, response: Response, times_s: Floats) -> list[tuple[float, Value]]:
+        return list(zip(times_s.tolist(), map(self.encode, response.actions), strict=False))
+
+
+def trial_score(correct: N, wrong: N, polls: N) -> N:
+    """Equation 1 of Smith and others (2013), from the polls with the correct and a wrong key."""
+    return 20.0 + 100.0 * (correct - wrong) / polls

@@ -1,0 +1,191 @@
+"""Responses that are given with the mouse: a click in the scene, or a rating on a slider."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box
+from numpy.typing import ArrayLike
+
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.errors import InputError
+from caromlab.envs.responses.base import ResponseType, Value
+
+MAX_CELLS = 10_000
+
+
+class _Continuous(ResponseType):
+    """Coordinates within bounds. The outcomes are the cells of an even grid."""
+
+    def __init__(self, low: ArrayLike, high: ArrayLike, bins: ArrayLike, tolerance: float) -> None:
+        self.low, self.high = np.array(low, float, ndmin=1), np.array(high, float, ndmin=1)
+        spans = self.high - self.low
+        if not (np.isfinite(spans).all() and spans.min() >= 0 and spans.max() > 0):
+            raise InputError(f"a response's bounds run from low to high, not {low!r} to {high!r}")
+        self._free = spans > 0
+        self.bins: Ints = np.where(self._free, bins, 1)
+        if self.bins.min() < 1 or not 2 <= self.bins.prod() <= MAX_CELLS:
+            raise InputError(f"a response's grid has 2 to {MAX_CELLS:,} cells, not {bins!r}")
+        self._steps = spans / self.bins
+        self.tolerance = tolerance or 0.1 * float(spans.max())
+        cells = np.array(list(itertools.product(*map(range, self.bins))))
+        self.centres: Floats = self.low + (cells + 0.5) * self._steps
+        self.outcomes = tuple(" ".join(f"{x:.6g}" for x in centre) for centre in self.centres)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.encode(self.low)} to {self.encode(self.high)})"
+
+    def space(self) -> "Box[np.float64]":
+        return Box(self.low, self.high, dtype=np.float64)
+
+    def check(self, action: object) -> Floats:
+        return self._within(action, self.low.shape)
+
+    def check_batch(self, actions: ArrayLike, count: int) -> Floats:
+        return self._within(actions, (count, len(self.low)))
+
+    def nearest(self, coordinates: ArrayLike) -> Floats:
+        """The closest valid action, as for a click beside the bounds."""
+        return np.asarray(np.clip(np.asarray(coordinates, float), self.low, self.high))
+
+    def outcomes_of(self, actions: ArrayLike) -> Ints:
+        offsets = np.asarray(actions, float).reshape(-1, len(self.low)) - self.low
+        cells = np.clip(offsets // np.where(self._free, self._steps, 1), 0, self.bins - 1)
+        return np.asarray(np.ravel_multi_index(tuple(cells.astype(int).T), tuple(self.bins)))
+
+    def action_of(self, outcome: int) -> Floats:
+        centre: Floats = self.centres[outcome].copy()
+        return centre
+
+    def decode(self, value: object) -> Floats:
+        return self.check(value)
+
+    def score(self, actions: Sequence[Floats], answer: Floats) -> float:
+        return float(self._closeness(np.asarray(actions[-1]), answer))
+
+    def expected_score(self, belief: Floats, answer: Floats) -> float:
+        return float(belief[-1] @ self._closeness(self.centres, answer))
+
+    def is_correct(self, action: Floats, answer: Floats) -> bool:
+        return math.dist(action, answer) <= self.tolerance
+
+    def means(self, belief: Floats) -> Floats:
+        return belief @ self.centres[:, self._free]
+
+    def belief_columns(self, belief: Floats) -> dict[str, Floats]:
+        mean = belief @ self.centres
+        sd = np.sqrt(np.maximum(belief @ self.centres**2 - mean**2, 0)) * self._free
+        return {
+            column: values[:, axis]
+            for name, values in (("mean", mean), ("sd", sd))
+            for axis, column in enumerate(self.column_types(name))
+        }
+
+    def describe(self) -> dict[str, Any]:
+        return {"low": self.low.tolist(), "high": self.high.tolist(), "bins": self.bins.tolist()}
+
+    def _closeness(self, actions: Floats, answer: Floats) -> Floats:
+        closeness: Floats = 0.5 ** (np.square(actions - answer).sum(axis=-1) / self.tolerance**2)
+        return closeness
+
+    def _within(self, given: Any, shape: tuple[int, ...]) -> Floats:
+        # Single precision, as a network gives it, may round a bound to just outside.
+        slack = 1e-6 * np.maximum(np.abs(self.low), np.abs(self.high))
+        try:
+            values = np.asarray(given, float).reshape(shape)
+            if ((values >= self.low - slack) & (values <= self.high + slack)).all():
+                return self.nearest(values)
+        except (TypeError, ValueError):
+            pass
+        low, high = self.encode(self.low), self.encode(self.high)
+        raise InputError(f"an action lies from {low} to {high}, not {given!r:.80}")
+
+
+class Point(_Continuous):
+    """A place in the scene, given by a click.
+
+    An action is an array of x and y in scene units. A belief is the probability of each cell of a
+    grid over the bounds, and `belief_from` makes one from samples. The score is 1 on the answer,
+    and falls with the distance like a Gaussian.
+
+    Parameters
+    ----------
+    x, y
+        The least and the greatest of each coordinate. Two equal bounds keep responses on a line.
+    bins
+        The grid's cells along each coordinate that can vary.
+    tolerance
+        The distance within which a response is correct, and at which it scores 0.5. The default
+        is a tenth of the longer side.
+
+    Examples
+    --------
+    >>> floor = cl.Point(x=(0, 100), y=(5, 5), bins=4)
+    >>> floor.belief_from([(10, 5), (20, 5), (60, 5), (99, 5)]).tolist()
+    [0.5, 0.0, 0.25, 0.25]
+    """
+
+    def __init__(
+        self, x: tuple[float, float], y: tuple[float, float], bins: int = 32, tolerance: float = 0.0
+    ) -> None:
+        super().__init__((x[0], y[0]), (x[1], y[1]), bins, tolerance)
+
+    def encode(self, action: Floats) -> tuple[float, float]:
+        return float(action[0]), float(action[1])
+
+    def column_types(self, name: str) -> Mapping[str, type]:
+        return {f"{name}_x": float, f"{name}_y": float}
+
+    def columns(self, name: str, values: Sequence[Any]) -> dict[str, list[Any]]:
+        return {
+            column: [None if value is None else value[axis] for value in values]
+            for axis, column in enumerate(self.column_types(name))
+        }
+
+
+class Rating(_Continuous):
+    """A number on a scale, given with a slider.
+
+    An action is that number, alone or in an array. A belief is the probability of each of `bins`
+    equal parts of the scale. The score is 1 on the answer, and falls like a Gaussian.
+
+    Parameters
+    ----------
+    low, high
+        The ends of the scale.
+    labels
+        The words at the slider's left and right end.
+    bins
+        The number of parts that a belief has.
+    tolerance
+        The distance within which a response is correct, and at which it scores 0.5. The default
+        is a tenth of the scale.
+
+    Examples
+    --------
+    >>> sure = cl.Rating(0, 100, labels=("not at all", "very much"))
+    >>> sure.score([sure.check(60)], answer=sure.check(70))
+    0.5
+    """
+
+    def __init__(
+        self,
+        low: float = 0.0,
+        high: float = 100.0,
+        labels: tuple[str, str] | None = None,
+        bins: int = 20,
+        tolerance: float = 0.0,
+    ) -> None:
+        super().__init__(low, high, bins, tolerance)
+        self.labels = labels or (f"{low:g}", f"{high:g}")
+
+    def encode(self, action: Floats) -> Value:
+        return float(np.ravel(action)[0])
+
+    def column_types(self, name: str) -> Mapping[str, type]:
+        return {name: float}
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"labels": self.labels}

@@ -1,0 +1,1 @@
+"""A live session: its experiment, its models, and the checks before it."""

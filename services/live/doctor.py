@@ -1,0 +1,117 @@
+"""The pre-flight check: try each part of a rig as a session would use it."""
+
+import contextlib
+import shutil
+import socket
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.shapes import draw
+from caromlab.services.live.experiment.display import place
+from caromlab.services.live.experiment.trial_list import make_plan
+from caromlab.services.live.model import open_agent, warm_up
+from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.setup import assign_keys, recording_path
+from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
+from caromlab.streaming.hub import running_hub
+
+NEEDED_BYTES = 2 * 10**9
+"""About two hours of the fastest gaze, with models."""
+
+
+def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) -> Iterator[Check]:
+    """A failure is a result, and the other checks go on."""
+    yield from tried("stimuli", _check_stimuli(rig))
+    yield from tried("output", _check_output(rig, participant))
+    yield from tried("hub", _check_hub(rig))
+    yield from tried("monitor", _check_monitor(rig))
+    for model in rig.models:
+        yield from tried(f"model {model.label}", _check_model(rig, model))
+    if not headless:
+        yield from tried("window", _check_window(rig))
+    yield from check_tracker(rig.tracker, rig.lsl, rig.screen)
+    yield from check_lsl(rig.lsl)
+
+
+def _check_stimuli(rig: Rig) -> Iterator[Check]:
+    plan = make_plan(rig, "doctor")
+    yield Check("stimuli", True, f"{len(plan.practice)} practice and {len(plan.trials)} trials")
+    picture, at = place(draw(rig.task, plan.trials[0].scene), rig)
+    x0, y0, x1, y1 = picture.bounds
+    (left, top), (right, bottom) = at.to_screen(x0, y0), at.to_screen(x1, y1)
+    screen = rig.screen
+    x_px, y_px = screen.centre_px
+    wide, high = (
+        screen.angle_deg(left, y_px, right, y_px),
+        screen.angle_deg(x_px, top, x_px, bottom),
+    )
+    detail = (
+        f"{screen.px_per_deg:.1f} pixels a degree; a scene spans {wide:.1f} x {high:.1f} degrees"
+    )
+    yield Check("geometry", True, detail)
+
+
+def _check_output(rig: Rig, participant: str | None) -> Iterator[Check]:
+    folder = Path(rig.output.folder)
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    with tempfile.TemporaryFile(dir=existing):
+        free = shutil.disk_usage(existing).free
+    detail = f"{free / 1e9:.1f} GB free for {folder}, where {NEEDED_BYTES / 1e9:g} GB are wanted"
+    yield Check("disk", free >= NEEDED_BYTES, detail)
+    keys = ", ".join(f"{key} = {action}" for key, action in assign_keys(rig).items())
+    yield Check("keys", True, f"the next participant has {keys}")
+    if participant is not None:
+        path = recording_path(rig, participant)
+        state = "already exists" if path.exists() else "is unused"
+        yield Check("participant", not path.exists(), f"{path} {state}")
+
+
+def _check_hub(rig: Rig) -> Iterator[Check]:
+    """Open a hub as the rig asks, on a scratch recording."""
+    hub = rig.hub
+    with tempfile.TemporaryDirectory() as folder, running_hub(Path(folder, "a"), **hub.options):
+        yield Check("hub", True, f"it can listen on {hub.listen}")
+
+
+def _check_monitor(rig: Rig) -> Iterator[Check]:
+    if rig.monitor.enabled:
+        socket.create_server((rig.monitor.listen, rig.monitor.port)).close()
+        yield Check("monitor", True, f"it can listen on {rig.monitor.listen}")
+
+
+def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
+    adapter = get_adapter(rig.task)
+    observations = adapter.observations(adapter.sample()[0], rig.protocol.condition)[:20]
+    times_ms = []
+    with open_agent(model, rig.task) as agent:
+        warm_up(agent, rig)
+        agent.reset(1)
+        for observation in observations:
+            start = time.perf_counter()
+            agent.act(observation)
+            times_ms.append(1000 * (time.perf_counter() - start))
+    typical_ms = statistics.median(times_ms)
+    detail = f"{typical_ms:.1f} ms a decision, where {model.late_ms:g} ms is late"
+    yield Check(f"model {model.label}", typical_ms < model.late_ms, detail)
+
+
+def _check_window(rig: Rig) -> Iterator[Check]:
+    from caromlab.services.live.experiment.window import Window
+
+    with contextlib.closing(Window(rig)) as window:
+        if not window.is_real:
+            raise InputError("there is no screen to open the window on")
+        sound = ", with sound" if rig.protocol.has_sound else ""
+        yield Check("window", True, f"it opens, and knows the keys{sound}")
+        detail = f"frames are due at {window.refresh_hz:g} Hz"
+        if not rig.window.vsync:
+            yield Check("refresh", True, f"{detail}, by a timer, since window.vsync is off")
+        else:
+            detail += f", and flips run at {window.free_hz:.1f} Hz" if window.free_hz else ""
+            detail += "" if window.synced else ": vsync does not work, or the rate is another"
+            yield Check("refresh", window.synced, detail)

@@ -1,0 +1,136 @@
+"""What the experiment shows, and what it hears back, apart from any window."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.graphics.picture import Picture
+from caromlab.services.rig.settings import Rig
+from caromlab.streaming.geometry import Placement
+
+Colour = tuple[int, int, int]
+XY = tuple[float, float]
+
+DEFAULT_REFRESH_HZ = 60.0
+_FILL = 0.8
+"""The share of the screen that a scene takes, which leaves room for the bars and a line of text."""
+
+
+class Backdrop(NamedTuple):
+    """A scene at its place on the screen."""
+
+    picture: Picture
+    placement: Placement
+
+
+class Bar(NamedTuple):
+    label: str
+    colour: Colour
+    share: float
+    lit: bool = False
+
+
+class Frame(NamedTuple):
+    """Everything on the screen for one frame."""
+
+    text: str = ""
+    """In the middle of the screen, or above the scene, or below the camera's picture."""
+    footer: str = ""
+    backdrop: Backdrop | None = None
+    ball: XY | None = None
+    """In scene units."""
+    bars: tuple[Bar, ...] = ()
+    cross: bool = False
+    target_px: XY | None = None
+    camera_jpeg: bytes = b""
+    photodiode: bool = False
+    mark: str = ""
+    """Says what is simulated."""
+
+
+class Tone(NamedTuple):
+    """A struck sound that dies away."""
+
+    time_s: float
+    pitch_hz: float
+    decay_s: float
+
+
+class Key(NamedTuple):
+    name: str
+    down: bool
+
+
+class Pointer(NamedTuple):
+    x_px: float
+    y_px: float
+
+
+class Focus(NamedTuple):
+    held: bool
+
+
+class Close(NamedTuple):
+    """The window's close button."""
+
+
+Input = Key | Pointer | Focus | Close
+
+
+class Display(Protocol):
+    refresh_hz: float
+    synced: bool
+    """Whether a flip waits for the screen's refresh. If not, a timer paces the frames."""
+
+    def prepare(self, backdrop: Backdrop) -> None:
+        """Do the slow part of drawing a scene, ahead of its first frame."""
+
+    def flip(self, view: Frame) -> None: ...
+
+    def play(self, tones: Sequence[Tone]) -> None: ...
+
+    def inputs(self) -> list[Input]: ...
+
+    def close(self) -> None: ...
+
+
+class Headless:
+    """A display that shows nothing."""
+
+    synced = False
+
+    def __init__(self, rig: Rig) -> None:
+        self.refresh_hz = rig.window.refresh_hz or DEFAULT_REFRESH_HZ
+
+    def prepare(self, backdrop: Backdrop) -> None:
+        pass
+
+    def flip(self, view: Frame) -> None:
+        pass
+
+    def play(self, tones: Sequence[Tone]) -> None:
+        pass
+
+    def inputs(self) -> list[Input]:
+        return []
+
+    def close(self) -> None:
+        pass
+
+
+def place(picture: Picture, rig: Rig) -> Backdrop:
+    """Centre a scene on the screen, at the rig's size."""
+    x0, y0, x1, y1 = picture.bounds
+    screen, height_deg = rig.screen, rig.window.scene_height_deg
+    largest = min(screen.width_px / (x1 - x0), screen.height_px / (y1 - y0))
+    scale = _FILL * largest
+    if height_deg is not None:
+        scale = (screen.height_px - 2 * float(screen.from_degrees(0.0, height_deg / 2)[1])) / (
+            y1 - y0
+        )
+        if scale > largest:
+            raise InputError(f"a scene {height_deg:g} degrees high does not fit on the screen")
+    scale_y = -scale if picture.y_up else scale
+    x_px, y_px = screen.centre_px
+    origin = x_px - scale * (x0 + x1) / 2, y_px - scale_y * (y0 + y1) / 2
+    return Backdrop(picture, Placement(*origin, scale, scale_y))

@@ -1,0 +1,139 @@
+"""The screens that need the tracker: calibration, the drift check and the fixation gate."""
+
+import math
+from typing import Literal
+
+from caromlab.services.live.experiment.display import Frame, Pointer, Tone
+from caromlab.services.live.experiment.operator import StopError
+from caromlab.services.live.experiment.presenter import Presenter
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import (
+    Camera,
+    Gaze,
+    SetupKey,
+    SetupRequest,
+    SetupResult,
+    SetupView,
+)
+
+_BEEPS = {
+    "target": [Tone(0, 880, 0.03)],
+    "good": [Tone(0, 660, 0.05), Tone(0.1, 990, 0.05)],
+    "error": [Tone(0, 220, 0.15)],
+}
+_REHEARSAL_KEYS = {"calibrate": ("c", "v", "escape"), "drift_check": ("space",)}
+_LEAD_IN_S = 0.1
+"""A tracker that has just started recording needs this long to find the eye's first fixation."""
+_STALE_S = 0.25
+"""Gaze that is older than this holds no fixation."""
+
+
+def calibrate(presenter: Presenter) -> bool:
+    """Calibrate until the error gate is passed (True), or the operator goes on without (False)."""
+    while True:
+        presenter.phase("calibration")
+        result = _Setup(presenter).run("calibrate")
+        if result.ok:
+            return True
+        presenter.phase("calibration", result.text)
+        view = Frame(
+            f"The calibration did not pass:\n{result.text}",
+            footer="C: calibrate again      G: go on all the same",
+        )
+        if presenter.prompt(view, ["g", "c"]) == "g":
+            presenter.note(
+                "calibration", f"going on without a good calibration: {result.text}", "warning"
+            )
+            return False
+
+
+def fixate(presenter: Presenter) -> bool:
+    """Show the cross as the rig's protocol says. False if the gate was not passed."""
+    protocol = presenter.rig.protocol
+    if protocol.fixation == "none":
+        return True
+    presenter.phase("fixation")
+    presenter.person.look(Pointer(*presenter.rig.screen.centre_px))
+    if protocol.fixation == "timed" or not presenter.rig.tracker.gives_gaze:
+        presenter.hold(Frame(cross=True), protocol.fixation_s)
+        return True
+    if protocol.fixation == "drift-check":
+        with presenter.operator.has_screen():
+            if not _Setup(presenter).run("drift_check").ok:
+                return False
+        presenter.hold(Frame(cross=True), _LEAD_IN_S)
+        return True
+    return _Gate(presenter).run()
+
+
+class _Gate:
+    """Open once the gaze has stayed near the cross for long enough. A blink starts it again."""
+
+    def __init__(self, presenter: Presenter) -> None:
+        self._presenter = presenter
+        self._since_t, self._seen_t = math.inf, -math.inf
+
+    def run(self) -> bool:
+        presenter, protocol = self._presenter, self._presenter.rig.protocol
+        mouse = presenter.rig.tracker.follows_mouse
+        view = Frame(cross=True, footer="Point the mouse at the cross." * mouse)
+        give_up_t = presenter.show(view) + protocol.fixation_timeout_s
+        with presenter.listening(self._take):
+            while self._seen_t - self._since_t < protocol.fixation_s:
+                if presenter.show(view) > give_up_t:
+                    return False
+        return True
+
+    def _take(self, message: Message) -> None:
+        if not isinstance(message, Gaze):
+            return
+        rig = self._presenter.rig
+        off_deg = rig.screen.angle_deg(message.x_px, message.y_px, *rig.screen.centre_px)
+        if not off_deg <= rig.protocol.fixation_radius_deg:
+            self._since_t = math.inf
+        elif self._since_t == math.inf or message.t - self._seen_t > _STALE_S:
+            self._since_t = message.t
+        self._seen_t = message.t
+
+
+class _Setup:
+    """Lends the screen and the keys to the process that holds the tracker's link."""
+
+    def __init__(self, presenter: Presenter) -> None:
+        self._presenter = presenter
+        self._view, self._jpeg = SetupView(), b""
+        self._result: SetupResult | None = None
+        self._asked_t = presenter.bus.now()
+
+    def run(self, action: Literal["calibrate", "drift_check"]) -> SetupResult:
+        presenter = self._presenter
+        x_px, y_px = presenter.rig.screen.centre_px
+        presenter.bus.send(SetupRequest(action=action, x_px=x_px, y_px=y_px))
+        presenter.presses[:] = _REHEARSAL_KEYS[action] if presenter.person.presses else ()
+        try:
+            with presenter.listening(self._take):
+                while self._result is None:
+                    self._frame()
+        except StopError:
+            presenter.bus.send(SetupRequest(action="cancel"))
+            raise
+        return self._result
+
+    def _frame(self) -> None:
+        presenter, view = self._presenter, self._view
+        while presenter.presses:
+            presenter.bus.send(SetupKey(key=presenter.presses.pop(0)))
+        jpeg = self._jpeg if view.camera else b""
+        presenter.show(Frame(view.text, target_px=view.target_px, camera_jpeg=jpeg))
+
+    def _take(self, message: Message) -> None:
+        match message:
+            case SetupView():
+                self._view = message
+                if message.beep:
+                    self._presenter.display.play(_BEEPS[message.beep])
+            case Camera():
+                self._jpeg = message.jpeg
+            # A snapshot, as after the hub's restart, repeats the result of an earlier request.
+            case SetupResult() if message.t >= self._asked_t:
+                self._result = message

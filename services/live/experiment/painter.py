@@ -1,0 +1,128 @@
+"""Paints a view onto a pygame surface."""
+
+import functools
+import io
+
+import pygame
+
+from caromlab.envs.arrays import Image
+from caromlab.envs.canvas import Canvas
+from caromlab.envs.errors import InputError
+from caromlab.envs.graphics import raster
+from caromlab.envs.graphics.picture import BACKGROUND, INK, SURFACE, XY, Colour
+from caromlab.services.live.experiment.display import Backdrop, Bar, Frame
+from caromlab.services.rig.settings import WindowSettings
+
+_MARK: Colour = (176, 96, 0)
+_PAGE_HEIGHT = 82
+"""A longer page of text is set smaller, so that it stays clear of the footer."""
+_KEPT = 2
+"""A trial shows at most two pictures: the covered box, and the stimulus."""
+
+
+class Painter:
+    """Sizes are in hundredths of the screen's height. A scene leaves ten above and ten below."""
+
+    def __init__(self, surface: pygame.Surface, settings: WindowSettings) -> None:
+        self._surface, self._settings = surface, settings
+        self._area = surface.get_rect()
+        self._unit = self._area.height / 100
+        self._scenes: list[tuple[Backdrop, Canvas, pygame.Surface]] = []
+        self._words = functools.lru_cache(maxsize=32)(self._render)
+        try:
+            self._words("test", 2, INK)
+        except (OSError, pygame.error) as error:
+            raise InputError(f"window.font: {error}") from None
+
+    def prepare(self, backdrop: Backdrop) -> tuple[Canvas, pygame.Surface]:
+        for known, canvas, still in self._scenes:
+            if known is backdrop:
+                return canvas, still
+        at = backdrop.placement
+        view = raster.Viewport(at.px_per_x, at.px_per_y, at.x0_px, at.y0_px)
+        canvas = Canvas(backdrop.picture, *self._area.size, view=view)
+        still = _as_surface(canvas.still).convert()
+        self._scenes = [*self._scenes, (backdrop, canvas, still)][-_KEPT:]
+        return canvas, still
+
+    def paint(self, view: Frame) -> None:
+        middle_x, middle_y = self._area.center
+        if view.backdrop:
+            self._scene(view.backdrop, view.ball)
+            self._write(view.text, 3.6, center=(middle_x, 6 * self._unit))
+        elif view.camera_jpeg:
+            self._camera(view.camera_jpeg)
+            self._write(view.text, 2.8, midtop=(middle_x, 68 * self._unit))
+        else:
+            self._surface.fill(BACKGROUND)
+            text_y = 80 * self._unit if view.target_px else middle_y
+            self._write(view.text, 3.2, center=(middle_x, text_y))
+        for index, bar in enumerate(view.bars):
+            self._bar(bar, middle_x + (index - len(view.bars) / 2) * 46 * self._unit)
+        if view.cross:
+            self._cross()
+        if view.target_px:
+            pygame.draw.aacircle(self._surface, INK, view.target_px, 1.3 * self._unit)
+            pygame.draw.aacircle(self._surface, SURFACE, view.target_px, 0.35 * self._unit)
+        footer_y = (97.5 if view.bars else 94.5) * self._unit
+        self._write(view.footer, 2.6, center=(middle_x, footer_y))
+        self._write(view.mark, 1.7, _MARK, midtop=(middle_x, 0.5 * self._unit))
+        self._photodiode(view.photodiode)
+
+    def _scene(self, backdrop: Backdrop, ball: XY | None) -> None:
+        canvas, still = self.prepare(backdrop)
+        self._surface.blit(still)
+        if ball is not None:
+            left, top, patch = canvas.patch(*ball)
+            if patch.size:
+                self._surface.blit(_as_surface(patch), (left, top))
+
+    def _camera(self, jpeg: bytes) -> None:
+        self._surface.fill(BACKGROUND)
+        picture = pygame.image.load(io.BytesIO(jpeg))
+        frame = pygame.Rect(0, 5 * self._unit, self._area.width, 60 * self._unit)
+        fitted = picture.get_rect().fit(frame)
+        self._surface.blit(pygame.transform.scale(picture, fitted.size), fitted)
+
+    def _bar(self, bar: Bar, left: float) -> None:
+        unit = self._unit
+        track = pygame.Rect(left + 8 * unit, 91.4 * unit, 32 * unit, 3 * unit)
+        self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
+        self._surface.fill(SURFACE, track)
+        self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
+        edge_px = max(1, round((0.6 if bar.lit else 0.2) * unit))
+        pygame.draw.rect(self._surface, bar.colour, track, edge_px)
+
+    def _cross(self) -> None:
+        long, thin = 2 * round(1.6 * self._unit), 2 * round(0.2 * self._unit + 0.5)
+        for size in (long, thin), (thin, long):
+            self._surface.fill(INK, pygame.Rect((0, 0), size).move_to(center=self._area.center))
+
+    def _photodiode(self, lit: bool) -> None:
+        if self._settings.photodiode != "none":
+            corner, side = self._settings.photodiode.replace("-", ""), self._settings.photodiode_px
+            patch = pygame.Rect(0, 0, side, side).move_to(**{corner: getattr(self._area, corner)})
+            self._surface.fill("white" if lit else "black", patch)
+
+    def _write(self, text: str, size: float, colour: Colour = INK, **at: XY) -> None:
+        if text:
+            words = self._words(text, size, colour)
+            self._surface.blit(words, words.get_rect(**at))
+
+    def _render(self, text: str, size: float, colour: Colour) -> pygame.Surface:
+        # Given by its name, the built-in font keeps its size; given as None, pygame shrinks it.
+        path = self._settings.font or pygame.font.get_default_font()
+        font = pygame.font.Font(path, max(8, round(size * self._unit)))
+        text, width = text.replace("\0", ""), round(0.9 * self._area.width)
+        if "\n" not in text and font.size(text)[0] <= width:
+            return font.render(text, True, colour)
+        font.align = pygame.FONT_CENTER
+        font.set_linesize(round(1.5 * size * self._unit))
+        page = font.render(text, True, colour, None, width)
+        if page.height > _PAGE_HEIGHT * self._unit and size > 1:
+            return self._render(text, 0.9 * size, colour)
+        return page
+
+
+def _as_surface(image: Image) -> pygame.Surface:
+    return pygame.image.frombuffer(image.data, image.shape[1::-1], "RGB")

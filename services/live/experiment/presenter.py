@@ -1,0 +1,302 @@
+"""The frame loop that every screen runs in: it paces and logs flips, and takes in all input."""
+
+import contextlib
+import math
+import time
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal
+
+import msgspec
+
+from caromlab.envs.graphics.picture import Picture
+from caromlab.services.live.experiment.display import (
+    Backdrop,
+    Close,
+    Display,
+    Focus,
+    Frame,
+    Input,
+    Key,
+    Pointer,
+    place,
+)
+from caromlab.services.live.experiment.keyboard import Keyboard
+from caromlab.services.live.experiment.operator import Operator, StopError
+from caromlab.services.live.experiment.person import Behaviour, Person
+from caromlab.services.live.setup import SessionSetup
+from caromlab.services.rig.senders import Senders
+from caromlab.services.rig.settings import Rig
+from caromlab.services.runtime.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import Look, Tracker
+from caromlab.streaming.messages.system import Control, Health, Note
+from caromlab.streaming.messages.task import Flip, KeyEdge, Phase, Prediction, Trial
+
+_POLL_S = 0.002
+
+
+class Presenter:
+    """One participant's screen and keys. `running` is asked at each poll whether to go on."""
+
+    def __init__(
+        self,
+        rig: Rig,
+        bus: Bus,
+        display: Display,
+        setup: SessionSetup,
+        running: Callable[[], bool],
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self.rig, self.bus, self.display = rig, bus, display
+        self.keyboard = Keyboard(setup.keys, rig.keys.advance.lower(), bus.send)
+        self.person = Person(presses=setup.simulated)
+        self.operator = Operator()
+        self.tracker: Tracker | None = None
+        self.keys_lost, self._key_link_t = False, -math.inf
+        """Whether the LSL stream of keys has broken off."""
+        self.presses: list[str] = []
+        """The keys that have gone down on this screen."""
+        self.in_trial = False
+        """From the end of the fixation until the response."""
+        self.trial = self.frames_shown = self.frames_dropped = 0
+        """The trial whose stimulus is up, or 0, and the frames of the newest one."""
+        self.flags: set[str] = set()
+        self._running, self._sleep, self._participant = running, sleep, setup.participant
+        self._key_sources = rig.key_sources
+        self._senders = Senders([bus.source], self._key_sources)
+        self._outsiders: set[str] = set()
+        self._listener: Callable[[Message], None] | None = None
+        self._prediction: Prediction | None = None
+        self._polled_t = self._due_t = bus.now()
+        self._fresh = True
+
+    def phase(self, name: str, text: str = "") -> None:
+        """Turn to another screen."""
+        self.bus.send(Phase(name=name, text=text))
+        self.presses.clear()
+        self.resync()
+
+    def resync(self) -> None:
+        """Count frames from the next flip. A still screen that was left up has dropped none."""
+        self._fresh = True
+
+    def note(
+        self, kind: str, text: str, level: Literal["info", "warning", "alarm"] = "info"
+    ) -> None:
+        self.bus.send(Note(kind=kind, text=text, level=level))
+
+    def seed(self, trial: int) -> int:
+        """What the simulated person draws from in a trial."""
+        return zlib.crc32(f"{self.rig.stimuli.seed} {self._participant} {trial}".encode())
+
+    def next_frame(self) -> float:
+        """Take in input until it is time to draw, and say when that frame will be up."""
+        # A synced flip blocks until the refresh, so drawing starts half a frame ahead of it.
+        lead_s = 0.5 / self.display.refresh_hz if self.display.synced else 0.0
+        self.poll()
+        while (left_s := self._due_t - lead_s - self.bus.now()) > 0:
+            self._sleep(min(left_s, _POLL_S))
+            self.poll()
+        return max(self._due_t, self.bus.now())
+
+    def flip(self, view: Frame) -> float:
+        """Put a view up, log the flip, and give its time."""
+        footer = self._belief() or view.footer
+        self.display.flip(
+            view._replace(photodiode=self.trial > 0, mark=self._mark(), footer=footer)
+        )
+        t, period_s = self.bus.now(), 1 / self.display.refresh_hz
+        dropped = 0 if self._fresh else max(0, round((t - self._due_t) / period_s))
+        on_grid = not (self.display.synced or self._fresh)
+        self._due_t = (self._due_t + dropped * period_s if on_grid else t) + period_s
+        self._fresh = False
+        if self.trial:
+            self.frames_shown += 1
+            self.frames_dropped += dropped
+        lit = self.trial > 0 and self.rig.window.photodiode != "none"
+        self.bus.send(Flip(t=t, trial=self.trial, dropped=dropped, photodiode=lit))
+        return t
+
+    def show(self, view: Frame) -> float:
+        self.next_frame()
+        return self.flip(view)
+
+    def hold(self, view: Frame, seconds: float) -> None:
+        until_t = self.show(view) + seconds
+        while self.next_frame() < until_t:
+            self.flip(view)
+
+    def prompt(self, view: Frame, keys: Collection[str]) -> str:
+        """Show a view until one of some keys is pressed. A simulated person takes the first."""
+        self.person.read(next(iter(keys)), self.show(view))
+        while not (pressed := [key for key in self.presses if key in keys]):
+            self.show(view)
+        return pressed[0]
+
+    def page(self, phase: str, text: str) -> None:
+        """Show some text until the participant goes on."""
+        self.phase(phase, text)
+        self.person.look(Pointer(*self.rig.screen.centre_px))
+        self.prompt(Frame(text, footer=self.how_to_go_on), [self.keyboard.advance])
+
+    @property
+    def how_to_go_on(self) -> str:
+        return f"Press {self.keyboard.advance.upper()} to go on."
+
+    def prepare(self, picture: Picture) -> Backdrop:
+        """Place a scene on the screen and draw it, ready to be shown."""
+        backdrop = place(picture, self.rig)
+        self.display.prepare(backdrop)
+        return backdrop
+
+    def onset(self, trial: int, view: Frame, behaviour: Behaviour) -> float:
+        """Put a trial's stimulus up, and give the time of that flip."""
+        self.next_frame()
+        self.keyboard.forget()
+        self.trial, self.frames_shown, self.frames_dropped = trial, 0, 0
+        self.resync()
+        t = self.flip(view)
+        self.bus.send(Trial(t=t, trial=trial, event="onset"))
+        self.bus.send(Phase(t=t, name="stimulus"))
+        assert view.backdrop is not None
+        self.person.behave(behaviour, t, view.backdrop.placement, self.keyboard.key_of)
+        if self.keyboard.held:
+            self.flags.add("key_at_onset")
+        return t
+
+    def offset(self) -> None:
+        """The stimulus is over."""
+        self.in_trial, self.trial = False, 0
+        self.person.rest()
+
+    @contextlib.contextmanager
+    def listening(self, listener: Callable[[Message], None]) -> Iterator[None]:
+        """For a while, hand on each message that the stage itself has no use for."""
+        self._listener = listener
+        try:
+            yield
+        finally:
+            self._listener = None
+
+    def poll(self, wait_s: float = 0.0) -> None:
+        """Take in keys and messages. Raises if the operator or the supervisor breaks in."""
+        real = self.display.inputs()
+        t = self.bus.now()
+        for event in filter(self._is_meant, real):
+            self._take_input(event, t)
+        for event in self.person.due(t):
+            if not isinstance(event, Pointer) or self._follows_person:
+                self._take_input(event, t)
+        self._polled_t = t
+        messages = self.bus.poll(wait_s)
+        self._senders.learn(messages)  # The snapshot may hold messages from before a restart.
+        for message in messages:
+            if not self._senders.accepts(message):
+                self._report_outsider(message)
+            elif message.source != self.bus.source:
+                self._take_message(message, t)
+        if self.keyboard.release_lost(t) and self.trial:
+            self.flags.add("keys_lost")
+        self.keyboard.report(t)
+        self._flag_trial()
+        if not self._running():
+            raise StopError("interrupted")
+        self.operator.check(self.in_trial)
+
+    @property
+    def needs_behaviour(self) -> bool:
+        """Whether anything is done by the simulated person."""
+        return self.person.presses or self._follows_person
+
+    @property
+    def _follows_person(self) -> bool:
+        return self.rig.tracker.follows_looks and not self.rig.tracker.follows_mouse
+
+    def _is_meant(self, event: Input) -> bool:
+        match event:
+            case Pointer():
+                return self.rig.tracker.follows_mouse
+            case Key(name):
+                return not (self.person.presses and name in self.keyboard.actions)
+            case Focus():
+                return not self.person.presses
+        return True
+
+    def _take_input(self, event: Input, t: float) -> None:
+        match event:
+            case Key(name, down):
+                self.keyboard.move(name, down, t, self._polled_t)
+                if down:
+                    self.presses.append(name)
+                    self.operator.press(name)
+            case Pointer(x_px, y_px):
+                self.bus.send(Look(t=t, x_px=x_px, y_px=y_px))
+            case Focus(held) if held != self.keyboard.focus:
+                self.keyboard.set_focus(held, t)
+                state = "has the keyboard again" if held else "has lost the keyboard: click on it"
+                self.note("focus", f"the task window {state}", "info" if held else "alarm")
+            case Close():
+                raise StopError("operator")
+
+    def _report_outsider(self, message: Message) -> None:
+        if message.sender not in self._outsiders:
+            self._outsiders.add(message.sender)
+            text = f"{message.topic} messages from the client {message.sender!r} are ignored"
+            hint = "; to let it answer, name it in keys.sources" * isinstance(message, KeyEdge)
+            self.note("outsider", text + hint, "alarm")
+
+    def _take_message(self, message: Message, t: float) -> None:
+        match message:
+            case Health() if message.sender in self._key_sources:
+                self.keyboard.hear(message, t)
+            case KeyEdge():
+                self.keyboard.hear(message, t)
+                self.keyboard.take(message)
+                self.presses += [message.key] * message.down
+                if message.forced and self.trial:  # Its sender was replaced too fast for an alarm.
+                    self.flags.add("keys_lost")
+            case Control():
+                self.operator.obey(message.command)
+            case Tracker():
+                self.tracker = message
+            case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
+                self._follow_links(message)
+            case Prediction() if message.model == self.rig.window.show_model:
+                self._prediction = message
+            case _ if self._listener:
+                self._listener(message)
+
+    def _follow_links(self, note: Note) -> None:
+        """A crash is like a pulled cable. A snapshot can hold one that has long been mended."""
+        worker = note.data.get("worker")
+        if worker == GAZE and self.tracker and note.t > self.tracker.t:
+            self.tracker = msgspec.structs.replace(self.tracker, connected=False)
+        if (worker == KEYS or note.kind == KEY_LINK_NOTE) and note.t > self._key_link_t:
+            self._key_link_t = note.t
+            self.keys_lost = bool(self.rig.lsl.keys_stream) and note.level == "alarm"
+
+    def _flag_trial(self) -> None:
+        if not self.trial:
+            return
+        if len(self.keyboard.held) > 1:
+            self.flags.add("both_keys")
+        if not self.keyboard.focus:
+            self.flags.add("focus_lost")
+        if self.keys_lost:
+            self.flags.add("keys_lost")
+        if self.tracker and not self.tracker.connected:
+            self.flags.add("tracker_lost")
+
+    def _belief(self) -> str:
+        if not (self._prediction and self._prediction.trial == self.trial):
+            return ""
+        shares = (f"{action}: {share:.0%}" for action, share in self._prediction.belief.items())
+        return "      ".join([self._prediction.model, *shares])
+
+    def _mark(self) -> str:
+        marks = ["simulated participant"] * self.person.presses
+        if self.tracker and self.tracker.simulated:
+            marks.append(f"simulated gaze ({self.tracker.kind})")
+        return ", ".join(marks).upper()

@@ -1,0 +1,115 @@
+"""The experiment as a process of a session. `demo`, `play` and `run` all run this."""
+
+import contextlib
+import os
+from pathlib import Path
+
+from caromlab.envs.errors import InputError
+from caromlab.services.live.experiment.display import Display, Frame, Headless
+from caromlab.services.live.experiment.operator import StopError
+from caromlab.services.live.experiment.presenter import Presenter
+from caromlab.services.live.experiment.progress import Progress, read_progress
+from caromlab.services.live.experiment.protocol import Experiment
+from caromlab.services.live.experiment.trial_list import TrialList, make_plan
+from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.setup import READY_NOTE, SessionSetup
+from caromlab.services.rig.settings import Rig
+from caromlab.services.runtime.worker import Worker, settle
+from caromlab.streaming.messages import gaze, system, task
+from caromlab.streaming.messages.base import Message
+
+_MOST_CRASHES = 4
+
+
+def run_experiment(worker: Worker, rig: Rig, setup: SessionSetup) -> str | None:
+    """Go on from what the recording holds, after a restart too. Says why, if it gives up."""
+    progress = read_progress(Path(setup.recording))
+    if min(worker.restarts, len(progress.crashes)) >= _MOST_CRASHES:
+        return f"the experiment failed {_MOST_CRASHES} times in a row: {progress.crashes[-1]}"
+    plan = make_plan(rig, setup.participant)
+    if progress.digest not in (None, plan.digest):
+        raise InputError(f"{setup.recording}: was started with other scenes, or in another order")
+    with contextlib.closing(open_display(rig, setup)) as display:
+        bus = worker.connect(_topics(rig))
+        presenter = Presenter(rig, bus, display, setup, worker.running)
+        _warm_up(presenter)
+        worker.ready(len(plan.trials))
+        if worker.restarts or _wait_for_the_others(presenter):
+            _open_session(presenter, setup, plan, progress)
+            Experiment(presenter, plan, progress).run()
+    return None
+
+
+def open_display(rig: Rig, setup: SessionSetup) -> Display:
+    if setup.headless:
+        return Headless(rig)
+    from caromlab.services.live.experiment.window import Window
+
+    window = Window(rig)
+    if not (window.is_real or setup.simulated or os.environ.get("SDL_VIDEODRIVER")):
+        raise InputError("there is no screen to open the window on")
+    return window
+
+
+def _warm_up(presenter: Presenter) -> None:
+    """Do now all that would otherwise cost the first trial a frame."""
+    adapter = get_adapter(presenter.rig.task)
+    adapter.prepared(presenter, adapter.sample()[0], 0)
+    settle(urgent=True)
+
+
+def _topics(rig: Rig) -> list[type[Message]]:
+    topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, gaze.Tracker]
+    topics += [gaze.SetupView, gaze.Camera, gaze.SetupResult]
+    topics += [task.Scene, task.Trial]  # To notice another client that sends them.
+    topics += [system.Health] * bool(rig.key_sources)
+    topics += [gaze.Gaze] * (rig.protocol.fixation == "gaze")
+    return topics + [task.Prediction] * bool(rig.window.show_model)
+
+
+def _wait_for_the_others(presenter: Presenter) -> bool:
+    """No trial starts before every model is warm and the tracker is streaming."""
+    heard: list[Message] = []
+
+    def take(message: Message) -> None:
+        if isinstance(message, system.Note) and message.kind == READY_NOTE:
+            heard.append(message)
+
+    try:
+        with presenter.listening(take), presenter.operator.has_screen():
+            presenter.flip(Frame("Getting ready..."))
+            while not heard:
+                presenter.poll(wait_s=0.02)
+    except StopError:
+        return False
+    return True
+
+
+def _open_session(
+    presenter: Presenter, setup: SessionSetup, plan: TrialList, progress: Progress
+) -> None:
+    rig, bus, display = presenter.rig, presenter.bus, presenter.display
+    # The plan comes first: it tells the other processes that this source is the window.
+    about = {"digest": plan.digest, "trials": len(plan.trials), "key_sources": rig.key_sources}
+    text = f"{len(plan.trials)} trials are planned"
+    bus.send(system.Note(kind=system.PLAN_NOTE, text=text, data=about))
+    bus.send(
+        task.Session(
+            participant=setup.participant,
+            task=rig.task,
+            simulated=setup.simulated,
+            trials=len(plan.trials),
+            keys=setup.keys,
+            screen=rig.screen,
+            refresh_hz=display.refresh_hz,
+            display_lag_s=rig.window.display_lag_ms / 1000,
+        )
+    )
+    if progress.digest:
+        presenter.keyboard.release(list(setup.keys), bus.now())
+        bus.send(gaze.SetupRequest(action="cancel"))  # We may have died during a calibration.
+    for trial in progress.unfinished:
+        bus.send(task.Trial(trial=trial, event="abort", flags=["crash"]))
+    if not (display.synced or setup.simulated):
+        text = f"flips do not wait for the screen; a timer paces them at {display.refresh_hz:g} Hz"
+        presenter.note("vsync", text, "warning")

@@ -1,0 +1,206 @@
+"""One model, live: it works on the newest state of the trial, and never on a backlog."""
+
+import contextlib
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from caromlab.agents.agent import Agent
+from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.parameters import flatten
+from caromlab.agents.registry import find_agent, resolve_agent
+from caromlab.envs.errors import InputError
+from caromlab.envs.scene_files import decode_scene
+from caromlab.envs.task import get_task
+from caromlab.services.live.presentation import get_adapter
+from caromlab.services.records.model_identity import MODEL_NOTE
+from caromlab.services.rig.senders import Senders, is_part_of
+from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.runtime.worker import Worker, settle
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import SAMPLE, Gaze
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import BallSample, Prediction, Scene, Thought, Trial
+
+_GAZE_EVERY_S = 0.013
+"""An agent that reads gaze is asked at least this often, which is safely over 60 Hz."""
+_IDLE_S = 0.05
+
+
+def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
+    if worker.restarts:
+        settle(urgent=False)  # A trial may be running while it warms up again.
+    with open_agent(settings, rig.task) as agent:
+        warm_up(agent, rig)
+        settle(urgent=False)
+        bus = worker.connect([Note, Scene, Trial, BallSample, *[Gaze] * hasattr(agent, "look")])
+        if not is_address(settings.agent):
+            found = find_agent(settings.agent, rig.task, settings.set)
+            data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
+            bus.send(Note(kind=MODEL_NOTE, text=f"{settings.label} is {found.name}", data=data))
+        model = LiveModel(agent, rig, settings, bus)
+        worker.ready()
+        while worker.running():
+            model.step()
+
+
+@contextlib.contextmanager
+def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
+    agent = resolve_agent(settings.agent, task, settings.set)
+    try:
+        yield agent
+    finally:
+        if hasattr(agent, "close"):
+            agent.close()
+
+
+def warm_up(agent: Any, rig: Rig) -> None:
+    """Make a few live decisions, so that every kernel is compiled or loaded before a trial."""
+    adapter = get_adapter(rig.task)
+    scene, balls = adapter.sample()
+    agent.reset(rig.stimuli.seed)
+    for ball in balls:
+        if hasattr(agent, "look"):
+            agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
+        decision = agent.act(adapter.observe(scene, rig.protocol.condition, ball))
+        list(adapter.thoughts(decision.trace, Thought(model="", trial=0)))
+
+
+@dataclass
+class _Followed:
+    """The trial that a model is following, as far as it has heard."""
+
+    announced: Scene
+    scene: Any
+    unread: bool = True
+    """Whether the scene or the ball is newer than the last prediction."""
+    ball: BallSample | None = None
+    onset_t: float | None = None
+    gaze: list[Gaze] = field(default_factory=list)
+    gaze_t: float = -math.inf
+    trace: Any = None
+    shown_trace: Any = None
+    thoughts: Iterator[Thought] = field(default_factory=lambda: iter(()))
+
+
+class LiveModel:
+    """Follows the trials on a bus, and publishes an agent's predictions and thoughts."""
+
+    def __init__(self, agent: Any, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
+        self._agent, self._settings, self._bus, self._name = agent, settings, bus, settings.label
+        self._task, self._adapter = get_task(rig.task), get_adapter(rig.task)
+        self._seed = rig.stimuli.seed
+        self._reads_gaze = hasattr(agent, "look")
+        self._trial: _Followed | None = None
+        self._senders = Senders()
+        self._starters: set[str] = set()
+        self._allowed_t = self._gaze_due_t = self._thought_due_t = -math.inf
+
+    def step(self) -> None:
+        """Take in all that waits, then predict from the newest of it."""
+        wait_s = min(max(self._due_t() - self._bus.now(), 0.0), _IDLE_S)
+        for message in self._senders.follow(self._bus.poll(wait_s)):
+            self._take(message)
+        if not (trial := self._trial):
+            return
+        if (now := self._bus.now()) >= self._due_t():
+            self._predict(trial, now)
+        if now >= self._thought_due_t and (trial.ball or trial.onset_t is not None):
+            self._think_aloud(trial, now)
+
+    def _due_t(self) -> float:
+        if self._trial and self._trial.unread:
+            return self._allowed_t
+        if self._trial and self._reads_gaze and self._trial.onset_t is not None:
+            return max(self._allowed_t, self._gaze_due_t)
+        return math.inf
+
+    def _take(self, message: Message) -> None:
+        trial = self._trial
+        match message:
+            case Scene():
+                self._begin(message)
+            case Gaze() if trial and trial.onset_t is not None:
+                trial.gaze.append(message)
+            case BallSample() if trial and is_part_of(message, trial.announced, self._starters):
+                trial.ball, trial.unread = message, True
+            case Trial() if trial and is_part_of(message, trial.announced, self._starters):
+                trial.onset_t = message.t
+                self._trial = trial if message.event == "onset" else None
+
+    def _begin(self, announced: Scene) -> None:
+        self._trial, self._allowed_t = None, -math.inf
+        self._starters.add(announced.source)
+        try:
+            scene = decode_scene(announced.scene, announced.name, self._task)[1]
+            self._adapter.observe(scene, announced.condition, None)
+        except InputError as error:
+            text = f"trial {announced.trial}, scene {announced.name}: {error}"
+            self._bus.send(Note(kind="scene", text=text, level="alarm"))
+            logging.getLogger("caromlab").warning("caromlab: %s", text)
+        else:
+            self._trial = _Followed(announced, scene)
+            self._agent.reset(self._seed)
+
+    def _predict(self, trial: _Followed, now: float) -> None:
+        input_t = (trial.ball or trial.announced).t
+        asked_t, trial.unread = input_t if trial.unread else now, False
+        self._gaze_due_t = now + _GAZE_EVERY_S
+        observation = self._adapter.observe(trial.scene, trial.announced.condition, trial.ball)
+        if observation is None:
+            return
+        self._pace(now)
+        time_s = trial.ball.time_s if trial.ball else 0.0
+        if self._reads_gaze and trial.onset_t is not None:
+            self._look(trial, trial.onset_t, now)
+            input_t = max(input_t, trial.gaze_t)
+            time_s = time_s if trial.ball else now - trial.onset_t
+        decision = self._agent.act(observation)
+        trial.trace, actions, t = decision.trace, self._task.response.outcomes, self._bus.now()
+        self._bus.send(
+            Prediction(
+                t=t,
+                model=self._name,
+                trial=trial.announced.trial,
+                input_t=input_t,
+                time_s=time_s,
+                belief=dict(zip(actions, map(float, decision.belief), strict=True)),
+                action=actions[decision.action],
+                log_effort=float(decision.log_effort),
+                late=1000 * (t - asked_t) > self._settings.late_ms,
+                note=getattr(self._agent, "note", ""),
+            )
+        )
+
+    def _pace(self, now: float) -> None:
+        period_s = 1 / (self._settings.rate_hz or math.inf)
+        on_time = now - self._allowed_t < period_s
+        self._allowed_t = (self._allowed_t if on_time else now) + period_s
+
+    def _look(self, trial: _Followed, onset_t: float, now: float) -> None:
+        """Hand the agent the gaze since its last decision, even if there is none."""
+        samples = np.frombuffer(b"".join(batch.samples for batch in trial.gaze), SAMPLE)
+        trial.gaze.clear()
+        samples = samples[samples["time_s"] >= onset_t]
+        if len(samples) and (placement := trial.announced.placement):
+            trial.gaze_t = float(samples["time_s"][-1])
+            x, y = placement.to_scene(*mean_position(samples))
+            self._agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
+        else:
+            self._agent.look(*np.empty((3, 0)), now - onset_t)
+
+    def _think_aloud(self, trial: _Followed, now: float) -> None:
+        if trial.trace is not trial.shown_trace:
+            count = round(getattr(self._agent, "simulations", 0))
+            blank = Thought(model=self._name, trial=trial.announced.trial, simulations=count)
+            trial.shown_trace = trial.trace
+            trial.thoughts = self._adapter.thoughts(trial.trace, blank)
+        if thought := next(trial.thoughts, None):
+            self._thought_due_t = now + self._adapter.thought_s
+            self._bus.send(thought)

@@ -1,0 +1,115 @@
+"""What must stay the same when a session goes on, so that its earlier trials keep their meaning."""
+
+import bisect
+from collections.abc import Iterator, Mapping
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.services.live.experiment.progress import read_progress
+from caromlab.services.live.setup import SessionSetup, stored_setup
+from caromlab.services.records.session import read_session
+from caromlab.services.rig.settings import Rig
+from caromlab.streaming.messages.task import Session
+from caromlab.streaming.recording import Recording
+
+MAY_CHANGE = {
+    *("version", "hub", "monitor", "output", "window.display"),
+    *("lsl.outlets", "lsl.name", "lsl.network", "lsl.wait_for_recorder_s"),
+    # A tracker that has failed must not end a session. Each says in the recording what it is.
+    "tracker",
+    # The files may move: the plan's digest holds the scenes themselves.
+    *("stimuli.scenes", "stimuli.practice"),
+    # The stored keys are used, whatever their order in the rig.
+    *("keys.responses", "keys.counterbalance"),
+    # Models may come and go. Each keeps its settings, as `_check_models` sees to.
+    "models",
+}
+"""Every other setting of a rig, today's or a future one, is fixed once a session has begun."""
+
+_FILES = {"window.font", "agent"}
+"""Paths, of which only the last part is compared, so that a study's folder may move."""
+
+
+def resumed_setup(path: Path, rig: Rig, participant: str, simulated: bool) -> SessionSetup:
+    """The sitting that `run` goes on with."""
+    _check_exists(path)
+    setup, tables = stored_setup(path)
+    _check_same(path, "participant", setup.participant, participant)
+    _check_same(path, "--simulate", setup.simulated, simulated)
+    _check_tables(path, _stored_rig(path, tables), rig)
+    _check_same(path, "keys.responses", sorted(setup.keys), sorted(rig.keys.names))
+    _check_models(path, rig)
+    if (progress := read_progress(path)).counted == progress.planned:
+        raise InputError(f"{path}: all {progress.planned} trials are done, so nothing is left")
+    return setup
+
+
+def resumed_session(path: Path, rig: Rig, participant: str | None) -> Session | None:
+    """The `session` message that `serve` goes on with: the one that holds so far, if any."""
+    if not (sessions := stored_sessions(path)):
+        return None
+    with Recording(path) as recording:
+        earlier = read_session(recording)
+    _check_same(path, "participant", earlier.participant, participant or earlier.participant)
+    _check_same(path, "task", sessions[0].task, rig.task)
+    if sessions[0].screen:
+        _check_tables(path, sessions[0].screen, rig.screen, "screen.")
+    _check_models(path, rig)
+    return Session(participant=earlier.participant, task=rig.task, screen=earlier.screen)
+
+
+def stored_sessions(path: Path) -> list[Session]:
+    _check_exists(path)
+    with Recording(path) as recording:
+        return recording.read(Session)
+
+
+def _check_exists(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path}: there is no session to resume")
+
+
+def _check_models(path: Path, rig: Rig) -> None:
+    """A name stands for one model throughout a recording."""
+    with Recording(path) as recording:
+        runs, starts = recording.runs, [run.start_s for run in recording.runs]
+        # A resume that failed to start, as on a mistyped setting, binds no one.
+        begun = {0} | {max(bisect.bisect(starts, s.t) - 1, 0) for s in recording.read(Session)}
+    stored = [runs[n].settings["rig"] for n in sorted(begun) if "rig" in runs[n].settings]
+    earlier = {m.label: m for tables in stored for m in _stored_rig(path, tables).models}
+    for model in rig.models:
+        _check_tables(path, earlier.get(model.label, model), model, f"model {model.label}: ")
+
+
+def _stored_rig(path: Path, tables: Mapping[str, Any]) -> Rig:
+    """A setting that is newer than the recording gets its default."""
+    try:
+        return msgspec.convert(tables, Rig)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: its rig cannot be read: {error}") from None
+
+
+def _check_tables(path: Path, then: msgspec.Struct, now: msgspec.Struct, label: str = "") -> None:
+    before = dict(_fixed_settings(then))
+    for name, value in _fixed_settings(now):
+        _check_same(path, label + name, before[name], value)
+
+
+def _fixed_settings(table: msgspec.Struct, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in msgspec.structs.asdict(table).items():
+        if (name := prefix + key) in MAY_CHANGE:
+            continue
+        if isinstance(value, msgspec.Struct):
+            yield from _fixed_settings(value, f"{name}.")
+        elif name in _FILES:
+            yield name, PureWindowsPath(value).name  # It splits at both kinds of slash.
+        else:
+            yield name, msgspec.json.decode(msgspec.json.encode(value, enc_hook=str))
+
+
+def _check_same(path: Path, name: str, before: object, after: object) -> None:
+    if before != after:
+        raise InputError(f"{path}: was started with {name} = {before!r:.200}, not {after!r:.200}")

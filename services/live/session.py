@@ -1,0 +1,155 @@
+"""Start the processes of a live session from a rig, and see it through."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.services.live.experiment.progress import read_progress
+from caromlab.services.live.resume import resumed_session, resumed_setup
+from caromlab.services.live.setup import (
+    READY_NOTE,
+    SessionSetup,
+    Tally,
+    assign_keys,
+    check_id,
+    recording_path,
+)
+from caromlab.services.rig.senders import EXPERIMENT
+from caromlab.services.rig.settings import Rig
+from caromlab.services.runtime.monitor.launch import Monitor, open_browser
+from caromlab.services.runtime.supervisor import Supervisor
+from caromlab.services.runtime.tracking.start import start_tracking
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.task import Session
+from caromlab.streaming.recording_file import fold_side_files
+
+_MODEL_STALL_S = 60.0
+_EXPERIMENT_STALL_S = 35.0
+"""It must outlast a hub that hangs and is restarted, for it holds the trial that just ended."""
+
+
+class Live(NamedTuple):
+    """A session whose processes are all ready."""
+
+    supervisor: Supervisor
+    recording: Path
+    monitor_url: str | None
+
+
+def run_participant(
+    rig: Rig,
+    participant: str,
+    *,
+    resume: bool = False,
+    simulated: bool = False,
+    headless: bool = False,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Tally:
+    """Run one person's session, or go on with it, in the rig's output folder."""
+    path, participant = recording_path(rig, participant), check_id(participant)
+    if resume:
+        setup = resumed_setup(path, rig, participant, simulated)
+    elif path.exists():
+        raise InputError(f"{path}: already exists; give another id, or --resume to go on with it")
+    else:
+        setup = SessionSetup(participant, "", assign_keys(rig, simulated), simulated)
+    setup = msgspec.structs.replace(setup, recording=str(path), headless=headless)
+    return run_session(rig, setup, resume=resume, on_ready=on_ready)
+
+
+def run_session(
+    rig: Rig,
+    setup: SessionSetup,
+    *,
+    resume: bool = False,
+    browser: bool = False,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Tally:
+    """Run the experiment to its end. Ctrl-C stops it in good order."""
+    if setup.headless and not (setup.simulated or rig.key_sources):
+        raise InputError("with no window there are no keys; add --simulate")
+    with _session(rig, Path(setup.recording), setup, resume, browser, on_ready) as live:
+        planned = live.supervisor.wait_ready(EXPERIMENT)[EXPERIMENT]
+        live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))
+        with contextlib.suppress(KeyboardInterrupt):
+            if failure := live.supervisor.wait(EXPERIMENT):
+                raise StreamingError(f"{live.recording}: {failure}")
+    return Tally(read_progress(live.recording).counted, planned, setup.recording)
+
+
+@contextlib.contextmanager
+def serving(
+    rig: Rig,
+    participant: str | None,
+    recording: Path,
+    *,
+    resume: bool = False,
+    browser: bool = False,
+) -> Iterator[Live]:
+    """The hub, tracker, models and monitor, for an experiment that runs elsewhere.
+
+    With no `participant`, a new recording is anonymous, and a resumed one keeps its id.
+    """
+    participant = None if participant is None else check_id(participant)
+    earlier = resumed_session(recording, rig, participant) if resume else None
+    session = earlier or Session(
+        participant=participant or "anonymous", task=rig.task, screen=rig.screen
+    )
+    with _session(rig, recording, None, resume, browser) as live:
+        live.supervisor.bus.send(session)
+        yield live
+
+
+@contextlib.contextmanager
+def _session(
+    rig: Rig,
+    path: Path,
+    setup: SessionSetup | None,
+    resume: bool,
+    browser: bool,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Iterator[Live]:
+    if not resume and os.path.lexists(path):
+        raise InputError(f"{path}: already exists, and recordings are never overwritten")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    settings: dict[str, Any] = msgspec.to_builtins({"rig": rig, "sitting": setup})
+    failed_to_start = False
+    try:
+        with Supervisor(path, settings, resume=resume, **rig.hub.options) as supervisor:
+            failed_to_start = not resume
+            live = Live(supervisor, path, _start(supervisor, rig, path, setup, browser))
+            on_ready(live)
+            failed_to_start = False
+            yield live
+    finally:
+        # A session that never began must not use up the participant's id.
+        if failed_to_start and not read_progress(path).last_trial:
+            fold_side_files(path)
+            path.unlink()
+
+
+def _start(
+    supervisor: Supervisor, rig: Rig, path: Path, setup: SessionSetup | None, browser: bool
+) -> str | None:
+    """Processes stop in reverse order, so the experiment starts last."""
+    monitor = Monitor(supervisor, rig.monitor, setup is not None) if rig.monitor.enabled else None
+    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used)
+    for model in rig.models:
+        target = "caromlab.services.live.model:run_model"
+        supervisor.start(
+            f"model {model.label}", target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
+        )
+    if setup:
+        target = "caromlab.services.live.experiment.worker:run_experiment"
+        supervisor.start(EXPERIMENT, target, rig, setup, stall_s=_EXPERIMENT_STALL_S)
+    url = monitor.url() if monitor else None
+    if url and browser:
+        open_browser(url)
+    supervisor.wait_ready()
+    return url

@@ -1,0 +1,105 @@
+"""Who takes part in a session, with which keys, and where it is recorded."""
+
+import contextlib
+import re
+import unicodedata
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote, unquote
+
+import msgspec
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import get_task
+from caromlab.services.rig.settings import Rig
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.recording import Recording
+from caromlab.streaming.recording_file import side_files
+
+SUFFIX = ".sqlite"
+READY_NOTE = "ready"
+"""The kind of the note that says that every process has started."""
+
+_MAX_ID_LENGTH = 64
+_MAX_NAME_BYTES = 200
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+class SessionSetup(msgspec.Struct, frozen=True):
+    """What a session has beside its rig. The recording stores both."""
+
+    participant: str
+    recording: str
+    keys: dict[str, str]
+    """Each response key's action."""
+    simulated: bool = False
+    headless: bool = False
+
+
+class Tally(NamedTuple):
+    finished: int
+    planned: int
+    recording: str
+
+
+def check_id(participant: str) -> str:
+    """An id is any short line of text. It is kept as typed, so "007" is not "7"."""
+    if not 0 < len(participant) <= _MAX_ID_LENGTH or not participant.isprintable():
+        raise InputError(f"a participant id is 1 to {_MAX_ID_LENGTH} printable characters")
+    if participant != participant.strip():
+        raise InputError(f"the participant id {participant!r} starts or ends with a space")
+    return unicodedata.normalize("NFC", participant)
+
+
+def recording_path(rig: Rig, participant: str) -> Path:
+    """A file in the output folder. What some system forbids in a name is written as %XX.
+
+    Many file systems ignore case and Unicode form. So that a study can be copied to any of them,
+    a recording whose name differs only in those counts as this id's.
+    """
+    name = re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), check_id(participant))
+    if name[0] in ".-" or _WINDOWS_DEVICES.match(name):
+        name = f"%{ord(name[0]):02X}{name[1:]}"
+    if len(name.encode()) > _MAX_NAME_BYTES:
+        raise InputError(f"the participant id {participant!r} is too long for a file name")
+    path = Path(rig.output.folder, name + SUFFIX)
+    twins = (other for other in path.parent.glob("*") if _folded(other) == _folded(path))
+    return path if path.exists() else min(twins, default=path)
+
+
+def fresh_path(stem: str) -> Path:
+    """A recording's name in the current folder that nothing has yet: demo-1, demo-2 and so on."""
+    number = 1
+    while (path := Path(f"{stem}-{number}{SUFFIX}")).exists() or side_files(path):
+        number += 1
+    return path
+
+
+def assign_keys(rig: Rig, simulated: bool = False) -> dict[str, str]:
+    """With counterbalancing, the mapping that fewer people in the output folder have had."""
+    actions, names = get_task(rig.task).response.keys, rig.keys.names
+    plain, reverse = (dict(zip(order, actions, strict=True)) for order in (names, names[::-1]))
+    if not rig.keys.counterbalance:
+        return plain
+    used = []
+    for path in Path(rig.output.folder).glob(f"*{SUFFIX}"):
+        with contextlib.suppress(InputError, StreamingError):  # It is not a participant's, then.
+            other = stored_setup(path)[0]
+            used += [other.keys] * (other.simulated == simulated)
+    return reverse if used.count(reverse) < used.count(plain) else plain
+
+
+def stored_setup(path: Path) -> tuple[SessionSetup, dict[str, Any]]:
+    """The sitting that a recording was started with, and its rig's tables."""
+    with Recording(path) as recording:
+        settings = recording.info.settings
+    try:
+        return msgspec.convert(settings["sitting"], SessionSetup), settings["rig"]
+    except (KeyError, msgspec.ValidationError):
+        raise InputError(f"{path}: was not recorded by `caromlab run`") from None
+
+
+def _folded(path: Path) -> str:
+    # Windows compares in upper case, and macOS by folding.
+    name = unicodedata.normalize("NFKD", unquote(path.name))
+    return unicodedata.normalize("NFKD", name.upper().casefold())

@@ -1,0 +1,1 @@
+"""The processes that any stream needs, live or replayed: supervisor, tracking and monitor."""

@@ -1,0 +1,65 @@
+"""Who may look at a session, and who may steer it.
+
+A token is the first part of the page's path. So every request carries it, and no cookie is
+needed, which the browser would also hand to any other server on the same host.
+"""
+
+import hashlib
+import hmac
+import ipaddress
+import secrets
+import socket
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from caromlab.services.rig.settings import MonitorSettings
+
+
+@dataclass
+class Access:
+    """One run's token, and the rules around it."""
+
+    settings: MonitorSettings
+    controls: bool
+    """Whether there is an experiment to steer."""
+    token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+
+    @property
+    def viewer_token(self) -> str:
+        """For a second display: it shows all, steers nothing, and does not reveal the other."""
+        return (
+            "" if self.settings.is_local else hashlib.sha256(self.token.encode()).hexdigest()[:32]
+        )
+
+    def url(self, port: int) -> str:
+        """The link to hand to the operator."""
+        listen = self.settings.listen
+        host = socket.gethostname() if ipaddress.ip_address(listen).is_unspecified else listen
+        token = self.token if self.controls else self.viewer_token
+        return f"http://{host}:{port}{page_path(token)}"
+
+    def may_control(self, token: str) -> bool:
+        return self.controls and _same(token, self.token)
+
+    def may_view(self, token: str) -> bool:
+        return self.settings.is_local or self.may_control(token) or _same(token, self.viewer_token)
+
+    def is_own_host(self, host: str) -> bool:
+        """Another name for this address is some web site's, which has pointed it at us."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name.replace(".", "").isdecimal():
+                return ipaddress.ip_address(name).is_loopback or not self.settings.is_local
+        except ValueError:
+            return False
+        machine = socket.gethostname().lower()
+        own = () if self.settings.is_local else (machine, f"{machine}.local")
+        return name in ("localhost", *own)
+
+
+def page_path(token: str) -> str:
+    return f"/{token}/" if token else "/"
+
+
+def _same(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(), token.encode())

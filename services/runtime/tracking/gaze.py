@@ -1,0 +1,184 @@
+"""The gaze process: it polls one source, and answers the task window's requests."""
+
+import contextlib
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from caromlab.services.rig.senders import Senders
+from caromlab.services.runtime.tracking.sources import Setting, open_source
+from caromlab.services.runtime.tracking.start import OUTLETS
+from caromlab.services.runtime.worker import Worker
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.client import HubError
+from caromlab.streaming.gaze.detector import Detector
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.source import Source
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.lsl.settings import LslSettings
+from caromlab.streaming.messages.base import Message
+from caromlab.streaming.messages.gaze import (
+    Gaze,
+    InterestAreas,
+    Look,
+    SetupKey,
+    SetupRequest,
+    SetupResult,
+)
+from caromlab.streaming.messages.system import Health, Note
+from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
+
+POLL_S = 0.001
+
+_TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health, Note)
+_FOR_DATA_VIEWER = (Session, Scene, InterestAreas, Trial, BallSample)
+_FLUSH_S = 5.0
+
+
+def run_gaze(
+    worker: Worker, tracker: TrackerSettings, lsl: LslSettings, screen: Screen, recording: str
+) -> None:
+    bus = worker.connect(_TOPICS + (_FOR_DATA_VIEWER if tracker.is_eyelink else ()))
+    setting = Setting(tracker, lsl, screen, Path(recording))
+    snapshot = bus.poll()
+    while lsl.wait_for_recorder_s and not worker.restarts and worker.running():
+        if any(map(_shows_outlets_listening, snapshot)):
+            break
+        snapshot += bus.poll(0.1)
+    source = open_source(setting, bus.now)
+    process = GazeProcess(source, bus, screen, worker.running)
+    try:
+        process.catch_up(snapshot, worker.restarts > 0)
+        process.step()
+        worker.ready()
+        due_s = time.perf_counter()
+        while worker.running() and not source.finished:
+            # On a fixed grid, so that at 1000 Hz no sample waits for the one after it.
+            due_s = max(due_s + POLL_S, now_s := time.perf_counter())
+            time.sleep(due_s - now_s)
+            process.step()
+    finally:
+        process.close()
+    if tracker.is_eyelink:
+        _fetch_files(worker, bus, setting)
+
+
+def _shows_outlets_listening(message: Message) -> bool:
+    """So that the recorder gets the first sample too. A first report comes before subscribing."""
+    return isinstance(message, Health) and message.sender == OUTLETS and message.seq > 1
+
+
+def _window_has_moved_on(message: Message) -> bool:
+    """A window that died in a setup sent no cancel, and the tracker records nothing until one."""
+    return isinstance(message, Session) or (isinstance(message, Trial) and message.event == "onset")
+
+
+def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
+    """Those of earlier links and earlier runs too, which the recording lists."""
+    from caromlab.services.runtime.tracking.backdrops import write_backdrops
+    from caromlab.streaming.eyelink.transfer import fetch_session
+
+    patience_s, bus.timeout_s = bus.timeout_s, min(bus.timeout_s, _FLUSH_S)
+    with contextlib.suppress(HubError):  # Without a hub, these files matter all the more.
+        bus.flush()
+    bus.timeout_s = patience_s
+
+    def meanwhile() -> None:
+        worker.running()
+        bus.poll()
+
+    fault = setting.tracker.faults.transfer
+    for name, path, problem in fetch_session(setting.recording, "", fault, meanwhile):
+        note = Note(kind="tracker_file", text=f"{name} is saved as {path.name}")
+        if problem:
+            retry = f'caromlab gaze fetch "{setting.recording}"'
+            note.text, note.level = (
+                f"{name} is still on the tracker ({problem}); run: {retry}",
+                "alarm",
+            )
+            print(f"caromlab: {note.text}", file=sys.stderr)
+        bus.send(note)
+    write_backdrops(setting.recording, meanwhile)
+
+
+class GazeProcess:
+    """Joins a source to the bus. During a request it is also the source's `Window`."""
+
+    def __init__(
+        self, source: Source, bus: Bus, screen: Screen, running: Callable[[], bool]
+    ) -> None:
+        self._source, self._bus, self._running = source, bus, running
+        self._detector = None if source.reports_events else Detector(screen.px_per_deg)
+        self._senders = Senders()
+        self._announced: Message | None = None
+        self._requests: list[SetupRequest] = []
+        self._keys: list[str] | None = []
+
+    def catch_up(self, snapshot: list[Message], restarted: bool) -> None:
+        """Take in the snapshot. The window may be waiting for this process's last life."""
+        snapshot = self._senders.follow(snapshot)
+        answered_t = max((m.t for m in snapshot if isinstance(m, SetupResult)), default=-1e9)
+        for message in snapshot:
+            if not isinstance(message, SetupRequest):
+                self._hear(message)
+            elif message.t > answered_t and restarted and message.action != "cancel":
+                self.show(self._source.tracker)
+                text = "the gaze process restarted"
+                self.show(SetupResult(action=message.action, ok=False, text=text))
+            elif message.t > answered_t:
+                self._hear(message)
+
+    def step(self) -> None:
+        self._publish(self._source.poll())
+        self._listen()
+        while self._requests:
+            result = self._source.set_up(self._requests.pop(0), self)
+            self._publish(self._source.poll())
+            self._listen()
+            if not self._requests:  # Otherwise the window is waiting for a newer result.
+                self._bus.send(result)
+
+    def close(self) -> None:
+        try:
+            self._listen()
+        finally:  # Even without a hub, the tracker's own file is closed.
+            self._publish(self._source.close())
+        self._publish([*self._detector.finish()] if self._detector else [])
+
+    def show(self, message: Message) -> None:
+        self._bus.send(message)
+
+    def keys(self) -> list[str] | None:
+        self._listen(POLL_S)
+        if self._keys is None or self._requests or not self._running():
+            return None
+        keys, self._keys = self._keys, []
+        return keys
+
+    def _listen(self, timeout_s: float = 0.0) -> None:
+        for message in self._senders.follow(self._bus.poll(timeout_s)):
+            self._hear(message)
+
+    def _hear(self, message: Message) -> None:
+        if isinstance(message, SetupRequest) and message.action == "cancel":
+            self._keys = None
+        elif isinstance(message, SetupRequest):
+            self._requests.append(message)
+            self._keys = []
+        elif isinstance(message, SetupKey) and self._keys is not None:
+            self._keys.append(message.key)
+        else:
+            self._source.hear(message)
+            if _window_has_moved_on(message):
+                self._keys = None
+
+    def _publish(self, messages: list[Message]) -> None:
+        if self._source.tracker is not self._announced:
+            self._announced = self._source.tracker
+            self._bus.send(self._announced)
+        for message in messages:
+            self._bus.send(message)
+            if self._detector and isinstance(message, Gaze):
+                for event in self._detector.feed(message.array().tolist()):
+                    self._bus.send(event)

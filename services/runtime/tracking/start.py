@@ -1,0 +1,43 @@
+"""Start the gaze and LSL processes that a rig asks for."""
+
+import os
+from collections.abc import Sequence
+
+from caromlab.services.rig.senders import LSL_KEYS
+from caromlab.services.runtime.supervisor import Supervisor
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.lsl.settings import LslSettings
+
+GAZE, OUTLETS, KEYS = "gaze", "lsl-out", LSL_KEYS
+"""The names of the processes."""
+KEY_LINK_NOTE = "key_link"
+"""The kind of the note about the stream of keys: an alarm while it is gone."""
+
+_HERE = "caromlab.services.runtime.tracking"
+# An EyeLink can take seconds to answer, and its file minutes to arrive. The transfer has a
+# watchdog of its own.
+_EYELINK_STALL_S, _EYELINK_STOP_S = 30, 1800
+
+
+def start_tracking(
+    supervisor: Supervisor,
+    tracker: TrackerSettings,
+    lsl: LslSettings,
+    screen: Screen,
+    recording: str | os.PathLike[str],
+    keys: Sequence[str] = (),
+) -> None:
+    """Start the workers, without waiting for them. `keys` are those to take from an LSL stream."""
+    if lsl.outlets:  # First, so that it stops last and passes on the last samples.
+        supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
+    if lsl.keys_stream:
+        supervisor.start(KEYS, f"{_HERE}.lsl:run_key_inlet", lsl, keys)
+    if tracker.kind != "none":
+        supervisor.start(
+            GAZE,
+            f"{_HERE}.gaze:run_gaze",
+            *(tracker, lsl, screen, os.fspath(recording)),
+            stall_s=_EYELINK_STALL_S if tracker.is_eyelink else 10,
+            stop_s=_EYELINK_STOP_S if tracker.is_eyelink else 5,
+        )

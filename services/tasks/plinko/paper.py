@@ -1,0 +1,177 @@
+"""The analyses of the Plinko paper, in its order."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.agents.data.analysis import measure_label
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.folds import scene_groups
+from caromlab.agents.predict import Predictions, predict
+from caromlab.agents.scoring.ceilings import noise_ceilings
+from caromlab.agents.scoring.scores import estimate
+from caromlab.agents.stats.bootstrap import Estimate, Statistic, mean_estimate, r_estimate
+from caromlab.agents.stats.moments import Moments
+from caromlab.envs.arrays import Floats
+from caromlab.services.reports.reproduce.report import Finding, Published, Report, measured
+from caromlab.services.tasks.plinko import figures as figures
+from caromlab.services.tasks.plinko import pictures as pictures
+from caromlab.services.tasks.plinko.figures import FAST_LOG_EFFORT
+from caromlab.services.tasks.plinko.gaze_analysis import analyse_eye_data
+
+TITLE = "Mental simulation in Plinko"
+CITATION = "Beller, Xu, Linderman and Gerstenberg (2022)"
+
+
+class _Comparison(NamedTuple):
+    """Both samplers on one data set."""
+
+    models: Mapping[str, Predictions]
+    scores: Mapping[str, Mapping[str, Estimate]]
+    ceilings: Mapping[str, float]
+
+    def findings(self, *measures: str) -> Iterator[Finding]:
+        for name in measures:
+            yield from measured([name], self.scores, self.ceilings)
+            difference = self.scores["sequential"][name] - self.scores["uniform"][name]
+            yield Finding(name, measure_label(name), "difference", difference)
+
+
+def analyse(report: Report, data: Dataset, seed: int) -> None:
+    models = {
+        name: predict(name, data.task, data.scenes, seed, traces=True)
+        for name in ("sequential", "uniform")
+    }
+    traces = {name: model.traces or [] for name, model in models.items()}
+    scores = {name: estimate(data, m.belief, m.log_effort) for name, m in models.items()}
+    examples = pictures.choose_examples(data)
+    report.section(
+        "The task and the models",
+        "People say which hole the ball fell from. The uniform sampler imagines 40 noisy drops "
+        "from each hole. The sequential sampler imagines one at a time until it is sure enough, "
+        "and is run 30 times on each world. Both have the authors' parameters: nothing is fitted "
+        "here. The authors' parameter search is “caromlab fit sequential DATA”.",
+    )
+    report.plot(
+        "stimuli",
+        pictures.stimuli(data, examples, traces["uniform"]),
+        "Like Figure 1, A to C. Above: three worlds, with the share of people who chose each hole. "
+        "Below: the uniform sampler's drops, their landing densities and its belief.",
+    )
+    report.plot(
+        "sequential_run",
+        pictures.sequential_run(data, traces["sequential"]),
+        "Like Figure 2. One run of the sequential sampler: the landing densities and the belief, "
+        "at first and after each imagined drop.",
+    )
+    comparison = _Comparison(models, scores, noise_ceilings(data))
+    _judgments(report, data, comparison)
+    _response_times(report, data, comparison)
+    analyse_eye_data(report, data, traces, examples)
+
+
+def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
+    beliefs = {name: model.belief for name, model in comparison.models.items()}
+    groups = scene_groups(data)
+    correct = {"people": data.shares[data.scene_of_row, data.answers]}
+    correct |= {name: model.action == data.answers for name, model in comparison.models.items()}
+    between = r_estimate(beliefs["sequential"], beliefs["uniform"], groups)
+    report.section("Judgments", "Each hole of each world is one point.")
+    extreme = f"predictions at 0 or 1, of {data.shares.size}"
+    report.find(
+        [
+            *(
+                Finding("accuracy", "accuracy", name, mean_estimate(each, groups))
+                for name, each in correct.items()
+            ),
+            *measured(["p_correct"], comparison.scores, {}),
+            *comparison.findings("judgment_r", "judgment_rmse"),
+            *(
+                Finding("extreme_judgments", extreme, n, extreme_count(b))
+                for n, b in beliefs.items()
+            ),
+            Finding("between_models_r", "r between models", "both", between),
+        ],
+        "Accuracy is the share of answers that were right; the other measures are of beliefs. "
+        "The paper gives r and RMSE only inside a figure, so those shown were computed by the "
+        "authors' method from their published model outputs. A difference is sequential minus "
+        "uniform, with a paired interval.",
+    )
+    caption = "Like Figure 3A. Each point is a hole of a world; a perfect model lies on the line."
+    report.plot("judgments", figures.judgments(data, beliefs), caption)
+
+
+def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> None:
+    report.section(
+        "Response times",
+        "People's mean log response time (ms) on each world is regressed on the mean log number "
+        "of collisions that a model imagined.",
+    )
+    if data.rt_ms is None:
+        report.cannot("These data have no response times.")
+        return
+    efforts = {name: model.log_effort for name, model in comparison.models.items()}
+    findings, groups = list(comparison.findings("rt_r", "rt_rmse")), scene_groups(data)
+    for term, formula in (("intercept", Moments.intercept), ("slope", Moments.slope)):
+        for name, effort in efforts.items():
+            fitted = Statistic(formula, effort, data.mean_log_rt, data.scene_of_row)
+            findings.append(
+                Finding(f"rt_{term}", f"{term} of the line", name, fitted.estimate(groups))
+            )
+    slow = int(np.count_nonzero(efforts["sequential"] > FAST_LOG_EFFORT))
+    r_slow = rt_r_when_slow(data, efforts["sequential"])
+    report.find(
+        [
+            *findings,
+            Finding("rt_r_slow", "r without the fast cluster", "sequential", r_slow),
+            Finding("slow_worlds", f"worlds outside it, of {len(data.scenes)}", "sequential", slow),
+        ],
+        f"The fast cluster is the worlds with mean log collisions of {FAST_LOG_EFFORT} or less.",
+    )
+    caption = "Like Figure 3B. Each point is a world; open points are the fast cluster."
+    report.plot("response_times", figures.response_times(data, efforts), caption)
+
+
+def extreme_count(belief: Floats) -> int:
+    """How many predictions are 0 or 1, to the five decimals of the authors' outputs."""
+    return int(np.isin(belief.round(5), (0, 1)).sum())
+
+
+def rt_r_when_slow(data: Dataset, log_effort: Floats) -> Estimate:
+    """The response-time r without the fast cluster."""
+    slow = np.where(log_effort > FAST_LOG_EFFORT, log_effort, np.nan)
+    return r_estimate(slow, data.mean_log_rt, scene_groups(data))
+
+
+_PLINKO_PAPER = {
+    ("extreme_judgments", "sequential"): "358 of 450",
+    ("extreme_judgments", "uniform"): "187 of 450",
+    ("between_models_r", "both"): "0.90",
+    ("rt_r_slow", "sequential"): "0.37",
+    ("emd", "sequential"): "49.23 [46.93, 51.54]",
+    ("emd", "uniform"): "65.05 [62.60, 67.65]",
+    ("emd", "visual features"): "71.49 [69.08, 73.94]",
+}
+# Computed by the authors' method from the model outputs in cicl-stanford/tracking_inference.
+_PLINKO_OUTPUTS = {
+    ("judgment_r", "sequential"): "0.918",
+    ("judgment_r", "uniform"): "0.909",
+    ("judgment_rmse", "sequential"): "0.184",
+    ("judgment_rmse", "uniform"): "0.154",
+    ("rt_r", "sequential"): "0.754",
+    ("rt_r", "uniform"): "0.226",
+    ("rt_rmse", "sequential"): "0.229",
+    ("rt_rmse", "uniform"): "0.340",
+    ("rt_intercept", "sequential"): "7.433",
+    ("rt_intercept", "uniform"): "5.163",
+    ("rt_slope", "sequential"): "0.391",
+    ("rt_slope", "uniform"): "0.487",
+    ("slow_worlds", "sequential"): "119 of 150",
+}
+
+
+def published(name: str) -> Published:
+    """What the authors reported, under headings that say whether it is from the data `name`."""
+    other = "" if name == "plinko2022" else " (another data set)"
+    return {f"2022 paper{other}": _PLINKO_PAPER, f"Authors' outputs{other}": _PLINKO_OUTPUTS}

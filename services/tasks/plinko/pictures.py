@@ -1,0 +1,104 @@
+"""Pictures of worlds with what the models imagine in them, like the paper's Figures 1 and 2."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.plinko.trace import DropTrace
+from caromlab.envs.arrays import Floats
+from caromlab.envs.plinko.drops import Drop
+from caromlab.envs.plinko.world import FLOOR, HOLE_X, TOP, World
+from caromlab.envs.shapes import draw
+from caromlab.services.pages.style import HOLES, new_figure
+from caromlab.services.reports.pictures import show_picture
+from caromlab.services.reports.reproduce.report import Plot, long_columns
+
+_DENSITY_HEIGHT = 150
+_STEPS_SHOWN = 3
+
+
+def choose_examples(data: Dataset) -> list[int]:
+    """An easy, a middling and a hard world: by response time or, lacking that, by agreement."""
+    hardness = -data.shares.max(axis=1) if data.rt_ms is None else data.mean_log_rt
+    ranked = np.argsort(hardness, kind="stable")
+    return list(dict.fromkeys(ranked[[0, len(ranked) // 2, -1]].tolist()))
+
+
+def show_world(ax: Axes, world: World, title: str) -> None:
+    show_picture(ax, draw("plinko", world))
+    ax.set_title(title, loc="center", fontsize=8, pad=2)
+
+
+def stimuli(data: Dataset, examples: Sequence[int], traces: Sequence[DropTrace]) -> Plot:
+    figure = new_figure(2.4 * len(examples), 5.2)
+    rows: list[dict[str, Any]] = []
+    for (above, below), index in zip(
+        figure.subplots(2, len(examples), squeeze=False).T, examples, strict=True
+    ):
+        world, trace, rt_s = (
+            data.scenes[index],
+            traces[index],
+            np.exp(data.mean_log_rt[index]) / 1000,
+        )
+        timing = f", answered in {rt_s:.1f} s" if np.isfinite(rt_s) else ""
+        show_world(above, world, f"{world.name:.24}: hole {world.hole}{timing}")
+        _shares(above, data.shares[index])
+        show_world(below, world, "Uniform sampler")
+        _paths(below, trace.simulations, width=0.4, opacity=0.3)
+        _densities(below, trace.grid_x, trace.densities[-1], trace.densities[-1].max())
+        _shares(below, trace.beliefs[-1])
+        people = {f"people_{hole}": share for hole, share in enumerate(data.shares[index], 1)}
+        rows.append({"scene": world.name} | _state(trace, -1) | people)
+    return Plot(figure, long_columns(rows))
+
+
+def sequential_run(data: Dataset, traces: Sequence[DropTrace]) -> Plot:
+    """The run of at most three drops that tries the most holes, as one that changes its mind."""
+
+    def interest(index: int) -> tuple[bool, int, bool]:
+        order = traces[index].order.tolist()
+        right = bool(order) and order[-1] == data.answers[index] != order[0]
+        return len(order) <= _STEPS_SHOWN, len(set(order)), bool(right)
+
+    index = max(range(len(traces)), key=interest)
+    world, trace = data.scenes[index], traces[index]
+    steps = range(min(len(trace.simulations), _STEPS_SHOWN) + 1)
+    figure = new_figure(1.8 * len(steps), 2.1)
+    for step, ax in enumerate(figure.subplots(1, len(steps), squeeze=False).flat):
+        drop = trace.simulations[step - 1 : step] if step else []
+        show_world(ax, world, f"Drop {step}, from hole {drop[0].hole}" if drop else "At first")
+        _paths(ax, drop, width=1.2, opacity=1)
+        _densities(ax, trace.grid_x, trace.densities[step], trace.densities[: len(steps)].max())
+        _shares(ax, trace.beliefs[step])
+    rows = ({"scene": world.name, "drops": step} | _state(trace, step) for step in steps)
+    return Plot(figure, long_columns(rows))
+
+
+def _state(trace: DropTrace, step: int) -> dict[str, Any]:
+    densities = {f"density_{hole}": row for hole, row in enumerate(trace.densities[step], 1)}
+    beliefs = {f"belief_{hole}": p for hole, p in enumerate(trace.beliefs[step], 1)}
+    return {"x": trace.grid_x, **densities, **beliefs}
+
+
+def _shares(ax: Axes, shares: Floats) -> None:
+    for x, share, colour in zip(HOLE_X, shares, HOLES, strict=True):
+        label = {"facecolor": colour, "alpha": 0.3, "linewidth": 0, "boxstyle": "round,pad=0.15"}
+        ax.text(x, TOP + 30, f"{share:.2f}", ha="center", va="center", fontsize=6.5, bbox=label)
+
+
+def _paths(ax: Axes, drops: Iterable[Drop], width: float, opacity: float) -> None:
+    paths = [(drop.path[drop.path[:, 1] < TOP], HOLES[drop.hole - 1]) for drop in drops]
+    lines = LineCollection([path for path, _ in paths], colors=[colour for _, colour in paths])
+    lines.set(linewidth=width, alpha=opacity)
+    ax.add_collection(lines, autolim=False)
+
+
+def _densities(ax: Axes, x: Floats, densities: Floats, peak: float) -> None:
+    for density, colour in zip(densities, HOLES, strict=True):
+        height = FLOOR + _DENSITY_HEIGHT * density / peak
+        ax.fill_between(x, FLOOR, height, color=colour, alpha=0.2, linewidth=0)
+        ax.plot(x, height, color=colour, linewidth=1.1)
