@@ -2,19 +2,24 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
 
-from caromlab.services.cli.main import main
 from tests.lsl_support import write_lsl_config
 
 # liblsl reads this once, and multicasts without it: it is set before any test can run.
 os.environ["LSLAPICFG"] = write_lsl_config()
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
+
+# The toy tasks are installed before caromlab looks for plug-ins, here and in every child process.
+_PLUGINS = [str(Path(__file__).with_name("plugins")), str(Path(__file__).parents[1])]
+sys.path += _PLUGINS
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), *_PLUGINS]))
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -53,6 +58,7 @@ class Result(NamedTuple):
 @pytest.fixture
 def cli(capfd):
     """Run `caromlab` in this process."""
+    from caromlab.services.cli.main import main
 
     def run(*arguments):
         code = main([str(argument) for argument in arguments])

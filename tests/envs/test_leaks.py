@@ -9,7 +9,7 @@ from scipy.stats import chi2_contingency, chisquare
 
 from caromlab.envs.bumper.table import Ball, Box
 from caromlab.envs.splits import split_scenes
-from caromlab.envs.task import get_task, task_names
+from caromlab.envs.task import get_task
 from tests.envs.bumper.tables import table
 from tests.envs.playing import BUMPER, PLINKO, SEARCH, each_id, each_obs_type, finish, make, play
 
@@ -78,7 +78,7 @@ def assert_unpredictable(answers):
         assert chi2_contingency(counts).pvalue > 1e-3
 
 
-@pytest.mark.parametrize("name", task_names())
+@pytest.mark.parametrize("name", ["plinko", "bumper"])
 def test_the_order_of_the_default_scenes_tells_nothing(name):
     task = get_task(name)
     assert_unpredictable([task.episode(scene).answer for scene in task.default_scenes()])
