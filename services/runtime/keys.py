@@ -1,8 +1,11 @@
-"""The rule that turns key edges into responses, for the experiment and for exports alike."""
+"""Turn key and click messages into input events, for the experiment and for exports alike."""
 
+import contextlib
 from collections.abc import Collection, Iterable
 
-from caromlab.streaming.messages.task import KeyEdge
+from caromlab.envs.errors import InputError
+from caromlab.envs.responses.base import InputEvent, ResponseType
+from caromlab.streaming.messages.task import Click, KeyEdge
 
 NO_RESPONSE = "none"
 
@@ -30,6 +33,28 @@ class DownKeys:
             self._presses = {key: press for key, press in self._presses.items() if key[1] != name}
         else:
             self._presses.pop((edge.source, name), None)
+
+
+def input_events(
+    messages: Iterable[KeyEdge | Click], onset_t: float, response: ResponseType
+) -> list[InputEvent]:
+    """The events that `response.derive` takes: in order of time, and timed from the onset.
+
+    Input that means nothing to this response type is left out. A key that several sources hold
+    is released when the last of them lets go.
+    """
+    down, events = DownKeys(), []
+    for message in sorted(messages, key=lambda message: message.t):
+        time_s = message.t - onset_t
+        if isinstance(message, KeyEdge):
+            down.take(message)
+            still_held = not message.down and message.action in down.actions
+            if message.action in response.keys and not still_held:
+                events.append(InputEvent(time_s, message.action, message.down))
+        elif not response.keys:
+            with contextlib.suppress(InputError):
+                events.append(InputEvent(time_s, response.encode(response.decode(message.value))))
+    return events
 
 
 def response_of(held: Collection[str]) -> str:
