@@ -26,7 +26,7 @@ _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
 
 def resolve_data(
-    data: Source | Sequence[Source],
+    data: Dataset | Source | Sequence[Source],
     scenes: Paths = (),
     gaze: Source | None = None,
     exclude: Sequence[str] = (),
@@ -37,18 +37,22 @@ def resolve_data(
     `gaze` is a CSV of gaze samples to go with the responses. No one is left out but `exclude`.
     `conditions` names those to analyse together, in place of the task's default.
     """
-    return ready_for_models(read_data(data, scenes, gaze, exclude, conditions), conditions)
+    return ready_for_models(load_data(data, scenes, gaze, exclude, conditions), conditions)
 
 
-def read_data(
-    data: Source | Sequence[Source],
-    scenes: Paths,
-    gaze: Source | None,
-    exclude: Sequence[str],
-    conditions: Sequence[str],
+def load_data(
+    data: Dataset | Source | Sequence[Source],
+    scenes: Paths = (),
+    gaze: Source | None = None,
+    exclude: Sequence[str] = (),
+    conditions: Sequence[str] = (),
 ) -> Dataset:
     """As `resolve_data`, but to describe people only, so that any condition will do."""
-    dataset = _load([data] if isinstance(data, str | os.PathLike) else data, scenes, conditions)
+    dataset = (
+        data
+        if isinstance(data, Dataset)
+        else _load([data] if isinstance(data, str | os.PathLike) else data, scenes, conditions)
+    )
     if gaze is not None:
         dataset = add_gaze(dataset, gaze)
     if not exclude:

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import Task
+from caromlab.envs.task import Episode, Task
 
 Actions = NDArray[np.int8]
 UNSEEN = -1
@@ -75,6 +75,11 @@ class Dataset:
     def starts(self) -> Ints:
         """Scene `i` has the rows from `starts[i]` up to `starts[i + 1]`."""
         return np.searchsorted(self.scene_of_row, np.arange(len(self.scenes) + 1))
+
+    def episodes(self) -> list[Episode]:
+        """What agents see of each scene, in the condition in which the people saw it."""
+        condition = self.task.known_condition(self.conditions[0])
+        return [self.task.episode(scene, condition) for scene in self.scenes]
 
     def rows_of(self, scenes: ArrayLike) -> Ints:
         """The rows of these scenes, given as indices or as a mask."""

@@ -85,9 +85,9 @@ def check(
     sources
         A study's name, a CSV of responses, or recordings or their folder.
     """
-    from caromlab.services.datasets import read_data, remarks, summary
+    from caromlab.services.datasets import load_data, remarks, summary
 
-    dataset = read_data(sources, scenes, gaze, exclude, conditions)
+    dataset = load_data(sources, scenes, gaze, exclude, conditions)
     if json:
         print_json(summary(dataset) | {"remarks": remarks(dataset)})
     else:
