@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from caromlab.envs.errors import InputError
-from caromlab.services.records.accepted import Accepted
+from caromlab.services.rig.accepted import Accepted
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.services.runtime.monitor.launch import Monitor
 from caromlab.services.runtime.monitor.page_state import REPLAY_NOTE

@@ -7,10 +7,10 @@ from typing import Any
 
 from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.task import Task
-from caromlab.services.records.accepted import Accepted
 from caromlab.services.records.assembly import assemble_trials
 from caromlab.services.records.keys import KeyHistory
 from caromlab.services.records.trials import TrialRecord
+from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.system import Health

@@ -12,10 +12,10 @@ from msgspec.structs import astuple
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.keys import HeldKeys
-from caromlab.services.records.accepted import Accepted
 from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
+from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples

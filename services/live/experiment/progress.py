@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from caromlab.services.records.accepted import Accepted
+from caromlab.services.rig.accepted import Accepted
 from caromlab.services.rig.senders import EXPERIMENT
 from caromlab.streaming.messages.system import PLAN_NOTE, Note
 from caromlab.streaming.messages.task import Scene, Trial

@@ -10,7 +10,7 @@ from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.raster import Viewport
 from caromlab.envs.scene_files import decode_scene
-from caromlab.services.records.accepted import Accepted
+from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.eyelink.viewer import backdrop_name
 from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.task import Scene
