@@ -1,46 +1,135 @@
-"""What an agent is, and the one loop that runs it."""
+"""What an agent is, the optional hooks that it may have, and the one loop that runs it.
+
+Each hook is a Protocol. An agent has the hook if it has the attribute, and need inherit nothing.
+The hooks for fitting are in `caromlab.agents.fitting.plan`.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.responses.base import Action
 
 
 class Decision(NamedTuple):
-    """An agent's answer to one observation."""
+    """An agent's answer to one observation.
 
-    action: int
+    Parameters
+    ----------
+    action
+        A member of the task's action space. If your agent gives None, it is drawn from the belief.
+    belief
+        The probability of each of the response's outcomes, which is what is compared with people.
+        If your agent gives None, it is certain of its action.
+    log_effort
+        The mean log of the thinking spent, from which response times are predicted.
+    trace
+        The thinking behind `action`, in the task's own trace type.
+
+    Examples
+    --------
+    >>> cl.Decision(2, np.array([0.1, 0.2, 0.7]), log_effort=1.5).action
+    2
+    """
+
+    action: Action
     belief: Floats
-    """The probability that the agent takes each action, by index: what is compared with people."""
     log_effort: float = math.nan
-    """The mean log of the thinking spent, from which response times are predicted."""
     trace: Any = None
-    """The thinking behind `action`, in the task's own trace type."""
 
 
 class Agent(Protocol):
-    """The same object plays an environment, is scored on a data set and runs live.
+    """What `make_agent` gives. It plays an environment, is scored on a data set and runs live.
 
-    An agent class takes one argument, `params`: a frozen msgspec Struct whose fields all have
-    defaults. Its class attribute `Params` is that type.
+    Your own agent may be simpler: a function of the observation, or a class or object with `act`.
+    It answers with an action, a belief or a `Decision`, and its keyword arguments are its
+    parameters. A class may instead have the attribute `Params`, a frozen msgspec Struct whose
+    fields all have defaults, and take one of those as its only argument.
+
+    The optional hooks are the other Protocols of `caromlab.agents.agent`.
+
+    Examples
+    --------
+    >>> agent = cl.make_agent(lambda observation: [0.0, 1.0, 0.0], "plinko")
+    >>> agent.reset(seed=0)
+    >>> agent.act(np.zeros(21, np.float32)).action
+    1
     """
 
     def reset(self, seed: int) -> None:
         """Start an episode. Equal seeds and observations give equal decisions."""
 
-    def act(self, observation: Observation) -> Decision: ...
+    def act(self, observation: Observation) -> Decision:
+        """Answer the next observation of the episode."""
+
+
+@runtime_checkable
+class ReadsGaze(Protocol):
+    """An agent that is given the participant's gaze in a live session."""
+
+    def look(self, time_s: Floats, x: Floats, y: Floats, now_s: float | None = None) -> None:
+        """Take new samples: seconds from the onset, and scene units, with NaN for missing."""
+
+
+@runtime_checkable
+class HasNote(Protocol):
+    """An agent that comments on its last decision, for the monitor and the recording."""
+
+    note: str
+
+
+@runtime_checkable
+class CountsSimulations(Protocol):
+    """An agent that says how many simulations its last decision took."""
+
+    simulations: float
+
+
+@runtime_checkable
+class Closable(Protocol):
+    """An agent that holds something to release, such as a socket."""
+
+    def close(self) -> None:
+        """Called once, after the last decision."""
+
+
+@runtime_checkable
+class PlaysOneEnv(Protocol):
+    """An agent for one environment. Any other is taken to play every task."""
+
+    env_id: str
+
+
+@runtime_checkable
+class ChoosesObservations(Protocol):
+    """An agent that says what it observes: `"state"`, which is the default, or `"pixels"`."""
+
+    obs_type: str
 
 
 @dataclass(frozen=True)
 class Free:
-    """Marks a parameter as one to fit: `bandwidth: Annotated[float, Free(10, 40)] = 30.0`."""
+    """Marks a parameter as one to fit, and gives its range.
+
+    Parameters
+    ----------
+    low, high
+        The least and the greatest value to try.
+    log
+        Whether to search on a logarithmic scale.
+
+    Examples
+    --------
+    >>> from typing import Annotated
+    >>> def act(observation, edge: Annotated[float, cl.Free(0.1, 0.5)] = 0.29):
+    ...     return int(observation[0] > -edge) + int(observation[0] > edge)
+    """
 
     low: float
     high: float
     log: bool = False
-    """Whether to search on a logarithmic scale."""
 
 
 def run_episode(agent: Agent, observations: Iterable[Observation], seed: int) -> list[Decision]:

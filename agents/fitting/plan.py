@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from caromlab.agents.agent import Output
 from caromlab.envs.arrays import Floats
@@ -37,3 +37,18 @@ class Plan:
     """`residuals(data, output)`, whose sum of squares replaces the task's usual loss."""
     mechanisms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each named mechanism, with the settings that switch it off."""
+
+
+@runtime_checkable
+class HasPlan(Protocol):
+    """An agent class that shares its simulations among the settings that a fit tries."""
+
+    fitting: Plan
+
+
+@runtime_checkable
+class PredictsTrials(Protocol):
+    """An agent class that is judged on each person's own trials, not on the shares of all."""
+
+    def residuals_on(self, data: Any, params: Any) -> Callable[[Any], Floats]:
+        """A class method. Its result maps parameters to the root of each trial's log loss."""

@@ -7,14 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Decision
+from caromlab.agents.agent import Agent, ChoosesObservations, Decision, PlaysOneEnv
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.envs import ENVIRONMENTS
-from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
-from caromlab.envs.task import get_task
+from caromlab.envs.responses.base import ResponseType
+from caromlab.envs.task import get_task, tasks
+
+OBS_TYPES = ("state", "pixels")
+
+_HOOKS = ("look", "note", "simulations", "close")
 
 
 class AgentError(InputError):
@@ -32,20 +37,17 @@ class WrongTaskError(InputError):
 
 
 class CheckedAgent:
-    """Outside code that answers with an action, the probability of each, or a `Decision`."""
+    """Outside code that answers with an action, a belief or a `Decision`.
 
-    def __init__(self, source: Any, act: Callable[[Any], Any], actions: int) -> None:
-        self._source = source
-        self._act = act
-        self._actions = actions
+    A bare answer that has as many numbers as an action has is an action. Any other is a belief.
+    """
+
+    def __init__(self, source: Any, act: Callable[[Any], Any], response: ResponseType) -> None:
+        self._source, self._act, self._response = source, act, response
+        self._action_size = np.size(response.action_of(0))
         self._seed = 0
         self._random: np.random.Generator | None = None
-
-    def __getattr__(self, name: str) -> Any:
-        """Optional parts, such as `close` and `simulations`, are those of the outside object."""
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._source, name)
+        self._take_hooks()
 
     def reset(self, seed: int) -> None:
         self._seed, self._random = seed, None
@@ -59,43 +61,41 @@ class CheckedAgent:
                 self._source.reset(int(random.integers(2**31)))
             self._random = random  # Only now, so that a reset that failed is tried again.
         answer = self._act(observation.copy())  # An agent may write on what it is given.
-        action, belief, log_effort, trace = (
-            answer if isinstance(answer, Decision) else _split(answer)
-        )
-        if belief is None:
-            belief = np.eye(self._actions)[self._action(action)]
-        belief = self._belief(belief)
-        if action is None:
-            action = self._random.choice(self._actions, p=belief)
-        return Decision(self._action(action), belief, _effort(log_effort), trace)
-
-    def _action(self, answer: Any) -> int:
-        action = answer.item() if hasattr(answer, "item") else answer
-        if type(action) not in (int, float) or action not in range(self._actions):
-            raise AgentError(
-                f"an action is a whole number from 0 to {self._actions - 1}, not {answer!r:.80}"
-            )
-        return int(action)
-
-    def _belief(self, answer: Any) -> Floats:
+        self._take_hooks()
         try:
-            belief = np.array(answer, dtype=np.float64)
-        except (TypeError, ValueError):
-            belief = np.empty(0)
-        if belief.shape != (self._actions,) or not (
-            belief.min() >= 0 and abs(belief.sum() - 1) < 1e-3
-        ):
-            raise AgentError(
-                f"a belief is {self._actions} probabilities that sum to 1, not {answer!r:.80}"
-            )
-        return belief / float(belief.sum())
+            return self._checked(answer, self._random)
+        except InputError as error:
+            raise AgentError(str(error)) from None
+
+    def _take_hooks(self) -> None:
+        """They are copied, since from Python 3.12 a Protocol does not see through `__getattr__`."""
+        source = self._source
+        vars(self).update({name: getattr(source, name) for name in _HOOKS if hasattr(source, name)})
+
+    def _checked(self, answer: Any, random: np.random.Generator) -> Decision:
+        if not isinstance(answer, Decision):
+            bare: Any = (answer, None) if _size(answer) == self._action_size else (None, answer)
+            answer = Decision(*bare)
+        action, belief, log_effort, trace = answer
+        response = self._response
+        if action is not None or belief is None:
+            action = response.check(_number(action) if _size(action) == 1 else action)
+        belief = response.belief_from([action]) if belief is None else response.check_belief(belief)
+        if action is None:
+            action = response.sample(belief, random)
+        return Decision(action, belief, _effort(log_effort), trace)
 
 
-def _split(answer: Any) -> tuple[Any, Any, float, None]:
-    """A bare answer, as the fields of a decision."""
-    if isinstance(answer, list | tuple) or math.prod(getattr(answer, "shape", ())) != 1:
-        return None, answer, math.nan, None
-    return answer, None, math.nan, None
+def _size(answer: Any) -> int:
+    return len(answer) if isinstance(answer, list | tuple) else math.prod(np.shape(answer))
+
+
+def _number(answer: Any) -> Any:
+    """One number in any wrapping, such as a tensor, as a plain one. 2.0 counts as whole."""
+    number = (answer if hasattr(answer, "item") else np.array(answer, object)).item()
+    if isinstance(number, bool):
+        raise InputError(f"an action is a number, not {number}")
+    return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
 def _effort(value: Any) -> float:
@@ -104,23 +104,20 @@ def _effort(value: Any) -> float:
     return float(value)
 
 
-OBS_TYPES = ("state", "pixels")
-
-
 def declared_env(source: Any) -> str | None:
     """The id of the only environment that outside code plays, if it names one."""
-    if (declared := getattr(source, "env_id", None)) is None:
+    if not isinstance(source, PlaysOneEnv) or not source.env_id:
         return None
-    env_id = str(declared).removeprefix("caromlab.envs:")
-    if env_id not in ENVIRONMENTS:
-        raise InputError(f"there is no env_id {declared!r}; {suggest(env_id, ENVIRONMENTS)}")
+    env_id = str(source.env_id).rpartition(":")[2]  # Gymnasium lets an id start with a module.
+    if not any(env_id in (task.env_id, *task.other_env_ids) for task in tasks()):
+        raise InputError(f"there is no env_id {source.env_id!r}; {suggest(env_id, ENVIRONMENTS)}")
     return env_id
 
 
 def adapt(source: Any, act: Callable[[Any], Any], task_name: str) -> Agent:
     """An agent that takes the task's state observations, made from outside code."""
-    task, obs_type = get_task(task_name), getattr(source, "obs_type", "state")
-    actions = len(task.response.outcomes)
+    response = get_task(task_name).response
+    obs_type = source.obs_type if isinstance(source, ChoosesObservations) else "state"
     if obs_type not in OBS_TYPES:
         raise InputError(f"there is no obs_type {obs_type!r}; {suggest(str(obs_type), OBS_TYPES)}")
     # Each wrapper loads kernels that other agents need not wait for.
@@ -130,5 +127,5 @@ def adapt(source: Any, act: Callable[[Any], Any], task_name: str) -> Agent:
     if obs_type == "pixels":
         from caromlab.envs.pixels import to_pixels
 
-        return CheckedAgent(source, lambda row: act(to_pixels(task.name, [row])[0]), actions)
-    return CheckedAgent(source, act, actions)
+        return CheckedAgent(source, lambda row: act(to_pixels(task_name, [row])[0]), response)
+    return CheckedAgent(source, act, response)

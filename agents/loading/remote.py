@@ -37,7 +37,7 @@ class Hello(Reply, frozen=True):
 class Answer(Reply, frozen=True):
     """The reply to `act`: an action, a belief, or both."""
 
-    action: int | float | None = None
+    action: int | float | list[float] | None = None
     belief: list[float] | None = None
     log_effort: float | None = None
     simulations: float | None = None

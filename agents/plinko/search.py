@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import Decision
+from caromlab.agents.agent import Closable, Decision
 from caromlab.agents.loading.checked import CheckedAgent
 from caromlab.agents.plinko.params import Seeded
 from caromlab.agents.plinko.sequential import SamplerRun, SequentialParams
@@ -18,6 +18,7 @@ from caromlab.envs.plinko.noise import DropNoise
 from caromlab.envs.plinko.observation import WIDTH
 from caromlab.envs.plinko.search import HOLES, MAX_SIMULATIONS, SIMULATE
 from caromlab.envs.plinko.search_game import Search
+from caromlab.envs.responses.keys import Choice
 
 
 class SearchSampler(Seeded[SequentialParams]):
@@ -46,8 +47,10 @@ class Searcher:
     """Makes each decision by playing a whole search. Its effort is the collisions simulated."""
 
     def __init__(self, source: Any, act: Callable[[Any], Any], obs_type: str) -> None:
-        self._policy, self._obs_type = CheckedAgent(source, act, SIMULATE + HOLES), obs_type
-        self.close = getattr(source, "close", lambda: None)
+        moves = Choice([str(move) for move in range(SIMULATE + HOLES)])
+        self._policy, self._obs_type = CheckedAgent(source, act, moves), obs_type
+        if isinstance(source, Closable):
+            self.close = source.close
         self._seed = 0
         self.simulations = 0.0
 

@@ -84,7 +84,7 @@ def test_a_plugin_is_found_by_its_entry_point(own_folder):
 
 @pytest.mark.parametrize("answer", [2, 2.0, np.int8(2), np.array(2), np.array([2]), [0, 0, 1]])
 def test_an_action_may_come_in_any_usual_form(answer):
-    decision = CheckedAgent(None, lambda _: answer, 3).act(ROW)
+    decision = CheckedAgent(None, lambda _: answer, get_task("plinko").response).act(ROW)
     assert (decision.action, decision.belief.tolist()) == (2, [0, 0, 1])
 
 
@@ -95,7 +95,7 @@ def test_an_action_may_come_in_any_usual_form(answer):
 )  # fmt: skip
 def test_a_bad_answer_is_refused(answer):
     with pytest.raises(AgentError):
-        CheckedAgent(None, lambda _: answer, 3).act(ROW)
+        CheckedAgent(None, lambda _: answer, get_task("plinko").response).act(ROW)
 
 
 def test_outside_code_gets_another_seed_on_each_scene(worlds):
