@@ -22,6 +22,9 @@ Value = str | float | tuple[float, float]
 LEAST_PROBABILITY = 1e-3
 """A likelihood takes no outcome to be less probable, so that one miss cannot make it infinite."""
 
+SLACK_S = 0.1
+"""An outside experiment may stamp things that belong together a frame or two apart."""
+
 
 class InputEvent(NamedTuple):
     """A key that moved, a click, or a rating that was given."""
@@ -53,6 +56,8 @@ class ResponseType(ABC):
     """The name of each entry of a belief."""
     keys: tuple[str, ...] = ()
     """The outcomes that a participant gives with a key, in the order of the rig's keys."""
+    no_input: str | None = None
+    """The outcome that doing nothing amounts to, if that is a response."""
     score_range: tuple[float, float] = (0.0, 1.0)
     score_name: ClassVar[str] = "score"
     """What tables call the mean of the trials' scores."""
@@ -119,6 +124,20 @@ class ResponseType(ABC):
             return Response([self.decode(event.value)] * len(times_s), event.time_s)
         return Response([])
 
+    def reconstruct(
+        self, events: Sequence[InputEvent], times_s: Floats, end_s: float, stated: Value | None
+    ) -> Response:
+        """As `derive`, for a recorded trial that ended at `end_s`.
+
+        `stated` is the response that the experiment itself gave, if any. Here it overrules the
+        events, which then give only the time.
+        """
+        derived = self.derive(events, times_s)
+        if stated is None:
+            return derived
+        rt_s = derived.rt_s if derived.actions else end_s
+        return Response([self.decode(stated)] * len(times_s), rt_s)
+
     def answers(self, events: Sequence[InputEvent]) -> list[InputEvent]:
         """The events by which the person gave or changed an answer during the trial."""
         return [event for event in events if event.down and event.time_s >= 0][:1]
@@ -158,15 +177,23 @@ class ResponseType(ABC):
     def means(self, belief: Floats) -> Floats:
         """The mean response under each row of beliefs: each option's share, or each coordinate."""
 
+    @abstractmethod
+    def coordinates(self, actions: ArrayLike) -> Floats:
+        """Actions in the units of `means`, with a row for each."""
+
+    @abstractmethod
+    def agreement(self, belief: Floats, action: Action) -> Floats:
+        """For each row of beliefs, 1 if its best guess is this input of a person, or else 0."""
+
     # Tables and displays
 
     @abstractmethod
     def column_types(self, name: str) -> Mapping[str, type]:
         """The columns in which a table holds an action that is called `name`."""
 
+    @abstractmethod
     def columns(self, name: str, values: Sequence[Value | None]) -> dict[str, list[Any]]:
-        """Those columns, for encoded actions. None is a missing one."""
-        return {name: list(values)}
+        """Those columns, for encoded actions. None, or a value of another type, is missing."""
 
     @abstractmethod
     def belief_columns(self, belief: Floats) -> dict[str, Floats]:

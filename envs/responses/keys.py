@@ -12,10 +12,12 @@ from numpy.typing import ArrayLike
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import Colour
-from caromlab.envs.responses.base import InputEvent, Response, ResponseType, Value
+from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, ResponseType, Value
 
 NO_KEY = "none"
 """The first outcome of `HeldKeys`."""
+
+_ROUNDING_S = 1e-9  # Subtracting the onset must not move a key to the other side of a poll.
 
 N = TypeVar("N", float, Floats)
 
@@ -94,7 +96,7 @@ class Choice(ResponseType):
         return self.outcomes.index(name)
 
     def score(self, actions: Sequence[int] | Ints, answer: int) -> float:
-        return self.expected_score(np.eye(self._count)[np.asarray(actions)], answer)
+        return self.expected_score(self.coordinates(actions), answer)
 
     def expected_score(self, belief: Floats, answer: int) -> float:
         return float(belief[-1, answer])
@@ -102,8 +104,18 @@ class Choice(ResponseType):
     def means(self, belief: Floats) -> Floats:
         return belief
 
+    def coordinates(self, actions: ArrayLike) -> Floats:
+        return np.eye(self._count)[self.outcomes_of(actions)]
+
+    def agreement(self, belief: Floats, action: int) -> Floats:
+        keys = [self.outcomes.index(key) for key in self.keys]
+        return is_favourite(belief[:, keys], np.full(len(belief), keys.index(action)))
+
     def column_types(self, name: str) -> Mapping[str, type]:
         return {name: str}
+
+    def columns(self, name: str, values: Sequence[Value | None]) -> dict[str, list[Any]]:
+        return {name: [value if isinstance(value, str) else None for value in values]}
 
     def belief_columns(self, belief: Floats) -> dict[str, Floats]:
         return {f"p_{name}": belief[:, index] for index, name in enumerate(self.outcomes)}
@@ -140,6 +152,7 @@ class HeldKeys(Choice):
     """
 
     score_name = "score"
+    no_input = NO_KEY
 
     def __init__(self, options: Sequence[str], colours: Sequence[Colour] = ()) -> None:
         super().__init__([NO_KEY, *options])
@@ -155,11 +168,19 @@ class HeldKeys(Choice):
         waiting, actions = list(reversed(events)), []
         down: set[Value] = set()
         for time_s in times_s.tolist():
-            while waiting and waiting[-1].time_s <= time_s:
+            while waiting and waiting[-1].time_s <= time_s + _ROUNDING_S:
                 event = waiting.pop()
                 (down.add if event.down else down.discard)(event.value)
             actions.append(self.held(down))
-        return Response(actions, float(next(iter(times_s[np.flatnonzero(actions)]), math.nan)))
+        return _polled(actions, times_s)
+
+    def reconstruct(
+        self, events: Sequence[InputEvent], times_s: Floats, end_s: float, stated: Value | None
+    ) -> Response:
+        """Only the keys tell, and polls after the end are left out."""
+        shown_s = times_s[times_s <= end_s + SLACK_S + _ROUNDING_S]
+        # A key that is let go because the trial has ended was held to its end.
+        return _polled(self.derive(events, np.minimum(shown_s, end_s)).actions, shown_s)
 
     def answers(self, events: Sequence[InputEvent]) -> list[InputEvent]:
         return [event for event in events if event.down and event.time_s >= 0]
@@ -175,6 +196,17 @@ class HeldKeys(Choice):
 
     def series(self, response: Response, times_s: Floats) -> list[tuple[float, Value]]:
         return list(zip(times_s.tolist(), map(self.encode, response.actions), strict=False))
+
+
+def _polled(actions: list[int], times_s: Floats) -> Response:
+    return Response(actions, float(next(iter(times_s[np.flatnonzero(actions)]), math.nan)))
+
+
+def is_favourite(belief: Floats, taken: Ints) -> Floats:
+    """1 where the action taken had the highest probability. Ties share the point."""
+    best = np.isclose(belief, belief.max(axis=-1, keepdims=True), rtol=1e-9, atol=0)
+    share: Floats = best[np.arange(len(belief)), taken] / best.sum(axis=-1)
+    return share
 
 
 def trial_score(correct: N, wrong: N, polls: N) -> N:

@@ -26,13 +26,19 @@ class _Continuous(ResponseType):
             raise InputError(f"a response's bounds run from low to high, not {low!r} to {high!r}")
         self._free = spans > 0
         self.bins: Ints = np.where(self._free, bins, 1)
-        if self.bins.min() < 1 or not 2 <= self.bins.prod() <= MAX_CELLS:
+        whole = self.bins.dtype.kind == "i" and self.bins.min() >= 1
+        if not (whole and 2 <= math.prod(self.bins.tolist()) <= MAX_CELLS):
             raise InputError(f"a response's grid has 2 to {MAX_CELLS:,} cells, not {bins!r}")
+        if not 0 <= tolerance < math.inf:
+            raise InputError(f"a response's tolerance is a distance, not {tolerance!r}")
         self._steps = spans / self.bins
         self.tolerance = tolerance or 0.1 * float(spans.max())
         cells = np.array(list(itertools.product(*map(range, self.bins))))
         self.centres: Floats = self.low + (cells + 0.5) * self._steps
-        self.outcomes = tuple(" ".join(f"{x:.6g}" for x in centre) for centre in self.centres)
+        # A cell is named after its centre, with enough digits to tell it from the next.
+        cells_from_zero = np.abs(self.centres).max() / self._steps[self._free].min()
+        digits = max(6, 2 + math.ceil(math.log10(cells_from_zero)))
+        self.outcomes = tuple(" ".join(f"{x:.{digits}g}" for x in at) for at in self.centres)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.encode(self.low)} to {self.encode(self.high)})"
@@ -73,6 +79,13 @@ class _Continuous(ResponseType):
 
     def means(self, belief: Floats) -> Floats:
         return belief @ self.centres[:, self._free]
+
+    def coordinates(self, actions: ArrayLike) -> Floats:
+        return np.asarray(actions, float).reshape(-1, len(self.low))[:, self._free]
+
+    def agreement(self, belief: Floats, action: Floats) -> Floats:
+        distances = np.linalg.norm(belief @ self.centres - action, axis=1)
+        return np.asarray(distances <= self.tolerance, float)
 
     def belief_columns(self, belief: Floats) -> dict[str, Floats]:
         mean = belief @ self.centres
@@ -140,7 +153,7 @@ class Point(_Continuous):
 
     def columns(self, name: str, values: Sequence[Any]) -> dict[str, list[Any]]:
         return {
-            column: [None if value is None else value[axis] for value in values]
+            column: [v[axis] if isinstance(v, tuple | list) else None for v in values]
             for axis, column in enumerate(self.column_types(name))
         }
 
@@ -186,6 +199,9 @@ class Rating(_Continuous):
 
     def column_types(self, name: str) -> Mapping[str, type]:
         return {name: float}
+
+    def columns(self, name: str, values: Sequence[Value | None]) -> dict[str, list[Any]]:
+        return {name: [float(v) if isinstance(v, int | float) else None for v in values]}
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"labels": self.labels}

@@ -1,11 +1,12 @@
 """Set what the models said, live, against what the person then did."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from caromlab.agents.data.dataset import column_means
 from caromlab.agents.data.folds import group_scenes
@@ -13,8 +14,8 @@ from caromlab.agents.stats.bootstrap import Estimate, Statistic
 from caromlab.agents.stats.measures import all_or_none, pearson
 from caromlab.agents.stats.moments import Moments
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.responses.keys import HeldKeys
-from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
+from caromlab.services.records.tables import probabilities
+from caromlab.services.records.trials import TrialRecord
 
 LEADS_S = np.array([2.0, 1.5, 1.0, 0.75, 0.5, 0.25, 0.1, 0.0])
 """The times before a response at which the models are scored."""
@@ -25,13 +26,14 @@ class TrialAgreement(NamedTuple):
 
     trial: TrialRecord
     belief: Floats
-    """At each of the person's decisions, as (decisions, actions)."""
-    taken: Ints
+    """At each of the person's decisions, as (decisions, outcomes)."""
+    taken: NDArray[Any]
+    """The person's action at each."""
     silent: Bools
     """The decisions before which it had said nothing."""
     log_effort: float
     hits: Floats
-    """As (responses, leads): whether its favourite was the key that came. NaN is before the
+    """As (responses, leads): whether its best guess was the one that came. NaN is before the
     onset, or before the response that went before."""
     group: int = 0
     """Trials on related scenes share a number, once `with_groups` has given them one."""
@@ -88,65 +90,28 @@ def response_time_r(comparisons: Sequence[TrialAgreement]) -> float:
     return pearson(all_or_none(effort), log_rt)
 
 
-def is_favourite(belief: Floats, taken: Ints) -> Floats:
-    """1 where the action taken had the highest probability. Ties share the point."""
-    best = np.isclose(belief, belief.max(axis=-1, keepdims=True), rtol=1e-9, atol=0)
-    share: Floats = best[np.arange(len(belief)), taken] / best.sum(axis=-1)
-    return share
-
-
 def _compare(trial: TrialRecord, said: pl.DataFrame) -> TrialAgreement:
-    assert trial.task is not None
-    actions, responses = trial.task.response.outcomes, trial.task.response.keys
-    beliefs = said.select(f"p_{action}" for action in actions).fill_null(0.0).to_numpy()
-    beliefs = _probabilities(np.vstack([beliefs, np.zeros(len(actions))]))
+    kind, answers = trial.response_type, trial.answers
+    even = 1 / len(kind.outcomes)
+    given = said.select(f"p_{outcome}" for outcome in kind.outcomes).to_numpy()
+    beliefs = np.vstack([probabilities(given, even), np.full(len(kind.outcomes), even)])
 
     def newest(times_s: Floats) -> Ints:
         return np.searchsorted(said["trial_time_s"].to_numpy(), times_s, side="right") - 1
 
-    # A belief about a held key is for the next poll.
-    asked_s = (
-        np.append(0.0, trial.time_s[:-1])
-        if isinstance(trial.task.response, HeldKeys)
-        else np.array([_rt_s(trial)])
-    )
-    shown = trial.actions != NOT_SHOWN
-    hits = []
-    for time_s, since_s, action in _responses(trial):
-        belief = beliefs[newest(time_s - LEADS_S)][:, [actions.index(a) for a in responses]]
-        hit = is_favourite(belief, np.full(len(belief), responses.index(action)))
-        hits.append(np.where(time_s - LEADS_S >= since_s, hit, math.nan))
-    last = int(newest(asked_s)[-1])
+    hits, since_s = [], 0.0
+    for answer in answers:
+        times_s = answer.time_s - LEADS_S
+        hit = kind.agreement(beliefs[newest(times_s)], kind.decode(answer.value))
+        hits.append(np.where(times_s >= since_s, hit, math.nan))
+        since_s = answer.time_s
+    rows = newest(kind.deadlines_s(trial.time_s, answers[0].time_s if answers else math.nan))
+    made = slice(trial.decisions)
     return TrialAgreement(
         trial,
-        beliefs[newest(asked_s)][shown],
-        trial.actions[shown],
-        newest(asked_s)[shown] < 0,
-        said["log_effort"][last] if last >= 0 else math.nan,
+        beliefs[rows[made]],
+        trial.actions[made],
+        rows[made] < 0,
+        said["log_effort"][int(rows[-1])] if rows[-1] >= 0 else math.nan,
         np.array(hits).reshape(-1, len(LEADS_S)),
     )
-
-
-def _probabilities(beliefs: Floats) -> Floats:
-    """Each row sums to 1. One that says nothing usable is even."""
-    usable = (np.isfinite(beliefs) & (beliefs >= 0)).all(axis=1, keepdims=True)
-    weights = np.where(usable & beliefs.any(axis=1, keepdims=True), beliefs, 1.0)
-    probabilities: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return probabilities
-
-
-def _rt_s(trial: TrialRecord) -> float:
-    return trial.rt_s if math.isfinite(trial.rt_s) else trial.end_t - trial.onset_t
-
-
-def _responses(trial: TrialRecord) -> Iterator[tuple[float, float, str]]:
-    """Each response's time, that of the one before, and its action."""
-    assert trial.task is not None
-    if not isinstance(trial.task.response, HeldKeys):
-        yield _rt_s(trial), 0.0, trial.response or ""
-        return
-    since_s = 0.0
-    for press in trial.presses:
-        if press.action in trial.task.response.keys:
-            yield press.t - trial.onset_t, since_s, trial.unswapped(press.action)
-            since_s = press.t - trial.onset_t

@@ -7,11 +7,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from caromlab.services.records.keys import SessionKeys
-from caromlab.services.records.trials import SLACK_S, TrialRecord
+from caromlab.envs.responses.base import SLACK_S
+from caromlab.services.records.keys import SessionInput
+from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.senders import is_part_of
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Trial
 
 Events = dict[str, Trial]
 
@@ -21,6 +22,7 @@ def assemble_trials(
     events: Sequence[Trial],
     edges: Sequence[KeyEdge],
     health: Iterable[Message] = (),
+    clicks: Sequence[Click] = (),
 ) -> list[TrialRecord]:
     """Every presentation that had an onset, from messages in order of time.
 
@@ -31,7 +33,7 @@ def assemble_trials(
     groups = _group_events(events, scenes)
     onsets = [group["onset"] for group in groups]
     starters = {onset.source for onset in onsets}
-    keys = SessionKeys(edges, starters, [onset.t for onset in onsets], health)
+    keys = SessionInput(edges, starters, [onset.t for onset in onsets], health, clicks)
     announced: dict[tuple[str | None, int], _Announced] = defaultdict(_Announced)
     for scene in scenes:
         announced[scene.source if scene.source in starters else None, scene.trial].add(scene)

@@ -1,4 +1,4 @@
-"""Which of a session's key edges bear on each trial."""
+"""Which of a session's key edges and clicks bear on each trial."""
 
 import bisect
 import math
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from caromlab.services.runtime.keys import DownKeys
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.task import KeyEdge
+from caromlab.streaming.messages.task import Click, KeyEdge
 
 
 class KeyHistory:
@@ -36,7 +36,7 @@ class KeyHistory:
         return self._down_before[start] + self._edges[start:stop]
 
 
-class SessionKeys:
+class SessionInput:
     """A client that runs trials answers only its own. One that only sends keys answers any.
 
     `starters` are the sources that ran trials, `onsets_t` their onsets in order, and `health` the
@@ -49,7 +49,9 @@ class SessionKeys:
         starters: Collection[str],
         onsets_t: Sequence[float],
         health: Iterable[Message],
+        clicks: Sequence[Click],
     ) -> None:
+        self._clicks = clicks
         own = defaultdict(list)
         for edge in edges:
             own[edge.source].append(edge)
@@ -68,11 +70,15 @@ class SessionKeys:
         self._shared = KeyHistory(shared + releases)
         self._lost_t.sort()
 
-    def between(self, source: str, start_t: float, stop_t: float) -> list[KeyEdge]:
-        """As `KeyHistory.between`, for a trial of this source."""
+    def between(self, source: str, start_t: float, stop_t: float) -> list[KeyEdge | Click]:
+        """As `KeyHistory.between`, for a trial of this source, and with the clicks of that time."""
         histories = self._own[source], self._shared
         edges = [edge for history in histories for edge in history.between(start_t, stop_t)]
-        return sorted(edges, key=lambda edge: edge.t)
+        start = bisect.bisect_left(self._clicks, start_t, key=lambda click: click.t)
+        stop = bisect.bisect_right(self._clicks, stop_t, key=lambda click: click.t)
+        near = self._clicks[start:stop]
+        clicks = [c for c in near if c.source == source or c.source not in self._own]
+        return [*sorted(edges, key=lambda edge: edge.t), *clicks]
 
     def lost_between(self, start_t: float, stop_t: float) -> bool:
         """Whether a source of keys fell silent for good with a key down."""

@@ -10,14 +10,13 @@ from matplotlib.axes import Axes
 from caromlab.agents.data.dataset import listing
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.envs.arrays import Floats
-from caromlab.envs.responses.keys import HeldKeys
+from caromlab.envs.responses.keys import HeldKeys, is_favourite
 from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable, Text
 from caromlab.services.pages.style import MODELS, NONE, PEOPLE, new_figure, to_svg
 from caromlab.services.records.agreement import (
     LEADS_S,
     TrialAgreement,
     efforts_and_log_rts,
-    is_favourite,
     pooled,
     response_time_r,
     with_groups,

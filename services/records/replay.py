@@ -29,7 +29,7 @@ from caromlab.streaming.recording import Recording
 # Commands and requests are left out: played again, they would steer whoever listens.
 _PLAYED: tuple[type[Message], ...] = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.KeyState, task.Flip),
-    *(task.BallSample, task.Prediction, task.Thought),
+    *(task.Click, task.BallSample, task.Prediction, task.Thought),
     *(gaze.Gaze, gaze.EyeEvent, gaze.Tracker, gaze.SetupResult, system.Note),
 )
 _OTHER_CLOCK_S = 60.0  # A `t` this far from its arrival is no time to wait for.

@@ -1,5 +1,6 @@
 """A recording as tidy data frames. docs/recordings.md describes every column."""
 
+import json
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,16 +12,16 @@ import polars as pl
 from msgspec.structs import astuple
 
 from caromlab.envs.arrays import Floats
-from caromlab.envs.responses.keys import HeldKeys
+from caromlab.envs.responses.base import ResponseType, Value
 from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
 from caromlab.services.records.session import read_session
-from caromlab.services.records.trials import NOT_SHOWN, TrialRecord
+from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import BallSample, Flip, KeyEdge, Prediction
+from caromlab.streaming.messages.task import BallSample, Click, Flip, KeyEdge, Prediction
 from caromlab.streaming.recording import Recording
 
 _TRIAL_COLUMNS: dict[str, type] = {
@@ -35,8 +36,6 @@ _TRIAL_COLUMNS: dict[str, type] = {
     "swapped": bool,
     "onset_s": float,
     "duration_s": float,
-    "response": str,
-    "answer": str,
     "correct": bool,
     "rt_s": float,
     "score": float,
@@ -55,24 +54,44 @@ class Tables:
         self._recording, self._accepted = recording, Accepted(recording)
         self.session = read_session(recording)
         self._trials = self.session.trials
+        self._kind = self.session.task.response if self.session.task else None
         self._onsets_t = np.array([trial.onset_t for trial in self._trials])
         self._ends_t = np.array([trial.end_t for trial in self._trials])
 
     def trials(self, gaze_counts: Sequence[GazeCounts] = ()) -> pl.DataFrame:
         session = self.session
         frame = pl.DataFrame(map(_trial_row, self._trials), _TRIAL_COLUMNS, orient="row")
+        before, after = frame[:, :"duration_s"], frame[:, "correct":]
+        frame = before.hstack(self._responses()).hstack(after)
         names = ["trial", *(f"gaze_{name}" for name in GazeCounts.__struct_fields__[1:])]
         counts = pl.DataFrame(map(astuple, gaze_counts), dict.fromkeys(names, int), orient="row")
         return (
             self._owned(frame)
             .join(counts, "trial", "left", maintain_order="left")
             .with_columns(
-                task=pl.lit(session.task.name if session.task else None, pl.String),
+                task=pl.lit(
+                    session.task_name or None, pl.String
+                ),
                 simulated=session.simulated,
                 gaze_source=pl.lit(session.gaze_kind),
                 gaze_simulated=session.gaze_simulated,
             )
         )
+
+    def _responses(self) -> pl.DataFrame:
+        """Each trial's response and answer. Without the task, they are as the experiment said."""
+        kinds = [trial.response_type for trial in self._trials if trial.task]
+        if not kinds:
+            ends = [trial.events.get("end") for trial in self._trials]
+            values = {n: [getattr(end, n, None) for end in ends] for n in ("response", "answer")}
+            return _value_columns(self._kind, **values)
+        rows = [
+            _value_columns(
+                t.response_type if t.task else kinds[0], response=[t.response], answer=[t.answer]
+            )
+            for t in self._trials
+        ]
+        return pl.concat(rows, how="diagonal_relaxed")
 
     def keys(self) -> pl.DataFrame:
         columns = {"earliest_t": float, "key": str, "action": str}
@@ -82,21 +101,23 @@ class Tables:
         shown = frame.with_columns(shown_action="action")
         return self._timed(shown, self._during(frame["time_s"].to_numpy()), actions=["action"])
 
+    def clicks(self) -> pl.DataFrame:
+        columns = dict.fromkeys(("earliest_t", "x_px", "y_px"), float)
+        values: dict[str, Callable[[Click], float | None]] = {
+            "x": lambda m: m.value[0] if isinstance(m.value, tuple) else None,
+            "y": lambda m: m.value[1] if isinstance(m.value, tuple) else None,
+            "rating": lambda m: None if isinstance(m.value, tuple) else m.value,
+        }
+        frame = self._read(Click, columns, values, earliest_t="earliest_s")
+        return self._timed(frame, self._during(frame["time_s"].to_numpy()))
+
     def key_series(self) -> pl.DataFrame:
         rows = [
-            (
-                trial.number,
-                trial.name,
-                counted,
-                time_s,
-                trial.task.response.outcomes[action],
-                condition,
-            )
+            (trial.number, trial.name, counted, time_s, response, condition)
             for trial in self._trials
-            if trial.task and isinstance(trial.task.response, HeldKeys) and not trial.cut_off
+            if not trial.cut_off
             for counted, condition in [(trial.counted, trial.condition or None)]
-            for time_s, action in zip(trial.time_s.tolist(), trial.actions.tolist(), strict=True)
-            if action != NOT_SHOWN
+            for time_s, response in trial.series
         ]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
         frame = pl.DataFrame(rows, columns | {"response": str, "condition": str}, orient="row")
@@ -128,11 +149,22 @@ class Tables:
         return self._eye_events.filter(pl.col("kind") != "fixation")
 
     def predictions(self) -> pl.DataFrame:
-        actions = self.session.task.response.outcomes if self.session.task else ()
-        columns = {"trial": int, "model": str, "time_s": float, "input_t": float}
-        columns |= {"action": str, "log_effort": float, "late": bool, "note": str}
-        beliefs = {f"p_{a}": lambda m, a=a: m.belief.get(a) for a in actions}
-        frame = self._read(Prediction, columns, beliefs, time_s="for_time_s", input_t="input_s")
+        """A belief has a column for each outcome, after any that its response type adds."""
+        said = self._accepted.read(Prediction)
+        kind, named = self._kind, (name for message in said for name in message.belief)
+        outcomes = kind.outcomes if kind else tuple(dict.fromkeys(named))
+        given = np.array([[*map(m.belief.get, outcomes)] for m in said], float)
+        given = given.reshape(len(said), len(outcomes))
+        beliefs = kind.belief_columns(probabilities(given, math.nan)) if kind else {}
+        beliefs |= {f"p_{name}": column for name, column in zip(outcomes, given.T, strict=True)}
+        first = {"t": float, "trial": int, "model": str, "time_s": float, "input_t": float}
+        frame = (
+            _fields([said], first)
+            .rename({"t": "time_s", "time_s": "for_time_s", "input_t": "input_s"})
+            .hstack(_value_columns(kind, action=[message.action for message in said]))
+            .hstack(_fields([said], {"log_effort": float, "late": bool, "note": str}))
+            .with_columns(pl.Series(k, v, nan_to_null=True) for k, v in beliefs.items())
+        )
         index = self._named(frame.select("trial", time_s="input_s", source=pl.lit("")))
         return self._timed(frame.drop("trial"), index, ["action"], prefix="p_")
 
@@ -171,13 +203,8 @@ class Tables:
         **names: str,
     ) -> pl.DataFrame:
         """Fields of a topic's messages, renamed to `names`, in order of `time_s`, which is `t`."""
-        schema = {"t": float, **columns} | dict.fromkeys(derived or (), float)
-        getters = {name: operator.attrgetter(name) for name in schema} | dict(derived or {})
-        values: dict[str, list[Any]] = {name: [] for name in schema}
-        for batch in self._accepted.batches(kind, FEW_MESSAGES):
-            for name, getter in getters.items():
-                values[name] += map(getter, batch)
-        frame = pl.DataFrame(values, schema).rename({"t": "time_s"} | names)
+        batches = self._accepted.batches(kind, FEW_MESSAGES)
+        frame = _fields(batches, {"t": float, **columns}, derived).rename({"t": "time_s"} | names)
         return frame.sort("time_s", maintain_order=True)
 
     def _during(self, times_t: Floats) -> Any:
@@ -260,13 +287,46 @@ class Tables:
         )
 
 
+def probabilities(beliefs: Floats, otherwise: float) -> Floats:
+    """Scale rows to sum to 1. NaN counts as 0. A row that says nothing usable is `otherwise`."""
+    weights = np.nan_to_num(beliefs, nan=0.0, posinf=-1.0)
+    totals = weights.sum(axis=1, keepdims=True)
+    usable = (weights >= 0).all(axis=1, keepdims=True) & (totals > 0)
+    return np.where(usable, weights / np.where(usable, totals, 1), otherwise)
+
+
+def _fields(
+    batches: Iterable[Sequence[Message]],
+    columns: Mapping[str, type],
+    derived: Mapping[str, Callable[..., float | None]] | None = None,
+) -> pl.DataFrame:
+    schema = dict(columns) | dict.fromkeys(derived or (), float)
+    getters = {name: operator.attrgetter(name) for name in schema} | dict(derived or {})
+    values: dict[str, list[Any]] = {name: [] for name in schema}
+    for batch in batches:
+        for name, getter in getters.items():
+            values[name] += map(getter, batch)
+    return pl.DataFrame(values, schema)
+
+
+def _value_columns(kind: ResponseType | None, **named: Sequence[Value | None]) -> pl.DataFrame:
+    """Actions in the columns of their response type. If that is not known, they are text."""
+    columns = []
+    for name, values in named.items():
+        if kind:
+            types: Mapping[str, Any] = kind.column_types(name)
+            columns += [pl.Series(k, v, types[k]) for k, v in kind.columns(name, values).items()]
+        else:
+            texts = [v if isinstance(v, str | None) else json.dumps(v) for v in values]
+            columns.append(pl.Series(name, texts, pl.String))
+    return pl.DataFrame(columns)
+
+
 def _trial_row(trial: TrialRecord) -> tuple[Any, ...]:
-    answer = trial.answer
     duration_s = None if trial.cut_off else trial.end_t - trial.onset_t
     return (
         *(trial.number, trial.shown.position or None, trial.name, trial.condition),
         *(trial.shown_model or None, trial.status),
         *(trial.practice, trial.counted, trial.shown.swapped, trial.onset_t, duration_s),
-        *(trial.response, answer, trial.response and trial.response == answer),
-        *(trial.rt_s, trial.score, *trial.frames, " ".join(trial.flags)),
+        *(trial.correct, trial.rt_s, trial.score, *trial.frames, " ".join(trial.flags)),
     )

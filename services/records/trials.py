@@ -6,22 +6,22 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
-from caromlab.envs.responses.keys import HeldKeys
+from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, ResponseType, Value
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
-from caromlab.services.records.keys import SessionKeys
-from caromlab.services.runtime.keys import NO_RESPONSE, held_actions
+from caromlab.services.records.keys import SessionInput
+from caromlab.services.runtime.keys import input_events
 from caromlab.streaming.geometry import Placement
-from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Trial
 
 Status = Literal["finished", "redone", "aborted", "unfinished"]
 
 NOT_SHOWN = -1
-SLACK_S = 0.1
-"""An outside experiment may stamp things that belong together a frame or two apart."""
+"""Stands for the action at a decision that the person did not make."""
 
 _MOST_FRAMES = 2**31
 
@@ -33,7 +33,7 @@ class TrialRecord:
     number: int
     shown: Scene
     events: dict[str, Trial]
-    keys: SessionKeys
+    keys: SessionInput
     start_t: float
     """When it was announced."""
     next_t: float = math.inf
@@ -92,7 +92,7 @@ class TrialRecord:
         flags = [flag for event in self.events.values() for flag in event.flags]
         if self.number != self.shown.trial:
             flags.append("renumbered")
-        if self._has_unknown_press:
+        if self._has_unknown_input:
             flags.append("unknown_action")
         if self.keys.lost_between(self.onset_t, self.end_t):
             flags.append("keys_lost")
@@ -101,26 +101,34 @@ class TrialRecord:
 
     @property
     def task(self) -> Task[Any] | None:
-        """None if what was sent as the scene is not one."""
+        """None if what was sent as the scene is not one, or its task is not installed."""
         return self._decoded[0]
+
+    @property
+    def problem(self) -> str:
+        """Why it has no `task`."""
+        return self._decoded[2]
+
+    @property
+    def response_type(self) -> ResponseType:
+        return self._readable_task.response
 
     @cached_property
     def scene(self) -> Any:
         """The scene under its name, before any swap."""
-        _, scene = self._decoded
+        scene = self._decoded[1]
         swap = self.task and self.task.swap
         return swap.scene(scene) if swap and self.shown.swapped else scene
 
-    def unswapped(self, action: str) -> str:
-        """What an action of the participant's is, for the scene before any swap."""
+    def unswapped(self, value: Any) -> Any:
+        """What a response of the participant's is, for the scene before any swap."""
         swap = self.task and self.task.swap
-        return str(swap.outcome(action)) if swap and self.shown.swapped else action
+        return swap.outcome(value) if swap and self.shown.swapped else value
 
     @cached_property
     def episode(self) -> Episode:
-        if self.task is None:
-            raise InputError(f"the scene of trial {self.number} cannot be read")
-        return self.task.episode(self.scene)
+        task = self._readable_task
+        return task.episode(self.scene, task.known_condition(self.condition))
 
     @property
     def time_s(self) -> Floats:
@@ -128,71 +136,73 @@ class TrialRecord:
         return self.episode.time_s
 
     @cached_property
-    def actions(self) -> Ints:
-        """The index of the person's action at each decision; NOT_SHOWN if there was none."""
-        assert self.task is not None
-        index = {name: i for i, name in enumerate(self.task.response.outcomes)}
-        if not isinstance(self.task.response, HeldKeys):
-            return np.array([index.get(self.response or "", NOT_SHOWN)])
-        times_t = self.onset_t + self.time_s
-        # A key that is let go because the trial has ended was held to its end.
-        held = held_actions(self._response_edges, np.minimum(times_t, self.end_t))
-        actions = [index[self.unswapped(action)] for action in held]
-        return np.where(times_t <= self.end_t + SLACK_S, actions, NOT_SHOWN)
-
-    @cached_property
-    def presses(self) -> list[KeyEdge]:
-        """Each time that a response key went down during the trial."""
-        return [edge for edge in self._response_edges if edge.down and edge.t >= self.onset_t]
-
-    @cached_property
-    def response(self) -> str | None:
-        """The hole chosen, or the key held at contact. The edges tell it if `end` does not."""
-        if self.task is None or "end" not in self.events:
-            return None
-        if "outside_keys" in self.outside:
-            return None
-        if given := self._given.get("response"):
-            return self.unswapped(given)
-        if not isinstance(self.task.response, HeldKeys):
-            return self.unswapped(self.presses[0].action) if self.presses else None
-        shown = self.actions[self.actions != NOT_SHOWN]
-        response = self.task.response.outcomes[shown[-1]] if len(shown) else None
-        # The person may well have answered, in words that we do not know.
-        unclear = self._has_unknown_press or "response" in self._invalid
-        return None if unclear and response == NO_RESPONSE else response
+    def actions(self) -> NDArray[Any]:
+        """The person's action at each decision, or NOT_SHOWN where there was none."""
+        made = self._made.actions
+        return np.array(made + [NOT_SHOWN] * (len(self.time_s) - len(made)))
 
     @property
-    def answer(self) -> str | None:
-        """The correct action."""
-        if given := self._given.get("answer"):
-            return self.unswapped(given)
-        return self.task.response.outcomes[self.episode.answer] if self.task else None
+    def decisions(self) -> int:
+        """How many of the episode's decisions the person made. They are the first ones."""
+        return len(self._made.actions)
+
+    @cached_property
+    def series(self) -> list[tuple[float, Value]]:
+        """The response over time, if it is of a type that can change during a trial."""
+        return self.response_type.series(self._made, self.time_s) if self.task else []
+
+    @property
+    def answers(self) -> list[InputEvent]:
+        """Each time that the person gave an answer or changed it."""
+        if self.series or self.response is None:
+            return self.response_type.answers(self._events)
+        rt_s = self.rt_s if math.isfinite(self.rt_s) else self.end_t - self.onset_t
+        return [InputEvent(rt_s, self.response)]
+
+    @cached_property
+    def response(self) -> Value | None:
+        """The last action, as messages hold it. The input tells it if `end` does not."""
+        if self.task is None or "end" not in self.events or "outside_keys" in self.outside:
+            return None
+        if (given := self._given_action("response")) is not None or not self.decisions:
+            return given
+        response = self.response_type.encode(self._made.actions[-1])
+        # The person may well have answered, in words that we do not know.
+        unclear = self._has_unknown_input or "response" in self._invalid
+        return None if unclear and response == self.response_type.no_input else response
+
+    @cached_property
+    def answer(self) -> Value | None:
+        """The correct action, as messages hold it."""
+        if (given := self._given_action("answer")) is not None or self.task is None:
+            return given
+        return self.response_type.encode(self.episode.answer)
+
+    @property
+    def correct(self) -> bool | None:
+        if self.response is None:
+            return None
+        kind = self.response_type
+        return kind.is_correct(kind.decode(self.response), kind.decode(self.answer))
 
     @property
     def rt_s(self) -> float:
-        """To the key press, or to the first poll with a key held."""
-        if "rt_s" in self._given or self.task is None or self.response is None:
+        """To the key press or the click, or to the first poll with a key held."""
+        if "rt_s" in self._given or self.response is None:
             return float(self._given.get("rt_s", math.nan))
-        if isinstance(self.task.response, HeldKeys):
-            return float(next(iter(self.time_s[self.actions > 0]), math.nan))
-        if self.presses:
-            return self.presses[0].t - self.onset_t
-        return math.nan if "rt_s" in self._invalid else self.end_t - self.onset_t
+        # If the experiment's own time is impossible, that of its `end` is not trusted either.
+        if "rt_s" in self._invalid and not (
+            self.series or self.response_type.answers(self._events)
+        ):
+            return math.nan
+        return self._made.rt_s
 
     @property
     def score(self) -> float:
-        """As the experiment gave it, or else by the paper's rule."""
-        if "score" in self._given or self.task is None or self.response is None:
+        """As the experiment gave it, or else by the rule of the response type."""
+        if "score" in self._given or self.response is None or self.decisions < len(self.time_s):
             return float(self._given.get("score", math.nan))
-        if not isinstance(self.task.response, HeldKeys):
-            return float(self.response == self.answer)
-        if NOT_SHOWN in self.actions:
-            return math.nan
-        assert self.task is not None
-        return self.task.response.score(
-            self.actions, self.task.response.outcomes.index(self.answer or "")
-        )
+        return self.response_type.score(self._made.actions, self.response_type.decode(self.answer))
 
     @property
     def frames(self) -> tuple[int | None, int | None]:
@@ -201,31 +211,60 @@ class TrialRecord:
             return None, None
         return self._given["frames"], self._given.get("dropped_frames", 0)
 
+    @property
+    def _readable_task(self) -> Task[Any]:
+        if self.task is None:
+            raise InputError(f"the scene of trial {self.number} cannot be read: {self.problem}")
+        return self.task
+
     @cached_property
-    def _edges(self) -> list[KeyEdge]:
+    def _messages(self) -> list[KeyEdge | Click]:
         return self.keys.between(self.events["onset"].source, self.onset_t, self.end_t + SLACK_S)
 
     @cached_property
-    def _response_edges(self) -> list[KeyEdge]:
-        responses = self.task.response.keys if self.task else ()
-        return [edge for edge in self._edges if edge.action in responses]
+    def _events(self) -> list[InputEvent]:
+        events = input_events(self._messages, self.onset_t, self.response_type)
+        return [event._replace(value=self.unswapped(event.value)) for event in events]
 
     @cached_property
-    def _has_unknown_press(self) -> bool:
-        pressed = {edge.action for edge in self._edges if edge.down and edge.t <= self.end_t}
-        return self.task is not None and not pressed.issubset(self.task.response.outcomes)
+    def _made(self) -> Response:
+        end_s, stated = self.end_t - self.onset_t, self._given_action("response")
+        return self.response_type.reconstruct(self._events, self.time_s, end_s, stated)
+
+    @cached_property
+    def _has_unknown_input(self) -> bool:
+        """Whether a key or a click meant something that the task lacks."""
+        if self.task is None:
+            return False
+        kind = self.response_type
+        given = [
+            message
+            for message in self._messages
+            if isinstance(message, Click) or (message.down and message.action != kind.no_input)
+            if message.t <= self.end_t
+        ]
+        return len(input_events(given, self.onset_t, kind)) < len(given)
+
+    def _given_action(self, name: str) -> Value | None:
+        value: Value | None = self._given.get(name)
+        if value is not None and self.task:
+            value = self.unswapped(self.response_type.encode(self.response_type.decode(value)))
+        return value
 
     @cached_property
     def _stated(self) -> dict[str, Any]:
         """The fields of `end` that the experiment filled in."""
         if (end := self.events.get("end")) is None:
             return {}
-        stated = {"answer": end.answer, "frames": end.frames, "dropped_frames": end.dropped_frames}
+        actions, numbers = {"answer": end.answer}, {"rt_s": end.rt_s, "score": end.score}
         if "outside_keys" in self.outside:
-            return {name: value for name, value in stated.items() if value}
-        numbers = {"rt_s": end.rt_s, "score": end.score}
+            numbers = {}
+        else:
+            actions["response"] = end.response
+        counts = {"frames": end.frames, "dropped_frames": end.dropped_frames}
         return {
-            **{name: v for name, v in (stated | {"response": end.response}).items() if v},
+            **{name: value for name, value in actions.items() if value not in (None, "")},
+            **{name: value for name, value in counts.items() if value},
             **{name: value for name, value in numbers.items() if not math.isnan(value)},
         }
 
@@ -240,7 +279,10 @@ class TrialRecord:
 
     def _is_possible(self, name: str, value: Any) -> bool:
         if name in ("response", "answer"):
-            return self.task is None or value in self.task.response.outcomes
+            try:
+                return self.task is None or self.task.response.decode(value) is not None
+            except InputError:
+                return False
         low, high = {
             "rt_s": (0, self.end_t - self.onset_t + SLACK_S),
             "score": self.task.response.score_range if self.task else (-math.inf, math.inf),
@@ -248,8 +290,8 @@ class TrialRecord:
         return bool(low <= value <= high)
 
     @cached_property
-    def _decoded(self) -> tuple[Task[Any] | None, Any]:
+    def _decoded(self) -> tuple[Task[Any] | None, Any, str]:
         try:
-            return decode_scene(self.shown.scene, self.name)
-        except InputError:
-            return None, None
+            return *decode_scene(self.shown.scene, self.name), ""
+        except InputError as error:
+            return None, None, str(error)

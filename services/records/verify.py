@@ -116,7 +116,7 @@ def audit(recording: Recording, session: SessionRecord, track: Track, damage: li
         refused=len(recording.refused()),
         damage=damage,
         problems=problems,
-        warnings=_warnings(recording, accounts),
+        warnings=[*session.unreadable, *_warnings(recording, accounts)],
         gaze_by_trial=counts,
         accounts=[account._asdict() for account in accounts],
     )
