@@ -69,9 +69,7 @@ class Tables:
             self._owned(frame)
             .join(counts, "trial", "left", maintain_order="left")
             .with_columns(
-                task=pl.lit(
-                    session.task_name or None, pl.String
-                ),
+                task=pl.lit(session.task_name or None, pl.String),
                 simulated=session.simulated,
                 gaze_source=pl.lit(session.gaze_kind),
                 gaze_simulated=session.gaze_simulated,

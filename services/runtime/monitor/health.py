@@ -1,4 +1,4 @@
-"""The session's vital signs: rate, loss and latency, and the alarms that follow from them."""
+"""The session's rates, losses and latencies, and the alarms that follow from them."""
 
 import math
 import statistics

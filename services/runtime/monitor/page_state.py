@@ -1,4 +1,4 @@
-"""A session's messages, boiled down to the parts of the page."""
+"""Turn a session's messages into the parts of the page."""
 
 import math
 from collections import deque
@@ -7,17 +7,18 @@ from typing import Any
 
 import msgspec
 
-from caromlab.envs.responses.keys import HeldKeys
-from caromlab.envs.task import Task, get_task, task_names
+from caromlab.envs.task import Task
 from caromlab.services.rig.senders import Senders, is_part_of
-from caromlab.services.runtime.keys import response_of
+from caromlab.services.runtime.keys import DownKeys
 from caromlab.services.runtime.monitor.health import Alarm, SessionHealth
-from caromlab.services.runtime.monitor.time_course import TimeCourse
+from caromlab.services.runtime.monitor.live_trial import LiveTrial, TrialResult
+from caromlab.services.runtime.monitor.scenes import LoadedScene, task_named, task_of_message
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
 from caromlab.streaming.messages.system import Control, Health, Note
 from caromlab.streaming.messages.task import (
     BallSample,
+    Click,
     Flip,
     KeyEdge,
     KeyState,
@@ -31,13 +32,13 @@ from caromlab.streaming.messages.task import (
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),
-    *(Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control),
+    *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control),
 )
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
 
 _GAZE_MARKS = {"synthetic": "Synthetic gaze", "replay": "Replayed gaze", "mouse": "Mouse as gaze"}
-_WATCHED = ("focus", "tracker_link", "frames")  # `Pulse` shows these, for as long as they last.
+_WATCHED = ("focus", "tracker_link", "frames")  # `SessionHealth` shows these while they last.
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.008
 _SLOW_EVERY_S = 0.25
@@ -46,68 +47,84 @@ _WARNING_S = 10.0
 
 
 class PageState:
-    """Each part is JSON, encoded when it changes. A page is sent the parts that it lacks."""
+    """What the page shows, in parts that are each JSON. A page is sent the parts that it lacks.
+
+    It has no socket and no clock: `update` is given the messages and the time. The caller loads the
+    scene of each trial in `unloaded`, which is slow, and hands it to `show`.
+    """
 
     def __init__(self) -> None:
+        self.unloaded: list[LiveTrial] = []
         self._health = SessionHealth()
         self._senders = Senders()
         self._starters: set[str] = set()
-        self._time_course: TimeCourse | None = None
+        self._trial: LiveTrial | None = None
         self._session: Session | None = None
         self._task: Task[Any] | None = None
         self._ball: BallSample | None = None
-        self._undescribed: Scene | None = None
         self._replay = ""
         self._pausing = False
+        self._down = DownKeys()
         self._keys: dict[str, set[str]] = {}
-        """The actions that each source holds."""
+        """The actions that each source holds. Unlike `_down`, it learns from `key_state` too."""
         self._trail: deque[tuple[float, float, float]] = deque(maxlen=int(_TRAIL_S / _TRAIL_STEP_S))
         self._thoughts: dict[str, Thought] = {}
-        self._results: list[tuple[Scene, dict[str, Any]]] = []
+        self._scenes: list[Scene] = []
+        self._results: dict[int, TrialResult | None] = {}
+        """By the `id` of the trial's scene. None marks a trial that was taken back."""
         self._log: deque[Note] = deque(maxlen=_LOG_LINES)
-        self._now, self._slow_due, self._stale = 0.0, -math.inf, True
+        self._now, self._joined_t, self._slow_due = 0.0, math.inf, -math.inf
+        self._updated = self._new_beliefs = True
         self._parts: dict[str, bytes] = {}
-        self._set(phase=None, scene=None, thoughts={}, course=[], results=[], log=[])
+        self._set(
+            phase=None, task=None, scene=None, thoughts={}, time_course=[], results=[], log=[]
+        )
 
     def update(self, messages: Iterable[Message], now: float) -> None:
+        self._joined_t = min(self._joined_t, now)
         for message in self._senders.follow(list(messages)):
             self._health.add(message, now)
             self._add(message)
-        if self._time_course and self._time_course.sample(now, response_of(self._held)):
-            self._set(course=self._time_course.points)
-        self._now, self._stale = now, True
+        if self._trial and self._trial.sample(now, self._held):
+            self._set(time_course=self._trial.time_course)
+        self._now, self._updated = now, True
 
     def parts(self) -> dict[str, bytes]:
         """The page's present state. What changes all the time is encoded only when asked for."""
-        if self._stale:
-            self._stale = False
+        if self._updated:
+            self._updated = False
             self._set(live=self._live(), session=self._about(), held=sorted(self._held))
+            if self._new_beliefs:
+                self._new_beliefs = False
+                self._set(models=self._models())
             if self._now >= self._slow_due:
                 self._slow_due = self._now + _SLOW_EVERY_S
                 self._set(figures=self._health.figures(self._now), alarms=self._alarms())
         return self._parts
 
-    def undescribed_scene(self) -> Scene | None:
-        """The newest scene, once, for the caller to describe and `show`."""
-        scene, self._undescribed = self._undescribed, None
-        return scene
-
-    def show(self, scene: Scene, picture: dict[str, Any]) -> None:
-        about = ("trial", "name", "position", "practice", "swapped", "condition", "placement")
-        self._set(scene={field: getattr(scene, field) for field in about} | picture)
+    def show(self, trial: LiveTrial, loaded: LoadedScene) -> None:
+        """Take the loaded scene of a trial, which may be over by now."""
+        trial.episode = loaded.episode
+        self._add_result(trial)
+        if trial is self._trial:
+            about = ("trial", "name", "position", "practice", "swapped", "condition", "placement")
+            scene = {field: getattr(trial.scene, field) for field in about}
+            self._set(scene=scene | {"picture": loaded.picture, "problem": loaded.problem})
 
     @property
     def _held(self) -> set[str]:
-        """A client that runs trials answers only its own."""
-        starter = self._time_course.scene.source if self._time_course else None
-        answering = (s for s in self._keys if s == starter or s not in self._starters)
-        return set().union(*(self._keys[source] for source in answering))
+        return set().union(*(keys for source, keys in self._keys.items() if self._answers(source)))
 
-    def _is_response(self, action: str) -> bool:
-        return action in self._task.response.keys if self._task else bool(action)
+    def _answers(self, source: str) -> bool:
+        """A client that runs trials answers only its own."""
+        return source not in self._starters or source == self._scenes[-1].source
 
     def _set(self, **parts: Any) -> None:
         self._parts |= {name: msgspec.json.encode(value) for name, value in parts.items()}
+
+    def _set_task(self, task: Task[Any] | None) -> None:
+        self._task = task
+        self._set(task=task and {"title": task.title, "response": task.response.describe()})
 
     def _add(self, message: Message) -> None:
         match message:
@@ -116,61 +133,77 @@ class PageState:
                     self._trail.append((message.t, round(message.x_px, 1), round(message.y_px, 1)))
             case Session():
                 self._session = message
-                self._task = get_task(message.task) if message.task in task_names() else None
+                if not self._task:
+                    self._set_task(task_named(message.task))
             case Phase():
                 self._pausing &= message.name != "paused"
                 self._set(phase=message.name)
             case Scene():
-                self._time_course, self._undescribed = TimeCourse(message), message
-                self._starters.add(message.source)
-                self._ball, self._thoughts = None, {}
-                self._set(thoughts={}, course=[])
+                self._start_trial(message)
             case KeyState():
                 self._keys = {message.source: set(message.held)}
-            case KeyEdge(action=action) if self._is_response(action):
-                held = self._keys.setdefault(message.source, set())
-                (held.add if message.down else held.discard)(action)
-                if self._time_course and self._task and isinstance(self._task.response, HeldKeys):
-                    self._time_course.respond(response_of(self._held))
-                elif self._time_course and message.down and action in self._held:
-                    self._time_course.respond(action)
+            case KeyEdge() | Click():
+                self._add_input(message)
             case Trial() | BallSample() | Prediction() | Thought():
                 self._add_to_trial(message)
             case Note() | SetupResult() | Control():
                 self._add_to_log(message)
 
+    def _start_trial(self, scene: Scene) -> None:
+        self._scenes.append(scene)
+        self._starters.add(scene.source)
+        self._set_task(task := task_of_message(scene) or self._task)
+        presses = [press for press in self._down.presses if self._answers(press.source)]
+        self._trial = LiveTrial(scene, task.response if task else None, presses)
+        self.unloaded = [*(trial for trial in self.unloaded if trial.finished), self._trial]
+        self._ball, self._thoughts, self._new_beliefs = None, {}, True
+        self._set(thoughts={}, time_course=[])
+
+    def _add_input(self, message: KeyEdge | Click) -> None:
+        if isinstance(message, KeyEdge):
+            if not (self._task and message.action in self._task.response.keys):
+                return
+            self._down.take(message)
+            held = self._keys.setdefault(message.source, set())
+            (held.add if message.down else held.discard)(message.action)
+        if self._trial and self._answers(message.source):
+            self._trial.inputs.append(message)
+            self._add_result(self._trial)
+
     def _add_to_trial(self, message: Trial | BallSample | Prediction | Thought) -> None:
         if isinstance(message, Trial) and message.event == "abort":
             self._take_back(message)
-        if self._time_course is None or message.trial != self._time_course.scene.trial:
+        if (trial := self._trial) is None or message.trial != trial.scene.trial:
             return
-        scene = self._time_course.scene
         match message:
-            case Trial() | BallSample() if not is_part_of(message, scene, self._starters):
+            case Trial() | BallSample() if not is_part_of(message, trial.scene, self._starters):
                 return
-            case Trial() if message.event not in self._time_course.events:
-                self._time_course.events[message.event] = message
-                if result := self._time_course.result():
-                    self._show_results([*self._results, (scene, result)])
+            case Trial():
+                trial.events.setdefault(message.event, message)
+                self._add_result(trial)
             case BallSample():
                 self._ball = message
-            case Prediction():
-                self._time_course.predict(message)
+            case Prediction() if trial.predict(message):
+                self._new_beliefs = True
+                self._add_result(trial)
             case Thought():
                 self._thoughts[message.model] = message
                 self._set(thoughts=self._thoughts)
 
+    def _add_result(self, trial: LiveTrial) -> None:
+        """Messages of different senders may come out of order, so a result can be revised."""
+        if self._results.get(id(trial.scene), True) and (result := trial.result(self._joined_t)):
+            self._set_result(trial.scene, result)
+
     def _take_back(self, abort: Trial) -> None:
         """Drop the result of the newest trial with this number: it is to be done again."""
-        scenes = [scene for scene, _ in self._results]
-        scenes += [self._time_course.scene] if self._time_course else []
-        named = (s for s in reversed(scenes) if is_part_of(abort, s, self._starters))
-        redone = next(named, None)
-        self._show_results([entry for entry in self._results if entry[0] is not redone])
+        named = (s for s in reversed(self._scenes) if is_part_of(abort, s, self._starters))
+        if redone := next(named, None):
+            self._set_result(redone, None)
 
-    def _show_results(self, results: list[tuple[Scene, dict[str, Any]]]) -> None:
-        self._results = results
-        self._set(results=[result for _, result in results])
+    def _set_result(self, scene: Scene, result: TrialResult | None) -> None:
+        self._results[id(scene)] = result
+        self._set(results=[found for s in self._scenes if (found := self._results.get(id(s)))])
 
     def _add_to_log(self, message: Note | SetupResult | Control) -> None:
         match message:
@@ -200,7 +233,6 @@ class PageState:
             marks.append(_GAZE_MARKS.get(tracker.kind, f"Simulated gaze ({tracker.kind})"))
         return {
             "participant": session and session.participant,
-            "task": session and session.task,
             "trials": session and session.trials,
             "keys": session.keys if session else {},
             "screen_px": tracker and tracker.screen_px,
@@ -209,28 +241,28 @@ class PageState:
         }
 
     def _live(self) -> dict[str, Any]:
-        course, now = self._time_course, self._now
-        predictions = course.predictions if course else {}
+        trial, now = self._trial, self._now
         return {
-            "trial": course and course.scene.trial,
-            "events": list(course.events) if course else [],
-            "time_s": course.time_s(now) if course else 0.0,
+            "trial": trial and trial.scene.trial,
+            "events": list(trial.events) if trial else [],
+            "time_s": trial.time_s(now) if trial else 0.0,
             "ball": self._ball and (self._ball.x, self._ball.y),
             "trail": [
                 (round((now - t) / _TRAIL_S, 3), x_px, y_px)
                 for t, x_px, y_px in self._trail
                 if now - t < _TRAIL_S
             ],
-            "models": {m: {"belief": p.belief, "note": p.note} for m, p in predictions.items()},
+        }
+
+    def _models(self) -> dict[str, Any]:
+        return {
+            model: {"belief": None if belief is None else belief.round(5).tolist(), "note": note}
+            for model, (_, belief, note) in (self._trial.newest if self._trial else {}).items()
         }
 
     def _alarms(self) -> list[Alarm]:
-        running = (
-            self._time_course.events["onset"]
-            if self._time_course and self._time_course.running
-            else None
-        )
-        alarms = self._health.alarms(self._now, running.t if running else None)
+        onset_t = self._trial.events["onset"].t if self._trial and self._trial.running else None
+        alarms = self._health.alarms(self._now, onset_t)
         newest = {note.kind: note for note in self._log if note.kind not in _WATCHED}
         for note in newest.values():
             if note.level == "alarm":

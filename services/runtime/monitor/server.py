@@ -17,7 +17,7 @@ from caromlab.services.rig.senders import VIEWER
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.services.runtime.monitor.access import Access, page_path
 from caromlab.services.runtime.monitor.page_state import TOPICS, PageState
-from caromlab.services.runtime.monitor.picture import describe_scene, load_tasks
+from caromlab.services.runtime.monitor.scenes import load_scene
 from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
@@ -27,6 +27,7 @@ MAX_BROWSERS = 32
 
 _FRAME_S = 1 / 30
 _MAX_REQUEST_BYTES = 1024
+_MAX_UNLOADED = 30
 # Not from `mimetypes`: on Windows the registry may call JavaScript plain text.
 _TYPES = {
     ".html": "text/html",
@@ -86,7 +87,7 @@ def serve_monitor(
 class _Server:
     def __init__(self, bus: Bus, access: Access) -> None:
         self._bus, self._access = bus, access
-        self._view, self._source = PageState(), bus.source
+        self._state, self._source = PageState(), bus.source
         self._tick = asyncio.Event()
         self._browsers: set[web.WebSocketResponse] = set()
         static = files(__package__) / "static"
@@ -103,11 +104,11 @@ class _Server:
         await web.SockSite(runner, listener).start()
         try:
             async with asyncio.TaskGroup() as tasks:
-                drawing = tasks.create_task(self._describe_scenes())
+                loading = tasks.create_task(self._load_scenes())
                 while running():
                     self._follow()
                     await asyncio.sleep(_FRAME_S)
-                drawing.cancel()
+                loading.cancel()
             self._follow()  # So that pages are left showing how the session ended.
             await asyncio.sleep(_FRAME_S)
         finally:
@@ -116,19 +117,23 @@ class _Server:
     def _follow(self) -> None:
         messages = self._bus.poll()
         if self._bus.source != self._source:  # Another session has taken this one's address.
-            self._view, self._source = PageState(), self._bus.source
-        self._view.update(messages, self._bus.now())
+            self._state, self._source = PageState(), self._bus.source
+        self._state.update(messages, self._bus.now())
         self._tick.set()
         self._tick.clear()
 
-    async def _describe_scenes(self) -> None:
-        """On a thread, and not until someone looks, since the first scene loads the physics."""
-        while not self._browsers:
+    async def _load_scenes(self) -> None:
+        """Load the newest scene first, on a thread.
+
+        The first scene loads the physics. So this waits until someone looks, or until the trials
+        that wait for their result would take much memory.
+        """
+        while not self._browsers and len(self._state.unloaded) <= _MAX_UNLOADED:
             await self._tick.wait()
-        await asyncio.to_thread(load_tasks)
         while True:
-            if scene := self._view.undescribed_scene():
-                self._view.show(scene, await asyncio.to_thread(describe_scene, scene))
+            while (state := self._state).unloaded:
+                trial = state.unloaded.pop()
+                state.show(trial, await asyncio.to_thread(load_scene, trial.scene))
             await self._tick.wait()
 
     @web.middleware
@@ -177,7 +182,7 @@ class _Server:
             with contextlib.suppress(ConnectionError):
                 async for _ in browser:
                     await self._tick.wait()
-                    parts = self._view.parts() | {"rights": msgspec.json.encode(rights)}
+                    parts = self._state.parts() | {"rights": msgspec.json.encode(rights)}
                     news = {k: msgspec.Raw(v) for k, v in parts.items() if v != sent.get(k)}
                     await browser.send_frame(msgspec.json.encode(news), WSMsgType.TEXT)
                     sent = parts

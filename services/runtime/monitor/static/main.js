@@ -1,10 +1,12 @@
 // Keeps the session's state, and redraws what each frame changed.
 // The page never calls focus(), alert() or window.open(): the task window must keep the keyboard.
 
-import { drawCourse, drawHistory } from "./charts.js";
+import { drawSessionChart, drawTimeCourse } from "./charts.js";
 import { follow, sendCommand } from "./link.js";
 import * as panels from "./panels.js";
-import { drawStage } from "./stage.js";
+import { modelColour } from "./paint.js";
+import { displayOf } from "./responses.js";
+import { drawScene } from "./scene.js";
 
 const { $ } = panels;
 const query = new URLSearchParams(location.search);
@@ -17,9 +19,15 @@ let densities = false;
 function render(news) {
   Object.assign(state, news);
   const changed = (...parts) => parts.some((part) => part in news);
-  const joined = meetModels();
-  const models = [...cards.keys()];
-  const shown = cards.has(chosen) ? chosen : models.find((name) => state.thoughts[name]);
+  if (changed("task")) state.display = displayOf(state.task?.response);
+  const last = state.results.at(-1);
+  state.result = state.live.events.includes("end") && last?.trial === state.live.trial ? last : null;
+  const models = listModels();
+  const newCards = makeCards(models, changed("task"));
+  const shown =
+    models.find(({ name }) => name === chosen) ??
+    models.find(({ thought }) => thought) ??
+    models.find(({ belief }) => belief && state.display.hasMarks);
   const thoughts = Object.values(state.thoughts);
   if (thoughts.length) densities = thoughts.some((thought) => thought.density_x.length);
   if (news.scene?.picture) {
@@ -27,40 +35,54 @@ function render(news) {
     document.body.classList.toggle("tall", x1 - x0 < 1.2 * (y1 - y0));
   }
 
-  if (changed("scene", "live", "thoughts")) {
-    drawStage($("stage"), state, state.thoughts[shown], { gaze: true, densities });
+  const redraw = (...parts) => newCards || changed("scene", "results", ...parts);
+  if (redraw("live", "thoughts", "models")) {
+    const others = models.filter((model) => model !== shown);
+    drawScene($("scene-canvas"), state, shown, { large: true, others, densities });
   }
-  if (changed("session", "scene", "phase", "rights")) panels.showHeader(state);
+  if (changed("session", "task", "scene", "phase", "rights")) panels.showHeader(state);
   if (bare) return;
   panels.showTrial(state, shown);
-  if (changed("session", "scene", "held")) panels.showKeys(state);
-  for (const [name, card] of cards) {
-    if (joined || changed("scene")) panels.addBars(card, state.scene);
-    panels.showModel(card, name, state, shown);
-    if (joined || changed("scene", "thoughts", "course")) {
-      drawStage(card.querySelector("canvas"), state, state.thoughts[name], { densities });
+  if (changed("task")) panels.showCaptions(state);
+  if (changed("session", "task", "held")) panels.showKeys(state);
+  for (const model of models) {
+    const card = cards.get(model.name);
+    panels.showModel(card, model, state, shown);
+    if (redraw("thoughts", "time_course") || (changed("models") && state.display.hasMarks)) {
+      drawScene(card.querySelector("canvas"), state, model, { densities });
     }
   }
-  if (joined || changed("scene", "course", "results")) drawCourse($("course-chart"), state, models);
-  if (joined || changed("scene", "results")) drawHistory($("history-chart"), state, models);
+  if (redraw("time_course")) drawTimeCourse($("trial-canvas"), state, models);
+  if (redraw()) drawSessionChart($("session-canvas"), state, models);
   if (changed("figures")) panels.showFigures(state);
   if (changed("log")) panels.showLog(state);
   if (changed("alarms")) panels.showAlarms(state.alarms);
 }
 
-// Keeps one card for each of the session's models, in order of name. Says whether they changed.
-function meetModels() {
-  const names = Object.keys({ ...state.figures.latency_ms, ...state.live.models }).sort();
-  if (names.length === cards.size && names.every((name) => cards.has(name))) return false;
+// The session's models in order of name, each with its colour and with what it has sent in this trial.
+function listModels() {
+  const [predictions, thoughts] = [state.models, state.thoughts].map((part) => new Map(Object.entries(part)));
+  const names = Object.keys({ ...state.figures.latency_ms, ...state.models }).sort();
+  return names.map((name, index) => ({ name, colour: modelColour(index), thought: thoughts.get(name), ...predictions.get(name) }));
+}
+
+// Keeps one card for each model, and says whether it made them anew.
+function makeCards(models, newTask) {
+  if (!newTask && models.length === cards.size && models.every(({ name }) => cards.has(name))) return false;
   cards.clear();
   $("models").replaceChildren();
-  names.forEach((name, index) => cards.set(name, panels.addModelCard(name, index, () => choose(name))));
+  for (const model of models) cards.set(model.name, panels.addModelCard(model, state.display, () => choose(model.name)));
   return true;
 }
 
 function choose(name) {
   chosen = name;
-  render(state);
+  redrawAll();
+}
+
+function redrawAll() {
+  const { task, ...rest } = state; // With the task, the cards would be made anew.
+  if (state.live) render(rest);
 }
 
 async function command(name) {
@@ -80,8 +102,8 @@ for (const button of document.querySelectorAll("[data-command]")) {
   };
 }
 $("abort").onclick = () => $("confirm").showModal();
-$("stage").ondblclick = () => bare && document.documentElement.requestFullscreen();
-addEventListener("resize", () => state.live && render(state));
+$("scene-canvas").ondblclick = () => bare && document.documentElement.requestFullscreen();
+addEventListener("resize", redrawAll);
 
 follow(render, (up) => {
   if (up === document.body.classList.contains("live")) return;

@@ -1,9 +1,10 @@
-// Colours and canvas helpers that the stage and the charts share.
+// Colours and canvas helpers that the scene and the charts share.
 
-export const INK = { text: "#e8eef8", dim: "#93a2ba", line: "#243044", gaze: "#ffffff" };
+export const INK = { text: "#e8eef8", dim: "#93a2ba", line: "#243044", gaze: "#ffffff", page: "#090d15", answer: "#ffc14d" };
 
-const MODEL_COLOURS = ["#b79cff", "#5fd4f4", "#ff8fc7", "#c3e86b", "#ffb38a", "#c9d3e3"];
-const NO_KEY = [104, 119, 143];
+const MODEL_COLOURS = [
+  [183, 156, 255], [95, 212, 244], [255, 143, 199], [195, 232, 107], [255, 179, 138], [201, 211, 227],
+];
 const PAPER = [10, 15, 25];
 const CHALK = [112, 132, 168];
 
@@ -19,10 +20,11 @@ export function night(colour) {
   return PAPER.map((c, i) => c + darkness * (CHALK[i] - c));
 }
 
-export function actionColour(scene, name) {
-  const colour = scene?.actions?.find((action) => action.name === name)?.colour;
-  return colour ? night(colour) : NO_KEY;
-}
+// Any number of colours, of which neighbours lie far apart on the colour wheel.
+export const seriesColour = (index) => [0, 1, 2].map((c) => 165 + 85 * Math.cos(0.6 + 2.4 * index - 2.094 * c));
+
+// The greatest of any number of values. `Math.max(...values)` fails on very many.
+export const peak = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 
 // Clears a canvas, sized to its place on the page. Drawing is in CSS pixels; `em` is the text size.
 export function begin(canvas) {

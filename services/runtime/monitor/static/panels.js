@@ -1,8 +1,7 @@
 // The words and numbers on the page. All go in as text, never as markup.
 
-import { actionColour, modelColour, rgba } from "./paint.js";
+import { rgba } from "./paint.js";
 
-const TASKS = { plinko: "Plinko", bumper: "Bumper table" };
 const DASH = "–";
 const dismissed = new Set();
 
@@ -27,7 +26,7 @@ function setText(node, text) {
 const number = (value, digits = 0) => (Number.isFinite(value) ? value.toFixed(digits) : DASH);
 const minutes = (s) => `${Math.floor(s / 60)}:${String(Math.floor(s % 60)).padStart(2, "0")}`;
 
-export function showHeader({ session, scene, phase, rights }) {
+export function showHeader({ session, task, scene, phase, rights }) {
   const place = scene?.position || scene?.trial;
   const of = session.trials && scene?.position ? ` of ${session.trials}` : "";
   setText($("participant"), session.participant || DASH);
@@ -42,58 +41,61 @@ export function showHeader({ session, scene, phase, rights }) {
   setText($("pause"), paused ? "Resume" : "Pause");
 
   setText($("scene-name"), scene?.name ?? (session.screen_px ? "Gaze on the screen" : "Waiting for a scene"));
-  const about = [TASKS[session.task], scene?.condition, scene?.swapped && "colours swapped"];
+  const about = [task?.title, scene?.condition, scene?.swapped && "colours swapped"];
   if (scene?.problem) about.push(`cannot be drawn: ${scene.problem}`);
   else if (scene && !scene.placement) about.push("no placement, so no gaze is drawn");
   setText($("scene-about"), about.filter(Boolean).join(" · "));
 }
 
-export function showKeys({ session, scene, held }) {
-  const keys = (scene?.actions ?? []).filter((action) => action.colour).map(({ name }) => {
+export function showCaptions({ display }) {
+  setText($("trial-caption"), display.captions.trial);
+  setText($("session-caption"), display.captions.session);
+  $("legend").hidden = !display.hasMarks;
+}
+
+export function showKeys({ session, display, held }) {
+  const keys = display.keys.map(({ name, colour }) => {
     const key = Object.keys(session.keys).find((k) => session.keys[k] === name) ?? name;
     const cap = element("kbd", held.includes(name) ? "down" : "", key === name ? name : `${key} · ${name}`);
-    return coloured(cap, rgba(actionColour(scene, name)));
+    return coloured(cap, rgba(colour));
   });
   $("keys").replaceChildren(...keys);
 }
 
-export function showTrial({ live, results }, chosen) {
-  const result = results.at(-1);
-  setText($("paths"), chosen ? `Paths of ${chosen}` : "");
+export function showTrial({ live, results, display }, chosen) {
+  const { response = null, answer, correct } = results.at(-1) ?? {};
+  setText($("paths"), chosen ? `${display.hasMarks ? "Belief" : "Paths"} of ${chosen.name}` : "");
   setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s` : "");
-  const verdict = !result?.answer ? "" : result.answer === result.response ? ", correct" : `, but it was ${result.answer}`;
-  setText($("outcome"), result?.response ? `Last answer: ${result.response}${verdict}` : "");
+  const verdict = () => (correct ? "correct" : `but it was ${display.text(answer)}`);
+  setText($("outcome"), response === null ? "" : `Last answer: ${display.text(response)}, ${verdict()}`);
 }
 
-export function addModelCard(name, index, onChoose) {
+export function addModelCard({ name, colour }, display, onChoose) {
   const card = $("model").content.firstElementChild.cloneNode(true);
-  card.querySelector(".name").textContent = name;
-  card.onclick = onChoose;
-  $("models").append(coloured(card, modelColour(index)));
-  return card;
-}
-
-export function addBars(card, scene) {
-  const bars = (scene?.actions ?? []).flatMap(({ name }) => [
-    element("small", "", /^\d$/.test(name) ? `hole ${name}` : name),
-    coloured(element("i", ""), rgba(actionColour(scene, name))),
+  const bars = display.bars.flatMap((option) => [
+    element("small", "", option.label),
+    coloured(element("i", ""), rgba(option.colour)),
     element("b", ""),
   ]);
-  card.querySelector(".bars").replaceChildren(...bars);
+  card.querySelector(".name").textContent = name;
+  card.querySelector(".bars").append(...bars);
+  card.classList.toggle("wide", !bars.length);
+  card.style.setProperty("--bars", display.bars.length);
+  card.onclick = onChoose;
+  return $("models").appendChild(coloured(card, rgba(colour)));
 }
 
-export function showModel(card, name, { scene, live, thoughts, figures }, chosen) {
-  const { belief, note } = live.models[name] ?? {};
+export function showModel(card, { name, belief, note, thought }, { display, figures }, chosen) {
   card.querySelectorAll(".bars i").forEach((bar, index) => {
-    const p = belief?.[scene.actions[index].name];
-    const share = Number.isFinite(p) ? `${number(100 * p)}%` : null;
+    const share = belief ? `${number(100 * belief[index])}%` : null;
     bar.style.setProperty("--share", share ?? "0%");
     setText(bar.nextSibling, share ?? DASH);
   });
+  setText(card.querySelector(".summary"), belief ? display.summary(belief) : "");
   const late = figures.late.includes(name);
   card.querySelector(".effort").classList.toggle("late", late);
-  card.ariaPressed = name === chosen;
-  const simulations = thoughts[name]?.simulations;
+  card.ariaPressed = name === chosen?.name;
+  const simulations = thought?.simulations;
   const effort = [simulations && `${simulations} simulation${simulations > 1 ? "s" : ""}`, `${number(figures.latency_ms[name], 1)} ms`, late && "late"];
   setText(card.querySelector(".note"), note ?? "");
   setText(card.querySelector(".effort"), effort.filter(Boolean).join(" · "));

@@ -1,3 +1,4 @@
+import math
 import os
 import signal
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import (
     BallSample,
+    Click,
     KeyState,
     Path,
     Phase,
@@ -28,9 +30,9 @@ from tests.recordings import PARTICIPANT, TABLE, scene
 from tests.support import collect
 
 MODEL = "<img src=x>"
-# The colour of the stage at a place, given as shares of a scene that is centred in the canvas.
+# The colour of the scene's canvas at a place, given as shares of a scene that is centred in the canvas.
 COLOUR_AT = """([x, y, aspect]) => {
-  const canvas = document.getElementById("stage");
+  const canvas = document.getElementById("scene-canvas");
   const height = Math.min(canvas.height, canvas.width / aspect);
   const left = canvas.width / 2 + (x - 0.5) * height * aspect;
   const top = canvas.height / 2 + (y - 0.5) * height;
@@ -72,13 +74,13 @@ def start_trial(bus):
     bus.flush()
 
 
-def shows(page, x, y, strongest, each_try=lambda: None):
-    """Wait until a place on the table is painted, with this channel the strongest; white is red."""
+def shows(page, x, y, strongest, each_try=lambda: None, size=(1000, 620)):
+    """Wait until a place in the scene is painted, with this channel the strongest; white is red."""
 
     def look(wait_s):
         each_try()
         page.wait_for_timeout(1000 * wait_s)
-        *colour, alpha = page.evaluate(COLOUR_AT, [x / 1000, y / 620, 1000 / 620])
+        *colour, alpha = page.evaluate(COLOUR_AT, [x / size[0], y / size[1], size[0] / size[1]])
         return (
             [colour]
             if alpha and "rgb"[colour.index(max(colour))] == strongest and max(colour) > 150
@@ -129,8 +131,56 @@ def test_plinko_shows_the_holes_and_their_densities(bus, monitor, page):
             fields = {"density_x": [50.0, 350.0, 650.0], "densities": densities}
             bus.send(Thought(model="m", trial=1, simulations=int(peak), **fields))
             expect(page.locator(".effort")).to_contain_text(f"{peak} simulation")
-            pictures.add(page.evaluate("document.getElementById('stage').toDataURL()"))
+            pictures.add(page.evaluate("document.getElementById('scene-canvas').toDataURL()"))
         assert len(pictures) == 3
+
+
+def start_toy_trial(bus, page, url, name, belief):
+    """The ball is at (120, 30). A model may have any name, and a path any action."""
+    page.goto(url)
+    expect(page.locator("#link")).to_be_hidden()
+    task = get_task(name)
+    bus.send(scene(1, bus.now(), scene=encode_scene(task, task.scene_type("spot", 120.0, 30.0))))
+    bus.send(Trial(trial=1, event="onset"))
+    bus.send(Prediction(model="constructor", trial=1, input_t=bus.now(), belief={"?": math.nan}))
+    bus.send(Prediction(model="a", trial=1, input_t=bus.now(), belief=belief))
+    bus.send(Thought(model="a", trial=1, paths=[Path("?", [60, 60], [5, 10]), Path("", [1], [])]))
+    expect(page.locator("#scene-about")).to_have_text(task.title)
+    expect(page.locator(".model .name")).to_have_text(["a", "constructor"])
+
+
+def test_a_choice_without_colours_has_a_bar_and_a_key_for_each_option(bus, monitor, page):
+    with monitor() as (url, _):
+        start_toy_trial(bus, page, url, "toy-choice", {"b": 0.25, "d": 0.75})
+        bars = page.locator(".model").first.locator(".bars b")
+        expect(bars).to_have_text(["0%", "25%", "0%", "75%"])
+        colours = page.locator("kbd").evaluate_all("k => k.map(e => getComputedStyle(e).color)")
+        assert len(set(colours)) == 4
+        assert shows(page, 60, 10, "b", size=(200, 100))  # A path's end, in the model's violet.
+        bus.send(Trial(trial=1, event="end", response="d"))
+        expect(page.locator("#outcome")).to_have_text("Last answer: d, but it was c")
+
+
+def test_a_point_is_a_heat_map_with_the_click_and_the_answer(bus, monitor, page):
+    with monitor() as (url, _):
+        start_toy_trial(bus, page, url, "toy-point", {"30 75": 0.9, "170 15": 0.1})
+        expect(page.locator(".summary")).to_have_text(["Peak at (30, 75)", ""])
+        assert shows(page, 30, 75, "b", size=(200, 100))
+        bus.send(Click(value=(160.0, 60.0)))
+        bus.send(Trial(trial=1, event="end"))
+        expect(page.locator("#outcome")).to_have_text(
+            "Last answer: (160, 60), but it was (120, 30)"
+        )
+        assert shows(page, 160, 60, "b", size=(200, 100))
+
+
+def test_a_rating_of_zero_is_shown_beside_the_histogram(bus, monitor, page):
+    with monitor() as (url, _):
+        start_toy_trial(bus, page, url, "toy-rating", {"47.5": 0.4, "52.5": 0.6})
+        expect(page.locator(".summary").first).to_have_text("Peak at 53")
+        bus.send(Trial(trial=1, event="end", response=0.0, answer=4.0))
+        expect(page.locator("#outcome")).to_have_text("Last answer: 0, correct")
+        expect(page.locator("#session-caption")).to_contain_text("within tolerance")
 
 
 def test_the_controls_reach_the_experiment_and_abort_asks_first(bus, monitor, page):
@@ -167,7 +217,7 @@ def test_the_bare_view_is_the_scene_and_its_marks_without_the_token(bus, monitor
         expect(page.locator("#marks")).to_contain_text("Simulated participant")
         assert access.token not in page.url
         assert page.inner_text("body").split() == ["Simulated", "participant", "Synthetic", "gaze"]
-        assert page.locator("#stage").bounding_box()["width"] > 1200
+        assert page.locator("#scene-canvas").bounding_box()["width"] > 1200
         assert shows(page, 460, 330, "r")
 
 

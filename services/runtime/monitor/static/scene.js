@@ -1,27 +1,32 @@
-// The scene, with a model's paths and densities, the ball, and the gaze trail.
+// The scene, with a model's belief and paths, the ball, and the gaze trail.
 
-import { INK, actionColour, area, begin, disc, line, night, rgba } from "./paint.js";
+import { INK, area, begin, disc, line, night, peak, rgba } from "./paint.js";
 
 const DENSITY_SHARE = 0.17; // Of the scene's height, added beneath it.
 
-// Without `gaze` it is a thumbnail. `densities` keeps room for them, so the scene does not jump.
-export function drawStage(canvas, { session, scene, live }, thought, { gaze, densities }) {
+// `large` adds labels and gaze. `densities` keeps room for them, so that the scene does not jump.
+export function drawScene(canvas, state, model, { large, others = [], densities }) {
+  const { session, scene, live, display, result } = state;
   const surface = begin(canvas);
   const picture = scene?.picture;
   if (!surface.width) return;
-  if (!picture) return gaze && session.screen_px && drawScreen(surface, session.screen_px, live.trail);
-  const view = fit(picture, surface, densities);
+  if (!picture) return large && session.screen_px && drawScreen(surface, session.screen_px, live.trail);
+  const view = fit(picture, surface, display.stripShare || (densities ? DENSITY_SHARE : 0));
+  view.markSize = surface.em * (large ? 0.6 : 0.3);
   const current = live.trial === scene.trial;
+  const thought = current && model?.thought;
   const ball = (current && live.ball) || picture.ball_at;
   const shapes = (list, at) => list.forEach((shape) => drawShape(surface, view, shape, at));
+  const colourOf = (action) => display.colourOf(action) ?? model.colour;
 
   shapes(picture.below);
-  if (current && thought) drawPaths(surface, view, scene, thought.paths, gaze ? 1 : 0.55);
+  if (thought) drawPaths(surface, view, thought.paths, colourOf, large ? 1 : 0.55);
   if (ball && ball[0] !== null) shapes(picture.ball, ball);
   shapes(picture.above);
-  if (gaze) drawLabels(surface, view, scene);
-  if (densities && current && thought) drawDensities(surface, view, scene, thought);
-  if (gaze && scene.placement) drawGaze(surface, view, scene.placement, live.trail);
+  if (large) drawLabels(surface, view, picture.labels, display);
+  if (thought && densities) drawDensities(surface, view, picture, thought, colourOf);
+  display.drawBeliefs(surface, view, current ? { model, others, result } : { others: [] });
+  if (large && scene.placement) drawGaze(surface, view, scene.placement, live.trail);
 }
 
 // With no scene to draw, gaze is shown on an outline of the participant's screen.
@@ -32,13 +37,13 @@ function drawScreen(surface, [width, height], trail) {
   drawGaze(surface, view, { x0_px: 0, y0_px: 0, px_per_x: 1, px_per_y: 1 }, trail);
 }
 
-function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, densities) {
-  const strip = densities ? DENSITY_SHARE * (y1 - y0) : 0;
+function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, stripShare = 0) {
+  const strip = stripShare * (y1 - y0);
   const scale = Math.min(width / (x1 - x0), height / (y1 - y0 + strip));
   const left = (width - scale * (x1 - x0)) / 2;
   const top = (height - scale * (y1 - y0 + strip)) / 2;
   const at = (x, y) => [left + scale * (x - x0), top + scale * (y_up ? y1 - y : y - y0)];
-  return { scale, at, bottom: top + scale * (y1 - y0), strip: scale * strip };
+  return { scale, at, left, right: width - left, bottom: top + scale * (y1 - y0), strip: scale * strip };
 }
 
 // A shape is a convex polygon grown by a radius.
@@ -51,37 +56,36 @@ function drawShape({ context }, view, shape, [dx, dy] = [0, 0]) {
   if (radius > 0) line(context, [...points, points[0]], colour, 2 * radius);
 }
 
-function drawLabels({ write }, view, scene) {
-  for (const { text, x, y, size, colour } of scene.picture.labels) {
-    const named = scene.actions.some((action) => action.name === text);
-    const ink = named ? actionColour(scene, text) : night(colour);
+function drawLabels({ write }, view, labels, display) {
+  for (const { text, x, y, size, colour } of labels) {
+    const ink = display.colourOf(text) ?? night(colour);
     write(text, ...view.at(x, y), "center", rgba(ink), size * view.scale);
   }
 }
 
-function drawPaths({ context, em }, view, scene, paths, weight) {
+function drawPaths({ context, em }, view, paths, colourOf, weight) {
   const alpha = Math.min(0.7, Math.max(0.2, 2 / Math.sqrt(paths.length)));
   for (const path of paths) {
     const points = path.x.map((x, i) => view.at(x, path.y[i]));
-    const colour = actionColour(scene, path.action);
+    const colour = colourOf(path.action);
     line(context, points, rgba(colour, alpha), 0.11 * em * weight);
     if (points.length) disc(context, points.at(-1), 0.2 * em * weight, rgba(colour, 0.9));
   }
 }
 
-function drawDensities({ context, em }, view, scene, { density_x, densities }) {
-  const peak = Math.max(...Object.values(densities).flat());
-  if (!(peak > 0) || !density_x.length) return;
+function drawDensities({ context, em }, view, picture, { density_x, densities }, colourOf) {
+  const most = peak(Object.values(densities).flat());
+  if (!(most > 0) || !density_x.length) return;
   const floor = view.bottom + 0.97 * view.strip;
   const places = density_x.map((x) => view.at(x, 0)[0]);
   for (const [action, values] of Object.entries(densities)) {
-    const curve = values.map((value, i) => [places[i], floor - (0.9 * view.strip * value) / peak]);
-    const colour = actionColour(scene, action);
+    const curve = values.map((value, i) => [places[i], floor - (0.9 * view.strip * value) / most]);
+    const colour = colourOf(action);
     area(context, [[places[0], floor], ...curve, [places.at(-1), floor]], rgba(colour, 0.18));
     line(context, curve, rgba(colour), Math.max(1, view.strip / 45));
   }
-  if (!scene.picture.ball_at) return;
-  const [x] = view.at(...scene.picture.ball_at);
+  if (!picture.ball_at) return;
+  const [x] = view.at(...picture.ball_at);
   context.setLineDash([0.1 * em, 0.3 * em]);
   line(context, [[x, view.bottom], [x, floor]], INK.text, Math.max(1, view.strip / 60));
   context.setLineDash([]);

@@ -1,0 +1,181 @@
+"""One trial as it unfolds: what the person does, and what each model expects."""
+
+import bisect
+import contextlib
+import itertools
+import math
+from collections.abc import Collection
+from operator import attrgetter
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.errors import InputError
+from caromlab.envs.responses.base import SLACK_S, Action, InputEvent, Response, ResponseType, Value
+from caromlab.envs.task import Episode
+from caromlab.services.runtime.keys import input_events
+from caromlab.streaming.messages.task import Click, KeyEdge, Prediction, Scene, Trial
+
+_MAX_POINTS = 300
+_MAX_PROBABILITIES = 2**17  # Of one model in one trial. Past this, its older beliefs thin out.
+_TIME = attrgetter("t")
+
+
+class TimedBelief(NamedTuple):
+    t: float
+    belief: Floats | None
+    """None if the model sent nothing usable."""
+    note: str
+
+
+class TimePoint(msgspec.Struct):
+    """One moment of the time course."""
+
+    time_s: float
+    person: Value | None
+    """The response at this moment, if it is of a type that can change during the trial."""
+    means: dict[str, list[float]]
+    """For each model, the probability of each option, or the mean of each coordinate."""
+
+
+class TrialResult(msgspec.Struct):
+    """How a finished trial came out."""
+
+    trial: int
+    response: Value | None
+    answer: Value
+    correct: bool
+    agreement: dict[str, float]
+    """The probability that each model gave to what the person did."""
+
+
+class LiveTrial:
+    """The messages of one trial. It reads no clock, so recorded messages give the same result."""
+
+    def __init__(self, scene: Scene, response: ResponseType | None, presses: list[KeyEdge]) -> None:
+        self.scene, self.response = scene, response
+        self.episode: Episode | None = None
+        """Set once the scene has been loaded."""
+        self.events: dict[str, Trial] = {}
+        self.inputs: list[KeyEdge | Click] = [*presses]
+        self.time_course: list[TimePoint] = []
+        self._beliefs: dict[str, list[TimedBelief]] = {}
+        self._step_s = 0.1
+
+    @property
+    def running(self) -> bool:
+        return list(self.events) == ["onset"]
+
+    @property
+    def finished(self) -> bool:
+        return set(self.events) == {"onset", "end"}
+
+    @property
+    def newest(self) -> dict[str, TimedBelief]:
+        return {model: history[-1] for model, history in self._beliefs.items()}
+
+    def time_s(self, now: float) -> float:
+        """The time since the onset, which stands still once the trial is over."""
+        if "onset" not in self.events:
+            return 0.0
+        stop = self.events.get("end") or self.events.get("abort")
+        return (stop.t if stop else now) - self.events["onset"].t
+
+    def predict(self, prediction: Prediction) -> bool:
+        """Keep a prediction, unless it was made after the trial's end, and say whether it was."""
+        if "end" in self.events and prediction.t > self.events["end"].t:
+            return False
+        outcomes = self.response.outcomes if self.response else ()
+        weights = np.fromiter(map(prediction.belief.get, outcomes, itertools.repeat(0.0)), float)
+        total = sum(weights.tolist())
+        belief = weights / total if 0 < total < math.inf and weights.min() >= 0 else None
+        history = self._beliefs.setdefault(prediction.model, [])
+        bisect.insort(history, TimedBelief(prediction.t, belief, prediction.note), key=_TIME)
+        if len(history) * max(len(outcomes), 16) > _MAX_PROBABILITIES:
+            del history[1 : len(history) // 2 : 2]
+        return True
+
+    def sample(self, now: float, held: Collection[str]) -> bool:
+        """Add a point to the time course if one is due, and say whether it was.
+
+        The points thin out, so a trial of any length fits one frame.
+        """
+        response, points = self.response, self.time_course
+        due_s = points[-1].time_s + self._step_s if points else -math.inf
+        if not (response and self.running and self.time_s(now) >= due_s):
+            return False
+        presses, at = [InputEvent(0.0, key) for key in held if key in response.keys], np.zeros(1)
+        person = dict(response.series(response.derive(presses, at), at)).get(0.0)
+        means = {
+            model: [float(f"{mean:.4g}") for mean in response.means(newest.belief)]
+            for model, newest in self.newest.items()
+            if newest.belief is not None
+        }
+        points.append(TimePoint(round(self.time_s(now), 3), person, means))
+        if len(points) > _MAX_POINTS:
+            self.time_course, self._step_s = points[::2], 2 * self._step_s
+        return True
+
+    def result(self, joined_t: float) -> TrialResult | None:
+        """How the trial came out, if it counts. Models are judged only on trials seen whole."""
+        if not (self.finished and self.response and self.episode):
+            return None
+        response, onset_t, end = self.response, self.events["onset"].t, self.events["end"]
+        duration_s = end.t - onset_t
+        times_s = self.episode.time_s[self.episode.time_s <= duration_s + SLACK_S]
+        inputs = [message for message in self.inputs if message.t <= end.t + SLACK_S]
+        events = input_events(inputs, onset_t, response)
+        # A key that is let go because the trial has ended was held to its end.
+        derived = response.derive(events, np.minimum(times_s, duration_s))
+        action = _decoded(response, end.response, derived.actions[-1] if derived.actions else None)
+        answer = _decoded(response, end.answer, self.episode.answer)
+        agreement = {}
+        if action is not None and len(times_s) and onset_t >= joined_t:
+            changing = response.series(derived, times_s)
+            actions = derived.actions if changing else [action] * len(times_s)
+            possible_s = (s for s in (end.rt_s, derived.rt_s) if 0 <= s <= duration_s + SLACK_S)
+            rt_s = next(possible_s, duration_s)
+            agreement = self._agreement(response, Response(actions, rt_s), times_s)
+        return TrialResult(
+            end.trial,
+            None if action is None else response.encode(action),
+            response.encode(answer),
+            action is not None and response.is_correct(action, answer),
+            agreement,
+        )
+
+    def _agreement(
+        self, response: ResponseType, given: Response, times_s: Floats
+    ) -> dict[str, float]:
+        """The mean over the decisions. A model that had no belief in time has an even one."""
+        deadlines_t = self.events["onset"].t + response.deadlines_s(times_s, given.rt_s)
+        values = [response.encode(action) for action in given.actions]
+        matches = {value: _matching(response, response.decode(value)) for value in set(values)}
+
+        def probability(history: list[TimedBelief], deadline_t: float, value: Value) -> float:
+            made = bisect.bisect_right(history, deadline_t, key=_TIME)
+            belief = history[made - 1].belief if made else None
+            return float(matches[value].mean() if belief is None else belief @ matches[value])
+
+        decisions = list(zip(deadlines_t.tolist(), values, strict=True))
+        return {
+            model: float(np.mean([probability(history, *decision) for decision in decisions]))
+            for model, history in self._beliefs.items()
+        }
+
+
+def _decoded(response: ResponseType, value: Value | None, otherwise: Action) -> Action:
+    """The action that the experiment stated, if it stated a possible one."""
+    with contextlib.suppress(InputError):
+        return otherwise if value is None else response.decode(value)
+    return otherwise
+
+
+def _matching(response: ResponseType, action: Action) -> Floats:
+    """1 for the action's outcome and for any that is within the tolerance of it, otherwise 0."""
+    others = map(response.action_of, range(len(response.outcomes)))
+    matches = np.array([response.is_correct(other, action) for other in others], float)
+    matches[response.outcomes_of([action])] = 1.0
+    return matches

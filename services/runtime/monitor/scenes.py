@@ -1,0 +1,44 @@
+"""Read the scene of a message: its task at once, and on a thread what needs the physics."""
+
+from typing import Any, NamedTuple
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.graphics.picture import Picture
+from caromlab.envs.scene_files import FORMAT, decode_scene
+from caromlab.envs.task import Episode, Task, get_task, tasks
+from caromlab.streaming.messages.task import Scene
+
+
+class LoadedScene(NamedTuple):
+    """A scene's picture and episode, or the reason why it has none."""
+
+    picture: Picture | None = None
+    episode: Episode | None = None
+    problem: str = ""
+
+
+def task_named(name: str) -> Task[Any] | None:
+    """None if no such task is installed, or if it cannot be imported."""
+    try:
+        return get_task(name)
+    except InputError:
+        return None
+
+
+def task_of_message(message: Scene) -> Task[Any] | None:
+    """The task that the scene claims to be of. This validates nothing, and so is quick."""
+    if message.scene.get("format") != FORMAT:
+        return next((task for task in tasks() if task.recognises(message.scene)), None)
+    return task_named(str(message.scene.get("task")).strip().lower())
+
+
+def load_scene(message: Scene) -> LoadedScene:
+    """The picture is the participant's, except that no condition hides the ball."""
+    try:
+        task, scene = decode_scene(message.scene, message.name)
+        picture = task.stimulus(scene, task.known_condition(message.condition))
+        return LoadedScene(
+            picture if picture.ball_at else task.stimulus(scene), task.episode(scene)
+        )
+    except Exception as error:  # A plug-in's code may fail in any way on an outside client's scene.
+        return LoadedScene(problem=str(error) or type(error).__name__)
