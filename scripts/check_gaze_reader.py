@@ -23,7 +23,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.keys import is_favourite
 from caromlab.envs.shapes import draw
 from caromlab.envs.task import get_task
-from caromlab.services.live.experiment.display import place
+from caromlab.services.live.screen.display import place
 from caromlab.services.rig.file import make_rig
 from caromlab.services.tasks.bumper import person as bumper_person
 from caromlab.services.tasks.plinko import person as plinko_person

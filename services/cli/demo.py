@@ -22,7 +22,7 @@ def demo(
     Parameters
     ----------
     task
-        Plinko, unless the scenes are bumper tables.
+        If not given, that of the scenes, or else the first of the choices.
     gaze
         An ASC, EDF or XDF file to replay at its own rate, in place of the synthetic eye.
     headless

@@ -25,7 +25,7 @@ def run(
     resume
         Go on with this participant's session, in the same order and with the same keys.
     simulate
-        Rehearse: a model presses the keys, and the screen and the recording say so.
+        Rehearse: a model responds, and the screen and the recording say so.
     headless
         Open no window, in a rehearsal.
     """

@@ -29,7 +29,7 @@ def serve(
     rig
         A rig file, for its task, screen, tracker, LSL and models.
     task
-        Without a rig: Plinko if not given.
+        Without a rig: the first of the choices if not given.
     participant
         A coded id, stored in the recording: "anonymous" if not given.
     resume

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import task_names
 from caromlab.services.live.resume import stored_sessions
 from caromlab.services.rig.file import load_rig, make_rig
 from caromlab.services.rig.settings import (
@@ -74,7 +75,7 @@ def serve_rig(
         screen = msgspec.to_builtins(sessions[0].screen) or {}
         rig = make_rig(task or sessions[0].task, screen=screen)
     else:
-        rig = make_rig(task or "plinko")
+        rig = make_rig(task or task_names()[0])
     if task not in (None, rig.task):
         raise InputError(f"{file}: is a rig for {rig.task}, not {task}")
     hub = HubSettings(
@@ -93,9 +94,9 @@ def serve_rig(
 
 
 def _task_of(task: str | None, scenes: Sequence[Path]) -> str:
-    """The task that was asked for, or else that of the scenes, or else Plinko."""
+    """The task that was asked for, or else that of the scenes, or else the first that is installed."""
     if task or not scenes:
-        return task or "plinko"
+        return task or task_names()[0]
     from caromlab.envs.scene_files import load_scenes
 
     return load_scenes(scenes)[0].name

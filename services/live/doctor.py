@@ -11,10 +11,10 @@ from pathlib import Path
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.shapes import draw
-from caromlab.services.live.experiment.display import place
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.model import open_agent, warm_up
-from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.presentation import get_presentation
+from caromlab.services.live.screen.display import place
 from caromlab.services.live.setup import assign_keys, recording_path
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
@@ -64,7 +64,7 @@ def _check_output(rig: Rig, participant: str | None) -> Iterator[Check]:
     detail = f"{free / 1e9:.1f} GB free for {folder}, where {NEEDED_BYTES / 1e9:g} GB are wanted"
     yield Check("disk", free >= NEEDED_BYTES, detail)
     keys = ", ".join(f"{key} = {action}" for key, action in assign_keys(rig).items())
-    yield Check("keys", True, f"the next participant has {keys}")
+    yield Check("keys", True, f"the next participant has {keys or 'the mouse'}")
     if participant is not None:
         path = recording_path(rig, participant)
         state = "already exists" if path.exists() else "is unused"
@@ -85,13 +85,13 @@ def _check_monitor(rig: Rig) -> Iterator[Check]:
 
 
 def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
-    adapter = get_adapter(rig.task)
-    observations = adapter.observations(adapter.sample()[0], rig.protocol.condition)[:20]
+    presentation = get_presentation(rig.task)
+    episode = presentation.task.episode(presentation.warm_up_trial()[0], rig.protocol.condition)
     times_ms = []
     with open_agent(model, rig.task) as agent:
         warm_up(agent, rig)
         agent.reset(1)
-        for observation in observations:
+        for observation in episode.observations[:20]:
             start = time.perf_counter()
             agent.act(observation)
             times_ms.append(1000 * (time.perf_counter() - start))
@@ -101,12 +101,13 @@ def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
 
 
 def _check_window(rig: Rig) -> Iterator[Check]:
-    from caromlab.services.live.experiment.window import Window
+    from caromlab.services.live.screen.window import Window
 
-    with contextlib.closing(Window(rig)) as window:
+    has_sound = get_presentation(rig.task).has_sound(rig.protocol.condition)
+    with contextlib.closing(Window(rig, has_sound)) as window:
         if not window.is_real:
             raise InputError("there is no screen to open the window on")
-        sound = ", with sound" if rig.protocol.has_sound else ""
+        sound = ", with sound" if has_sound else ""
         yield Check("window", True, f"it opens, and knows the keys{sound}")
         detail = f"frames are due at {window.refresh_hz:g} Hz"
         if not rig.window.vsync:

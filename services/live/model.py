@@ -16,7 +16,7 @@ from caromlab.agents.registry import find_agent, resolve_agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
-from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.presentation import get_presentation
 from caromlab.services.records.model_identity import MODEL_NOTE
 from caromlab.services.rig.senders import Senders, is_part_of
 from caromlab.services.rig.settings import ModelSettings, Rig
@@ -62,14 +62,14 @@ def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
 
 def warm_up(agent: Any, rig: Rig) -> None:
     """Make a few live decisions, so that every kernel is compiled or loaded before a trial."""
-    adapter = get_adapter(rig.task)
-    scene, balls = adapter.sample()
+    presentation = get_presentation(rig.task)
+    scene, balls = presentation.warm_up_trial()
     agent.reset(rig.stimuli.seed)
     for ball in balls:
         if hasattr(agent, "look"):
             agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
-        decision = agent.act(adapter.observe(scene, rig.protocol.condition, ball))
-        list(adapter.thoughts(decision.trace, Thought(model="", trial=0)))
+        decision = agent.act(presentation.observe(scene, rig.protocol.condition, ball))
+        list(presentation.thoughts(decision.trace, Thought(model="", trial=0)))
 
 
 @dataclass
@@ -78,6 +78,8 @@ class _Followed:
 
     announced: Scene
     scene: Any
+    condition: str
+    """The part of the announced condition that changes what agents observe."""
     unread: bool = True
     """Whether the scene or the ball is newer than the last prediction."""
     ball: BallSample | None = None
@@ -94,7 +96,7 @@ class LiveModel:
 
     def __init__(self, agent: Any, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
         self._agent, self._settings, self._bus, self._name = agent, settings, bus, settings.label
-        self._task, self._adapter = get_task(rig.task), get_adapter(rig.task)
+        self._task, self._presentation = get_task(rig.task), get_presentation(rig.task)
         self._seed = rig.stimuli.seed
         self._reads_gaze = hasattr(agent, "look")
         self._trial: _Followed | None = None
@@ -137,22 +139,23 @@ class LiveModel:
     def _begin(self, announced: Scene) -> None:
         self._trial, self._allowed_t = None, -math.inf
         self._starters.add(announced.source)
+        condition = self._task.known_condition(announced.condition)
         try:
             scene = decode_scene(announced.scene, announced.name, self._task)[1]
-            self._adapter.observe(scene, announced.condition, None)
+            self._presentation.observe(scene, condition, None)
         except InputError as error:
             text = f"trial {announced.trial}, scene {announced.name}: {error}"
             self._bus.send(Note(kind="scene", text=text, level="alarm"))
             logging.getLogger("caromlab").warning("caromlab: %s", text)
         else:
-            self._trial = _Followed(announced, scene)
+            self._trial = _Followed(announced, scene, condition)
             self._agent.reset(self._seed)
 
     def _predict(self, trial: _Followed, now: float) -> None:
         input_t = (trial.ball or trial.announced).t
         asked_t, trial.unread = input_t if trial.unread else now, False
         self._gaze_due_t = now + _GAZE_EVERY_S
-        observation = self._adapter.observe(trial.scene, trial.announced.condition, trial.ball)
+        observation = self._presentation.observe(trial.scene, trial.condition, trial.ball)
         if observation is None:
             return
         self._pace(now)
@@ -162,7 +165,8 @@ class LiveModel:
             input_t = max(input_t, trial.gaze_t)
             time_s = time_s if trial.ball else now - trial.onset_t
         decision = self._agent.act(observation)
-        trial.trace, actions, t = decision.trace, self._task.response.outcomes, self._bus.now()
+        trial.trace, response, t = decision.trace, self._task.response, self._bus.now()
+        belief = zip(response.outcomes, map(float, decision.belief), strict=True)
         self._bus.send(
             Prediction(
                 t=t,
@@ -170,8 +174,8 @@ class LiveModel:
                 trial=trial.announced.trial,
                 input_t=input_t,
                 time_s=time_s,
-                belief=dict(zip(actions, map(float, decision.belief), strict=True)),
-                action=actions[decision.action],
+                belief={name: p for name, p in belief if p or response.keys},
+                action=response.encode(decision.action),
                 log_effort=float(decision.log_effort),
                 late=1000 * (t - asked_t) > self._settings.late_ms,
                 note=getattr(self._agent, "note", ""),
@@ -200,7 +204,7 @@ class LiveModel:
             count = round(getattr(self._agent, "simulations", 0))
             blank = Thought(model=self._name, trial=trial.announced.trial, simulations=count)
             trial.shown_trace = trial.trace
-            trial.thoughts = self._adapter.thoughts(trial.trace, blank)
+            trial.thoughts = self._presentation.thoughts(trial.trace, blank)
         if thought := next(trial.thoughts, None):
-            self._thought_due_t = now + self._adapter.thought_s
+            self._thought_due_t = now + self._presentation.thought_s
             self._bus.send(thought)

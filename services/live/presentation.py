@@ -1,65 +1,201 @@
-"""What a live session needs of a task."""
+"""How a task is shown to people, simulated, followed by live models and filmed."""
 
-import importlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar, NamedTuple
 
-from caromlab.envs.arrays import Observation
-from caromlab.envs.graphics.picture import Picture
+import numpy as np
+from msgspec.structs import replace
+
+from caromlab.agents.agent import Decision, run_episode
+from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.graphics.picture import COVER, XY, Picture
+from caromlab.envs.plugins import load_plugin, plugins
+from caromlab.envs.responses.base import Action
+from caromlab.envs.shapes import trail
 from caromlab.envs.task import get_task
-from caromlab.streaming.messages.task import BallSample, Thought, Trial
+from caromlab.services.live.screen.display import Frame
+from caromlab.services.live.screen.person import Behaviour
+from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.trials import StillTrial, trial_type
+from caromlab.services.rig.procedure import GROUP, TaskProcedure
+from caromlab.streaming.messages.task import BallSample, Path, Thought
 
-if TYPE_CHECKING:
-    from caromlab.services.live.experiment.display import Backdrop, Frame
-    from caromlab.services.live.experiment.presenter import Presenter
-
+FPS = 25
+DRAWN_PATHS = 12
 EXAMPLE_SEED = 2**32
 """Beyond any seed that a rig can give, so that no example is also a trial."""
 
-
-class PreparedTrial(Protocol):
-    """One trial, drawn and ready for its onset."""
-
-    backdrop: "Backdrop"
-
-    def run(self) -> Trial:
-        """Show the stimulus, and give the trial's `end`."""
-
-    def feedback(self, end: Trial) -> "Frame | None":
-        """What stays up after the trial until the participant goes on, if anything."""
+_FIRST_LOOK_S = 0.2
+_LOOK_S, _LOOK_SPREAD = 0.22, 0.25
+"""The median of a simulated look's duration, and the spread of its logarithm."""
 
 
-@dataclass(frozen=True)
-class Adapter:
-    """`caromlab.services.tasks.<name>.adapter` defines it as `ADAPTER`."""
+class Shot(NamedTuple):
+    """One picture of a film."""
 
-    test_scenes: Callable[[], list[Any]]
-    practice_scenes: Callable[[], list[Any]]
-    """The built-in stimuli."""
-    picture: Callable[[Any, str], Picture]
-    """A scene as the participant sees it at the onset, in a condition."""
-    prepared: Callable[["Presenter", Any, int], PreparedTrial]
-    """Make a scene ready as the trial of this number."""
-    example: Callable[["Presenter", int], None]
-    """Play the example video of this number, from 0."""
-    swap: Callable[[Any], Any]
-    """A scene with its colours exchanged. It is its own inverse."""
-    observe: Callable[[Any, str, BallSample | None], Observation | None]
-    """What an agent sees of a scene in a condition, given the newest ball; None if nothing yet."""
-    observations: Callable[[Any, str], Observation]
-    """All that an agent sees of a scene in a condition, a row for each decision."""
-    sample: Callable[[], tuple[Any, Sequence[BallSample | None]]]
-    """A scene to warm an agent up with, and a few balls that cover every kind of moment."""
-    thoughts: Callable[[Any, Thought], Iterator[Thought]]
-    """A trace as thoughts to show one after another, filled in from a blank one.
-    A trace of a type that the task does not know gives none."""
-    thought_s: float = 0.1
-    """How long each of them stays."""
+    picture: Picture
+    ball: XY | None
+    status: str = ""
+    belief: Floats | None = None
+    action: Action | None = None
+    seconds: float = 1 / FPS
 
 
-def get_adapter(task: str) -> Adapter:
-    """Look a task's adapter up by name."""
-    module = importlib.import_module(f"caromlab.services.tasks.{get_task(task).name}.presentation")
-    adapter: Adapter = module.ADAPTER
-    return adapter
+class TaskPresentation(TaskProcedure):
+    """How a task is presented in live sessions and in films.
+
+    A package offers one by naming an instance in the entry-point group `caromlab.presentations`,
+    under the task's name. It is optional: the defaults show the still scene until the response,
+    with the keys, the click or the slider that the task's response type needs. A subclass often
+    sets only `instructions`, `shows_feedback` and `rig`, which holds the tables of the task's
+    default rig file. Every process of a session imports its module, so import physics and models
+    inside the methods that use them.
+
+    Parameters
+    ----------
+    task
+        The task.
+
+    Examples
+    --------
+    >>> class Holes(cl.TaskPresentation):
+    ...     instructions = ("Which hole did the ball fall from?",)
+    ...     shows_feedback = True
+    ...     rig = {"protocol": {"break_every": 20}}
+    >>> print(*Holes(cl.get_task("plinko")).pages(""), sep="\\n")
+    Which hole did the ball fall from?
+    Answer with a key:
+    {1} for hole 1, {2} for hole 2, {3} for hole 3.
+    """
+
+    instructions: ClassVar[tuple[str, ...]] = ()
+    """Pages that explain the task. A page that says how to respond follows them."""
+    shows_feedback: ClassVar[bool] = False
+    """Whether the correct answer or the score is shown after each trial."""
+    practice_trials: ClassVar[int] = 0
+    """How many of `task.default_scenes()` are for practice, from the first."""
+    thought_s: ClassVar[float] = 0.1
+    """How long the monitor shows each of `thoughts`."""
+
+    # The participant's screen
+
+    def pages(self, condition: str) -> Sequence[str]:
+        """All the pages of instructions. An answer's name in braces stands for its key."""
+        how_to_respond = trial_type(self.task.response).instructions(self.task.response)
+        return *(self.instructions or [self.task.title]), how_to_respond
+
+    def has_sound(self, condition: str) -> bool:
+        """Whether trials need an audio device."""
+        return False
+
+    def prepare_trial(self, presenter: Presenter, scene: Any) -> StillTrial:
+        """Draw a scene, ready for its onset. To move or to sound, return a subclass."""
+        return trial_type(self.task.response)(presenter, scene)
+
+    def example_scene(self, number: int) -> Any:
+        """A scene that is in no trial. Numbers start at 0."""
+        return self.task.generate(1, EXAMPLE_SEED, first=number)[0]
+
+    def play_example(self, presenter: Presenter, number: int) -> None:
+        """Show one of the rig's `protocol.examples`. Here that is a scene with its true path."""
+        picture = self.task.draw(self.example_scene(number), path=True)
+        frame = Frame(
+            "An example", presenter.how_to_go_on, presenter.prepare(picture), picture.ball_at
+        )
+        presenter.phase("example", frame.text)
+        presenter.prompt(frame, [presenter.keyboard.advance])
+
+    # The simulated participant
+
+    def behave(self, scene: Any, condition: str, seed: int) -> Behaviour:
+        """Look at each of `looks` in turn, and answer as the first of the default models does."""
+        from caromlab.agents.registry import make_agent
+
+        model: dict[str, Any] = next(iter(self.default_rig()["models"]), {"agent": "random"})
+        agent = make_agent(model["agent"], self.task.name, model.get("set"))
+        episode, response = self.task.episode(scene, condition), self.task.response
+        decisions = run_episode(agent, episode.observations, seed)
+        places = self.looks(scene, condition, decisions[-1])
+        looks_s = np.random.default_rng(seed).lognormal(np.log(_LOOK_S), _LOOK_SPREAD, len(places))
+        *times_s, rt_s = np.cumsum([_FIRST_LOOK_S, *looks_s]).tolist()
+        actions = [decision.action for decision in decisions]
+        return Behaviour(
+            trial_type(response).enact(response, actions, episode.time_s, rt_s, seed),
+            [(time_s, x, y) for time_s, (x, y) in zip(times_s, places, strict=True)],
+        )
+
+    def looks(self, scene: Any, condition: str, decision: Decision) -> Sequence[XY]:
+        """Where the simulated participant looks: at the ball, then where some paths end."""
+        ball = self.task.stimulus(scene, condition).ball_at
+        ends = [(path[-1, 0], path[-1, 1]) for _, path in self.paths(decision.trace)[-3:]]
+        return [ball, *ends] if ball else ends
+
+    # Live models
+
+    def observe(self, scene: Any, condition: str, ball: BallSample | None) -> Observation | None:
+        """What a live model sees, given the newest `ball` message. None is nothing yet."""
+        observations, times_s, _ = self.task.episode(scene, condition)
+        row: Observation = observations[
+            np.searchsorted(times_s[:-1], ball.time_s, "right") if ball else 0
+        ]
+        return row
+
+    def warm_up_trial(self) -> tuple[Any, Sequence[BallSample | None]]:
+        """A scene and a few moments in it, which take a model through all of its code."""
+        return self.example_scene(0), [None]
+
+    def paths(self, trace: Any) -> Sequence[tuple[str, Floats]]:
+        """The simulated paths in a decision's trace, which the monitor and films draw.
+
+        Each is an outcome's name, which gives its colour and may be empty, and an array with a
+        row of x and y for each point. Here a trace that is a list of such arrays gives them.
+        """
+        listed = isinstance(trace, list | tuple) or getattr(trace, "ndim", 0) == 3
+        return [
+            ("", path)
+            for path in (trace if listed else ())
+            if isinstance(path, np.ndarray) and path.shape[1:] == (2,) and len(path)
+        ]
+
+    def thoughts(self, trace: Any, blank: Thought) -> Iterator[Thought]:
+        """Turn a trace into the messages that the monitor shows in turn, by filling `blank` in."""
+        if paths := self.paths(trace):
+            drawn = [Path(name, *points.T.tolist()) for name, points in paths[-DRAWN_PATHS:]]
+            yield replace(blank, paths=drawn, simulations=blank.simulations or len(paths))
+
+    # Films
+
+    def shots(self, scene: Any, decisions: Sequence[Decision]) -> Iterator[Shot]:
+        """The film of `caromlab show`: the scene, each decision of an agent, and the true path."""
+        response, still = self.task.response, self.task.stimulus(scene)
+        kind, shot = trial_type(response), Shot(still, still.ball_at, seconds=1.0)
+        yield shot
+        marks = []
+        for action, belief, _, trace in decisions:
+            marks = kind.marks(response, action, belief, still)
+            seen = self.with_paths(replace(still, above=(*still.above, *marks)), trace)
+            status = f"answers {kind.in_words(response, action)}"
+            seconds = max(1.6 / len(decisions), 1 / FPS)
+            yield (shot := Shot(seen, still.ball_at, status, belief, action, seconds))
+        end = self.task.draw(scene, path=True)
+        status = f"the answer is {kind.in_words(response, self.task.episode(scene).answer)}"
+        picture = replace(end, above=(*end.above, *marks))
+        yield shot._replace(picture=picture, ball=end.ball_at, status=status, seconds=1.6)
+
+    def with_paths(self, picture: Picture, trace: Any) -> Picture:
+        """A picture with the `paths` of a trace drawn into it."""
+        response = self.task.response
+        colours = dict(zip(response.outcomes, response.colours(), strict=True))
+        lines = [
+            replace(line, opacity=0.55)
+            for name, points in self.paths(trace)[-DRAWN_PATHS:]
+            for line in trail(points, colours.get(name) or COVER, 0.11 * picture.ball_radius)
+        ]
+        return replace(picture, below=(*picture.below, *lines))
+
+
+def get_presentation(task: str) -> TaskPresentation:
+    """The presentation that is installed for a task, or else the default one."""
+    if get_task(task).name in plugins(GROUP):
+        return load_plugin(GROUP, task, TaskPresentation)
+    return TaskPresentation(get_task(task))

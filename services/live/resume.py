@@ -34,7 +34,7 @@ _FILES = {"window.font", "agent"}
 
 
 def resumed_setup(path: Path, rig: Rig, participant: str, simulated: bool) -> SessionSetup:
-    """The sitting that `run` goes on with."""
+    """The setup that `run` goes on with."""
     _check_exists(path)
     setup, tables = stored_setup(path)
     _check_same(path, "participant", setup.participant, participant)

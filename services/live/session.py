@@ -73,7 +73,7 @@ def run_session(
 ) -> Tally:
     """Run the experiment to its end. Ctrl-C stops it in good order."""
     if setup.headless and not (setup.simulated or rig.key_sources):
-        raise InputError("with no window there are no keys; add --simulate")
+        raise InputError("with no window no one can respond; add --simulate")
     with _session(rig, Path(setup.recording), setup, resume, browser, on_ready) as live:
         planned = live.supervisor.wait_ready(EXPERIMENT)[EXPERIMENT]
         live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))

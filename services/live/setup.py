@@ -90,7 +90,7 @@ def assign_keys(rig: Rig, simulated: bool = False) -> dict[str, str]:
 
 
 def stored_setup(path: Path) -> tuple[SessionSetup, dict[str, Any]]:
-    """The sitting that a recording was started with, and its rig's tables."""
+    """The setup that a recording was started with, and its rig's tables."""
     with Recording(path) as recording:
         settings = recording.info.settings
     try:

@@ -1,36 +1,20 @@
 """An episode as frames: the scene, and below it what the agent believes and does."""
 
-import importlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from caromlab.agents.agent import Agent, Decision, run_episode
-from caromlab.envs.arrays import Floats, Image
+from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas
-from caromlab.envs.graphics.picture import COVER, INK, SURFACE, XY, Colour, Label, Picture, Shape
-from caromlab.envs.shapes import draw, polygon
+from caromlab.envs.graphics.picture import COVER, INK, SURFACE, Label, Picture, Shape
+from caromlab.envs.shapes import polygon
 from caromlab.envs.task import Task
+from caromlab.services.live.presentation import FPS, Shot, get_presentation
 
-FPS = 25
 _PANEL_WIDTH, _PANEL_HEIGHT, _CAPTION_HEIGHT = 100, 15, 6
 _LONGEST_CAPTION = 70
-
-
-class Shot(NamedTuple):
-    """One picture of a film.
-
-    `caromlab.services.tasks.<name>.film` has a task's `shots(scene, decisions)`, and `BARS`: the
-    name and colour of each action.
-    """
-
-    picture: Picture
-    ball: XY | None
-    status: str = ""
-    belief: Floats | None = None
-    action: int | None = None
-    seconds: float = 1 / FPS
 
 
 def film(
@@ -42,27 +26,29 @@ def film(
     width_px: int = 640,
 ) -> Iterator[tuple[Image, int]]:
     """Images of one size, each with the number of frames that it lasts."""
-    module = importlib.import_module(f"caromlab.services.tasks.{task.name}.film")
-    height_px = min(draw(task.name, scenes[0]).height_px(width_px), 2 * width_px)
+    presentation, options = get_presentation(task.name), task.response.describe().get("options", [])
+    height_px = min(task.draw(scenes[0]).height_px(width_px), 2 * width_px)
     for scene in scenes:
         decisions: list[Decision] = []
         if agent is not None:
             decisions = run_episode(agent, task.episode(scene).observations, seed)
-        for shot in module.shots(scene, decisions):
+        for shot in presentation.shots(scene, decisions):
             caption = "  |  ".join(part for part in (scene.name, title, shot.status) if part)
-            bars = module.BARS if decisions else {}
+            bars = options if decisions else []
             scenery = Canvas(shot.picture, width_px, height_px).frame(shot.ball)
             panel = Canvas(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px).still
             yield np.vstack([scenery, panel]), round(shot.seconds * FPS)
 
 
-def _panel(shot: Shot, caption: str, bars: dict[str, Colour]) -> Picture:
-    """A bar for the belief in each action. The action taken has a dark rim."""
+def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
+    """A bar for the belief in each option. The one that was taken has a dark rim."""
     shapes: list[Shape] = []
     labels = [Label(caption, _PANEL_WIDTH / 2, 2.4, 2.7)]
-    for action, (name, colour) in enumerate(bars.items()):
+    scale = 3 / max(3, len(bars))
+    for action, option in enumerate(bars):
+        name, colour = option["label"], option["colour"] or COVER
         middle, y = _PANEL_WIDTH * (action + 1 / 2) / len(bars), 7.6
-        start, length = middle - 12, 24
+        start, length = middle - 12 * scale, 24 * scale
         track = [(start, y), (start + length, y)]
         chosen = action == shot.action
         shapes += [polygon(track, INK if chosen else COVER, 1.7 if chosen else 1.35)]
@@ -72,7 +58,7 @@ def _panel(shot: Shot, caption: str, bars: dict[str, Colour]) -> Picture:
             if round(share, 2):
                 shapes += [polygon([(start, y), (start + share * length, y)], colour, 1.2)]
             name += f"   {share:.0%}"
-        labels.append(Label(name, middle, 11.8, 2.5))
+        labels.append(Label(name, middle, 11.8, 2.5 * min(1, 2 * scale)))
     return Picture(
         bounds=(0, 0, _PANEL_WIDTH, _PANEL_HEIGHT if bars else _CAPTION_HEIGHT),
         y_up=False,

@@ -12,7 +12,7 @@ from caromlab.envs import shapes
 from caromlab.envs.arrays import Image
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics import picture
-from caromlab.services.pictures.film import FPS
+from caromlab.services.live.presentation import FPS
 
 SUFFIXES = (".gif", ".mp4", ".webm")
 MAX_GIF_PIXELS = 500_000_000

@@ -1,5 +1,6 @@
 """A task's usual procedure: the part of its presentation that a rig needs."""
 
+import string
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
@@ -7,6 +8,7 @@ from caromlab.envs.plugins import load_plugin, plugins
 from caromlab.envs.task import Task, get_task
 
 GROUP = "caromlab.presentations"
+_KEYS = f"1234567890{string.ascii_lowercase}"
 
 
 class TaskProcedure:
@@ -21,9 +23,19 @@ class TaskProcedure:
         self.task = task
 
     def default_rig(self) -> dict[str, Any]:
-        """The tables of `rig`. Unless they say otherwise, the answers have the keys 1, 2 and on."""
-        digits = [str(number % 10) for number, _ in enumerate(self.task.response.keys[:10], 1)]
-        return {**self.rig, "keys": {"responses": digits, **self.rig.get("keys", {})}}
+        """The tables of `rig`, with keys and models unless it names its own.
+
+        The answers get the keys 1 to 9, 0, then a to z. The models are the first three agents of
+        the task's analysis, or else `random`.
+        """
+        keys = list(_KEYS[: len(self.task.response.keys)])
+        tables = {**self.rig, "keys": {"responses": keys, **self.rig.get("keys", {})}}
+        if "models" not in tables:
+            from caromlab.agents.data.analysis import get_analysis
+
+            agents = list(get_analysis(self.task.name).agents)[:3] or ["random"]
+            tables["models"] = [{"agent": name} for name in agents]
+        return tables
 
 
 def get_procedure(task: str) -> TaskProcedure:

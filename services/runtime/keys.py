@@ -41,11 +41,17 @@ def input_events(
     """The events that `response.derive` takes: in order of time, and timed from the onset.
 
     Input that means nothing to this response type is left out. A key that several sources hold
-    is released when the last of them lets go.
+    is released when the last of them lets go. Input that may have come before the onset, by its
+    `earliest_t`, is taken to have done so.
     """
+
+    def time_of(message: KeyEdge | Click) -> float:
+        unsure = message.earliest_t < onset_t <= message.t
+        return (message.earliest_t if unsure else message.t) - onset_t
+
     down, events = DownKeys(), []
-    for message in sorted(messages, key=lambda message: message.t):
-        time_s = message.t - onset_t
+    for message in sorted(messages, key=time_of):
+        time_s = time_of(message)
         if isinstance(message, KeyEdge):
             down.take(message)
             still_held = not message.down and message.action in down.actions

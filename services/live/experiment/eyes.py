@@ -3,9 +3,9 @@
 import math
 from typing import Literal
 
-from caromlab.services.live.experiment.display import Frame, Pointer, Tone
-from caromlab.services.live.experiment.operator import StopError
-from caromlab.services.live.experiment.presenter import Presenter
+from caromlab.services.live.screen.display import Frame, Pointer, Tone
+from caromlab.services.live.screen.operator import StopError
+from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import (
     Camera,
@@ -36,11 +36,11 @@ def calibrate(presenter: Presenter) -> bool:
         if result.ok:
             return True
         presenter.phase("calibration", result.text)
-        view = Frame(
+        frame = Frame(
             f"The calibration did not pass:\n{result.text}",
             footer="C: calibrate again      G: go on all the same",
         )
-        if presenter.prompt(view, ["g", "c"]) == "g":
+        if presenter.prompt(frame, ["g", "c"]) == "g":
             presenter.note(
                 "calibration", f"going on without a good calibration: {result.text}", "warning"
             )
@@ -76,11 +76,11 @@ class _Gate:
     def run(self) -> bool:
         presenter, protocol = self._presenter, self._presenter.rig.protocol
         mouse = presenter.rig.tracker.follows_mouse
-        view = Frame(cross=True, footer="Point the mouse at the cross." * mouse)
-        give_up_t = presenter.show(view) + protocol.fixation_timeout_s
+        frame = Frame(cross=True, footer="Point the mouse at the cross." * mouse)
+        give_up_t = presenter.show(frame) + protocol.fixation_timeout_s
         with presenter.listening(self._take):
             while self._seen_t - self._since_t < protocol.fixation_s:
-                if presenter.show(view) > give_up_t:
+                if presenter.show(frame) > give_up_t:
                     return False
         return True
 

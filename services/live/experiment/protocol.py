@@ -1,4 +1,4 @@
-"""The course of an experiment, for any task: from the instructions to the last trial."""
+"""The sequence of screens in an experiment, for any task: from the instructions to the last trial."""
 
 import contextlib
 import functools
@@ -10,15 +10,15 @@ from typing import Any
 import msgspec
 
 from caromlab.envs.scene_files import encode_scene
-from caromlab.envs.task import get_task
 from caromlab.services.live.experiment import eyes
-from caromlab.services.live.experiment.display import Backdrop, Frame
-from caromlab.services.live.experiment.operator import BreakInError, StopError
-from caromlab.services.live.experiment.presenter import Presenter
 from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.trial_list import Planned, TrialList
-from caromlab.services.live.presentation import get_adapter
-from caromlab.services.rig.procedure import get_procedure
+from caromlab.services.live.presentation import get_presentation
+from caromlab.services.live.screen.display import Backdrop, Frame
+from caromlab.services.live.screen.operator import BreakInError, StopError
+from caromlab.services.live.screen.person import Behaviour
+from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.trials import StillTrial
 from caromlab.services.runtime.tracking.areas import interest_areas
 from caromlab.streaming.messages.task import Scene, Trial
 
@@ -27,12 +27,21 @@ _PAUSED = "Paused.\nThe experiment will go on in a moment."
 _OPERATOR_KEYS = "C calibrates      Q ends the session"
 
 
+def prepare(presenter: Presenter, scene: Any, number: int) -> tuple[StillTrial, Behaviour]:
+    """Do the slow work of a trial ahead of its onset: the drawing, and what is simulated."""
+    rig, behaviour = presenter.rig, Behaviour()
+    presentation = get_presentation(rig.task)
+    if presenter.needs_behaviour:
+        behaviour = presentation.behave(scene, rig.protocol.condition, presenter.seed(number))
+    return presentation.prepare_trial(presenter, scene), behaviour
+
+
 class Experiment:
     """Runs the trials of a plan that a recording does not hold yet."""
 
     def __init__(self, presenter: Presenter, plan: TrialList, progress: Progress) -> None:
         self._presenter, self._rig, self._plan = presenter, presenter.rig, plan
-        self._adapter = get_adapter(self._rig.task)
+        self._presentation = get_presentation(self._rig.task)
         self._queue = deque(
             p for p in plan.practice + plan.trials if p.key not in progress.finished
         )
@@ -79,17 +88,17 @@ class Experiment:
             functools.partial(presenter.page, "instructions", page) for page in pages
         ]
         screens[1:1] = [
-            functools.partial(self._adapter.example, presenter, n) for n in range(protocol.examples)
+            functools.partial(self._presentation.play_example, presenter, n)
+            for n in range(protocol.examples)
         ]
         for screen in screens:
             self._step(screen)
 
     def _instructions(self) -> list[str]:
         protocol = self._rig.protocol
-        preset: Any = get_procedure(self._rig.task)
         pages = protocol.instructions
         if pages is None:
-            pages = (*preset.instructions, preset.conditions.get(protocol.condition, ""))
+            pages = tuple(self._presentation.pages(protocol.condition))
         for key, action in self._presenter.keyboard.actions.items():
             pages = tuple(page.replace(f"{{{action}}}", key.upper()) for page in pages)
         return [page for page in pages if page]
@@ -121,23 +130,24 @@ class Experiment:
         presenter, planned, protocol = self._presenter, self._queue[0], self._rig.protocol
         presenter.phase("blank")
         ready_t = presenter.flip(Frame()) + protocol.between_trials_s
-        scene = self._adapter.swap(planned.scene) if planned.swapped else planned.scene
-        prepared = self._adapter.prepared(presenter, scene, self._number + 1)
+        swap = presenter.task.swap
+        scene = swap.scene(planned.scene) if swap and planned.swapped else planned.scene
+        trial, behaviour = prepare(presenter, scene, self._number + 1)
         self._number += 1
-        self._announce(planned, scene, prepared.backdrop)
+        self._announce(planned, scene, trial.backdrop)
         try:
             presenter.resync()
             presenter.hold(Frame(), ready_t - presenter.bus.now())
             presenter.flags = set() if self._fixate() else {"fixation_timeout"}
             presenter.flags |= {"uncalibrated"} if self._uncalibrated else set()
             presenter.in_trial = True
-            end = prepared.run()
+            end = trial.run(self._number, behaviour)
         except (BreakInError, StopError) as error:
             self._abort_trial(error)
             raise
         finally:
             presenter.offset()
-        self._finish(end, prepared.feedback(end))
+        self._finish(trial, end)
 
     def _announce(self, planned: Planned, scene: object, backdrop: Backdrop) -> None:
         if not math.isnan(planned.disagreement):
@@ -148,7 +158,7 @@ class Experiment:
             Scene(
                 trial=self._number,
                 name=planned.scene.name,
-                scene=encode_scene(get_task(self._rig.task), scene),
+                scene=encode_scene(self._presenter.task, scene),
                 position=planned.position,
                 practice=planned.position == 0,
                 swapped=planned.swapped,
@@ -160,7 +170,7 @@ class Experiment:
             self._presenter.bus.send(interest_areas(self._number, *backdrop))
 
     def _fixate(self) -> bool:
-        """Whether the gate was passed. A failure gets an EyeLink one new calibration."""
+        """Whether the gate was passed. A tracker that calibrates gets one more try."""
         presenter = self._presenter
         if self._try_gate():
             return True
@@ -177,7 +187,7 @@ class Experiment:
             raise BreakInError
         return passed
 
-    def _finish(self, end: Trial, feedback: Frame | None) -> None:
+    def _finish(self, trial: StillTrial, end: Trial) -> None:
         presenter = self._presenter
         counts = {"frames": presenter.frames_shown, "dropped_frames": presenter.frames_dropped}
         presenter.bus.send(msgspec.structs.replace(end, flags=sorted(presenter.flags), **counts))
@@ -185,14 +195,20 @@ class Experiment:
         if presenter.frames_dropped > 0.02 * presenter.frames_shown + 1:
             text = f"trial {self._number} dropped {presenter.frames_dropped} frames"
             presenter.note("frames", text, "warning")
+        feedback = self._presentation.shows_feedback
+        last = trial.frame()._replace(footer="") if feedback or trial.marked_s else Frame()
         presenter.phase("blank")
-        presenter.flip(feedback._replace(text="", footer="") if feedback else Frame())
+        presenter.flip(last)
         presenter.bus.flush()  # The trial is in the recording before the next screen.
+        with contextlib.suppress(BreakInError):
+            if feedback:
+                frame = trial.feedback(end)._replace(footer=presenter.how_to_go_on)
+                presenter.phase("feedback", frame.text)
+                presenter.prompt(frame, [presenter.keyboard.advance])
+            elif trial.marked_s:
+                presenter.phase("feedback")
+                presenter.hold(last, trial.marked_s)
         presenter.resync()
-        if feedback:
-            presenter.phase("feedback", feedback.text)
-            with contextlib.suppress(BreakInError):
-                presenter.prompt(feedback, [presenter.keyboard.advance])
 
     def _abort_trial(self, error: Exception) -> None:
         operator = self._presenter.operator

@@ -14,9 +14,9 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.shapes import draw
 from caromlab.envs.task import BaseScene, Task, get_task
-from caromlab.services.live.experiment.display import place
 from caromlab.services.live.model import open_agent
-from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.presentation import get_presentation
+from caromlab.services.live.screen.display import place
 from caromlab.services.rig.settings import MAX_TRIALS, ModelSettings, Rig
 
 
@@ -69,15 +69,15 @@ def make_plan(rig: Rig, participant: str) -> TrialList:
 
 
 def _load(rig: Rig, task: Task[Any]) -> tuple[list[Any], list[Any]]:
-    stimuli, adapter = rig.stimuli, get_adapter(rig.task)
+    stimuli, practice = rig.stimuli, get_presentation(rig.task).practice_trials
     if stimuli.scenes:
         scenes = load_scenes(stimuli.scenes, task)[1]
     elif stimuli.generate and stimuli.trials:
         scenes = task.generate(stimuli.trials, stimuli.seed)
     else:
-        scenes = adapter.test_scenes()
+        scenes = task.default_scenes()[practice:]
     if stimuli.practice is None:
-        return adapter.practice_scenes(), scenes
+        return task.default_scenes()[:practice] if practice else [], scenes
     return load_scenes(stimuli.practice, task)[1] if stimuli.practice else [], scenes
 
 
@@ -94,8 +94,8 @@ def _hash(*values: object) -> bytes:
 
 def disagreements(rig: Rig, scenes: Sequence[Any]) -> dict[str, float]:
     """The total variation distance between the two beliefs, averaged over a scene's decisions."""
-    adapter, models = get_adapter(rig.task), {model.label: model for model in rig.models}
-    episodes = [adapter.observations(scene, rig.protocol.condition) for scene in scenes]
+    task, models = get_task(rig.task), {model.label: model for model in rig.models}
+    episodes = [task.episode(scene, rig.protocol.condition).observations for scene in scenes]
 
     def beliefs(model: ModelSettings) -> list[Floats]:
         with open_agent(model, rig.task) as agent:

@@ -5,13 +5,13 @@ import os
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.experiment.display import Display, Frame, Headless
-from caromlab.services.live.experiment.operator import StopError
-from caromlab.services.live.experiment.presenter import Presenter
 from caromlab.services.live.experiment.progress import Progress, read_progress
-from caromlab.services.live.experiment.protocol import Experiment
+from caromlab.services.live.experiment.protocol import Experiment, prepare
 from caromlab.services.live.experiment.trial_list import TrialList, make_plan
-from caromlab.services.live.presentation import get_adapter
+from caromlab.services.live.presentation import get_presentation
+from caromlab.services.live.screen.display import Display, Frame, Headless
+from caromlab.services.live.screen.operator import StopError
+from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.setup import READY_NOTE, SessionSetup
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.worker import Worker, settle
@@ -43,9 +43,9 @@ def run_experiment(worker: Worker, rig: Rig, setup: SessionSetup) -> str | None:
 def open_display(rig: Rig, setup: SessionSetup) -> Display:
     if setup.headless:
         return Headless(rig)
-    from caromlab.services.live.experiment.window import Window
+    from caromlab.services.live.screen.window import Window
 
-    window = Window(rig)
+    window = Window(rig, get_presentation(rig.task).has_sound(rig.protocol.condition))
     if not (window.is_real or setup.simulated or os.environ.get("SDL_VIDEODRIVER")):
         raise InputError("there is no screen to open the window on")
     return window
@@ -53,14 +53,13 @@ def open_display(rig: Rig, setup: SessionSetup) -> Display:
 
 def _warm_up(presenter: Presenter) -> None:
     """Do now all that would otherwise cost the first trial a frame."""
-    adapter = get_adapter(presenter.rig.task)
-    adapter.prepared(presenter, adapter.sample()[0], 0)
+    prepare(presenter, get_presentation(presenter.rig.task).warm_up_trial()[0], 0)
     settle(urgent=True)
 
 
 def _topics(rig: Rig) -> list[type[Message]]:
-    topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, gaze.Tracker]
-    topics += [gaze.SetupView, gaze.Camera, gaze.SetupResult]
+    topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, task.Click]
+    topics += [gaze.Tracker, gaze.SetupView, gaze.Camera, gaze.SetupResult]
     topics += [task.Scene, task.Trial]  # To notice another client that sends them.
     topics += [system.Health] * bool(rig.key_sources)
     topics += [gaze.Gaze] * (rig.protocol.fixation == "gaze")

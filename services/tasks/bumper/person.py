@@ -1,16 +1,15 @@
 """A simulated person at the bumper table: the paper's model, with eyes."""
 
-from itertools import pairwise
-
 import numpy as np
 
-from caromlab.agents.agent import Agent, Decision, run_episode
+from caromlab.agents.agent import Decision, run_episode
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats
-from caromlab.envs.bumper.table import ACTIONS, NONE, POLL_S, Table
+from caromlab.envs.bumper.table import POLL_S, Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.bumper.trajectory import true_trajectory
-from caromlab.services.live.experiment.person import Behaviour
+from caromlab.services.live.screen.person import Behaviour
+from caromlab.services.live.screen.trials import HeldKeysTrial
 
 _PATHS = 40
 """One person imagines far fewer paths than the 500 that stand for a whole group."""
@@ -22,19 +21,13 @@ _INTENT_STEPS = 8
 """How many polls before a key goes down the eyes are drawn to paths that favour it."""
 
 
-def behave(table: Table, seed: int, agent: Agent | None = None) -> Behaviour:
+def behave(table: Table, seed: int) -> Behaviour:
     """Hold the model's key. Follow the ball, and now and then look along an imagined path."""
-    agent = agent or make_agent("online", "bumper", {"paths": _PATHS})
-    decisions = run_episode(agent, TASK.episode(table).observations, seed)
-    rng = np.random.default_rng(seed)
-    keys = []
-    for step, (before, after) in enumerate(pairwise([NONE, *(d.action for d in decisions), NONE])):
-        # A decision is for the next poll, so the key moves at some time before that.
-        time_s = (step + rng.uniform(0.2, 0.8) + (step == len(decisions))) * POLL_S
-        if before != after:
-            moves = (before, False), (after, True)
-            keys += [(time_s, ACTIONS[action], down) for action, down in moves if action != NONE]
-    return Behaviour(keys, _looks(table, decisions, rng))
+    agent, episode = make_agent("online", TASK.name, {"paths": _PATHS}), TASK.episode(table)
+    decisions = run_episode(agent, episode.observations, seed)
+    actions = [decision.action for decision in decisions]
+    keys = HeldKeysTrial.enact(TASK.response, actions, episode.time_s, 0.0, seed)
+    return Behaviour(keys, _looks(table, decisions, np.random.default_rng([seed, 1])))
 
 
 def _looks(

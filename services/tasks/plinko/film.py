@@ -8,13 +8,12 @@ from msgspec.structs import replace
 
 from caromlab.agents.agent import Decision
 from caromlab.agents.plinko.trace import DropTrace
-from caromlab.envs.graphics.picture import HOLE_COLOURS, Picture
+from caromlab.envs.graphics.picture import Picture
 from caromlab.envs.plinko.drawing import imagined, picture
 from caromlab.envs.plinko.drops import true_drop
 from caromlab.envs.plinko.world import World
-from caromlab.services.pictures.film import FPS, Shot
+from caromlab.services.live.presentation import FPS, Shot
 
-BARS = {f"hole {hole}": colour for hole, colour in enumerate(HOLE_COLOURS, 1)}
 _MOST_STAGES = 12
 
 
@@ -39,6 +38,6 @@ def shots(world: World, decisions: Sequence[Decision]) -> Iterator[Shot]:
 def _simulations(still: Picture, trace: DropTrace) -> Iterator[Shot]:
     total = len(trace.simulations)
     stages = min(total, _MOST_STAGES)
-    for count in (math.ceil(total * presenter / stages) for presenter in range(1, stages + 1)):
+    for count in (math.ceil(total * stage / stages) for stage in range(1, stages + 1)):
         seen = replace(still, below=(*still.below, *imagined(trace.simulations[:count])))
         yield Shot(seen, still.ball_at, f"simulation {count}", trace.beliefs[count], seconds=0.48)

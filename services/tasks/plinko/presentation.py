@@ -1,63 +1,97 @@
-"""Plinko, as a live session sees it."""
+"""The procedure of Beller, Xu, Linderman and Gerstenberg (2022)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec.structs import replace
 
-from caromlab.agents.plinko.trace import DropTrace
-from caromlab.envs.arrays import Observation
-from caromlab.envs.plinko.drops import Drop
-from caromlab.envs.plinko.observation import observe
+from caromlab.agents.agent import Decision
+from caromlab.envs.graphics.picture import XY
 from caromlab.envs.plinko.task import TASK
-from caromlab.envs.plinko.world import World
-from caromlab.services.live.presentation import EXAMPLE_SEED, Adapter
-from caromlab.services.tasks.plinko.trial import PlinkoTrial, play_example, stimulus
-from caromlab.streaming.messages.task import BallSample, Path, Thought
+from caromlab.envs.plinko.world import HOLE_X, TOP, World
+from caromlab.services.live.presentation import DRAWN_PATHS, Shot, TaskPresentation
+from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.trials import StillTrial
+from caromlab.streaming.messages.task import Path, Thought
 
-_PRACTICE = 2
-_MOST_THOUGHTS, _DRAWN_PATHS, _DENSITY_POINTS = 8, 12, 80
-
-
-def _observe(world: World, condition: str, ball: BallSample | None = None) -> Observation:
-    return observe(world, condition or "vision")
-
-
-def _thoughts(trace: object, blank: Thought) -> Iterator[Thought]:
-    """The run was over in a moment. This unrolls it, so that the densities are seen to update."""
-    if not isinstance(trace, DropTrace):
-        return
-    total, stride = len(trace.simulations), max(1, len(trace.grid_x) // _DENSITY_POINTS)
-    for count in np.linspace(0, total, min(total + 1, _MOST_THOUGHTS)).round().astype(int).tolist():
-        yield replace(
-            blank,
-            paths=[_path(drop) for drop in trace.simulations[:count][-_DRAWN_PATHS:]],
-            simulations=count,
-            density_x=trace.grid_x[::stride].tolist(),
-            densities=dict(
-                zip(
-                    TASK.response.outcomes,
-                    trace.densities[count, :, ::stride].tolist(),
-                    strict=True,
-                )
-            ),
-        )
+_LISTEN = "Before each picture the box is covered,\nand you hear the ball fall and what it hits."
+_CONDITION_PAGES = {
+    "sound": _LISTEN,
+    "sound-occluded": f"{_LISTEN}\nThe place where it has landed stays hidden.",
+}
+_MOST_THOUGHTS, _DENSITY_POINTS = 8, 80
+_MOST_FOLLOWED = 5
+"""The eyes follow only the last simulations of a long run, which keeps a trial to seconds."""
 
 
-def _path(drop: Drop) -> Path:
-    return Path(str(drop.hole), *np.vstack([drop.path[:-1:2], drop.path[-1]]).T.tolist())
+class PlinkoPresentation(TaskPresentation):
+    paper = "caromlab.services.tasks.plinko.paper"
+    rig: ClassVar = {
+        "protocol": {"examples": 6, "fixation": "gaze", "break_every": 30},
+        "models": [{"agent": "sequential"}, {"agent": "uniform"}, {"agent": "gaze-reader"}],
+    }
+    instructions = (
+        "A ball is dropped into a box through one of three holes.\n"
+        "It slides off whatever is in its way, and comes to rest on the floor.",
+        "In each trial you see the box after the ball has landed.\n"
+        "Which hole did it fall through?\n\n"
+        "Press {1} for the left hole, {2} for the middle one and {3} for the right one.\n\n"
+        "Before each trial, look at the cross in the middle.",
+    )
+    practice_trials = 2
+    thought_s = 0.3
+
+    def pages(self, condition: str) -> Sequence[str]:
+        return *self.instructions, _CONDITION_PAGES.get(condition, "")
+
+    def has_sound(self, condition: str) -> bool:
+        return condition.startswith("sound")
+
+    def prepare_trial(self, presenter: Presenter, scene: World) -> StillTrial:
+        from caromlab.services.tasks.plinko.trial import SoundTrial
+
+        heard = self.has_sound(presenter.rig.protocol.condition)
+        return (SoundTrial if heard else StillTrial)(presenter, scene)
+
+    def play_example(self, presenter: Presenter, number: int) -> None:
+        from caromlab.services.tasks.plinko.trial import play_example
+
+        play_example(presenter, number, self.has_sound(presenter.rig.protocol.condition))
+
+    def looks(self, scene: World, condition: str, decision: Decision) -> Sequence[XY]:
+        """At the ball, along each simulation, and at the chosen hole."""
+        ball = self.task.stimulus(scene, condition).ball_at
+        drops = decision.trace.simulations[-_MOST_FOLLOWED:]
+        followed = [(x, y) for drop in drops for x, y in drop.looks.tolist()]
+        return [*([ball] if ball else []), *followed, (HOLE_X[decision.action], TOP)]
+
+    def thoughts(self, trace: Any, blank: Thought) -> Iterator[Thought]:
+        """A run takes a moment. This unrolls it, so that the densities are seen to update."""
+        from caromlab.agents.plinko.trace import DropTrace
+
+        if not isinstance(trace, DropTrace):
+            yield from super().thoughts(trace, blank)
+            return
+        total, stride = len(trace.simulations), max(1, len(trace.grid_x) // _DENSITY_POINTS)
+        for count in map(round, np.linspace(0, total, min(total + 1, _MOST_THOUGHTS)).tolist()):
+            paths = [
+                Path(str(drop.hole), *np.vstack([drop.path[:-1:2], drop.path[-1]]).T.tolist())
+                for drop in trace.simulations[:count][-DRAWN_PATHS:]
+            ]
+            densities = trace.densities[count, :, ::stride].tolist()
+            yield replace(
+                blank,
+                paths=paths,
+                simulations=count,
+                density_x=trace.grid_x[::stride].tolist(),
+                densities=dict(zip(TASK.response.outcomes, densities, strict=True)),
+            )
+
+    def shots(self, scene: World, decisions: Sequence[Decision]) -> Iterator[Shot]:
+        from caromlab.services.tasks.plinko.film import shots
+
+        return shots(scene, decisions)
 
 
-ADAPTER = Adapter(
-    test_scenes=lambda: TASK.default_scenes()[_PRACTICE:],
-    practice_scenes=lambda: TASK.default_scenes()[:_PRACTICE],
-    picture=stimulus,
-    prepared=PlinkoTrial,
-    example=play_example,
-    swap=lambda world: world,
-    observe=_observe,
-    observations=lambda world, condition: _observe(world, condition)[np.newaxis],
-    sample=lambda: (TASK.generate(1, EXAMPLE_SEED)[0], [None]),
-    thoughts=_thoughts,
-    thought_s=0.3,
-)
+PRESENTATION = PlinkoPresentation(TASK)

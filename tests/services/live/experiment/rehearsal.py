@@ -6,11 +6,11 @@ import math
 
 import msgspec
 
-from caromlab.services.live.experiment.display import Headless, Key
-from caromlab.services.live.experiment.presenter import Presenter
 from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.protocol import Experiment
 from caromlab.services.live.experiment.trial_list import make_plan
+from caromlab.services.live.screen.display import Headless, Key
+from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.setup import SessionSetup, assign_keys
 from caromlab.services.rig.file import make_rig
 from caromlab.streaming.messages.base import Message

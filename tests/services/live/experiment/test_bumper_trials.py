@@ -6,7 +6,7 @@ from caromlab.envs.bumper.table import Ball as TableBall
 from caromlab.envs.bumper.table import Box
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.scene_files import decode_scene, save_scenes
-from caromlab.services.live.experiment.display import Focus, Key
+from caromlab.services.live.screen.display import Focus, Key
 from caromlab.streaming.messages.system import Control, Health, Note
 from caromlab.streaming.messages.task import (
     BallSample,

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from caromlab.services.live.experiment.display import Close, Focus
+from caromlab.services.live.screen.display import Close, Focus
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
 from caromlab.streaming.messages.system import Control, Note
 from caromlab.streaming.messages.task import Phase, Scene, Trial

@@ -5,8 +5,8 @@ import pygame
 import pytest
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.experiment.display import Tone
-from caromlab.services.live.experiment.sound import RATE_HZ, open_device, play
+from caromlab.services.live.screen.display import Tone
+from caromlab.services.live.screen.sound import RATE_HZ, open_device, play
 
 
 @pytest.fixture(autouse=True)

@@ -7,7 +7,7 @@ import pygame
 from numpy.typing import NDArray
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.experiment.display import Tone
+from caromlab.services.live.screen.display import Tone
 
 RATE_HZ = 44_100
 _BUFFER = 256

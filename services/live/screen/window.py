@@ -15,9 +15,9 @@ os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
 import pygame
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.experiment import display, sound
-from caromlab.services.live.experiment.display import Backdrop, Frame, Input, Tone
-from caromlab.services.live.experiment.painter import Painter
+from caromlab.services.live.screen import display, sound
+from caromlab.services.live.screen.display import Backdrop, Frame, Input, Tone
+from caromlab.services.live.screen.painter import Painter
 from caromlab.services.rig.settings import Rig
 
 _TESTS, _TEST_FLIPS = 3, 20
@@ -26,7 +26,7 @@ _TESTS, _TEST_FLIPS = 3, 20
 class Window:
     """Draws in the rig's pixels. A desktop with more or fewer, in proportion, is scaled to."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, has_sound: bool) -> None:
         try:
             pygame.display.init()
             pygame.font.init()
@@ -36,12 +36,13 @@ class Window:
             self._painter = Painter(_open(rig, vsync), rig.window)
         except pygame.error as error:
             raise InputError(f"the window cannot be opened: {error}") from None
-        pygame.mouse.set_visible(rig.tracker.follows_mouse or not rig.window.fullscreen)
+        self._keeps_pointer = rig.tracker.follows_mouse or not rig.window.fullscreen
+        pygame.mouse.set_visible(self._keeps_pointer)
         pygame.key.stop_text_input()
         self.is_real = _is_real()
         """Whether there is a screen behind it. SDL falls back to none without a word."""
-        if rig.protocol.has_sound or rig.tracker.calibrates:
-            sound.open_device(needed=rig.protocol.has_sound)
+        if has_sound or rig.tracker.calibrates:
+            sound.open_device(needed=has_sound)
         self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
         self.synced, self.free_hz = False, 0.0
         """The second is how fast flips follow each other when only vsync holds them back."""
@@ -54,8 +55,10 @@ class Window:
     def prepare(self, backdrop: Backdrop) -> None:
         self._painter.prepare(backdrop)
 
-    def flip(self, view: Frame) -> None:
-        self._painter.paint(view)
+    def flip(self, frame: Frame) -> None:
+        if pygame.mouse.get_visible() != (visible := self._keeps_pointer or frame.pointer):
+            pygame.mouse.set_visible(visible)
+        self._painter.paint(frame)
         pygame.display.flip()
 
     def play(self, tones: Sequence[Tone]) -> None:
@@ -81,6 +84,10 @@ class Window:
                     yield display.Key(name, event.type == pygame.KEYDOWN)
                 case pygame.MOUSEMOTION:
                     yield display.Pointer(*map(float, event.pos))
+                    if event.buttons[0]:
+                        yield display.Drag(*map(float, event.pos))
+                case pygame.MOUSEBUTTONDOWN if event.button == pygame.BUTTON_LEFT:
+                    yield display.Press(*map(float, event.pos))
                 case pygame.WINDOWFOCUSGAINED | pygame.WINDOWFOCUSLOST:
                     yield display.Focus(event.type == pygame.WINDOWFOCUSGAINED)
                 case pygame.QUIT:

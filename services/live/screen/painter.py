@@ -1,4 +1,4 @@
-"""Paints a view onto a pygame surface."""
+"""Paints a frame onto a pygame surface."""
 
 import functools
 import io
@@ -9,15 +9,15 @@ from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics import raster
-from caromlab.envs.graphics.picture import BACKGROUND, INK, SURFACE, XY, Colour
-from caromlab.services.live.experiment.display import Backdrop, Bar, Frame
+from caromlab.envs.graphics.picture import BACKGROUND, COVER, INK, SURFACE, XY, Colour
+from caromlab.services.live.screen.display import Backdrop, Bar, Frame, Slider
 from caromlab.services.rig.settings import WindowSettings
 
 _MARK: Colour = (176, 96, 0)
 _PAGE_HEIGHT = 82
 """A longer page of text is set smaller, so that it stays clear of the footer."""
 _KEPT = 2
-"""A trial shows at most two pictures: the covered box, and the stimulus."""
+"""A trial shows at most two pictures: the stimulus, and one before or after it."""
 
 
 class Painter:
@@ -45,29 +45,36 @@ class Painter:
         self._scenes = [*self._scenes, (backdrop, canvas, still)][-_KEPT:]
         return canvas, still
 
-    def paint(self, view: Frame) -> None:
+    def paint(self, frame: Frame) -> None:
         middle_x, middle_y = self._area.center
-        if view.backdrop:
-            self._scene(view.backdrop, view.ball)
-            self._write(view.text, 3.6, center=(middle_x, 6 * self._unit))
-        elif view.camera_jpeg:
-            self._camera(view.camera_jpeg)
-            self._write(view.text, 2.8, midtop=(middle_x, 68 * self._unit))
+        if frame.backdrop:
+            self._scene(frame.backdrop, frame.ball)
+            self._write(frame.text, 3.6, center=(middle_x, 6 * self._unit))
+        elif frame.camera_jpeg:
+            self._camera(frame.camera_jpeg)
+            self._write(frame.text, 2.8, midtop=(middle_x, 68 * self._unit))
         else:
             self._surface.fill(BACKGROUND)
-            text_y = 80 * self._unit if view.target_px else middle_y
-            self._write(view.text, 3.2, center=(middle_x, text_y))
-        for index, bar in enumerate(view.bars):
-            self._bar(bar, middle_x + (index - len(view.bars) / 2) * 46 * self._unit)
-        if view.cross:
+            text_y = 80 * self._unit if frame.target_px else middle_y
+            self._write(frame.text, 3.2, center=(middle_x, text_y))
+        room = min(46 * self._unit, self._area.width / max(len(frame.bars), 1))
+        for index, bar in enumerate(frame.bars):
+            self._bar(bar, middle_x + (index - len(frame.bars) / 2) * room, room / 46)
+        if frame.slider:
+            self._slider(frame.slider)
+        for at_px, colour in frame.rings:
+            pygame.draw.aacircle(
+                self._surface, colour, at_px, 1.6 * self._unit, max(2, round(0.5 * self._unit))
+            )
+        if frame.cross:
             self._cross()
-        if view.target_px:
-            pygame.draw.aacircle(self._surface, INK, view.target_px, 1.3 * self._unit)
-            pygame.draw.aacircle(self._surface, SURFACE, view.target_px, 0.35 * self._unit)
-        footer_y = (97.5 if view.bars else 94.5) * self._unit
-        self._write(view.footer, 2.6, center=(middle_x, footer_y))
-        self._write(view.mark, 1.7, _MARK, midtop=(middle_x, 0.5 * self._unit))
-        self._photodiode(view.photodiode)
+        if frame.target_px:
+            pygame.draw.aacircle(self._surface, INK, frame.target_px, 1.3 * self._unit)
+            pygame.draw.aacircle(self._surface, SURFACE, frame.target_px, 0.35 * self._unit)
+        footer_y = (97.5 if frame.bars or frame.slider else 94.5) * self._unit
+        self._write(frame.footer, 2.6, center=(middle_x, footer_y))
+        self._write(frame.mark, 1.7, _MARK, midtop=(middle_x, 0.5 * self._unit))
+        self._photodiode(frame.photodiode)
 
     def _scene(self, backdrop: Backdrop, ball: XY | None) -> None:
         canvas, still = self.prepare(backdrop)
@@ -84,14 +91,22 @@ class Painter:
         fitted = picture.get_rect().fit(frame)
         self._surface.blit(pygame.transform.scale(picture, fitted.size), fitted)
 
-    def _bar(self, bar: Bar, left: float) -> None:
+    def _bar(self, bar: Bar, left: float, scale: float) -> None:
         unit = self._unit
-        track = pygame.Rect(left + 8 * unit, 91.4 * unit, 32 * unit, 3 * unit)
+        track = pygame.Rect(left + 8 * scale, 91.4 * unit, 32 * scale, 3 * unit)
         self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
         self._surface.fill(SURFACE, track)
         self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
         edge_px = max(1, round((0.6 if bar.lit else 0.2) * unit))
         pygame.draw.rect(self._surface, bar.colour, track, edge_px)
+
+    def _slider(self, slider: Slider) -> None:
+        (left, right, y, labels), unit = slider, self._unit
+        self._surface.fill(COVER, (left, y - 0.3 * unit, right - left, 0.6 * unit))
+        for x in left, right:
+            self._surface.fill(INK, (x - 0.2 * unit, y - 1.2 * unit, 0.4 * unit, 2.4 * unit))
+        self._write(labels[0], 2.6, midright=(left - 2.5 * unit, y))
+        self._write(labels[1], 2.6, midleft=(right + 2.5 * unit, y))
 
     def _cross(self) -> None:
         long, thin = 2 * round(1.6 * self._unit), 2 * round(0.2 * self._unit + 0.5)

@@ -10,20 +10,23 @@ from typing import Literal
 import msgspec
 
 from caromlab.envs.graphics.picture import Picture
-from caromlab.services.live.experiment.display import (
+from caromlab.envs.task import get_task
+from caromlab.services.live.screen.display import (
     Backdrop,
     Close,
     Display,
+    Drag,
     Focus,
     Frame,
     Input,
     Key,
     Pointer,
+    Press,
     place,
 )
-from caromlab.services.live.experiment.keyboard import Keyboard
-from caromlab.services.live.experiment.operator import Operator, StopError
-from caromlab.services.live.experiment.person import Behaviour, Person
+from caromlab.services.live.screen.keyboard import Keyboard
+from caromlab.services.live.screen.operator import Operator, StopError
+from caromlab.services.live.screen.person import Person
 from caromlab.services.live.setup import SessionSetup
 from caromlab.services.rig.senders import Senders
 from caromlab.services.rig.settings import Rig
@@ -32,13 +35,13 @@ from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Look, Tracker
 from caromlab.streaming.messages.system import Control, Health, Note
-from caromlab.streaming.messages.task import Flip, KeyEdge, Phase, Prediction, Trial
+from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Prediction, Trial
 
 _POLL_S = 0.002
 
 
 class Presenter:
-    """One participant's screen and keys. `running` is asked at each poll whether to go on."""
+    """One participant's screen, keys and mouse. Each poll asks `running` whether to go on."""
 
     def __init__(
         self,
@@ -50,6 +53,7 @@ class Presenter:
         sleep: Callable[[float], None] = time.sleep,
     ) -> None:
         self.rig, self.bus, self.display = rig, bus, display
+        self.task = get_task(rig.task)
         self.keyboard = Keyboard(setup.keys, rig.keys.advance.lower(), bus.send)
         self.person = Person(presses=setup.simulated)
         self.operator = Operator()
@@ -58,6 +62,12 @@ class Presenter:
         """Whether the LSL stream of keys has broken off."""
         self.presses: list[str] = []
         """The keys that have gone down on this screen."""
+        self.gestures: list[tuple[Key | Press | Drag, float, float]] = []
+        """The presses and drags that surely came after the onset, with `t` and `earliest_t`."""
+        self.clicks: list[Click] = []
+        """The `click` messages since the onset."""
+        self.prediction: Prediction | None = None
+        """The newest of the model that the rig shows to the participant."""
         self.in_trial = False
         """From the end of the fixation until the response."""
         self.trial = self.frames_shown = self.frames_dropped = 0
@@ -68,8 +78,7 @@ class Presenter:
         self._senders = Senders([bus.source], self._key_sources)
         self._outsiders: set[str] = set()
         self._listener: Callable[[Message], None] | None = None
-        self._prediction: Prediction | None = None
-        self._polled_t = self._due_t = bus.now()
+        self._polled_t = self._onset_t = self._due_t = bus.now()
         self._fresh = True
 
     def phase(self, name: str, text: str = "") -> None:
@@ -101,12 +110,9 @@ class Presenter:
             self.poll()
         return max(self._due_t, self.bus.now())
 
-    def flip(self, view: Frame) -> float:
-        """Put a view up, log the flip, and give its time."""
-        footer = self._belief() or view.footer
-        self.display.flip(
-            view._replace(photodiode=self.trial > 0, mark=self._mark(), footer=footer)
-        )
+    def flip(self, frame: Frame) -> float:
+        """Put a frame up, log the flip, and give its time."""
+        self.display.flip(frame._replace(photodiode=self.trial > 0, mark=self._mark()))
         t, period_s = self.bus.now(), 1 / self.display.refresh_hz
         dropped = 0 if self._fresh else max(0, round((t - self._due_t) / period_s))
         on_grid = not (self.display.synced or self._fresh)
@@ -119,20 +125,20 @@ class Presenter:
         self.bus.send(Flip(t=t, trial=self.trial, dropped=dropped, photodiode=lit))
         return t
 
-    def show(self, view: Frame) -> float:
+    def show(self, frame: Frame) -> float:
         self.next_frame()
-        return self.flip(view)
+        return self.flip(frame)
 
-    def hold(self, view: Frame, seconds: float) -> None:
-        until_t = self.show(view) + seconds
+    def hold(self, frame: Frame, seconds: float) -> None:
+        until_t = self.show(frame) + seconds
         while self.next_frame() < until_t:
-            self.flip(view)
+            self.flip(frame)
 
-    def prompt(self, view: Frame, keys: Collection[str]) -> str:
-        """Show a view until one of some keys is pressed. A simulated person takes the first."""
-        self.person.read(next(iter(keys)), self.show(view))
+    def prompt(self, frame: Frame, keys: Collection[str]) -> str:
+        """Show a frame until one of some keys is pressed. A simulated person takes the first."""
+        self.person.read(next(iter(keys)), self.show(frame))
         while not (pressed := [key for key in self.presses if key in keys]):
-            self.show(view)
+            self.show(frame)
         return pressed[0]
 
     def page(self, phase: str, text: str) -> None:
@@ -151,17 +157,16 @@ class Presenter:
         self.display.prepare(backdrop)
         return backdrop
 
-    def onset(self, trial: int, view: Frame, behaviour: Behaviour) -> float:
+    def onset(self, trial: int, frame: Frame) -> float:
         """Put a trial's stimulus up, and give the time of that flip."""
         self.next_frame()
         self.keyboard.forget()
+        self.gestures, self.clicks = [], []
         self.trial, self.frames_shown, self.frames_dropped = trial, 0, 0
         self.resync()
-        t = self.flip(view)
+        self._onset_t = t = self.flip(frame)
         self.bus.send(Trial(t=t, trial=trial, event="onset"))
         self.bus.send(Phase(t=t, name="stimulus"))
-        assert view.backdrop is not None
-        self.person.behave(behaviour, t, view.backdrop.placement, self.keyboard.key_of)
         if self.keyboard.held:
             self.flags.add("key_at_onset")
         return t
@@ -173,7 +178,7 @@ class Presenter:
 
     @contextlib.contextmanager
     def listening(self, listener: Callable[[Message], None]) -> Iterator[None]:
-        """For a while, hand on each message that the stage itself has no use for."""
+        """For a while, hand on each message that the presenter itself has no use for."""
         self._listener = listener
         try:
             yield
@@ -220,7 +225,7 @@ class Presenter:
                 return self.rig.tracker.follows_mouse
             case Key(name):
                 return not (self.person.presses and name in self.keyboard.actions)
-            case Focus():
+            case Focus() | Press() | Drag():
                 return not self.person.presses
         return True
 
@@ -231,6 +236,9 @@ class Presenter:
                 if down:
                     self.presses.append(name)
                     self.operator.press(name)
+                    self._gesture(event, t, self._polled_t)
+            case Press() | Drag():
+                self._gesture(event, t, self._polled_t)
             case Pointer(x_px, y_px):
                 self.bus.send(Look(t=t, x_px=x_px, y_px=y_px))
             case Focus(held) if held != self.keyboard.focus:
@@ -240,11 +248,17 @@ class Presenter:
             case Close():
                 raise StopError("operator")
 
+    def _gesture(self, event: Key | Press | Drag, t: float, earliest_t: float) -> None:
+        if self.trial and t > self._onset_t and not earliest_t < self._onset_t:
+            self.gestures.append((event, t, earliest_t))
+
     def _report_outsider(self, message: Message) -> None:
         if message.sender not in self._outsiders:
             self._outsiders.add(message.sender)
             text = f"{message.topic} messages from the client {message.sender!r} are ignored"
-            hint = "; to let it answer, name it in keys.sources" * isinstance(message, KeyEdge)
+            hint = "; to let it answer, name it in keys.sources" * isinstance(
+                message, KeyEdge | Click
+            )
             self.note("outsider", text + hint, "alarm")
 
     def _take_message(self, message: Message, t: float) -> None:
@@ -254,9 +268,13 @@ class Presenter:
             case KeyEdge():
                 self.keyboard.hear(message, t)
                 self.keyboard.take(message)
-                self.presses += [message.key] * message.down
+                if message.down:
+                    self.presses.append(message.key)
+                    self._gesture(Key(message.key, True), message.t, message.earliest_t)
                 if message.forced and self.trial:  # Its sender was replaced too fast for an alarm.
                     self.flags.add("keys_lost")
+            case Click() if self.trial:
+                self.clicks.append(message)
             case Control():
                 self.operator.obey(message.command)
             case Tracker():
@@ -264,7 +282,7 @@ class Presenter:
             case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
                 self._follow_links(message)
             case Prediction() if message.model == self.rig.window.show_model:
-                self._prediction = message
+                self.prediction = message
             case _ if self._listener:
                 self._listener(message)
 
@@ -288,12 +306,6 @@ class Presenter:
             self.flags.add("keys_lost")
         if self.tracker and not self.tracker.connected:
             self.flags.add("tracker_lost")
-
-    def _belief(self) -> str:
-        if not (self._prediction and self._prediction.trial == self.trial):
-            return ""
-        shares = (f"{action}: {share:.0%}" for action, share in self._prediction.belief.items())
-        return "      ".join([self._prediction.model, *shares])
 
     def _mark(self) -> str:
         marks = ["simulated participant"] * self.person.presses

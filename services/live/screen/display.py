@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from caromlab.envs.errors import InputError
-from caromlab.envs.graphics.picture import Picture
+from caromlab.envs.graphics.picture import XY, Colour, Picture
 from caromlab.services.rig.settings import Rig
 from caromlab.streaming.geometry import Placement
-
-Colour = tuple[int, int, int]
-XY = tuple[float, float]
 
 DEFAULT_REFRESH_HZ = 60.0
 _FILL = 0.8
@@ -30,6 +27,20 @@ class Bar(NamedTuple):
     lit: bool = False
 
 
+class Ring(NamedTuple):
+    """Marks a place in the scene or on the slider."""
+
+    at_px: XY
+    colour: Colour
+
+
+class Slider(NamedTuple):
+    left_px: float
+    right_px: float
+    y_px: float
+    labels: tuple[str, str]
+
+
 class Frame(NamedTuple):
     """Everything on the screen for one frame."""
 
@@ -40,6 +51,10 @@ class Frame(NamedTuple):
     ball: XY | None = None
     """In scene units."""
     bars: tuple[Bar, ...] = ()
+    slider: Slider | None = None
+    rings: tuple[Ring, ...] = ()
+    pointer: bool = False
+    """Whether the participant needs to see the mouse pointer."""
     cross: bool = False
     target_px: XY | None = None
     camera_jpeg: bytes = b""
@@ -66,6 +81,20 @@ class Pointer(NamedTuple):
     y_px: float
 
 
+class Press(NamedTuple):
+    """The left mouse button has gone down."""
+
+    x_px: float
+    y_px: float
+
+
+class Drag(NamedTuple):
+    """The mouse has moved while its left button is down."""
+
+    x_px: float
+    y_px: float
+
+
 class Focus(NamedTuple):
     held: bool
 
@@ -74,7 +103,7 @@ class Close(NamedTuple):
     """The window's close button."""
 
 
-Input = Key | Pointer | Focus | Close
+Input = Key | Pointer | Press | Drag | Focus | Close
 
 
 class Display(Protocol):
@@ -85,7 +114,7 @@ class Display(Protocol):
     def prepare(self, backdrop: Backdrop) -> None:
         """Do the slow part of drawing a scene, ahead of its first frame."""
 
-    def flip(self, view: Frame) -> None: ...
+    def flip(self, frame: Frame) -> None: ...
 
     def play(self, tones: Sequence[Tone]) -> None: ...
 
@@ -105,7 +134,7 @@ class Headless:
     def prepare(self, backdrop: Backdrop) -> None:
         pass
 
-    def flip(self, view: Frame) -> None:
+    def flip(self, frame: Frame) -> None:
         pass
 
     def play(self, tones: Sequence[Tone]) -> None:

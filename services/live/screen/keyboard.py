@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 
-from caromlab.services.runtime.keys import DownKeys, response_of
+from caromlab.services.runtime.keys import DownKeys
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import KeyEdge, KeyState
 
@@ -29,10 +29,6 @@ class Keyboard:
     @property
     def held(self) -> set[str]:
         return self._down.actions
-
-    @property
-    def response(self) -> str:
-        return response_of(self.held)
 
     def key_of(self, action: str) -> str:
         return next(key for key, meaning in self.actions.items() if meaning == action)
@@ -76,13 +72,6 @@ class Keyboard:
 
     def forget(self) -> None:
         self.edges = [edge for edge in self._down.presses if edge.action]
-
-    def first_press(self, since_t: float) -> KeyEdge | None:
-        """The first response key that surely went down after a time."""
-        fresh = (
-            edge for edge in self.edges if not (edge.earliest_t < since_t or edge.t <= since_t)
-        )
-        return next((edge for edge in fresh if edge.down), None)
 
     def report(self, t: float) -> None:
         """Send the state, if it has changed or is due."""

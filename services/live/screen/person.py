@@ -1,22 +1,25 @@
-"""The simulated participant: a script of key presses and looks, played against the clock."""
+"""The simulated participant: a script of keys, clicks and looks, played against the clock."""
 
 import bisect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from caromlab.services.live.experiment.display import Key, Pointer
+from caromlab.envs.responses.base import InputEvent
+from caromlab.services.live.screen.display import Key, Pointer, Press
 from caromlab.streaming.geometry import Placement
 
 _READING_S = 0.6
-_TAP_S = 0.08
+TAP_S = 0.08
+
+Cue = tuple[float, Key | Pointer | Press]
+"""An input, and its time."""
 
 
 class Behaviour(NamedTuple):
     """What a simulated person does in one trial, with times from the onset."""
 
-    keys: Sequence[tuple[float, str, bool]] = ()
-    """Time, action, and whether its key goes down."""
+    inputs: Sequence[InputEvent] = ()
     looks: Sequence[tuple[float, float, float]] = ()
     """Time, and a place in scene units."""
 
@@ -26,29 +29,26 @@ class Person:
 
     def __init__(self, presses: bool) -> None:
         self.presses = presses
-        self._script: list[tuple[float, Key | Pointer]] = []
+        self._script: list[Cue] = []
 
     def look(self, place: Pointer) -> None:
         self._add(-math.inf, place)
 
-    def tap(self, key: str, t: float) -> None:
-        self._add(t, Key(key, True))
-        self._add(t + _TAP_S, Key(key, False))
-
     def read(self, key: str, t: float) -> None:
         """Read a screen that came up at `t`, then press a key."""
-        self.tap(key, t + _READING_S)
+        self._add(t + _READING_S, Key(key, True))
+        self._add(t + _READING_S + TAP_S, Key(key, False))
 
     def behave(
         self,
-        behaviour: Behaviour,
+        inputs: Sequence[Cue],
+        looks: Sequence[tuple[float, float, float]],
         onset_t: float,
         placement: Placement,
-        key_of: Callable[[str], str],
     ) -> None:
-        for time_s, action, down in behaviour.keys:
-            self._add(onset_t + time_s, Key(key_of(action), down))
-        for time_s, x, y in behaviour.looks:
+        for time_s, event in inputs:
+            self._add(onset_t + time_s, event)
+        for time_s, x, y in looks:
             self._add(onset_t + time_s, Pointer(*placement.to_screen(float(x), float(y))))
 
     def rest(self) -> None:
@@ -56,11 +56,11 @@ class Person:
         keys = {event.name for _, event in self._script if isinstance(event, Key)}
         self._script = [(-math.inf, Key(key, False)) for key in sorted(keys)]
 
-    def due(self, t: float) -> list[Key | Pointer]:
+    def due(self, t: float) -> list[Key | Pointer | Press]:
         count = bisect.bisect_right(self._script, t, key=lambda cue: cue[0])
         cues, self._script[:count] = self._script[:count], []
         return [event for _, event in cues]
 
-    def _add(self, t: float, event: Key | Pointer) -> None:
+    def _add(self, t: float, event: Key | Pointer | Press) -> None:
         if self.presses or isinstance(event, Pointer):
             bisect.insort(self._script, (t, event), key=lambda cue: cue[0])

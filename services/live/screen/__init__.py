@@ -1,0 +1,1 @@
+"""The participant's screen, keys and mouse, and how one trial runs on them."""

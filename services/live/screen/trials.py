@@ -1,0 +1,342 @@
+"""How a trial runs, with a class for each response type. `trial_type` picks among them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.errors import InputError
+from caromlab.envs.graphics.picture import BALL, COVER, GREEN, INK, XY, Picture, Shape
+from caromlab.envs.responses.base import Action, InputEvent, Response, ResponseType
+from caromlab.envs.responses.keys import Choice, HeldKeys
+from caromlab.envs.responses.pointer import Point, Rating
+from caromlab.services.live.screen.display import Bar, Drag, Frame, Key, Press, Ring, Slider
+from caromlab.services.live.screen.person import TAP_S, Behaviour, Cue
+from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.runtime.keys import input_events
+from caromlab.streaming.messages.task import BallSample, Click, KeyEdge, Prediction, Trial
+
+_FULL_BAR_S = 10.2
+"""The longest trial of Smith and others (2013). A bar scaled to a trial would give it away."""
+_CONFIRM_S = 0.4
+"""How long a simulated participant takes from setting the slider to confirming it."""
+
+
+class StillTrial:
+    """A still scene that stays until the first response. As it is, a key gives that response."""
+
+    marked_s = 0.0
+    """How long the response stays marked on the screen when there is no feedback."""
+
+    def __init__(self, presenter: Presenter, scene: Any) -> None:
+        task, condition = presenter.task, presenter.rig.protocol.condition
+        self.presenter, self.scene = presenter, scene
+        self.response: Any = task.response
+        self.episode = task.episode(scene, condition)
+        self.backdrop = presenter.prepare(task.stimulus(scene, condition))
+        self._onset_t = math.nan
+
+    @staticmethod
+    def instructions(response: Any) -> str:
+        """How to respond. An answer's name in braces stands for its key."""
+        keys = (f"{{{name}}} for {response.label.format(name)}" for name in response.keys)
+        return f"Answer with a key:\n{', '.join(keys)}."
+
+    @staticmethod
+    def in_words(response: Any, action: Action) -> str:
+        """An action, for a caption."""
+        return str(response.encode(action))
+
+    @staticmethod
+    def marks(response: Any, action: Action, belief: Floats, picture: Picture) -> list[Shape]:
+        """What a film draws into the scene of an agent's action and belief."""
+        return []
+
+    @staticmethod
+    def enact(
+        response: Any, actions: Sequence[Action], times_s: Floats, rt_s: float, seed: int
+    ) -> list[InputEvent]:
+        """The input by which a simulated participant gives an action for each decision."""
+        value = response.encode(actions[-1])
+        return [InputEvent(rt_s, value), InputEvent(rt_s + TAP_S, value, down=False)]
+
+    def run(self, number: int, behaviour: Behaviour) -> Trial:
+        """Show the stimulus, and give the trial's `end`."""
+        presenter = self.presenter
+        self._start(number, behaviour)
+        presenter.next_frame()
+        while not (given := self._derive()).actions:
+            self._flip()
+            presenter.next_frame()
+        return self._end(given, given.rt_s)
+
+    def frame(self) -> Frame:
+        """What is on the screen now."""
+        return Frame(backdrop=self.backdrop, ball=self.backdrop.picture.ball_at)
+
+    def feedback(self, end: Trial) -> Frame:
+        """The scene with the ball's true path, and whether the response was correct."""
+        picture = self.presenter.task.draw(self.scene, path=True)
+        correct = self.response.is_correct(self.response.decode(end.response), self.episode.answer)
+        answer = self.in_words(self.response, self.episode.answer)
+        text = "Correct" if correct else f"The correct answer is {answer}"
+        backdrop = self.presenter.prepare(picture)
+        return self.frame()._replace(text=text, backdrop=backdrop, ball=picture.ball_at)
+
+    def _start(self, number: int, behaviour: Behaviour) -> None:
+        self._onset_t = self.presenter.onset(number, self.frame())
+        cues = [cue for event in behaviour.inputs for cue in self._cues(event)]
+        self.presenter.person.behave(cues, behaviour.looks, self._onset_t, self.backdrop.placement)
+
+    def _cues(self, event: InputEvent) -> Iterator[Cue]:
+        yield event.time_s, Key(self.presenter.keyboard.key_of(str(event.value)), event.down)
+
+    def _flip(self) -> float:
+        frame, prediction = self.frame(), self.presenter.prediction
+        if prediction and prediction.trial == self.presenter.trial:
+            frame = self._with_model(frame, prediction)
+        return self.presenter.flip(frame)
+
+    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
+        shares = (f"{action}: {share:.0%}" for action, share in prediction.belief.items())
+        return frame._replace(footer="      ".join([prediction.model, *shares]))
+
+    def _derive(self) -> Response:
+        messages: list[KeyEdge | Click] = [*self.presenter.keyboard.edges, *self.presenter.clicks]
+        events = input_events(messages, self._onset_t, self.response)
+        given: Response = self.response.derive(events, self.episode.time_s)
+        return given
+
+    def _end(self, given: Response, time_s: float) -> Trial:
+        return Trial(
+            t=self._onset_t + time_s,
+            trial=self.presenter.trial,
+            event="end",
+            response=self.response.encode(given.actions[-1]),
+            answer=self.response.encode(self.episode.answer),
+            rt_s=given.rt_s,
+            score=self.response.score(given.actions, self.episode.answer),
+        )
+
+
+class HeldKeysTrial(StillTrial):
+    """A trial that lasts until its last decision. A bar fills while its key is held."""
+
+    def __init__(self, presenter: Presenter, scene: Any) -> None:
+        super().__init__(presenter, scene)
+        self.duration_s = float(self.episode.time_s[-1])
+        self._time_s = 0.0
+        self._held_s = {presenter.keyboard.actions[key]: 0.0 for key in presenter.rig.keys.names}
+
+    @staticmethod
+    def instructions(response: Any) -> str:
+        keys = ", ".join(f"{{{name}}} for {name}" for name in response.keys)
+        return f"Hold down a key: {keys}.\nIf you are unsure, hold none."
+
+    @staticmethod
+    def enact(
+        response: Any, actions: Sequence[Action], times_s: Floats, rt_s: float, seed: int
+    ) -> list[InputEvent]:
+        """A decision is for the next poll, so its key moves at some time before that."""
+        polls_s = [0.0, *times_s, times_s[-1] + 1]
+        shares = np.random.default_rng(seed).uniform(0.2, 0.8, len(actions) + 1)
+        moves_s = (polls_s[:-1] + shares * np.diff(polls_s)).tolist()
+        return [
+            InputEvent(time_s, response.encode(action), down)
+            for time_s, (before, after) in zip(moves_s, pairwise([0, *actions, 0]), strict=True)
+            for action, down in ((before, False), (after, True))
+            if action and before != after
+        ]
+
+    def ball(self, time_s: float) -> tuple[float, float, float, float] | None:
+        """The ball's x, y, vx and vy at a time, or None while it is hidden."""
+        at = self.backdrop.picture.ball_at
+        return (*at, 0.0, 0.0) if at else None
+
+    def run(self, number: int, behaviour: Behaviour) -> Trial:
+        """Each frame has the ball where it is at that frame's time, whatever the refresh rate."""
+        presenter = self.presenter
+        self._start(number, behaviour)
+        self._publish(self._onset_t)
+        while (time_s := presenter.next_frame() - self._onset_t) < self.duration_s:
+            self._advance(time_s)
+            self._publish(self._flip())
+        self._advance(self.duration_s)
+        self._flip()
+        presenter.poll()
+        return self._end(self._derive(), self.duration_s)
+
+    def frame(self) -> Frame:
+        key_of, held, ball = self.presenter.keyboard.key_of, self._held(), self.ball(self._time_s)
+        colours = dict(zip(self.response.outcomes, self.response.colours(), strict=True))
+        bars = tuple(
+            Bar(key_of(name).upper(), colours[name] or BALL, min(s / _FULL_BAR_S, 1), name == held)
+            for name, s in self._held_s.items()
+        )
+        return Frame(backdrop=self.backdrop, ball=ball[:2] if ball else None, bars=bars)
+
+    def feedback(self, end: Trial) -> Frame:
+        return self.frame()._replace(text=f"Score: {round(end.score)}")
+
+    def _held(self) -> str:
+        return str(self.response.encode(self.response.held(self.presenter.keyboard.held)))
+
+    def _advance(self, time_s: float) -> None:
+        if (held := self._held()) in self._held_s:
+            self._held_s[held] += time_s - self._time_s
+        self._time_s = time_s
+
+    def _publish(self, t: float) -> None:
+        x, y, vx, vy = self.ball(self._time_s) or [math.nan] * 4
+        self.presenter.bus.send(
+            BallSample(t=t, trial=self.presenter.trial, time_s=self._time_s, x=x, y=y, vx=vx, vy=vy)
+        )
+
+
+class _MouseTrial(StillTrial):
+    """The mouse gives a value, which is sent as a `click` message."""
+
+    def __init__(self, presenter: Presenter, scene: Any) -> None:
+        super().__init__(presenter, scene)
+        self._value: Any = None
+
+    @staticmethod
+    def in_words(response: Any, action: Action) -> str:
+        return ", ".join(f"{x:.4g}" for x in np.ravel(action))
+
+    def _take(self, event: Key | Press | Drag) -> XY | None:
+        """Follow one input. If it completes the response, give the pointer's place."""
+        raise NotImplementedError
+
+    def _derive(self) -> Response:
+        presenter = self.presenter
+        while presenter.gestures:
+            event, t, earliest_t = presenter.gestures.pop(0)
+            if at := self._take(event):
+                click = Click(t=t, earliest_t=earliest_t, value=self._value, x_px=at[0], y_px=at[1])
+                presenter.bus.send(click)
+                presenter.clicks.append(click)
+                presenter.gestures.clear()
+        given = super()._derive()
+        if given.actions:  # It may be another client's.
+            self._value = self.response.encode(given.actions[-1])
+        return given
+
+
+class PointTrial(_MouseTrial):
+    """A click in the scene gives the nearest place that is allowed, which is then marked."""
+
+    marked_s = 0.3
+
+    @staticmethod
+    def instructions(response: Any) -> str:
+        return "Answer with the mouse: click on a place in the picture."
+
+    @staticmethod
+    def marks(response: Any, action: Action, belief: Floats, picture: Picture) -> list[Shape]:
+        radius = 0.01 * (picture.bounds[2] - picture.bounds[0])
+        cells = zip(response.centres.tolist(), (belief / belief.max()).tolist(), strict=True)
+        shapes = [Shape(((x, y),), GREEN, radius, share) for (x, y), share in cells if share]
+        return [*shapes, Shape((response.encode(action),), INK, 0.7 * radius)]
+
+    def frame(self) -> Frame:
+        rings = (self._ring(self._value, INK),) if self._value else ()
+        return super().frame()._replace(rings=rings, pointer=True)
+
+    def feedback(self, end: Trial) -> Frame:
+        frame, text = super().feedback(end), "The green ring marks the correct place."
+        return frame._replace(text=text, rings=(*frame.rings, self._ring(end.answer, GREEN)))
+
+    def _take(self, event: Key | Press | Drag) -> XY | None:
+        if isinstance(event, Press) and math.dist(event, self._within_scene(event)) < 0.5:
+            place = self.response.nearest(self.backdrop.placement.to_scene(*event))
+            self._value = self.response.encode(place)
+            return event
+        return None
+
+    def _within_scene(self, at_px: XY) -> Press:
+        placement, bounds = self.backdrop.placement, self.backdrop.picture.bounds
+        x, y = np.clip(placement.to_scene(*at_px), bounds[:2], bounds[2:]).tolist()
+        return Press(*placement.to_screen(x, y))
+
+    def _cues(self, event: InputEvent) -> Iterator[Cue]:
+        if event.down:
+            yield event.time_s, self._within_scene(self._ring(event.value, INK).at_px)
+
+    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
+        text = f"The grey ring is the answer of {prediction.model}."
+        return frame._replace(footer=text, rings=(self._ring(prediction.action, COVER),))
+
+    def _ring(self, place: Any, colour: tuple[int, int, int]) -> Ring:
+        return Ring(self.backdrop.placement.to_screen(*map(float, place)), colour)
+
+
+class RatingTrial(_MouseTrial):
+    """A slider that has no handle until it is clicked. The key that advances confirms it."""
+
+    def __init__(self, presenter: Presenter, scene: Any) -> None:
+        super().__init__(presenter, scene)
+        width, height = presenter.rig.screen.size_px
+        self._slider = Slider(0.25 * width, 0.75 * width, 0.93 * height, self.response.labels)
+        self._reach_px = 0.03 * height
+        self._ends_px = self._slider.left_px, self._slider.right_px
+        self._scale = self.response.low[0], self.response.high[0]
+        self._dragging = False
+
+    @staticmethod
+    def instructions(response: Any) -> str:
+        return "Answer with the mouse: click on the slider below the picture.\nThen confirm it."
+
+    def frame(self) -> Frame:
+        frame = super().frame()._replace(slider=self._slider, pointer=True)
+        if self._value is None:
+            return frame._replace(footer="Click on the slider.")
+        footer = f"Press {self.presenter.keyboard.advance.upper()} to confirm."
+        return frame._replace(footer=footer, rings=(Ring(self._at_px(self._value), INK),))
+
+    def feedback(self, end: Trial) -> Frame:
+        frame, text = super().feedback(end), "The green ring marks the correct answer."
+        return frame._replace(text=text, rings=(*frame.rings, Ring(self._at_px(end.answer), GREEN)))
+
+    def _take(self, event: Key | Press | Drag) -> XY | None:
+        if isinstance(event, Key):
+            confirms = event.name == self.presenter.keyboard.advance and self._value is not None
+            return self._at_px(self._value) if confirms else None
+        value = float(np.interp(event.x_px, self._ends_px, self._scale))
+        if isinstance(event, Press):
+            self._dragging = math.dist(event, self._at_px(value)) <= self._reach_px
+        if self._dragging:
+            self._value = value
+        return None
+
+    def _cues(self, event: InputEvent) -> Iterator[Cue]:
+        if event.down:
+            yield event.time_s, Press(*self._at_px(event.value))
+        yield event.time_s + _CONFIRM_S, Key(self.presenter.keyboard.advance, event.down)
+
+    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
+        text = f"The grey ring is the answer of {prediction.model}."
+        ring = Ring(self._at_px(prediction.action), COVER)
+        return frame._replace(text=text, rings=(ring, *frame.rings))
+
+    def _at_px(self, value: Any) -> XY:
+        return float(np.interp(value, self._scale, self._ends_px)), self._slider.y_px
+
+
+_TRIAL_TYPES: dict[type, type[StillTrial]] = {
+    HeldKeys: HeldKeysTrial,
+    Choice: StillTrial,
+    Point: PointTrial,
+    Rating: RatingTrial,
+}
+
+
+def trial_type(response: ResponseType) -> type[StillTrial]:
+    """The class that takes this kind of response."""
+    for kind in type(response).__mro__:
+        if kind in _TRIAL_TYPES:
+            return _TRIAL_TYPES[kind]
+    raise InputError(f"the window cannot take a response of the type {type(response).__name__}")
