@@ -94,7 +94,7 @@ def serve_rig(
 
 
 def _task_of(task: str | None, scenes: Sequence[Path]) -> str:
-    """The task that was asked for, or else that of the scenes, or else the first that is installed."""
+    """The task that was asked for, or else that of the scenes, or else the first of all."""
     if task or not scenes:
         return task or task_names()[0]
     from caromlab.envs.scene_files import load_scenes

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent
+from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, ReadsGaze
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.loading.parameters import flatten
 from caromlab.agents.registry import find_agent, resolve_agent
@@ -39,7 +39,8 @@ def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
     with open_agent(settings, rig.task) as agent:
         warm_up(agent, rig)
         settle(urgent=False)
-        bus = worker.connect([Note, Scene, Trial, BallSample, *[Gaze] * hasattr(agent, "look")])
+        gaze = [Gaze] * isinstance(agent, ReadsGaze)
+        bus = worker.connect([Note, Scene, Trial, BallSample, *gaze])
         if not is_address(settings.agent):
             found = find_agent(settings.agent, rig.task, settings.set)
             data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
@@ -56,7 +57,7 @@ def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
     try:
         yield agent
     finally:
-        if hasattr(agent, "close"):
+        if isinstance(agent, Closable):
             agent.close()
 
 
@@ -66,7 +67,7 @@ def warm_up(agent: Any, rig: Rig) -> None:
     scene, balls = presentation.warm_up_trial()
     agent.reset(rig.stimuli.seed)
     for ball in balls:
-        if hasattr(agent, "look"):
+        if isinstance(agent, ReadsGaze):
             agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
         decision = agent.act(presentation.observe(scene, rig.protocol.condition, ball))
         list(presentation.thoughts(decision.trace, Thought(model="", trial=0)))
@@ -94,11 +95,11 @@ class _Followed:
 class LiveModel:
     """Follows the trials on a bus, and publishes an agent's predictions and thoughts."""
 
-    def __init__(self, agent: Any, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
+    def __init__(self, agent: Agent, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
         self._agent, self._settings, self._bus, self._name = agent, settings, bus, settings.label
         self._task, self._presentation = get_task(rig.task), get_presentation(rig.task)
         self._seed = rig.stimuli.seed
-        self._reads_gaze = hasattr(agent, "look")
+        self._gaze_reader = agent if isinstance(agent, ReadsGaze) else None
         self._trial: _Followed | None = None
         self._senders = Senders()
         self._starters: set[str] = set()
@@ -119,7 +120,7 @@ class LiveModel:
     def _due_t(self) -> float:
         if self._trial and self._trial.unread:
             return self._allowed_t
-        if self._trial and self._reads_gaze and self._trial.onset_t is not None:
+        if self._trial and self._gaze_reader and self._trial.onset_t is not None:
             return max(self._allowed_t, self._gaze_due_t)
         return math.inf
 
@@ -160,8 +161,8 @@ class LiveModel:
             return
         self._pace(now)
         time_s = trial.ball.time_s if trial.ball else 0.0
-        if self._reads_gaze and trial.onset_t is not None:
-            self._look(trial, trial.onset_t, now)
+        if self._gaze_reader and trial.onset_t is not None:
+            self._look(self._gaze_reader, trial, trial.onset_t, now)
             input_t = max(input_t, trial.gaze_t)
             time_s = time_s if trial.ball else now - trial.onset_t
         decision = self._agent.act(observation)
@@ -178,7 +179,7 @@ class LiveModel:
                 action=response.encode(decision.action),
                 log_effort=float(decision.log_effort),
                 late=1000 * (t - asked_t) > self._settings.late_ms,
-                note=getattr(self._agent, "note", ""),
+                note=self._agent.note if isinstance(self._agent, HasNote) else "",
             )
         )
 
@@ -187,7 +188,7 @@ class LiveModel:
         on_time = now - self._allowed_t < period_s
         self._allowed_t = (self._allowed_t if on_time else now) + period_s
 
-    def _look(self, trial: _Followed, onset_t: float, now: float) -> None:
+    def _look(self, agent: ReadsGaze, trial: _Followed, onset_t: float, now: float) -> None:
         """Hand the agent the gaze since its last decision, even if there is none."""
         samples = np.frombuffer(b"".join(batch.samples for batch in trial.gaze), SAMPLE)
         trial.gaze.clear()
@@ -195,13 +196,14 @@ class LiveModel:
         if len(samples) and (placement := trial.announced.placement):
             trial.gaze_t = float(samples["time_s"][-1])
             x, y = placement.to_scene(*mean_position(samples))
-            self._agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
+            agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
         else:
-            self._agent.look(*np.empty((3, 0)), now - onset_t)
+            agent.look(np.empty(0), np.empty(0), np.empty(0), now - onset_t)
 
     def _think_aloud(self, trial: _Followed, now: float) -> None:
         if trial.trace is not trial.shown_trace:
-            count = round(getattr(self._agent, "simulations", 0))
+            agent = self._agent
+            count = round(agent.simulations) if isinstance(agent, CountsSimulations) else 0
             blank = Thought(model=self._name, trial=trial.announced.trial, simulations=count)
             trial.shown_trace = trial.trace
             trial.thoughts = self._presentation.thoughts(trial.trace, blank)

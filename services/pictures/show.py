@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from caromlab.agents.agent import Closable
 from caromlab.agents.loading.names import agent_label
 from caromlab.agents.registry import resolve_agent
 from caromlab.envs.draws import check_seed
@@ -63,7 +64,8 @@ def show_scenes(
             save_sheet(task.name, scenes, draft, path, width_px)
         else:
             player = resolve_agent(agent, task.name, settings) if agent else None
-            stack.callback(getattr(player, "close", lambda: None))
+            if isinstance(player, Closable):
+                stack.callback(player.close)
             title = agent_label(agent) if agent else ""
             save_film(film(task, scenes, player, title, check_seed(seed), width_px or 640), draft)
     return len(scenes), out

@@ -1,4 +1,4 @@
-"""The sequence of screens in an experiment, for any task: from the instructions to the last trial."""
+"""The screens of an experiment in order, for any task: from the instructions to the last trial."""
 
 import contextlib
 import functools

@@ -256,9 +256,8 @@ class Presenter:
         if message.sender not in self._outsiders:
             self._outsiders.add(message.sender)
             text = f"{message.topic} messages from the client {message.sender!r} are ignored"
-            hint = "; to let it answer, name it in keys.sources" * isinstance(
-                message, KeyEdge | Click
-            )
+            answers = isinstance(message, KeyEdge | Click)
+            hint = "; to let it answer, name it in keys.sources" * answers
             self.note("outsider", text + hint, "alarm")
 
     def _take_message(self, message: Message, t: float) -> None:
