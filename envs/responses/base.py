@@ -56,6 +56,8 @@ class ResponseType(ABC):
     """The name of each entry of a belief."""
     keys: tuple[str, ...] = ()
     """The outcomes that a participant gives with a key, in the order of the rig's keys."""
+    mean_names: tuple[str, ...]
+    """The name of each column of `means`."""
     no_input: str | None = None
     """The outcome that doing nothing amounts to, if that is a response."""
     score_range: tuple[float, float] = (0.0, 1.0)

@@ -51,7 +51,7 @@ class Choice(ResponseType):
         names = {str(option).strip().lower() for option in options} - {""}
         if len(options) < 2 or len(names) < len(options) or names != set(options):
             raise InputError(f"a choice needs 2 or more different names in lower case: {options!r}")
-        self.outcomes = self.keys = tuple(options)
+        self.outcomes = self.keys = self.mean_names = tuple(options)
         self._count = len(options)
         self._colours, self.label = dict(zip(options, colours, strict=False)), label
 

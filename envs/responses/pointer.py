@@ -144,6 +144,7 @@ class Point(_Continuous):
         self, x: tuple[float, float], y: tuple[float, float], bins: int = 32, tolerance: float = 0.0
     ) -> None:
         super().__init__((x[0], y[0]), (x[1], y[1]), bins, tolerance)
+        self.mean_names = tuple(itertools.compress("xy", self._free))
 
     def encode(self, action: Floats) -> tuple[float, float]:
         return float(action[0]), float(action[1])
@@ -192,6 +193,7 @@ class Rating(_Continuous):
         tolerance: float = 0.0,
     ) -> None:
         super().__init__(low, high, bins, tolerance)
+        self.mean_names = ("rating",)
         self.labels = labels or (f"{low:g}", f"{high:g}")
 
     def encode(self, action: Floats) -> Value:

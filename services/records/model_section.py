@@ -1,17 +1,22 @@
 """The report's part on model against person."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial, singledispatch
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from caromlab.agents.data.dataset import listing
 from caromlab.agents.stats.bootstrap import Estimate
+from caromlab.agents.stats.measures import pearson
 from caromlab.envs.arrays import Floats
-from caromlab.envs.responses.keys import HeldKeys, is_favourite
+from caromlab.envs.responses.base import ResponseType
+from caromlab.envs.responses.keys import Choice, HeldKeys, is_favourite
 from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable, Text
+from caromlab.services.pages.panels import diagonal, scatter
 from caromlab.services.pages.style import MODELS, NONE, PEOPLE, new_figure, to_svg
 from caromlab.services.records.agreement import (
     LEADS_S,
@@ -28,14 +33,22 @@ Models = dict[str, list[TrialAgreement]]
 Curve = list[tuple[int, Estimate]]
 """At each of `LEADS_S`: how many responses reach that far back, and the agreement with them."""
 
-_LEAST_PROBABILITY = 1e-3
+_CALIBRATION = "Left: a model that matches the person lies on the diagonal."
+_EFFORT = "each scene's response time against the thinking that a model spent on it."
 _BINS = 10
 _FEW_TRIALS = 20
 _TABLE_LEADS_S = (1.0, 0.5, 0.25, 0.1)
-_COLUMNS = (
-    *("Model", "Trials", "Silent (%)", "Agreement", "Probability given", "Log loss"),
-    "Response-time r",
-)
+
+
+class _Layout(NamedTuple):
+    """What the report shows of one response type."""
+
+    measures: dict[str, Callable[[list[TrialAgreement]], Estimate | float]]
+    explanation: str
+    panels: list[Callable[[Axes, Models], None]]
+    caption: str
+    hit: str
+    """What counts as agreement before the response."""
 
 
 @dataclass
@@ -62,18 +75,12 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
     models = with_groups({name: model.comparisons for name, model in found.items()})
     if few := [name for name, trials in models.items() if len(trials) < _FEW_TRIALS]:
         yield Notice(f"With under {_FEW_TRIALS} trials, the figures of {listing(few)} say little.")
-    yield _agreement(models)
-    yield Chart(
-        _agreement_figure(models),
-        "Left: a model that matches the person lies on the diagonal. Right: "
-        + (
-            "the share of trials with the correct key down (solid) and the wrong one (dashed)."
-            if _is_held(models)
-            else "each scene's response time against the thinking that a model spent on it."
-        ),
-    )
+    response = next(iter(models.values()))[0].trial.response_type
+    layout = _layout(response)
+    yield _agreement(models, layout)
+    yield Chart(_agreement_figure(models, layout), layout.caption)
     readers = [name for name, model in found.items() if model.reads_gaze]
-    yield from _before_the_response(title, models, readers)
+    yield from _before_the_response(title, models, readers, response)
 
 
 def _collect(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Model]]:
@@ -103,62 +110,143 @@ def _namesakes(name: str, models: dict[Identity, _Model]) -> Notice:
     return Notice(f"Different models are named {name}, and are kept apart: {'; '.join(parts)}.")
 
 
-def _is_held(models: Models) -> bool:
-    task = next(iter(models.values()))[0].trial.task
-    return bool(task and isinstance(task.response, HeldKeys))
-
-
-def _agreement(models: Models) -> ResultTable:
-    rows = []
-    for name, trials in models.items():
-        given = [c.belief[np.arange(len(c.taken)), c.taken] for c in trials]
-        rows.append(
-            (
-                name,
-                len(trials),
-                100 * float(np.concatenate([c.silent for c in trials]).mean()),
-                pooled([is_favourite(c.belief, c.taken) for c in trials], trials),
-                pooled(given, trials),
-                pooled([-np.log(np.maximum(p, _LEAST_PROBABILITY)) for p in given], trials),
-                response_time_r(trials),
-            )
-        )
-    width = len(_COLUMNS) - _is_held(models)
-    return ResultTable(
-        _COLUMNS[:width],
-        [row[:width] for row in rows],
-        "Over all the person's decisions, from the predictions that were complete before each."
-        " A model that was still silent is scored as guessing. Agreement is how often its most"
-        " likely action was theirs. Brackets hold 95% intervals from resampling groups of related"
-        " scenes.",
+@singledispatch
+def _layout(response: ResponseType) -> _Layout:
+    """A response that is a number or a place is set against the mean of the model's belief."""
+    names = response.mean_names
+    correlations = {f"r of {name}": partial(_mean_r, axis=axis) for axis, name in enumerate(names)}
+    return _Layout(
+        {
+            "Distance": _distance,
+            **correlations,
+            "Log loss": _log_loss,
+            "Response-time r": response_time_r,
+        },
+        "The distance, in the response's own units, and r are between the mean of its belief and"
+        " their response. The log loss is of the grid cell that the response lies in.",
+        [*(partial(_mean_panel, axis=axis) for axis in range(len(names))), _effort_panel],
+        "Left: the mean of a model's belief against the person's response, in each trial. A model"
+        f" that matches the person lies on the diagonal. Right: {_EFFORT}",
+        "the mean of a model's belief lay within the task's tolerance of the response that came",
     )
 
 
-def _agreement_figure(models: Models) -> str:
+@_layout.register
+def _choice_layout(response: Choice) -> _Layout:
+    return _Layout(
+        {
+            "Agreement": _favoured,
+            "Probability given": _given,
+            "Log loss": _log_loss,
+            "Response-time r": response_time_r,
+        },
+        "Agreement is how often its most likely action was theirs.",
+        [_calibration_panel, _effort_panel],
+        f"{_CALIBRATION} Right: {_EFFORT}",
+        "a model's favourite key was the next to go down",
+    )
+
+
+@_layout.register
+def _held_layout(response: HeldKeys) -> _Layout:
+    return _choice_layout(response)._replace(
+        measures={"Agreement": _favoured, "Probability given": _given, "Log loss": _log_loss},
+        panels=[_calibration_panel, _time_course_panel],
+        caption=f"{_CALIBRATION} Right: the share of trials with the correct key down (solid) and"
+        " the wrong one (dashed).",
+    )
+
+
+def _favoured(trials: list[TrialAgreement]) -> Estimate:
+    return pooled([is_favourite(c.belief, c.taken) for c in trials], trials)
+
+
+def _given(trials: list[TrialAgreement]) -> Estimate:
+    return pooled([c.belief[np.arange(len(c.taken)), c.taken] for c in trials], trials)
+
+
+def _log_loss(trials: list[TrialAgreement]) -> Estimate:
+    losses = [-c.trial.response_type.log_likelihood(c.belief, c.taken) for c in trials]
+    return pooled(losses, trials)
+
+
+def _distance(trials: list[TrialAgreement]) -> Estimate:
+    return pooled([np.linalg.norm(np.subtract(*_pairs([c])), axis=1) for c in trials], trials)
+
+
+def _mean_r(trials: list[TrialAgreement], axis: int) -> float:
+    model, person = _pairs(trials)
+    return pearson(model[:, axis], person[:, axis])
+
+
+def _pairs(trials: list[TrialAgreement]) -> tuple[Floats, Floats]:
+    """The model's mean and the person's action, with a row for each decision."""
+    response = trials[0].trial.response_type
+    return (
+        np.concatenate([response.means(c.belief) for c in trials]),
+        np.concatenate([response.coordinates(c.taken) for c in trials]),
+    )
+
+
+def _agreement(models: Models, layout: _Layout) -> ResultTable:
+    rows = [
+        (
+            *(name, len(trials), 100 * float(np.concatenate([c.silent for c in trials]).mean())),
+            *(measure(trials) for measure in layout.measures.values()),
+        )
+        for name, trials in models.items()
+    ]
+    return ResultTable(
+        ("Model", "Trials", "Silent (%)", *layout.measures),
+        rows,
+        "Over all the person's decisions, from the predictions that were complete before each."
+        f" A model that was still silent is scored as guessing. {layout.explanation} Brackets hold"
+        " 95% intervals from resampling groups of related scenes.",
+    )
+
+
+def _agreement_figure(models: Models, layout: _Layout) -> str:
     figure = new_figure(height_in=2.9)
-    left, right = figure.subplots(1, 2)
-    left.plot([0, 1], [0, 1], color=NONE, linewidth=0.7)
-    left.set(xlabel="The model's probability of an action", ylabel="Share of times it was taken")
-    for (name, trials), colour in zip(models.items(), itertools.cycle(MODELS)):
-        belief = np.concatenate([c.belief for c in trials]).ravel()
-        taken = np.concatenate([_taken(c) for c in trials]).ravel()
-        bins = np.minimum(belief * _BINS / 2, _BINS / 2 - 1).astype(int)
-        left.plot(_means(belief, bins), _means(taken, bins), "o-", color=colour, label=name, ms=3)
-        if _is_held(models):
-            _time_course(right, trials, [c.belief for c in trials], colour)
-        else:
-            effort, log_rt = efforts_and_log_rts(trials)
-            right.scatter(effort, np.exp(log_rt), s=10, color=colour, alpha=0.6, linewidths=0)
-            right.set(xlabel="The model's log effort", ylabel="Response time (s)", ylim=(0, None))
-    if _is_held(models):
-        trials = list({id(c.trial): c for each in models.values() for c in each}.values())
-        _time_course(right, trials, [_taken(c) for c in trials], PEOPLE, "person")
+    for draw, axes in zip(layout.panels, figure.subplots(1, len(layout.panels)), strict=True):
+        draw(axes, models)
     figure.legend(loc="outside upper center", ncols=5)
     return to_svg(figure)
 
 
-def _taken(comparison: TrialAgreement) -> Floats:
-    return np.eye(comparison.belief.shape[1])[comparison.taken]
+def _coloured(models: Models) -> Iterator[tuple[str, list[TrialAgreement], str]]:
+    return zip(models, models.values(), itertools.cycle(MODELS))
+
+
+def _calibration_panel(axes: Axes, models: Models) -> None:
+    axes.plot([0, 1], [0, 1], color=NONE, linewidth=0.7)
+    axes.set(xlabel="The model's probability of an action", ylabel="Share of times it was taken")
+    for name, trials, colour in _coloured(models):
+        belief, taken = map(np.ravel, _pairs(trials))
+        bins = np.minimum(belief * _BINS / 2, _BINS / 2 - 1).astype(int)
+        axes.plot(_means(belief, bins), _means(taken, bins), "o-", color=colour, label=name, ms=3)
+
+
+def _mean_panel(axes: Axes, models: Models, axis: int) -> None:
+    for name, trials, colour in _coloured(models):
+        model, person = (values[:, axis] for values in _pairs(trials))
+        scatter(axes, model, person, colour, name if axis == 0 else "")
+    diagonal(axes, through=person[0])
+    what = trials[0].trial.response_type.mean_names[axis]
+    axes.set(xlabel=f"The model's mean {what}", ylabel=f"The person's {what}")
+
+
+def _effort_panel(axes: Axes, models: Models) -> None:
+    for _, trials, colour in _coloured(models):
+        effort, log_rt = efforts_and_log_rts(trials)
+        scatter(axes, effort, np.exp(log_rt), colour)
+    axes.set(xlabel="The model's log effort", ylabel="Response time (s)", ylim=(0, None))
+
+
+def _time_course_panel(axes: Axes, models: Models) -> None:
+    for _, trials, colour in _coloured(models):
+        _time_course(axes, trials, [c.belief for c in trials], colour)
+    trials = list({id(c.trial): c for each in models.values() for c in each}.values())
+    _time_course(axes, trials, [_pairs([c])[1] for c in trials], PEOPLE, "person")
 
 
 def _means(values: Floats, bins: np.ndarray) -> Floats:
@@ -182,15 +270,18 @@ def _time_course(
     axes.set(xlabel="Time through the trial (%)", ylabel="Key down", ylim=(0, 1.02))
 
 
-def _before_the_response(title: str, models: Models, readers: list[str]) -> Iterator[Block]:
+def _before_the_response(
+    title: str, models: Models, readers: list[str], response: ResponseType
+) -> Iterator[Block]:
     curves = {name: _curve(trials) for name, trials in models.items()}
     if not any(count for curve in curves.values() for count, _ in curve):
         return
     yield Heading(f"Agreement before the response: {title}")
     yield Chart(
-        _lead_figure(curves, 2 if _is_held(models) else 3),
-        "How often a model's favourite key was the next to go down, with 95% intervals. The grey"
-        " line is chance. Fewer responses reach far back, so the points differ in their trials.",
+        _lead_figure(curves, len(response.keys)),
+        f"How often {_layout(response).hit}, with 95% intervals."
+        + " The grey line is chance." * bool(response.keys)
+        + " Fewer responses reach far back, so the points differ in their trials.",
     )
     for reader, rival in itertools.product(readers, (m for m in models if m not in readers)):
         theirs = {id(c.trial): c.hits for c in models[rival]}
@@ -219,12 +310,13 @@ def _curve(trials: list[TrialAgreement]) -> Curve:
 def _lead_figure(curves: dict[str, Curve], keys: int) -> str:
     figure = new_figure(height_in=2.8)
     axes = figure.subplots()
-    axes.axhline(1 / keys, color=NONE, linewidth=0.7)
+    if keys:
+        axes.axhline(1 / keys, color=NONE, linewidth=0.7)
     for (name, curve), colour in zip(curves.items(), itertools.cycle(MODELS)):
         value, low, high = np.array([(e.value, e.low, e.high) for _, e in curve]).T
         axes.plot(LEADS_S, value, "o-", color=colour, label=name, ms=3)
         axes.fill_between(LEADS_S, low, high, color=colour, alpha=0.12, linewidth=0)
-    axes.set(xlabel="Time before the key went down (s)", ylabel="Agreement", ylim=(0, 1.03))
+    axes.set(xlabel="Time before the response (s)", ylabel="Agreement", ylim=(0, 1.03))
     axes.invert_xaxis()
     figure.legend(loc="outside upper center", ncols=5)
     return to_svg(figure)

@@ -108,4 +108,7 @@ def _marks(summaries: Sequence[Summary]) -> list[Block]:
             s.path.name for s in summaries if s.session.gaze_simulated
         ],
     }
-    return [Notice(f"{text} in {', '.join(names)}.") for text, names in marked.items() if names]
+    return [
+        *(Notice(f"{text} in {', '.join(names)}.") for text, names in marked.items() if names),
+        *(Notice(f"{s.path.name}: {text}") for s in summaries for text in s.session.unreadable),
+    ]

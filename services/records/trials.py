@@ -191,11 +191,8 @@ class TrialRecord:
         if "rt_s" in self._given or self.response is None:
             return float(self._given.get("rt_s", math.nan))
         # If the experiment's own time is impossible, that of its `end` is not trusted either.
-        if "rt_s" in self._invalid and not (
-            self.series or self.response_type.answers(self._events)
-        ):
-            return math.nan
-        return self._made.rt_s
+        timed = self.series or self.response_type.answers(self._events)
+        return self._made.rt_s if timed or "rt_s" not in self._invalid else math.nan
 
     @property
     def score(self) -> float:

@@ -13,8 +13,8 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.measures import pearson
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import POLL_S
+from caromlab.services.pages import panels
 from caromlab.services.pages.style import MODELS, NONE, PEOPLE, new_figure
-from caromlab.services.reports.reproduce import panels
 from caromlab.services.reports.reproduce.report import Plot
 
 _BINS = np.linspace(0, 1, 21)

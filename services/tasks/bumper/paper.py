@@ -25,7 +25,7 @@ from caromlab.agents.stats.measures import scene_means
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.reach import is_qualitative
 from caromlab.services.pages.page import Code, Details, Text
-from caromlab.services.reports.reproduce.panels import scene_names
+from caromlab.services.pages.panels import scene_names
 from caromlab.services.reports.reproduce.report import Finding, Published, Report, measured
 from caromlab.services.tasks.bumper import figures as figures
 from caromlab.services.tasks.bumper.features import analyse_features

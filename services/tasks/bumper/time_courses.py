@@ -21,9 +21,9 @@ from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.bumper import table as tables
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.shapes import draw
+from caromlab.services.pages.panels import scene_names
 from caromlab.services.pages.style import GREEN, NONE, PAGE_WIDTH_IN, PEOPLE, RED
 from caromlab.services.reports.pictures import picture_shapes
-from caromlab.services.reports.reproduce.panels import scene_names
 from caromlab.services.reports.reproduce.report import Plot
 
 KEY = "Headings give trial scores. Numbers on the path are seconds."

@@ -10,11 +10,9 @@ from caromlab.agents.stats.bootstrap import mean_estimate
 from caromlab.agents.stats.measures import pearson, rmse
 from caromlab.agents.stats.moments import moments
 from caromlab.envs.arrays import Floats
+from caromlab.services.pages import panels
 from caromlab.services.pages.style import MODELS, PEOPLE, new_figure
-from caromlab.services.reports.reproduce import panels
 from caromlab.services.reports.reproduce.report import Plot
-from caromlab.services.tasks.plinko import figures as figures
-from caromlab.services.tasks.plinko import pictures as pictures
 
 FAST_LOG_EFFORT = 0.5
 """Worlds with mean log collisions up to this form the fast cluster: one free fall settles them."""

@@ -18,7 +18,7 @@ from caromlab.agents.plinko.gaze_maps import (
 from caromlab.agents.plinko.trace import DropTrace
 from caromlab.agents.stats.bootstrap import mean_estimate
 from caromlab.services.pages.page import Notice
-from caromlab.services.reports.reproduce.panels import scene_names
+from caromlab.services.pages.panels import scene_names
 from caromlab.services.reports.reproduce.report import Finding, Report
 from caromlab.services.tasks.plinko.figures import gaze_distances
 from caromlab.services.tasks.plinko.gaze_pictures import gaze_traces, heat_maps

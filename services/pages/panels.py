@@ -1,4 +1,4 @@
-"""Parts that the figures of both papers share."""
+"""Parts that figures share."""
 
 from collections.abc import Sequence
 
@@ -12,13 +12,13 @@ from caromlab.services.pages.page import format_cell
 from caromlab.services.pages.style import NONE, PEOPLE
 
 
-def scatter(ax: Axes, x: Floats, y: Floats, colour: str) -> None:
-    ax.plot(x, y, "o", color=colour, markersize=3.2, markeredgewidth=0, alpha=0.6)
+def scatter(ax: Axes, x: Floats, y: Floats, colour: str, label: str = "") -> None:
+    ax.plot(x, y, "o", color=colour, markersize=3.2, markeredgewidth=0, alpha=0.6, label=label)
 
 
-def diagonal(ax: Axes) -> None:
+def diagonal(ax: Axes, through: float = 0.0) -> None:
     """Where the points of a perfect model would lie."""
-    ax.axline((0, 0), slope=1, color=NONE, linewidth=0.8, linestyle="--", zorder=0)
+    ax.axline((through, through), slope=1, color=NONE, linewidth=0.8, linestyle="--", zorder=0)
 
 
 def fitted_line(ax: Axes, x: Floats, y: Floats) -> None:
