@@ -30,7 +30,7 @@ from tests.recordings import PARTICIPANT, TABLE, scene
 from tests.support import collect
 
 MODEL = "<img src=x>"
-# The colour of the scene's canvas at a place, given as shares of a scene that is centred in the canvas.
+# The colour at a place, which is given as shares of a scene that is centred in the canvas.
 COLOUR_AT = """([x, y, aspect]) => {
   const canvas = document.getElementById("scene-canvas");
   const height = Math.min(canvas.height, canvas.width / aspect);
