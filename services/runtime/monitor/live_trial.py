@@ -1,7 +1,6 @@
 """One trial as it unfolds: what the person does, and what each model expects."""
 
 import bisect
-import contextlib
 import itertools
 import math
 from collections.abc import Collection
@@ -89,6 +88,7 @@ class LiveTrial:
             return False
         outcomes = self.response.outcomes if self.response else ()
         weights = np.fromiter(map(prediction.belief.get, outcomes, itertools.repeat(0.0)), float)
+        weights[np.isnan(weights)] = 0.0
         total = sum(weights.tolist())
         belief = weights / total if 0 < total < math.inf and weights.min() >= 0 else None
         history = self._beliefs.setdefault(prediction.model, [])
@@ -123,27 +123,23 @@ class LiveTrial:
         if not (self.finished and self.response and self.episode):
             return None
         response, onset_t, end = self.response, self.events["onset"].t, self.events["end"]
-        duration_s = end.t - onset_t
-        times_s = self.episode.time_s[self.episode.time_s <= duration_s + SLACK_S]
+        end_s, times_s = end.t - onset_t, self.episode.time_s
         inputs = [message for message in self.inputs if message.t <= end.t + SLACK_S]
-        events = input_events(inputs, onset_t, response)
-        # A key that is let go because the trial has ended was held to its end.
-        derived = response.derive(events, np.minimum(times_s, duration_s))
-        action = _decoded(response, end.response, derived.actions[-1] if derived.actions else None)
-        answer = _decoded(response, end.answer, self.episode.answer)
-        agreement = {}
-        if action is not None and len(times_s) and onset_t >= joined_t:
-            changing = response.series(derived, times_s)
-            actions = derived.actions if changing else [action] * len(times_s)
-            possible_s = (s for s in (end.rt_s, derived.rt_s) if 0 <= s <= duration_s + SLACK_S)
-            rt_s = next(possible_s, duration_s)
-            agreement = self._agreement(response, Response(actions, rt_s), times_s)
+        events, stated = input_events(inputs, onset_t, response), _possible(response, end.response)
+        made = response.reconstruct(events, times_s, end_s, stated)
+        if 0 <= end.rt_s <= end_s + SLACK_S:
+            made = made._replace(rt_s=end.rt_s)
+        last = made.actions[-1] if made.actions else None
+        action = last if stated is None else response.decode(stated)
+        answer = _possible(response, end.answer)
+        answer = self.episode.answer if answer is None else response.decode(answer)
+        judged = made.actions and onset_t >= joined_t
         return TrialResult(
             end.trial,
             None if action is None else response.encode(action),
             response.encode(answer),
             action is not None and response.is_correct(action, answer),
-            agreement,
+            self._agreement(response, made, times_s) if judged else {},
         )
 
     def _agreement(
@@ -159,18 +155,19 @@ class LiveTrial:
             belief = history[made - 1].belief if made else None
             return float(matches[value].mean() if belief is None else belief @ matches[value])
 
-        decisions = list(zip(deadlines_t.tolist(), values, strict=True))
+        decisions = list(zip(deadlines_t.tolist(), values, strict=False))
         return {
             model: float(np.mean([probability(history, *decision) for decision in decisions]))
             for model, history in self._beliefs.items()
         }
 
 
-def _decoded(response: ResponseType, value: Value | None, otherwise: Action) -> Action:
-    """The action that the experiment stated, if it stated a possible one."""
-    with contextlib.suppress(InputError):
-        return otherwise if value is None else response.decode(value)
-    return otherwise
+def _possible(response: ResponseType, stated: Value | None) -> Value | None:
+    """What the experiment stated, unless that is no response of this type."""
+    try:
+        return None if stated is None else response.encode(response.decode(stated))
+    except InputError:
+        return None
 
 
 def _matching(response: ResponseType, action: Action) -> Floats:

@@ -36,9 +36,10 @@ def load_scene(message: Scene) -> LoadedScene:
     """The picture is the participant's, except that no condition hides the ball."""
     try:
         task, scene = decode_scene(message.scene, message.name)
-        picture = task.stimulus(scene, task.known_condition(message.condition))
-        return LoadedScene(
-            picture if picture.ball_at else task.stimulus(scene), task.episode(scene)
-        )
+        condition = task.known_condition(message.condition)
+        picture = task.stimulus(scene, condition)
+        if picture.ball_at is None:
+            picture = task.stimulus(scene)
+        return LoadedScene(picture, task.episode(scene, condition))
     except Exception as error:  # A plug-in's code may fail in any way on an outside client's scene.
         return LoadedScene(problem=str(error) or type(error).__name__)
