@@ -13,18 +13,18 @@ from pathlib import Path
 
 import numpy as np
 
-from caromlab.services.runtime.tracking.sources import Setting, open_source
-from caromlab.streaming.gaze.settings import Faults, TrackerSettings
+from caromlab.streaming.gaze.settings import SourceContext
 from caromlab.streaming.geometry import Screen
-from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.gaze import ClockFit, Gaze
+from caromlab.streaming.trackers.fake_eyelink.faults import Faults
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
 
 
 def main(seconds: float, drift_ppm: float) -> None:
-    tracker = TrackerSettings("fake-eyelink", faults=Faults(drift_ppm=drift_ppm))
+    tracker = FakeEyeLinkSettings(kind="fake-eyelink", faults=Faults(drift_ppm=drift_ppm))
     with tempfile.TemporaryDirectory() as folder:
-        setting = Setting(tracker, LslSettings(), Screen(), Path(folder, "clock"))
-        source, heard = open_source(setting, time.perf_counter), []
+        context = SourceContext(Screen(), time.perf_counter, Path(folder, "clock"))
+        source, heard = tracker.open(context), []
         while source.host.elapsed_s < seconds:
             heard += source.poll()
             time.sleep(0.001)

@@ -59,8 +59,28 @@ def read_key(path: str | os.PathLike[str]) -> tuple[bytes, bytes]:
 class Client:
     """Publishes without loss, and subscribes knowing how much it missed.
 
-    `topics` are the topics to receive, or None for all. A `display` keeps a small queue, so that
-    after a stall it skips to the present. `key` is the path of the session's key file, if any.
+    Parameters
+    ----------
+    address : str
+        The hub's host and port.
+    name : str
+        The name of this client in the recording.
+    topics : list of str, or None
+        The topics to receive, or None for all.
+    key : str or path, optional
+        The session's key file, if it has one.
+    display : bool
+        Keep a small queue, so as to skip to the present after a stall.
+    timeout_s : float
+        How long to wait for the hub.
+
+    Examples
+    --------
+    >>> from caromlab.streaming.hub import running_hub
+    >>> with running_hub("notes.sqlite") as address, cl.Client(address, "me", ["note"]) as client:
+    ...     client.publish("note", kind="marker", text="hello")
+    ...     print(client.receive(5)[0][1]["text"])
+    hello
     """
 
     def __init__(

@@ -21,8 +21,8 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
     stream
         The name of an XDF file's gaze stream, if it has several.
     """
+    from caromlab.streaming.gaze.channels import GazeInlet
     from caromlab.streaming.gaze.files import gaze_info
-    from caromlab.streaming.lsl.settings import GazeInlet
 
     fields = msgspec.structs.asdict(gaze_info(file, GazeInlet(stream)))
     if not json:
@@ -37,24 +37,23 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
 
 @gaze.command
 def fetch(recording: Path, /, *, address: str = "", json: Json = False) -> int:
-    """Copy a session's EDF files from the EyeLink, if that failed when the session ended.
+    """Copy a session's files from the tracker, if that failed when the session ended.
 
     This takes over the tracker, so do not run it during another session.
 
     Parameters
     ----------
     recording
-        The session's recording. The files, and their pictures for Data Viewer, go beside it.
+        The session's recording. The files, and their pictures of the scenes, go beside it.
     address
-        The host PC's IP address, if it has changed since the session.
+        The tracker's address, if it has changed since the session.
     """
-    from caromlab.services.runtime.tracking.backdrops import write_backdrops
+    from caromlab.services.runtime.tracking.files import fetch_files, write_backdrops
     from caromlab.streaming.errors import StreamingError
-    from caromlab.streaming.eyelink.transfer import fetch_session
 
-    files = list(fetch_session(recording, address))
+    files = list(fetch_files(recording, address))
     if not files:
-        raise StreamingError(f"{recording}: this session had no EyeLink")
+        raise StreamingError(f"{recording}: no tracker of this session kept a file of its own")
     write_backdrops(recording)
     if json:
         print_json([{"name": f.name, "path": str(f.path), "problem": f.problem} for f in files])

@@ -11,6 +11,7 @@ from caromlab.envs.errors import InputError
 from caromlab.services.live.experiment.progress import read_progress
 from caromlab.services.live.setup import SessionSetup, stored_setup
 from caromlab.services.records.session import read_session
+from caromlab.services.rig.file import convert_rig
 from caromlab.services.rig.settings import Rig
 from caromlab.streaming.messages.task import Session
 from caromlab.streaming.recording import Recording
@@ -85,10 +86,13 @@ def _check_models(path: Path, rig: Rig) -> None:
 
 
 def _stored_rig(path: Path, tables: Mapping[str, Any]) -> Rig:
-    """A setting that is newer than the recording gets its default."""
+    """A setting that is newer than the recording gets its default.
+
+    The tracker is left out: it may change, and its plug-in may be gone.
+    """
     try:
-        return msgspec.convert(tables, Rig)
-    except msgspec.ValidationError as error:
+        return convert_rig({**tables, "tracker": {}})
+    except InputError as error:
         raise InputError(f"{path}: its rig cannot be read: {error}") from None
 
 

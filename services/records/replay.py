@@ -11,6 +11,7 @@ import msgspec
 
 from caromlab.envs.errors import InputError
 from caromlab.services.rig.accepted import Accepted
+from caromlab.services.rig.file import tracker_settings
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.services.runtime.monitor.launch import Monitor
 from caromlab.services.runtime.monitor.page_state import REPLAY_NOTE
@@ -19,7 +20,6 @@ from caromlab.services.runtime.tracking.start import GAZE, start_tracking
 from caromlab.services.runtime.worker import Worker
 from caromlab.streaming.codec import decode
 from caromlab.streaming.gaze.files import SUFFIXES
-from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages import gaze, system, task
@@ -63,7 +63,7 @@ def replay_file(
             page = Monitor(supervisor, monitor, controls=False) if monitor.enabled else None
             on_ready(supervisor.address, page.url() if page else None)
             if is_gaze:
-                tracker = TrackerSettings(kind="replay", file=str(path), loop=False)
+                tracker = tracker_settings({"kind": "replay", "file": str(path), "loop": False})
                 start_tracking(supervisor, tracker, LslSettings(), Screen(), scratch)
             else:
                 target = f"{__name__}:play_recording"

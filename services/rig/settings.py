@@ -162,7 +162,8 @@ class Rig(RigTable, frozen=True, kw_only=True):
     keys: KeySettings
     stimuli: StimulusSettings = StimulusSettings()
     protocol: ProtocolSettings = ProtocolSettings()
-    tracker: TrackerSettings = TrackerSettings()
+    tracker: TrackerSettings
+    """Of the class that its kind names. `convert_rig` finds that."""
     lsl: LslSettings = LslSettings()
     monitor: MonitorSettings = MonitorSettings()
     hub: HubSettings = HubSettings()
@@ -178,10 +179,12 @@ class Rig(RigTable, frozen=True, kw_only=True):
         self._check_task()
         self._check_models()
         tracker, screen = self.tracker, self.screen
-        if self.protocol.fixation == "drift-check" and not (
-            tracker.is_eyelink or tracker.kind == "none"
+        if (
+            self.protocol.fixation == "drift-check"
+            and tracker.gives_gaze
+            and not tracker.calibrates
         ):
-            raise ValueError(f'only an EyeLink has a "drift-check"; for {tracker.kind}, use "gaze"')
+            raise ValueError(f'the tracker {tracker.kind} has no "drift-check"; use "gaze"')
         stretch = screen.width_cm / screen.width_px / (screen.height_cm / screen.height_px)
         if not 0.95 < stretch < 1.05:
             raise ValueError(

@@ -1,1 +1,1 @@
-"""Gaze files, the sources that need no hardware, and the online detector."""
+"""What all trackers build on: samples, gaze files, sources and the online detector."""

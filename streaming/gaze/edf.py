@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import codes
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
 from caromlab.streaming.gaze.samples import (
     EYE_COLUMNS,

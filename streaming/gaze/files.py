@@ -10,11 +10,11 @@ import numpy as np
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.asc import stream_asc
+from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.edf import read_edf
 from caromlab.streaming.gaze.gaze_file import GazeFile, join_parts
 from caromlab.streaming.gaze.samples import mean_position
-from caromlab.streaming.lsl.settings import GazeInlet
-from caromlab.streaming.lsl.xdf import read_xdf
+from caromlab.streaming.gaze.xdf import read_xdf
 
 SUFFIXES = (".asc", ".edf", ".xdf")
 MAX_FILE_BYTES = 2**31
@@ -43,7 +43,31 @@ def read_gaze(
     inlet: GazeInlet | None = None,
     screen_px: tuple[int, int] | None = None,
 ) -> GazeFile:
-    """The whole file. `inlet` and `screen_px` are for an XDF stream that needs them explained."""
+    """Read the samples, events and messages of an eye-tracker file.
+
+    Parameters
+    ----------
+    path : str or path
+        An ASC, EDF or XDF file.
+    inlet : GazeInlet, optional
+        For an XDF file: the stream, and what its channels mean.
+    screen_px : (int, int), optional
+        The screen's width and height, for an XDF stream whose positions depend on them.
+
+    Returns
+    -------
+    GazeFile
+        It has `samples`, `events`, `messages`, `rate_hz`, `eye` and `screen_px`.
+
+    Examples
+    --------
+    >>> import os
+    >>> gaze = cl.read_gaze(f"{os.environ['CAROMLAB_DATA']}/gaze/eyelinker_mono1000.asc")
+    >>> gaze
+    <GazeFile: 3619 samples at 1000 Hz, eye right, 16 events>
+    >>> gaze.to_frame().columns[:3]
+    ['time_s', 'tracker_time_s', 'left_x_px']
+    """
     parts = list(_parts(Path(path), inlet, screen_px))
     if parts[0].unmapped:
         raise StreamingError(f"{path}: {parts[0].unmapped}")

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from caromlab.streaming.gaze.samples import LEFT, RIGHT, Floats, as_samples
 from caromlab.streaming.messages.gaze import Eye, EyeEvent, Samples
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class TrackerMessage(NamedTuple):
@@ -38,6 +41,19 @@ class GazeFile:
     """Every stream of an XDF file, gaze or not."""
     unmapped: str = ""
     """Why the samples of an XDF file's gaze stream have times but no positions, if so."""
+
+    def __repr__(self) -> str:
+        samples = f"{len(self.samples)} samples at {self.rate_hz:g} Hz"
+        return f"<GazeFile: {samples}, eye {self.eye}, {len(self.events)} events>"
+
+    def _repr_html_(self) -> str:
+        return self.to_frame()._repr_html_()
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The samples, one in each row."""
+        import polars as pl
+
+        return pl.from_numpy(self.samples)
 
     def add_message(self, stamp_ms: float, text: str) -> None:
         """Take in an EyeLink's message. A leading integer says how long ago it happened."""

@@ -4,10 +4,10 @@ import msgspec
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.gaze_file import fit_screen
 from caromlab.streaming.gaze.samples import LEFT, RIGHT, TIME, Row, as_table
-from caromlab.streaming.lsl.settings import GazeInlet
 from caromlab.streaming.messages.gaze import EyeEvent
 
 _LONGEST_GAP_S = 1.0

@@ -1,100 +1,92 @@
-"""The `[tracker]` table of a rig file."""
+"""What a tracker plug-in is: the `[tracker]` table of a rig file, which can open its source."""
 
-import ipaddress
-from typing import Annotated, Literal
+from collections.abc import Callable
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import msgspec
 
-from caromlab.streaming.lsl.settings import GazeInlet
-from caromlab.streaming.messages.gaze import Eye
+from caromlab.streaming.gaze.source import Clock, Source
+from caromlab.streaming.gaze.tracker_files import Fetched
+from caromlab.streaming.geometry import Screen
+from caromlab.streaming.messages.gaze import Eye, Tracker
 
-Kind = Literal["none", "eyelink", "fake-eyelink", "lsl", "replay", "synthetic", "mouse"]
-Degrees = Annotated[float, msgspec.Meta(gt=0, le=30)]
-Seconds = Annotated[float, msgspec.Meta(ge=0, le=86_400)]
-
-
-class Faults(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What goes wrong with the fake EyeLink. Times count from the start of the gaze process."""
-
-    drift_ppm: Annotated[float, msgspec.Meta(ge=-1000, le=1000)] = 0.0
-    """How much faster its clock runs."""
-    blink_at_s: tuple[Seconds, ...] = ()
-    """When the eyes close for 0.15 s."""
-    overflow_at_s: tuple[Seconds, ...] = ()
-    """When the link loses 0.1 s of samples."""
-    unplug_at_s: tuple[Seconds, ...] = ()
-    unplugged_s: Seconds = 2.0
-    """When the cable is pulled, and for how long."""
-    validation_error_deg: Degrees = 0.3
-    """The mean error of each validation. The worst point has twice that."""
-    transfer: Literal["ok", "short", "hang"] = "ok"
-    """How a transfer of its data file ends."""
+SampleRate = Literal[250, 500, 1000, 2000]
+"""An EyeLink's rates. The trackers that stand in for one in a rehearsal take the same."""
 
 
-class TrackerSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Where gaze comes from. No source ever falls back to another."""
+class SourceContext(NamedTuple):
+    """What a source may need to know of its session."""
 
-    kind: Kind = "none"
-    address: str = ""
-    """eyelink: the host PC's IP address. It has no default; the makers ship 100.1.1.1."""
-    file: str = ""
-    """replay, and fake-eyelink if given: the ASC, EDF or XDF file to play."""
-    loop: bool = True
-    """replay: whether the file starts again at its end. If not, the gaze process ends there."""
-    eye: Eye = "right"
-    rate_hz: Literal[250, 500, 1000, 2000] = 1000
-    """The eyes and rate. A file or an LSL stream has its own."""
-    calibration: Literal["H3", "HV3", "HV5", "HV9", "HV13"] = "HV9"
-    """An EyeLink's pattern of targets."""
-    max_mean_error_deg: Degrees = 0.5
-    max_error_deg: Degrees = 1.0
-    """The gate that a validation must pass: its mean error, and that of its worst point."""
-    max_drift_deg: Degrees = 1.5
-    """The largest offset that passes a drift check."""
-    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
-    """For the noise and blinks of the synthetic eye."""
-    inlet: GazeInlet = GazeInlet()
-    """lsl, and the replay of an XDF file: the stream, and what its channels mean."""
-    faults: Faults = Faults()
+    screen: Screen
+    clock: Clock
+    """Gives the session's time in seconds."""
+    recording: Path
+    lsl_network: bool = False
+    """Whether LSL may reach beyond this machine."""
 
-    def __post_init__(self) -> None:
-        if self.kind == "eyelink":
-            try:
-                ipaddress.IPv4Address(self.address)
-            except ValueError:
-                raise ValueError("an eyelink needs `address`, the host PC's IP address") from None
-        if self.kind == "replay" and not self.file:
-            raise ValueError("a replay needs `file`")
-        if self.file and self.kind not in ("replay", "fake-eyelink"):
-            raise ValueError(f"`file` is for the kinds replay and fake-eyelink, not {self.kind}")
-        if not self.loop and self.kind != "replay":
-            raise ValueError(f"`loop` is for the kind replay, not {self.kind}")
-        if self.faults != Faults() and self.kind != "fake-eyelink":
-            raise ValueError(f"`faults` is for the kind fake-eyelink, not {self.kind}")
 
-    @property
-    def is_eyelink(self) -> bool:
-        return self.kind in ("eyelink", "fake-eyelink")
+class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The base class of a tracker plug-in: its settings, what it can do, and how it opens.
 
-    @property
-    def gives_gaze(self) -> bool:
-        return self.kind != "none"
+    The fields of a subclass are its keys in the rig's ``[tracker]`` table. An entry point in the
+    group ``caromlab.trackers`` names the subclass. It must define `open`. It may set the class
+    attributes below, without annotations, and check its values in ``__post_init__``.
 
-    @property
-    def calibrates(self) -> bool:
-        """Whether it calibrates and checks drift in the task window."""
-        return self.is_eyelink
+    Parameters
+    ----------
+    kind : str
+        The name of the entry point, as the rig gives it.
 
-    @property
-    def keeps_file(self) -> bool:
-        """Whether it records to a file of its own, which takes notes on each trial."""
-        return self.is_eyelink
+    Examples
+    --------
+    >>> from caromlab.streaming.gaze.settings import TrackerSettings
+    >>> class Glasses(TrackerSettings):
+    ...     port: int = 4242
+    ...     calibrates = True
+    >>> Glasses(kind="glasses")
+    Glasses(port=4242, kind='glasses')
+    """
 
-    @property
-    def follows_mouse(self) -> bool:
-        return self.kind == "mouse"
+    kind: str
+
+    gives_gaze: ClassVar[bool] = True
+    calibrates: ClassVar[bool] = False
+    """Whether it calibrates and checks drift in the task window, through `Source.set_up`."""
+    keeps_file: ClassVar[bool] = False
+    """Whether it records to a file of its own. Its source then hears of each trial."""
+    follows_mouse: ClassVar[bool] = False
+    stall_s: ClassVar[float] = 10
+    """How long a call to its source may take before the gaze process is restarted."""
+    stop_s: ClassVar[float] = 5
+    """How long it may take to close, and to fetch its files."""
+    path_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that are paths, which count from the rig's folder."""
+    exclusive_keys: ClassVar[tuple[str, ...]] = ()
+    """The settings that would mislead if another kind passed them over, and so are refused."""
+    rig_lines: ClassVar[str] = ""
+    """Its lines in the file that `caromlab rig` writes."""
 
     @property
     def follows_looks(self) -> bool:
         """Whether its gaze is made from `look` messages."""
-        return self.kind in ("synthetic", "mouse", "fake-eyelink") and not self.file
+        return False
+
+    @property
+    def required_eye(self) -> Eye | None:
+        """The eyes that the device must track for `caromlab doctor` to pass it, if any."""
+        return None
+
+    def open(self, context: SourceContext) -> Source:
+        """Connect and start to sample. Import the device's library here, not in the module."""
+        raise NotImplementedError(f"the tracker {self.kind} does not define `open`")
+
+    @classmethod
+    def fetch_file(
+        cls, tracker: Tracker, recording: Path, meanwhile: Callable[[], object], live: Self | None
+    ) -> Fetched:
+        """Put the file that `tracker.edf` names beside the recording, unless it is there already.
+
+        Call `meanwhile` while waiting. `live` is the running session's settings, if of this kind.
+        """
+        return Fetched(tracker.edf, recording, f"the tracker {tracker.kind} cannot fetch files")

@@ -28,10 +28,28 @@ class SetupWindow(Protocol):
 
 
 class Source(abc.ABC):
-    """Nothing happens between calls, so a test can drive a source with a clock of its own."""
+    """The base class of an open tracker, which the gaze process polls each millisecond.
+
+    A subclass sets `tracker` and defines `poll`. Nothing happens between calls, so a test can
+    drive a source with a clock of its own.
+
+    Attributes
+    ----------
+    tracker : Tracker
+        The message that describes the source. Replace it with a new one to announce a change.
+
+    Examples
+    --------
+    >>> from caromlab.streaming.gaze.source import Source, gaze_messages
+    >>> class Stare(Source):
+    ...     def poll(self):
+    ...         row = (1.0, 1.0, np.nan, np.nan, np.nan, 960, 540, 3.1)
+    ...         return gaze_messages([row], arrived_t=1.002)
+    >>> Stare().poll()[0].x_px
+    960
+    """
 
     tracker: Tracker
-    """The source as it is now."""
     reports_events = False
     """Whether `poll` gives fixations and saccades too."""
     finished = False
@@ -96,7 +114,10 @@ class PlayedSource(Source):
 
 
 def gaze_messages(rows: list[Row], arrived_t: float, most: int = 4096) -> list[Message]:
-    """One message, or several if a stall has left more samples than fit in one."""
+    """One message, or several if a stall has left more samples than fit in one.
+
+    A row is the session's time, the tracker's, and x, y and pupil of the left and the right eye.
+    """
     return [gaze_message(rows[i : i + most], arrived_t) for i in range(0, len(rows), most)]
 
 

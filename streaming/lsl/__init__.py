@@ -1,1 +1,1 @@
-"""Lab Streaming Layer: outlets, inlets and XDF files."""
+"""Lab Streaming Layer: outlets and inlets."""

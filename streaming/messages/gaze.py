@@ -81,7 +81,7 @@ class Tracker(Message, kw_only=True):
     topic = "tracker"
 
     kind: str
-    """One of eyelink, fake-eyelink, lsl, replay, synthetic and mouse."""
+    """The `kind` in the rig's `[tracker]` table, such as eyelink or lsl."""
     simulated: bool
     """True for all that is not a live eye: fake, synthetic, replayed and mouse gaze."""
     rate_hz: float
@@ -93,12 +93,12 @@ class Tracker(Message, kw_only=True):
     connected: bool = True
     """False from a lost link until it is back."""
     needs_calibration: bool = False
-    """True from each new connection to an EyeLink until a calibration passes the error gate."""
+    """True from each new connection to a tracker that calibrates, until a calibration passes."""
     detail: str = ""
     """The tracker's version, the stream's name or the replayed file's name."""
     address: str = ""
     edf: str = ""
-    """An EyeLink's address, and the name of the file that it is writing."""
+    """The tracker's address, and the name of its own file, if it is writing one."""
 
     def snapshot_key(self) -> str:
         return ""

@@ -1,4 +1,4 @@
-"""Data Viewer's interest areas, from the picture of any task's scene."""
+"""Interest areas for a tracker's own file, from the picture of any task's scene."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

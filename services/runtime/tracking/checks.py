@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.services.runtime.tracking.sources import Setting, open_source
 from caromlab.services.runtime.worker import EXPECTED_ERRORS
-from caromlab.streaming.eyelink.transfer import fetch
 from caromlab.streaming.gaze.samples import mean_position
-from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.settings import SourceContext, TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.key_inlet import KeyInlet
 from caromlab.streaming.lsl.library import configure, load_pylsl
@@ -43,19 +41,21 @@ def tried(name: str, checks: Iterator[Check]) -> Iterator[Check]:
 
 def check_tracker(tracker: TrackerSettings, lsl: LslSettings, screen: Screen) -> list[Check]:
     """Record for a moment, as a session would. No file is left on this machine."""
-    if tracker.kind == "none":
-        return [Check("tracker", True, "none: no gaze will be recorded")]
+    if not tracker.gives_gaze:
+        return [Check("tracker", True, f"{tracker.kind}: no gaze will be recorded")]
     with tempfile.TemporaryDirectory() as folder:
-        setting = Setting(tracker, lsl, screen, Path(folder, "check"))
-        return list(tried("tracker link", _try_source(setting)))
+        context = SourceContext(screen, time.perf_counter, Path(folder, "check"), lsl.network)
+        return list(tried("tracker link", _try_source(tracker, context, lsl)))
 
 
 def check_lsl(lsl: LslSettings) -> list[Check]:
     return list(tried("LSL", _try_lsl(lsl))) if lsl.outlets or lsl.keys_stream else []
 
 
-def _try_source(setting: Setting) -> Iterator[Check]:
-    source, heard = open_source(setting, time.perf_counter), []
+def _try_source(
+    settings: TrackerSettings, context: SourceContext, lsl: LslSettings
+) -> Iterator[Check]:
+    source, heard = settings.open(context), []
     try:
         until_s = time.perf_counter() + LISTEN_S
         while time.perf_counter() < until_s:
@@ -67,12 +67,12 @@ def _try_source(setting: Setting) -> Iterator[Check]:
     about = [tracker.kind, tracker.detail, "not a live eye" if tracker.simulated else ""]
     complaints = [message.text for message in heard if isinstance(message, Note)]
     yield Check("tracker link", not complaints, "; ".join(complaints or filter(None, about)))
-    yield from _judge_samples(tracker, setting.tracker, heard)
+    yield from _judge_samples(tracker, settings, heard)
     if tracker.edf:
-        _, path, problem = fetch(tracker, setting.recording, "", setting.tracker.faults.transfer)
+        _, path, problem = settings.fetch_file(tracker, context.recording, lambda: None, settings)
         detail = problem or f"a new file, {tracker.edf}, came back with {path.stat().st_size} bytes"
         yield Check("tracker file", not problem, detail)
-    if (lsl := setting.lsl).outlets:
+    if lsl.outlets:
         outlets = Outlets(load_pylsl(lsl.network), lsl.name, time.perf_counter, only_gaze=True)
         outlets.open_gaze(tracker)
         yield Check("LSL gaze", *_judge_outlets(outlets, lsl))
@@ -90,7 +90,7 @@ def _judge_samples(tracker: Tracker, rig: TrackerSettings, heard: list[Message])
     yield Check("tracker rate", bool(steady or not tracker.rate_hz), detail)
 
     seen = float(np.mean(~np.isnan(mean_position(samples)[0])))
-    as_asked = tracker.eye == rig.eye or rig.kind != "eyelink"  # No one need be sitting there.
+    as_asked = rig.required_eye in (None, tracker.eye)  # No one need be sitting there.
     yield Check("tracker eye", as_asked, f"{tracker.eye}, seen in {seen:.0%} of samples")
 
     age_s = float(np.median([message.t - message.array()["time_s"][-1] for message in gaze]))

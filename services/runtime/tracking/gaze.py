@@ -7,13 +7,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from caromlab.services.rig.senders import Senders
-from caromlab.services.runtime.tracking.sources import Setting, open_source
 from caromlab.services.runtime.tracking.start import OUTLETS
 from caromlab.services.runtime.worker import Worker
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.gaze.detector import Detector
-from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.settings import SourceContext, TrackerSettings
 from caromlab.streaming.gaze.source import Source
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
@@ -32,21 +31,22 @@ from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 POLL_S = 0.001
 
 _TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health, Note)
-_FOR_DATA_VIEWER = (Session, Scene, InterestAreas, Trial, BallSample)
+_TRIAL_TOPICS = (Session, Scene, InterestAreas, Trial, BallSample)
 _FLUSH_S = 5.0
 
 
 def run_gaze(
     worker: Worker, tracker: TrackerSettings, lsl: LslSettings, screen: Screen, recording: str
 ) -> None:
-    bus = worker.connect(_TOPICS + (_FOR_DATA_VIEWER if tracker.is_eyelink else ()))
-    setting = Setting(tracker, lsl, screen, Path(recording))
+    bus = worker.connect(
+        _TOPICS + (_TRIAL_TOPICS if tracker.keeps_file or tracker.calibrates else ())
+    )
     snapshot = bus.poll()
     while lsl.wait_for_recorder_s and not worker.restarts and worker.running():
         if any(map(_shows_outlets_listening, snapshot)):
             break
         snapshot += bus.poll(0.1)
-    source = open_source(setting, bus.now)
+    source = tracker.open(SourceContext(screen, bus.now, Path(recording), lsl.network))
     process = GazeProcess(source, bus, screen, worker.running)
     try:
         process.catch_up(snapshot, worker.restarts > 0)
@@ -60,8 +60,8 @@ def run_gaze(
             process.step()
     finally:
         process.close()
-    if tracker.is_eyelink:
-        _fetch_files(worker, bus, setting)
+    if tracker.keeps_file:
+        _fetch_files(worker, bus, tracker, Path(recording))
 
 
 def _shows_outlets_listening(message: Message) -> bool:
@@ -74,10 +74,9 @@ def _window_has_moved_on(message: Message) -> bool:
     return isinstance(message, Session) or (isinstance(message, Trial) and message.event == "onset")
 
 
-def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
+def _fetch_files(worker: Worker, bus: Bus, tracker: TrackerSettings, recording: Path) -> None:
     """Those of earlier links and earlier runs too, which the recording lists."""
-    from caromlab.services.runtime.tracking.backdrops import write_backdrops
-    from caromlab.streaming.eyelink.transfer import fetch_session
+    from caromlab.services.runtime.tracking.files import fetch_files, write_backdrops
 
     patience_s, bus.timeout_s = bus.timeout_s, min(bus.timeout_s, _FLUSH_S)
     with contextlib.suppress(HubError):  # Without a hub, these files matter all the more.
@@ -88,18 +87,17 @@ def _fetch_files(worker: Worker, bus: Bus, setting: Setting) -> None:
         worker.running()
         bus.poll()
 
-    fault = setting.tracker.faults.transfer
-    for name, path, problem in fetch_session(setting.recording, "", fault, meanwhile):
+    for name, path, problem in fetch_files(recording, live=tracker, meanwhile=meanwhile):
         note = Note(kind="tracker_file", text=f"{name} is saved as {path.name}")
         if problem:
-            retry = f'caromlab gaze fetch "{setting.recording}"'
+            retry = f'caromlab gaze fetch "{recording}"'
             note.text, note.level = (
                 f"{name} is still on the tracker ({problem}); run: {retry}",
                 "alarm",
             )
             print(f"caromlab: {note.text}", file=sys.stderr)
         bus.send(note)
-    write_backdrops(setting.recording, meanwhile)
+    write_backdrops(recording, meanwhile)
 
 
 class GazeProcess:

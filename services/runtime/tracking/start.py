@@ -15,9 +15,6 @@ KEY_LINK_NOTE = "key_link"
 """The kind of the note about the stream of keys: an alarm while it is gone."""
 
 _HERE = "caromlab.services.runtime.tracking"
-# An EyeLink can take seconds to answer, and its file minutes to arrive. The transfer has a
-# watchdog of its own.
-_EYELINK_STALL_S, _EYELINK_STOP_S = 30, 1800
 
 
 def start_tracking(
@@ -30,14 +27,14 @@ def start_tracking(
 ) -> None:
     """Start the workers, without waiting for them. `keys` are those to take from an LSL stream."""
     if lsl.outlets:  # First, so that it stops last and passes on the last samples.
-        supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.kind != "none")
+        supervisor.start(OUTLETS, f"{_HERE}.lsl:run_outlets", lsl, tracker.gives_gaze)
     if lsl.keys_stream:
         supervisor.start(KEYS, f"{_HERE}.lsl:run_key_inlet", lsl, keys)
-    if tracker.kind != "none":
+    if tracker.gives_gaze:
         supervisor.start(
             GAZE,
             f"{_HERE}.gaze:run_gaze",
             *(tracker, lsl, screen, os.fspath(recording)),
-            stall_s=_EYELINK_STALL_S if tracker.is_eyelink else 10,
-            stop_s=_EYELINK_STOP_S if tracker.is_eyelink else 5,
+            stall_s=tracker.stall_s,
+            stop_s=tracker.stop_s,
         )

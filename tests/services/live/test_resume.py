@@ -10,8 +10,7 @@ from caromlab.services.live.resume import resumed_session, resumed_setup
 from caromlab.services.live.session import run_participant, serving
 from caromlab.services.live.setup import recording_path, stored_setup
 from caromlab.services.records.session import read_session
-from caromlab.services.rig.file import make_rig
-from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.file import convert_rig, make_rig
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.task import Session
 from caromlab.streaming.recording import Recording
@@ -74,7 +73,7 @@ def test_ports_outputs_folders_the_tracker_and_the_choice_of_models_may_change(t
 
 def test_the_rig_of_a_recording_in_format_1_is_still_understood():
     setup, tables = stored_setup(FORMAT_1)
-    rig = msgspec.convert(tables, Rig)
+    rig = convert_rig(tables)
     assert resumed_setup(FORMAT_1, rig, "p01", setup.simulated) == setup
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import asc, files
+from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.files import gaze_info, read_gaze
 from caromlab.streaming.gaze.samples import as_table
-from caromlab.streaming.lsl.settings import GazeInlet
 from tests.gaze_support import write_asc
 
 ROWS = [

@@ -1,4 +1,3 @@
-import msgspec
 import numpy as np
 import pytest
 
@@ -7,7 +6,6 @@ from caromlab.streaming.gaze.compare import compare_with_file
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.replay import FileFeed
 from caromlab.streaming.gaze.samples import mean_position, row_position
-from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.gaze.source import PlayedSource
 from caromlab.streaming.gaze.synthetic import PointerFeed, SyntheticEye, simulate_gaze
 from caromlab.streaming.geometry import Screen
@@ -105,18 +103,3 @@ def test_the_mean_position_is_of_the_eyes_that_were_seen(data):
     np.testing.assert_array_equal(means, [row_position(row) for row in samples.tolist()])
     assert means[0].tolist() == pytest.approx([962.4, 540.15])
     assert np.isnan(means[:, 0]).sum() < np.isnan(samples["left_x_px"]).sum()
-
-
-@pytest.mark.parametrize(
-    ("table", "cause"),
-    [
-        ({"kind": "eyelink"}, "needs `address`"),
-        ({"kind": "replay"}, "needs `file`"),
-        ({"kind": "synthetic", "file": "a.asc"}, "`file` is for"),
-        ({"kind": "mouse", "faults": {"drift_ppm": 5}}, "`faults` is for"),
-        ({"kind": "lsl", "inlet": {"left": [0]}}, "x, y and"),
-    ],
-)
-def test_settings_that_cannot_work_are_refused(table, cause):
-    with pytest.raises(msgspec.ValidationError, match=cause):
-        msgspec.convert(table, TrackerSettings)

@@ -9,14 +9,14 @@ import psutil
 import pytest
 
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.channels import ChannelMap, Description, GazeInlet
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.lsl import inlets
-from caromlab.streaming.lsl.channels import ChannelMap, Description
 from caromlab.streaming.lsl.key_inlet import KeyInlet
 from caromlab.streaming.lsl.outlets import Outlets
-from caromlab.streaming.lsl.settings import GazeInlet
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, Tracker
 from caromlab.streaming.messages.task import KeyEdge
+from caromlab.streaming.trackers.lsl.source import LslSource
 from tests.gaze_support import only, samples_of
 from tests.lsl_support import confined_pylsl
 from tests.support import collect
@@ -47,7 +47,7 @@ def polled(poll, count):
 
 def test_the_eyelink_app_s_stream_is_mapped_timed_and_found_again_after_a_restart(pylsl):
     sender = outlet(pylsl, "EyeLink", 10, 500)
-    source = inlets.LslSource(pylsl, GazeInlet(preset="eyelink-app"), (800, 600), session_clock)
+    source = LslSource(pylsl, GazeInlet(preset="eyelink-app"), (800, 600), session_clock)
     rest = [35, 35, 1, 2]
     sent_s = pylsl.local_clock() - 1
     sender.push_sample([0, 0, 400, 300, 0, 900, *rest], sent_s)
@@ -146,7 +146,7 @@ def test_our_own_gaze_outlet_describes_itself_and_a_consumer_finds_it_after_a_re
     tracker = Tracker(kind="replay", simulated=True, rate_hz=500, eye="both", screen_px=(8, 6))
     outlets = Outlets(pylsl, "rig", session_clock)
     outlets.open_gaze(tracker)
-    source = inlets.LslSource(pylsl, GazeInlet("rig-gaze"), (8, 6), session_clock)
+    source = LslSource(pylsl, GazeInlet("rig-gaze"), (8, 6), session_clock)
     row = (session_clock(), 77, 1, 2, 3, 4, 5, 6)
     outlets.push([gaze_message([row], 0)])
     assert samples_of(polled(source.poll, 1)).tolist() == [pytest.approx(row, abs=0.001)]

@@ -8,33 +8,36 @@ import pytest
 
 from caromlab.services.runtime.tracking.gaze import GazeProcess, _fetch_files
 from caromlab.services.runtime.tracking.lsl import run_key_inlet
-from caromlab.services.runtime.tracking.sources import Setting, open_source
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
-from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.settings import SourceContext
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult
 from caromlab.streaming.messages.task import KeyEdge, Session, Trial
 from caromlab.streaming.recording import Recording
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
 from tests.lsl_support import confined_pylsl
 
 SESSION = Session(participant="p", task="bumper", keys={"z": "red"})
 
 
+TRACKER = FakeEyeLinkSettings(kind="fake-eyelink")
+
+
 @pytest.fixture
-def setting(tmp_path):
-    return Setting(TrackerSettings("fake-eyelink"), LslSettings(), Screen(), tmp_path / "p.db")
+def context(tmp_path):
+    return SourceContext(Screen(), None, tmp_path / "p.db")
 
 
 @pytest.mark.parametrize("moved_on", [SESSION, Trial(trial=1, event="onset")])
-def test_a_setup_ends_when_the_window_that_asked_for_it_has_moved_on(moved_on, setting):
+def test_a_setup_ends_when_the_window_that_asked_for_it_has_moved_on(moved_on, context):
     topics = [SetupRequest, Session, Trial]
-    with running_hub(setting.recording) as address, Bus(address, "gaze", topics) as bus:
+    with running_hub(context.recording) as address, Bus(address, "gaze", topics) as bus:
         deadline = time.monotonic() + 10
-        source = open_source(setting, bus.now)
-        process = GazeProcess(source, bus, setting.screen, lambda: time.monotonic() < deadline)
+        source = TRACKER.open(context._replace(clock=bus.now))
+        process = GazeProcess(source, bus, context.screen, lambda: time.monotonic() < deadline)
         bus.send(SetupRequest(action="drift_check"))
         bus.send(moved_on)
         bus.flush()
@@ -42,21 +45,23 @@ def test_a_setup_ends_when_the_window_that_asked_for_it_has_moved_on(moved_on, s
         recording_again = source.host.recording and time.monotonic() < deadline
         process.close()
     assert recording_again
-    with Recording(setting.recording) as recording:
+    with Recording(context.recording) as recording:
         assert [result.ok for result in recording.read(SetupResult)] == [False]
 
 
-def test_the_tracker_s_file_is_fetched_even_if_the_hub_has_gone(setting):
-    with running_hub(setting.recording) as address:
+def test_the_tracker_s_file_is_fetched_even_if_the_hub_has_gone(context):
+    with running_hub(context.recording) as address:
         bus = Bus(address)
-        process = GazeProcess(open_source(setting, bus.now), bus, setting.screen, lambda: True)
+        process = GazeProcess(
+            TRACKER.open(context._replace(clock=bus.now)), bus, context.screen, lambda: True
+        )
         process.step()
         bus.flush()
     bus.timeout_s = 0.1
     with contextlib.suppress(HubError), bus:
         process.close()
-        _fetch_files(SimpleNamespace(running=lambda: True), bus, setting)
-    assert len(list(setting.recording.parent.glob("p-*.asc"))) == 1
+        _fetch_files(SimpleNamespace(running=lambda: True), bus, TRACKER, context.recording)
+    assert len(list(context.recording.parent.glob("p-*.asc"))) == 1
 
 
 def test_a_restarted_key_inlet_releases_the_keys_that_it_may_have_left_down(tmp_path):

@@ -17,7 +17,6 @@ from caromlab.streaming.gaze.compare import compare_with_file
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.replay import FileFeed
 from caromlab.streaming.gaze.samples import as_table
-from caromlab.streaming.gaze.settings import Faults, TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.library import clock_offset_s
 from caromlab.streaming.lsl.settings import LslSettings
@@ -25,6 +24,9 @@ from caromlab.streaming.messages.gaze import Gaze, SetupKey, SetupRequest, Setup
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import KeyEdge, Prediction, Session, Trial
 from caromlab.streaming.recording import Recording
+from caromlab.streaming.trackers.fake_eyelink.faults import Faults
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
+from caromlab.streaming.trackers.synthetic import SyntheticSettings
 from tests.gaze_support import only, samples_of
 from tests.lsl_support import confined_pylsl
 from tests.support import collect
@@ -52,7 +54,7 @@ def session(tmp_path_factory):
     path, xdf = folder / "p01.db", folder / "outside.xdf"
     box = pylsl.StreamOutlet(pylsl.StreamInfo("session-box", "Markers", 1, 0, "string", "box"))
     faults = Faults(drift_ppm=50, blink_at_s=(0.2,), transfer="short")
-    tracker = TrackerSettings("fake-eyelink", eye="both", rate_hz=2000, faults=faults)
+    tracker = FakeEyeLinkSettings(kind="fake-eyelink", eye="both", rate_hz=2000, faults=faults)
     lsl = LslSettings(outlets=True, name="proof", wait_for_recorder_s=90, keys_stream="session-box")
     recorder = None
     try:
@@ -130,7 +132,9 @@ def test_a_short_transfer_is_an_alarm_and_the_retry_command_mends_it(session, cl
 def test_a_gaze_process_killed_in_a_calibration_answers_and_both_files_are_fetched(tmp_path):
     path = tmp_path / "p02.db"
     with Supervisor(path, {}) as supervisor, Bus(supervisor.address, "test", None) as bus:
-        start_tracking(supervisor, TrackerSettings("fake-eyelink"), LslSettings(), SCREEN, path)
+        start_tracking(
+            supervisor, FakeEyeLinkSettings(kind="fake-eyelink"), LslSettings(), SCREEN, path
+        )
         supervisor.wait_ready()
         await_messages(supervisor, bus, Gaze, 300)
         bus.send(SetupRequest(action="calibrate"))
@@ -143,11 +147,13 @@ def test_a_gaze_process_killed_in_a_calibration_answers_and_both_files_are_fetch
 
 
 def test_the_checks_pass_a_sound_tracker_and_name_what_is_wrong_with_another():
-    checks = check_tracker(TrackerSettings("fake-eyelink", rate_hz=500), LslSettings(), SCREEN)
+    checks = check_tracker(
+        FakeEyeLinkSettings(kind="fake-eyelink", rate_hz=500), LslSettings(), SCREEN
+    )
     assert {check.name.removeprefix("tracker "): check.ok for check in checks} == dict.fromkeys(
         ["link", "rate", "eye", "clock", "file"], True
     )
-    unplugged = TrackerSettings("fake-eyelink", faults=Faults(unplug_at_s=(0.0,)))
+    unplugged = FakeEyeLinkSettings(kind="fake-eyelink", faults=Faults(unplug_at_s=(0.0,)))
     ((_, ok, detail),) = check_tracker(unplugged, LslSettings(), SCREEN)
     assert not ok
     assert "no EyeLink answers" in detail
@@ -166,6 +172,6 @@ def test_the_lsl_check_fails_if_the_recorder_that_the_rig_needs_is_not_there():
 def test_the_gaze_outlet_is_checked_with_the_tracker(wait_s):
     confined_pylsl()
     lsl = LslSettings(outlets=True, name="gaze-check", wait_for_recorder_s=wait_s)
-    name, ok, detail = check_tracker(TrackerSettings("synthetic"), lsl, SCREEN)[-1]
+    name, ok, detail = check_tracker(SyntheticSettings(kind="synthetic"), lsl, SCREEN)[-1]
     assert (name, ok) == ("LSL gaze", not wait_s)
     assert detail.endswith("nothing is recording gaze-check-gaze")

@@ -1,13 +1,13 @@
 """From the channels of anyone's LSL gaze stream, live or in a file, to our samples."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink.codes import MISSING
+from caromlab.streaming.gaze.codes import MISSING
 from caromlab.streaming.gaze.samples import (
     LEFT,
     RIGHT,
@@ -16,10 +16,35 @@ from caromlab.streaming.gaze.samples import (
     name_eyes,
     unseen_table,
 )
-from caromlab.streaming.lsl.settings import Channel, GazeInlet
 
 CHANNEL_KEYS = ("label", "eye", "type", "unit")
 TRACKER_TIME_LABEL = "tracker_time_s"
+
+Channel = Annotated[int, msgspec.Meta(ge=0)] | str
+
+
+class GazeInlet(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An LSL gaze stream, live or in an XDF file."""
+
+    stream: str = ""
+    """The stream's name. If empty, the preset's, or else the only stream of type Gaze."""
+    preset: Literal["", "eyelink-app"] = ""
+    """Takes the channels and marks of missing data from a known sender."""
+    left: tuple[Channel, ...] = ()
+    right: tuple[Channel, ...] = ()
+    """An eye's x, y and, if any, pupil channel: labels, or numbers from 0. If both are empty,
+    they are read from the stream's meta-data."""
+    units: Literal["pixels", "normalized"] = "pixels"
+    """Normalized positions run from 0 to 1 across the screen."""
+    origin: Literal["top-left", "bottom-left", "centre"] = "top-left"
+    """y points down from the top left, and up from the other two."""
+    missing: tuple[float, ...] = ()
+    """Values other than NaN that mean no position when x and y both have them."""
+
+    def __post_init__(self) -> None:
+        if {len(self.left), len(self.right)} - {0, 2, 3}:
+            raise ValueError("`left` and `right` list an eye's x, y and, if any, pupil channel")
+
 
 _PRESETS = {
     # It sends 0 for an eye that is not tracked, and the link's own mark for one that is not seen.

@@ -13,10 +13,10 @@ import msgspec
 import numpy as np
 from PIL import Image, ImageDraw
 
-from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.link import is_up
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.source import Clock, SetupWindow
 from caromlab.streaming.messages.gaze import Camera, SetupResult, SetupView
+from caromlab.streaming.trackers.eyelink.link import is_up
 
 _KEYS = "Return: camera view     C: calibrate     V: validate     Esc: leave"
 _FRAME_EVERY_S = 1 / 15

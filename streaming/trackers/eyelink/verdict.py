@@ -3,14 +3,14 @@
 import re
 from collections.abc import Container, Iterable
 
-from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.messages.gaze import Eye, SetupResult
+from caromlab.streaming.trackers.eyelink.link import LinkSettings
 
 _VALIDATION = re.compile(r"\b(LEFT|RIGHT)\b.*ERROR\s+(\d+\.?\d*) avg\.\s+(\d+\.?\d*) max")
 _DRIFT = re.compile(r"DRIFTCORRECT.*\b(LEFT|RIGHT)\b.*OFFSET\s+(\d+\.?\d*) deg")
 
 
-def judge_calibration(texts: Iterable[str], eye: Eye, gate: TrackerSettings) -> SetupResult:
+def judge_calibration(texts: Iterable[str], eye: Eye, gate: LinkSettings) -> SetupResult:
     """Each tracked eye needs a validation since the last calibration. The newest one counts."""
     errors_deg: dict[str, tuple[float, float]] = {}
     for text in texts:
@@ -32,7 +32,7 @@ def judge_calibration(texts: Iterable[str], eye: Eye, gate: TrackerSettings) -> 
     )
 
 
-def judge_drift(texts: Iterable[str], eye: Eye, gate: TrackerSettings) -> SetupResult:
+def judge_drift(texts: Iterable[str], eye: Eye, gate: LinkSettings) -> SetupResult:
     """Each tracked eye needs an offset, since the operator can accept any. The worse counts."""
     offsets_deg = {
         found[1].lower(): float(found[2]) for found in map(_DRIFT.search, texts) if found

@@ -1,13 +1,11 @@
 """The messages by which Data Viewer finds trials, their parts and variables in an EDF file."""
 
-import hashlib
 import itertools
 import math
 import re
 from typing import NamedTuple
 
-import msgspec
-
+from caromlab.streaming.gaze.tracker_files import backdrop_name
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import InterestAreas
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
@@ -33,12 +31,6 @@ class EdfMessage(NamedTuple):
 def as_word(value: object) -> str:
     """One word of ASCII, which no text can turn into a second message or a format code."""
     return re.sub(r"[^A-Za-z0-9_.-]", lambda found: f"~{ord(found[0]):x}~", str(value)) or "."
-
-
-def backdrop_name(scene: Scene, screen_px: tuple[int, int]) -> str:
-    """Where a trial's picture lies, from the EDF file's folder. Equal pictures have one name."""
-    shown = msgspec.msgpack.encode((scene.scene, scene.condition, scene.placement, screen_px))
-    return f"backdrops/{hashlib.sha256(shown).hexdigest()[:16]}.png"
 
 
 class ViewerLines:

@@ -3,10 +3,10 @@
 import math
 from typing import Any, NamedTuple
 
-from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.clock import TrackerClock
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.samples import UNSEEN, Row
 from caromlab.streaming.messages.gaze import EyeEvent
+from caromlab.streaming.trackers.eyelink.clock import TrackerClock
 
 
 class Drained(NamedTuple):

@@ -9,20 +9,21 @@ from typing import Any, Literal
 import msgspec
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import codes, link
-from caromlab.streaming.eyelink.clock import TrackerClock
-from caromlab.streaming.eyelink.display import CalibrationDisplay, forwarding, menu_text
-from caromlab.streaming.eyelink.reader import drain
-from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
-from caromlab.streaming.eyelink.viewer import EdfMessage, ViewerLines
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.samples import TIME, TRACKER_TIME, Row
-from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.gaze.source import Clock, SetupWindow, Source, gaze_messages, lost_between
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Scene
+from caromlab.streaming.trackers.eyelink import link
+from caromlab.streaming.trackers.eyelink.clock import TrackerClock
+from caromlab.streaming.trackers.eyelink.display import CalibrationDisplay, forwarding, menu_text
+from caromlab.streaming.trackers.eyelink.link import LinkSettings
+from caromlab.streaming.trackers.eyelink.reader import drain
+from caromlab.streaming.trackers.eyelink.verdict import judge_calibration, judge_drift
+from caromlab.streaming.trackers.eyelink.viewer import EdfMessage, ViewerLines
 
 SILENCE_S = 2.0
 RETRY_S = 1.0
@@ -34,10 +35,9 @@ class EyeLinkSource(Source):
     """`pylink` is the makers' module or a `FakePylink`. A lost link is retried until it is back."""
 
     reports_events = True
+    simulated = False
 
-    def __init__(
-        self, pylink: Any, settings: TrackerSettings, screen: Screen, clock: Clock
-    ) -> None:
+    def __init__(self, pylink: Any, settings: LinkSettings, screen: Screen, clock: Clock) -> None:
         self._pylink, self._settings, self._screen, self._clock = pylink, settings, screen, clock
         self._link: Any = None
         self._out: list[Message] = []
@@ -94,7 +94,7 @@ class EyeLinkSource(Source):
             self._tracker_clock = TrackerClock(self._clock, lambda: opened.trackerTimeUsec() / 1e6)
             self.tracker = Tracker(
                 kind=self._settings.kind,
-                simulated=self._settings.kind != "eyelink",
+                simulated=self.simulated,
                 rate_hz=self._settings.rate_hz,
                 eye=self._settings.eye,
                 screen_px=self._screen.size_px,

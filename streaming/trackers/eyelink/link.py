@@ -4,16 +4,41 @@ import contextlib
 import io
 import secrets
 import time
-from typing import Any
+from typing import Annotated, Any, Literal
 
+import msgspec
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.settings import SampleRate, TrackerSettings
 from caromlab.streaming.geometry import Screen
+from caromlab.streaming.messages.gaze import Eye
 
 _CONNECTED = 1
 _EVENTS = "LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE"
+
+Degrees = Annotated[float, msgspec.Meta(gt=0, le=30)]
+
+
+class LinkSettings(TrackerSettings, frozen=True):
+    """What the driver needs to know, on a real link or a fake one."""
+
+    address: str = ""
+    """The host PC's IP address. It has no default."""
+    eye: Eye = "right"
+    rate_hz: SampleRate = 1000
+    calibration: Literal["H3", "HV3", "HV5", "HV9", "HV13"] = "HV9"
+    """The pattern of targets."""
+    max_mean_error_deg: Degrees = 0.5
+    max_error_deg: Degrees = 1.0
+    """The gate that a validation must pass: its mean error, and that of its worst point."""
+    max_drift_deg: Degrees = 1.5
+    """The largest offset that passes a drift check."""
+
+    calibrates = keeps_file = True
+    # An EyeLink can take seconds to answer, and its file minutes to arrive. The transfer has a
+    # watchdog of its own.
+    stall_s, stop_s = 30, 1800
 
 
 def load_pylink() -> Any:
@@ -56,7 +81,7 @@ def new_edf_name() -> str:
     )
 
 
-def commands(settings: TrackerSettings, screen: Screen) -> list[str]:
+def commands(settings: LinkSettings, screen: Screen) -> list[str]:
     """All that our data depends on, so that nothing is left to the host's last user."""
     right_mm, top_mm, distance_mm = (
         5 * screen.width_cm,
@@ -91,7 +116,7 @@ def pixel_corners(screen: Screen) -> str:
     return f"0 0 {screen.width_px - 1} {screen.height_px - 1}"
 
 
-def prepare(link: Any, edf: str, settings: TrackerSettings, screen: Screen) -> list[str]:
+def prepare(link: Any, edf: str, settings: LinkSettings, screen: Screen) -> list[str]:
     """Open the file and send the settings, which it then lists. Gives those that were refused."""
     link.setOfflineMode()
     if code := link.openDataFile(edf):

@@ -4,7 +4,7 @@
 import math
 from typing import NamedTuple
 
-from caromlab.streaming.eyelink import codes
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.samples import LEFT, RIGHT, TIME, Row
 from caromlab.streaming.messages.gaze import Eye, EyeEvent
 

@@ -7,13 +7,13 @@ from collections import deque
 from pathlib import Path
 from typing import Any, TextIO
 
-from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.fake_items import Event, MessageItem, Sample, asc_header
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.samples import LEFT, TIME, UNSEEN
-from caromlab.streaming.gaze.settings import Faults
 from caromlab.streaming.gaze.source import Clock, Feed
 from caromlab.streaming.geometry import Screen
+from caromlab.streaming.trackers.fake_eyelink.faults import Faults
+from caromlab.streaming.trackers.fake_eyelink.items import Event, MessageItem, Sample, asc_header
 
 LATENCY_S = 0.002
 QUEUE_S = 4.0

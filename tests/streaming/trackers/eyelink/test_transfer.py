@@ -2,35 +2,43 @@ import msgspec
 import pytest
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import transfer
 from caromlab.streaming.messages.gaze import Tracker
+from caromlab.streaming.trackers.eyelink import transfer
+from caromlab.streaming.trackers.fake_eyelink.faults import Faults
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
+from caromlab.streaming.trackers.fake_eyelink.transfer import fake_host_folder
 
 TRACKER = Tracker(
     kind="fake-eyelink", simulated=True, rate_hz=1000, eye="left", screen_px=(9, 9), edf="A.EDF"
 )
 
 
+def fetch(tracker, recording, fault="ok"):
+    live = FakeEyeLinkSettings(kind=tracker.kind, faults=Faults(transfer=fault))
+    return live.fetch_file(tracker, recording, lambda: None, live)
+
+
 @pytest.fixture
 def recording(tmp_path):
-    host = transfer.fake_host_folder(tmp_path / "p01.db")
+    host = fake_host_folder(tmp_path / "p01.db")
     host.mkdir()
     (host / "A.EDF").write_text("the data")
     return tmp_path / "p01.db"
 
 
 def test_a_file_arrives_whole_and_is_never_overwritten(recording):
-    _, path, problem = transfer.fetch(TRACKER, recording)
+    _, path, problem = fetch(TRACKER, recording)
     assert (path.name, path.read_text(), problem) == ("p01-A.asc", "the data", "")
     path.write_text("mine")
-    assert transfer.fetch(TRACKER, recording).path.read_text() == "mine"
+    assert fetch(TRACKER, recording).path.read_text() == "mine"
 
 
 def test_a_hung_transfer_is_ended_and_leaves_nothing(recording, monkeypatch):
     monkeypatch.setattr(transfer, "PATIENCE_S", 0.5)
-    assert "no progress" in transfer.fetch(TRACKER, recording, fake_transfer="hang").problem
+    assert "no progress" in fetch(TRACKER, recording, "hang").problem
     assert [path.name for path in recording.parent.iterdir()] == ["p01-fake-host"]
 
 
 def test_a_name_from_a_recording_cannot_be_a_path(recording):
     with pytest.raises(StreamingError, match="not the name of an EDF"):
-        transfer.fetch(msgspec.structs.replace(TRACKER, edf="../A.EDF"), recording)
+        fetch(msgspec.structs.replace(TRACKER, edf="../A.EDF"), recording)

@@ -1,7 +1,7 @@
-"""The pictures that Data Viewer draws beneath each trial's gaze."""
+"""Fetch the files that a tracker keeps, and draw the pictures that go beneath their gaze."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -11,14 +11,36 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.raster import Viewport
 from caromlab.envs.scene_files import decode_scene
 from caromlab.services.rig.accepted import Accepted
-from caromlab.streaming.eyelink.viewer import backdrop_name
+from caromlab.services.rig.trackers import tracker_class
+from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze.tracker_files import Fetched, backdrop_name
 from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.task import Scene
 from caromlab.streaming.recording import Recording
 
 
+def fetch_files(
+    recording: Path,
+    address: str = "",
+    live: TrackerSettings | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Iterator[Fetched]:
+    """Put each tracker file that a recording names beside it, unless it is there already."""
+    with Recording(recording) as opened:
+        trackers = {tracker.edf: tracker for tracker in opened.read(Tracker) if tracker.edf}
+    for tracker in trackers.values():
+        try:
+            settings = tracker_class(tracker.kind)
+        except InputError as error:  # The files of the session's other trackers are still wanted.
+            yield Fetched(tracker.edf, recording, str(error))
+            continue
+        tracker.address = address or tracker.address
+        own = live if isinstance(live, settings) else None
+        yield settings.fetch_file(tracker, recording, meanwhile, own)
+
+
 def write_backdrops(recording: Path, meanwhile: Callable[[], object] = lambda: None) -> None:
-    """Draw each picture that a session's EDF files name, unless it is beside them already."""
+    """Draw each picture that a session's tracker files name, unless it is beside them already."""
     with Recording(recording) as opened:
         sizes_px = {tracker.screen_px for tracker in opened.read(Tracker) if tracker.edf}
         scenes = Accepted(opened).read(Scene)

@@ -7,10 +7,15 @@ from typing import Any
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.channels import (
+    CHANNEL_KEYS,
+    ChannelMap,
+    Description,
+    GazeInlet,
+    with_preset,
+)
 from caromlab.streaming.gaze.gaze_file import GazeFile, StreamCount
 from caromlab.streaming.gaze.samples import as_samples, unseen_table
-from caromlab.streaming.lsl.channels import CHANNEL_KEYS, ChannelMap, Description, with_preset
-from caromlab.streaming.lsl.settings import GazeInlet
 
 
 def read_xdf(path: Path, inlet: GazeInlet, screen_px: tuple[int, int] | None) -> GazeFile:

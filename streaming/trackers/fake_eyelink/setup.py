@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.fake_host import FakeHost
+from caromlab.streaming.gaze import codes
+from caromlab.streaming.trackers.fake_eyelink.host import FakeHost
 
 TARGET_S = 0.1
 CAMERA_PX = (192, 160)

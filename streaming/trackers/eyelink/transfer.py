@@ -4,6 +4,7 @@ pylink holds the GIL for a whole transfer and can hang in it, so each runs in a 
 which is ended if it makes no progress.
 """
 
+import contextlib
 import os
 import re
 import subprocess
@@ -12,71 +13,42 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import link
-from caromlab.streaming.messages.gaze import Tracker
-from caromlab.streaming.recording import Recording
+from caromlab.streaming.gaze.tracker_files import Fetched
+from caromlab.streaming.trackers.eyelink import link
 
 PATIENCE_S = 30.0
 
 _EDF_NAME = re.compile(r"\w{1,8}\.EDF", re.ASCII)
 
 
-class Fetched(NamedTuple):
-    name: str
-    path: Path
-    problem: str
-    """Empty if the file is there."""
-
-
-def fake_host_folder(recording: Path) -> Path:
-    return recording.with_name(f"{recording.stem}-fake-host")
-
-
-def fetch_session(
-    recording: str | os.PathLike[str],
-    address: str = "",
-    fake_transfer: str = "ok",
-    meanwhile: Callable[[], object] = lambda: None,
-) -> Iterator[Fetched]:
-    """Put each tracker file that a recording names beside it, unless it is there already."""
-    with Recording(recording) as opened:
-        trackers = {tracker.edf: tracker for tracker in opened.read(Tracker) if tracker.edf}
-    for tracker in trackers.values():
-        yield fetch(tracker, opened.path, address, fake_transfer, meanwhile)
-
-
 def fetch(
-    tracker: Tracker,
-    recording: Path,
-    address: str = "",
-    fake_transfer: str = "ok",
-    meanwhile: Callable[[], object] = lambda: None,
+    program: list[str], name: str, recording: Path, suffix: str, meanwhile: Callable[[], object]
 ) -> Fetched:
-    """A file gets its name only once it is whole, so none is ever short or overwritten."""
-    if not _EDF_NAME.fullmatch(tracker.edf):
-        raise StreamingError(f"{recording}: {tracker.edf!r} is not the name of an EDF file")
-    host, suffix = ["eyelink", address or tracker.address], ".edf"
-    if tracker.simulated:
-        host, suffix = [fake_transfer, str(fake_host_folder(recording).absolute())], ".asc"
-    path = recording.with_name(f"{recording.stem}-{Path(tracker.edf).stem}{suffix}")
+    """Run a module with its arguments and the file's name, and keep the file that it receives.
+
+    A file gets its name only once it is whole, so none is ever short or overwritten.
+    """
+    if not _EDF_NAME.fullmatch(name):
+        raise StreamingError(f"{recording}: {name!r} is not the name of an EDF file")
+    path = recording.with_name(f"{recording.stem}-{Path(name).stem}{suffix}")
     if path.exists():
-        return Fetched(tracker.edf, path, "")
+        return Fetched(name, path, "")
     # Windows cannot remove the folder until a killed transfer has quite gone.
     with tempfile.TemporaryDirectory(
         ".part", dir=path.parent, ignore_cleanup_errors=True
     ) as scratch:
-        problem = _watch([tracker.edf, *host], Path(scratch), meanwhile)
+        problem = _watch([*program, name], Path(scratch), meanwhile)
         if not problem:
-            Path(scratch, tracker.edf).rename(path)
-    return Fetched(tracker.edf, path, problem)
+            Path(scratch, name).rename(path)
+    return Fetched(name, path, problem)
 
 
 def _watch(arguments: list[str], folder: Path, meanwhile: Callable[[], object]) -> str:
     """Run a transfer into the folder, and say what went wrong."""
-    command = [sys.executable, "-P", "-m", __name__, *arguments]
+    command = [sys.executable, "-P", "-m", *arguments]
     with (log := folder / "log").open("wb") as output:
         # A group of its own, so that the Ctrl-C that ends a session does not end its transfer.
         process = subprocess.Popen(
@@ -121,17 +93,15 @@ def receive_from_eyelink(host: Any, name: str) -> None:
         receive(host, name)
 
 
-def _main(name: str, kind: str, where: str) -> None:
+@contextlib.contextmanager
+def exit_on_failure() -> Iterator[None]:
+    """End a transfer's process with one line, which `fetch` gives as the problem."""
     try:
-        if kind == "eyelink":
-            receive_from_eyelink(link.connect(link.load_pylink(), where), name)
-        else:
-            from caromlab.streaming.eyelink.fake import FakeDisk
-
-            receive(FakeDisk(Path(where), kind), name)
+        yield
     except (RuntimeError, StreamingError, OSError, ModuleNotFoundError) as error:
         sys.exit(str(error))
 
 
 if __name__ == "__main__":
-    _main(*sys.argv[1:])
+    with exit_on_failure():
+        receive_from_eyelink(link.connect(link.load_pylink(), sys.argv[1]), sys.argv[2])

@@ -2,23 +2,11 @@
 # ruff: noqa: N802, N815
 
 import re
-import shutil
-import time
-from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import codes
-from caromlab.streaming.eyelink.fake_host import FakeHost
-from caromlab.streaming.eyelink.fake_setup import CAMERA_PX, FakeSetup
-from caromlab.streaming.eyelink.source import EyeLinkSource
-from caromlab.streaming.gaze.settings import TrackerSettings
-from caromlab.streaming.gaze.source import Clock, Feed
-from caromlab.streaming.geometry import Screen
-from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import Look
+from caromlab.streaming.gaze import codes
+from caromlab.streaming.trackers.fake_eyelink.host import FakeHost
+from caromlab.streaming.trackers.fake_eyelink.setup import CAMERA_PX, FakeSetup
 
 _TRIAL_ERROR = -1
 
@@ -162,43 +150,3 @@ class FakeLink:
     def getCalibrationMessage(self) -> str:
         """Empty, since what a real host puts here is not known."""
         return ""
-
-
-class FakeEyeLinkSource(EyeLinkSource):
-    """The real driver, on a fake link that plays a feed."""
-
-    def __init__(
-        self, feed: Feed, settings: TrackerSettings, screen: Screen, folder: Path, clock: Clock
-    ) -> None:
-        if feed.rate_hz not in (250, 500, 1000, 2000):
-            raise StreamingError(f"{settings.file}: no EyeLink samples at {feed.rate_hz:g} Hz")
-        self.host = FakeHost(feed, settings.faults, screen, folder, clock)
-        as_fed = msgspec.structs.replace(settings, eye=feed.eye, rate_hz=int(feed.rate_hz))
-        super().__init__(FakePylink(self.host), as_fed, screen, clock)
-
-    def hear(self, message: Message) -> None:
-        if isinstance(message, Look):
-            self.host.feed.look(message.x_px, message.y_px)
-        super().hear(message)
-
-    def close(self) -> list[Message]:
-        last = super().close()
-        self.host.close_file()  # If the cable is out, the driver could not.
-        return last
-
-
-class FakeDisk:
-    """The link as a transfer sees it, in another process than the session's."""
-
-    def __init__(self, folder: Path, transfer: str) -> None:
-        self._folder, self._transfer = folder, transfer
-
-    def receiveDataFile(self, src: str, dest: str) -> int:
-        if not (source := self._folder / src).is_file():
-            raise RuntimeError("file not found")
-        Path(dest).touch()
-        if self._transfer == "hang":
-            time.sleep(300)
-        if self._transfer == "ok":
-            shutil.copyfile(source, dest)
-        return source.stat().st_size

@@ -8,14 +8,9 @@ import pytest
 from PIL import Image
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink.clock import TrackerClock
-from caromlab.streaming.eyelink.fake import FakeEyeLinkSource, FakeLink, FakePylink
-from caromlab.streaming.eyelink.link import new_edf_name
-from caromlab.streaming.eyelink.verdict import judge_calibration, judge_drift
 from caromlab.streaming.gaze.compare import compare_with_file
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.replay import FileFeed
-from caromlab.streaming.gaze.settings import Faults, TrackerSettings
 from caromlab.streaming.gaze.synthetic import PointerFeed
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.gaze import (
@@ -28,6 +23,14 @@ from caromlab.streaming.messages.gaze import (
 )
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
+from caromlab.streaming.trackers.eyelink.clock import TrackerClock
+from caromlab.streaming.trackers.eyelink.link import new_edf_name
+from caromlab.streaming.trackers.eyelink.verdict import judge_calibration, judge_drift
+from caromlab.streaming.trackers.fake_eyelink.faults import Faults
+from caromlab.streaming.trackers.fake_eyelink.host import FakeHost
+from caromlab.streaming.trackers.fake_eyelink.link import FakeLink, FakePylink
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
+from caromlab.streaming.trackers.fake_eyelink.source import FakeEyeLinkSource
 from tests.gaze_support import ManualClock, ScriptedWindow, only, play, samples_of
 
 SCREEN = Screen(1024, 768)
@@ -39,9 +42,14 @@ def start(tmp_path):
     sources = []
 
     def started(feed=None, **faults):
-        clock, settings = ManualClock(), TrackerSettings("fake-eyelink", faults=Faults(**faults))
+        clock, settings = (
+            ManualClock(),
+            FakeEyeLinkSettings(kind="fake-eyelink", faults=Faults(**faults)),
+        )
         feed = feed or PointerFeed(SCREEN, 1000, "right")
-        sources.append(FakeEyeLinkSource(feed, settings, SCREEN, tmp_path, clock))
+        sources.append(
+            FakeEyeLinkSource(FakeHost(feed, settings.faults, SCREEN, tmp_path, clock), settings)
+        )
         return sources[-1], clock
 
     yield started
@@ -114,7 +122,9 @@ def test_the_clock_starts_afresh_when_the_tracker_s_count_wraps():
 
 def test_after_a_pulled_cable_it_reconnects_to_a_new_file_and_marks_the_gap(start, monkeypatch):
     names = iter(["FIRST.EDF", *["SECOND.EDF"] * 9])
-    monkeypatch.setattr("caromlab.streaming.eyelink.link.new_edf_name", lambda: next(names))
+    monkeypatch.setattr(
+        "caromlab.streaming.trackers.eyelink.link.new_edf_name", lambda: next(names)
+    )
     source, clock = start(unplug_at_s=(3.0,), unplugged_s=2.5)
     assert source.set_up(CALIBRATE, ScriptedWindow(clock, ["c", "v", "escape"])).ok
     heard = play(source, clock, 2.5)
@@ -228,7 +238,7 @@ def test_a_cable_pulled_during_calibration_ends_it(start):
 
 
 def test_the_verdicts_read_the_messages_of_real_trackers(data):
-    gate = TrackerSettings()
+    gate = FakeEyeLinkSettings(kind="fake-eyelink")
     mono, both = (
         [message.text for message in read_gaze(data / "gaze" / f"eyelinker_{name}.asc").messages]
         for name in ("mono1000", "bino1000")

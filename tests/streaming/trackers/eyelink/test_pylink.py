@@ -8,11 +8,14 @@ from types import SimpleNamespace
 import pytest
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.eyelink import codes, display, fake, fake_items, link, reader, transfer
-from caromlab.streaming.eyelink.source import EyeLinkSource
-from caromlab.streaming.gaze.settings import TrackerSettings
+from caromlab.streaming.gaze import codes
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Camera, SetupRequest, SetupView
+from caromlab.streaming.trackers.eyelink import display, link, reader, transfer
+from caromlab.streaming.trackers.eyelink.source import EyeLinkSource
+from caromlab.streaming.trackers.fake_eyelink import items as fake_items
+from caromlab.streaming.trackers.fake_eyelink import link as fake
+from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
 from tests.gaze_support import ManualClock, ScriptedWindow, only
 
 pylink = pytest.importorskip("pylink")
@@ -105,7 +108,9 @@ def test_a_whole_session_s_calls_and_callbacks_run_on_the_real_library(dummy, mo
     for module in (link, display):
         monkeypatch.setattr(module, "is_up", lambda _: True)
     clock = ManualClock()
-    source = EyeLinkSource(dummy_module(dummy), TrackerSettings("fake-eyelink"), Screen(), clock)
+    source = EyeLinkSource(
+        dummy_module(dummy), FakeEyeLinkSettings(kind="fake-eyelink"), Screen(), clock
+    )
     window = ScriptedWindow(clock, [], ["escape"])
     assert "no validation" in source.set_up(SetupRequest(action="calibrate"), window).text
     assert any("C: calibrate" in view.text for view in window.shown)

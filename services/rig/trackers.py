@@ -1,0 +1,28 @@
+"""Find the installed trackers."""
+
+import contextlib
+from collections.abc import Iterator
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.plugins import load_plugin, plugins, suggest
+from caromlab.streaming.gaze.settings import TrackerSettings
+
+GROUP = "caromlab.trackers"
+DEFAULT_KIND = "none"
+
+
+def tracker_class(kind: object) -> type[TrackerSettings]:
+    if not isinstance(kind, str) or kind not in plugins(GROUP):
+        hint = suggest(str(kind), plugins(GROUP))
+        raise InputError(f"tracker.kind cannot be {kind!r:.80}; {hint}")
+    found = load_plugin(GROUP, kind, object)
+    if not (isinstance(found, type) and issubclass(found, TrackerSettings)):
+        raise InputError(f"the plug-in {kind} is not a subclass of TrackerSettings")
+    return found
+
+
+def installed_trackers() -> Iterator[tuple[str, type[TrackerSettings]]]:
+    """Each kind that loads. Ours come first, and each is imported only when it is reached."""
+    for kind in plugins(GROUP):
+        with contextlib.suppress(InputError):
+            yield kind, tracker_class(kind)

@@ -1,1 +1,0 @@
-"""The EyeLink driver, and a fake link to rehearse with."""

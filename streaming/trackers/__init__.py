@@ -1,0 +1,1 @@
+"""The built-in trackers. Each is found through the entry-point group `caromlab.trackers`."""

@@ -1,0 +1,1 @@
+"""The EyeLink driver on a fake link, to rehearse with."""

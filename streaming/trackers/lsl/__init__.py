@@ -1,0 +1,1 @@
+"""Any tracker that has an LSL stream."""
