@@ -43,7 +43,10 @@ def make_rig(task: str, /, **tables: Any) -> Rig:
 def convert_rig(tables: Mapping[str, Any]) -> Rig:
     """Check a whole rig that is given as plain values, as a recording stores it."""
     tracker = tracker_settings(tables.get("tracker", {}))
-    return _convert({**tables, "tracker": tracker}, Rig, "")
+    rig = _convert({**tables, "tracker": {"kind": tracker.kind}}, Rig, "")
+    if rig.protocol.fixation == "drift-check" and tracker.gives_gaze and not tracker.calibrates:
+        raise InputError(f'the tracker {tracker.kind} has no "drift-check"; use "gaze"')
+    return msgspec.structs.replace(rig, tracker=tracker)
 
 
 def tracker_settings(table: Any) -> TrackerSettings:

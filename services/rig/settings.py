@@ -178,13 +178,7 @@ class Rig(RigTable, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_task()
         self._check_models()
-        tracker, screen = self.tracker, self.screen
-        if (
-            self.protocol.fixation == "drift-check"
-            and tracker.gives_gaze
-            and not tracker.calibrates
-        ):
-            raise ValueError(f'the tracker {tracker.kind} has no "drift-check"; use "gaze"')
+        screen = self.screen
         stretch = screen.width_cm / screen.width_px / (screen.height_cm / screen.height_px)
         if not 0.95 < stretch < 1.05:
             raise ValueError(

@@ -10,7 +10,7 @@ from caromlab.streaming.messages.task import Scene
 
 
 def backdrop_name(scene: Scene, screen_px: tuple[int, int]) -> str:
-    """Where a trial's picture lies, from the folder of the tracker's file. Equal pictures have one name."""
+    """Where a trial's picture lies, from the recording's folder. Equal pictures have one name."""
     shown = msgspec.msgpack.encode((scene.scene, scene.condition, scene.placement, screen_px))
     return f"backdrops/{hashlib.sha256(shown).hexdigest()[:16]}.png"
 

@@ -18,7 +18,7 @@ class FakeDisk:
     def __init__(self, folder: Path, transfer: str) -> None:
         self._folder, self._transfer = folder, transfer
 
-    def receiveDataFile(self, src: str, dest: str) -> int:
+    def receiveDataFile(self, src: str, dest: str) -> int:  # noqa: N802
         if not (source := self._folder / src).is_file():
             raise RuntimeError("file not found")
         Path(dest).touch()

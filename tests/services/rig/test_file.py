@@ -114,5 +114,5 @@ def test_a_rig_reads_the_same_however_notepad_saves_it(tmp_path, encoding):
 
 
 def test_a_drift_check_needs_a_tracker_that_has_one():
-    with pytest.raises(InputError, match="lsl has no .drift-check"):
+    with pytest.raises(InputError, match='lsl has no "drift-check"'):
         make_rig("plinko", protocol={"fixation": "drift-check"}, tracker={"kind": "lsl"})

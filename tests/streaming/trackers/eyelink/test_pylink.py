@@ -16,6 +16,7 @@ from caromlab.streaming.trackers.eyelink.source import EyeLinkSource
 from caromlab.streaming.trackers.fake_eyelink import items as fake_items
 from caromlab.streaming.trackers.fake_eyelink import link as fake
 from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSettings
+from caromlab.streaming.trackers.fake_eyelink.transfer import FakeDisk
 from tests.gaze_support import ManualClock, ScriptedWindow, only
 
 pylink = pytest.importorskip("pylink")
@@ -46,7 +47,7 @@ def parameters(function):
 
 def test_the_fake_link_has_pylink_s_names_and_parameters():
     misspelt = {"tiemout": "timeout"}
-    for name, function in (methods(fake.FakeLink) | methods(fake.FakeDisk)).items():
+    for name, function in (methods(fake.FakeLink) | methods(FakeDisk)).items():
         real = [misspelt.get(p, p) for p in parameters(getattr(pylink.EyeLink, name))]
         optional = {"receiveDataFile": ["opt"], "doTrackerSetup": ["width", "height"]}.get(name, [])
         assert parameters(function) + optional == real, name
