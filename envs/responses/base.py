@@ -90,7 +90,7 @@ class ResponseType(ABC):
         """Return a belief that sums to exactly 1, or raise `InputError`."""
         try:
             p = np.array(belief, dtype=np.float64)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             p = np.empty(0)
         if p.shape != (size := len(self.outcomes),) or not (
             p.min() >= 0 and abs(p.sum() - 1) < 1e-3

@@ -90,8 +90,8 @@ class Choice(ResponseType):
         return self.outcomes[action]
 
     def decode(self, value: object) -> int:
-        name = f"{value:g}" if isinstance(value, int | float) else str(value).strip().lower()
-        if name not in self.outcomes:
+        name = f"{value:g}" if isinstance(value, float) else str(value).strip().lower()
+        if value is None or name not in self.outcomes:
             raise InputError(f"a response is {', '.join(self.outcomes)}; not {value!r:.80}")
         return self.outcomes.index(name)
 

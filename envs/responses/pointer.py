@@ -110,7 +110,7 @@ class _Continuous(ResponseType):
             values = np.asarray(given, float).reshape(shape)
             if ((values >= self.low - slack) & (values <= self.high + slack)).all():
                 return self.nearest(values)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             pass
         low, high = self.encode(self.low), self.encode(self.high)
         raise InputError(f"an action lies from {low} to {high}, not {given!r:.80}")

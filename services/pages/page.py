@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from importlib.resources import files
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
@@ -65,14 +65,17 @@ def write_page(
     path: str | os.PathLike[str], title: str, blocks: Iterable[Block], subtitle: str = ""
 ) -> None:
     """Write a page that needs no other file, no script and no network."""
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"cell": format_cell, "kind": _kind, "svg_uri": _svg_uri}
-    template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-    page = template.render(
+    page = _template().render(
         title=title, subtitle=subtitle, blocks=list(blocks), version=version("caromlab")
     )
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(page, encoding="utf-8")
+
+
+def blocks_html(blocks: Iterable[Block]) -> str:
+    """Blocks without a page around them, for a notebook."""
+    module: Any = _template().module
+    return str(module.show(list(blocks)))
 
 
 def format_cell(value: object) -> str:
@@ -95,6 +98,12 @@ def format_briefly(estimate: Estimate) -> str:
     if math.isnan(estimate.value + half):
         return value
     return f"{value} \N{PLUS-MINUS SIGN}{half:.{min(2, _decimals(estimate.value))}f}"
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters |= {"cell": format_cell, "kind": _kind, "svg_uri": _svg_uri}
+    return environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
 
 
 def _is_words(cell: object) -> bool:

@@ -10,11 +10,15 @@ from matplotlib.rcsetup import cycler
 
 from caromlab.envs.graphics import picture as palette
 
+
+def to_hex(colour: palette.Colour) -> str:
+    return f"#{bytes(colour).hex()}"
+
+
 PAGE_WIDTH_IN = 7.2
 PEOPLE = "#222222"
 MODELS = ("#0072b2", "#e69f00", "#cc79a7", "#56b4e9", "#009e73", "#d55e00", "#777777")
-HOLES = tuple(f"#{bytes(colour).hex()}" for colour in palette.HOLE_COLOURS)
-RED, GREEN, NONE = (f"#{bytes(c).hex()}" for c in (palette.RED, palette.GREEN, palette.COVER))
+NONE = to_hex(palette.COVER)
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#444444",

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, get_args
 
 import msgspec
 import polars as pl
@@ -13,18 +13,12 @@ from caromlab.agents.data.csv_writer import write_csv
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
 from caromlab.envs.scene_files import encode_scene, save_scenes
-from caromlab.services.records.gaze import count_gaze, track_of
 from caromlab.services.records.session import SessionRecord
-from caromlab.services.records.tables import Tables
-from caromlab.streaming.messages.gaze import EyeEvent
+from caromlab.services.records.tables import CLICKS, TABLES, Tables, joined
 from caromlab.streaming.recording import Recording
 
 Format = Literal["csv", "parquet"]
 
-TABLES = (
-    *("trials", "keys", "key_series", "gaze", "fixations", "eye_events", "predictions"),
-    *("flips", "ball", "notes"),
-)
 _ABOUT, _SCENES = "session.json", "scenes"
 _PARTS_AHEAD = 4
 
@@ -35,30 +29,46 @@ def export_recording(
     format: Format = "csv",
     overwrite: Permission = False,
 ) -> dict[str, int]:
-    """Write every table, or none, and give how many rows each has."""
-    check_outputs(
-        [*(Path(out, f"{table}.{format}") for table in TABLES), Path(out, _ABOUT)], overwrite
-    )
+    """Write a recording's tables to a folder, with its scenes and settings. It writes all or none.
+
+    Parameters
+    ----------
+    path
+        The recording.
+    out
+        The folder.
+    format
+        "csv" or "parquet".
+    overwrite
+        Whether files that are there already may be replaced.
+
+    Returns
+    -------
+    dict
+        The number of rows in each table.
+
+    Examples
+    --------
+    >>> rows = cl.export_recording(stored_recording, "tables")
+    >>> rows["trials"] == len(cl.load_recording(stored_recording).trials)
+    True
+    """
+    if format not in get_args(Format):
+        raise InputError(f"an export's format is csv or parquet, not {format!r}")
+    files = {name: Path(out, f"{name}.{format}") for name in (*TABLES, CLICKS)}
+    check_outputs([*files.values(), Path(out, _ABOUT)], overwrite)
     with Recording(path) as recording, writing_folder(out, overwrite) as draft:
-        rows = _write_all(recording, draft, format)
-    return {table: rows[table] for table in TABLES}
-
-
-def _write_all(recording: Recording, folder: Path, format: Format) -> dict[str, int]:
-    tables = Tables(recording)
-    tracks: list[Any] = []
-    with _Writer(folder, format) as writer:
-        for part in tables.gaze():
-            writer.add("gaze", part)
-            tracks.append(part.select("time_s", "x_px", "y_px").to_numpy().T)
-        for name in TABLES:
-            if name not in ("gaze", "trials"):
-                writer.add(name, getattr(tables, name)())
-        session = tables.session
-        counts = count_gaze(session, track_of(tracks), recording.read(EyeEvent))
-        writer.add("trials", tables.trials(counts))
-    _write_about(recording, session, folder)
-    return writer.rows
+        tables = Tables(recording)
+        names = tables.names
+        with _Writer(draft, format) as writer:
+            # With gaze first, its samples are read only once.
+            for name in dict.fromkeys(["gaze", *names]):
+                for part in tables.parts(name):
+                    writer.add(name, part)
+        _write_about(recording, tables.session, draft)
+    if CLICKS not in names:  # An earlier export's would pass for this recording's.
+        files[CLICKS].unlink(missing_ok=True)
+    return {name: writer.rows[name] for name in names}
 
 
 class _Writer:
@@ -92,16 +102,17 @@ class _Writer:
             if kind is None:
                 self._wait(0)
                 for name, parts in self._parts.items():
-                    frame = pl.concat(parts).lazy().fill_nan(None)
-                    frame.sink_parquet(self._folder / f"{name}.parquet")
+                    joined(parts).sink_parquet(self._folder / f"{name}.parquet")
 
 
 def _write_about(recording: Recording, session: SessionRecord, folder: Path) -> None:
-    """The settings and scenes. One whose name cannot be a file's own goes with the settings."""
+    """The settings and scenes. One that cannot be read, or be a file, goes with the settings."""
     (folder / _SCENES).mkdir()
     filed, others = set(), {}
     for trial in session.trials:
-        if trial.task and trial.scene not in filed:
+        if trial.task is None and trial.shown.scene:
+            others[trial.number] = trial.shown.scene
+        elif trial.task and trial.scene not in filed:
             try:
                 save_scenes(trial.task, [trial.scene], folder / _SCENES)
                 filed.add(trial.scene)

@@ -8,8 +8,9 @@ from typing import Any
 import polars as pl
 from matplotlib.axes import Axes
 
+from caromlab.envs.graphics.picture import RED
 from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, ResultTable, Text
-from caromlab.services.pages.style import MODELS, RED, new_figure, to_svg
+from caromlab.services.pages.style import MODELS, new_figure, to_hex, to_svg
 from caromlab.services.records.summary import Summary
 from caromlab.streaming.messages.gaze import SetupResult
 
@@ -148,7 +149,7 @@ def _gaze_panel(axes: Axes, trials: pl.DataFrame) -> None:
         for name in ("gaze_no_eye", "gaze_missing")
     )
     axes.bar(number, no_eye, color=MODELS[0], label="no eye (blinks)")
-    axes.bar(number, missing, bottom=no_eye, color=RED, label="never arrived (link loss)")
+    axes.bar(number, missing, bottom=no_eye, color=to_hex(RED), label="never arrived (link loss)")
     axes.set(ylabel="Gaze samples (%)", ylim=(0, max(10, 1.05 * (no_eye + missing).max())))
     axes.figure.legend(loc="outside upper right", ncols=2)
 

@@ -1,16 +1,18 @@
 """The report of one session or many: data quality, and model against person."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import polars as pl
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import Permission, check_outputs, writing_file
 from caromlab.envs.task import get_task
-from caromlab.services.pages.page import Block, Notice, write_page
+from caromlab.services.pages.page import Block, Notice, ResultTable, blocks_html, write_page
 from caromlab.services.pages.style import paper_style
 from caromlab.services.records.dataset import recording_files
+from caromlab.services.records.loading import Source, as_paths
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.quality_section import quality_section
 from caromlab.services.records.session import SessionRecord
@@ -24,20 +26,47 @@ class SessionReport(NamedTuple):
     errors: list[str]
     """A line for each file that is damaged or was left out."""
 
+    def to_frame(self) -> pl.DataFrame:
+        """The first table, which has a row for each recording."""
+        table = next(block for block in self.blocks if isinstance(block, ResultTable))
+        return pl.DataFrame(table.rows, list(table.columns), orient="row", infer_schema_length=None)
+
+    def __repr__(self) -> str:
+        return f"<SessionReport: {len(self.to_frame())} recordings, {len(self.errors)} errors>"
+
+    def _repr_html_(self) -> str:
+        return blocks_html(self.blocks)
+
 
 def write_report(
-    paths: Sequence[str | os.PathLike[str]],
-    out: str | os.PathLike[str],
-    overwrite: Permission = False,
+    paths: Source | Iterable[Source], out: Source, overwrite: Permission = False
 ) -> SessionReport:
-    """Write one self-contained page for recordings, or folders of them.
+    """Write one self-contained HTML page on data quality, and on model against person.
 
-    A file that cannot be used is named on the page and in `errors`, and the rest are reported.
+    Parameters
+    ----------
+    paths
+        A recording, a folder of them, or a list of these.
+    out
+        The page. Its name ends in .html.
+    overwrite
+        Whether a page that is there already may be replaced.
+
+    Returns
+    -------
+    SessionReport
+        A notebook shows it as the page. A file that cannot be used is named on the page and in
+        `errors`, and the rest are reported.
+
+    Examples
+    --------
+    >>> cl.write_report(stored_recording, "report.html").errors
+    []
     """
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html")
     check_outputs([out], overwrite)
-    sessions, left_out = _summarise_all([Path(path) for path in paths])
+    sessions, left_out = _summarise_all(as_paths(paths))
     if not sessions:
         raise InputError("; ".join(left_out) or "name at least one recording")
     groups: dict[str, list[Summary]] = {}

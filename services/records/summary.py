@@ -11,7 +11,6 @@ import polars as pl
 
 from caromlab.agents.gaze_reader.reader import SCENE_ONLY
 from caromlab.services.records.agreement import TrialAgreement, compare_trials
-from caromlab.services.records.gaze import read_track
 from caromlab.services.records.model_identity import Start, model_starts
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.tables import Tables
@@ -50,7 +49,7 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
     with Recording(path) as recording:
         tables = Tables(recording)
         session, predictions = tables.session, tables.predictions()
-        audited = audit(recording, session, read_track(recording), recording.check())
+        audited = audit(recording, session, tables.track, recording.check())
         counted = [trial for trial in session.counted if trial.task is session.task]
         starts = model_starts(recording)
         residuals_s = [fit.residual_s for fit in recording.read(ClockFit)]
@@ -59,7 +58,7 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             id=recording.info.recording,
             session=session,
             audit=audited,
-            trials=tables.trials(audited.gaze_by_trial),
+            trials=tables.trials(),
             models=_model_figures(predictions),
             comparisons=compare_trials(counted, predictions, (start.name for start in starts)),
             model_starts=starts,

@@ -1,6 +1,7 @@
 """A recording as tidy data frames. docs/recordings.md describes every column."""
 
 import json
+import logging
 import math
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,15 @@ from msgspec.structs import astuple
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.base import ResponseType, Value
-from caromlab.services.records.gaze import FEW_MESSAGES, GazeCounts, sample_batches
+from caromlab.services.records.gaze import (
+    FEW_MESSAGES,
+    GazeCounts,
+    Track,
+    count_gaze,
+    read_track,
+    sample_batches,
+    track_of,
+)
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
@@ -23,6 +32,13 @@ from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import BallSample, Click, Flip, KeyEdge, Prediction
 from caromlab.streaming.recording import Recording
+
+TABLES = (
+    *("trials", "keys", "key_series", "gaze", "fixations", "eye_events", "predictions"),
+    *("flips", "ball", "notes"),
+)
+"""Those that every export has."""
+CLICKS = "clicks"
 
 _TRIAL_COLUMNS: dict[str, type] = {
     "trial": int,
@@ -58,8 +74,26 @@ class Tables:
         self._onsets_t = np.array([trial.onset_t for trial in self._trials])
         self._ends_t = np.array([trial.end_t for trial in self._trials])
 
-    def trials(self, gaze_counts: Sequence[GazeCounts] = ()) -> pl.DataFrame:
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those of its tables. It has `clicks` if its task is answered so, or if any was sent."""
+        by_mouse = (self._kind and not self._kind.keys) or self._accepted.read(Click)
+        return (*TABLES, CLICKS) if by_mouse else TABLES
+
+    @cached_property
+    def track(self) -> Track:
+        return read_track(self._recording)
+
+    def parts(self, name: str) -> Iterable[pl.DataFrame]:
+        """The rows of any table, in parts."""
+        if name == "trials":
+            for text in self.session.unreadable:
+                logging.getLogger("caromlab").warning("%s: %s", self._recording.path, text)
+        return self.gaze() if name == "gaze" else [getattr(self, name)()]
+
+    def trials(self) -> pl.DataFrame:
         session = self.session
+        gaze_counts = count_gaze(session, self.track, self._recording.read(EyeEvent))
         frame = pl.DataFrame(map(_trial_row, self._trials), _TRIAL_COLUMNS, orient="row")
         before, after = frame[:, :"duration_s"], frame[:, "correct":]
         frame = before.hstack(self._responses()).hstack(after)
@@ -122,12 +156,16 @@ class Tables:
         return self._owned(frame.with_columns(simulated=self.session.simulated))
 
     def gaze(self) -> Iterator[pl.DataFrame]:
-        """In parts, since an hour can hold seven million rows."""
-        return map(self._gaze_part, sample_batches(self._recording))
+        """In parts, since an hour can hold seven million rows. It reads `track` on the way."""
+        tracks = []
+        for samples in sample_batches(self._recording):
+            tracks.append(np.stack([samples["time_s"], *mean_position(samples)]))
+            yield self._gaze_part(samples, *tracks[-1][1:])
+        self.track = track_of(tracks)
 
-    def _gaze_part(self, samples: Samples) -> pl.DataFrame:
+    def _gaze_part(self, samples: Samples, x_px: Floats, y_px: Floats) -> pl.DataFrame:
         index = self._during(samples["time_s"])
-        places = self._places(*mean_position(samples), index)
+        places = self._places(x_px, y_px, index)
         places |= {name: samples[name] for name in (SAMPLE.names or ())[2:]}
         # Trackers measure in single precision, and the shorter numbers halve a CSV file.
         columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
@@ -283,6 +321,11 @@ class Tables:
         return frame.with_columns(participant, pl.selectors.ends_with("_s").round(6)).select(
             "participant", *frame.columns
         )
+
+
+def joined(parts: Iterable[pl.DataFrame]) -> pl.LazyFrame:
+    """A whole table, in which all that is missing is null."""
+    return pl.concat(parts).lazy().fill_nan(None)
 
 
 def probabilities(beliefs: Floats, otherwise: float) -> Floats:

@@ -1,8 +1,9 @@
 """Account for every message and gaze sample of a recording."""
 
+import html
 import os
 from collections import Counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -24,6 +25,9 @@ from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Prediction
 from caromlab.streaming.recording import Account, Recording
 from caromlab.streaming.recording_file import fold_side_files
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Audit(msgspec.Struct, kw_only=True):
@@ -61,11 +65,44 @@ class Audit(msgspec.Struct, kw_only=True):
         """Whether the file holds all that reached this computer."""
         return not (self.lost or self.damage)
 
+    def to_frame(self) -> "pl.DataFrame":
+        """The `accounts`: what became of the messages of each source and topic."""
+        import polars as pl
+
+        return pl.DataFrame(self.accounts, Account.__annotations__)
+
+    def __repr__(self) -> str:
+        problems = f"{len(self.problems)} problems, {len(self.warnings)} warnings"
+        return f"<Audit: ok={self.ok}, {self.trials} trials, {self.messages} messages, {problems}>"
+
+    def _repr_html_(self) -> str:
+        lines = [repr(self), *self.problems, *self.warnings]
+        return "".join(f"<p>{html.escape(line)}</p>" for line in lines)
+
 
 def verify_recording(
     path: str | os.PathLike[str], against: str | os.PathLike[str] | None = None
 ) -> Audit:
-    """Audit a recording, and compare it with the tracker's own ASC or EDF file if one is given."""
+    """Account for every message and gaze sample of a recording, and look for damage.
+
+    Parameters
+    ----------
+    path
+        The recording.
+    against
+        The tracker's own ASC or EDF file, to compare sample by sample.
+
+    Returns
+    -------
+    Audit
+        Its attributes are the keys of `caromlab verify --json`, such as `ok` and `problems`.
+
+    Examples
+    --------
+    >>> audit = cl.verify_recording(stored_recording)
+    >>> audit.lost, audit.damage
+    (0, [])
+    """
     with Recording(path, checked=False) as recording:
         damage = recording.check() or _undecodable(recording)
         try:

@@ -19,10 +19,12 @@ from caromlab.envs.files.outputs import Permission, check_outputs, writing_folde
 from caromlab.services.pages.page import (
     Block,
     Chart,
+    Details,
     Heading,
     Notice,
     ResultTable,
     Text,
+    blocks_html,
     write_page,
 )
 from caromlab.services.pages.style import to_svg
@@ -69,8 +71,10 @@ def long_columns(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     return pl.concat(pl.DataFrame(part) for part in parts).to_dict()
 
 
-@dataclass
-class Report:
+@dataclass(repr=False)
+class Reproduction:
+    """A paper's analyses of one data set. The paper's module adds to it, section by section."""
+
     title: str
     subtitle: str
     published: Published
@@ -142,16 +146,29 @@ class Report:
             for measure, _, model, ours, ceiling in self.findings
         ]
 
+    def to_frame(self) -> pl.DataFrame:
+        """The findings, with a column for each published source, as in results.csv."""
+        records = self.records()
+        columns = {key: [r[key] for r in records] for key in records[0] if key != "published"}
+        for source in self.published:
+            columns[source] = [_number(record["published"].get(source)) for record in records]
+        return pl.DataFrame(columns, strict=False).fill_nan(None)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self.findings)} findings, {len(self._svgs)} figures"
+        return f"<Reproduction of {self.title:.100}; {counts}>"
+
+    def _repr_html_(self) -> str:
+        shown = [block for block in self.blocks if not isinstance(block, Details)]
+        return blocks_html([Heading(self.title), Text(self.subtitle), *shown])
+
     def write(self, out: str | os.PathLike[str], overwrite: Permission = False) -> Path:
         """Write report.html, results.csv and each figure as SVG and CSV. Returns the page."""
-        folder, records = Path(out), self.records()
-        results = {key: [r[key] for r in records] for key in records[0] if key != "published"}
-        for source in self.published:
-            results[source] = [_number(record["published"].get(source)) for record in records]
+        folder = Path(out)
         stale = [file for file in _earlier_figures(folder) if file.stem not in self._svgs]
         check_outputs(stale, overwrite)
         with writing_folder(folder, overwrite) as draft:
-            write_csv(draft / RESULTS, results)
+            write_csv(draft / RESULTS, self.to_frame())
             for name, svg in self._svgs.items():
                 write_csv(draft / "figures" / f"{name}.csv", self._csvs[name])
                 (draft / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")

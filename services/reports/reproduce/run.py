@@ -1,15 +1,17 @@
 """Run the analyses of the paper that a data set's task comes from."""
 
 import importlib
+from collections.abc import Sequence
+from typing import Any, Protocol, runtime_checkable
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import all_studies
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.services.datasets import remarks, summary
+from caromlab.services.datasets import Source, load_data, remarks, summary
 from caromlab.services.pages.page import Notice, Text
 from caromlab.services.pages.style import paper_style
-from caromlab.services.reports.reproduce.report import Report
+from caromlab.services.reports.reproduce.report import Published, Reproduction
 from caromlab.services.rig.procedure import get_procedure
 
 _GUIDE = (
@@ -20,12 +22,50 @@ _GUIDE = (
 )
 
 
-def reproduce(data: Dataset, seed: int = 0) -> Report:
-    """The whole report. Its `findings` hold the numbers, and `write(folder)` saves it."""
-    if not (module := get_procedure(data.task.name).paper):
-        raise InputError(f"{data.name}: the task {data.task.name} has no paper to reproduce")
-    paper = importlib.import_module(module)
-    report = Report(
+@runtime_checkable
+class Paper(Protocol):
+    """What the module that a task's presentation names as its `paper` must hold."""
+
+    TITLE: str
+    CITATION: str
+    CONDITIONS: tuple[str, ...]
+    """Those of the task's conditions that the analyses can take."""
+
+    def published(self, name: str) -> Published:
+        """What the authors reported, under headings that say whether it is from the data `name`."""
+
+    def analyse(self, report: Reproduction, data: Dataset, seed: int) -> None:
+        """Add the paper's sections, findings and figures to the report."""
+
+
+def reproduce(
+    data: Dataset | Source | Sequence[Source], seed: int = 0, **options: Any
+) -> Reproduction:
+    """Run every analysis of a task's paper, and set the results beside the published ones.
+
+    Parameters
+    ----------
+    data
+        A data set, or whatever `load_data` takes. Its task decides the paper.
+    seed
+        Seeds the models' simulations and the folds.
+    **options
+        Further arguments of `load_data`, such as `scenes`.
+
+    Returns
+    -------
+    Reproduction
+        `to_frame()` has the numbers, `limits` says what the data did not allow, and
+        `write(folder)` saves the page and the figures. A notebook shows the page.
+
+    Examples
+    --------
+    >>> cl.reproduce(stored_recording).to_frame().columns[:3]
+    ['measure', 'model', 'ours']
+    """
+    data = load_data(data, **options)
+    paper = _paper(data)
+    report = Reproduction(
         title=f"{paper.TITLE}: {data.name}",
         subtitle=f"The analyses of {paper.CITATION}, on {_size(data)}. Seed {check_seed(seed)}.",
         published=paper.published(data.name),
@@ -34,6 +74,19 @@ def reproduce(data: Dataset, seed: int = 0) -> Report:
     with paper_style():
         paper.analyse(report, data, seed)
     return report
+
+
+def _paper(data: Dataset) -> Paper:
+    if not (module := get_procedure(data.task.name).paper):
+        raise InputError(f"{data.name}: the task {data.task.name} has no paper to reproduce")
+    paper = importlib.import_module(module)
+    if not isinstance(paper, Paper):
+        raise InputError(f"the module {module} lacks part of what `{__name__}.Paper` asks for")
+    for condition in map(data.task.known_condition, data.conditions):
+        if condition not in ("", *paper.CONDITIONS):
+            cause = f"the analyses of {paper.CITATION} cannot take the condition {condition!r}"
+            raise InputError(f"{data.name}: {cause}")
+    return paper
 
 
 def _size(data: Dataset) -> str:

@@ -8,7 +8,7 @@ from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.stats.regression import Regression
 from caromlab.envs.arrays import Floats
 from caromlab.services.pages.page import Text
-from caromlab.services.reports.reproduce.report import Finding, Report
+from caromlab.services.reports.reproduce.report import Finding, Reproduction
 from caromlab.services.tasks.bumper.figures import feature_scatters
 
 MIN_TABLES = 20
@@ -19,7 +19,7 @@ _TABLE_1 = ("distance_ratio", "bounces", "direction_deviation", "nearest_to_inco
 _TABLE_2 = ("direction_deviation", "distance_ratio")
 
 
-def analyse_features(report: Report, data: Dataset, people: Floats, model: Floats) -> None:
+def analyse_features(report: Reproduction, data: Dataset, people: Floats, model: Floats) -> None:
     """`people` and `model` are the scores of each table."""
     report.section(
         "Trial features",
@@ -81,7 +81,7 @@ def _explained(
     ]
 
 
-def _say_selected(report: Report, setting: str, selected: Sequence[str]) -> None:
+def _say_selected(report: Reproduction, setting: str, selected: Sequence[str]) -> None:
     names = ", ".join(FEATURES[name] for name in selected) or "none"
     text = f"{setting}, the features that survive backward elimination here (p < 0.05): {names}."
     report.blocks.append(Text(text))

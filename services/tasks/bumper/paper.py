@@ -26,13 +26,14 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.reach import is_qualitative
 from caromlab.services.pages.page import Code, Details, Text
 from caromlab.services.pages.panels import scene_names
-from caromlab.services.reports.reproduce.report import Finding, Published, Report, measured
-from caromlab.services.tasks.bumper import figures as figures
+from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction, measured
+from caromlab.services.tasks.bumper import figures
 from caromlab.services.tasks.bumper.features import analyse_features
 from caromlab.services.tasks.bumper.time_courses import KEY, time_courses
 
 TITLE = "Physical predictions over time"
 CITATION = "Smith, Dechter, Tenenbaum and Vul (2013)"
+CONDITIONS = ()
 FOLDS = 5
 
 _PRESSING = ("any_r", "any_r_late", "deviation", "deviation_by_table")
@@ -50,7 +51,7 @@ R, G, U: the shares of paths that end in red, in green, and in neither.
 """
 
 
-def analyse(report: Report, data: Dataset, seed: int) -> None:
+def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     _people(report, data)
     online, clock = _fit(report, data, seed)
     ours = {name: estimate(data, belief) for name, belief in online.items()}
@@ -104,7 +105,7 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
     _every_trial(report, data, belief)
 
 
-def _people(report: Report, data: Dataset) -> None:
+def _people(report: Reproduction, data: Dataset) -> None:
     report.section("People", "Each trial is scored by equation 1, below.")
     report.cannot(
         "The tables and responses of the 2013 study are not available, so none of its values can "
@@ -129,7 +130,9 @@ def _people(report: Report, data: Dataset) -> None:
     report.find(findings)
 
 
-def _fit(report: Report, data: Dataset, seed: int) -> tuple[dict[str, Floats], dict[str, Floats]]:
+def _fit(
+    report: Reproduction, data: Dataset, seed: int
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """The beliefs of `online` and of the clock, each by the name that tables give it."""
     report.section(
         "The model",
@@ -163,7 +166,7 @@ def _fit(report: Report, data: Dataset, seed: int) -> tuple[dict[str, Floats], d
 
 
 def _deviation(
-    report: Report, data: Dataset, belief: Floats, people: Floats, qualitative: Sequence[int]
+    report: Reproduction, data: Dataset, belief: Floats, people: Floats, qualitative: Sequence[int]
 ) -> None:
     deviation = scene_means(deviations(belief, data.shares), data.scene_of_row)
     ordinary = np.setdiff1d(np.arange(len(people)), qualitative)
@@ -189,7 +192,9 @@ def _deviation(
             report.plot(name, time_courses(data, belief, scenes), caption)
 
 
-def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence[int]) -> None:
+def _qualitative(
+    report: Reproduction, data: Dataset, belief: Floats, tables: Sequence[int]
+) -> None:
     report.section(
         "Qualitative trials",
         "On these tables the ball cannot reach one target at all. In 2013, people saw this early, "
@@ -214,7 +219,7 @@ def _qualitative(report: Report, data: Dataset, belief: Floats, tables: Sequence
     report.plot("qualitative", time_courses(data, belief, shown), caption)
 
 
-def _every_trial(report: Report, data: Dataset, belief: Floats) -> None:
+def _every_trial(report: Reproduction, data: Dataset, belief: Floats) -> None:
     report.section("Every trial", "Each table with its true path, and its time course.")
     for sheet, first in enumerate(range(0, len(data.scenes), _TRIALS_PER_SHEET), start=1):
         scenes = range(len(data.scenes))[first : first + _TRIALS_PER_SHEET]
@@ -266,5 +271,4 @@ _LATER_MODELS = {
 
 
 def published(name: str) -> Published:
-    """What the authors reported, under headings that say whether it is from the data `name`."""
     return {"2013 paper (another data set)": _BUMPER_PAPER, **_LATER_MODELS.get(name, {})}

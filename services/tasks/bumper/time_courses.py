@@ -20,9 +20,10 @@ from caromlab.agents.stats.measures import scene_means
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.bumper import table as tables
 from caromlab.envs.bumper.trajectory import true_trajectory
+from caromlab.envs.graphics import picture as palette
 from caromlab.envs.shapes import draw
 from caromlab.services.pages.panels import scene_names
-from caromlab.services.pages.style import GREEN, NONE, PAGE_WIDTH_IN, PEOPLE, RED
+from caromlab.services.pages.style import NONE, PAGE_WIDTH_IN, PEOPLE, to_hex
 from caromlab.services.reports.pictures import picture_shapes
 from caromlab.services.reports.reproduce.report import Plot
 
@@ -33,6 +34,7 @@ _TABLE_IN = (1.55, 1.0)
 _CHART_IN = (1.65, 0.96)
 _CHART_LEFT_IN, _BOTTOM_IN, _LEGEND_IN = 1.78, 0.2, 0.3
 _FILL_OPACITY = 0.5
+_RED, _GREEN = to_hex(palette.RED), to_hex(palette.GREEN)
 _MODEL_RED, _MODEL_GREEN = "#7a0c12", "#075c33"
 
 
@@ -113,7 +115,7 @@ def _chart(
         return [np.c_[time_s, p[:, tables.RED]], np.c_[time_s, 1 - p[:, tables.GREEN]]]
 
     areas = [np.r_[[(0, y)], edge, [(end_s, y)]] for y, edge in enumerate(edges(people))]
-    fills = PolyCollection(areas, facecolors=[RED, GREEN], alpha=_FILL_OPACITY, transform=inside)
+    fills = PolyCollection(areas, facecolors=[_RED, _GREEN], alpha=_FILL_OPACITY, transform=inside)
     ax.add_collection(fills, autolim=False)
     ticks_s = _tick_times_s(end_s)
     frame = [[(0, 0), (end_s, 0), (end_s, 1), (0, 1), (0, 0)], [(-end_s / 60, 0.5), (0, 0.5)]]
@@ -145,8 +147,8 @@ def _lines(
 
 def _legend(figure: Figure, any_hidden: bool) -> None:
     handles = [
-        Patch(facecolor=RED, alpha=_FILL_OPACITY, label="people on red (from below)"),
-        Patch(facecolor=GREEN, alpha=_FILL_OPACITY, label="people on green (from above)"),
+        Patch(facecolor=_RED, alpha=_FILL_OPACITY, label="people on red (from below)"),
+        Patch(facecolor=_GREEN, alpha=_FILL_OPACITY, label="people on green (from above)"),
         Line2D([], [], color=_MODEL_RED, linewidth=0.9, label="model, red"),
         Line2D([], [], color=_MODEL_GREEN, linewidth=0.9, linestyle="--", label="model, green"),
         *([Line2D([], [], color=NONE, linewidth=3, label="ball hidden")] if any_hidden else []),

@@ -19,9 +19,9 @@ from caromlab.agents.plinko.trace import DropTrace
 from caromlab.agents.stats.bootstrap import mean_estimate
 from caromlab.services.pages.page import Notice
 from caromlab.services.pages.panels import scene_names
-from caromlab.services.reports.reproduce.report import Finding, Report
+from caromlab.services.reports.reproduce.report import Finding, Reproduction
 from caromlab.services.tasks.plinko.figures import gaze_distances
-from caromlab.services.tasks.plinko.gaze_pictures import gaze_traces, heat_maps
+from caromlab.services.tasks.plinko.pictures import gaze_traces, heat_maps
 
 _NO_GAZE = (
     "These data have no gaze, and the study's own is not available. The analysis runs on your "
@@ -40,7 +40,7 @@ _LABELS = {
 
 
 def analyse_eye_data(
-    report: Report,
+    report: Reproduction,
     data: Dataset,
     traces: Mapping[str, Sequence[DropTrace]],
     examples: Sequence[int],
@@ -75,13 +75,13 @@ def analyse_eye_data(
     _pictures(report, data, results, examples)
 
 
-def _without_gaze(report: Report, models: Mapping[str, object], reason: str) -> None:
+def _without_gaze(report: Reproduction, models: Mapping[str, object], reason: str) -> None:
     report.cannot(f"The gaze analysis and its Figures 1 D to F, 3C and 3D are left out. {reason}")
     label = "earth mover's distance"
     report.find(Finding("emd", label, name, np.nan) for name in (*models, BASELINE))
 
 
-def _distances(report: Report, data: Dataset, results: Mapping[str, GazeResult]) -> None:
+def _distances(report: Reproduction, data: Dataset, results: Mapping[str, GazeResult]) -> None:
     distances_px = {name: result.distances_px for name, result in results.items()}
     if unseen := np.flatnonzero(np.isnan(distances_px[BASELINE])).tolist():
         names = listing(scene_names(data, unseen))
@@ -111,7 +111,7 @@ def _distances(report: Report, data: Dataset, results: Mapping[str, GazeResult])
 
 
 def _pictures(
-    report: Report, data: Dataset, results: Mapping[str, GazeResult], examples: Sequence[int]
+    report: Reproduction, data: Dataset, results: Mapping[str, GazeResult], examples: Sequence[int]
 ) -> None:
     people = gaze_points(data)
     seen = [index for index, points in enumerate(people) if len(points)]

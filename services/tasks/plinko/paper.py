@@ -14,14 +14,14 @@ from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate, Statistic, mean_estimate, r_estimate
 from caromlab.agents.stats.moments import Moments
 from caromlab.envs.arrays import Floats
-from caromlab.services.reports.reproduce.report import Finding, Published, Report, measured
-from caromlab.services.tasks.plinko import figures as figures
-from caromlab.services.tasks.plinko import pictures as pictures
+from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction, measured
+from caromlab.services.tasks.plinko import figures, pictures
 from caromlab.services.tasks.plinko.figures import FAST_LOG_EFFORT
 from caromlab.services.tasks.plinko.gaze_analysis import analyse_eye_data
 
 TITLE = "Mental simulation in Plinko"
 CITATION = "Beller, Xu, Linderman and Gerstenberg (2022)"
+CONDITIONS = ("vision",)
 
 
 class _Comparison(NamedTuple):
@@ -38,7 +38,7 @@ class _Comparison(NamedTuple):
             yield Finding(name, measure_label(name), "difference", difference)
 
 
-def analyse(report: Report, data: Dataset, seed: int) -> None:
+def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     models = {
         name: predict(name, data.task, data.scenes, seed, traces=True)
         for name in ("sequential", "uniform")
@@ -71,7 +71,7 @@ def analyse(report: Report, data: Dataset, seed: int) -> None:
     analyse_eye_data(report, data, traces, examples)
 
 
-def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
+def _judgments(report: Reproduction, data: Dataset, comparison: _Comparison) -> None:
     beliefs = {name: model.belief for name, model in comparison.models.items()}
     groups = scene_groups(data)
     correct = {"people": data.shares[data.scene_of_row, data.answers]}
@@ -102,7 +102,7 @@ def _judgments(report: Report, data: Dataset, comparison: _Comparison) -> None:
     report.plot("judgments", figures.judgments(data, beliefs), caption)
 
 
-def _response_times(report: Report, data: Dataset, comparison: _Comparison) -> None:
+def _response_times(report: Reproduction, data: Dataset, comparison: _Comparison) -> None:
     report.section(
         "Response times",
         "People's mean log response time (ms) on each world is regressed on the mean log number "
@@ -172,6 +172,5 @@ _PLINKO_OUTPUTS = {
 
 
 def published(name: str) -> Published:
-    """What the authors reported, under headings that say whether it is from the data `name`."""
     other = "" if name == "plinko2022" else " (another data set)"
     return {f"2022 paper{other}": _PLINKO_PAPER, f"Authors' outputs{other}": _PLINKO_OUTPUTS}

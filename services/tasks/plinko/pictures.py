@@ -1,22 +1,27 @@
-"""Pictures of worlds with what the models imagine in them, like the paper's Figures 1 and 2."""
+"""Worlds with what the models imagine in them, or with gaze, like Figures 1, 2 and 3C."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.plinko.density import HEIGHT_PX, WIDTH_PX, density_map
+from caromlab.agents.plinko.gaze_maps import on_picture, to_image
 from caromlab.agents.plinko.trace import DropTrace
 from caromlab.envs.arrays import Floats
+from caromlab.envs.graphics.picture import HOLE_COLOURS
 from caromlab.envs.plinko.drops import Drop
-from caromlab.envs.plinko.world import FLOOR, HOLE_X, TOP, World
+from caromlab.envs.plinko.world import FLOOR, HOLE_X, TOP, World, scene_x, scene_y
 from caromlab.envs.shapes import draw
-from caromlab.services.pages.style import HOLES, new_figure
+from caromlab.services.pages.style import new_figure, to_hex
 from caromlab.services.reports.pictures import show_picture
 from caromlab.services.reports.reproduce.report import Plot, long_columns
 
+_HOLES = tuple(map(to_hex, HOLE_COLOURS))
 _DENSITY_HEIGHT = 150
 _STEPS_SHOWN = 3
 
@@ -85,20 +90,72 @@ def _state(trace: DropTrace, step: int) -> dict[str, Any]:
 
 
 def _shares(ax: Axes, shares: Floats) -> None:
-    for x, share, colour in zip(HOLE_X, shares, HOLES, strict=True):
+    for x, share, colour in zip(HOLE_X, shares, _HOLES, strict=True):
         label = {"facecolor": colour, "alpha": 0.3, "linewidth": 0, "boxstyle": "round,pad=0.15"}
         ax.text(x, TOP + 30, f"{share:.2f}", ha="center", va="center", fontsize=6.5, bbox=label)
 
 
 def _paths(ax: Axes, drops: Iterable[Drop], width: float, opacity: float) -> None:
-    paths = [(drop.path[drop.path[:, 1] < TOP], HOLES[drop.hole - 1]) for drop in drops]
+    paths = [(drop.path[drop.path[:, 1] < TOP], _HOLES[drop.hole - 1]) for drop in drops]
     lines = LineCollection([path for path, _ in paths], colors=[colour for _, colour in paths])
     lines.set(linewidth=width, alpha=opacity)
     ax.add_collection(lines, autolim=False)
 
 
 def _densities(ax: Axes, x: Floats, densities: Floats, peak: float) -> None:
-    for density, colour in zip(densities, HOLES, strict=True):
+    for density, colour in zip(densities, _HOLES, strict=True):
         height = FLOOR + _DENSITY_HEIGHT * density / peak
         ax.fill_between(x, FLOOR, height, color=colour, alpha=0.2, linewidth=0)
         ax.plot(x, height, color=colour, linewidth=1.1)
+
+
+_SAVED_STEP_PX = 10
+_MAX_DOTS = 400
+
+
+def heat_maps(maps: Sequence[tuple[World, str, Floats]], columns: int) -> Plot:
+    """A panel for each world, title and map. The CSV has every tenth pixel."""
+    lines = len(maps) // columns
+    figure = new_figure(height_in=2.05 * lines)
+    y_px, x_px = np.mgrid[HEIGHT_PX:-1:-_SAVED_STEP_PX, : WIDTH_PX + 1 : _SAVED_STEP_PX]
+    rows = []
+    for ax, (world, title, density) in zip(figure.subplots(lines, columns).flat, maps, strict=True):
+        show_world(ax, world, title)
+        _heat(ax, density)
+        place = {"x_image": x_px.ravel(), "y_image": y_px.ravel()}
+        saved = density[::_SAVED_STEP_PX, ::_SAVED_STEP_PX].ravel()
+        rows.append({"scene": world.name, "panel": title, **place, "density": saved})
+    return Plot(figure, long_columns(rows))
+
+
+def gaze_traces(data: Dataset, worlds: Sequence[int]) -> Plot:
+    """On each world, the person whose number of samples is the median."""
+    assert data.gaze is not None
+    figure = new_figure(2.4 * len(worlds), 2.6)
+    rows = []
+    for ax, index in zip(figure.subplots(1, len(worlds), squeeze=False).flat, worlds, strict=True):
+        gaze = data.gaze.where(data.gaze.scene == index)
+        gaze = gaze.where(on_picture(gaze.x, gaze.y))
+        people, samples = np.unique(gaze.person, return_counts=True)
+        person = people[np.argsort(samples)[len(people) // 2]]
+        gaze, world = gaze.where(gaze.person == person), data.scenes[index]
+        show_world(ax, world, f"{world.name:.18}, participant {data.people[person]:.14}")
+        _heat(ax, density_map(to_image(np.column_stack([gaze.x, gaze.y]))))
+        dots = np.argsort(gaze.time_s, kind="stable")[:: 1 + len(gaze.x) // _MAX_DOTS]
+        x, y = gaze.x[dots], gaze.y[dots]
+        ax.plot(x, y, color="0.3", linewidth=0.3, zorder=3)
+        ax.scatter(x, y, s=6, c=np.arange(len(x)), cmap="autumn_r", linewidths=0, zorder=4)
+        who = {"scene": world.name, "participant": data.people[person]}
+        rows.append(who | {"time_s": gaze.time_s[dots], "x": x, "y": y})
+    return Plot(figure, long_columns(rows))
+
+
+def _heat(ax: Axes, density: Floats) -> None:
+    """Denser is darker and more opaque, so that the world shows through elsewhere."""
+    level = np.maximum(density[::2, ::2], 0) / max(density.max(), 1e-300)
+    colours = colormaps["GnBu_r"](0.75 * (1 - level))
+    colours[..., 3] = 0.85 * level**0.7
+    extent = scene_x(0.0), scene_x(float(WIDTH_PX)), scene_y(0.0), scene_y(float(HEIGHT_PX))
+    limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
+    ax.imshow(colours, extent=extent, interpolation="none", zorder=2)
+    ax.set(**limits)

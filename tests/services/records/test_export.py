@@ -9,7 +9,8 @@ import pytest
 
 from caromlab.envs.scene_files import decode_scene
 from caromlab.services.datasets import resolve_data
-from caromlab.services.records.export import TABLES, export_recording
+from caromlab.services.records.export import export_recording
+from caromlab.services.records.tables import TABLES
 from caromlab.streaming.messages.task import Session
 from tests.recordings import PARTICIPANT, TABLE, gaze, record, trial
 

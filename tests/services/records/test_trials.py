@@ -4,11 +4,10 @@ import pytest
 
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
-from caromlab.services.records.assembly import assemble_trials
 from caromlab.services.records.gaze import trial_gaze
-from caromlab.services.records.session import read_session
+from caromlab.services.records.session import assemble_trials, read_session
 from caromlab.streaming.messages.system import Health
-from caromlab.streaming.messages.task import KeyEdge, Scene, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Trial
 from caromlab.streaming.recording import Recording
 from tests.recordings import DURATION_S, TABLE, scene, sent_by, trial
 
@@ -16,7 +15,7 @@ from tests.recordings import DURATION_S, TABLE, scene, sent_by, trial
 def assemble(messages):
     messages = sorted(messages, key=lambda message: message.t)
     return assemble_trials(
-        *([m for m in messages if type(m) is k] for k in (Scene, Trial, KeyEdge, Health))
+        *([m for m in messages if type(m) is k] for k in (Scene, Trial, KeyEdge, Health, Click))
     )
 
 

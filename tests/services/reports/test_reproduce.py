@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from msgspec import structs
 
+from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.task import TASK
 from caromlab.services.reports.reproduce.run import reproduce
 from scripts.gaze_recovery import simulated_people
@@ -114,6 +115,20 @@ def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, 
     reproduce(replace(tracked, gaze=None)).write(tmp_path, overwrite=True)
     assert not list(tmp_path.glob("figures/gaze_*"))
     assert (tmp_path / "figures" / "mine.txt").exists()
+
+
+def test_a_path_is_enough_and_the_result_is_a_frame(tmp_path):
+    report = reproduce(record(tmp_path / "a.sqlite", session()))
+    people = report.to_frame().filter(measure="mean_score", model="people")
+    assert people["ours"].item() == pytest.approx(20 + 100 * 8 / 11)
+    assert len(repr(report)) < 150
+    assert "<table>" in report._repr_html_()
+    assert TABLE.name not in report._repr_html_()
+
+
+def test_a_condition_that_the_paper_lacks_is_refused(tracked):
+    with pytest.raises(InputError, match="cannot take the condition 'sound'"):
+        reproduce(replace(tracked, conditions=("sound",)))
 
 
 def test_without_pot_the_rest_is_reported_with_the_install_command(tracked, monkeypatch):
