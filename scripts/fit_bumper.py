@@ -7,25 +7,24 @@ both; the others to bumper2016. Copy what is printed into the agent's defaults.
 """
 
 import sys
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.studies import load_study
+from caromlab.agents.data.trials import TrialData
 from caromlab.agents.fitting.fit import fit_agent
 
 
 def pooled(first: Dataset, second: Dataset) -> Dataset:
-    def both(field: str) -> NDArray[Any]:
-        return np.concatenate([getattr(first, field), getattr(second, field)])
-
-    scene_of_row = np.concatenate([first.scene_of_row, second.scene_of_row + len(first.scenes)])
-    scenes = first.scenes + second.scenes
-    name = f"{first.name} and {second.name}"
-    rows = scene_of_row, both("time_s"), both("counts")
-    return Dataset(name, first.task, scenes, both("answers"), *rows)
+    """The counts of both studies, on the tables of both."""
+    trials = [
+        TrialData(None, start + scene, np.empty(0, int), counts=data.counts[data.rows_of(scene)])
+        for start, data in ((0, first), (len(first.scenes), second))
+        for scene in range(len(data.scenes))
+    ]
+    name, scenes = f"{first.name} and {second.name}", first.scenes + second.scenes
+    return without_responses(name, first.task, scenes).with_trials(trials)
 
 
 def main(names: list[str]) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.folds import scene_groups
-from caromlab.agents.data.trials import TrialData, fill
+from caromlab.agents.data.trials import TrialData
 from caromlab.agents.plinko.gaze_maps import BASELINE, analyse_gaze
 from caromlab.agents.plinko.trace import DropTrace
 from caromlab.agents.predict import predict
@@ -55,7 +55,7 @@ def simulated_people(source: str, worlds: list[World], people: int) -> Dataset:
             seen = np.column_stack(mean_position(samples)) - SCREEN_CORNER_PX + offset
             gaze = np.column_stack([samples["time_s"], seen])
             trials.append(TrialData(str(person), index, thought.action[[index]], 1000 * rt_s, gaze))
-    return fill(without_responses(f"simulated from {source}", TASK, worlds), trials)
+    return without_responses(f"simulated from {source}", TASK, worlds).with_trials(trials)
 
 
 def mean_distances(data: Dataset) -> dict[str, Estimate]:

@@ -1,65 +1,90 @@
 """Turn a DATA argument (a study's name, a CSV or recordings) into a data set."""
 
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from caromlab.agents.data.conditions import choose_conditions, ready_for_models
-from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.csv_reader import TableSource
+from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.gaze_csv import add_gaze
 from caromlab.agents.data.responses import load_responses
 from caromlab.agents.data.studies import all_studies, checksums, load_study, study_folder
-from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import Paths, load_scenes
+from caromlab.envs.scene_files import load_scenes
+from caromlab.envs.task import BaseScene, task_of
 
 Source = str | os.PathLike[str]
+SceneSource = Source | BaseScene | Iterable[Source] | Iterable[BaseScene]
 
-_OWN_SCORES = {"p_correct": "accuracy", "mean_score": "mean_score"}
-"""People's shares are of answers that they gave, so their `p_correct` is an accuracy."""
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
 
 
-def resolve_data(
-    data: Dataset | Source | Sequence[Source],
-    scenes: Paths = (),
-    gaze: Source | None = None,
-    exclude: Sequence[str] = (),
-    conditions: Sequence[str] = (),
-) -> Dataset:
-    """Load a public study, a CSV of responses to `scenes`, or recordings and their folders.
-
-    `gaze` is a CSV of gaze samples to go with the responses. No one is left out but `exclude`.
-    `conditions` names those to analyse together, in place of the task's default.
-    """
-    return ready_for_models(load_data(data, scenes, gaze, exclude, conditions), conditions)
-
-
 def load_data(
-    data: Dataset | Source | Sequence[Source],
-    scenes: Paths = (),
-    gaze: Source | None = None,
-    exclude: Sequence[str] = (),
-    conditions: Sequence[str] = (),
+    data: Any,
+    scenes: SceneSource = (),
+    gaze: Any = None,
+    exclude: str | Sequence[str] = (),
+    conditions: str | Sequence[str] = (),
 ) -> Dataset:
-    """As `resolve_data`, but to describe people only, so that any condition will do."""
-    dataset = (
-        data
-        if isinstance(data, Dataset)
-        else _load([data] if isinstance(data, str | os.PathLike) else data, scenes, conditions)
-    )
+    """Load people's trials. All are kept: repeats, every condition, and those that do not count.
+
+    Parameters
+    ----------
+    data
+        A public study's name; one or more recordings or their folders; a CSV of responses; a
+        frame with the columns of such a CSV, or anything that `polars.DataFrame` takes; or a
+        `Dataset`.
+    scenes
+        What a CSV or a frame refers to: scene objects, or their files or folders.
+    gaze
+        A CSV or a frame of gaze samples to go with the responses.
+    exclude
+        The participants whose trials are not to count.
+    conditions
+        Keep only the trials of these conditions.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> data = cl.load_data("plinko2022", exclude=["12"])
+    >>> data
+    <Dataset plinko2022: plinko, 150 scenes, 29 people, 4350 of 4500 trials count>
+    >>> data.trials.select("participant", "scene", "response", "rt_ms").row(0)
+    ('1', 'world_1', '2', 1093.0)
+    """
+    dataset = _load(data, _listed(scenes))
     if gaze is not None:
-        dataset = add_gaze(dataset, gaze)
-    if not exclude:
-        return dataset
-    dataset.person_indices(exclude)  # A mistyped id must not leave the person in.
-    kept = dataset.select_people(person for person in dataset.people if person not in exclude)
-    return kept.noting(f"Excluded as asked: {', '.join(exclude)}.")
+        dataset = add_gaze(dataset, gaze if isinstance(gaze, str | os.PathLike) else _frame(gaze))
+    if excluded := [str(person) for person in _listed(exclude)]:
+        dataset.person_indices(excluded)  # A mistyped id must not leave the person in.
+        if set(excluded) == set(dataset.people):
+            raise InputError(f"{dataset.name}: no one is left to analyse")
+        out = pl.col("participant").is_in(excluded)
+        reason = pl.col("reason").fill_null(pl.when(out).then(pl.lit("excluded")))
+        table = dataset.table.with_columns(reason=reason, counted=reason.is_null())
+        dataset = dataset.with_table(table).noting(f"Excluded as asked: {', '.join(excluded)}.")
+    return dataset.select_conditions(asked) if (asked := _listed(conditions)) else dataset
+
+
+def resolve_data(
+    data: Any,
+    scenes: SceneSource = (),
+    gaze: Any = None,
+    exclude: str | Sequence[str] = (),
+    conditions: str | Sequence[str] = (),
+) -> Dataset:
+    """As `load_data`, but ready to score models on: see `Dataset.for_analysis`."""
+    return load_data(data, scenes, gaze, exclude).for_analysis(conditions)
 
 
 def data_files(data: Sequence[Source], *others: Source | None) -> list[Source]:
@@ -81,17 +106,24 @@ def remarks(data: Dataset) -> list[str]:
 
 def summary(data: Dataset) -> dict[str, Any]:
     """A few figures by which to see that data were read as meant."""
-    own = score(data, data.shares)
-    result = {
-        "task": data.task.name,
-        "people": len(data.people) or int(data.counts.sum(axis=1).max()),
-        "scenes": len(data.scenes),
-        "trials": int(data.counts[data.starts[:-1]].sum()),
-    } | {name: own[key] for key, name in _OWN_SCORES.items() if key in own}
+    result: dict[str, Any] = {"task": data.task.name, "people": len(data.people)}
+    result |= {"scenes": len(data.scenes), "trials": len(data.counted)}
+    if len(data.conditions) > 1 and not data.pooled:
+        parts = {name or "default": summary(part) for name, part in data.by_condition().items()}
+        totals = {key: sum(part[key] for part in parts.values()) for key in ("people", "trials")}
+        return result | ({} if data.people else totals) | {"conditions": parts}
+    if not data.people:
+        responses = data.counts.sum(axis=1)
+        result |= {"people": int(responses.max()), "trials": int(responses[data.starts[:-1]].sum())}
+    response, shares = data.task.response, np.split(data.shares, data.starts[1:-1])
+    name = "mean_score" if response.score_name == "score" else response.score_name
+    result[name] = float(np.mean([*map(response.expected_score, shares, data.answers)]))
     if any(data.conditions):
         result["condition"] = " + ".join(name or "default" for name in data.conditions)
+    if repeats := len(data.counted) - data.counted.n_unique(["participant", "scene_index"]):
+        result["repeated_viewings"] = repeats
     if data.rt_ms is not None:
-        result["median_rt_ms"] = float(np.nanmedian(data.rt_ms))
+        result["median_rt_ms"] = data.counted["rt_ms"].median()
     if data.gaze is not None:
         seen = np.isfinite(data.gaze.x + data.gaze.y)
         result |= {"gaze_samples": len(seen), "gaze_missing": int((~seen).sum())}
@@ -99,7 +131,39 @@ def summary(data: Dataset) -> dict[str, Any]:
     return result
 
 
-def _load(sources: Sequence[Source], scenes: Paths, conditions: Sequence[str]) -> Dataset:
+def _listed(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _frame(table: Any) -> pl.DataFrame:
+    try:
+        return pl.DataFrame(table, strict=False, infer_schema_length=None)
+    except (TypeError, ValueError, pl.exceptions.PolarsError) as error:
+        cause = str(error).partition("\n")[0]
+        raise InputError(f"data are a study, files or a table; this is none: {cause}") from None
+
+
+def _read_table(table: TableSource, scenes: list[Any]) -> Dataset:
+    if not scenes:
+        name = "a data frame" if isinstance(table, pl.DataFrame) else table
+        raise InputError(f"{name}: name the scenes that it refers to, with --scenes")
+    if all(isinstance(scene, str | os.PathLike) for scene in scenes):
+        return load_responses(table, *load_scenes(scenes))
+    if len(tasks := {task_of(scene) for scene in scenes}) > 1:
+        raise InputError("the scenes must be of one task")
+    if twice := [name for name, count in Counter(s.name for s in scenes).items() if count > 1]:
+        raise InputError(f"several scenes are called {listing(twice)}")
+    return load_responses(table, tasks.pop(), scenes)
+
+
+def _load(data: Any, scenes: list[Any]) -> Dataset:
+    if isinstance(data, Dataset):
+        if scenes:
+            raise InputError(f"{data.name}: has its own scenes")
+        return data
+    sources = list(data) if isinstance(data, list | tuple | Iterator) else [data]
+    if not all(isinstance(source, str | os.PathLike) for source in sources):
+        return _read_table(_frame(sources if isinstance(data, Iterator) else data), scenes)
     if not sources:
         raise InputError(f"name the data: {', '.join(all_studies())}, a CSV or recordings")
     studies = [source for source in sources if isinstance(source, str) and source in all_studies()]
@@ -113,15 +177,11 @@ def _load(sources: Sequence[Source], scenes: Paths, conditions: Sequence[str]) -
     if len(sources) > 1 and (studies or tables):
         raise InputError(f"{[*studies, *tables][0]}: give one study or one CSV, and nothing else")
     if tables:
-        if not scenes:
-            raise InputError(f"{tables[0]}: name the scenes that it refers to, with --scenes")
-        return load_responses(tables[0], *load_scenes(scenes), conditions)
+        return _read_table(tables[0], scenes)
     if scenes:
         raise InputError(f"{sources[0]}: has its own scenes; --scenes goes with a CSV of responses")
     if studies:
-        study = load_study(studies[0])
-        choose_conditions(study.name, study.conditions, conditions)
-        return study
+        return load_study(studies[0])
     from caromlab.services.records.dataset import load_recordings
 
-    return load_recordings(paths, conditions)
+    return load_recordings(paths)

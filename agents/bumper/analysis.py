@@ -16,7 +16,7 @@ from caromlab.agents.bumper.measures import (
     red_given_key,
     trial_scores,
 )
-from caromlab.agents.data.analysis import Signal, Study, Suite, TaskAnalysis
+from caromlab.agents.data.analysis import CsvConventions, Signal, Study, Suite, TaskAnalysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
 from caromlab.agents.stats.measures import Measure, scene_means
@@ -65,6 +65,7 @@ class BumperAnalysis(TaskAnalysis):
         *("deviation", "choice_r", "any_r_late", "any_r", "score_r2"),
         *("choice_r_occluded", "choice_r_hidden"),
     )
+    csv = CsvConventions(aliases={key: (f"Emp{key}",) for key in TASK.response.outcomes})
     suites = (
         Suite("bumper-test-v1", "Tables of the test split.", "test", 200),
         Suite("bumper-ood-v1", "Tables of the out-of-distribution split.", "ood", 60),

@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from caromlab.agents.data.dataset import UNSEEN, Dataset, column_means
+from caromlab.agents.data.dataset import Dataset, column_means
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.bumper.table import GREEN, RED, Box, Table
 from caromlab.envs.responses.keys import trial_score
@@ -45,11 +45,12 @@ def trial_scores(p: Floats, scene_of_row: Ints, answers: Ints) -> Floats:
 
 
 def person_scores(data: Dataset) -> Floats:
-    """Equation 1 as (people, scenes), with NaN where unseen. Counts alone give no people."""
+    """Equation 1 as (people, scenes): the mean of a person's trials, with NaN where unseen."""
     scores = np.full((len(data.people), len(data.scenes)), np.nan)
-    for person, keys in enumerate(() if data.actions is None else data.actions):
-        held = np.eye(len(data.task.response.outcomes))[keys]
-        held[keys == UNSEEN] = np.nan
+    for person, only in enumerate(np.eye(len(data.people), dtype=bool)):
+        counts = data.counts_of(only)
+        with np.errstate(invalid="ignore"):
+            held = counts / counts.sum(axis=1, keepdims=True)
         scores[person] = trial_scores(held, data.scene_of_row, data.answers)
     return scores
 

@@ -5,18 +5,14 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from scipy.special import stdtr
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.analysis import Study
 from caromlab.agents.data.csv_reader import Column, read_csv
-from caromlab.agents.data.dataset import UNSEEN, Dataset
-from caromlab.agents.data.exclusions import SIGNIFICANCE
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.key_csv import read_keys
-from caromlab.agents.data.trials import TrialData, fill
-from caromlab.agents.stats.measures import scene_means
+from caromlab.agents.data.trials import TrialData
 from caromlab.envs.bumper.table import GREEN, NONE, RED
-from caromlab.envs.responses.keys import trial_score
 
 _BUMPER = "kasmith/cbmm-project-christmas/2543eaf9ab57f31d68fef8a9f5d629ce0116ca1a"
 _JTAP = "probcomp/jtap-mice/6c3f047cd0e037af8c7d19356c51747ae74259ee"
@@ -40,7 +36,7 @@ def _read_jtap(folder: Path, empty: Dataset) -> Dataset:
             for name, held in zip(people, keys.take(polls, axis=1, mode="clip"), strict=True):
                 yield TrialData(name, index, held)
 
-    return fill(empty, trials())
+    return empty.with_trials(trials())
 
 
 UNCHANGING_KEY_SHARE = 0.4
@@ -49,24 +45,13 @@ UNCHANGING_KEY_SHARE = 0.4
 
 def flags(data: Dataset) -> Iterator[str]:
     """Each reason to think that the one person in `data` did not do the task."""
-    assert data.actions is not None
-    keys = data.actions[0]
-    starts = data.starts[:-1]
-    first = keys[starts]
-    trials = np.count_nonzero(first != UNSEEN)
-    unchanging = np.minimum.reduceat(keys, starts) == np.maximum.reduceat(keys, starts)
+    series = data.counted["outcomes"].to_list()
+    unchanging = [keys[0] for keys in series if len(set(keys)) == 1]
     # Colours swap between trials, so one held key shows as red in some and green in others.
     for habit, among in (("held one key throughout", (RED, GREEN)), ("pressed no key in", (NONE,))):
-        count = np.count_nonzero(unchanging & np.isin(first, among))
-        if count >= UNCHANGING_KEY_SHARE * trials:
-            yield f"{habit} {count} of {trials} trials"
-    lead_of_red = scene_means(1.0 * (keys == RED) - (keys == GREEN), data.scene_of_row)
-    lead = np.where(data.answers == RED, lead_of_red, -lead_of_red)[first != UNSEEN]
-    if lead.std() > 0:
-        p = stdtr(trials - 1, -lead.mean() / lead.std(ddof=1) * np.sqrt(trials))
-        if p > SIGNIFICANCE:
-            mean = trial_score(float(lead.mean()), 0.0, 1.0)
-            yield f"a mean score of {mean:.0f} is not clearly above chance (p = {p:.2f})"
+        count = sum(key in among for key in unchanging)
+        if count >= UNCHANGING_KEY_SHARE * len(series):
+            yield f"{habit} {count} of {len(series)} trials"
 
 
 QUALITATIVE = {"bumper2016": ("QTr1", "QTr2", "QTr3", "QTr4", "QTr5")}

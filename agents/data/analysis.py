@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.resources.abc import Traversable
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -72,6 +73,20 @@ class Study(NamedTuple):
     """Filled in when it is looked up."""
 
 
+GazeUnits = Mapping[tuple[str, str], Callable[[Floats, Floats], tuple[Floats, Floats]]]
+
+
+class CsvConventions(NamedTuple):
+    """How a task's own literature writes tables, beyond what every task accepts."""
+
+    aliases: Mapping[str, tuple[str, ...]] = {}
+    """Further headers for a column."""
+    scene_prefix: str = ""
+    """The start of a scene's name that a table may omit."""
+    gaze_units: GazeUnits = MappingProxyType({})
+    """Further pairs of columns for gaze, each with what turns it into scene units."""
+
+
 class TaskAnalysis:
     """A task's models, studies, measures and benchmark suites.
 
@@ -108,6 +123,7 @@ class TaskAnalysis:
     """What `statistics` can give."""
     headline: ClassVar[tuple[str, ...]] = ("log_loss", "judgment_r", "judgment_rmse", "rt_r")
     """The measures that tables show. The first ranks a leaderboard."""
+    csv: ClassVar[CsvConventions] = CsvConventions()
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task
@@ -171,7 +187,7 @@ class TaskAnalysis:
         return {"time_s": time_s, **beliefs, "log_effort": log_effort}
 
     def flags(self, data: Dataset) -> Iterator[str]:
-        """Each reason to think that the one person in `data` did not do the task."""
+        """The task's own reasons to think that the one person in `data` did not do it."""
         return iter(())
 
 

@@ -1,20 +1,21 @@
 """What every table of responses or gaze says: who, on which scene, and whether it counts."""
 
-import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from caromlab.agents.data.conditions import choose_conditions, condition_name, named
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.csv_numbers import is_missing
-from caromlab.agents.data.csv_reader import Column, Sheet, read_cells
-from caromlab.agents.data.dataset import DEFAULT_CONDITION, Dataset, listing
+from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource, read_cells
+from caromlab.agents.data.dataset import SIMULATED, Dataset, listing
+from caromlab.agents.data.trials import TrialData
 from caromlab.envs.arrays import Bools, Ints
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import Task
 
 PARTICIPANT = Column("participant", ("participant_id", "subject", "subject_id", "person"))
 SCENE = Column("scene", ("world", "table", "stimulus", "trial"))
@@ -22,9 +23,11 @@ TIME = Column("trial_time_s", ("time_s", "time"), numeric=True, seconds=True)
 """An export has both: its time_s is on the session's clock."""
 NOT_LIVE = Column("gaze_simulated", required=False)
 """Only tables of gaze ask for it: a response counts wherever its gaze came from."""
-SIMULATED = "These participants are simulated: models pressed the keys."
 
-_MARKS = ("practice", "counted", "simulated", "condition")
+_MARKS = (
+    *(Column(name, required=False, is_label=True) for name in ("practice", "simulated")),
+    *(Column(name, required=False) for name in ("counted", "condition")),
+)
 _TRUTH = dict.fromkeys(("true", "1", "yes"), 1) | dict.fromkeys(("false", "0", "no"), 0)
 
 
@@ -39,12 +42,29 @@ def participants(sheet: Sheet) -> tuple[list[str], Ints]:
     return list(people), np.array([people[name] for name in names])[row_id]
 
 
-def scene_indices(sheet: Sheet, data: Dataset) -> Ints:
-    """Each row's scene. As in the Plinko study, 12 may stand for world_12."""
-    names = [scene.name for scene in data.scenes]
-    index = {name.removeprefix("world_"): i for i, name in enumerate(names)}
+def scene_indices(sheet: Sheet, task: Task[Any], names: Sequence[str]) -> Ints:
+    """Each row's place among the scenes' names. A row that does not count may have -1."""
+    prefix = get_analysis(task.name).csv.scene_prefix
+    index = {name.removeprefix(prefix): i for i, name in enumerate(names)}
     index |= {name: i for i, name in enumerate(names)}
     return look_up(sheet, "scene", index, f"one of the scenes given ({listing(names, 3)})")
+
+
+def bare_trials(sheet: Sheet, empty: Dataset, scene: Ints, rows: Ints) -> Iterator[TrialData]:
+    """The trial that each of these rows belongs to, as yet without its response."""
+    who: Sequence[str | None] = [None] * len(rows)
+    if "participant" in sheet:
+        people, person = participants(sheet)
+        empty.check_size(len(people))
+        who = [people[i] for i in person[rows]]
+    cells, none = sheet.frame[rows], np.empty(0, np.int64)
+    conditions = cells["condition"] if "condition" in sheet else [""] * len(rows)
+    for name, index, condition, reason, scene_name in zip(
+        who, scene[rows].tolist(), conditions, cells[REASON], cells["scene"], strict=True
+    ):
+        yield TrialData(
+            name, index, none, condition=condition, reason=reason, scene_name=scene_name
+        )
 
 
 def look_up(sheet: Sheet, name: str, index: dict[str, int], expected: str) -> Ints:
@@ -60,47 +80,34 @@ def look_up(sheet: Sheet, name: str, index: dict[str, int], expected: str) -> In
 
 
 def read_trials(
-    path: str | os.PathLike[str], columns: Sequence[Column], answers: Mapping[str, str]
-) -> tuple[Sheet, list[str]]:
-    """Read a table as text, without the rows that are not to be analysed. Notes say which.
-
-    `answers` has, by column, the pattern of an answer. A row with neither a scene nor an answer
-    is no trial: experiment programs write such rows for instructions and breaks.
-    """
-    sheet = read_cells(path, [*columns, *(Column(name, required=False) for name in _MARKS)])
-    notes = []
-    for what, find in {"without a scene": lambda s: _no_trial(s, answers), **_UNWANTED}.items():
-        sheet, left_out = _without(sheet, find(sheet), what)
-        notes += left_out
-    return sheet, [*notes, *_doubts(sheet)]
-
-
-def conditions_of(sheet: Sheet) -> list[str]:
-    """The conditions that a table names."""
-    return sheet.labels("condition")[0] if "condition" in sheet else [DEFAULT_CONDITION]
-
-
-def in_conditions(sheet: Sheet, conditions: Sequence[str]) -> tuple[Sheet, list[str]]:
-    """Only the rows of these conditions, with a note on the others."""
-    others = [name for name in conditions_of(sheet) if condition_name(name) not in conditions]
-    if not others:
-        return sheet, []
-    unwanted = sheet.frame["condition"].is_in(others).to_numpy()
-    return _without(sheet, unwanted, f"of another condition ({named(others)})")
-
-
-def read_responses(
-    path: str | os.PathLike[str],
+    source: TableSource,
+    task: Task[Any],
     columns: Sequence[Column],
     answers: Mapping[str, str],
-    empty: Dataset,
-    asked: Sequence[str],
-) -> tuple[Sheet, Dataset]:
-    """The trials of the chosen conditions, and `empty` with those conditions and the notes."""
-    sheet, notes = read_trials(path, columns, answers)
-    conditions = choose_conditions(str(path), conditions_of(sheet), asked)
-    sheet, others = in_conditions(sheet, conditions)
-    return sheet, replace(empty, conditions=conditions).noting(*notes, *others)
+) -> tuple[Sheet, list[str]]:
+    """Read a table as text, with a reason for each row that does not count, and with notes.
+
+    `answers` has, by column, the pattern of an answer. A row with neither a scene nor an answer
+    is no trial: experiment programs write such rows for instructions and breaks. A table that
+    has answers is one of responses, and its further columns are read too.
+    """
+    aliases = get_analysis(task.name).csv.aliases
+    columns = [c._replace(aliases=(*c.aliases, *aliases.get(c.name, ()))) for c in columns]
+    sheet, notes = read_cells(source, [*columns, *_MARKS], further=bool(answers)), []
+    if (no_trial := _no_trial(sheet, answers)).all():
+        raise InputError(f"{sheet.path}: every row is without a scene")
+    if no_trial.any():
+        notes.append(f"Rows of {sheet.path.name} left out as without a scene: {no_trial.sum()}.")
+        sheet = sheet.where(~no_trial)
+    sheet = sheet.not_counting(marked(sheet, "practice"), "practice")
+    sheet = sheet.not_counting(~marked(sheet, "counted", default=True), "marked as not counted")
+    for mark, reason in (("simulated", "simulated"), (NOT_LIVE.name, "not a live eye")):
+        if not (rows := marked(sheet, mark))[sheet.counted].all():
+            sheet = sheet.not_counting(rows, reason)
+    if not sheet.counted.any():
+        reasons = " or ".join(sheet.labels(REASON)[0])
+        raise InputError(f"{sheet.path}: every row is {reasons}")
+    return sheet, [*notes, *_doubts(sheet.where(sheet.counted))]
 
 
 def marked(sheet: Sheet, name: str, default: bool = False) -> Bools:
@@ -122,15 +129,6 @@ def plain_number(text: str) -> str:
     return whole[1].lstrip("0") or "0" if whole else text
 
 
-def _without(sheet: Sheet, unwanted: Bools, what: str) -> tuple[Sheet, list[str]]:
-    if unwanted.all():
-        raise InputError(f"{sheet.path}: every row is {what}")
-    if not unwanted.any():
-        return sheet, []
-    note = f"Rows of {sheet.path.name} left out as {what}: {unwanted.sum()}."
-    return sheet.where(~unwanted), [note]
-
-
 def _no_trial(sheet: Sheet, answers: Mapping[str, str]) -> Bools:
     scenes = sheet.frame["scene"].unique()
     rows = sheet.frame["scene"].is_in(scenes.filter(is_missing(scenes)).to_list())
@@ -138,19 +136,6 @@ def _no_trial(sheet: Sheet, answers: Mapping[str, str]) -> Bools:
         if name in sheet and rows.any():
             rows &= ~sheet.frame[name].str.contains(pattern)
     return rows.to_numpy()
-
-
-def _simulated_among_real(sheet: Sheet, mark: str = "simulated") -> Bools:
-    simulated = marked(sheet, mark)
-    return simulated & ~simulated.all()
-
-
-_UNWANTED: dict[str, Callable[[Sheet], Bools]] = {
-    "practice": lambda sheet: marked(sheet, "practice"),
-    "not counted": lambda sheet: ~marked(sheet, "counted", default=True),
-    "simulated": _simulated_among_real,
-    "not a live eye": lambda sheet: _simulated_among_real(sheet, NOT_LIVE.name),
-}
 
 
 def _doubts(sheet: Sheet) -> Iterator[str]:
@@ -168,7 +153,7 @@ def _doubts(sheet: Sheet) -> Iterator[str]:
     if sheet.headers["scene"].casefold() == "trial":
         numbers = sheet.labels("scene")[0]
         if set(numbers) == {str(n + 1) for n in range(len(numbers))}:
-            yield f"In {file}, trial is read as the world, not as the order."
+            yield f"In {file}, trial is read as the scene, not as the order."
 
 
 def _fold(text: str) -> str:

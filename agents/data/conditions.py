@@ -1,53 +1,31 @@
-"""Which conditions of presentation a data set holds. They are pooled only when that is asked."""
+"""What the name of a condition means to a task."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from caromlab.agents.data.dataset import DEFAULT_CONDITION, Dataset, listing
-from caromlab.envs.errors import InputError
-from caromlab.envs.plinko.world import CONDITIONS
+from caromlab.envs.task import Task
 
-_VISION, *_WITH_SOUND = CONDITIONS
-
-
-def condition_name(written: str) -> str:
-    """A condition keeps the name that it was given. Only the default has two."""
-    return DEFAULT_CONDITION if written.casefold() == _VISION else written
+DEFAULT_CONDITION = ""
 
 
-def choose_conditions(source: str, found: Iterable[str], asked: Sequence[str]) -> tuple[str, ...]:
-    """The conditions that were asked for, or else the only one, or else the default."""
-    present = tuple(dict.fromkeys(map(condition_name, found)))
-    wanted = tuple(dict.fromkeys(map(condition_name, asked)))
-    if absent := [name for name in wanted if name not in present]:
-        raise InputError(f"{source} has no condition {named(absent)}; it has {named(present)}")
-    if wanted or len(present) == 1:
-        return wanted or present
-    if DEFAULT_CONDITION in present:
-        return (DEFAULT_CONDITION,)
-    raise InputError(
-        f"{source} has the conditions {named(present)}; choose one with --condition, "
-        "or repeat that option to pool several"
-    )
+def condition_name(task: Task[Any], written: str) -> str:
+    """A task's own conditions have one name however they are spelt. Any other keeps its name."""
+    known = {_spelling(name): name for name in task.conditions[1:]}
+    known |= {_spelling(name): DEFAULT_CONDITION for name in task.conditions[:1]}
+    return known.get(_spelling(written), written)
 
 
-def ready_for_models(data: Dataset, asked: Sequence[str]) -> Dataset:
-    """Models are shown the default condition, so refuse people who may have been shown another."""
-    others = [name for name in data.conditions if name != DEFAULT_CONDITION]
-    if not others:
-        return data
-    if heard := [name for name in others if re.sub(r"[\W_]+", "-", name.lower()) in _WITH_SOUND]:
-        raise InputError(
-            f"{data.name}: models are scored without sound, so not on the condition {named(heard)}"
-        )
-    if not asked:
-        raise InputError(
-            f"{data.name}: its condition is {named(others)}, and models are shown only the scene "
-            "files; if those hold all that people were shown, name it with --condition"
-        )
-    return data.noting(f"Conditions analysed, as asked: {named(data.conditions)}.")
+def observed_condition(task: Task[Any], condition: str) -> str:
+    """The condition in which agents are shown the scenes. For a mere label it is the default."""
+    return task.known_condition(condition_name(task, condition.partition("+")[0]))
 
 
 def named(conditions: Sequence[str]) -> str:
     """Conditions for a one-line message."""
-    return listing([repr(name[:60]) if name else "the default" for name in conditions])
+    names = [repr(name[:60]) if name else "the default" for name in conditions]
+    return ", ".join(names[:8]) + (" and more" if len(names) > 8 else "")
+
+
+def _spelling(name: str) -> str:
+    return re.sub(r"[\W_]+", "-", name.casefold())

@@ -23,20 +23,25 @@ def shown(cell: str | float | None) -> str:
     return "empty" if not cell else cell[:60] if cell.isprintable() else repr(cell[:60])
 
 
-def parse_numbers(cells: pl.DataFrame, separator: str, seconds: Collection[str]) -> list[pl.Series]:
+def parse_numbers(
+    cells: pl.DataFrame, separator: str, seconds: Collection[str], strict: pl.Series
+) -> list[pl.Series]:
     """Each column of text as floats, with null for a missing value.
 
     The columns named in `seconds` hold times within a trial, which never run into thousands.
+    Only the `strict` rows decide the decimal mark, and must hold numbers.
     """
     plain = [column.cast(pl.Float64, strict=False) for column in cells]
     all_plain = all(
-        is_missing(column.filter(numbers.is_null())).all()
+        is_missing(column.filter(numbers.is_null() & strict)).all()
         for column, numbers in zip(cells, plain, strict=True)
     )
     if all_plain and separator != ";":
         return plain
-    mark = _decimal_mark(cells, separator, seconds)
-    return [_parse(column, mark) for column in cells]
+    mark = _decimal_mark(
+        cells.select(pl.when(strict).then(pl.all()).fill_null("")), separator, seconds
+    )
+    return [_parse(column, mark, strict) for column in cells]
 
 
 def is_missing(cells: pl.Series) -> pl.Series:
@@ -72,13 +77,13 @@ def _decimal_mark(cells: pl.DataFrame, separator: str, seconds: Collection[str])
     return "."
 
 
-def _parse(cells: pl.Series, mark: str) -> pl.Series:
+def _parse(cells: pl.Series, mark: str, strict: pl.Series) -> pl.Series:
     group = rf"[{',' if mark == '.' else '.'}'\s\u2019]"
     text = cells.str.replace("\N{MINUS SIGN}", "-")
     grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+(\{mark}\d*)?$")
     text = text.str.replace_all(group, "").zip_with(grouped, text)
     numbers = text.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
-    bad = numbers.is_null() & ~is_missing(cells)
+    bad = numbers.is_null() & ~is_missing(cells) & strict
     if bad.any():
         raise UnclearNumberError(cells, bad, "which is not a number")
     return numbers

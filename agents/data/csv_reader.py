@@ -24,6 +24,12 @@ _TITLE_LINES = 50
 _MAX_HEADER_CHARACTERS = 100_000
 _LINE = "line number"  # No header's key has a space, so this cannot clash with one.
 _RAGGED = "cell past the header"
+REASON = "why it does not count"
+"""The name of a sheet's column that is null for the rows that count."""
+_LABEL = "label "
+_PLAIN_NUMBER = r"^-?(0|[1-9]\d{0,14})(\.\d+)?$"
+
+TableSource = str | os.PathLike[str] | pl.DataFrame
 
 
 class Column(NamedTuple):
@@ -36,11 +42,16 @@ class Column(NamedTuple):
     required: bool = True
     seconds: bool = False
     """Whether it holds seconds within a trial, so that 1,452 cannot mean thousands."""
+    is_label: bool = False
+    """Whether it is also among a sheet's further columns."""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """The wanted columns of a file, without its empty rows."""
+    """The wanted columns of a file, without its empty rows.
+
+    A row that does not count may hold anything.
+    """
 
     path: Path
     frame: pl.DataFrame
@@ -50,6 +61,30 @@ class Sheet:
 
     def __contains__(self, name: str) -> bool:
         return name in self.headers
+
+    @property
+    def counted(self) -> Bools:
+        return self.frame[REASON].is_null().to_numpy()
+
+    def not_counting(self, rows: Bools, reason: str) -> "Sheet":
+        """Give a reason to those of these rows that have none."""
+        reasons = pl.col(REASON).fill_null(pl.when(pl.Series(rows)).then(pl.lit(reason)))
+        return replace(self, frame=self.frame.with_columns(reasons))
+
+    def further_columns(self) -> pl.DataFrame:
+        """Those that nobody asked for, under their headers. Plain numbers become numbers."""
+        columns = []
+        for cells in self.frame.select(pl.selectors.starts_with(_LABEL)):
+            label = cells.replace("", None).alias(cells.name.removeprefix(_LABEL))
+            if label.count() and label.is_in(["true", "false"]).all():
+                label = label == "true"
+            elif label.count() and label.str.contains(_PLAIN_NUMBER).all():
+                if not label.str.contains(r"\.").any():
+                    label = label.cast(int)
+                elif self.separator != ";":
+                    label = label.cast(float)
+            columns.append(label)
+        return pl.DataFrame(columns)
 
     def numbers(self, name: str) -> Floats:
         """A numeric column, with NaN where a cell is empty."""
@@ -62,8 +97,8 @@ class Sheet:
         return labels.to_list(), column.cast(pl.Enum(labels)).to_physical().to_numpy().astype(int)
 
     def require(self, name: str, valid: Bools, expected: str) -> None:
-        """Refuse the file at the first row that is not valid."""
-        if not valid.all():
+        """Refuse the file at the first row that counts and is not valid."""
+        if not (valid := valid | ~self.counted).all():
             row = int(np.argmin(valid))
             cell = self.frame[name][row]
             raise self.error(row, f"{self.headers[name]} is {shown(cell)}, but must be {expected}")
@@ -79,7 +114,8 @@ class Sheet:
         numeric = [column.name for column in columns if column.numeric and column.name in self]
         seconds = [column.name for column in columns if column.seconds]
         try:
-            numbers = parse_numbers(self.frame.select(numeric), self.separator, seconds)
+            cells, strict = self.frame.select(numeric), pl.Series(self.counted)
+            numbers = parse_numbers(cells, self.separator, seconds, strict) if numeric else []
         except UnclearNumberError as error:
             raise self.error(error.row, f"{self.headers[error.column]} {error}") from None
         return replace(self, frame=self.frame.with_columns(numbers))
@@ -98,16 +134,29 @@ def read_csv(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
     return read_cells(path, columns).with_numbers(columns)
 
 
-def read_cells(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet:
-    """As `read_csv`, but with numbers still as text, for a caller that leaves rows out first."""
-    file = Path(path)
-    text = _read_text(file)
+def read_cells(source: TableSource, columns: Sequence[Column], further: bool = False) -> Sheet:
+    """As `read_csv`, but with numbers still as text, for a caller that marks rows first.
+
+    `further` also reads each other column that has a header of its own.
+    """
+    if isinstance(source, pl.DataFrame):
+        file, text = Path(source_name(source)), source.select(~pl.selectors.nested()).write_csv()
+    else:
+        file, text = Path(source), _read_text(Path(source))
     header = _find_header(file, text, columns)
     places = _place_columns(file, header, columns)
     headers = {name: header.cells[place] for name, place in places.items()}
-    words = pl.col([c.name for c in columns if c.name in places and not c.numeric])
-    unescaped = words.str.replace(f"^'({FORMULA_START})", "${1}")
-    frame = _split_rows(file, text, header, places).with_columns(unescaped)
+    taken = {places.get(column.name) for column in columns if not column.is_label}
+    labels = {
+        _LABEL + cell: place
+        for place, cell in enumerate(header.cells if further else ())
+        if place not in taken and _key(cell) and header.cells.count(cell) == 1
+    }
+    words = [c.name for c in columns if c.name in places and not c.numeric]
+    frame = _split_rows(file, text, header, places, labels).with_columns(
+        pl.col([*words, *labels]).str.replace(f"^'({FORMULA_START})", "${1}"),
+        pl.lit(None, pl.String).alias(REASON),
+    )
     sheet = Sheet(file, frame, headers, header.separator)
     if frame.is_empty():
         raise InputError(f"{file}: there are no rows below the header")
@@ -115,6 +164,10 @@ def read_cells(path: str | os.PathLike[str], columns: Sequence[Column]) -> Sheet
         row = frame[_RAGGED].arg_true()[0]
         raise sheet.error(row, f"more cells than the header's {len(header.cells)}")
     return sheet
+
+
+def source_name(source: TableSource) -> str:
+    return "the data frame" if isinstance(source, pl.DataFrame) else Path(source).name
 
 
 def _read_text(file: Path) -> str:
@@ -168,7 +221,9 @@ def _place_columns(file: Path, header: _Header, columns: Sequence[Column]) -> di
     return places
 
 
-def _split_rows(file: Path, text: str, header: _Header, places: dict[str, int]) -> pl.DataFrame:
+def _split_rows(
+    file: Path, text: str, header: _Header, places: dict[str, int], labels: dict[str, int]
+) -> pl.DataFrame:
     """The wanted cells as trimmed text. One more is read, to notice a row that is too long."""
     width = len(header.cells)
     names = header.separator.join(map(str, range(width + 1)))
@@ -184,7 +239,10 @@ def _split_rows(file: Path, text: str, header: _Header, places: dict[str, int]) 
         row_index_name=_LINE,
         row_index_offset=header.line + 1,
     )
-    trimmed = {name: pl.col(str(i)).fill_null("").str.strip_chars() for name, i in places.items()}
+    trimmed = {
+        name: pl.col(str(i)).fill_null("").str.strip_chars()
+        for name, i in (places | labels).items()
+    }
     ragged = pl.col(str(width)).fill_null("").str.contains(r"\S").alias(_RAGGED)
     empty = pl.all_horizontal(pl.col(name) == "" for name in places)
     repeats_header = pl.all_horizontal(pl.col(n) == header.cells[i] for n, i in places.items())

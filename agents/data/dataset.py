@@ -1,20 +1,37 @@
-"""What people did on a set of scenes, laid out like an agent's decisions on them."""
+"""What people did on a set of scenes: a table of trials, and the arrays that derive from it.
 
+polars is imported where it is used, since a live model imports this module and does not need it.
+"""
+
+import html
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from caromlab.agents.data.conditions import (
+    DEFAULT_CONDITION,
+    condition_name,
+    named,
+    observed_condition,
+)
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
+from caromlab.envs.responses.base import Response, ResponseType
 from caromlab.envs.task import Episode, Task
 
-Actions = NDArray[np.int8]
+if TYPE_CHECKING:
+    import polars as pl
+
+    from caromlab.agents.data.trials import TrialData
+
 UNSEEN = -1
-DEFAULT_CONDITION = ""
+MAX_CELLS = 200_000_000
+"""People times rows. The 2013 study, with 66 people on 400 tables, had about 1.5 million."""
+SIMULATED = "These participants are simulated: models pressed the keys."
 
 
 class GazeSamples(NamedTuple):
@@ -31,94 +48,248 @@ class GazeSamples(NamedTuple):
         return GazeSamples(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
-    """Responses by row. The rows are those of `task.episode(scene)`, for each scene in turn.
+class _Decisions(NamedTuple):
+    """Every decision of every trial that counts."""
 
-    So a Plinko scene has one row, and a bumper table has one for each 0.1 s.
+    trial: Ints
+    row: Ints
+    outcome: Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """People's trials on a set of scenes. `load_data` makes one.
+
+    `trials` holds every trial, also those that do not count. The arrays, such as `shares`, derive
+    from those that do. They have a row for each decision of `episodes()`, scene after scene, so
+    they line up with an agent's predictions. They are refused while the trials are of several
+    conditions: see `by_condition` and `for_analysis`.
+
+    Parameters
+    ----------
+    name
+        What messages and reports call it.
+    task
+        The task of the scenes.
+    scenes
+        Those that have a trial that counts.
+    answers
+        The correct action of each scene.
+    scene_of_row, time_s
+        The scene and the time of each row.
+    table
+        `trials`, with each one's `scene_index`, and lists of its `outcomes` and gaze samples.
+    notes
+        All that was interpreted or does not count, to be shown to the user.
+    pooled
+        Whether the user asked to analyse its conditions together.
+
+    Examples
+    --------
+    >>> worlds = cl.get_task("plinko").generate(1, seed=0)
+    >>> rows = {"participant": ["a", "a", "b"], "scene": worlds[0].name, "response": [1, 2, 2]}
+    >>> data = cl.load_data(rows, worlds)
+    >>> data.trials["viewing"].to_list(), data.counts.tolist()
+    ([1, 2, 1], [[1, 2, 0]])
+    >>> data.select_trials(viewing=1).shares.tolist()
+    [[0.5, 0.5, 0.0]]
     """
 
     name: str
     task: Task[Any]
-    scenes: tuple[Any, ...]
-    answers: Ints
-    """The correct action of each scene."""
+    scenes: list[Any]
+    answers: NDArray[Any]
     scene_of_row: Ints
     time_s: Floats
-    counts: Ints
-    """How many people took each action, as (rows, actions)."""
-    people: tuple[str, ...] = ()
-    actions: Actions | None = None
-    """As (people, rows), with UNSEEN where there is no response. None if only counts exist."""
-    rt_ms: Floats | None = None
-    """As (people, rows), with NaN where there is none."""
-    gaze: GazeSamples | None = None
+    table: "pl.DataFrame"
     notes: tuple[str, ...] = ()
-    """All that was left out or interpreted on the way here, to be shown to the user."""
-    conditions: tuple[str, ...] = (DEFAULT_CONDITION,)
-    """How the scenes were presented. There are several only if the user asked to pool them."""
+    pooled: bool = False
+
+    @property
+    def trials(self) -> "pl.DataFrame":
+        """A row for each trial. With only counts, a row stands for all people on one scene."""
+        from caromlab.agents.data.trials import INNER_COLUMNS
+
+        return self.table.drop(INNER_COLUMNS)
 
     @cached_property
-    def shares(self) -> Floats:
-        """The share of people who took each action."""
-        shares: Floats = self.counts / self.counts.sum(axis=1, keepdims=True)
-        return shares
+    def counted(self) -> "pl.DataFrame":
+        """The rows of `table` that count."""
+        return self.table.filter("counted")
 
     @cached_property
-    def mean_log_rt(self) -> Floats:
-        """For each row, the mean natural log of the response times in ms, or NaN."""
-        if self.rt_ms is None:
-            return np.full(len(self.time_s), np.nan)
-        return column_means(np.log(self.rt_ms))
+    def people(self) -> tuple[str, ...]:
+        """Those who have a trial that counts."""
+        return tuple(self.counted["participant"].drop_nulls().unique(maintain_order=True))
+
+    @cached_property
+    def conditions(self) -> tuple[str, ...]:
+        """Those of the trials that count. The task's default is the empty name."""
+        written = self.counted["condition"].unique(maintain_order=True)
+        names = dict.fromkeys(condition_name(self.task, name) for name in written)
+        return tuple(names) or (DEFAULT_CONDITION,)
 
     @cached_property
     def starts(self) -> Ints:
         """Scene `i` has the rows from `starts[i]` up to `starts[i + 1]`."""
         return np.searchsorted(self.scene_of_row, np.arange(len(self.scenes) + 1))
 
-    def episodes(self) -> list[Episode]:
-        """What agents see of each scene, in the condition in which the people saw it."""
-        condition = self.task.known_condition(self.conditions[0])
-        return [self.task.episode(scene, condition) for scene in self.scenes]
-
     def rows_of(self, scenes: ArrayLike) -> Ints:
         """The rows of these scenes, given as indices or as a mask."""
         indices = np.arange(len(self.scenes))[np.asarray(scenes)].reshape(-1)
         return np.concatenate([np.arange(self.starts[i], self.starts[i + 1]) for i in indices])
 
-    def select_scenes(self, scenes: ArrayLike) -> "Dataset":
-        """Only these scenes, given as indices or as a mask."""
-        indices = np.arange(len(self.scenes))[np.asarray(scenes)].reshape(-1)
-        rows = self.rows_of(indices)
-        return replace(
-            self,
-            scenes=tuple(self.scenes[i] for i in indices),
-            answers=self.answers[indices],
-            scene_of_row=np.repeat(np.arange(len(indices)), np.diff(self.starts)[indices]),
-            time_s=self.time_s[rows],
-            counts=self.counts[rows],
-            actions=None if self.actions is None else self.actions[:, rows],
-            rt_ms=None if self.rt_ms is None else self.rt_ms[:, rows],
-            gaze=_select_gaze(self.gaze, "scene", indices, len(self.scenes)),
+    def episodes(self) -> list[Episode]:
+        """What agents see of each scene, in the condition in which the people saw it."""
+        self._refuse_mixed()
+        condition = observed_condition(self.task, self.conditions[0])
+        return [self.task.episode(scene, condition) for scene in self.scenes]
+
+    # What derives from the trials that count
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many trials had each outcome, as (rows, outcomes)."""
+        if self.people:
+            return self.counts_of(np.ones(len(self.people), bool))
+        self._refuse_mixed()
+        counts = np.zeros((len(self.time_s), len(self.task.response.outcomes)), np.int64)
+        trial, place, count = _flatten(self.counted["counts"])
+        first = self.starts[self._scene_of_trial[trial]] * counts.shape[1]
+        np.add.at(counts.ravel(), first + place, count)
+        return counts
+
+    def counts_of(self, people: Bools) -> Ints:
+        """As `counts`, for a mask over the people."""
+        (trial, row, outcome), size = self._decisions, len(self.task.response.outcomes)
+        weights = people[self._person_of_trial].astype(float)[trial]
+        counts = np.bincount(row * size + outcome, weights, len(self.time_s) * size)
+        return counts.astype(np.int64).reshape(-1, size)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """The share of trials that had each outcome."""
+        shares: Floats = self.counts / self.counts.sum(axis=1, keepdims=True)
+        return shares
+
+    @cached_property
+    def mean_log_rt(self) -> Floats:
+        """For each row, the mean natural log of the response times in ms, or NaN."""
+        return self.mean_log_rt_of(np.ones(len(self.people), bool))
+
+    def mean_log_rt_of(self, people: Bools) -> Floats:
+        """As `mean_log_rt`, for a mask over the people."""
+        if self._rt_of_trial is None:
+            return np.full(len(self.time_s), np.nan)
+        used = people[self._person_of_trial] & np.isfinite(self._rt_of_trial)
+        scene, size = self._scene_of_trial[used], len(self.scenes)
+        sums = np.bincount(scene, np.log(self._rt_of_trial[used]), size)
+        with np.errstate(invalid="ignore"):
+            return (sums / np.bincount(scene, minlength=size))[self.scene_of_row]
+
+    @cached_property
+    def actions(self) -> NDArray[np.int16] | None:
+        """Each person's outcome in their first trial on a scene, as (people, rows), or UNSEEN."""
+        return self._by_person(self._decisions.outcome, np.int16(UNSEEN)) if self.people else None
+
+    @cached_property
+    def rt_ms(self) -> Floats | None:
+        """The time of each of `actions`, with NaN where there is none."""
+        times = self._rt_of_trial
+        return None if times is None else self._by_person(times[self._decisions.trial], np.nan)
+
+    @cached_property
+    def gaze(self) -> GazeSamples | None:
+        """The samples of all trials that count, trial after trial."""
+        self._refuse_mixed()
+        trial, _, time_s = _flatten(self.counted["gaze_time_s"])
+        if not len(trial):
+            return None
+        x, y = (_flatten(self.counted[name])[2] for name in ("gaze_x", "gaze_y"))
+        return GazeSamples(self._person_of_trial[trial], self._scene_of_trial[trial], time_s, x, y)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """The number of responses, their shares and the mean log time, by condition and row."""
+        import polars as pl
+
+        parts = {" + ".join(self.conditions): self} if self.pooled else self.by_condition()
+        return pl.concat(
+            pl.DataFrame(
+                {
+                    "scene": [part.scenes[i].name for i in part.scene_of_row],
+                    "condition": condition,
+                    "time_s": part.time_s,
+                    "responses": part.counts.sum(axis=1),
+                    **self.task.response.belief_columns(part.shares),
+                    "mean_log_rt": part.mean_log_rt,
+                }
+            ).fill_nan(None)
+            for condition, part in parts.items()
         )
+
+    # Selecting
+
+    def select_trials(self, *predicates: Any, **values: Any) -> "Dataset":
+        """Only the trials that match polars expressions, or each `column=value`."""
+        return self.with_table(self.table.filter(*predicates, **values))
+
+    def select_scenes(self, scenes: ArrayLike) -> "Dataset":
+        """Only the trials on these scenes, given as indices or as a mask."""
+        return self._on_scenes(scenes, "inner")
 
     def select_people(self, people: Iterable[str]) -> "Dataset":
         """Only these people. A scene that none of them saw is left out, with a note."""
-        indices = self.person_indices(people)
-        if self.actions is None or not len(indices):
+        if not (names := [self.people[i] for i in dict.fromkeys(self.person_indices(people))]):
             raise InputError(f"{self.name}: no one is left to analyse")
-        return replace(
-            self,
-            counts=count_actions(self.actions[indices], self.counts.shape[1]),
-            people=tuple(self.people[i] for i in indices),
-            actions=self.actions[indices],
-            rt_ms=None if self.rt_ms is None else self.rt_ms[indices],
-            gaze=_select_gaze(self.gaze, "person", indices, len(self.people)),
-        ).without_unseen_scenes()
+        place = self.table["participant"].replace_strict(names, range(len(names)), default=-1)
+        order = np.argsort(place.to_numpy(), kind="stable")
+        return self.with_table(self.table[order[(place < 0).sum() :]])
+
+    def select_conditions(self, conditions: Iterable[str]) -> "Dataset":
+        """Only the trials of these conditions."""
+        wanted = [condition_name(self.task, name) for name in conditions]
+        if absent := [name for name in wanted if name not in self.conditions]:
+            present = named(self.conditions)
+            raise InputError(f"{self.name} has no condition {named(absent)}; it has {present}")
+        written = self.table["condition"]
+        kept = [name for name in written.unique() if condition_name(self.task, name) in wanted]
+        return self.select_trials(written.is_in(kept))
+
+    def by_condition(self) -> dict[str, "Dataset"]:
+        """A data set for each of `conditions`."""
+        if len(self.conditions) == 1:
+            return {self.conditions[0]: self}
+        return {name: self.select_conditions([name]) for name in self.conditions}
+
+    def for_analysis(self, conditions: str | Sequence[str] = ()) -> "Dataset":
+        """The trials to score models on: those of `conditions`, pooled.
+
+        If none is named, it is the only condition, or else the task's default. Conditions in
+        which agents observe different things cannot be pooled.
+        """
+        asked = [conditions] if isinstance(conditions, str) else list(conditions)
+        if not asked and (self.pooled or DEFAULT_CONDITION not in self.conditions):
+            self._refuse_mixed()
+            return self
+        data = self
+        if asked or len(self.conditions) > 1:
+            data = self.select_conditions(asked or [DEFAULT_CONDITION])
+        if len({observed_condition(self.task, name) for name in data.conditions}) > 1:
+            raise InputError(
+                f"{self.name}: agents observe different things in the conditions "
+                f"{named(data.conditions)}, so analyse one at a time"
+            )
+        if others := [name for name in self.conditions if name not in data.conditions]:
+            count = len(self.counted) - len(data.counted)
+            data = data.noting(f"Trials left out, of another condition ({named(others)}): {count}.")
+        if len(data.conditions) > 1 and not self.pooled:
+            note = f"Conditions pooled, as asked: {named(data.conditions)}."
+            return replace(data, pooled=True).noting(note)
+        return data
 
     def person_indices(self, people: Iterable[str]) -> Ints:
         """Where these people stand in `people`."""
-        if self.actions is None:
+        if not self.people:
             raise InputError(f"{self.name} has only counts, not each person's responses")
         index = {person: i for i, person in enumerate(self.people)}
         try:
@@ -127,33 +298,142 @@ class Dataset:
             known = listing(self.people)
             raise InputError(f"{self.name} has no participant {error}; it has {known}") from None
 
-    def without_unseen_scenes(self) -> "Dataset":
-        """Leave out, with a note, the scenes that lack responses."""
-        seen = np.minimum.reduceat(self.counts.sum(axis=1), self.starts[:-1]) > 0
-        if seen.all():
-            return self
+    # Building
+
+    def with_trials(
+        self, trials: Iterable["TrialData"], labels: Iterable["pl.Series"] = ()
+    ) -> "Dataset":
+        """Fill `without_responses(...)`. Notes say what does not count."""
+        from caromlab.agents.data.trials import trial_table
+
+        table = trial_table(self.task.response, self.scenes, self.answers, list(trials), labels)
+        whose = table.drop_nulls("reason").group_by("reason", maintain_order=True)
+        notes = [
+            f"Trials that do not count, {reason}: {len(rows)}"
+            + (f", of {listing(people)}." if people else ".")
+            for (reason,), rows in whose
+            for people in [rows["participant"].drop_nulls().unique(maintain_order=True).to_list()]
+        ]
+        times = table.filter("counted")["rt_ms"]
+        if times.count() and times.has_nulls() and not changes_over_time(self.task.response):
+            notes.append(f"Responses that count, but have no response time: {times.null_count()}.")
+        return self.noting(*notes).with_table(table)
+
+    def with_table(self, table: "pl.DataFrame") -> "Dataset":
+        """With these trials. A scene on which none counts leaves `scenes`, with a note."""
+        data = replace(self, table=table)
+        self.check_size(len(data.people))
+        seen = np.isin(np.arange(len(self.scenes)), data._scene_of_trial)
         if not seen.any():
-            raise InputError(f"{self.name}: there are no responses")
+            raise InputError(" ".join([f"{self.name}: there are no responses.", *self.notes]))
+        if seen.all():
+            return data
         names = listing([self.scenes[i].name for i in np.flatnonzero(~seen)])
-        return self.select_scenes(seen).noting(f"Scenes left out for lack of responses: {names}.")
+        return data._on_scenes(seen, "left").noting(
+            f"Scenes left out for lack of responses: {names}."
+        )
+
+    def check_size(self, people: int) -> None:
+        """Refuse more people than a data set of these rows may have."""
+        if people * (steps := len(self.time_s)) > MAX_CELLS:
+            raise InputError(
+                f"{self.name}: {people} people on {steps} steps are too many; "
+                f"their product may be {MAX_CELLS:,}"
+            )
 
     def noting(self, *notes: str) -> "Dataset":
         return replace(self, notes=self.notes + notes)
 
+    def __repr__(self) -> str:
+        size = f"{len(self.people)} people, {len(self.counted)} of {len(self.table)} trials count"
+        parts = [self.task.name, f"{len(self.scenes)} scenes", size if self.people else "counts"]
+        parts += [f"conditions {named(self.conditions)}"] * any(self.conditions)
+        return f"<Dataset {self.name}: {', '.join(parts)}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{html.escape(repr(self)[1:-1])}</p>{self.trials._repr_html_()}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Dataset, tuple(getattr(self, field.name) for field in fields(self))  # No caches.
+
+    def _refuse_mixed(self) -> None:
+        if len(self.conditions) > 1 and not self.pooled:
+            raise InputError(
+                f"{self.name} has the conditions {named(self.conditions)}; choose one, or several "
+                "to pool, with --condition or `for_analysis`"
+            )
+
+    def _on_scenes(self, scenes: ArrayLike, how: Any) -> "Dataset":
+        import polars as pl
+
+        indices = np.arange(len(self.scenes))[np.asarray(scenes)].reshape(-1)
+        places = pl.DataFrame({"scene_index": indices, "scene index": np.arange(len(indices))})
+        table = self.table.join(places, "scene_index", how, maintain_order="left")
+        return replace(
+            self,
+            scenes=[self.scenes[i] for i in indices],
+            answers=self.answers[indices],
+            scene_of_row=np.repeat(np.arange(len(indices)), np.diff(self.starts)[indices]),
+            time_s=self.time_s[self.rows_of(indices)],
+            table=table.with_columns(scene_index=table["scene index"]).drop("scene index"),
+        )
+
+    @cached_property
+    def _scene_of_trial(self) -> Ints:
+        return self.counted["scene_index"].to_numpy()
+
+    @cached_property
+    def _person_of_trial(self) -> Ints:
+        import polars as pl
+
+        return (
+            self.counted["participant"]
+            .cast(pl.Enum(self.people))
+            .to_physical()
+            .cast(int)
+            .to_numpy()
+        )
+
+    @cached_property
+    def _rt_of_trial(self) -> Floats | None:
+        self._refuse_mixed()
+        times = self.counted["rt_ms"]
+        timed = times.count() and not changes_over_time(self.task.response)
+        return times.to_numpy() if timed else None
+
+    @cached_property
+    def _decisions(self) -> _Decisions:
+        self._refuse_mixed()
+        trial, step, outcome = _flatten(self.counted["outcomes"])
+        made = _Decisions(trial, self.starts[self._scene_of_trial][trial] + step, outcome)
+        return _Decisions(*(a[outcome != UNSEEN] for a in made)) if UNSEEN in outcome else made
+
+    def _by_person(self, values: NDArray[Any], missing: Any) -> NDArray[Any]:
+        """Lay out a value for each decision, from each person's first trial on each scene."""
+        import polars as pl
+
+        viewing, (trial, row, _) = pl.col("viewing"), self._decisions
+        firsts = self.counted.select(viewing == viewing.min().over("participant", "scene_index"))
+        first = firsts.to_series().to_numpy()[trial]
+        laid_out = np.full((len(self.people), len(self.time_s)), missing)
+        laid_out[self._person_of_trial[trial[first]], row[first]] = values[first]
+        return laid_out
+
 
 def without_responses(name: str, task: Task[Any], scenes: Iterable[Any]) -> Dataset:
     """The rows of these scenes, for a loader to fill."""
-    scenes = tuple(scenes)
-    episodes = [task.episode(scene)[1:] for scene in scenes]
-    lengths = [len(time_s) for time_s, _ in episodes]
+    from caromlab.agents.data.trials import trial_table
+
+    scenes = list(scenes)
+    times_s, answers = zip(*(task.episode(scene)[1:] for scene in scenes), strict=True)
     return Dataset(
         name=name,
         task=task,
         scenes=scenes,
-        answers=np.array([answer for _, answer in episodes], dtype=np.int64),
-        scene_of_row=np.repeat(np.arange(len(scenes)), lengths),
-        time_s=np.concatenate([time_s for time_s, _ in episodes]),
-        counts=np.zeros((sum(lengths), len(task.response.outcomes)), dtype=np.int64),
+        answers=np.array(answers),
+        scene_of_row=np.repeat(np.arange(len(scenes)), [len(each) for each in times_s]),
+        time_s=np.concatenate(times_s),
+        table=trial_table(task.response, scenes, answers, []),
     )
 
 
@@ -165,20 +445,45 @@ def from_actions(
     actions: ArrayLike,
     rt_ms: Floats | None = None,
     gaze: GazeSamples | None = None,
+    condition: str = DEFAULT_CONDITION,
 ) -> Dataset:
-    """A data set from each person's action on each row."""
+    """A data set from the index of each person's outcome on each row, or UNSEEN."""
+    from caromlab.agents.data.trials import TrialData
+
     empty, people = without_responses(name, task, scenes), tuple(people)
-    taken = np.asarray(actions, dtype=np.int8)
+    taken, size = np.asarray(actions, dtype=np.int64), len(task.response.outcomes)
     if taken.shape != (needed := (len(people), len(empty.time_s))):
         raise InputError(f"{name}: actions must be (people, rows) = {needed}, not {taken.shape}")
-    counts = count_actions(taken, len(task.response.outcomes))
-    filled = replace(empty, counts=counts, people=people, actions=taken, rt_ms=rt_ms, gaze=gaze)
-    return filled.without_unseen_scenes()
+    if ((taken < UNSEEN) | (taken >= size)).any():
+        raise InputError(f"{name}: actions are from 0 to {size - 1}, or {UNSEEN} for none")
+    samples = {}
+    if gaze is not None:
+        trial = gaze.person * len(empty.scenes) + gaze.scene
+        for rows in group_rows(trial):
+            samples[trial[rows[0]]] = np.column_stack([column[rows] for column in gaze[2:]])
+    starts = empty.starts
+    return empty.with_trials(
+        TrialData(
+            people[person],
+            scene,
+            taken[person, starts[scene] : starts[scene + 1]],
+            np.nan if rt_ms is None else rt_ms[person, starts[scene]],
+            samples.get(person * len(empty.scenes) + scene),
+            condition,
+        )
+        for person, scene in np.argwhere(np.maximum.reduceat(taken, starts[:-1], 1) > UNSEEN)
+    )
 
 
-def count_actions(actions: Actions, n_actions: int) -> Ints:
-    """Turn (people, rows) into (rows, actions)."""
-    return np.stack([(actions == action).sum(axis=0) for action in range(n_actions)], axis=1)
+def changes_over_time(response: ResponseType) -> bool:
+    """Whether a trial's response is a series, as with held keys, and not one answer."""
+    return bool(response.series(Response([response.action_of(0)]), np.zeros(1)))
+
+
+def group_rows(group: Ints) -> list[Ints]:
+    """The indices that have each value of `group`, from the least value up."""
+    order = np.argsort(group, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1) if len(order) else []
 
 
 def column_means(values: Floats) -> Floats:
@@ -195,12 +500,9 @@ def listing(names: Sequence[str], limit: int = 8) -> str:
     return ", ".join(names[:limit]) + more
 
 
-def _select_gaze(
-    gaze: GazeSamples | None, field: str, indices: Ints, total: int
-) -> GazeSamples | None:
-    if gaze is None:
-        return None
-    renumbered = np.full(total, -1)
-    renumbered[indices] = np.arange(len(indices))
-    new = renumbered[getattr(gaze, field)]
-    return gaze._replace(**{field: new}).where(new >= 0)
+def _flatten(lists: "pl.Series") -> tuple[Ints, Ints, NDArray[Any]]:
+    """For each item in a column of lists: its row, its place in that row's list, and itself."""
+    lengths = lists.list.len().fill_null(0).cast(int).to_numpy()
+    row = np.repeat(np.arange(len(lists)), lengths)
+    place = np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row]
+    return row, place, lists.filter(lengths > 0).explode().to_numpy()

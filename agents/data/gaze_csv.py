@@ -1,18 +1,21 @@
 """A user's gaze samples: one row each, to go with responses that are already loaded."""
 
-import os
+from collections import defaultdict
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.csv_reader import Column, Sheet
-from caromlab.agents.data.dataset import UNSEEN, Dataset, GazeSamples, listing
+from caromlab.agents.data.analysis import GazeUnits, get_analysis
+from caromlab.agents.data.conditions import condition_name
+from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource
+from caromlab.agents.data.dataset import Dataset, group_rows, listing
+from caromlab.agents.data.trials import gaze_columns
 from caromlab.agents.data.viewings import VIEWING, viewings
-from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError
-from caromlab.envs.plinko.world import scene_x, scene_y
-from caromlab.envs.shapes import draw
 
 _COLUMNS = (
     columns.PARTICIPANT,
@@ -21,7 +24,6 @@ _COLUMNS = (
     columns.NOT_LIVE,
     columns.TIME._replace(aliases=("time_s",), required=False),
     Column("time_ms", numeric=True, required=False),
-    *(Column(name, numeric=True, required=False) for name in ("x", "y", "x_image", "y_image")),
 )
 _NO_EYE = (0, -1, -999)
 """Trackers write one of these for both x and y. Others write a number far off any screen."""
@@ -34,53 +36,86 @@ _SHORTEST_STEP_S = 1 / 5000
 """No eye tracker samples this fast."""
 
 
-def add_gaze(data: Dataset, path: str | os.PathLike[str]) -> Dataset:
+def add_gaze(data: Dataset, source: TableSource) -> Dataset:
     """Read participant, scene, x, y and time_s. The gaze replaces any that `data` had."""
-    sheet, notes = columns.read_trials(path, _COLUMNS, answers={})
-    if any(columns.conditions_of(sheet)):
-        sheet, others = columns.in_conditions(sheet, data.conditions)
-        notes += others
-    sheet = sheet.with_numbers(_COLUMNS)
-    person, scene = _people(sheet, data), columns.scene_indices(sheet, data)
-    gaze = GazeSamples(person, scene, _times_s(sheet), *_places(sheet, data, scene))
-    viewing = viewings(sheet, person, scene, gaze.time_s)
-    assert data.actions is not None
-    answered = data.actions[:, data.starts[:-1]] != UNSEEN
-    unwanted = {
-        "on trials without a response": ~answered[person, scene],
-        "on repeats of a scene": _repeats(viewing, person * len(data.scenes) + scene),
-    }
-    for where, rows in unwanted.items():
-        if rows.any():
-            notes.append(f"Gaze samples left out, {where}: {rows.sum()}.")
-    kept = ~np.any(list(unwanted.values()), axis=0)
-    gaze = gaze.where(kept)
-    _check_times(sheet.where(kept), data, gaze)
-    samples = np.bincount(person, minlength=len(data.people))
-    if untracked := [data.people[i] for i in np.flatnonzero(samples == 0)]:
+    units = {("x", "y"): lambda x, y: (x, y), **get_analysis(data.task.name).csv.gaze_units}
+    places = [Column(name, numeric=True, required=False) for pair in units for name in pair]
+    sheet, notes = columns.read_trials(source, data.task, [*_COLUMNS, *places], answers={})
+    sheet = sheet.with_numbers([*_COLUMNS, *places])
+    trial = _trials(sheet, data)
+    # Gaze that does not count may stay only with a trial that does not count either.
+    counts = np.append(data.table["counted"], False)[trial]
+    scene = np.append(data.table["scene_index"].fill_null(-1), -1)[trial]
+    sheet = sheet.not_counting(~counts, "on trials without a response")
+    kept = (scene >= 0) & (sheet.counted | ~counts)
+    for reason, count in sheet.frame[REASON].filter(~kept).value_counts().sort(REASON).rows():
+        notes.append(f"Gaze samples left out, {reason}: {count}.")
+    sheet, trial, scene = sheet.where(kept), trial[kept], scene[kept]
+    _check_times(sheet.where(sheet.counted), data, trial[sheet.counted])
+    samples = np.column_stack([_times_s(sheet), *_places(sheet, data, scene, units)])
+    found = {trial[rows[0]]: samples[rows] for rows in group_rows(trial)}
+    table = data.table.with_columns(gaze_columns([found.get(i) for i in range(len(data.table))]))
+    tracked = set(table["participant"].gather(list(found)))
+    if untracked := [person for person in data.people if person not in tracked]:
         notes.append(f"{sheet.path.name} has no gaze of participants {listing(untracked)}.")
-    return replace(data, gaze=gaze).noting(*notes)
+    return replace(data, table=table).noting(*notes)
 
 
-def _people(sheet: Sheet, data: Dataset) -> Ints:
-    """Each row's place in `data.people`. Two programs may write one id as 7 and as 7.0."""
+def _trials(sheet: Sheet, data: Dataset) -> Ints:
+    """Each sample's row in the table of trials, or -1.
+
+    A person's viewings of a scene are matched by trial, block and session if the two tables agree
+    on those, and otherwise by their order.
+    """
+    names = data.table["scene"].unique(maintain_order=True).to_list()
+    people, person = _people(sheet, data)
+    scene = columns.scene_indices(sheet, data.task, names)
+    firsts, viewing = np.unique(
+        viewings(sheet, person, scene, _times_s(sheet)), return_inverse=True
+    )
+    ours = sheet.frame[firsts].with_columns(
+        participant=pl.Series([people[i] for i in person[firsts]]),
+        scene=pl.Series(["" if i < 0 else names[i] for i in scene[firsts]]),
+        counted=sheet.counted[firsts],
+    )
+    conditions = ["condition"] if "condition" in sheet and (ours["condition"] != "").any() else []
+
+    def grouped(frame: pl.DataFrame, labels: list[str]) -> dict[Any, list[int]]:
+        keys = [frame["participant"].to_list(), frame["scene"].to_list()]
+        keys += [[condition_name(data.task, c) for c in frame[name]] for name in conditions]
+        keys += [[columns.plain_number(str(c)) for c in frame[name]] for name in labels]
+        groups = defaultdict(list)
+        for row, key in enumerate(zip(*keys, strict=True)):
+            groups[key].append(row)
+        return groups
+
+    labels = [c.name for c in VIEWING if c.name in sheet and c.name in data.table]
+    if grouped(ours.filter("counted"), labels).keys() - grouped(data.table, labels).keys():
+        labels = []
+    trials, found = grouped(data.table, labels), np.full(len(firsts), -1)
+    ours_count, theirs_count = ours["counted"].to_list(), data.table["counted"].to_list()
+    for key, own in grouped(ours, labels).items():
+        pairs = zip(own, theirs := trials.get(key, []), strict=False)
+        if len(own) != len(theirs):  # One table may lack what does not count.
+            counting = (i for i in own if ours_count[i]), (i for i in theirs if theirs_count[i])
+            pairs = zip(*counting, strict=False)
+        for index, trial in pairs:
+            found[index] = trial
+    return found[viewing]
+
+
+def _people(sheet: Sheet, data: Dataset) -> tuple[list[str], Ints]:
+    """As `data` spells them. Two programs may write one id as 7 and as 7.0."""
     people, person = columns.participants(sheet)
-    spellings: dict[str, list[str]] = {}
-    for name in data.people:
-        spellings.setdefault(columns.plain_number(name), []).append(name)
-    alike = [spellings.get(columns.plain_number(name), []) for name in people]
+    known = data.table["participant"].drop_nulls().unique().to_list()
+    spellings = defaultdict(list)
+    for name in known:
+        spellings[columns.plain_number(name)].append(name)
+    alike = [spellings[columns.plain_number(name)] for name in people]
     people = [same[0] if len(same) == 1 else name for name, same in zip(people, alike, strict=True)]
-    if strangers := sorted(set(people) - set(data.people)):
+    if strangers := sorted({people[i] for i in np.unique(person[sheet.counted])} - set(known)):
         raise InputError(f"{sheet.path}: {data.name} has no responses of {listing(strangers)}")
-    return data.person_indices(people)[person]
-
-
-def _repeats(viewing: Ints, person_on_scene: Ints) -> Bools:
-    """Responses count only for a first viewing, so gaze must too."""
-    first = np.full(person_on_scene.max() + 1, len(viewing))
-    np.minimum.at(first, person_on_scene, viewing)
-    repeats: Bools = viewing != first[person_on_scene]
-    return repeats
+    return people, person
 
 
 def _times_s(sheet: Sheet) -> Floats:
@@ -90,38 +125,35 @@ def _times_s(sheet: Sheet) -> Floats:
     return np.full(len(sheet.frame), np.nan)
 
 
-def _check_times(sheet: Sheet, data: Dataset, gaze: GazeSamples) -> None:
+def _check_times(sheet: Sheet, data: Dataset, trial: Ints) -> None:
     """Times in another unit, or on the session's clock, do not fit their trials."""
-    last_row = data.starts[1:][gaze.scene] - 1
-    length_s = data.time_s[last_row]
-    if data.rt_ms is not None:
-        length_s = np.fmax(length_s, data.rt_ms[gaze.person, last_row] / 1000)
+    time_s, trials = _times_s(sheet), data.table.select("scene_index", "rt_ms")[trial]
+    length_s = data.time_s[data.starts[1:] - 1][trials["scene_index"].to_numpy()]
+    length_s = np.fmax(length_s, trials["rt_ms"].to_numpy() / 1000)
     length_s[length_s == 0] = _UNTIMED_TRIAL_S
     fix = "times must count from the scene's onset, as seconds in time_s or as ms in time_ms"
-    if (outside := (gaze.time_s < -_MARGIN_S) | (gaze.time_s > length_s + _MARGIN_S)).any():
+    if (outside := (time_s < -_MARGIN_S) | (time_s > length_s + _MARGIN_S)).any():
         row = int(np.argmax(outside))
-        cause = f"a sample at {gaze.time_s[row]:g} s, in a trial of at most {length_s[row]:g} s"
+        cause = f"a sample at {time_s[row]:g} s, in a trial of at most {length_s[row]:g} s"
         raise sheet.error(row, f"{cause}; {fix}")
-    step_s = np.diff(gaze.time_s)
+    step_s = np.diff(time_s)
     later = step_s > 0
-    if len(wrong := columns.mostly(step_s[later] < _SHORTEST_STEP_S, gaze.person[1:][later])):
-        whose = listing([data.people[i] for i in wrong])
+    people, person = sheet.labels("participant")
+    if len(wrong := columns.mostly(step_s[later] < _SHORTEST_STEP_S, person[1:][later])):
+        whose = listing([people[i] for i in wrong])
         raise InputError(
             f"{sheet.path}: the samples of {whose} come faster than any tracker's; {fix}"
         )
 
 
-def _places(sheet: Sheet, data: Dataset, scene: Ints) -> tuple[Floats, Floats]:
+def _places(sheet: Sheet, data: Dataset, scene: Ints, units: GazeUnits) -> tuple[Floats, Floats]:
     """In scene units, with NaN for whatever the tracker wrote when it saw no eye."""
-    if "x" in sheet and "y" in sheet:
-        x, y = written = sheet.numbers("x"), sheet.numbers("y")
-    elif "x_image" in sheet and "y_image" in sheet and data.task.name == "plinko":
-        written = sheet.numbers("x_image"), sheet.numbers("y_image")
-        x, y = scene_x(written[0]), scene_y(written[1])
-    else:
-        needed = "x and y or, for Plinko, x_image and y_image"
+    if not (pairs := [pair for pair in units if all(name in sheet for name in pair)]):
+        needed = ", or ".join(" and ".join(pair) for pair in units)
         raise InputError(f"{sheet.path}: needs the columns {needed}")
-    left, low, right, high = np.array([draw(data.task.name, s).bounds for s in data.scenes]).T
+    written = [sheet.numbers(name) for name in pairs[0]]
+    x, y = units[pairs[0]](*written)
+    left, low, right, high = np.array([data.task.draw(each).bounds for each in data.scenes]).T
     from_centre = np.maximum(
         abs(x - ((left + right) / 2)[scene]) / (right - left)[scene],
         abs(y - ((low + high) / 2)[scene]) / (high - low)[scene],
@@ -130,7 +162,7 @@ def _places(sheet: Sheet, data: Dataset, scene: Ints) -> tuple[Floats, Floats]:
     seen = (from_centre < _OFF_ANY_SCREEN) & ~coded
     # Screen pixels, degrees or shares of the screen would give maps that look like results.
     on_scene = seen & (from_centre < 0.5) & ((written[0] > 1) | (written[1] > 1))
-    if 2 * np.count_nonzero(on_scene) <= np.count_nonzero(seen):
+    if len(x) and 2 * np.count_nonzero(on_scene) <= np.count_nonzero(seen):
         raise InputError(
             f"{sheet.path}: most samples are missing or off the scene; gaze must be in scene units "
             f"(x from {left[0]:g} to {right[0]:g}, y from {low[0]:g} to {high[0]:g})"

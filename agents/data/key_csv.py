@@ -1,28 +1,21 @@
-"""Bumper-table responses: the key that each person holds over time, or counts of people."""
+"""A table of held keys: the key that each person holds over time, or counts of people."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.csv_reader import Column, Sheet
-from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.data.trials import TrialData, check_size, fill
-from caromlab.agents.data.viewings import VIEWING, viewings
+from caromlab.agents.data.csv_reader import Column, Sheet, TableSource
+from caromlab.agents.data.dataset import Dataset, group_rows, listing
+from caromlab.agents.data.trials import TrialData
+from caromlab.agents.data.viewings import VIEWING, first_rows, viewings
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
 from caromlab.envs.errors import InputError
 
 _ROUNDING_S = 0.0005
 _OVERRUN_S = 0.5  # A key may be logged as it is released, just after the trial.
-_KEYS = {"red": RED, "green": GREEN} | dict.fromkeys(("none", "", "uncertain", "both"), NONE)
-_COUNTS = (
-    Column("none", ("n_none", "EmpNone"), numeric=True, required=False),
-    Column("red", ("n_red", "EmpRed"), numeric=True, required=False),
-    Column("green", ("n_green", "EmpGreen"), numeric=True, required=False),
-)
+_NO_KEY = dict.fromkeys(("", "uncertain", "both"), 0)
 _SWAPPED = ("swap", "colours_swapped", "colors_swapped", "swap_colours", "swap_colors", "switched")
 _COLUMNS = (
     columns.SCENE,
@@ -30,76 +23,105 @@ _COLUMNS = (
     columns.PARTICIPANT._replace(required=False),
     Column("key", ("response", "choice"), required=False),
     Column("shown_key", required=False),
-    Column("swapped", _SWAPPED, required=False),
+    Column("swapped", _SWAPPED, required=False, is_label=True),
     *VIEWING,
-    *_COUNTS,
 )
-_ANSWERS = dict.fromkeys(("key", "shown_key"), "(?i)^(red|green)$") | {"red": r"\d"}
 
 
-def read_keys(path: Path, empty: Dataset, conditions: Sequence[str] = ()) -> Dataset:
-    """Fill the rows of `empty` from a CSV of keys, or of counts if it names no participant."""
-    sheet, empty = columns.read_responses(path, _COLUMNS, _ANSWERS, empty, conditions)
-    sheet = sheet.with_numbers(_COLUMNS)
-    if "shown_key" not in sheet and (swapped := columns.marked(sheet, "swapped")).any():
+def read_keys(source: TableSource, empty: Dataset) -> Dataset:
+    """Fill `empty` from a table of keys, or of counts if it names no participant."""
+    task, response = empty.task, empty.task.response
+    counts = [Column(n, (f"n_{n}",), numeric=True, required=False) for n in response.outcomes]
+    any_key = f"(?i)^({'|'.join(map(re.escape, response.keys))})$"
+    answers = dict.fromkeys(("key", "shown_key"), any_key) | {response.keys[0]: r"\d"}
+    sheet, notes = columns.read_trials(source, task, [*_COLUMNS, *counts], answers)
+    sheet = sheet.with_numbers([*_COLUMNS, *counts])
+    swapped = columns.marked(sheet, "swapped") & sheet.counted
+    if "shown_key" not in sheet and swapped.any():
         raise sheet.error(
             int(np.argmax(swapped)),
             "the colours were swapped. Are the keys as shown? Then call their column shown_key. "
             f"If the swap is already undone, remove the column {sheet.headers['swapped']}",
         )
-    scene = columns.scene_indices(sheet, empty)
-    time_s = sheet.numbers(columns.TIME.name)
-    end_s = np.diff(empty.starts)[scene] * POLL_S + _OVERRUN_S
-    within = (time_s >= 0) & (time_s <= end_s)
+    scene = columns.scene_indices(sheet, task, [each.name for each in empty.scenes])
+    time_s, polls_s = sheet.numbers(columns.TIME.name), _polls_s(empty)
+    within = (time_s >= 0) & (time_s <= np.array([p[-1] for p in polls_s])[scene] + _OVERRUN_S)
     sheet.require(columns.TIME.name, within, "seconds within the scene's length")
     if "participant" in sheet and ("key" in sheet or "shown_key" in sheet):
-        return fill(empty, _trials(sheet, empty, scene, time_s))
-    if "participant" not in sheet and all(column.name in sheet for column in _COUNTS):
-        return _with_counts(sheet, empty, scene, time_s)
-    raise InputError(f"{path}: needs the columns participant and key, or else red, green and none")
+        viewing = viewings(sheet, columns.participants(sheet)[1], scene, time_s)
+        fill = _with_keys
+    elif "participant" not in sheet and all(column.name in sheet for column in counts):
+        viewing, fill = first_rows(sheet, scene=scene), _with_counts
+    else:
+        others = listing(response.outcomes)
+        raise InputError(f"{sheet.path}: needs the columns participant and key, or else {others}")
+    groups, firsts = group_rows(viewing), np.unique(viewing)
+    trials = zip(columns.bare_trials(sheet, empty, scene, firsts), groups, strict=True)
+    # A further column is a label if it has one value in each trial.
+    labels = [c[firsts] for c in sheet.further_columns() if c.equals(c[viewing])]
+    return empty.noting(*notes).with_trials(fill(sheet, empty, trials, polls_s), labels)
 
 
-def _trials(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Iterator[TrialData]:
+def _polls_s(empty: Dataset) -> list[Floats]:
+    """When each scene's keys are read. A last step that is cut short may be logged as a whole."""
+    scenes = [np.append(0.0, times) for times in np.split(empty.time_s, empty.starts[1:-1])]
+    step_s = max(np.diff(times).max() for times in scenes)
+    return [np.append(times[1:-1], times[-2] + step_s) + _ROUNDING_S for times in scenes]
+
+
+def _with_keys(
+    sheet: Sheet, empty: Dataset, trials: Iterator[tuple[TrialData, Ints]], polls_s: list[Floats]
+) -> Iterator[TrialData]:
     """A key holds until the next row, so a row for each poll and one for each change both work."""
-    people, person = columns.participants(sheet)
-    check_size(empty, len(people))
-    key, viewing = _keys(sheet), viewings(sheet, person, scene, time_s)
-    order = np.lexsort((time_s, viewing))
-    new_trial = np.diff(viewing[order]) != 0
-    clash = ~new_trial & (np.diff(time_s[order]) == 0) & (np.diff(key[order]) != 0)
-    if clash.any():
-        cause = "a second key for one participant, scene and time; number repeats in a trial column"
-        raise sheet.error(int(order[np.argmax(clash) + 1]), cause)
-    for rows in np.split(order, np.flatnonzero(new_trial) + 1):
-        first = rows[0]
-        steps = empty.starts[scene[first] + 1] - empty.starts[scene[first]]
-        polls_s = np.arange(1, steps + 1) * POLL_S + _ROUNDING_S
-        held = np.append(NONE, key[rows])[np.searchsorted(time_s[rows], polls_s)]
-        yield TrialData(people[person[first]], scene[first], held)
+    key, time_s = _keys(sheet, empty), sheet.numbers(columns.TIME.name)
+    for trial, unordered in trials:
+        rows = unordered[np.argsort(time_s[unordered], kind="stable")]
+        clash = (np.diff(time_s[rows]) == 0) & (np.diff(key[rows]) != 0)
+        if clash.any() and not trial.reason:
+            cause = "a second key for one participant, scene and time"
+            raise sheet.error(
+                int(rows[clash.argmax() + 1]), f"{cause}; number repeats in a trial column"
+            )
+        held = np.append(0, key[rows])[np.searchsorted(time_s[rows], polls_s[trial.scene])]
+        yield trial._replace(outcomes=held if trial.scene >= 0 else key[rows[-1:]])
 
 
-def _keys(sheet: Sheet) -> Ints:
+def _keys(sheet: Sheet, empty: Dataset) -> Ints:
     """Each row's key, in the colours of the scene file."""
-    name = "shown_key" if "shown_key" in sheet else "key"
-    if sheet.labels(name)[0] == [""]:
+    name, outcomes = "shown_key" if "shown_key" in sheet else "key", empty.task.response.outcomes
+    if (sheet.frame[name].filter(sheet.counted) == "").all():
         raise InputError(f"{sheet.path}: the column {sheet.headers[name]} is empty throughout")
     if name == "shown_key" and "swapped" not in sheet:
         raise InputError(f"{sheet.path}: {sheet.headers[name]} needs a column called swapped")
-    key = columns.look_up(sheet, name, _KEYS, "red, green or none")
-    return np.where(columns.marked(sheet, "swapped") & (key != NONE), RED + GREEN - key, key)
+    index = _NO_KEY | {outcome: i for i, outcome in enumerate(outcomes)}
+    key = columns.look_up(sheet, name, index, f"one of {listing(outcomes)}")
+    unswapped = np.array([*empty.task.swapped_outcomes(), -1])[key]
+    return np.where(columns.marked(sheet, "swapped"), unswapped, key)
 
 
-def _with_counts(sheet: Sheet, empty: Dataset, scene: Ints, time_s: Floats) -> Dataset:
-    step = np.ceil((time_s - _ROUNDING_S) / POLL_S).astype(int) - 1
-    row = empty.starts[scene] + step
-    valid = (step >= 0) & (row < empty.starts[scene + 1])
-    sheet.require(columns.TIME.name, valid, "from 0.1 s to the end of the scene")
-    is_first = np.isin(np.arange(len(row)), np.unique(row, return_index=True)[1])
-    sheet.require(columns.TIME.name, is_first, "in a 0.1 s step that no other row of the scene has")
-    counts = np.zeros_like(empty.counts)
-    for action, column in enumerate(_COUNTS):
-        count = sheet.numbers(column.name)
+def _with_counts(
+    sheet: Sheet, empty: Dataset, trials: Iterator[tuple[TrialData, Ints]], polls_s: list[Floats]
+) -> Iterator[TrialData]:
+    outcomes, time_s = empty.task.response.outcomes, sheet.numbers(columns.TIME.name)
+    people = np.column_stack([sheet.numbers(name) for name in outcomes])
+    for name, count in zip(outcomes, people.T, strict=True):
         whole = (count >= 0) & (count < 1e6) & (count == np.floor(count))
-        sheet.require(column.name, whole, "a number of people")
-        counts[row, action] = count
-    return replace(empty, counts=counts).without_unseen_scenes()
+        sheet.require(name, whole, "a number of people")
+    for trial, rows in trials:
+        if trial.reason:
+            yield trial
+            continue
+        step = np.searchsorted(polls_s[trial.scene], time_s[rows])
+        counts = np.zeros((len(polls_s[trial.scene]), len(outcomes)), np.int64)
+        is_first = np.isin(np.arange(len(rows)), np.unique(step, return_index=True)[1])
+        for valid, expected in (
+            ((time_s[rows] > _ROUNDING_S) & (step < len(counts)), "above 0, and within the scene"),
+            (is_first, "in a step that no other row of the scene has"),
+        ):
+            if not valid.all():
+                sheet.require(
+                    columns.TIME.name, np.arange(len(time_s)) != rows[valid.argmin()], expected
+                )
+        counts[step] = people[rows]
+        reason = None if counts.sum(axis=1).all() else "with a step that lacks responses"
+        yield trial._replace(counts=counts, reason=reason)

@@ -1,81 +1,110 @@
-"""Build a data set from single trials, whichever file they came from."""
+"""Build the table of a data set from single trials, whichever file they came from."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 
-from caromlab.agents.data.dataset import UNSEEN, Dataset, GazeSamples, count_actions, listing
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.responses.base import Action, ResponseType
 
-MAX_CELLS = 200_000_000
-"""People times rows. The 2013 study, with 66 people on 400 tables, had about 1.5 million."""
+GAZE_COLUMNS = ("gaze_time_s", "gaze_x", "gaze_y")
+INNER_COLUMNS = ("scene_index", "outcomes", "counts", *GAZE_COLUMNS)
+"""What `Dataset.table` has beyond `Dataset.trials`."""
+UNANSWERED = "without a response"
 
 
 class TrialData(NamedTuple):
     """One person on one scene."""
 
-    person: str
+    person: str | None
+    """None stands for all the people of a study that has only counts."""
     scene: int
-    actions: Ints
-    """One for each of the scene's rows."""
+    """Its index. It is -1 for a scene that is not at hand, in a trial that does not count."""
+    outcomes: Ints
+    """The outcome at each of the scene's decisions, or -1. It is empty without a response."""
     rt_ms: float = math.nan
     gaze: Floats | None = None
     """As (samples, 3): time_s, x and y."""
+    condition: str = ""
+    reason: str | None = None
+    """Why it does not count."""
+    response: Action = None
+    """The final action, where it is more exact than its outcome."""
+    scene_name: str = ""
+    """For a scene that is not at hand."""
+    counts: Ints | None = None
+    """In place of `outcomes`: the number of people, as (decisions, outcomes)."""
 
 
-def check_size(empty: Dataset, people: int) -> None:
-    """Refuse more people than a data set of these rows may have."""
-    if people * (steps := len(empty.time_s)) > MAX_CELLS:
-        raise InputError(
-            f"{empty.name}: {people} people on {steps} steps are too many; "
-            f"their product may be {MAX_CELLS:,}"
-        )
-
-
-def fill(empty: Dataset, trials: Iterable[TrialData]) -> Dataset:
-    """Put trials into `without_responses(...)`. Only a first viewing of a scene counts."""
-    firsts: dict[tuple[str, int], TrialData] = {}
-    repeats = []
-    for trial in trials:
-        if firsts.setdefault((trial.person, trial.scene), trial) is not trial:
-            repeats.append(f"{trial.person} on {empty.scenes[trial.scene].name}")
-    people = {person: i for i, person in enumerate(dict.fromkeys(p for p, _ in firsts))}
-    shape = (len(people), len(empty.time_s))
-    check_size(empty, len(people))
-    actions = np.full(shape, UNSEEN, dtype=np.int8)
-    timed = any(trial.rt_ms > 0 for trial in firsts.values())
-    rt_ms = np.full(shape, np.nan) if timed else None
-    for trial in firsts.values():
-        cells = people[trial.person], slice(*empty.starts[trial.scene : trial.scene + 2])
-        actions[cells] = trial.actions
-        if rt_ms is not None and trial.rt_ms > 0:
-            rt_ms[cells] = trial.rt_ms
-    data = replace(
-        empty,
-        counts=count_actions(actions, len(empty.task.response.outcomes)),
-        people=tuple(people),
-        actions=actions,
-        rt_ms=rt_ms,
-        gaze=_pool_gaze(firsts.values(), people),
+def trial_table(
+    response: ResponseType,
+    scenes: Sequence[Any],
+    answers: Iterable[Action],
+    trials: Sequence[TrialData],
+    labels: Iterable[pl.Series] = (),
+) -> pl.DataFrame:
+    """A row for each trial. A person's trials are in the order given, unless a label is `order`."""
+    by_name, right = {label.name: label for label in labels}, [*answers, None]
+    given, expected = [_last_action(response, t) for t in trials], [right[t.scene] for t in trials]
+    columns: dict[str, tuple[list[Any], Any]] = {
+        "participant": ([t.person for t in trials], str),
+        "scene": ([t.scene_name if t.scene < 0 else scenes[t.scene].name for t in trials], str),
+        "condition": ([t.condition for t in trials], str),
+    }
+    for name, actions in (("response", given), ("answer", expected)):
+        values = response.columns(name, [a if a is None else response.encode(a) for a in actions])
+        columns |= {key: (values[key], kind) for key, kind in response.column_types(name).items()}
+    correct = [
+        None if action is None or answer is None else response.is_correct(action, answer)
+        for action, answer in zip(given, expected, strict=True)
+    ]
+    columns |= {
+        "correct": (correct, bool),
+        "rt_ms": ([float(t.rt_ms) if t.rt_ms > 0 else None for t in trials], float),
+        "counted": ([t.reason is None for t in trials], bool),
+        "reason": ([t.reason for t in trials], str),
+        "scene_index": ([None if t.scene < 0 else int(t.scene) for t in trials], int),
+    }
+    table = pl.DataFrame([pl.Series(name, *column) for name, column in columns.items()])
+    counts = [np.ravel(() if t.counts is None else t.counts) for t in trials]
+    table = table.with_columns(
+        _lists("outcomes", [t.outcomes for t in trials], np.int16),
+        _lists("counts", counts, np.int64),
+        *gaze_columns([t.gaze for t in trials]),
     )
-    if timed and (untimed := sum(not trial.rt_ms > 0 for trial in firsts.values())):
-        data = data.noting(f"Responses that count, but have no response time: {untimed}.")
-    if repeats:
-        data = data.noting(f"Only first viewings count. Repeats left out: {listing(repeats)}.")
-    return data.without_unseen_scenes()
-
-
-def _pool_gaze(trials: Iterable[TrialData], people: dict[str, int]) -> GazeSamples | None:
-    tracked = [(t, t.gaze) for t in trials if t.gaze is not None and len(t.gaze)]
-    if not tracked:
-        return None
-    lengths = [len(samples) for _, samples in tracked]
-    return GazeSamples(
-        np.repeat([people[trial.person] for trial, _ in tracked], lengths),
-        np.repeat([trial.scene for trial, _ in tracked], lengths),
-        *(np.concatenate([samples[:, i] for _, samples in tracked]) for i in range(3)),
+    order = pl.int_range(1, pl.len() + 1).over("participant")
+    if (own := by_name.get("order")) is not None and own.dtype == pl.Int64 and not own.has_nulls():
+        order = pl.lit(own)
+    table = table.insert_column(1, order.alias("order"))
+    viewing = pl.col("order").rank("ordinal").over("participant", "scene", "scene_index")
+    table = table.insert_column(4, viewing.cast(int).alias("viewing"))
+    return table.with_columns(
+        label.alias(f"{name}_given" if name in table else name)
+        for name, label in by_name.items()
+        if name not in table or not label.equals(table[name])
     )
+
+
+def gaze_columns(samples: Sequence[Floats | None]) -> list[pl.Series]:
+    """The table's columns for each trial's samples."""
+    parts = [np.empty((0, 3)) if each is None else each for each in samples]
+    return [_lists(name, [p[:, i] for p in parts], float) for i, name in enumerate(GAZE_COLUMNS)]
+
+
+def _lists(name: str, parts: Sequence[Any], kind: Any) -> pl.Series:
+    """A column of lists, cut from one array, since polars is slow to take many small ones."""
+    values = pl.Series(np.concatenate([np.empty(0, kind), *parts]).astype(kind, copy=False))
+    row = np.repeat(np.arange(len(parts), dtype=np.uint32), [len(part) for part in parts])
+    lists = pl.DataFrame({"row": row, name: values}).set_sorted("row").group_by("row").agg(name)
+    rows = pl.DataFrame({"row": np.arange(len(parts), dtype=np.uint32)})
+    return rows.join(lists, "row", "left", maintain_order="left")[name]
+
+
+def _last_action(response: ResponseType, trial: TrialData) -> Action:
+    if trial.response is not None:
+        return trial.response
+    last = next((outcome for outcome in reversed(trial.outcomes) if outcome >= 0), None)
+    return None if last is None else response.action_of(int(last))

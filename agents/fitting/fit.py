@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from caromlab.agents.agent import Output
-from caromlab.agents.data.columns import SIMULATED
-from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.dataset import SIMULATED, Dataset, listing
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
 from caromlab.agents.fitting.own_loss import fit_own_loss
 from caromlab.agents.fitting.problem import WHOLE, Problem

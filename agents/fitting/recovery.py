@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.data.columns import SIMULATED
-from caromlab.agents.data.dataset import Dataset, from_actions
+from caromlab.agents.data.dataset import SIMULATED, Dataset, from_actions
 from caromlab.agents.fitting.fit import People, fit_agent
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import Method, choose_procedure
@@ -35,14 +34,16 @@ def simulate_people(
     count = len(like.people) or int(like.counts.sum(axis=1).max())
     random = np.random.default_rng(seed)
     # One draw for each person and scene, so that a key is held and does not flicker.
-    draws = random.random((count, len(like.scenes), 1))[:, like.scene_of_row]
-    actions = (draws > np.cumsum(predictions.belief, axis=1)[:, :-1]).sum(axis=2)
+    draws = random.random((count, len(like.scenes)))[:, like.scene_of_row]
+    limits = np.cumsum(predictions.belief, axis=1)[:, :-1]
+    actions = np.column_stack([*map(np.searchsorted, limits, draws.T)])
     rt_ms = None
     if like.rt_ms is not None and np.isfinite(predictions.log_effort).all():
         mean = _RT_INTERCEPT + _RT_SLOPE * predictions.log_effort
         rt_ms = np.exp(random.normal(mean, _RT_SD, actions.shape))
     people = [f"simulated-{number + 1}" for number in range(count)]
-    data = from_actions(f"simulated {like.name}", like.task, like.scenes, people, actions, rt_ms)
+    title, condition = f"simulated {like.name}", like.conditions[0]
+    data = from_actions(title, like.task, like.scenes, people, actions, rt_ms, condition=condition)
     return data.noting(SIMULATED)
 
 

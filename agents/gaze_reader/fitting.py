@@ -1,17 +1,18 @@
 """Score the reader on people's own gaze and responses, so that it can be fitted to a lab's."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
-from caromlab.agents.data.dataset import Dataset, GazeSamples
+from caromlab.agents.agent import Decision
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
 from caromlab.agents.gaze_reader.maps import Maps
-from caromlab.agents.gaze_reader.reader import GazeReader
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.errors import InputError
+from caromlab.envs.task import Episode
 
 LEADS_S = (1.0, 0.5, 0.1)
 """How long before each response the reader is asked."""
@@ -28,7 +29,7 @@ class Probes(NamedTuple):
 
     def beliefs(self, params: inference.Params) -> Floats:
         answers, fits = inference.weigh(params, self.evidence, self.starts)
-        # A data set keeps no order of trials, so a person's mean stands for the earlier ones.
+        # A person's mean stands for the earlier trials, since a CSV need not be in their order.
         carried = np.zeros_like(fits)
         for person in np.unique(self.person):
             own = self.person == person
@@ -50,40 +51,45 @@ class _Step(NamedTuple):
     maps: Maps | None
 
 
-def collect_moments(reader: GazeReader, data: Dataset) -> Probes:
-    """Play each person's gaze to the reader. None of this depends on a fitted parameter."""
-    if data.gaze is None or data.actions is None:
+class _Reader(Protocol):
+    """What the fit needs of a `GazeReader`."""
+
+    candidates: ClassVar[dict[int, str]]
+
+    def reset(self, seed: int) -> None: ...
+
+    def scene_decision(self, observation: Observation) -> Decision: ...
+
+    def maps(self, observation: Observation, decision: Decision) -> Maps | None: ...
+
+
+def collect_moments(reader: _Reader, data: Dataset) -> Probes:
+    """Play each trial's gaze to the reader. None of this depends on a fitted parameter."""
+    if data.gaze is None:
         raise InputError(f"{data.name}: gaze-reader needs each person's gaze and responses")
-    found = []
-    steps: tuple[int, list[_Step]] = (-1, [])
-    for gaze in _by_trial(data.gaze):
-        scene, person = int(gaze.scene[0]), int(gaze.person[0])
-        if steps[0] != scene:
-            steps = scene, _think(reader, data, scene)
-        asked = _questions(list(reader.candidates), data, gaze)
-        found += [(*moment, person) for moment in _play(gaze, steps[1], asked)]
+    found, episodes = [], data.episodes()
+    tracked = data.counted.drop_nulls("gaze_x").sort("scene_index", maintain_order=True)
+    for (scene,), trials in tracked.group_by("scene_index", maintain_order=True):
+        steps, people = _think(reader, episodes[scene]), data.person_indices(trials["participant"])
+        for index, person in enumerate(people):
+            gaze = np.array([trials[name][index] for name in ("gaze_time_s", "gaze_x", "gaze_y")])
+            gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
+            actions = trials["outcomes"][index].to_list()
+            asked = _questions(list(reader.candidates), actions, episodes[scene], gaze[0, -1])
+            found += [(*moment, person) for moment in _play(gaze, steps, asked)]
     if not found:
         raise InputError(f"{data.name}: no response has gaze before it")
-    evidence, beliefs, responses, people = zip(*found, strict=True)
+    evidence, beliefs, responses, whose = zip(*found, strict=True)
     return Probes(
         GazeEvidence(*map(np.concatenate, zip(*evidence, strict=True))),
         np.cumsum([0, *(len(dwells.weight) for dwells in evidence[:-1])]),
         inference.among(np.array(beliefs)[:, list(reader.candidates)]),
-        np.array(people),
+        np.array(whose),
         np.array(responses),
     )
 
 
-def _by_trial(gaze: GazeSamples) -> Iterator[GazeSamples]:
-    order = np.lexsort((gaze.time_s, gaze.person, gaze.scene))
-    changes = (np.diff(gaze.scene[order]) != 0) | (np.diff(gaze.person[order]) != 0)
-    for rows in np.split(order, np.flatnonzero(changes) + 1):
-        if len(rows):
-            yield GazeSamples._make(column[rows] for column in gaze)
-
-
-def _think(reader: GazeReader, data: Dataset, scene: int) -> list[_Step]:
-    episode = data.task.episode(data.scenes[scene])
+def _think(reader: _Reader, episode: Episode) -> list[_Step]:
     reader.reset(0)
     steps = []
     for seen, until_s in zip(episode.observations, [*episode.time_s[:-1], np.inf], strict=True):
@@ -92,13 +98,12 @@ def _think(reader: GazeReader, data: Dataset, scene: int) -> list[_Step]:
     return steps
 
 
-def _questions(candidates: list[int], data: Dataset, gaze: GazeSamples) -> list[tuple[float, int]]:
+def _questions(
+    candidates: list[int], actions: list[int], episode: Episode, last_gaze_s: float
+) -> list[tuple[float, int]]:
     """When to ask, and which candidate's key then comes next."""
-    assert data.actions is not None
-    rows = data.rows_of([gaze.scene[0]])
-    actions = data.actions[gaze.person[0], rows].tolist()
     # A held key went down after the poll before. A lone response ends the trial, and its gaze.
-    times_s = [0.0, *data.time_s[rows[:-1]]] if len(rows) > 1 else [gaze.time_s[-1]]
+    times_s = [0.0, *episode.time_s[:-1]] if len(actions) > 1 else [last_gaze_s]
     asked, previous_s = [], 0.0
     for time_s, before, action in zip(times_s, [None, *actions], actions, strict=False):
         if action != before and action in candidates:
@@ -109,17 +114,16 @@ def _questions(candidates: list[int], data: Dataset, gaze: GazeSamples) -> list[
 
 
 def _play(
-    gaze: GazeSamples, steps: list[_Step], asked: list[tuple[float, int]]
+    gaze: Floats, steps: list[_Step], asked: list[tuple[float, int]]
 ) -> Iterator[tuple[GazeEvidence, Floats, int]]:
     dwells, index, start = Dwells(), 0, 0
     for moment_s, response in asked:
         while True:
             step = steps[index]
-            stop = int(np.searchsorted(gaze.time_s, min(step.until_s, moment_s)))
+            stop = int(np.searchsorted(gaze[0], min(step.until_s, moment_s)))
             if step.maps:
-                dwells.add(
-                    gaze.time_s[start:stop], gaze.x[start:stop], gaze.y[start:stop], step.maps
-                )
+                time_s, x, y = gaze[:, start:stop]
+                dwells.add(time_s, x, y, step.maps)
             start = stop
             if step.until_s > moment_s:
                 break

@@ -3,20 +3,20 @@
 import abc
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from caromlab.agents.agent import Decision
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
+from caromlab.agents.gaze_reader.fitting import collect_moments
 from caromlab.agents.gaze_reader.maps import OFFSETS, GazeTargets, Maps
+from caromlab.agents.gaze_reader.notes import NO_GAZE, READING, UNRELATED_GAZE
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.errors import InputError
-
-if TYPE_CHECKING:
-    from caromlab.agents.data.dataset import Dataset
 
 _MAPS_EVERY_S = 0.1
 _LEAST_TRUST = 0.05
@@ -100,11 +100,9 @@ class GazeReader(abc.ABC):
 
     @classmethod
     def residuals_on(
-        cls, data: "Dataset", params: inference.Params
+        cls, data: Dataset, params: inference.Params
     ) -> Callable[[inference.Params], Floats]:
         """For `caromlab fit`: the root of the log loss of each response, shortly before it."""
-        from caromlab.agents.gaze_reader.fitting import collect_moments
-
         return collect_moments(cls(params), data).residuals
 
     def _present_maps(self, observation: Observation, decision: Decision) -> Maps | None:
@@ -132,11 +130,3 @@ class GazeReader(abc.ABC):
         if self.considering is not None:
             self.note = f"considering {self.candidates[self.considering]}"
         return decision._replace(action=int(belief.argmax()), belief=belief)
-
-
-SCENE_ONLY = "scene only"
-"""The end of every note of a prediction in which gaze had no part."""
-
-NO_GAZE = f"no gaze: {SCENE_ONLY}"
-UNRELATED_GAZE = f"unrelated gaze: {SCENE_ONLY}"
-READING = "reading gaze"

@@ -1,13 +1,13 @@
 """Plinko's models, measures and benchmark suites."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
 from caromlab.agents.agent import Output
-from caromlab.agents.data.analysis import Signal, Study, Suite, TaskAnalysis
+from caromlab.agents.data.analysis import CsvConventions, Signal, Study, Suite, TaskAnalysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
 from caromlab.agents.stats.measures import Measure, all_or_none, line_fit
@@ -15,7 +15,7 @@ from caromlab.agents.stats.moments import Moments
 from caromlab.envs import plinko
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.plinko.task import TASK
-from caromlab.envs.plinko.world import World
+from caromlab.envs.plinko.world import World, scene_x, scene_y
 
 
 class PlinkoAnalysis(TaskAnalysis):
@@ -39,6 +39,11 @@ class PlinkoAnalysis(TaskAnalysis):
         **TaskAnalysis.measures,
     }
     headline = ("judgment_r", "rt_r", "judgment_rmse")
+    csv = CsvConventions(
+        aliases={"response": ("hole",)},
+        scene_prefix="world_",
+        gaze_units={("x_image", "y_image"): lambda x, y: (scene_x(x), scene_y(y))},
+    )
     suites = (
         Suite("plinko-test-v1", "Worlds of the test split.", "test", 600),
         Suite("plinko-ood-v1", "Worlds of the out-of-distribution split.", "ood", 300),
@@ -98,11 +103,6 @@ class PlinkoAnalysis(TaskAnalysis):
     ) -> Mapping[str, Any]:
         p1, p2, p3 = belief.T
         return {"p1": p1, "p2": p2, "p3": p3, "log_effort": log_effort}
-
-    def flags(self, data: Dataset) -> Iterator[str]:
-        from caromlab.agents.plinko.studies import flags
-
-        return flags(data)
 
 
 ANALYSIS = PlinkoAnalysis(TASK)

@@ -1,17 +1,13 @@
-"""The public study of Plinko, and the signs that a person did not do the task."""
+"""The public study of Plinko."""
 
-from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
-from scipy.special import bdtrc
 
 from caromlab.agents.data.analysis import Study
-from caromlab.agents.data.choice_csv import read_choices
 from caromlab.agents.data.csv_reader import Column, read_csv
-from caromlab.agents.data.dataset import UNSEEN, Dataset
-from caromlab.agents.data.exclusions import SIGNIFICANCE
+from caromlab.agents.data.response_csv import read_single_responses
 from caromlab.envs.errors import InputError
 
 _PEOPLE, _WORLDS = 30, 150
@@ -31,23 +27,6 @@ def _check_shape(responses: Path) -> None:
         raise InputError(f"{responses}: not {_PEOPLE} people on {_WORLDS} worlds")
 
 
-SAME_HOLE_SHARE = 0.9
-
-
-def flags(data: Dataset) -> Iterator[str]:
-    """Each reason to think that the one person in `data` did not do the task."""
-    assert data.actions is not None
-    holes = data.actions[0]
-    counts = np.bincount(holes[holes != UNSEEN])
-    trials = int(counts.sum())
-    if counts.max() >= SAME_HOLE_SHARE * trials:
-        yield f"answered hole {counts.argmax() + 1} in {counts.max()} of {trials} trials"
-    correct = int((holes == data.answers).sum())
-    p = bdtrc(correct - 1, trials, 1 / len(data.task.response.outcomes))
-    if p > SIGNIFICANCE:
-        yield f"{correct} correct in {trials} trials is not clearly above chance (p = {p:.2f})"
-
-
 STUDIES = {
     "plinko2022": Study(
         checksums=files(__package__) / "checksums.json",
@@ -58,7 +37,7 @@ STUDIES = {
             "worlds/": f"{_PLINKO_WORLDS}/data/human_trials_raw/",
             "": f"{_PLINKO_PEOPLE}/data/human_data/inference/",
         },
-        read=lambda folder, empty: read_choices(folder / "vision_judgment_rt.csv", empty),
+        read=lambda folder, empty: read_single_responses(folder / "vision_judgment_rt.csv", empty),
         check_shape=_check_shape,
     ),
 }

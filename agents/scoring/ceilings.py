@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.data.dataset import Dataset, count_actions
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.scoring.scores import score_people
+from caromlab.envs.arrays import Floats, Ints
 
 SPLITS = 100
 
@@ -49,11 +50,11 @@ def split_half(data: Dataset) -> dict[str, float]:
     rng = np.random.default_rng(0)
     values = defaultdict(list)
     # Counts are split step by step, so their noise would cancel in a trial's score.
-    kinds = _LIMITS.keys() - (["trial r2"] if data.actions is None else [])
+    kinds = _LIMITS.keys() - ([] if data.people else ["trial r2"])
     measures = get_analysis(data.task.name).measures
     with np.errstate(invalid="ignore"):  # A half may have no one on a scene.
         for _ in range(SPLITS):
-            one, other = (_split_counts if data.actions is None else _split_people)(data, rng)
+            one, other = (_split_people if data.people else _split_counts)(data, rng)
             for name, value in score_people(one, other).items():
                 if measures[name].ceiling in kinds and math.isfinite(value):
                     values[name].append(value)
@@ -61,14 +62,13 @@ def split_half(data: Dataset) -> dict[str, float]:
 
 
 def _split_people(data: Dataset, rng: np.random.Generator) -> list[Dataset]:
-    assert data.actions is not None
+    """Each person goes to one half, with all of their trials."""
+    people = len(data.people)
+    first = np.isin(np.arange(people), rng.permutation(people)[: (people + 1) // 2])
+    counts = data.counts_of(first)
     return [
-        replace(
-            data,
-            counts=count_actions(data.actions[half], data.counts.shape[1]),
-            rt_ms=None if data.rt_ms is None else data.rt_ms[half],
-        )
-        for half in np.array_split(rng.permutation(len(data.people)), 2)
+        _half(data, counts, data.mean_log_rt_of(first)),
+        _half(data, data.counts - counts, data.mean_log_rt_of(~first)),
     ]
 
 
@@ -81,4 +81,11 @@ def _split_counts(data: Dataset, rng: np.random.Generator) -> list[Dataset]:
         others = others - count
         half[:, action] = rng.hypergeometric(count, others, wanted)
         wanted = wanted - half[:, action]
-    return [replace(data, counts=half), replace(data, counts=data.counts - half)]
+    return [_half(data, counts, data.mean_log_rt) for counts in (half, data.counts - half)]
+
+
+def _half(data: Dataset, counts: Ints, mean_log_rt: Floats) -> Dataset:
+    """For scoring only. Unlike a selection, it keeps the rows on which no one is left."""
+    half = replace(data)
+    vars(half).update(counts=counts, mean_log_rt=mean_log_rt)
+    return half

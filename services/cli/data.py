@@ -17,7 +17,7 @@ def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None
     Parameters
     ----------
     study
-        plinko2022, bumper2016 or jtap2025.
+        One of those that `caromlab data list` shows.
     mirror
         A server that is laid out like raw.githubusercontent.com, to use in its place.
     """
@@ -78,7 +78,7 @@ def check(
     conditions: Conditions = (),
     json: Json = False,
 ) -> None:
-    """Say how data are read: how much there is, what is left out, and who is in doubt.
+    """Say how data are read: how much each condition has, what does not count, and who is in doubt.
 
     Parameters
     ----------
@@ -88,8 +88,15 @@ def check(
     from caromlab.services.datasets import load_data, remarks, summary
 
     dataset = load_data(sources, scenes, gaze, exclude, conditions)
+    figures, said = summary(dataset), remarks(dataset)
     if json:
-        print_json(summary(dataset) | {"remarks": remarks(dataset)})
-    else:
-        print_fields(summary(dataset), json=False)
-        print(*remarks(dataset), sep="\n", end="\n" if remarks(dataset) else "")
+        print_json(figures | {"remarks": said})
+        return
+    parts = figures.pop("conditions", {})
+    print_fields(figures, json=False)
+    for name, part in parts.items():
+        print()
+        print_fields(
+            {"condition": name} | {k: v for k, v in part.items() if k != "task"}, json=False
+        )
+    print(*said, sep="\n", end="\n" if said else "")

@@ -2,19 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+import polars as pl
 
-from caromlab.agents.data.columns import SIMULATED
-from caromlab.agents.data.conditions import choose_conditions, condition_name, named
-from caromlab.agents.data.dataset import Dataset, listing, without_responses
-from caromlab.agents.data.trials import TrialData, fill
+from caromlab.agents.data.dataset import SIMULATED, Dataset, listing, without_responses
+from caromlab.agents.data.trials import UNANSWERED, TrialData
 from caromlab.envs.errors import InputError
-from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.task import Task
 from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
@@ -26,8 +23,8 @@ class _Source(NamedTuple):
     file: Path
     started: str
     session: SessionRecord
-    trials: list[TrialRecord]
-    gaze: list[TrialGaze]
+    gaze: dict[int, TrialGaze]
+    """By the number of the trial."""
 
     @property
     def person(self) -> str:
@@ -37,48 +34,53 @@ class _Source(NamedTuple):
             self.file.stem if session.simulated or not session.participant else session.participant
         )
 
-    def in_conditions(self, conditions: Sequence[str]) -> "_Source":
-        kept = [i for i, t in enumerate(self.trials) if condition_name(t.condition) in conditions]
-        return self._replace(
-            trials=[self.trials[i] for i in kept], gaze=[self.gaze[i] for i in kept]
-        )
 
-
-def load_recordings(paths: Sequence[Path], conditions: Sequence[str] = ()) -> Dataset:
-    """Pool recordings, and folders of them. What is simulated is never mixed with what is real."""
+def load_recordings(paths: Sequence[Path]) -> Dataset:
+    """Join recordings, and folders of them. What is simulated never counts beside what is real."""
     name = paths[0].absolute().name if len(paths) == 1 else "recordings"
     # In the order that they were made, which decides what a person's first viewing was.
     sources = sorted(map(_read, recording_files(paths)), key=lambda source: source.started)
-    # A simulated run must not decide which condition of the real people is analysed.
-    real = [source for source in sources if source.trials and not source.session.simulated]
-    if found := [trial.condition for source in real or sources for trial in source.trials]:
-        conditions = choose_conditions(name, found, conditions)
-        sources = [source.in_conditions(conditions) for source in sources]
-    notes = [note for source in sources for note in _left_out(source)]
-    sources = [source for source in sources if source.trials]
-    if not sources:
-        raise InputError(f"{name}: no finished trial to analyse. {' '.join(notes)}".strip())
-    sources = _real_people(sources, notes)
-    task, with_gaze = _task(sources), _real_gaze(sources, notes)
-    # Two stimulus sets may use the same names, so a scene is known by its content too.
-    scenes: dict[bytes, tuple[int, Any]] = {}
-    trials = []
-    for source in sources:
-        for record, samples in zip(source.trials, source.gaze, strict=True):
-            key = msgspec.json.encode([record.name, task.to_document(record.scene)])
-            index, _ = scenes.setdefault(key, (len(scenes), record.scene))
-            gaze = np.column_stack(samples) if source.file in with_gaze else None
-            rt_ms = (
-                np.nan
-                if record.task and isinstance(record.task.response, HeldKeys)
-                else 1000 * record.rt_s
-            )
-            trials.append(TrialData(source.person, index, record.actions, rt_ms, gaze))
-    shown = [scene for _, scene in scenes.values()]
-    if shared := [n for n, count in Counter(scene.name for scene in shown).items() if count > 1]:
+    notes = [f"{s.file.name} has no trial that counts." for s in sources if not s.session.counted]
+    if not (answered := [source for source in sources if source.session.counted]):
+        reasons = Counter(_reason(trial) for source in sources for trial in source.session.trials)
+        found = ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "none"
+        raise InputError(f"{name}: no finished trial to analyse; its trials are: {found}")
+    real = [source for source in answered if not source.session.simulated]
+    notes += [] if real else [SIMULATED]
+    task, with_gaze = _task(real or answered), _real_gaze(real or answered, notes)
+    scenes = {_key(t): t.scene for source in real or answered for t in source.session.counted}
+    if shared := [n for n, count in Counter(s.name for s in scenes.values()).items() if count > 1]:
         notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")
-    empty = replace(without_responses(name, task, shown), conditions=tuple(conditions))
-    return fill(empty.noting(*notes), trials)
+    index = {key: i for i, key in enumerate(scenes)}
+    shown = [(source, record) for source in sources for record in source.session.trials]
+    trials = []
+    for source, record in shown:
+        gaze = source.gaze.get(record.number) if source.file in with_gaze else None
+        trial = TrialData(
+            source.person,
+            index.get(_key(record), -1),
+            np.empty(0, np.int64),
+            gaze=None if gaze is None else np.column_stack(gaze),
+            condition=record.condition,
+            reason="simulated" if real and source.session.simulated else _reason(record),
+            scene_name=record.name,
+        )
+        if record.task is task and record.response is not None:
+            trial = trial._replace(
+                outcomes=task.response.outcomes_of(record.actions),
+                rt_ms=1000 * record.rt_s,
+                response=task.response.decode(record.response),
+            )
+        trials.append(trial)
+    labels = {
+        "file": [source.file.name for source, _ in shown],
+        "trial": [record.number for _, record in shown],
+        "practice": [record.practice for _, record in shown],
+        "swapped": [record.shown.swapped for _, record in shown],
+        "simulated": [source.session.simulated for source, _ in shown],
+    }
+    empty = without_responses(name, task, scenes.values()).noting(*notes)
+    return empty.with_trials(trials, pl.DataFrame(labels))
 
 
 def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
@@ -93,49 +95,34 @@ def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
 def _read(file: Path) -> _Source:
     with Recording(file) as recording:
         session = read_session(recording)
-        trials = session.counted
-        return _Source(file, recording.info.started, session, trials, trial_gaze(recording, trials))
+        trials = [trial for trial in session.trials if trial.task and trial.status == "finished"]
+        gaze = zip([trial.number for trial in trials], trial_gaze(recording, trials), strict=True)
+        return _Source(file, recording.info.started, session, dict(gaze))
 
 
-def _left_out(source: _Source) -> Iterator[str]:
-    used = {trial.number for trial in source.trials}
-    reasons = Counter(
-        _reason(trial)
-        for trial in source.session.trials
-        if trial.number not in used and not trial.practice
-    )
-    if reasons:
-        counts = ", ".join(f"{count} {reason}" for reason, count in reasons.items())
-        yield f"Trials left out of {source.file.name}: {counts}."
-    elif not used:
-        yield f"{source.file.name} has no trial beyond practice, and is left out."
+def _key(trial: TrialRecord) -> bytes:
+    """Two stimulus sets may use the same names, so a scene is known by its content too."""
+    return msgspec.json.encode([trial.name, trial.task and trial.task.to_document(trial.scene)])
 
 
-def _reason(trial: TrialRecord) -> str:
+def _reason(trial: TrialRecord) -> str | None:
     if trial.counted:
-        return f"of another condition ({named([trial.condition])})"
-    return "without a response" if trial.status == "finished" else trial.status
+        return None
+    if trial.practice:
+        return "practice"
+    return UNANSWERED if trial.status == "finished" else trial.status
 
 
 def _task(sources: list[_Source]) -> Task[Any]:
-    files = {t.task.name: (t.task, s.file) for s in sources for t in s.trials if t.task}
+    files = {t.task.name: (t.task, s.file) for s in sources for t in s.session.counted if t.task}
     (task, file), *others = files.values()
     for other, other_file in others:
         raise InputError(f"{other_file}: holds {other.name} trials, but {file} holds {task.name}")
     return task
 
 
-def _real_people(sources: list[_Source], notes: list[str]) -> list[_Source]:
-    real = [source for source in sources if not source.session.simulated]
-    if not real:
-        notes.append(SIMULATED)
-    elif simulated := [source.file.name for source in sources if source.session.simulated]:
-        notes.append(f"Simulated participants left out: {listing(simulated)}.")
-    return real or sources
-
-
 def _real_gaze(sources: list[_Source], notes: list[str]) -> set[Path]:
-    tracked = [source for source in sources if any(len(gaze.x) for gaze in source.gaze)]
+    tracked = [source for source in sources if any(len(gaze.x) for gaze in source.gaze.values())]
     real = {source.file for source in tracked if not source.session.gaze_simulated}
     if others := [source.file.name for source in tracked if source.file not in real]:
         fate = "left out" if real else "used"

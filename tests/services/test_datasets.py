@@ -1,16 +1,20 @@
 import json
+import pickle
+import re
 
 import numpy as np
 import pytest
 
+from caromlab.agents.data.csv_writer import write_csv
+from caromlab.agents.data.exclusions import flag_people
+from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
-from caromlab.envs.plinko.documents import make_world
 from caromlab.envs.scene_files import save_scenes
-from caromlab.envs.task import get_task
-from caromlab.services.datasets import remarks, resolve_data
+from caromlab.services.datasets import load_data, remarks, resolve_data, summary
 from caromlab.streaming.messages.task import KeyEdge, Session
 from tests.recordings import PARTICIPANT, TABLE, record, session, trial
+from tests.toy_tasks import CHOICE, POINT, TOYS
 
 CORRECT_FROM_400_MS = [0, 0, 0] + [1] * 8
 
@@ -31,15 +35,14 @@ def folder(tmp_path_factory):
 
 def test_recordings_are_pooled_with_swaps_undone_and_nothing_dropped_silently(folder):
     data = resolve_data(folder)
-    assert (data.people, data.scenes) == ((PARTICIPANT, "b"), (TABLE,))
+    assert (data.people, data.scenes) == ((PARTICIPANT, "b"), [TABLE])
     assert data.actions.tolist() == [CORRECT_FROM_400_MS] * 2
     assert (set(data.gaze.person), np.nanmean(data.gaze.x)) == ({0}, 100)
-    assert remarks(data) == [
-        "Trials left out of a.sqlite: 1 redone, 1 aborted, 1 unfinished.",
-        "Simulated participants left out: demo.sqlite.",
-        "Simulated, replayed or mouse gaze was used: a.sqlite.",
-        f"Only first viewings count. Repeats left out: {PARTICIPANT} on {TABLE.name}.",
-    ]
+    assert data.counts.sum(axis=1).tolist() == [3] * 11
+    reasons = {"practice", "redone", "aborted", "unfinished", "simulated"}
+    assert set(data.trials["reason"]) == {None, *reasons}
+    for said in (*reasons, "Simulated, replayed or mouse gaze was used: a.sqlite."):
+        assert said in " ".join(remarks(data))
 
 
 def test_simulated_people_alone_are_analysed_and_said_to_be_so(folder):
@@ -69,38 +72,61 @@ def test_an_export_loads_like_its_recording(tmp_path, cli):
     assert (data.people, data.actions.tolist()) == ((PARTICIPANT,), [CORRECT_FROM_400_MS])
 
 
-def test_recorded_conditions_are_analysed_by_name(tmp_path):
+def test_recorded_conditions_are_analysed_by_name(tmp_path, cli):
     record(tmp_path / "a.sqlite", person("a", condition="visible"))
     record(tmp_path / "b.sqlite", person("b", condition="occluded"))
+    described = json.loads(cli("data", "check", tmp_path, "--json").out)["conditions"]
+    assert {name: part["trials"] for name, part in described.items()} == {
+        "visible": 1,
+        "occluded": 1,
+    }
+    assert cli("data", "check", tmp_path).out.count("mean") == 2
     with pytest.raises(InputError, match="conditions 'visible', 'occluded'; choose one"):
         resolve_data(tmp_path)
     data = resolve_data(tmp_path, conditions=["occluded"])
     assert (data.people, data.conditions) == (("b",), ("occluded",))
-    assert "1 of another condition ('visible')" in data.notes[0]
+    assert "of another condition ('visible'): 1" in data.notes[0]
 
 
-@pytest.mark.parametrize(
-    ("condition", "options", "cause"),
-    [
-        ("Sound_Occluded", ["--condition", "Sound_Occluded"], "scored without sound"),
-        ("blur", [], "its condition is 'blur'"),
-    ],
-)
-def test_another_condition_is_kept_but_not_scored_as_the_default(
-    tmp_path, cli, condition, options, cause
-):
-    save_scenes(get_task("plinko"), [make_world("w", (), 1)], tmp_path / "worlds")
-    (tmp_path / "a.csv").write_text(f"participant,scene,response,condition\na,w,1,{condition}\n")
-    data = [tmp_path / "a.csv", *options, "--scenes", tmp_path / "worlds"]
-    assert json.loads(cli("data", "check", *data, "--json").out)["condition"] == condition
-    for command in (["fit", "uniform"], ["reproduce"]):
-        code, _, err = cli(*command, *data, "--out", tmp_path / "out.json")
-        assert (code, cause in err) == (1, True)
+@pytest.mark.parametrize("task", TOYS, ids=repr)
+def test_a_frame_of_any_response_type_loads_flags_and_reads_back(task, tmp_path):
+    scenes, response = task.generate(30), task.response
+    right = [response.encode(task.answer(scene)) for scene in scenes]
+    rows = {
+        "participant": ["a"] * 30 + ["b"] * 30 + ["late"],
+        "scene": [scene.name for scene in (*scenes, *scenes, scenes[0])],
+        **response.columns("response", [*right, *right[:1] * 30, None]),
+    }
+    data = load_data(rows, scenes)
+    assert (data.people, data.counts.sum(), len(data.trials)) == (("a", "b"), 60, 61)
+    assert data.select_people(["a"]).trials["correct"].all()
+    assert data.actions[0].tolist() == response.outcomes_of(data.answers).tolist()
+    assert {flag.person for flag in flag_people(data)} == {"b"}
+    shifted = rows | response.columns("response", [*right[1:], right[0], *right, None])
+    assert {flag.person for flag in flag_people(load_data(shifted, scenes))} == {"a"}
+    write_csv(tmp_path / "a.csv", data.trials)
+    again = pickle.loads(pickle.dumps(load_data(tmp_path / "a.csv", scenes)))
+    assert again.trials[:60].select(data.trials.columns).equals(data.trials[:60])
+    assert simulate_people("random", data).counts.sum(axis=1).tolist() == [2] * 30
+    assert 0 < summary(data)[{"score": "mean_score"}.get(response.score_name, "accuracy")] < 1
+
+
+def test_a_click_outside_its_bounds_is_refused_with_its_line():
+    rows = {"participant": "a", "scene": "spot-0", "response_x": [5, 900], "response_y": [5, 5]}
+    with pytest.raises(InputError, match="line 3: an action lies from"):
+        load_data(rows, POINT.generate(1))
+
+
+def test_a_data_set_shows_itself_briefly_and_text_stays_text():
+    rows = {"participant": ["<b>"], "scene": "spot-0", "response": "a", "condition": "<i>"}
+    data = load_data(rows, CHOICE.generate(1))
+    assert len(repr(data)) < 120
+    assert not re.search("<[bi]>", data._repr_html_())
 
 
 def test_check_summarises_the_data(folder, cli):
     result = json.loads(cli("data", "check", folder, "--json").out)
-    assert (result["people"], result["trials"], len(result["remarks"])) == (2, 2, 4)
+    assert (result["people"], result["trials"], result["repeated_viewings"]) == (2, 3, 1)
     assert result["mean_score"] == pytest.approx(20 + 100 * 8 / 11)
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from caromlab.agents.data import trials
+from caromlab.agents.data import dataset
 from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.data.gaze_csv import add_gaze
 from caromlab.agents.data.responses import load_responses
@@ -17,10 +17,10 @@ ONE = TABLE.name  # It has 11 steps, the last at 1.05 s.
 
 @pytest.fixture
 def load(tmp_path):
-    def run(text, task="plinko", conditions=()):
+    def run(text, task="plinko"):
         (tmp_path / "a.csv").write_text(text, "utf-8")
         scenes = WORLDS if task == "plinko" else [TABLE]
-        return load_responses(tmp_path / "a.csv", get_task(task), scenes, conditions)
+        return load_responses(tmp_path / "a.csv", get_task(task), scenes)
 
     return run
 
@@ -34,28 +34,44 @@ def test_choices_land_on_their_person_and_scene(load):
     assert data.notes == ("Scenes left out for lack of responses: world_30.",)
 
 
-def test_all_that_is_left_out_is_noted(load):
+def test_every_trial_is_a_row_and_those_that_do_not_count_say_why(load):
     data = load(
         "subject,world,choice,rt_s,practice,counted,condition\n"
-        "a,warm-up,1,1,TRUE,,\na,7,3,1,,false,\na,7,1,1.5,,,vision\na,7,2,1,,,\n"
+        "a,warm-up,1,1,TRUE,,\na,7,3,1,,false,\na,7,1,1.5,,,vision\na,7,2,6,,,\n"
         "a,12,,,,,\na,30,3,1,,,sound\n"
     )
-    assert (data.actions.tolist(), data.rt_ms.tolist()) == ([[0]], [[1500]])
-    for said in (
-        "practice: 1",
-        "not counted: 1",
-        "response left out: 1",
-        "another condition ('sound'): 1",
-        "a on world_7",
-    ):
-        assert said in " ".join(data.notes)
+    names = "order", "scene", "viewing", "response", "answer", "rt_ms", "reason"
+    assert data.trials.select(names).rows() == [
+        (1, "warm-up", 1, "1", None, 1000, "practice"),
+        (2, "world_7", 1, "3", "1", 1000, "marked as not counted"),
+        (3, "world_7", 2, "1", "1", 1500, None),
+        (4, "world_7", 3, "2", "1", 6000, None),
+        (5, "world_12", 1, None, "2", None, "without a response"),
+        (6, "world_30", 1, "3", "3", 1000, None),
+    ]
+    usual = data.for_analysis()
+    assert (usual.counts.tolist(), np.exp(usual.mean_log_rt)) == ([[1, 1, 0]], pytest.approx(3000))
+    assert (usual.actions.tolist(), usual.rt_ms.tolist()) == ([[0]], [[1500]])
+    for said in ("practice: 1", "not counted: 1", "response: 1, of a", "condition ('sound'): 1"):
+        assert said in " ".join(usual.notes)
+
+
+def test_further_columns_are_labels(load):
+    header = "participant,scene,response,age,code,order,answer,,x,x\n"
+    data = load(header + "a,7,1,31,007,2,yes,,,\na,7,2,31,8,1,no,,,\n")
+    labels = data.trials.select("age", "code", "viewing", "answer_given")
+    assert labels.rows() == [(31, "007", 2, "yes"), (31, "8", 1, "no")]
+    assert data.actions.tolist() == [[1]]
+    rows = f"a,{ONE},0,red,left,3\na,{ONE},0.5,green,left,4\n"
+    keys = load("participant,scene,time_s,key,hand,pupil\n" + rows, "bumper")
+    assert (keys.trials["hand"].to_list(), "pupil" in keys.trials) == (["left"], False)
 
 
 def test_what_is_simulated_or_spelled_alike_is_said_to_be(load):
     header = "participant,scene,response,simulated\n"
     data = load(header + "a,7,1,\nA,7,2,\nc,7,3,true\n")
     assert data.people == ("a", "A")
-    for said in ("as simulated: 1", "different people: a, A"):
+    for said in ("simulated: 1", "different people: a, A"):
         assert said in " ".join(data.notes)
     assert "are simulated" in load(header + "c,7,3,true\n").notes[0]
 
@@ -64,13 +80,35 @@ def test_conditions_keep_their_names_and_are_pooled_only_when_asked(load):
     one = "participant,scene,response,condition\na,7,1,Dim light\n"
     two = one + "b,7,2,blur\n"
     assert load(one).conditions == ("Dim light",)
-    with pytest.raises(InputError, match="conditions 'Dim light', 'blur'; choose one"):
-        load(two)
-    assert load(two, conditions=["blur"]).people == ("b",)
-    assert load(two, conditions=["blur", "Dim light"]).people == ("a", "b")
-    assert load(two + "c,7,3,Vision\n").people == ("c",)
+    assert load(one).for_analysis().people == ("a",)
+    both = load(two)
+    for name in ("counts", "shares", "mean_log_rt", "actions", "rt_ms", "gaze"):
+        with pytest.raises(InputError, match="conditions 'Dim light', 'blur'; choose one"):
+            getattr(both, name)
+    with pytest.raises(InputError, match="choose one"):
+        both.for_analysis()
+    assert both.by_condition()["blur"].people == both.for_analysis("blur").people == ("b",)
+    assert both.for_analysis(["blur", "Dim light"]).for_analysis().counts.tolist() == [[1, 1, 0]]
+    assert both.to_frame().select("condition", "p_2").rows() == [("Dim light", 0), ("blur", 1)]
+    assert load(two + "c,7,3,Vision\n").for_analysis().people == ("c",)
     with pytest.raises(InputError, match="no condition 'dim'; it has 'Dim light'"):
-        load(one, conditions=["dim"])
+        load(one).for_analysis("dim")
+
+
+def test_agents_observe_the_condition_that_people_had(load):
+    data = load("participant,scene,response,condition\na,7,1,Sound_Occluded\nb,7,1,\n")
+    seen = data.for_analysis("sound-occluded").episodes()[0].observations
+    np.testing.assert_equal(seen, data.task.episode(WORLDS[0], "sound-occluded").observations)
+    assert not np.array_equal(seen, data.for_analysis().episodes()[0].observations)
+    with pytest.raises(InputError, match="analyse one at a time"):
+        data.for_analysis(["vision", "sound_occluded"])
+
+
+def test_counts_keep_their_conditions(load):
+    rows = [f"{ONE},{(i + 1) / 10},{n},1,0,{c}\n" for i in range(11) for n, c in enumerate("ab")]
+    data = load("scene,time_s,red,green,none,condition\n" + "".join(rows), "bumper")
+    assert [d.counts[0].tolist() for d in data.by_condition().values()] == [[0, 0, 1], [0, 1, 1]]
+    assert data.for_analysis(["a", "b"]).counts[0].tolist() == [0, 1, 2]
 
 
 def test_gaze_is_of_the_condition_of_its_responses(load, tmp_path):
@@ -124,19 +162,20 @@ def test_ms_in_a_column_of_seconds_are_refused(load):
         load("participant,scene,response,rt_s\na,7,1,2400\n")
 
 
-def test_gaze_on_a_repeat_is_left_out_like_its_response(load, tmp_path):
-    rows = "a,7,5,100,200\nb,7,2,200,200\na,7,2,300,200\n"
-    (tmp_path / "gaze.csv").write_text("participant,scene,trial,x,y\n" + rows)
-    data = add_gaze(load(CHOICES), tmp_path / "gaze.csv")
-    assert data.gaze.x.tolist() == [100, 200]
-    assert "on repeats of a scene: 1" in data.notes[-1]
+@pytest.mark.parametrize(("numbers", "x"), [((2, 5), [300, 100]), ((1, 9), [100, 300])])
+def test_gaze_goes_to_its_viewing_by_trial_number_or_else_by_order(load, tmp_path, numbers, x):
+    data = load("participant,scene,response,trial\n" + "".join(f"a,7,1,{n}\n" for n in numbers))
+    (tmp_path / "gaze.csv").write_text("participant,scene,trial,x,y\na,7,5,100,200\na,7,2,300,200")
+    data = add_gaze(data, tmp_path / "gaze.csv")
+    assert data.gaze.x.tolist() == x
+    assert data.select_trials(viewing=2).gaze.x.tolist() == x[1:]
 
 
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
         ("a\0,7,1,900", "line 2: participant is 'a.x00', but must be an id"),
-        ("a,7,0,900", "line 2: response is 0, but must be a hole"),
+        ("a,7,0,900", "line 2: response is 0, but must be one of 1, 2, 3"),
         ("a,8,1,900", "line 2: scene is 8, but must be one of the scenes given"),
         (",7,1,900", "line 2: participant is empty"),
         ("a,7,1,-4", "line 2: rt_ms is -4, but must be above 0"),
@@ -150,7 +189,7 @@ def test_a_bad_choice_is_refused_with_its_line(load, row, cause):
 
 
 def test_too_many_people_and_steps_are_refused(load, monkeypatch):
-    monkeypatch.setattr(trials, "MAX_CELLS", 5)
+    monkeypatch.setattr(dataset, "MAX_CELLS", 5)
     with pytest.raises(InputError, match="2 people on 3 steps are too many"):
         load(CHOICES)
 
@@ -165,7 +204,8 @@ def test_key_changes_and_polls_give_the_same_series(load):
 
 def test_a_trial_column_tells_repeats_apart(load):
     rows = f"a,{ONE},0,red,9\na,{ONE},0,green,4\n"
-    assert set(load("participant,scene,time_s,key,trial\n" + rows, "bumper").actions[0]) == {1}
+    data = load("participant,scene,time_s,key,trial\n" + rows, "bumper")
+    assert (set(data.actions[0]), data.counts.tolist()) == ({1}, [[0, 1, 1]] * 11)
     with pytest.raises(InputError, match="line 3: a second key"):
         load("participant,scene,time_s,key,other\n" + rows, "bumper")
 

@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -22,6 +21,7 @@ from caromlab.agents.registry import builtin_agents, find_agent
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import task_names
+from tests.datasets import changed
 
 STAGED = "tests.agents.outside_agents:Staged"
 NEAR_HOLE = "tests.agents.outside_agents:near_hole"
@@ -65,11 +65,11 @@ def test_a_plain_function_is_fitted_alike_in_processes_and_alone(layout):
 
 def test_a_fold_learns_nothing_from_its_own_scenes_or_the_agents_values(people, tmp_path):
     first = scene_folds(people, 3, 0) == 0
-    changed = replace(people, counts=np.where(first[:, None], [200, 0, 0], people.counts))
+    other = changed(people, actions=np.where(first, 0, people.actions))
     tuned = tmp_path / "tuned.json"
     header = {"format": "caromlab-fit", "version": 1, "task": "plinko", "agent": STAGED}
     tuned.write_text(json.dumps(header | {"params": TRUE}))
-    before, after = fit_agent(STAGED, people, folds=3), fit_agent(str(tuned), changed, folds=3)
+    before, after = fit_agent(STAGED, people, folds=3), fit_agent(str(tuned), other, folds=3)
     assert before.fold_params[0] == after.fold_params[0]
     assert before.fold_params[1] != after.fold_params[1]
     own = predict(STAGED, people.task, people.scenes, settings=before.fold_params[0])
@@ -80,7 +80,7 @@ def test_a_fold_learns_nothing_from_its_own_scenes_or_the_agents_values(people, 
 def test_each_fold_has_its_own_response_time_line(layout, sign):
     effort, noise = np.random.default_rng(0).normal(size=(2, 60))
     log_rt = 7 + sign * 0.4 * effort + 0.1 * noise
-    data = replace(layout("plinko", 60, 1), rt_ms=np.exp(log_rt)[None])
+    data = changed(layout("plinko", 60, 1), rt_ms=np.exp(log_rt)[None])
     fold = scene_folds(data, 3)
     by_split = {k: Output(data.shares, (1 + k) * effort + 9 * k) for k in range(3)}
     found = score(data, *held_out(Problem("random", {}, data, None, fold, 0), by_split))
@@ -129,7 +129,7 @@ def test_the_grid_recovers_a_threshold_from_the_first_half_of_the_people(layout)
     data = simulate_people("sequential", layout("plinko", 100, 60), fixed | true, seed=1)
     spoilt = data.actions.copy()
     spoilt[30:] = 0
-    fit = fit_agent("sequential", replace(data, actions=spoilt), fixed)
+    fit = fit_agent("sequential", changed(data, actions=spoilt), fixed)
     assert {key: fit.params[key] for key in true} == pytest.approx(true, abs=0.051)
     assert fit.file.people == data.people[:30]
     assert fit.file.procedure.endswith("mean rank over choices, response times")
@@ -141,7 +141,7 @@ def test_gaze_counts_in_the_grid_when_the_data_have_it(layout):
     looks = [np.concatenate(list(trace.points.values())) for trace in true.traces]
     scene = np.repeat(np.arange(20), [len(each) for each in looks])
     gaze = GazeSamples(np.zeros_like(scene), scene, np.ones(len(scene)), *np.concatenate(looks).T)
-    problem = Problem("sequential", fixed, replace(data, gaze=gaze), None, np.zeros(20, int), 0)
+    problem = Problem("sequential", fixed, changed(data, gaze=gaze), None, np.zeros(20, int), 0)
     sweep = problem.plan.sweep(problem.params({}), [0.85, 1.05], problem.simulation({}), True)
     right, wrong = map(problem.signals(-1)["gaze"], sweep)
     assert right < wrong

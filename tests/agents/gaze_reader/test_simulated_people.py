@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import msgspec
 import numpy as np
 import pytest
@@ -17,6 +15,7 @@ from scripts.check_gaze_reader import (
     with_offset,
     with_real_gaze,
 )
+from tests.datasets import changed
 
 MARGIN = {"accuracy": 0.02, "log loss": 0.02}
 """What the docs allow unrelated gaze to cost."""
@@ -88,4 +87,4 @@ def test_bumper_presses_give_moments_that_favour_the_key_that_came(people):
 
 def test_data_without_gaze_are_refused(people):
     with pytest.raises(InputError, match="needs each person's gaze"):
-        fit_agent("gaze-reader", replace(as_dataset("plinko", people["plinko"][:9]), gaze=None))
+        fit_agent("gaze-reader", changed(as_dataset("plinko", people["plinko"][:9]), gaze=None))

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +10,7 @@ from caromlab.agents.plinko.gaze_maps import BASELINE, HeatmapError, analyse_gaz
 from caromlab.agents.predict import predict
 from caromlab.envs.plinko.task import TASK
 from scripts.gaze_recovery import SAMPLERS, mean_distances, simulated_people
+from tests.datasets import changed
 
 pytest.importorskip("ot", reason="POT is not installed")
 
@@ -23,7 +23,7 @@ def worlds():
 def with_gaze(worlds, points):
     data = from_actions("made", TASK, worlds, ["a"], [[0] * len(worlds)])
     scene = np.repeat(np.arange(len(points)), [len(each) for each in points])
-    return replace(data, gaze=GazeSamples(0 * scene, scene, 0.0 * scene, *np.concatenate(points).T))
+    return changed(data, gaze=GazeSamples(0 * scene, scene, 0.0 * scene, *np.concatenate(points).T))
 
 
 def test_a_map_that_predicts_no_gaze_is_as_far_off_as_an_even_one():

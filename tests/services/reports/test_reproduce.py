@@ -1,7 +1,6 @@
 import csv
 import json
 import sys
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -12,6 +11,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.task import TASK
 from caromlab.services.reports.reproduce.run import reproduce
 from scripts.gaze_recovery import simulated_people
+from tests.datasets import changed
 from tests.recordings import PARTICIPANT, TABLE, record, session
 from tests.studies import study
 
@@ -91,7 +91,7 @@ def test_one_recording_of_one_table_gives_what_it_can(tmp_path, cli):
 @pytest.fixture(scope="module")
 def tracked():
     worlds = [structs.replace(w, name=f"{AWKWARD}{i}") for i, w in enumerate(TASK.generate(5, 0))]
-    return replace(simulated_people("sequential", worlds, 2), name=AWKWARD, people=(AWKWARD, "b"))
+    return changed(simulated_people("sequential", worlds, 2), name=AWKWARD, people=(AWKWARD, "b"))
 
 
 def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, tmp_path):
@@ -112,7 +112,7 @@ def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, 
     with (tmp_path / "figures" / "gaze_traces.csv").open(newline="") as file:
         assert next(csv.DictReader(file))["scene"].startswith("'=")
     (tmp_path / "figures" / "mine.txt").touch()
-    reproduce(replace(tracked, gaze=None)).write(tmp_path, overwrite=True)
+    reproduce(changed(tracked, gaze=None)).write(tmp_path, overwrite=True)
     assert not list(tmp_path.glob("figures/gaze_*"))
     assert (tmp_path / "figures" / "mine.txt").exists()
 
@@ -133,7 +133,7 @@ def test_a_condition_that_the_paper_lacks_is_refused(tracked):
 
 def test_without_pot_the_rest_is_reported_with_the_install_command(tracked, monkeypatch):
     monkeypatch.setitem(sys.modules, "ot", None)
-    report = reproduce(replace(tracked, rt_ms=None))
+    report = reproduce(changed(tracked, rt_ms=None))
     assert "no response times" in report.limits[0]
     assert 'pip install ".[emd]"' in report.limits[1]
     assert ("judgment_r", "uniform") in by_name(report.records())
