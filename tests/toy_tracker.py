@@ -1,4 +1,4 @@
-"""A tracker from outside caromlab. `tests/plugins` installs it, with two that are broken."""
+"""A tracker from outside caromlab. `tests/plugins` installs it, with three that are broken."""
 
 from typing import Annotated
 
@@ -20,6 +20,10 @@ class StareSettings(TrackerSettings):
 
     def open(self, context):
         return StareSource(self, context)
+
+
+class MistypedSettings(TrackerSettings):
+    port: "Undefined" = 0  # noqa: F821
 
 
 class StareSource(Source):

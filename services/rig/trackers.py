@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator
 
+from msgspec import inspect
+
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import load_plugin, plugins, suggest
 from caromlab.streaming.gaze.settings import TrackerSettings
@@ -18,6 +20,10 @@ def tracker_class(kind: object) -> type[TrackerSettings]:
     found = load_plugin(GROUP, kind, object)
     if not (isinstance(found, type) and issubclass(found, TrackerSettings)):
         raise InputError(f"the plug-in {kind} is not a subclass of TrackerSettings")
+    try:
+        inspect.type_info(found)
+    except (NameError, TypeError) as error:
+        raise InputError(f"the plug-in {kind} has a setting of no valid type: {error}") from None
     return found
 
 

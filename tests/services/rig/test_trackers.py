@@ -91,6 +91,7 @@ def test_each_tracker_says_what_it_can_do(table, able):
         ({"kind": "toy-stare"}, "missing required field `stare_px` - at `tracker`"),
         ({"kind": "toy-stare", "stare_px": [1, "a"]}, "`tracker.stare_px[1]`"),
         ({"kind": "toy-broken"}, "toy-broken (tests.toy_tracker_that_is_missing:Settings) cannot"),
+        ({"kind": "toy-mistyped"}, "has a setting of no valid type"),
         ({"kind": "toy-wrong"}, "not a subclass of TrackerSettings"),
     ],
 )
