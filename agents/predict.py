@@ -2,16 +2,18 @@
 
 import random
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from caromlab.agents.agent import Agent, run_episode
-from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.loading.checked import AgentError
-from caromlab.agents.registry import build_agent, builtin_agents, find_agent
+from caromlab.agents.loading.checked import AgentError, CheckedAgent
+from caromlab.agents.loading.names import is_address
+from caromlab.agents.registry import AgentLike, build_agent, find_agent, make_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed, fingerprint
 from caromlab.envs.engine.threads import usable_cores
@@ -25,39 +27,48 @@ class Predictions(NamedTuple):
 
     belief: Floats
     log_effort: Floats
-    action: Ints
+    action: NDArray[Any]
     scene_of_row: Ints
     time_s: Floats
     traces: list[Any] | None = None
 
 
 def predict(
-    agent: str | Agent,
+    agent: AgentLike,
     task: Task[Any],
     scenes: Sequence[Any],
     seed: int = 0,
     traces: bool = False,
     settings: Mapping[str, Any] | None = None,
+    episodes: Sequence[Episode] | None = None,
 ) -> Predictions:
-    """An agent's decisions. `settings` go with a name."""
+    """An agent's decisions. `episodes` are those of the scenes, if not in the default condition."""
     check_seed(seed)
+    shown = episodes or [task.episode(scene) for scene in scenes]
+    if is_address(agent):
+        remote: Any = make_agent(agent, task.name, settings)
+        with closing(remote):
+            return _predict_alone(remote, scenes, shown, seed, traces)
+    if isinstance(agent, CheckedAgent) and not settings:  # It is made already.
+        return _predict_alone(agent, scenes, shown, seed, traces)
+    spec = find_agent(agent, task.name, settings)
+    if not spec.trusted:
+        return _predict_alone(build_agent(spec), scenes, shown, seed, traces)
+    # Episodes of many short steps run slower on threads, which pass the GIL at each.
+    with ThreadPoolExecutor(usable_cores() if len(shown[0].time_s) == 1 else 1) as threads:
+        return join([*threads.map(lambda each: play(build_agent(spec), each, seed, traces), shown)])
 
-    def on_scene(how: Callable[..., Predictions], player: Agent, scene: Any) -> Predictions:
+
+def _predict_alone(
+    agent: Agent, scenes: Sequence[Any], episodes: Sequence[Episode], seed: int, traces: bool
+) -> Predictions:
+    parts = []
+    for scene, episode in zip(scenes, episodes, strict=True):
         try:
-            return how(player, task.episode(scene), seed, traces)
+            parts.append(play_alone(agent, episode, seed, traces))
         except AgentError as error:
             raise AgentError(f"on the scene {scene.name}: {error}") from None
-
-    if isinstance(agent, str):
-        recipe = find_agent(agent, task.name, settings)
-        if recipe.name in builtin_agents(task.name):
-            # Episodes of many short steps run slower on threads, which pass the GIL at each.
-            one_step = all(len(task.episode(each).time_s) == 1 for each in scenes[:1])
-            with ThreadPoolExecutor(usable_cores() if one_step else 1) as threads:
-                parts = threads.map(lambda each: on_scene(play, build_agent(recipe), each), scenes)
-                return join(list(parts))
-        agent = build_agent(recipe)
-    return join([on_scene(play_alone, agent, scene) for scene in scenes])
+    return join(parts)
 
 
 def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
@@ -66,7 +77,7 @@ def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Pre
     return Predictions(
         np.array([decision.belief for decision in decisions], dtype=np.float64),
         np.array([decision.log_effort for decision in decisions], dtype=np.float64),
-        np.array([decision.action for decision in decisions], dtype=np.int64),
+        np.array([decision.action for decision in decisions]),
         np.zeros(len(decisions), dtype=np.int64),
         episode.time_s,
         [decision.trace for decision in decisions] if traces else None,
@@ -100,13 +111,3 @@ def join(parts: Sequence[Predictions]) -> Predictions:
         np.concatenate([part.time_s for part in parts]),
         [trace for part in parts for trace in part.traces or ()] or None,
     )
-
-
-def prediction_columns(
-    task: Task[Any], scenes: Sequence[Any], predictions: Predictions
-) -> dict[str, Any]:
-    """The table that `caromlab predict` writes."""
-    names = [scenes[index].name for index in predictions.scene_of_row]
-    belief, log_effort, time_s = predictions.belief, predictions.log_effort, predictions.time_s
-    columns = get_analysis(task.name).prediction_columns(belief, log_effort, time_s)
-    return {"scene": names, **columns}

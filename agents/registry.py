@@ -1,10 +1,12 @@
-"""Make an agent from its name: built-in, `module:callable`, a plug-in, or a fit file."""
+"""Make an agent from a name, a fit, a function, a class or an object."""
 
 import functools
 import importlib
+import inspect
+import os
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,99 +15,247 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.agent import Agent, Decision
-from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.data.analysis import analyses, get_analysis
 from caromlab.agents.loading.checked import WrongTaskError, adapt, declared_env
 from caromlab.agents.loading.fit_format import is_fit_file, load_fit
 from caromlab.agents.loading.names import is_address
-from caromlab.agents.loading.parameters import build_params, dotted, keyword_params
+from caromlab.agents.loading.parameters import build_params, dotted, flatten, keyword_params
+from caromlab.agents.loading.shipping import import_name
 from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
+from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.task import get_task, task_names, task_of_env
 
 PLUGIN_GROUP = "caromlab.agents"
+
+AgentLike = Any
+"""A name or a path, a `Fit`, a function, a class, or an object with the method `act`."""
 
 _ANY_TASK = {"random": "caromlab.agents.registry:Random"}
 
 
 class AgentSpec(NamedTuple):
-    """What a name stands for: code, and the parameters to give it."""
+    """What an agent stands for: code, and the parameters to give it."""
 
     name: str
-    """The name of the code itself, which for a fit file is the agent that was fitted."""
+    """The name that finds the code. If none does, this is a description in angle brackets."""
     task: str
     source: Any
     params: Any
+    by_name: bool = True
+    """Whether it was looked up, which another process can do again."""
+
+    @property
+    def trusted(self) -> bool:
+        """Whether it is a built-in class with `Params`, whose answers need no check."""
+        builtin = self.name in builtin_agents(self.task)
+        return builtin and hasattr(self.source, "Params") and not declared_env(self.source)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.by_name:
+            return find_agent, (self.name, self.task, flatten(self.params))
+        return AgentSpec, tuple(self)
 
 
-def builtin_agents(task: str) -> Mapping[str, str]:
-    """Each built-in name of a task, with the `module:class` behind it."""
-    return {**get_analysis(task).agents, **_ANY_TASK}
+def make_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None = None) -> Agent:
+    """Make an agent that is ready to play a task.
 
+    Parameters
+    ----------
+    agent
+        A function, a class, an object with the method `act`, or a `Fit`. Or a name: that of a
+        built-in agent or a plug-in, `module:callable`, a fit file, or `tcp://HOST:PORT`.
+    task
+        The task's name.
+    settings
+        Values for the agent's parameters, by name.
 
-def is_builtin(name: str) -> bool:
-    return any(name in builtin_agents(task) for task in task_names())
+    Returns
+    -------
+    Agent
 
+    Examples
+    --------
+    >>> task = cl.get_task("plinko")
+    >>> agent = cl.make_agent("nearest", "plinko")
+    >>> agent.reset(seed=0)
+    >>> agent.act(task.episode(task.generate(1)[0]).observations[0]).belief.shape
+    (3,)
+    """
+    if not is_address(agent):
+        return build_agent(find_agent(agent, task, settings))
+    from caromlab.agents.loading.remote import RemoteAgent  # Only this needs ZeroMQ.
 
-def is_outside(name: str) -> bool:
-    """Whether the name is that of outside code, which even to import is to run."""
-    return not is_fit_file(name) and not is_builtin(name) and (":" in name or name in _plugins())
-
-
-def agent_tasks(name: str) -> tuple[str, ...]:
-    """The tasks that an agent plays. Outside code narrows them with the attribute `env_id`."""
-    if is_fit_file(name):
-        return (load_fit(name).task,)
-    if tasks := tuple(task for task in task_names() if name in builtin_agents(task)):
-        return tasks
-    env_id = declared_env(_import_source(name, task_names()))
-    return (task_of_env(env_id).name,) if env_id else task_names()
-
-
-def find_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> AgentSpec:
-    """Look a name up and validate its settings, which may be text, as `--set` gives them."""
-    code, values, task = name, dotted(settings or {}), get_task(task).name
-    builtin = builtin_agents(task)
-    if name not in builtin and _is_known(name) and task not in (tasks := agent_tasks(name)):
-        raise WrongTaskError(name, tasks[0], task)
-    if is_fit_file(name):
-        fit = load_fit(name)
-        code, values = fit.agent, dotted(fit.params) | values
+    remote = RemoteAgent(agent, get_task(task).env_id, settings or {})
     try:
-        known = builtin.get(code)
-        source = pkgutil.resolve_name(known) if known else _import_source(code, (task,))
-        return AgentSpec(code, task, source, build_params(_params_type(source), values))
+        _require_task(agent, _declared_tasks(remote), task)
+        return adapt(remote, remote.act, task)
+    except InputError:
+        remote.close()
+        raise
+
+
+def find_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None = None) -> AgentSpec:
+    """Look an agent up and validate its settings, which may be text, as `--set` gives them."""
+    agent, task = _simplest(agent), get_task(task).name
+    name, builtin = agent_name(agent), builtin_agents(task)
+    if is_address(agent):
+        raise InputError(f"{name}: an agent in another process declares no parameters to fit")
+    if not isinstance(agent, str) or (name not in builtin and _is_known(name)):
+        _require_task(name, agent_tasks(agent), task)
+    code, source, values, kind = name, agent, {}, None
+    if isinstance(agent, AgentSpec):
+        source, values, kind = agent.source, flatten(agent.params), type(agent.params)
+    elif is_fit_file(name):
+        fit = load_fit(name)
+        code, values = fit.agent, dotted(fit.params)
+    try:
+        if isinstance(agent, str):
+            source = _import_source(code, (task,))
+        params = build_params(kind or _params_type(source), values | dotted(settings or {}))
     except InputError as error:
         if str(error).startswith((f"{name}: ", f"there is no agent {name!r}")):
             raise
         raise InputError(f"{name}: {error}") from None
+    by_name = agent.by_name if isinstance(agent, AgentSpec) else isinstance(agent, str)
+    return AgentSpec(code, task, source, params, by_name)
 
 
-def make_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> Agent:
-    """Make the agent `name` for a task."""
-    return build_agent(find_agent(name, task, settings))
+def build_agent(spec: AgentSpec) -> Agent:
+    """Make the agent that a spec describes. What outside code answers is checked."""
+    made, keywords = spec.source, msgspec.structs.asdict(spec.params)
+    if made is Random:
+        made = Random(get_task(spec.task).response)
+    elif isinstance(made, type):
+        made, keywords = made(spec.params) if hasattr(made, "Params") else made(**keywords), {}
+    if not spec.trusted:
+        made = adapt(made, functools.partial(_act(made, spec.name), **keywords), spec.task)
+    made.agent_spec = spec
+    agent: Agent = made
+    return agent
 
 
-def build_agent(recipe: AgentSpec) -> Agent:
-    """Make an agent from its recipe. What outside code answers is checked."""
-    source, keywords = recipe.source, msgspec.structs.asdict(recipe.params)
-    if isinstance(source, type):
-        source = source(recipe.params) if hasattr(source, "Params") else source(**keywords)
-        keywords = {}
-    if recipe.name in builtin_agents(recipe.task) and not declared_env(source):
-        agent: Agent = source
-        return agent
-    act = getattr(source, "act", source)
-    if not callable(act):
-        raise InputError(f"{recipe.name}: an agent is a function, or has the method act")
-    return adapt(source, functools.partial(act, **keywords), recipe.task)
+def builtin_agents(task: str) -> Mapping[str, str]:
+    """Each built-in name of a task, with the `module:attribute` behind it."""
+    return {**get_analysis(task).agents, **_ANY_TASK}
+
+
+def is_builtin(name: str) -> bool:
+    return bool(_builtin_tasks(name))
+
+
+def is_outside(agent: AgentLike) -> bool:
+    """Whether this is the name of outside code, which even to import is to run."""
+    if not isinstance(agent, str) or is_fit_file(agent) or is_builtin(agent):
+        return False
+    return ":" in agent or agent in _plugins()
+
+
+def agent_tasks(agent: AgentLike) -> tuple[str, ...]:
+    """The tasks that an agent plays. Outside code narrows them with the attribute `env_id`."""
+    if isinstance(agent := _simplest(agent), AgentSpec):
+        return (agent.task,)
+    if not isinstance(agent, str):
+        _act(agent, f"{agent!r:.60}")
+        return _declared_tasks(agent)
+    if is_fit_file(agent):
+        return (load_fit(agent).task,)
+    return _builtin_tasks(agent) or _declared_tasks(_import_source(agent, task_names()))
+
+
+def agent_name(agent: AgentLike) -> str:
+    """The name that finds an agent, or else a description in angle brackets."""
+    if isinstance(agent := _simplest(agent), str | AgentSpec):
+        return agent if isinstance(agent, str) else agent.name
+    own = getattr(agent, "__name__", type(agent).__name__)
+    return import_name(agent) or f"<{own.strip('<>')}>"
+
+
+def label_agents(agents: Any, taken: Collection[str] = ()) -> dict[str, AgentLike]:
+    """Give one agent, or each of several, a label of its own. A mapping has its labels already.
+
+    `taken` are the names of built-in agents that will stand beside these.
+    """
+    if isinstance(agents, Mapping):
+        for label, agent in agents.items():
+            if label in taken and not (isinstance(agent, str) and agent == label):
+                raise InputError(f"the label {label!r} is that of a built-in agent; choose another")
+        return {str(label): _simplest(agent) for label, agent in agents.items()}
+    several = isinstance(agents, Iterable) and not (isinstance(agents, str) or callable(agents))
+    given = [_simplest(agent) for agent in (agents if several else [agents])]
+    used = {*taken, *(agent for agent in given if isinstance(agent, str))}
+    labelled = {}
+    for agent in given:
+        label = agent_name(agent)
+        if not isinstance(agent, str):
+            label = short = label.strip("<>").rpartition(":")[2]
+            number = 1
+            while label in used:
+                label = f"{short} {(number := number + 1)}"
+            used.add(label)
+        labelled[label] = agent
+    return labelled
+
+
+class Random:
+    """Gives each outcome with equal probability."""
+
+    class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+        pass
+
+    simulations = 0.0
+
+    def __init__(self, response: ResponseType) -> None:
+        self._response, self._seed = response, 0
+
+    def reset(self, seed: int) -> None:
+        self._seed = seed
+
+    def act(self, observation: Observation) -> Decision:
+        count = len(self._response.outcomes)
+        outcome = np.random.default_rng([self._seed, fingerprint(observation)]).integers(count)
+        return Decision(self._response.action_of(int(outcome)), np.full(count, 1 / count))
+
+
+def _simplest(agent: AgentLike) -> AgentLike:
+    """A path as text, a `Fit` or a made agent as its spec, and built-in code as its name."""
+    if isinstance(agent, os.PathLike):
+        return os.fspath(agent)
+    # Not `getattr`, by which a wrapper that passes attributes on would be taken for what it wraps.
+    if spec := inspect.getattr_static(agent, "agent_spec", None):
+        return spec
+    if target := import_name(agent):
+        names = (name for each in analyses() for name, at in each.agents.items() if at == target)
+        return next(names, agent)
+    return agent
+
+
+def _act(source: Any, name: str) -> Any:
+    if not callable(act := getattr(source, "act", source)):
+        raise InputError(f"{name}: an agent is a function, or has the method act")
+    return act
 
 
 def _params_type(source: Any) -> type[Any]:
     if isinstance(source, type):
         return getattr(source, "Params", None) or keyword_params(source)
     return keyword_params(getattr(source, "act", source))
+
+
+def _builtin_tasks(name: str) -> tuple[str, ...]:
+    return tuple(each.task.name for each in analyses() if name in {**each.agents, **_ANY_TASK})
+
+
+def _declared_tasks(source: Any) -> tuple[str, ...]:
+    env_id = declared_env(source)
+    return (task_of_env(env_id).name,) if env_id else task_names()
+
+
+def _require_task(name: str, own: tuple[str, ...], needed: str) -> None:
+    if needed not in own:
+        raise WrongTaskError(name, own[0], needed)
 
 
 def _is_known(name: str) -> bool:
@@ -117,62 +267,21 @@ def _plugins() -> dict[str, str]:
 
 
 def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
-    target = name if ":" in name else _plugins().get(name)
+    known = {key: at for task in tasks for key, at in builtin_agents(task).items()}
+    target = name if ":" in name else known.get(name) or _plugins().get(name)
     if target is None:
-        known = dict.fromkeys(known for task in tasks for known in builtin_agents(task))
         raise InputError(
             f"there is no agent {name!r}; {suggest(name, [*known, *_plugins()])} "
             "(your own agent is module:callable, or a fit file that ends in .json)"
         )
     module, _, attribute = target.partition(":")
     # Last on the path, so that a file in the user's folder cannot shadow an installed package.
-    if str(Path.cwd()) not in sys.path:
+    if name not in known and str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
     importlib.invalidate_caches()
     try:
         source = pkgutil.resolve_name(f"{module.removesuffix('.py')}:{attribute}")
     except Exception as error:
         raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
-    if not callable(getattr(source, "act", source)):
-        raise InputError(f"{name}: an agent is a function, or has the method act")
+    _act(source, name)
     return source
-
-
-def resolve_agent(name: str, task: str, settings: Mapping[str, Any] | None = None) -> "Agent":
-    """Make an agent from a built-in name, `module:callable`, plug-in, fit file or address."""
-    from caromlab.agents.registry import make_agent
-
-    if not is_address(name):
-        return make_agent(name, task, settings)
-    from caromlab.agents.loading.remote import RemoteAgent
-
-    remote = RemoteAgent(name, get_task(task).env_id, settings or {})
-    try:
-        if (own := task_of_env(str(declared_env(remote))).name) != task:
-            raise WrongTaskError(name, own, task)
-        return adapt(remote, remote.act, task)
-    except InputError:
-        remote.close()
-        raise
-
-
-_ACTIONS = 3
-
-
-class Random:
-    """Takes each action with equal probability."""
-
-    class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-        pass
-
-    simulations = 0.0
-
-    def __init__(self, params: Params) -> None:
-        self._seed = 0
-
-    def reset(self, seed: int) -> None:
-        self._seed = seed
-
-    def act(self, observation: Observation) -> Decision:
-        random = np.random.default_rng([self._seed, fingerprint(observation)])
-        return Decision(int(random.integers(_ACTIONS)), np.full(_ACTIONS, 1 / _ACTIONS))

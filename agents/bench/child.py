@@ -15,7 +15,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Decision
+from caromlab.agents.agent import Agent, CountsSimulations, Decision
 from caromlab.agents.bench.sandbox import ALIVE, Fault, Played, Request
 from caromlab.agents.loading.checked import AgentError, WrongTaskError
 from caromlab.agents.predict import play_alone
@@ -24,7 +24,7 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.task import Episode
 
 _SIGN_OF_LIFE_S = 0.05
-_CALLERS = ("__main__", "caromlab.", "importlib", "pkgutil")
+_CALLERS = ("caromlab.", "importlib", "pkgutil")
 
 
 class _Metered:
@@ -40,7 +40,8 @@ class _Metered:
 
     def act(self, observation: Observation) -> Decision:
         decision = self._agent.act(observation)
-        self.simulations += float(getattr(self._agent, "simulations", math.nan))
+        agent = self._agent
+        self.simulations += agent.simulations if isinstance(agent, CountsSimulations) else math.nan
         if time.monotonic() - self._told_s > _SIGN_OF_LIFE_S:
             self._told_s = time.monotonic()
             self._send(ALIVE)
@@ -62,9 +63,12 @@ def main() -> None:
         outgoing.flush()
 
     agents: dict[tuple[str, str], Agent] = {}
+    makers: dict[tuple[str, str], bytes] = {}
     send(ALIVE)
     while True:
-        send(_serve(requests.get(), agents, send))
+        request = requests.get()
+        maker = makers.setdefault((request.agent, request.task), request.maker)
+        send(_serve(request._replace(maker=maker), agents, send))
 
 
 def _receive(incoming: IO[bytes], requests: "queue.SimpleQueue[Request]") -> None:
@@ -85,7 +89,7 @@ def _serve(
         if key not in agents:
             random.seed(request.seed)  # Each process must load the same agent.
             np.random.seed(request.seed % 2**32)
-            agents[key] = request.resolve(*key, request.settings)
+            agents[key] = pickle.loads(request.maker)()
             send(ALIVE)
         agent = _Metered(agents[key], send)
         episode = Episode(request.observations, request.time_s, answer=-1)
@@ -109,7 +113,3 @@ def _traceback(error: BaseException | None) -> str:
     while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(_CALLERS):
         frames = frames.tb_next
     return "".join(traceback.format_exception(type(error), error, frames or error.__traceback__))
-
-
-if __name__ == "__main__":
-    main()

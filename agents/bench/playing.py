@@ -2,12 +2,14 @@
 
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
-from caromlab.agents.bench.sandbox import Fault, Played, Request, Resolver, Sandbox
+from caromlab.agents.bench.sandbox import Fault, Played, Request, Sandbox
 from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.fitting.workers import Compute, open_workers
-from caromlab.agents.registry import is_builtin
+from caromlab.agents.loading.shipping import pack
+from caromlab.agents.registry import AgentLike, find_agent, is_builtin, make_agent
 from caromlab.envs.task import Episode
 
 _DECISIONS_PER_JOB = 250
@@ -35,17 +37,28 @@ Outcome = list[list[Played]] | Stopped
 """By scene and run."""
 
 
+class Maker(NamedTuple):
+    """How a sandbox makes one agent for one task."""
+
+    packed: bytes
+    builtin: bool
+
+
+def maker(agent: AgentLike, task: str, settings: Mapping[str, Any]) -> Maker:
+    """A name is looked up in the sandbox. Anything else is sent there."""
+    named = isinstance(agent, str)
+    sent = (agent, task, settings) if named else (find_agent(agent, task, settings), task)
+    return Maker(pack(partial(make_agent, *sent)), is_builtin(agent if named else sent[0].name))
+
+
 class Arena:
     """What workers share. It pickles as its arguments; each thread has a sandbox of its own."""
 
     def __init__(
-        self,
-        resolve: Resolver,
-        settings: Mapping[str, Mapping[str, Any]],
-        seeds: Sequence[int],
-        timeout_s: float,
+        self, makers: Mapping[tuple[str, str], Maker], seeds: Sequence[int], timeout_s: float
     ) -> None:
-        self._arguments = resolve, settings, seeds, timeout_s
+        """`makers` are by label and task."""
+        self._arguments = makers, seeds, timeout_s
         self._sandboxes: dict[int, tuple[str, Sandbox]] = {}
         self._stopped: dict[tuple[str, str], Stopped] = {}
         self._closed = False
@@ -55,9 +68,10 @@ class Arena:
 
     def play(self, match: Match, first: int, episodes: Sequence[Episode]) -> Outcome:
         """The job. After a fault, the later scenes of the match are not tried."""
-        resolve, settings, seeds, timeout_s = self._arguments
+        makers, seeds, timeout_s = self._arguments
         agent, suite, task = match
-        if is_builtin(agent):
+        packed, builtin = makers[agent, task]
+        if builtin:
             timeout_s += _COMPILE_S
         played: list[list[Played]] = []
         stopped = self._stopped.get((agent, suite)) or self._stopped.get((agent, task))
@@ -67,8 +81,8 @@ class Arena:
         for scene, (observations, time_s, _) in enumerate(episodes, first):
             played.append([])
             for seed in seeds:
-                request = Request(resolve, agent, task, settings[agent], observations, time_s, seed)
-                reply = self._sandbox(agent).play(request, timeout_s)
+                request = Request(agent, task, packed, observations, time_s, seed)
+                reply = self._sandbox("" if builtin else agent).play(request, timeout_s)
                 if isinstance(reply, Fault):
                     return self._stop(match, Stopped(reply, scene))
                 played[-1].append(reply)
@@ -86,11 +100,11 @@ class Arena:
             self._stopped[match.agent, match.task] = Stopped(fault, -1)
         return stopped
 
-    def _sandbox(self, agent: str) -> Sandbox:
+    def _sandbox(self, wanted: str) -> Sandbox:
         """Built-in agents share a process. Any other has its own, whose state is all its own."""
         if self._closed:
             raise InterruptedError
-        wanted, thread = "" if is_builtin(agent) else agent, threading.get_ident()
+        thread = threading.get_ident()
         holder, sandbox = self._sandboxes.get(thread, ("", None))
         if sandbox and (holder != wanted or not sandbox.alive):
             sandbox.close()

@@ -78,10 +78,19 @@ def score_entry(
 ) -> AgentScores:
     """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
     data, measures = loaded.data, get_analysis(loaded.suite.task).measures
+    response = data.task.response
     runs = [join([each.predictions for each in run]) for run in zip(*played, strict=True)]
-    taken = np.mean([np.eye(len(data.task.response.outcomes))[run.action] for run in runs], axis=0)
+    by_row = np.stack([run.action for run in runs], axis=1)
+    taken = np.array([response.belief_from(actions) for actions in by_row])
     belief = loaded.unswap(np.mean([run.belief for run in runs], axis=0))
     by_scene = dict(get_analysis(data.task.name).skill(loaded.unswap(taken), data))
+    # The actions themselves are scored, since an outcome may be only the cell of a grid.
+    by_scene[response.score_name] = np.array(
+        [
+            np.mean([response.score(list(run.predictions.action), episode.answer) for run in each])
+            for each, episode in zip(played, loaded.episodes, strict=True)
+        ]
+    )
     simulations = [[run.simulations for run in each] for each in played]
     by_scene["simulations"] = all_or_none(np.mean(simulations, axis=1))
     likeness = {}

@@ -1,27 +1,41 @@
 """Benchmark agents: how well they do, and how closely they behave like people."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from caromlab.agents.bench.playing import Arena, Match, Outcome, Stopped, play_matches
+from caromlab.agents.bench.playing import Arena, Match, Outcome, Stopped, maker, play_matches
 from caromlab.agents.bench.results import AgentScores, Failure, Standing, means, score_entry
-from caromlab.agents.bench.sandbox import Resolver
 from caromlab.agents.bench.suites import Loaded, choose_suites, load_suite
 from caromlab.agents.data.analysis import Suite, TaskAnalysis, get_analysis
+from caromlab.agents.data.dataset import listing
 from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.loading.names import is_address
 from caromlab.agents.loading.parameters import dotted, settings_by_agent
-from caromlab.agents.registry import agent_tasks, find_agent, is_builtin, is_outside, make_agent
+from caromlab.agents.registry import (
+    AgentLike,
+    agent_tasks,
+    find_agent,
+    is_builtin,
+    is_outside,
+    label_agents,
+)
 from caromlab.agents.scoring.ceilings import noise_ceilings
+from caromlab.agents.stats.frames import Tabular, estimate_frame
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
 from caromlab.envs.task import task_names
 
+if TYPE_CHECKING:
+    import polars as pl
 
-@dataclass(frozen=True)
-class Benchmark:
+
+@dataclass(frozen=True, repr=False)
+class Benchmark(Tabular):
+    """The standing of some agents on each suite that they played."""
+
     agents: tuple[str, ...]
     """Those that were named. The others in the standings are there for comparison."""
     settings: Mapping[str, Mapping[str, Any]]
@@ -30,43 +44,63 @@ class Benchmark:
     failures: list[Failure]
     notes: list[str]
 
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each `suite`, `agent` and `measure`, with `value`, `low`, `high`, `ceiling`."""
+        groups = (
+            ((suite, agent), entry.figures, standing.ceilings)
+            for suite, standing in self.standings.items()
+            for agent, entry in standing.entries.items()
+        )
+        return estimate_frame(["suite", "agent"], groups)
 
-def run_bench(
-    agents: Sequence[str],
+    def __repr__(self) -> str:
+        failed = listing([*dict.fromkeys(failure.agent for failure in self.failures)], 3)
+        suites = listing(list(self.standings), 3) or "no suite"
+        return (
+            f"<Benchmark of {listing(self.agents, 3)} on {suites}{failed and '; failed: '}{failed}>"
+        )
+
+
+def benchmark(
+    agents: Any,
     settings: Mapping[str, Any] | None = None,
     *,
-    suites: Sequence[str] = (),
+    suites: Sequence[str | Suite] = (),
     baselines: bool = True,
     against: str | None = None,
     runs: int = 1,
     seed: int = 0,
     timeout_s: float = 60.0,
     compute: Compute | None = None,
-    resolve: Resolver = make_agent,
-    servers: Collection[str] = (),
 ) -> Benchmark:
     """Play each agent on each suite of its tasks, beside the baselines and the papers' models.
 
-    An agent that fails is reported in `failures`, and all other results are kept. `servers` are
-    those agents that are one outside process, and so play one episode at a time, from here.
+    An agent that fails is reported in `failures`, and all other results are kept.
     """
-    named, compute = tuple(dict.fromkeys(agents)), compute or Compute()
+    offered, compute = choose_suites(suites), compute or Compute()
+    others = {suite.task: _references(suite.task) if baselines else () for suite in offered}
+    labelled = label_agents(agents, {name for each in others.values() for name in each})
+    named = tuple(labelled)
     _check(named, runs, seed, timeout_s)
     given = settings_by_agent(named, dotted(settings or {}))
-    tasks = {name: _tasks_of(name, given[name]) for name in named}
-    chosen = [s for s in choose_suites(suites) if any(s.task in each for each in tasks.values())]
-    others = {s.task: _references(s.task) if baselines else () for s in chosen}
-    if against not in (None, *(known := [*named, *(n for each in others.values() for n in each)])):
+    tasks = {name: _tasks_of(agent, given[name]) for name, agent in labelled.items()}
+    chosen = [s for s in offered if any(s.task in each for each in tasks.values())]
+    if against not in (None, *(known := [*named, *(n for s in chosen for n in others[s.task])])):
         raise InputError(f"{against!r} is not among the agents; {suggest(str(against), known)}")
     loaded, notes = _load(chosen, suites, seed)
     seeds = tuple(range(seed, seed + runs))
 
     def play(matches: list[Match], where: Compute) -> dict[Match, Outcome]:
-        values = {match.agent: given.get(match.agent, {}) for match in matches}
-        return play_matches(Arena(resolve, values, seeds, timeout_s), matches, loaded, where)
+        makers = {
+            (name, task): maker(labelled.get(name, name), task, given.get(name, {}))
+            for name, task in {(match.agent, match.task) for match in matches}
+        }
+        return play_matches(Arena(makers, seeds, timeout_s), matches, loaded, where)
 
     places = [(each.suite.name, each.suite.task) for each in loaded.values()]
     matches = [Match(name, *place) for name in named for place in places if place[1] in tasks[name]]
+    # An agent behind an address is one process, so it plays one episode at a time, from here.
+    servers = {name for name, agent in labelled.items() if is_address(agent)}
     alone = replace(compute, jobs=1, scheduler=None)
     outcomes = play([match for match in matches if match.agent in servers], alone)
     outcomes |= play([match for match in matches if match.agent not in servers], compute)
@@ -92,14 +126,14 @@ def _check(agents: Sequence[str], runs: int, seed: int, timeout_s: float) -> Non
     check_seed(check_seed(seed) + runs - 1)
 
 
-def _tasks_of(name: str, settings: Mapping[str, Any]) -> tuple[str, ...]:
+def _tasks_of(agent: AgentLike, settings: Mapping[str, Any]) -> tuple[str, ...]:
     """Outside code is not imported here, where its crash would end everything."""
-    if is_outside(name):
+    if is_outside(agent):
         return task_names()
-    tasks = agent_tasks(name)
-    if is_builtin(name):
+    tasks = agent_tasks(agent)
+    if isinstance(agent, str) and is_builtin(agent):
         for task in tasks:
-            find_agent(name, task, settings)
+            find_agent(agent, task, settings)
     return tasks
 
 
@@ -108,7 +142,7 @@ def _references(task: str) -> tuple[str, ...]:
 
 
 def _load(
-    chosen: Sequence[Suite], asked: Sequence[str], seed: int
+    chosen: Sequence[Suite], asked: Sequence[str | Suite], seed: int
 ) -> tuple[dict[str, Loaded], list[str]]:
     """A study that is not on this machine is skipped with a note, unless it was asked for."""
     loaded, notes = {}, []
@@ -116,7 +150,7 @@ def _load(
         try:
             loaded[suite.name] = load_suite(suite, seed)
         except InputError as error:
-            if not suite.study or {suite.name, suite.study} & set(asked):
+            if not suite.study or any(each in (suite, suite.name, suite.study) for each in asked):
                 raise
             notes.append(f"{suite.name} was skipped: {error}")
     return loaded, notes

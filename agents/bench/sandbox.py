@@ -11,28 +11,24 @@ import subprocess
 import sys
 import threading
 import weakref
-from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from caromlab.agents.agent import Agent
 from caromlab.agents.predict import Predictions
 from caromlab.envs.arrays import Floats, Observation
 
-Resolver = Callable[[str, str, Mapping[str, Any]], Agent]
-"""Makes an agent from its name, its task and its settings. It must be a module-level function."""
-
 ALIVE = "alive"
+_CHILD = "from caromlab.agents.bench.child import main; main()"
 _START_S = 300  # Python's own start is not the agent's fault, however loaded the machine.
 
 
 class Request(NamedTuple):
     """One episode to play. The answer stays behind."""
 
-    resolve: Resolver
     agent: str
     task: str
-    settings: Mapping[str, Any]
+    maker: bytes
+    """The pickled function that makes the agent. A sandbox is sent it once."""
     observations: Observation
     time_s: Floats
     seed: int
@@ -58,7 +54,7 @@ class Sandbox:
     def __init__(self) -> None:
         path = os.pathsep.join(filter(None, sys.path))
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-u", "-m", "caromlab.agents.bench.child"],
+            [sys.executable, "-P", "-u", "-c", _CHILD],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": path},
@@ -68,6 +64,7 @@ class Sandbox:
         threading.Thread(target=_read, args=reading, daemon=True).start()
         self.close = weakref.finalize(self, _stop, self._process)
         self._started = False
+        self._sent: set[tuple[str, str]] = set()
 
     @property
     def alive(self) -> bool:
@@ -76,6 +73,9 @@ class Sandbox:
     def play(self, request: Request, timeout_s: float) -> Played | Fault:
         """Wait for as long as each decision comes within `timeout_s` of the one before."""
         assert self._process.stdin is not None
+        if (key := (request.agent, request.task)) in self._sent:
+            request = request._replace(maker=b"")
+        self._sent.add(key)
         with suppress(OSError, ValueError):  # A dead child is reported below, with its exit code.
             pickle.dump(request, self._process.stdin)
             self._process.stdin.flush()

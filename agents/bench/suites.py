@@ -45,16 +45,20 @@ class Loaded(NamedTuple):
         return digest([episode.observations for episode in self.episodes])[:12]
 
 
-def choose_suites(names: Sequence[str] = ()) -> list[Suite]:
+def choose_suites(asked: Sequence[str | Suite] = ()) -> list[Suite]:
     """The named suites, or all. The version may be left out, and a task stands for its suites."""
     suites = [s._replace(task=each.task.name) for each in analyses() for s in each.suites]
     known = {suite.name: [suite] for suite in suites}
     known |= {suite.name.rpartition("-v")[0]: [suite] for suite in suites}
     known |= {task: [suite for suite in suites if suite.task == task] for task in task_names()}
-    for name in names:
+    for name in (names := [each for each in asked if not isinstance(each, Suite)]):
         if name not in known:
             raise InputError(f"there is no suite {name!r}; {suggest(name, known)}")
-    return [suite for suite in suites if not names or any(suite in known[name] for name in names)]
+    own = [each for each in asked if isinstance(each, Suite)]
+    for suite in own:
+        if suite.name in known or suite.task not in task_names():
+            raise InputError(f"your own suite {suite.name!r} needs a new name, and a `task`")
+    return [s for s in suites if not asked or any(s in known[name] for name in names)] + own
 
 
 def load_suite(suite: Suite, seed: int) -> Loaded:
@@ -72,9 +76,9 @@ def load_suite(suite: Suite, seed: int) -> Loaded:
             task.swap.scene(each) if swap else each
             for each, swap in zip(shown, swapped, strict=True)
         ]
-    return Loaded(
-        suite, data, [task.episode(scene) for scene in shown], swapped, scene_groups(data)
-    )
+    condition = task.known_condition(data.conditions[0]) if data.conditions else ""
+    episodes = [task.episode(scene, condition) for scene in shown]
+    return Loaded(suite, data, episodes, swapped, scene_groups(data))
 
 
 def _balanced_swaps(answers: Ints, swapped_actions: Sequence[int], seed: int) -> Bools:

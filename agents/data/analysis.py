@@ -39,7 +39,7 @@ class Suite(NamedTuple):
     study
         The name of a study, whose scenes and people are used instead.
     task
-        Filled in when the suite is looked up.
+        The task's name. A suite of a `TaskAnalysis` leaves it out.
 
     Examples
     --------
@@ -107,7 +107,7 @@ class TaskAnalysis:
     """
 
     agents: ClassVar[Mapping[str, str]] = {}
-    """Each built-in agent's name, with its `module:attribute`."""
+    """Each built-in agent's name, with the `module:attribute` of its function or class."""
     env_adapters: ClassVar[Mapping[str, str]] = {}
     """For each of `Task.other_env_ids`, the `module:class` that makes its policies into agents."""
     paper_agents: ClassVar[tuple[str, ...]] = ()
@@ -142,15 +142,17 @@ class TaskAnalysis:
         """The measures of likeness to people, from a model's output on each of the data's rows."""
         response, scene = self.task.response, data.scene_of_row
         losses = -(data.shares * response.log_probabilities(belief)).sum(axis=1)
-        means = response.means(belief), response.means(data.shares)
-        judgments = *means, np.repeat(scene, means[0].shape[1])
+        ours, theirs = response.means(belief), response.means(data.shares)
+        judgments = ours, theirs, np.repeat(scene, ours.shape[1])
+        # Shares have one scale, but axes differ in their means, which any model would "explain".
+        level = judgments if ours.shape == belief.shape else (*_level(ours, theirs), judgments[2])
         error, predictor = (
             (Moments.residual_rmse, log_effort) if log_rt is None else (Moments.rmse, log_rt)
         )
         responses = data.counts.sum(axis=1).astype(float)
         return {
             "log_loss": Statistic(Moments.mean, losses, losses, scene, responses),
-            "judgment_r": Statistic(Moments.r, *judgments),
+            "judgment_r": Statistic(Moments.r, *level),
             "judgment_rmse": Statistic(Moments.rmse, *judgments),
             "rt_r": Statistic(Moments.r, log_effort, data.mean_log_rt, scene),
             "rt_rmse": Statistic(error, predictor, data.mean_log_rt, scene),
@@ -209,3 +211,11 @@ def analyses() -> Iterator[TaskAnalysis]:
 def measure_label(name: str) -> str:
     """What tables call a measure. A name has one meaning, in whichever task."""
     return next((each.measures[name].label for each in analyses() if name in each.measures), name)
+
+
+def _level(first: Floats, second: Floats) -> list[Floats]:
+    """Two arrays whose columns are shifted to have one mean, over the rows that both have."""
+    known = np.isfinite(first + second).all(axis=1)
+    if not known.any():
+        return [first, second]
+    return [each - each[known].mean(axis=0) + each[known].mean() for each in (first, second)]

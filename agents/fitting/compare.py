@@ -1,11 +1,13 @@
 """Cross-validate several agents, and their ablations, in the same folds of scenes."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.dataset import Dataset, listing
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
+from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import (
     Method,
@@ -17,11 +19,16 @@ from caromlab.agents.fitting.procedure import (
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.loading.parameters import dotted, free_parameters, settings_by_agent
+from caromlab.agents.registry import label_agents
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate
+from caromlab.agents.stats.frames import Tabular, estimate_frame
 from caromlab.envs.arrays import Ints
 from caromlab.envs.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Model(NamedTuple):
@@ -38,10 +45,22 @@ class Model(NamedTuple):
     """`Free` parameters that kept the agent's values, and so were not cross-validated."""
 
 
-class Comparison(NamedTuple):
+@dataclass(frozen=True, repr=False)
+class Comparison(Tabular):
+    """The cross-validated scores of several models on one data set."""
+
     models: list[Model]
     ceilings: dict[str, float]
     fold_of_scene: Ints
+    data: Dataset
+    seed: int
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each `model` and `measure`, with `value`, `low`, `high` and `ceiling`."""
+        return estimate_frame(["model"], (([m.name], m.scores, self.ceilings) for m in self.models))
+
+    def __repr__(self) -> str:
+        return f"<Comparison on {self.data.name}: {listing([m.name for m in self.models], 5)}>"
 
     def differences(self, model: Model) -> dict[str, Estimate]:
         """A model's scores less those of the row it is set against, paired by scene."""
@@ -50,17 +69,18 @@ class Comparison(NamedTuple):
 
 
 def compare_agents(
-    names: Sequence[str],
+    agents: Any,
     data: Dataset,
     settings: Mapping[str, Any] | None = None,
     *,
     folds: int = 5,
+    baselines: bool = True,
     ablate: bool = False,
     refit_ablations: bool = False,
     compute: Compute | None = None,
     **choices: Any,
 ) -> Comparison:
-    """Fit inside each fold and score outside it, beside the papers' models and the clock.
+    """Fit inside each fold and score outside it, beside the task's published models.
 
     An ablation refits the policy on each fold's own costly parameters, or with `refit_ablations`
     those as well. `settings` and `hold` apply to the named agents. `choices` make a `Method`.
@@ -69,16 +89,20 @@ def compare_agents(
     if not method.folds:
         raise InputError("a comparison needs at least 2 folds")
     fold_of_scene = method.fold_of_scene(data)
+    published = analysis.paper_agents if baselines else ()
+    names = label_agents(agents, published)
+    if not (everyone := {name: name for name in published} | names):
+        raise InputError("name at least one agent")
     given = settings_by_agent(names, dotted(settings or {}))
     held = settings_by_agent(names, dict.fromkeys(method.hold))
     problems = {
-        name: Problem(name, given.get(name, {}), data, None, fold_of_scene, method.seed)
-        for name in dict.fromkeys([*analysis.paper_agents, *names])
+        name: Problem(agent, given.get(name, {}), data, None, fold_of_scene, method.seed)
+        for name, agent in everyone.items()
     }
     methods = {name: method.holding(held.get(name, ())) for name in problems}
     for name, problem in problems.items():  # A typo in the last agent should not cost an hour.
         choose_procedure(problem, methods[name], ())
-        if hasattr(problem.recipe.source, "residuals_on"):
+        if isinstance(problem.recipe.source, PredictsTrials):
             raise InputError(f"{name} predicts single trials; cross-validate it with fit --folds")
     models, reference = [], next(iter(problems))
     for name, problem in problems.items():
@@ -89,9 +113,9 @@ def compare_agents(
             models.append(full)
             if ablate or refit_ablations:
                 models.extend(_ablations(jobs, full_method, full, refit_ablations))
-    for name, said, belief in analysis.reference_beliefs(data, fold_of_scene):
+    for name, said, belief in analysis.reference_beliefs(data, fold_of_scene) if baselines else ():
         models.append(Model(name, estimate(data, belief), reference, said, []))
-    return Comparison(models, noise_ceilings(data), fold_of_scene)
+    return Comparison(models, noise_ceilings(data), fold_of_scene, data, method.seed)
 
 
 def _model(jobs: Jobs, method: Method, name: str, against: str, given: list[Values]) -> Model:

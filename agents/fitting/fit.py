@@ -1,14 +1,17 @@
 """Fit an agent to people."""
 
 import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import SIMULATED, Dataset, listing
+from caromlab.agents.fitting.fit_file import save_fit
 from caromlab.agents.fitting.jobs import Jobs, open_jobs
 from caromlab.agents.fitting.own_loss import fit_own_loss
+from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import WHOLE, Problem
 from caromlab.agents.fitting.procedure import (
     HeldOut,
@@ -23,15 +26,21 @@ from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.loading.fit_format import FitFile, versions
 from caromlab.agents.loading.parameters import dotted, flatten, free_parameters
+from caromlab.agents.registry import AgentLike, AgentSpec
 from caromlab.agents.scoring.scores import score
+from caromlab.agents.stats.frames import Tabular
 from caromlab.envs.errors import InputError
+from caromlab.envs.files.outputs import Permission
+
+if TYPE_CHECKING:
+    import polars as pl
 
 People = Literal["all", "half"] | Sequence[str] | None
 
 
-@dataclass(frozen=True)
-class Fit:
-    """Fitted parameters, with the agent's predictions for every row of the data."""
+@dataclass(frozen=True, repr=False)
+class Fit(Tabular):
+    """Fitted parameters, with the agent's predictions. It is accepted wherever an agent is."""
 
     file: FitFile
     """What `save_fit` writes."""
@@ -42,15 +51,40 @@ class Fit:
     output: Output | None
     held_out: HeldOut | None
     """Each scene's rows from the fit that never saw it, if there were folds."""
+    agent_spec: AgentSpec
 
     @property
     def params(self) -> Values:
         """Every parameter, with the fitted ones as found on all scenes."""
         return self.file.params
 
+    @property
+    def scores(self) -> dict[str, float | None]:
+        """Each measure of likeness to people, on the scenes that were fitted."""
+        return self.file.scores
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each fitted parameter: its `value`, `at_limit`, and `fold_1` and so on."""
+        import polars as pl
+
+        names = self.file.fitted
+        fits = {f"fold_{number}": each for number, each in enumerate(self.fold_params, 1)}
+        fits = {"value": self.params} | fits
+        values = {column: [float(each[name]) for name in names] for column, each in fits.items()}
+        at_limit = [name in self.at_limit for name in names]
+        return pl.DataFrame({"parameter": names, **values, "at_limit": at_limit})
+
+    def save(self, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
+        """Write a fit file, whose path then stands for the fitted agent."""
+        save_fit(self.file, path, overwrite)
+
+    def __repr__(self) -> str:
+        values = listing([f"{name}={self.params[name]:.3g}" for name in self.file.fitted], 5)
+        return f"<Fit of {self.file.agent.strip('<>')} to {self.file.data}: {values}>"
+
 
 def fit_agent(
-    name: str,
+    agent: AgentLike,
     data: Dataset,
     settings: Mapping[str, Any] | None = None,
     *,
@@ -65,16 +99,17 @@ def fit_agent(
     """
     method, fixed = Method(**choices), dotted(settings or {})
     folds = method.fold_of_scene(data)
-    draft = Problem(name, fixed, data, None, folds, method.seed)
+    draft = Problem(agent, fixed, data, None, folds, method.seed)
     procedure = choose_procedure(draft, method, fixed)
     if not procedure.names:
         raise InputError(
-            f"{name} has nothing to fit: mark parameters Free, and do not set or hold them all"
+            f"{draft.recipe.name} has nothing to fit: mark parameters Free, and do not set or hold "
+            "them all"
         )
     chosen = _choose_people(data, people or ("half" if procedure.axes and data.people else "all"))
-    problem = Problem(name, fixed, data, chosen, folds, method.seed)
+    problem = Problem(agent, fixed, data, chosen, folds, method.seed)
     with open_jobs(problem, compute or Compute()) as jobs:
-        if hasattr(problem.recipe.source, "residuals_on"):
+        if isinstance(problem.recipe.source, PredictsTrials):
             found, said, scores = fit_own_loss(jobs, procedure.names, method)
             return _result(jobs, procedure, found, said, scores)
         splits = [WHOLE, *range(method.folds)]
@@ -132,4 +167,5 @@ def _result(
     edges |= {name: (min(values), max(values)) for name, values in procedure.axes.items()}
     at_limit = tuple(name for name in procedure.names if best[name] in edges[name])
     fold_params = [found[split] for split in found if split != WHOLE]
-    return Fit(file, fold_params, at_limit, output, unseen)
+    spec = problem.recipe._replace(params=problem.params(best))
+    return Fit(file, fold_params, at_limit, output, unseen, spec)

@@ -11,6 +11,11 @@ from caromlab.envs.files.outputs import Permission, check_outputs, writing_file
 
 def save_fit(fit: FitFile, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
     """Write a fit file."""
+    if fit.agent.startswith("<"):
+        raise InputError(
+            f"{path}: a fit file names its agent's code, and {fit.agent} cannot be imported; move "
+            "it into a module, or keep fit.params and give them as its settings"
+        )
     check_fit_path(path, overwrite)
     with writing_file(path, overwrite) as draft:
         draft.write_bytes(msgspec.json.format(msgspec.json.encode(fit)) + b"\n")

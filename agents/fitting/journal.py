@@ -53,8 +53,8 @@ class Journal:
 
 
 @contextmanager
-def resumable(folder: str | os.PathLike[str], *identity: Any) -> Iterator[Journal]:
-    """A journal for the work that `identity` describes, removed once the block has succeeded."""
+def resumable(folder: str | os.PathLike[str], *identity: Any) -> Iterator[Path]:
+    """A journal's folder for the work that `identity` describes, removed if the block succeeds."""
     ours = Path(folder, f"caromlab-resume-{digest(*identity)[:8]}")
-    yield Journal(ours)
+    yield ours
     shutil.rmtree(ours, ignore_errors=True)

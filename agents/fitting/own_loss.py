@@ -1,8 +1,4 @@
-"""Fit an agent that is judged on each person's own trials, and not on the shares of all people.
-
-Its class has `residuals_on(data, params)`, which gives the function from parameters to the square
-root of each trial's log loss.
-"""
+"""Fit an agent that `PredictsTrials`, by the log loss of each person's own trials."""
 
 from collections.abc import Sequence
 

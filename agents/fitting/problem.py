@@ -14,11 +14,12 @@ from caromlab.agents.agent import Agent, Output
 from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import digest
-from caromlab.agents.fitting.plan import Plan
+from caromlab.agents.fitting.plan import HasPlan, Plan
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.loading.parameters import flatten, replace
+from caromlab.agents.loading.shipping import code_identity
 from caromlab.agents.predict import join, play, play_alone
-from caromlab.agents.registry import build_agent, find_agent
+from caromlab.agents.registry import AgentLike, build_agent, find_agent
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.task import Episode
 
@@ -47,7 +48,7 @@ class Problem:
 
     def __init__(
         self,
-        agent: str,
+        agent: AgentLike,
         settings: Values,
         data: Dataset,
         people: tuple[str, ...] | None,
@@ -65,27 +66,27 @@ class Problem:
         self._keeping = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        agent = self.recipe.name, flatten(self.recipe.params)  # A fit file need not travel.
-        return Problem, (*agent, self.data, self.people, self.fold_of_scene, self.seed)
+        return Problem, (self.recipe, {}, self.data, self.people, self.fold_of_scene, self.seed)
 
     @property
     def staged(self) -> bool:
         """Whether the agent brings its own plan."""
-        return hasattr(self.recipe.source, "fitting")
+        return isinstance(self.recipe.source, HasPlan)
 
     @cached_property
     def plan(self) -> Plan:
         """The agent's own plan, or else one in which every evaluation runs the agent."""
-        plan: Plan = getattr(self.recipe.source, "fitting", None) or Plan(
+        if isinstance(self.recipe.source, HasPlan):
+            return self.recipe.source.fitting
+        return Plan(
             simulate=lambda params, episode, seed: play_alone(self._agent(params), episode, seed),
             gather=join,
             decide=lambda params, played: Output(played.belief, played.log_effort),
         )
-        return plan
 
     @cached_property
     def episodes(self) -> list[Episode]:
-        return [self.data.task.episode(scene) for scene in self.data.scenes]
+        return self.data.episodes()
 
     def params(self, values: Values) -> Any:
         """The agent's parameters with these values in place."""
@@ -134,10 +135,9 @@ class Problem:
         """Changes with all that could change a result: agent, code, data, folds and seed."""
         data, ours = self.data, Path(__file__).parents[1]
         code = [*ours.rglob("*.py"), *Path(inspect.getfile(Episode)).parent.rglob("*.py")]
-        if file := getattr(inspect.getmodule(self.recipe.source), "__file__", None):
-            code.append(Path(file))
         return digest(
             [self.recipe.name, flatten(self.recipe.params), self.people, self.seed],
+            code_identity([self.recipe.source, type(get_analysis(data.task.name))]),
             [file.read_bytes() for file in sorted(code) if file.is_file()],
             [episode.observations for episode in self.episodes],
             [data.counts, data.actions, data.rt_ms, data.gaze, self.fold_of_scene],

@@ -7,14 +7,16 @@ import queue
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache, partial
+from multiprocessing.connection import Connection
 from typing import Any
 
 from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.loading.checked import AgentError
+from caromlab.agents.loading.shipping import pack
 from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.errors import InputError
 
@@ -24,7 +26,8 @@ Run = Callable[[list[Job]], Iterator[tuple[int, Any]]]
 """Runs jobs, and yields each one's index and result as it finishes."""
 
 _CONNECT_TIMEOUT_S = 10
-_shared: Any = None
+_MOST_PROCESSES = 60  # Windows can wait for no more.
+_packed = b""
 
 
 @dataclass(frozen=True)
@@ -53,47 +56,50 @@ def open_workers(shared: Any, compute: Compute, threads: bool) -> Iterator[Run]:
     if compute.scheduler:
         with _dask_workers(shared, compute.scheduler) as run:
             yield run
-        return
-    pool: ThreadPoolExecutor | ProcessPoolExecutor
-    if threads or compute.cores == 1:
-        pool, call = ThreadPoolExecutor(compute.cores), (_call, shared)
+    elif threads or compute.cores == 1:
+        pool = ThreadPoolExecutor(compute.cores)
+        try:
+            yield partial(_run, partial(pool.submit, _call, shared))
+        finally:
+            pool.shutdown(cancel_futures=True)
     else:
-        spawn = multiprocessing.get_context("spawn")
-        pool = ProcessPoolExecutor(min(compute.cores, 61), spawn, _hold, (shared,))  # Windows's cap
-        call = (_call_with_held,)  # type: ignore[assignment]
-
-    def run_here(jobs: list[Job]) -> Iterator[tuple[int, Any]]:
-        futures: dict[Future[Any], int] = {pool.submit(*call, job): i for i, job in enumerate(jobs)}
-        finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-        for future in futures:
-            future.add_done_callback(finished.put)
-        while futures:
-            try:
-                future = finished.get(timeout=0.2)  # A wait without end can be deaf to Ctrl-C.
-            except queue.Empty:
-                continue
-            yield futures.pop(future), future.result()
-
-    try:
-        yield run_here
-    except BrokenProcessPool:
-        raise AgentError(
-            "a worker process died: the agent crashed, memory ran out, or the calling script "
-            "lacks `if __name__ == '__main__':`"
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+        with _processes(shared, compute.cores) as run:
+            yield run
 
 
-def exit_with_parent() -> None:
-    """End this child process when its parent ends, even by `kill -9`."""
+def _run(submit: Callable[[Job], "Future[Any]"], jobs: list[Job]) -> Iterator[tuple[int, Any]]:
+    futures = {submit(job): index for index, job in enumerate(jobs)}
+    finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    for future in futures:
+        future.add_done_callback(finished.put)
+    while futures:
+        try:
+            future = finished.get(timeout=0.2)  # A wait without end can be deaf to Ctrl-C.
+        except queue.Empty:
+            continue
+        yield futures.pop(future), future.result()
 
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
 
-    threading.Thread(target=watch, daemon=True).start()
+@contextmanager
+def _processes(shared: Any, count: int) -> Iterator[Run]:
+    """Those of loky, which do not run the calling script again."""
+    import loky
+
+    packed = pack(shared)
+    lifeline, ours = multiprocessing.Pipe(duplex=False)
+    pool = loky.ProcessPoolExecutor(
+        min(count, _MOST_PROCESSES), initializer=_hold, initargs=(packed, lifeline)
+    )
+    with lifeline, ours:
+        try:
+            yield partial(_run, partial(pool.submit, _call_with_held))
+            pool.shutdown()
+        except loky.BrokenProcessPool:
+            raise AgentError(
+                "a worker process died: the agent crashed, or memory ran out"
+            ) from None
+        finally:
+            pool.shutdown(kill_workers=True)
 
 
 @contextmanager
@@ -110,7 +116,7 @@ def _dask_workers(shared: Any, scheduler: str) -> Iterator[Run]:
         raise InputError(f"{scheduler}: no Dask scheduler answers there: {error}") from None
     with client:
         # Unlike scattered data, a task is run again when the worker that held it dies.
-        held = client.submit(pickle.loads, pickle.dumps(shared), pure=False)
+        held = client.submit(pickle.loads, pack(shared), pure=False)
 
         def run_there(jobs: list[Job]) -> Iterator[tuple[int, Any]]:
             futures = [client.submit(_call, held, _Opaque(job), pure=False) for job in jobs]
@@ -140,12 +146,25 @@ def _call(shared: Any, job: Job) -> Any:
     return function(shared, *arguments)
 
 
-def _hold(shared: Any) -> None:
-    global _shared
-    _shared = shared
+def _hold(packed: bytes, lifeline: Connection) -> None:
+    """Start a worker. It ends when its parent ends, even by `kill -9`, as that closes the pipe."""
+    global _packed
+    _packed = packed
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
-    exit_with_parent()
+
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@cache
+def _held() -> Any:
+    """Unpacked by the first job, which can report why it failed."""
+    return pickle.loads(_packed)
 
 
 def _call_with_held(job: Job) -> Any:
-    return _call(_shared, job)
+    return _call(_held(), job)

@@ -2,18 +2,10 @@
 
 from pathlib import PurePath
 
-from caromlab.envs.errors import InputError
 
-
-def is_address(name: str) -> bool:
+def is_address(name: object) -> bool:
     """Whether the name is that of a process that answers over ZeroMQ."""
-    return "://" in name
-
-
-def require_parameters(name: str) -> None:
-    """Refuse to fit an agent whose parameters are out of our reach."""
-    if is_address(name):
-        raise InputError(f"{name}: an agent in another process declares no parameters to fit")
+    return isinstance(name, str) and "://" in name
 
 
 def agent_label(name: str) -> str:

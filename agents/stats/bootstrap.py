@@ -34,6 +34,9 @@ class Estimate:
     def high(self) -> float:
         return self._quantile(0.975)
 
+    def __repr__(self) -> str:
+        return f"Estimate({self.value:.3g} [{self.low:.3g}, {self.high:.3g}])"
+
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.resamples - other.resamples)
 

@@ -34,7 +34,7 @@ def bench(
         Built-in names, module:callable, plug-ins, fit files, or tcp://HOST:PORT. With several,
         --set takes AGENT:key=value for one of them.
     suite
-        A suite, or plinko or bumper for all of a task's. Repeatable. The default is all.
+        A suite, or a task for all of its suites. Repeatable. The default is all.
     out
         A folder for leaderboard.html and results.json.
     baselines
@@ -48,11 +48,11 @@ def bench(
     seed
         Seeds the agents and the colour swaps. The scenes never change.
     """
-    from caromlab.agents.fitting.workers import Compute
     from caromlab.agents.loading.names import agent_files
     from caromlab.envs.files.outputs import check_outputs, protecting
+    from caromlab.services import modelling
     from caromlab.services.cli.tables import print_table
-    from caromlab.services.leaderboard import benchmark, benchmark_files, save_benchmark, tables
+    from caromlab.services.leaderboard import benchmark_files, save_benchmark, tables
     from caromlab.services.leaderboard.document import to_document
 
     permission = protecting(overwrite, *agent_files(*agents))
@@ -60,16 +60,18 @@ def bench(
         check_outputs(benchmark_files(out), permission)
         out.mkdir(parents=True, exist_ok=True)
     with show_progress() as progress:
-        result = benchmark(
+        result = modelling.bench(
             agents,
-            parse_settings(settings),
-            suites=suite,
+            suite,
+            settings=parse_settings(settings),
             baselines=baselines,
             against=against,
             runs=runs,
             seed=seed,
             timeout_s=timeout,
-            compute=Compute(jobs, scheduler, progress=progress),
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=progress,
         )
     if json:
         print_json(to_document(result))

@@ -16,7 +16,7 @@ def compare(
     folds: int = 5,
     options: FitOptions = DEFAULTS,
 ) -> None:
-    """Cross-validate agents beside the papers' models and the clock, all in the same folds.
+    """Cross-validate agents beside the task's published models, all in the same folds.
 
     If it is stopped, the same command resumes it. With several agents, --set and --hold take
     AGENT:key for one of them.
@@ -24,7 +24,7 @@ def compare(
     Parameters
     ----------
     data
-        plinko2022, bumper2016 or jtap2025; a CSV of responses; or a folder of recordings.
+        A study's name, such as plinko2022; a CSV of responses; or a folder of recordings.
     agents
         Built-in names, module:callable, plug-ins, or fit files. Each is refitted in every fold.
     ablate
@@ -34,15 +34,13 @@ def compare(
     folds
         How many folds of scenes. Related scenes share a fold.
     """
-    from caromlab.agents.fitting.compare import compare_agents
-    from caromlab.agents.loading.names import require_parameters
+    from caromlab.services import modelling
     from caromlab.services.reports.fit_tables import describe_comparison
 
-    for agent in agents:
-        require_parameters(agent)
     dataset, values = options.open(data), parse_settings(options.settings)
     choices = options.choices(folds=folds, ablate=ablate, refit_ablations=refit_ablations)
     identity = data, agents, values, choices
-    with long_work(options.jobs, options.scheduler, Path(), *identity) as compute:
-        comparison = compare_agents(agents, dataset, values, compute=compute, **choices)
-    options.show(describe_comparison(comparison, dataset, options.seed))
+    with long_work(Path(), *identity) as work:
+        work |= options.workers()
+        comparison = modelling.compare(agents, dataset, settings=values, **choices, **work)
+    options.show(describe_comparison(comparison))

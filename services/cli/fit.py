@@ -30,7 +30,7 @@ def fit(
     agent
         A built-in name, module:callable, a plug-in, or a fit file.
     data
-        plinko2022, bumper2016 or jtap2025; a CSV of responses; or recordings.
+        A study's name, such as plinko2022; a CSV of responses; or recordings.
     out
         The fit file to write. The default is AGENT-fit.json, numbered if that exists.
     folds
@@ -45,14 +45,13 @@ def fit(
         Write no fit, but recover known parameters from this many samples of simulated people.
     """
     from caromlab.agents.fitting import recovery
-    from caromlab.agents.fitting.fit import fit_agent
-    from caromlab.agents.fitting.fit_file import check_fit_path, save_fit
-    from caromlab.agents.loading.names import agent_files, agent_label, require_parameters
+    from caromlab.agents.fitting.fit_file import check_fit_path
+    from caromlab.agents.loading.names import agent_files, agent_label
     from caromlab.envs.files.outputs import protecting, unused_path
+    from caromlab.services import modelling
     from caromlab.services.datasets import data_files
     from caromlab.services.reports import fit_tables
 
-    require_parameters(agent)
     words = [agent_label(agent), *([] if person is None else [person]), "fit"]
     out = out or unused_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), ".json")
     inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
@@ -62,12 +61,14 @@ def fit(
         dataset = dataset.select_people([person])
     choices = options.choices(folds=folds, grid=not search, people=people)
     identity = agent, data, person, recover, values, choices
-    with long_work(options.jobs, options.scheduler, out.parent, *identity) as compute:
+    with long_work(out.parent, *identity) as work:
+        work |= options.workers()
         if recover is None:
-            found = fit_agent(agent, dataset, values, compute=compute, **choices)
-            save_fit(found.file, out, permission)
+            found = modelling.fit(agent, dataset, settings=values, **choices, **work)
+            found.save(out, permission)
             described = fit_tables.describe_fit(found, out)
         else:
+            compute = modelling.compute(**work)
             samples = recovery.recover(agent, dataset, recover, values, compute=compute, **choices)
             described = fit_tables.describe_recovery(samples)
     options.show(described)

@@ -37,9 +37,12 @@ class FitOptions:
     json: Json = False
 
     def choices(self, **more: object) -> dict[str, Any]:
-        """The options that make a `Method`, with a command's own."""
+        """The keywords that shape the result, with a command's own."""
         shared = ("noise", "hold", "starts", "rounds", "seed")
         return {key: getattr(self, key) for key in shared} | more
+
+    def workers(self) -> dict[str, Any]:
+        return {"jobs": self.jobs, "scheduler": self.scheduler}
 
     def open(self, data: str | list[str]) -> "Dataset":
         return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions)

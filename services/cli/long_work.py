@@ -5,12 +5,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
-
-if TYPE_CHECKING:
-    from caromlab.agents.fitting.workers import Compute
 
 Cores = Annotated[
     int | None, Parameter(name="--jobs", help="How many cores to use. The default is all.")
@@ -23,17 +20,17 @@ _LOG_EVERY_S = 10
 
 
 @contextmanager
-def long_work(
-    jobs: int | None, scheduler: str | None, folder: Path, *identity: Any
-) -> Iterator["Compute"]:
-    """Show progress on stderr, and keep finished jobs in `folder` until the block succeeds."""
-    from caromlab.agents.fitting.journal import resumable
-    from caromlab.agents.fitting.workers import Compute
+def long_work(folder: Path, *identity: Any) -> Iterator[dict[str, Any]]:
+    """Show progress on stderr, and keep finished jobs in `folder` until the block succeeds.
+
+    It gives the keywords `journal` and `progress`.
+    """
+    from caromlab.agents.fitting.journal import Journal, resumable
 
     with resumable(folder, *identity) as journal, show_progress() as progress:
-        if kept := len(journal):
+        if kept := len(Journal(journal)):
             print(f"caromlab: resuming; {kept} finished jobs were kept", file=sys.stderr)
-        yield Compute(jobs, scheduler, journal, progress)
+        yield {"journal": journal, "progress": progress}
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """`caromlab predict`."""
 
-from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from caromlab.services.cli.output import Json, OverwriteFlag, Settings, parse_settings, print_fields
 
@@ -27,26 +25,17 @@ def predict(
     scenes
         Scene files or folders.
     out
-        The CSV file to write. Plinko: scene,p1,p2,p3,log_effort. Bumper table, every 0.1 s:
-        scene,time_s,p_red,p_green,p_none.
+        The CSV file to write. It has a row for each decision, with the scene and the belief.
     seed
         Equal seeds give equal predictions.
     """
-    from caromlab.agents import predict as library
     from caromlab.agents.data.csv_writer import write_csv
-    from caromlab.agents.loading.names import agent_files, is_address
-    from caromlab.agents.registry import resolve_agent
+    from caromlab.agents.loading.names import agent_files
     from caromlab.envs.files.outputs import protecting, writing_file
-    from caromlab.envs.scene_files import load_scenes
+    from caromlab.services import modelling
 
-    task, loaded = load_scenes(scenes)
-    values = parse_settings(settings)
     with writing_file(out, protecting(overwrite, *scenes, *agent_files(agent))) as draft:
-        if is_address(agent):
-            remote: Any = resolve_agent(agent, task.name, values)
-            with closing(remote):
-                predictions = library.predict(remote, task, loaded, seed)
-        else:
-            predictions = library.predict(agent, task, loaded, seed, settings=values)
-        write_csv(draft, library.prediction_columns(task, loaded, predictions))
-    print_fields({"scenes": len(loaded), "rows": len(predictions.action), "out": str(out)}, json)
+        frame = modelling.predict(agent, scenes, settings=parse_settings(settings), seed=seed)
+        write_csv(draft, frame)
+    counts = {"scenes": frame["scene"].n_unique(), "rows": len(frame)}
+    print_fields(counts | {"out": str(out)}, json)

@@ -1,4 +1,4 @@
-"""The benchmark for agents of every kind, and its results as tables, JSON and a page."""
+"""The benchmark, and its results as tables, JSON and a page."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -7,19 +7,13 @@ from typing import Any
 
 import msgspec
 
-from caromlab.agents.bench.run import Benchmark, run_bench
+from caromlab.agents.bench.run import Benchmark, benchmark
 from caromlab.agents.loading.names import is_address
-from caromlab.agents.registry import resolve_agent
+from caromlab.agents.registry import make_agent
 from caromlab.envs.files.outputs import Permission, writing_folder
 from caromlab.services.leaderboard.document import to_document
 
-
-def benchmark(
-    agents: Sequence[str], settings: Mapping[str, Any] | None = None, **options: Any
-) -> Benchmark:
-    """As `run_bench`, but an agent may also be a process that answers over ZeroMQ."""
-    servers = [name for name in agents if is_address(name)]
-    return run_bench(agents, settings, resolve=resolve_agent, servers=servers, **options)
+__all__ = ["benchmark", "benchmark_files", "save_benchmark"]
 
 
 def save_benchmark(

@@ -1,18 +1,24 @@
 """The leaderboard's figures."""
 
+import functools
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
 from caromlab.agents.bench.results import Standing
-from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.analysis import measure_label
 from caromlab.envs.arrays import Floats
-from caromlab.envs.shapes import draw
-from caromlab.services.leaderboard.tables import headline, label
+from caromlab.envs.responses.base import Action, ResponseType
+from caromlab.envs.responses.keys import HeldKeys
+from caromlab.envs.responses.pointer import Point, Rating
+from caromlab.services.leaderboard.tables import headline
 from caromlab.services.pages import style
 from caromlab.services.reports.pictures import show_picture
-from caromlab.services.tasks.bumper.time_courses import time_courses
+
+_COLOURS = {"people": style.PEOPLE, "agent": style.MODELS[0]}
+_TRUE = style.MODELS[1]
 
 
 def ranking(standing: Standing, named: Collection[str]) -> str:
@@ -36,7 +42,7 @@ def ranking(standing: Standing, named: Collection[str]) -> str:
             )
             if mark is not None:
                 axes.vlines(mark, -1, len(agents), color=style.PEOPLE, linestyle=":", linewidth=1)
-            axes.set_xlabel(label(key))
+            axes.set_xlabel(measure_label(key))
             axes.grid(axis="y", color="#eeeeee")
         panels[0].set_yticks(range(len(agents)), [_short(agent) for agent in agents])
         panels[0].set_ylim(len(agents) - 0.5, -0.5)
@@ -45,30 +51,71 @@ def ranking(standing: Standing, named: Collection[str]) -> str:
 
 def least_alike(standing: Standing, agent: str, scenes: Sequence[int]) -> str:
     """Each scene, with what people and the agent did on it."""
-    data = standing.loaded.data
-    draw_scenes = _choices if len(data.time_s) == len(data.scenes) else _time_courses
+    data, belief = standing.loaded.data, standing.entries[agent].belief
     with style.paper_style():
-        return style.to_svg(draw_scenes(data, standing.entries[agent].belief, scenes))
+        figure = style.new_figure(height_in=3.3)
+        panels = figure.subplots(2, len(scenes), squeeze=False, height_ratios=(5, 3))
+        for (above, below), scene in zip(panels.T, scenes, strict=True):
+            show_picture(above, picture := data.task.draw(data.scenes[scene], path=True))
+            above.set_title(_short(data.scenes[scene].name))
+            rows = data.rows_of(scene)
+            both = {"people": data.shares[rows], "agent": belief[rows]}
+            answers = _Answers(both, data.time_s[rows], data.answers[scene], picture.y_up)
+            _draw_answers(data.task.response, below, answers)
+        for axes in panels[1, 1:]:
+            axes.set_ylabel("")
+        handles, names = panels[1, 0].get_legend_handles_labels()
+        figure.legend(handles, names, loc="outside lower center", ncols=len(names))
+        return style.to_svg(figure)
 
 
-def _time_courses(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Figure:
-    return time_courses(data, belief, scenes).figure
+class _Answers(NamedTuple):
+    """How one scene was answered."""
+
+    beliefs: dict[str, Floats]
+    """People's shares and the agent's beliefs, with a row for each decision."""
+    time_s: Floats
+    true: Action
+    y_up: bool
 
 
-def _choices(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Figure:
-    figure, places = style.new_figure(height_in=3.0), np.arange(belief.shape[1])
-    panels = figure.subplots(2, len(scenes), squeeze=False, height_ratios=(5, 3))
-    for (above, below), scene in zip(panels.T, scenes, strict=True):
-        show_picture(above, draw(data.task.name, data.scenes[scene]))
-        above.set_title(data.scenes[scene].name)
-        below.bar(places - 0.19, data.shares[scene], 0.36, color=style.PEOPLE, label="people")
-        below.bar(places + 0.19, belief[scene], 0.36, color=style.MODELS[0], label="agent")
-        names = list(data.task.response.outcomes)
-        names[data.answers[scene]] += " (true)"
-        below.set(xticks=places, xticklabels=names, ylim=(0, 1), yticks=(0, 0.5, 1))
-    panels[1, 0].set_ylabel("share of choices")
-    figure.legend(*panels[1, 0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    return figure
+@functools.singledispatch
+def _draw_answers(response: ResponseType, axes: Axes, answers: _Answers) -> None:
+    places, names = np.arange(len(response.outcomes)), list(response.outcomes)
+    for (who, p), shift in zip(answers.beliefs.items(), (-0.19, 0.19), strict=True):
+        axes.bar(places + shift, p[-1], 0.36, color=_COLOURS[who], label=who)
+    names[response.outcomes_of([answers.true])[0]] += "\n(true)"
+    axes.set(xticks=places, xticklabels=names, ylim=(0, 1), yticks=(0, 0.5, 1), ylabel="share")
+
+
+@_draw_answers.register
+def _(response: HeldKeys, axes: Axes, answers: _Answers) -> None:
+    for (who, p), line in zip(answers.beliefs.items(), ("-", "--"), strict=True):
+        for place, key in enumerate(response.keys):
+            rgb = response.colours()[outcome := response.decode(key)]
+            colour = f"#{bytes(rgb).hex()}" if rgb else f"C{place}"
+            axes.plot(answers.time_s, p[:, outcome], line, color=colour, label=f"{who}: {key}")
+    label = f"time (s); {response.encode(answers.true)} is true"
+    axes.set(xlabel=label, ylim=(-0.03, 1.03), yticks=(0, 0.5, 1), ylabel="share holding")
+
+
+@_draw_answers.register
+def _(response: Point | Rating, axes: Axes, answers: _Answers) -> None:
+    varies = response.high > response.low
+    centres, true = response.centres[:, varies].T, np.ravel(answers.true)[varies]
+    low, high = response.low[varies], response.high[varies]
+    if len(centres) == 1:
+        for who, p in answers.beliefs.items():
+            axes.step(centres[0], p[-1], where="mid", color=_COLOURS[who], label=who)
+        axes.axvline(true[0], color=_TRUE, linestyle=":", label="true")
+        axes.set(xlim=(low[0], high[0]), ylim=(0, None), ylabel="share")
+        return
+    for who, p in answers.beliefs.items():
+        axes.scatter(*centres, 150 * p[-1], _COLOURS[who], alpha=0.6, linewidths=0)
+        axes.plot([], "o", color=_COLOURS[who], alpha=0.6, label=f"{who} (area is the share)")
+    axes.plot(*true, "+", color=_TRUE, label="true")
+    ends = (low[1], high[1]) if answers.y_up else (high[1], low[1])
+    axes.set(xlim=(low[0], high[0]), ylim=ends, aspect="equal")
 
 
 def _short(name: str) -> str:

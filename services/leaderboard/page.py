@@ -5,6 +5,7 @@ from pathlib import Path
 
 from caromlab.agents.bench.results import Standing
 from caromlab.agents.bench.run import Benchmark
+from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.data.studies import all_studies
 from caromlab.agents.loading.fit_format import versions
 from caromlab.agents.stats.bootstrap import RESAMPLES
@@ -52,7 +53,7 @@ def _section(standing: Standing, named: tuple[str, ...]) -> Iterator[Block]:
     yield Text(f"{count} scenes. {suite.summary}{credit}")
     caption = "Dotted lines mark people's own score, and the noise ceiling." * bool(suite.study)
     first = tables.ranked_by(standing)
-    caption = f"Ranked by {tables.label(first)}; lines are 95% intervals. {caption}"
+    caption = f"Ranked by {measure_label(first)}; lines are 95% intervals. {caption}"
     yield Chart(charts.ranking(standing, named), caption)
     if suite.study:
         yield from narrow(tables.likeness_table(standing))
@@ -60,7 +61,8 @@ def _section(standing: Standing, named: tuple[str, ...]) -> Iterator[Block]:
         yield Details("Task scores", [tables.skill_table(standing)])
     else:
         yield tables.skill_table(standing)
-    yield Details("By difficulty", list(tables.difficulty_tables(standing)))
+    if standing.levels:
+        yield Details("By difficulty", list(tables.difficulty_tables(standing)))
     if len(standing.entries) > 1:
         yield Details("Paired comparisons", narrow(tables.difference_table(standing)))
     for agent in named:

@@ -13,10 +13,6 @@ from caromlab.services.pages.page import ResultTable, format_briefly, format_cel
 LEGEND = "\N{PLUS-MINUS SIGN} is half a 95% interval's width; % is the share of the noise ceiling."
 
 
-def label(measure: str) -> str:
-    return measure_label(measure)
-
-
 def headline(standing: Standing) -> list[str]:
     """The measures of likeness that matter most, of those that this suite has."""
     measured = standing.entries[standing.reference].likeness
@@ -43,7 +39,7 @@ def overview(standing: Standing) -> ResultTable:
     if likeness:
         rows.append(["people", _brief(standing.people[skill[0]]), *[None] * len(likeness)])
         rows.append(["noise ceiling", None, *map(standing.ceilings.get, likeness)])
-    return ResultTable(["agent", *map(label, keys)], rows)
+    return ResultTable(["agent", *map(measure_label, keys)], rows)
 
 
 def _brief(figure: Estimate, share: Estimate | None = None) -> str:
@@ -70,7 +66,9 @@ def difficulty_tables(standing: Standing) -> Iterator[ResultTable]:
             for player, by_level in players.items()
             if all(key in figures for figures in by_level.values())
         ]
-        yield ResultTable(["agent", *columns], rows, f"{label(key).capitalize()}, by difficulty.")
+        yield ResultTable(
+            ["agent", *columns], rows, f"{measure_label(key).capitalize()}, by difficulty."
+        )
 
 
 def summary_table(result: Benchmark) -> ResultTable:
@@ -82,7 +80,13 @@ def summary_table(result: Benchmark) -> ResultTable:
             key, entries, other = ranked_by(standing), standing.entries, standing.reference
             place = f"{list(entries).index(agent) + 1} of {len(entries)}"
             name = agent if standing is played[0] else ""
-            own = [name, standing.loaded.suite.name, label(key), entries[agent].figures[key], place]
+            own = [
+                name,
+                standing.loaded.suite.name,
+                measure_label(key),
+                entries[agent].figures[key],
+                place,
+            ]
             rows.append([*own, f"{other} {format_cell(entries[other].figures[key].value)}"])
     return ResultTable(["agent", "suite", "ranked by", "value", "place", "compare with"], rows)
 
@@ -122,4 +126,4 @@ def failure_lines(result: Benchmark) -> list[str]:
 
 def _table(figures: Mapping[str, Figures], keys: Sequence[str], caption: str = "") -> ResultTable:
     rows = [[agent, *map(each.get, keys)] for agent, each in figures.items()]
-    return ResultTable(["agent", *map(label, keys)], rows, caption)
+    return ResultTable(["agent", *map(measure_label, keys)], rows, caption)

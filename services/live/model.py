@@ -12,7 +12,7 @@ import numpy as np
 from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, ReadsGaze
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.loading.parameters import flatten
-from caromlab.agents.registry import find_agent, resolve_agent
+from caromlab.agents.registry import find_agent, make_agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
@@ -53,7 +53,7 @@ def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
 
 @contextlib.contextmanager
 def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
-    agent = resolve_agent(settings.agent, task, settings.set)
+    agent = make_agent(settings.agent, task, settings.set)
     try:
         yield agent
     finally:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from caromlab.agents.agent import Closable
 from caromlab.agents.loading.names import agent_label
-from caromlab.agents.registry import resolve_agent
+from caromlab.agents.registry import make_agent
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import (
@@ -63,7 +63,7 @@ def show_scenes(
         if suffix == ".png":
             save_sheet(task.name, scenes, draft, path, width_px)
         else:
-            player = resolve_agent(agent, task.name, settings) if agent else None
+            player = make_agent(agent, task.name, settings) if agent else None
             if isinstance(player, Closable):
                 stack.callback(player.close)
             title = agent_label(agent) if agent else ""

@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis, measure_label
-from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.dataset import listing
 from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.fit import Fit
 from caromlab.agents.fitting.recovery import Recovery
@@ -34,7 +34,7 @@ def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
 def narrow(table: ResultTable, names: int = 1) -> list[ResultTable]:
     """A table of intervals in parts that fit a page, each starting with its columns of names."""
     count = len(table.columns) - names
-    parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST))
+    parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST) or 1)
     return [
         ResultTable(
             [table.columns[i] for i in (*range(names), *part)],
@@ -92,12 +92,13 @@ def describe_recovery(samples: Sequence[Recovery]) -> Described:
     return document, [ResultTable(["sample", *correlations], rows, caption)]
 
 
-def describe_comparison(comparison: Comparison, data: Dataset, seed: int) -> Described:
-    models, ceilings, folds = comparison
+def describe_comparison(comparison: Comparison) -> Described:
+    models, ceilings, data = comparison.models, comparison.ceilings, comparison.data
+    folds = comparison.fold_of_scene
     names = [scene.name for scene in data.scenes]
     document = {
         "data": data.name,
-        "seed": seed,
+        "seed": comparison.seed,
         "versions": versions(),
         "fold_of_scene": dict(zip(names, folds.tolist(), strict=True)),
         "ceilings": ceilings,

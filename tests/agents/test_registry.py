@@ -138,7 +138,10 @@ def test_a_search_policy_plays_plinko_with_its_collisions_as_effort(worlds):
 
 def test_a_search_policy_that_never_answers_guesses(worlds):
     agent = make_agent(f"{OUTSIDE}:never_answers", "plinko")
-    assert predict(agent, get_task("plinko"), worlds[:1]).belief.tolist() == [[1 / 3] * 3]
+    assert (
+        agent.act(get_task("plinko").episode(worlds[0]).observations[0]).belief.tolist()
+        == [1 / 3] * 3
+    )
     assert agent.simulations == 100
 
 

@@ -5,13 +5,12 @@ import numpy as np
 import psutil
 import pytest
 
-from caromlab.agents.bench.playing import Arena, Match
-from caromlab.agents.bench.run import run_bench
+from caromlab.agents.bench.playing import Arena, Match, maker
+from caromlab.agents.bench.run import benchmark
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
-from caromlab.agents.registry import make_agent
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.services.leaderboard import save_benchmark
@@ -24,7 +23,7 @@ ALONE = Compute(jobs=1)
 @pytest.fixture(scope="module")
 def with_people(data):
     agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025"]
-    return run_bench(agents, suites=suites, compute=ALONE)
+    return benchmark(agents, suites=suites, compute=ALONE)
 
 
 def test_a_suites_scenes_change_only_with_its_version():
@@ -95,7 +94,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
 def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
     names = ["raises", "exits", "out_of_range", "absent", "guesses"]
     before = set(psutil.Process().children())
-    result = run_bench(
+    result = benchmark(
         [f"{OUTSIDE}:{name}" for name in names],
         suites=["plinko-ood"],
         baselines=False,
@@ -117,7 +116,7 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
 def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come():
     agent, episodes = f"{OUTSIDE}:raises", load_suite(*choose_suites(["plinko-ood"]), 0).episodes
     match = Match(agent, "plinko-ood-v1", "plinko")
-    with closing(Arena(make_agent, {agent: {}}, [0], 60)) as arena:
+    with closing(Arena({(agent, "plinko"): maker(agent, "plinko", {})}, [0], 60)) as arena:
         found = [arena.play(match, first, episodes[first:]).scene for first in (50, 0, 25)]
     assert found == [50, 0, 0]
 
@@ -133,7 +132,7 @@ def test_an_agent_that_hangs_is_stopped_once(cli):
 def test_an_agent_that_draws_from_numpy_gets_the_same_results_on_any_cores():
     options = {"suites": ["plinko-ood"], "baselines": False, "runs": 2}
     one, two = (
-        run_bench([f"{OUTSIDE}:guesses"], compute=Compute(jobs), **options)
+        benchmark([f"{OUTSIDE}:guesses"], compute=Compute(jobs), **options)
         .standings["plinko-ood-v1"]
         .entries[f"{OUTSIDE}:guesses"]
         .belief
@@ -167,4 +166,4 @@ def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_
 )
 def test_a_mistake_in_the_request_is_refused_before_any_play(agents, options, cause):
     with pytest.raises(InputError, match=cause):
-        run_bench(agents, **options)
+        benchmark(agents, **options)

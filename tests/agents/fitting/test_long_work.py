@@ -12,7 +12,7 @@ import numpy as np
 import psutil
 import pytest
 
-from caromlab.agents.bench.run import run_bench
+from caromlab.agents.bench.run import benchmark
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.journal import Journal
@@ -127,13 +127,13 @@ def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate,
         killer.start()
         there = fit_agent(STAGED, people, folds=2, compute=compute)
         killer.join()
-        played_there = run_bench(["uniform"], compute=compute, **bench)
+        played_there = benchmark(["uniform"], compute=compute, **bench)
     assert killed
     assert os.getpid() not in simulators(gate)
     here = fit_agent(STAGED, people, folds=2)
     assert (there.file, there.fold_params) == (here.file, here.fold_params)
     beliefs = [
         result.standings["plinko-ood-v1"].entries["uniform"].belief
-        for result in (played_there, run_bench(["uniform"], **bench))
+        for result in (played_there, benchmark(["uniform"], **bench))
     ]
     np.testing.assert_array_equal(*beliefs)

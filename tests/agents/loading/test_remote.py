@@ -12,7 +12,7 @@ from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.loading.names import agent_label
 from caromlab.agents.loading.remote import RemoteAgent
 from caromlab.agents.predict import predict
-from caromlab.agents.registry import resolve_agent
+from caromlab.agents.registry import make_agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.pixels import to_pixels
 from caromlab.envs.splits import split_scenes
@@ -48,7 +48,7 @@ def serving(act, hello=None):
 
 
 def connect(address, task="plinko", **settings):
-    return closing(resolve_agent(address, task, {"timeout_s": 60} | settings))
+    return closing(make_agent(address, task, {"timeout_s": 60} | settings))
 
 
 def test_the_agent_hears_hello_reset_and_act():

@@ -1,0 +1,304 @@
+"""Predict, fit, compare and benchmark: the library behind the commands of those names."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from caromlab.agents.bench.run import Benchmark, benchmark
+from caromlab.agents.data.analysis import Suite, get_analysis
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.fitting.compare import Comparison, compare_agents
+from caromlab.agents.fitting.fit import Fit, People, fit_agent
+from caromlab.agents.fitting.journal import Journal
+from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.predict import predict as predict_arrays
+from caromlab.agents.registry import AgentLike
+from caromlab.envs.errors import InputError
+from caromlab.envs.scene_files import Paths, load_scenes
+from caromlab.envs.task import BaseScene, Task, task_of
+from caromlab.services.datasets import Source, resolve_data
+
+Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
+Data = Dataset | Source | Sequence[Source]
+Progress = Callable[[str, int, int], None]
+
+
+def predict(
+    agent: AgentLike,
+    scenes: Dataset | BaseScene | Iterable[BaseScene] | Paths,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> pl.DataFrame:
+    """Give an agent's beliefs about scenes.
+
+    Parameters
+    ----------
+    agent
+        Anything that `make_agent` takes.
+    scenes
+        Scenes of one task, their files or folders, or a data set. A data set's scenes are shown
+        in its condition.
+    settings
+        Values for the agent's parameters, by name.
+    seed
+        Equal seeds give equal predictions.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each decision, with `scene` and the task's columns for a belief.
+
+    Examples
+    --------
+    >>> cl.predict("nearest", cl.get_task("plinko").generate(2)).columns
+    ['scene', 'p1', 'p2', 'p3', 'log_effort']
+    """
+    if isinstance(scenes, Dataset):
+        data = resolve_data(scenes)
+        task, shown, episodes = data.task, list(data.scenes), data.episodes()
+    else:
+        (task, shown), episodes = _scenes(scenes), None
+    found = predict_arrays(agent, task, shown, seed, settings=settings, episodes=episodes)
+    analysis = get_analysis(task.name)
+    columns = analysis.prediction_columns(found.belief, found.log_effort, found.time_s)
+    names = [shown[index].name for index in found.scene_of_row]
+    return pl.DataFrame({"scene": names, **columns}).fill_nan(None)
+
+
+def fit(
+    agent: AgentLike,
+    data: Data,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    hold: Sequence[str] = (),
+    folds: int = 0,
+    people: People = None,
+    noise: bool = False,
+    grid: bool = True,
+    starts: int = 4,
+    rounds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    journal: Source | None = None,
+    progress: Progress | None = None,
+) -> Fit:
+    """Fit an agent's `Free` parameters to people.
+
+    Parameters
+    ----------
+    agent
+        Anything that `make_agent` takes, other than an address.
+    data
+        A data set, or what `load_data` takes as its first argument.
+    settings
+        Values for parameters, which are then not fitted.
+    hold
+        Parameters that keep the agent's own values.
+    folds
+        Also cross-validate, in this many folds of scenes.
+    people
+        Whom to fit to: `"all"`, `"half"` or a list of participants. By default a grid takes the
+        first half, and a search takes all. Scores are always for all of the data.
+    noise
+        Also fit the physics noise of a published model.
+    grid
+        False uses the continuous search in place of a published model's grid.
+    starts, rounds
+        How many starts a search has, and the most rounds of the search over costly parameters.
+    seed
+        Seeds the simulations and the folds.
+    jobs, scheduler
+        How many cores to use, by default all; or the address of a Dask scheduler.
+    journal
+        A folder that keeps each finished job, so that a fit that was stopped can resume.
+    progress
+        A function that is called with the stage, its finished jobs and its number of jobs.
+
+    Returns
+    -------
+    Fit
+        It has `params`, `scores`, `to_frame()` and `save(path)`, and can be used as an agent.
+
+    Examples
+    --------
+    >>> from typing import Annotated
+    >>> def lazy(observation, p: Annotated[float, cl.Free(0.1, 0.9)] = 0.2):
+    ...     return [(1 - p) / 2, p, (1 - p) / 2]
+    >>> worlds = cl.get_task("plinko").generate(1)
+    >>> rows = {"participant": list("abcd"), "scene": worlds[0].name, "response": [1, 2, 2, 3]}
+    >>> round(cl.fit(lazy, cl.load_data(rows, worlds), jobs=1).params["p"], 2)
+    0.5
+    """
+    return fit_agent(
+        agent,
+        resolve_data(data),
+        settings,
+        people=people,
+        compute=compute(jobs, scheduler, journal, progress),
+        hold=_several(hold),
+        folds=folds,
+        noise=noise,
+        grid=grid,
+        starts=starts,
+        rounds=rounds,
+        seed=seed,
+    )
+
+
+def compare(
+    agents: Agents,
+    data: Data,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    hold: Sequence[str] = (),
+    folds: int = 5,
+    baselines: bool = True,
+    ablate: bool = False,
+    refit_ablations: bool = False,
+    noise: bool = False,
+    starts: int = 4,
+    rounds: int = 5,
+    seed: int = 0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    journal: Source | None = None,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Cross-validate agents beside the task's published models, all in the same folds of scenes.
+
+    Parameters
+    ----------
+    agents
+        One agent, a list of them, or a mapping from label to agent. Each is refitted in every fold.
+    data
+        A data set, or what `load_data` takes as its first argument.
+    settings, hold
+        As for `fit`. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
+    folds
+        How many folds of scenes. Related scenes share a fold.
+    baselines
+        Add the task's published models, and the baselines that are made from the data.
+    ablate
+        Add a row for each named mechanism switched off, with the policy refitted.
+    refit_ablations
+        As `ablate`, but refit the costly parameters of each ablation too.
+    noise, starts, rounds, seed, jobs, scheduler, journal, progress
+        As for `fit`.
+
+    Returns
+    -------
+    Comparison
+        Its `to_frame()` has each model's held-out scores, with 95% intervals.
+
+    Examples
+    --------
+    >>> worlds = cl.get_task("plinko").generate(4)
+    >>> rows = {"participant": "a", "scene": [w.name for w in worlds], "response": [1, 2, 2, 3]}
+    >>> agents = {"middle": lambda observation: 1, "chance": "random"}
+    >>> result = cl.compare(agents, cl.load_data(rows, worlds), folds=2, baselines=False, jobs=1)
+    >>> result.to_frame()["model"].unique(maintain_order=True).to_list()
+    ['middle', 'chance']
+    """
+    return compare_agents(
+        agents,
+        resolve_data(data),
+        settings,
+        compute=compute(jobs, scheduler, journal, progress),
+        hold=_several(hold),
+        folds=folds,
+        baselines=baselines,
+        ablate=ablate,
+        refit_ablations=refit_ablations,
+        noise=noise,
+        starts=starts,
+        rounds=rounds,
+        seed=seed,
+    )
+
+
+def bench(
+    agents: Agents,
+    suites: str | Suite | Sequence[str | Suite] = (),
+    *,
+    settings: Mapping[str, Any] | None = None,
+    baselines: bool = True,
+    against: str | None = None,
+    runs: int = 1,
+    seed: int = 0,
+    timeout_s: float = 60.0,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Benchmark:
+    """Rank agents by skill and by likeness to people. Each plays in a process of its own.
+
+    Parameters
+    ----------
+    agents
+        One agent, a list of them, or a mapping from label to agent.
+    suites
+        The names of suites or of tasks, or your own `Suite` objects. The default is all.
+    settings
+        Values for parameters. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
+    baselines
+        Add the task's baselines and published models.
+    against
+        The label that paired differences are taken from. The default is the published model.
+    runs
+        How often each scene is played. Raise it for an agent that samples its actions.
+    seed
+        Seeds the agents and the colour swaps. The scenes never change.
+    timeout_s
+        The seconds that an agent may take to load, or to make one decision.
+    jobs, scheduler, progress
+        As for `fit`.
+
+    Returns
+    -------
+    Benchmark
+        Its `to_frame()` has every figure with a 95% interval. An agent that failed is listed in
+        its `failures`, and all other results are kept.
+
+    Examples
+    --------
+    >>> few = cl.Suite("few-v1", "Ten worlds.", size=10, task="plinko")
+    >>> cl.bench({"middle": lambda observation: 1}, few, baselines=False, jobs=1)
+    <Benchmark of middle on few-v1>
+    """
+    return benchmark(
+        agents,
+        settings,
+        suites=_several(suites),
+        baselines=baselines,
+        against=against,
+        runs=runs,
+        seed=seed,
+        timeout_s=timeout_s,
+        compute=compute(jobs, scheduler, None, progress),
+    )
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str | os.PathLike | Suite | BaseScene) else tuple(given)
+
+
+def _scenes(given: Any) -> tuple[Task[Any], list[Any]]:
+    items = list(_several(given))
+    if all(isinstance(item, str | os.PathLike) for item in items):
+        return load_scenes(items)
+    if len(tasks := {task_of(scene) for scene in items}) > 1:
+        raise InputError(f"give scenes of one task, not of {sorted(task.name for task in tasks)}")
+    return tasks.pop(), items
+
+
+def compute(
+    jobs: int | None, scheduler: str | None, journal: Source | None, progress: Progress | None
+) -> Compute:
+    """The keywords that say where work runs, as the one object that the layers below take."""
+    kept = Journal(None if journal is None else Path(journal))
+    return Compute(jobs, scheduler, kept, progress or Compute.progress)
