@@ -59,7 +59,7 @@ def open_workers(shared: Any, compute: Compute, threads: bool) -> Iterator[Run]:
     elif threads or compute.cores == 1:
         pool = ThreadPoolExecutor(compute.cores)
         try:
-            yield partial(_run, partial(pool.submit, _call, shared))
+            yield partial(_run, lambda job: pool.submit(_call, shared, job))
         finally:
             pool.shutdown(cancel_futures=True)
     else:

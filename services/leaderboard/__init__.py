@@ -1,15 +1,11 @@
 """The benchmark, and its results as tables, JSON and a page."""
 
 import os
-from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from caromlab.agents.bench.run import Benchmark, benchmark
-from caromlab.agents.loading.names import is_address
-from caromlab.agents.registry import make_agent
 from caromlab.envs.files.outputs import Permission, writing_folder
 from caromlab.services.leaderboard.document import to_document
 

@@ -111,7 +111,7 @@ def _(response: Point | Rating, axes: Axes, answers: _Answers) -> None:
         axes.set(xlim=(low[0], high[0]), ylim=(0, None), ylabel="share")
         return
     for who, p in answers.beliefs.items():
-        axes.scatter(*centres, 150 * p[-1], _COLOURS[who], alpha=0.6, linewidths=0)
+        axes.scatter(centres[0], centres[1], 150 * p[-1], c=_COLOURS[who], alpha=0.6, linewidths=0)
         axes.plot([], "o", color=_COLOURS[who], alpha=0.6, label=f"{who} (area is the share)")
     axes.plot(*true, "+", color=_TRUE, label="true")
     ends = (low[1], high[1]) if answers.y_up else (high[1], low[1])

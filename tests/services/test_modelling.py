@@ -94,7 +94,7 @@ def test_the_benchmark_scores_a_click_exactly_and_draws_every_type(monkeypatch, 
     assert figures.filter(measure="judgment_r")["value"].item() > 0.95
     assert 0.95 < figures.filter(measure="judgment_r")["ceiling"].item() <= 1
     page, _ = leaderboard.save_benchmark(result, tmp_path / "board")
-    assert page.read_text("utf-8").count("differs most from people") == 4
+    assert page.read_text("utf-8").count("differs most from people.</figcaption>") == 4
 
 
 @pytest.mark.parametrize(
@@ -220,9 +220,8 @@ except ValueError as error:
 
 
 def test_a_script_without_a_main_guard_fits_its_own_function_on_two_cores(tmp_path, request):
-    (script := tmp_path / "script.py").write_text(
-        f"{SCRIPT}".replace("import json", f"import json, sys; sys.path += [{str(request.config.rootpath)!r}]")
-    )
+    script, root = tmp_path / "script.py", str(request.config.rootpath)
+    script.write_text(SCRIPT.replace("import json", f"import json, sys; sys.path += [{root!r}]"))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     sd, failures, refusal = json.loads(done.stdout)
