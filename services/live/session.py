@@ -19,6 +19,7 @@ from caromlab.services.live.setup import (
     check_id,
     recording_path,
 )
+from caromlab.services.rig.file import load_rig
 from caromlab.services.rig.senders import EXPERIMENT
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.monitor.launch import Monitor, open_browser
@@ -43,7 +44,7 @@ class Live(NamedTuple):
 
 
 def run_participant(
-    rig: Rig,
+    rig: Rig | str | os.PathLike[str],
     participant: str,
     *,
     resume: bool = False,
@@ -51,7 +52,42 @@ def run_participant(
     headless: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
 ) -> Tally:
-    """Run one person's session, or go on with it, in the rig's output folder."""
+    """Run one person's session, or go on with it, and record it in the rig's output folder.
+
+    Parameters
+    ----------
+    rig
+        A rig, or the path of a rig file.
+    participant
+        A coded id. It names the recording, and decides the order of the trials.
+    resume
+        Go on with this participant's session, in the same order and with the same keys.
+    simulated
+        Rehearse: a model responds, and the screen and the recording say so.
+    headless
+        Open no window.
+    on_ready
+        Called once every process has started, with the recording's path and the monitor's link.
+
+    Returns
+    -------
+    Tally
+        The numbers of trials that are `finished` and `planned`, and the path of the `recording`.
+
+    Examples
+    --------
+    >>> from caromlab.services.rig.file import make_rig
+    >>> rig = make_rig(
+    ...     "plinko",
+    ...     stimuli={"generate": True, "trials": 1, "practice": []},
+    ...     protocol={"instructions": [], "examples": 0, "fixation": "none"},
+    ...     monitor={"enabled": False},
+    ...     models=[],
+    ... )
+    >>> cl.run_participant(rig, "pilot", simulated=True, headless=True).finished
+    1
+    """
+    rig = rig if isinstance(rig, Rig) else load_rig(rig)
     path, participant = recording_path(rig, participant), check_id(participant)
     if resume:
         setup = resumed_setup(path, rig, participant, simulated)

@@ -1,8 +1,8 @@
 """Messages from the experiment and the models. Everything is as the participant saw it.
 
-An action is named as the task names it. Plinko: "1", "2", "3". Bumper table: "none", "red",
-"green". An outside experiment needs only `scene`, `trial`, `key_edge` and `ball`, and only their
-fields that have no default.
+An action is an option's name, a rating, or the x and y of a point. An outside experiment needs
+only `scene`, `trial`, `key_edge` or `click`, and `ball` if it moves, and only their fields that
+have no default.
 """
 
 import math
@@ -29,9 +29,9 @@ class Session(Message, kw_only=True):
     participant: str
     """The participant's id. It is text, even if it looks like a number."""
     task: str
-    """The task's name: "plinko" or "bumper"."""
+    """The task's name, such as "plinko"."""
     simulated: bool = False
-    """Whether a model presses the keys. The `tracker` message says the same of gaze."""
+    """Whether a model responds. The `tracker` message says the same of gaze."""
     trials: int = 0
     """How many trials are planned, practice apart; 0 if that is not known."""
     keys: dict[str, str] = {}
@@ -80,7 +80,7 @@ class Scene(Message, kw_only=True):
     swapped: bool = False
     """Whether `scene` is the named scene with its colours exchanged. Exports undo that."""
     condition: str = ""
-    """How it is presented. Plinko: "vision" (also if empty), "sound" or "sound-occluded"."""
+    """How it is presented, in any words. Models heed it if it is one of the task's conditions."""
     placement: Placement | None = None
     """Where the scene lies on the screen. Without it, gaze cannot be related to the scene."""
 
@@ -99,13 +99,13 @@ class Trial(Message, kw_only=True):
     """`t` of `onset` is the flip that first showed the stimulus, and `t` of `end` the response or
     the ball's contact. `abort` follows `end` if the operator has a finished trial done again."""
     response: Value | None = None
-    """At `end`: the hole chosen, or the action held at contact."""
+    """At `end`: the action given, or the one held at the last poll."""
     answer: Value | None = None
     """At `end`: the correct action."""
     rt_s: float = math.nan
     """At `end`: from the onset to the response, or to the first poll with a key held."""
     score: float = math.nan
-    """At `end`: the bumper table's score; for Plinko, 1 if correct and otherwise 0."""
+    """At `end`: the score by the task's response type. A choice has 1 if correct, or else 0."""
     frames: int = 0
     """At `end`: the frames shown."""
     dropped_frames: int = 0
@@ -154,7 +154,7 @@ class Click(Message, kw_only=True):
     """What it means: the rating, or the x and y of the place in scene units."""
     x_px: float = math.nan
     y_px: float = math.nan
-    """Where the pointer was on the screen."""
+    """Where the pointer, or the slider's handle, was on the screen."""
     earliest_t: float = math.nan
     """As in `key_edge`."""
 
@@ -218,7 +218,7 @@ class Prediction(Message, kw_only=True):
     input_t: float
     """The `t` of its newest input: a ball, a gaze sample, or the scene of a still trial."""
     belief: dict[str, float]
-    """The probability of each action."""
+    """The probability of each option, or of each grid cell that has any, named by its middle."""
     time_s: float = 0.0
     """The time in the trial that it is for, from the onset."""
     action: Value = ""
@@ -238,7 +238,7 @@ class Path(msgspec.Struct):
     """One simulated path, in scene units."""
 
     action: str
-    """The hole that it fell from, or the target that it reached ("none" if neither)."""
+    """The option that it speaks for, which gives its colour. It may be empty."""
     x: list[float]
     y: list[float]
     """Its points, to be joined by straight lines."""
@@ -258,9 +258,9 @@ class Thought(Message, kw_only=True):
     simulations: int = 0
     """How many paths it has run for this thought."""
     density_x: list[float] = []
-    """Plinko: places along the ground, in scene units."""
+    """Places along the ground, in scene units."""
     densities: dict[str, list[float]] = {}
-    """Plinko: for each hole, the density of landing at each of those places."""
+    """For each option, the density of landing at each of those places."""
 
     def snapshot_key(self) -> str:
         return self.model

@@ -77,7 +77,7 @@ def flight(hz, seconds, trial=1):
     return [(0.1 + ball.time_s, ball) for ball in balls]
 
 
-def test_a_quick_model_answers_every_ball_and_none_after_the_end():
+def test_a_fast_model_answers_every_ball_and_none_after_the_end():
     cues = (0, announce(TABLE)), *flight(120, 1), (0.601, Trial(trial=1, event="end"))
     bench = Bench("bumper", make_agent("online", "bumper")).feed(1.5, *cues)
     predictions, thoughts = bench.of(Prediction), bench.of(Thought)

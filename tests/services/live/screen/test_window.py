@@ -1,4 +1,4 @@
-"""The real window on a real X server, with real key events."""
+"""The real window on a real X server, with real key and mouse events."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from caromlab.envs.scene_files import decode_scene, save_scenes
 from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import write_rig
 from caromlab.streaming.messages.gaze import Camera, Look, SetupResult, SetupView
-from caromlab.streaming.messages.task import Flip, KeyEdge, Phase, Scene, Trial
+from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Scene, Trial
 from caromlab.streaming.recording import Recording
 from tests.services.live_support import SCREEN, Command, Desktop, short_table
 
@@ -132,6 +132,37 @@ def test_the_bumper_table_with_held_keys_the_mouse_and_a_lost_focus(desktop, tmp
         ("z", False),
         ("m", True),
     ]
+
+
+TOY = """
+    [stimuli]
+    generate = true
+    trials = 1
+    [protocol]
+    instructions = []
+"""
+
+
+def test_a_click_on_the_ball_is_its_place_in_the_scene(desktop, tmp_path):
+    with run(desktop, tmp_path, "toy-point", TOY) as session:
+        session.expect(Trial, event="onset", ever=True)
+        x_px, y_px = centre_of(palette.BALL, desktop)
+        desktop.do("mousemove", 20, 20, "click", 1)
+        desktop.do("mousemove", 600, 400, "click", 3)
+        desktop.do("mousemove", round(2 * x_px), round(2 * y_px), "click", 1)
+        click, end = session.expect(Click), session.expect(Trial, event="end")
+        assert "1 of 1 trials" in session.finish()
+    assert click.value == end.response == pytest.approx(end.answer, abs=0.5)
+
+
+def test_a_slider_is_dragged_and_confirmed(desktop, tmp_path):
+    with run(desktop, tmp_path, "toy-rating", TOY) as session:
+        session.expect(Trial, event="onset", ever=True)
+        centre_of(palette.BALL, desktop)
+        desktop.do("mousemove", 400, 744, "mousedown", 1, "mousemove", 800, 700, "mouseup", 1)
+        desktop.do("mousemove", 500, 744, "key", "space")
+        assert session.expect(Click).value == session.expect(Trial, event="end").response == 75
+        assert "1 of 1 trials" in session.finish()
 
 
 def test_doctor_refuses_a_screen_of_another_shape_than_the_rig_says(desktop, tmp_path):
