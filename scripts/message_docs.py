@@ -17,8 +17,9 @@ INTRODUCTION = """\
 
 Every topic of the [protocol](protocol.md), with the fields that follow the envelope. A field in
 bold is required. Positions in `_px` are screen pixels from the top left; all others are in the
-scene's units. Times are seconds. A missing number is NaN. An action is `1`, `2` or `3` in Plinko,
-and `none`, `red` or `green` on the bumper table. `scripts/message_docs.py` writes this page.
+scene's units. Times are seconds. A missing number is NaN. An action is an option's name (such
+as `1`, `2` or `3` in Plinko, and `none`, `red` or `green` on the bumper table), a rating, or the x
+and y of a point. `scripts/message_docs.py` writes this page.
 """
 
 

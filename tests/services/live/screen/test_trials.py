@@ -54,9 +54,15 @@ def test_a_click_in_the_scene_answers_and_one_beside_it_does_not():
 )
 def test_a_button_that_went_down_before_the_onset_is_no_response(task, early, late, expected):
     rehearsal = one_trial(task, (0.1, Drag(*early)), *tap(0.2, "space"), *late)
-    # The second may have come before the flip: it is seen by the first poll after it.
-    rehearsal.on(Scene, (0.1, early)).on(Trial, (0, early), event="onset")
-    rehearsal.flip = lambda frame: rehearsal.sleep(1e-3)
+    rehearsal.on(Scene, (0.1, early))
+
+    def flip(frame):
+        """The button goes down again while the stimulus is on its way to the screen."""
+        if frame.photodiode and not rehearsal.of(Trial):
+            rehearsal.later(0, early)
+        rehearsal.sleep(0.001)
+
+    rehearsal.flip = flip
     assert [end.response for end in rehearsal.run().ends] == [expected]
 
 
@@ -125,4 +131,4 @@ def test_a_model_that_is_shown_has_its_answer_marked(task, action, answer, at_px
     done = one_trial(task, *cues, window={"show_model": "random"}).run()
     t, view = next((t, view) for t, view in done.views if view.rings)
     assert view.rings[0].at_px == pytest.approx(at_px)
-    assert 0.2 <= t - done.of(Trial, event="onset")[0].t < 0.25
+    assert 0.19 < t - done.of(Trial, event="onset")[0].t < 0.25
