@@ -77,9 +77,9 @@ class BumperPresentation(TaskPresentation):
         return behave(scene, seed)
 
     def observe(self, scene: Table, condition: str, ball: BallSample | None) -> Observation | None:
-        if ball is None:
-            return None
-        return bumper.observation.observe(scene, ball.time_s, ball.x, ball.y, ball.vx, ball.vy)
+        from caromlab.envs.bumper.observation import observe
+
+        return observe(scene, ball.time_s, ball.x, ball.y, ball.vx, ball.vy) if ball else None
 
     def warm_up_trial(self) -> tuple[Table, list[BallSample]]:
         """Two polls in view, and then one behind an occluder."""

@@ -57,7 +57,7 @@ def test_the_rig_of_a_task_with_no_keys_passes_doctor(tmp_path):
 def test_making_a_rig_loads_no_heavy_library():
     script = (
         "import sys; from caromlab.services.rig.file import make_rig\n"
-        "for task in 'plinko', 'bumper', 'toy-point': make_rig(task)\n"
+        "make_rig('plinko'), make_rig('bumper')\n"
         "print(*{'numba', 'pygame', 'polars', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""

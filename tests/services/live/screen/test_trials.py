@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from caromlab.envs.scene_files import decode_scene
-from caromlab.envs.task import get_task
+from caromlab.envs.task import Episode, get_task
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.services.live.presentation import TaskPresentation
 from caromlab.services.live.screen.display import Drag, Press
 from caromlab.services.runtime.keys import input_events
@@ -33,6 +34,16 @@ def scene_of(rehearsal):
 def test_the_fourth_of_four_options_has_the_key_4():
     done = one_trial("toy-choice", *tap(0.5, "4")).run()
     assert (done.ends[0].response, done.ends[0].answer) == ("d", "abcd"[int(scene_of(done).x / 50)])
+
+
+def test_held_keys_on_a_still_scene_are_read_at_each_decision(monkeypatch):
+    task = get_task("toy-choice")
+    episode = Episode(np.zeros((4, 2), np.float32), np.array([0.25, 0.5, 0.75, 1.0]), 2)
+    monkeypatch.setattr(type(task), "response", HeldKeys(["a", "b", "c"]))
+    monkeypatch.setattr(type(task), "episode", lambda *_: episode)
+    done = one_trial("toy-choice", *tap(0.3, "1", 0.1), *tap(0.45, "2", 0.4), *tap(0.9, "3", 1))
+    (end,) = done.run().ends
+    assert (end.response, end.answer, end.rt_s, end.score) == ("c", "b", 0.5, 20 + 100 * (2 - 1) / 4)
 
 
 def test_a_click_in_the_scene_answers_and_one_beside_it_does_not():
