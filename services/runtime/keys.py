@@ -1,13 +1,11 @@
 """Turn key and click messages into input events, for the experiment and for exports alike."""
 
 import contextlib
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.responses.base import InputEvent, ResponseType
 from caromlab.streaming.messages.task import Click, KeyEdge
-
-NO_RESPONSE = "none"
 
 
 class DownKeys:
@@ -61,19 +59,3 @@ def input_events(
             with contextlib.suppress(InputError):
                 events.append(InputEvent(time_s, response.encode(response.decode(message.value))))
     return events
-
-
-def response_of(held: Collection[str]) -> str:
-    """The response while these actions' keys are down. Two at once count as none."""
-    return next(iter(held)) if len(held) == 1 else NO_RESPONSE
-
-
-def held_actions(edges: Iterable[KeyEdge], times_t: Iterable[float]) -> list[str]:
-    """The response at each of some rising times. A key counts from the instant it goes down."""
-    waiting = sorted(edges, key=lambda edge: edge.t)[::-1]
-    down, responses = DownKeys(), []
-    for t in times_t:
-        while waiting and waiting[-1].t <= t:
-            down.take(waiting.pop())
-        responses.append(response_of(down.actions))
-    return responses

@@ -288,7 +288,7 @@ class RatingTrial(_MouseTrial):
 
     @staticmethod
     def instructions(response: Any) -> str:
-        return "Answer with the mouse: click on the slider below the picture.\nYou can move it until you confirm it."
+        return "Answer on the slider below the picture.\nClick or drag, and then confirm."
 
     def frame(self) -> Frame:
         frame = super().frame()._replace(slider=self._slider, pointer=True)

@@ -4,9 +4,9 @@ import msgspec
 import numpy as np
 import pytest
 
+from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, get_task
-from caromlab.envs.responses.keys import HeldKeys
 from caromlab.services.live.presentation import TaskPresentation
 from caromlab.services.live.screen.display import Drag, Press
 from caromlab.services.runtime.keys import input_events
@@ -43,7 +43,12 @@ def test_held_keys_on_a_still_scene_are_read_at_each_decision(monkeypatch):
     monkeypatch.setattr(type(task), "episode", lambda *_: episode)
     done = one_trial("toy-choice", *tap(0.3, "1", 0.1), *tap(0.45, "2", 0.4), *tap(0.9, "3", 1))
     (end,) = done.run().ends
-    assert (end.response, end.answer, end.rt_s, end.score) == ("c", "b", 0.5, 20 + 100 * (2 - 1) / 4)
+    assert (end.response, end.answer, end.rt_s, end.score) == (
+        "c",
+        "b",
+        0.5,
+        20 + 50 - 25,
+    )
 
 
 def test_a_click_in_the_scene_answers_and_one_beside_it_does_not():
