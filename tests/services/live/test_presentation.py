@@ -8,8 +8,11 @@ from caromlab.agents.agent import Decision
 from caromlab.envs.task import get_task
 from caromlab.services.live.doctor import check_rig
 from caromlab.services.live.presentation import get_presentation
+from caromlab.services.live.session import run_participant
 from caromlab.services.pictures.film import film
-from caromlab.services.rig.file import load_rig, write_rig
+from caromlab.services.rig.file import load_rig, make_rig, write_rig
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.messages.system import Control
 from caromlab.streaming.messages.task import Prediction, Thought, Trial
 from tests.services.live.test_model import Bench, announce
 
@@ -61,3 +64,22 @@ def test_making_a_rig_loads_no_heavy_library():
         "print(*{'numba', 'pygame', 'polars', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+
+
+def test_a_session_with_no_keys_stops_and_resumes(tmp_path):
+    rig = make_rig(
+        "toy-rating",
+        stimuli={"generate": True, "trials": 2},
+        protocol={"instructions": []},
+        monitor={"enabled": False},
+        output={"folder": str(tmp_path)},
+        models=[],
+    )
+
+    def stop(live):
+        with Bus(live.supervisor.address, "viewer", []) as bus:
+            bus.send(Control(command="abort"))
+
+    options = {"simulated": True, "headless": True}
+    assert run_participant(rig, "p1", **options, on_ready=stop).finished < 2
+    assert run_participant(rig, "p1", **options, resume=True).finished == 2

@@ -69,7 +69,7 @@ def test_keys_alternate_between_people_whatever_their_ids_and_rehearsals_do_not_
         ("p1", {"resume": True, "simulated": True}, {}, "--simulate = False"),
         ("p1", {"resume": True}, {"screen": {"distance_cm": 60}}, "was started with screen"),
         ("p1", {"resume": True}, {"keys": {"responses": ["a", "l"]}}, "keys.responses"),
-        ("p2", {"headless": True}, {}, "no keys"),
+        ("p2", {"headless": True}, {}, "no one can respond"),
     ],
 )
 def test_a_recording_is_never_replaced_or_mixed(tmp_path, participant, options, tables, message):
