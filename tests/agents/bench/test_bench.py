@@ -27,7 +27,9 @@ def with_people(data):
 
 
 def test_a_suites_scenes_change_only_with_its_version():
-    loaded = {s.name: load_suite(s, 0).data for s in choose_suites(["plinko", "bumper"]) if not s.study}
+    loaded = {
+        s.name: load_suite(s, 0).data for s in choose_suites(["plinko", "bumper"]) if not s.study
+    }
     found = {name: "".join(map(str, data.answers[:24])) for name, data in loaded.items()}
     assert found == {
         "plinko-test-v1": "210122212121111111012020",
