@@ -38,7 +38,7 @@ def load_data(
     Parameters
     ----------
     data
-        A public study's name; one or more recordings or their folders; a CSV of responses; a
+        A public study's name; recordings, as files, folders or loaded; a CSV of responses; a
         frame with the columns of such a CSV, or anything that `polars.DataFrame` takes; or a
         `Dataset`.
     scenes
@@ -161,6 +161,7 @@ def _load(data: Any, scenes: list[Any]) -> Dataset:
         if scenes:
             raise InputError(f"{data.name}: has its own scenes")
         return data
+    data = getattr(data, "files", data)  # What `load_recording` gives.
     sources = list(data) if isinstance(data, list | tuple | Iterator) else [data]
     if not all(isinstance(source, str | os.PathLike) for source in sources):
         return _read_table(_frame(sources if isinstance(data, Iterator) else data), scenes)

@@ -314,7 +314,10 @@ class Dataset:
             for (reason,), rows in whose
             for people in [rows["participant"].drop_nulls().unique(maintain_order=True).to_list()]
         ]
-        times = table.filter("counted")["rt_ms"]
+        counted = table.filter("counted")
+        if repeats := len(counted) - counted.n_unique(["participant", "scene_index", "condition"]):
+            notes.append(f"Repeated viewings of a scene, which count too: {repeats}.")
+        times = counted["rt_ms"]
         if times.count() and times.has_nulls() and not changes_over_time(self.task.response):
             notes.append(f"Responses that count, but have no response time: {times.null_count()}.")
         return self.noting(*notes).with_table(table)

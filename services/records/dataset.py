@@ -22,6 +22,8 @@ from caromlab.streaming.recording import Recording
 class _Source(NamedTuple):
     file: Path
     started: str
+    recording: str
+    """The id of the session, which a copy shares."""
     session: SessionRecord
     gaze: dict[int, TrialGaze]
     """By the number of the trial."""
@@ -38,13 +40,24 @@ class _Source(NamedTuple):
 def load_recordings(paths: Sequence[Path]) -> Dataset:
     """Join recordings, and folders of them. What is simulated never counts beside what is real."""
     name = paths[0].absolute().name if len(paths) == 1 else "recordings"
-    # In the order that they were made, which decides what a person's first viewing was.
-    sources = sorted(map(_read, recording_files(paths)), key=lambda source: source.started)
-    notes = [f"{s.file.name} has no trial that counts." for s in sources if not s.session.counted]
+    # In the order that they were made, which decides what a person's first viewing was. Of the
+    # copies of one session, the longest is taken, so that no trial counts twice.
+    found = sorted(
+        map(_read, dict.fromkeys(recording_files(paths))),
+        key=lambda source: (source.started, len(source.session.trials)),
+    )
+    taken = {source.recording: source for source in found}
+    sources = list(taken.values())
+    notes = [
+        f"{s.file} is left out, as a copy of {taken[s.recording].file}."
+        for s in found
+        if s is not taken[s.recording]
+    ]
+    notes += [f"{s.file.name} has no trial that counts." for s in sources if not s.session.counted]
     if not (answered := [source for source in sources if source.session.counted]):
         reasons = Counter(_reason(trial) for source in sources for trial in source.session.trials)
-        found = ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "none"
-        raise InputError(f"{name}: no finished trial to analyse; its trials are: {found}")
+        kinds = ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "none"
+        raise InputError(f"{name}: no finished trial to analyse; its trials are: {kinds}")
     real = [source for source in answered if not source.session.simulated]
     notes += [] if real else [SIMULATED]
     task, with_gaze = _task(real or answered), _real_gaze(real or answered, notes)
@@ -97,7 +110,7 @@ def _read(file: Path) -> _Source:
         session = read_session(recording)
         trials = [trial for trial in session.trials if trial.task and trial.status == "finished"]
         gaze = zip([trial.number for trial in trials], trial_gaze(recording, trials), strict=True)
-        return _Source(file, recording.info.started, session, dict(gaze))
+        return _Source(file, recording.info.started, recording.info.recording, session, dict(gaze))
 
 
 def _key(trial: TrialRecord) -> bytes:

@@ -1,6 +1,7 @@
 import json
 import pickle
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -12,8 +13,11 @@ from caromlab.envs.bumper.task import TASK
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.datasets import load_data, remarks, resolve_data, summary
+from caromlab.services.records.export import export_recording
+from caromlab.services.records.loading import load_recording
 from caromlab.streaming.messages.task import KeyEdge, Session
 from tests.recordings import PARTICIPANT, TABLE, record, session, trial
+from tests.services.records.test_response_types import session as toy_session
 from tests.toy_tasks import CHOICE, POINT, TOYS
 
 CORRECT_FROM_400_MS = [0, 0, 0] + [1] * 8
@@ -109,6 +113,23 @@ def test_a_frame_of_any_response_type_loads_flags_and_reads_back(task, tmp_path)
     assert again.trials[:60].select(data.trials.columns).equals(data.trials[:60])
     assert simulate_people("random", data).counts.sum(axis=1).tolist() == [2] * 30
     assert 0 < summary(data)[{"score": "mean_score"}.get(response.score_name, "accuracy")] < 1
+
+
+@pytest.mark.parametrize("task", TOYS, ids=repr)
+def test_a_recording_of_any_response_type_loads_like_its_export(task, tmp_path):
+    file = record(tmp_path / "a.sqlite", toy_session(task))
+    export_recording(file, tmp_path / "out")
+    direct = load_data(load_recording(file))
+    tabled = load_data(tmp_path / "out" / "trials.csv", tmp_path / "out" / "scenes")
+    assert direct.trials.select("correct", "rt_ms").rows() == [(True, 750)] * 8
+    assert tabled.trials.select(direct.trials.columns[:-5]).equals(direct.trials[:, :-5])
+    assert (tabled.scenes, tabled.counts.tolist()) == (direct.scenes, direct.counts.tolist())
+
+
+def test_a_copy_of_a_recording_does_not_count_twice(tmp_path):
+    shutil.copy(record(tmp_path / "a.sqlite", person("a")), tmp_path / "backup.sqlite")
+    data = load_data([tmp_path, tmp_path / "a.sqlite"])
+    assert (len(data.trials), "as a copy of" in data.notes[0]) == (1, True)
 
 
 def test_a_click_outside_its_bounds_is_refused_with_its_line():

@@ -8,7 +8,7 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import all_studies
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.services.datasets import Source, load_data, remarks, summary
+from caromlab.services.datasets import Source, remarks, resolve_data, summary
 from caromlab.services.pages.page import Notice, Text
 from caromlab.services.pages.style import paper_style
 from caromlab.services.reports.reproduce.report import Published, Reproduction
@@ -63,7 +63,7 @@ def reproduce(
     >>> cl.reproduce(stored_recording).to_frame().columns[:3]
     ['measure', 'model', 'ours']
     """
-    data = load_data(data, **options)
+    data = resolve_data(data, **options)
     paper = _paper(data)
     report = Reproduction(
         title=f"{paper.TITLE}: {data.name}",

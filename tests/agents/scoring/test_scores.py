@@ -11,6 +11,7 @@ from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.scoring.ceilings import noise_ceilings, split_half
 from caromlab.agents.scoring.scores import estimate, score
 from caromlab.agents.stats.measures import line_fit, pearson
+from caromlab.envs.task import get_task
 from caromlab.services.tasks.plinko.paper import extreme_count, rt_r_when_slow
 from tests.studies import study
 
@@ -105,3 +106,13 @@ def test_showing_each_world_twice_does_not_narrow_an_interval(authors):
     again = estimate(plinko.select_scenes(twice), *(each[twice] for each in authors["uniform"]))
     for name, each in again.items():
         assert (each.low, each.high) == pytest.approx((once[name].low, once[name].high))
+
+
+def test_a_ceiling_splits_people_and_not_their_repeated_viewings():
+    task, random = get_task("plinko"), np.random.default_rng(0)
+    worlds = task.generate(20, seed=0)
+    holes = random.integers(3, size=(8, 20))
+    once = from_actions("once", task, worlds, "abcdefgh", holes)
+    twice = once.with_table(once.table.vstack(once.table))
+    assert twice.counts.sum() == 2 * once.counts.sum()
+    assert split_half(twice) == pytest.approx(split_half(once))

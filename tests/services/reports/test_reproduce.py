@@ -128,7 +128,7 @@ def test_a_path_is_enough_and_the_result_is_a_frame(tmp_path):
 
 def test_a_condition_that_the_paper_lacks_is_refused(tracked):
     with pytest.raises(InputError, match="cannot take the condition 'sound'"):
-        reproduce(replace(tracked, conditions=("sound",)))
+        reproduce(changed(tracked, condition="sound"))
 
 
 def test_without_pot_the_rest_is_reported_with_the_install_command(tracked, monkeypatch):
