@@ -1,14 +1,14 @@
 """Run the analyses of the paper that a data set's task comes from."""
 
 import importlib
-from collections.abc import Sequence
 from typing import Any, Protocol, runtime_checkable
 
+from caromlab.agents.data.conditions import observed_condition
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import all_studies
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.services.datasets import Source, remarks, resolve_data, summary
+from caromlab.services.datasets import remarks, resolve_data, summary
 from caromlab.services.pages.page import Notice, Text
 from caromlab.services.pages.style import paper_style
 from caromlab.services.reports.reproduce.report import Published, Reproduction
@@ -38,9 +38,7 @@ class Paper(Protocol):
         """Add the paper's sections, findings and figures to the report."""
 
 
-def reproduce(
-    data: Dataset | Source | Sequence[Source], seed: int = 0, **options: Any
-) -> Reproduction:
+def reproduce(data: Any, seed: int = 0, **options: Any) -> Reproduction:
     """Run every analysis of a task's paper, and set the results beside the published ones.
 
     Parameters
@@ -50,7 +48,8 @@ def reproduce(
     seed
         Seeds the models' simulations and the folds.
     **options
-        Further arguments of `load_data`, such as `scenes`.
+        Further arguments of `load_data`, such as `scenes`. The `conditions` that are named are
+        pooled; without them, the only one or the task's default is analysed.
 
     Returns
     -------
@@ -82,7 +81,7 @@ def _paper(data: Dataset) -> Paper:
     paper = importlib.import_module(module)
     if not isinstance(paper, Paper):
         raise InputError(f"the module {module} lacks part of what `{__name__}.Paper` asks for")
-    for condition in map(data.task.known_condition, data.conditions):
+    for condition in (observed_condition(data.task, name) for name in data.conditions):
         if condition not in ("", *paper.CONDITIONS):
             cause = f"the analyses of {paper.CITATION} cannot take the condition {condition!r}"
             raise InputError(f"{data.name}: {cause}")
