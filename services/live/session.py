@@ -54,6 +54,9 @@ def run_participant(
 ) -> Tally:
     """Run one person's session, or go on with it, and record it in the rig's output folder.
 
+    The session's processes are started by `multiprocessing`, so a script calls this under
+    `if __name__ == "__main__":`. A notebook needs no such line.
+
     Parameters
     ----------
     rig
