@@ -9,6 +9,7 @@ import numpy as np
 from caromlab.agents.bench.sandbox import Played
 from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.predict import join
 from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate, mean_estimate
@@ -108,6 +109,19 @@ def score_entry(
         },
         belief,
     )
+
+
+def peoples_skill(data: Dataset) -> dict[str, Floats]:
+    """Each scene's task scores. A single response is scored as given, like an agent's action."""
+    response = data.task.response
+    by_scene = dict(get_analysis(data.task.name).skill(data.shares, data))
+    if data.people and len(data.time_s) == len(data.scenes):
+        scene = data.counted["scene_index"].to_numpy()
+        given = data.counted.select(*response.column_types("response")).rows()
+        actions = [response.decode(row if len(row) > 1 else row[0]) for row in given]
+        scores = map(response.score, ([action] for action in actions), data.answers[scene])
+        by_scene[response.score_name] = scene_means(np.fromiter(scores, float), scene)
+    return by_scene
 
 
 def means(by_scene: Mapping[str, Floats], groups: Ints, scenes: Bools | bool = True) -> Figures:

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from caromlab.agents.bench.playing import Arena, Match, Outcome, Stopped, maker, play_matches
-from caromlab.agents.bench.results import AgentScores, Failure, Standing, means, score_entry
+from caromlab.agents.bench.results import (
+    AgentScores,
+    Failure,
+    Standing,
+    means,
+    peoples_skill,
+    score_entry,
+)
 from caromlab.agents.bench.suites import Loaded, choose_suites, load_suite
 from caromlab.agents.data.analysis import Suite, TaskAnalysis, get_analysis
 from caromlab.agents.data.dataset import listing
@@ -168,7 +175,7 @@ def _standing(loaded: Loaded, outcomes: Mapping[Match, Outcome], against: str | 
     }
     reference = next(n for n in (against, *analysis.paper_agents, *entries) if n in entries)
     ranked = sorted(entries.items(), key=lambda item: _badness(item[1], analysis))
-    people = analysis.skill(data.shares, data) if suite.study else {}
+    people = peoples_skill(data) if suite.study else {}
     by_level = {level: means(people, loaded.groups, at) for level, at in levels.items() if people}
     overall = means(people, loaded.groups)
     return Standing(loaded, dict(ranked), reference, ceilings, overall, by_level, levels)

@@ -13,6 +13,7 @@ import pytest
 
 from caromlab.agents.agent import CountsSimulations, Decision, Free, HasNote, ReadsGaze
 from caromlab.agents.bench import suites
+from caromlab.agents.bench.results import peoples_skill
 from caromlab.agents.data.analysis import Suite, TaskAnalysis
 from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.loading.checked import AgentError
@@ -21,7 +22,9 @@ from caromlab.agents.registry import find_agent, label_agents, make_agent
 from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import save_scenes
+from caromlab.envs.task import get_task
 from caromlab.services import leaderboard
+from caromlab.services.datasets import load_data
 from caromlab.services.modelling import bench, compare, fit, predict
 from tests.toy_tasks import CHOICE, POINT, RATING, TOYS
 
@@ -78,6 +81,28 @@ def test_the_difference_between_the_axes_earns_no_correlation():
     assert np.isnan(score(data, np.full((12, 100), 0.01))["judgment_r"])
     mirrored = data.shares[:, ::-1]
     assert score(data, mirrored)["judgment_r"] == pytest.approx(-1)
+
+
+def test_peoples_clicks_are_scored_as_given_and_not_by_their_cell():
+    scenes = POINT.generate(3)
+    rows = {"participant": "a", "scene": [scene.name for scene in scenes]}
+    rows |= {"response_x": [s.x for s in scenes], "response_y": [s.y for s in scenes]}
+    assert peoples_skill(load_data(rows, scenes))["score"] == pytest.approx(1)
+
+
+def test_agents_see_a_data_set_in_its_condition():
+    task, seen = get_task("plinko"), []
+    world, condition = task.generate(1)[0], task.conditions[-1]
+    rows = {"participant": ["a"], "scene": world.name, "response": 1, "condition": condition}
+
+    def watch(observation, p: Annotated[float, Free(0, 1)] = 0.5):
+        seen.append(observation.tolist())
+        return [p, 1 - p, 0]
+
+    predict(watch, data := load_data(rows, [world]))
+    fit(watch, data, starts=1, jobs=1)
+    assert seen[0] == seen[-1] == task.episode(world, condition).observations[0].tolist()
+    assert seen[0] != task.episode(world).observations[0].tolist()
 
 
 def test_the_benchmark_scores_a_click_exactly_and_draws_every_type(monkeypatch, tmp_path):

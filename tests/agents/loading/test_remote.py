@@ -65,6 +65,15 @@ def test_the_agent_hears_hello_reset_and_act():
     assert act == {"type": "act", "observation": ROW.tolist(), "shape": [21]}
 
 
+@pytest.mark.parametrize(
+    ("task", "action"), [("toy-choice", 3), ("toy-rating", 12.5), ("toy-point", [150, 20.5])]
+)
+def test_an_action_of_every_type_travels(task, action):
+    with serving(lambda _: {"action": action}) as (address, _):
+        found = predict(address, get_task(task), get_task(task).generate(1))
+    assert found.action.ravel().tolist() == np.ravel(action).tolist()
+
+
 def test_pixels_travel_as_bytes():
     with (
         serving(lambda _: {"action": 0}, {"obs_type": "pixels"}) as (address, requests),
