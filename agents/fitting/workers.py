@@ -85,7 +85,7 @@ def _processes(shared: Any, count: int) -> Iterator[Run]:
     """Those of loky, which do not run the calling script again."""
     import loky
 
-    packed = pack(shared)
+    packed, earlier = pack(shared), set(threading.enumerate())
     lifeline, ours = multiprocessing.Pipe(duplex=False)
     pool = loky.ProcessPoolExecutor(
         min(count, _MOST_PROCESSES), initializer=_hold, initargs=(packed, lifeline)
@@ -100,6 +100,10 @@ def _processes(shared: Any, count: int) -> Iterator[Run]:
             ) from None
         finally:
             pool.shutdown(kill_workers=True)
+            # It frees the pool's semaphores. If Python exits first, loky warns of a leak.
+            for thread in set(threading.enumerate()) - earlier:
+                if thread.name == "QueueFeederThread":
+                    thread.join(timeout=1)
 
 
 @contextmanager

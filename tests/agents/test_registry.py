@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import gymnasium
@@ -150,3 +151,12 @@ def test_a_setting_for_one_agent_beats_one_for_all():
     assert shared == {"a": {"k": 1}, "m:f": {"k": 2}}
     with pytest.raises(InputError, match="names no given agent"):
         settings_by_agent(["a"], {"b:k": 1})
+
+
+def test_making_a_model_loads_no_library_that_only_analysis_needs():
+    program = (
+        "import sys; from caromlab.agents.registry import make_agent\n"
+        "make_agent('sequential', 'plinko'), make_agent('online', 'bumper')\n"
+        "print(*{'polars', 'scipy.special', 'matplotlib', 'loky'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []
