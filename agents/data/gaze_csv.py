@@ -54,7 +54,7 @@ def add_gaze(data: Dataset, source: TableSource) -> Dataset:
     _check_times(sheet.where(sheet.counted), data, trial[sheet.counted])
     samples = np.column_stack([_times_s(sheet), *_places(sheet, data, scene, units)])
     found = {trial[rows[0]]: samples[rows] for rows in group_rows(trial)}
-    table = data.table.with_columns(gaze_columns([found.get(i) for i in range(len(data.table))]))
+    table = data.table.with_columns(gaze_columns(found, len(data.table)))
     tracked = set(table["participant"].gather(list(found)))
     if untracked := [person for person in data.people if person not in tracked]:
         notes.append(f"{sheet.path.name} has no gaze of participants {listing(untracked)}.")
@@ -90,7 +90,7 @@ def _trials(sheet: Sheet, data: Dataset) -> Ints:
         return groups
 
     labels = [c.name for c in VIEWING if c.name in sheet and c.name in data.table]
-    if grouped(ours.filter("counted"), labels).keys() - grouped(data.table, labels).keys():
+    if labels and grouped(ours.filter("counted"), labels).keys() - grouped(data.table, labels):
         labels = []
     trials, found = grouped(data.table, labels), np.full(len(firsts), -1)
     ours_count, theirs_count = ours["counted"].to_list(), data.table["counted"].to_list()

@@ -1,7 +1,7 @@
 """Build the table of a data set from single trials, whichever file they came from."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,11 +69,12 @@ def trial_table(
         "scene_index": ([None if t.scene < 0 else int(t.scene) for t in trials], int),
     }
     table = pl.DataFrame([pl.Series(name, *column) for name, column in columns.items()])
-    counts = [np.ravel(() if t.counts is None else t.counts) for t in trials]
+    counts = {row: t.counts.ravel() for row, t in enumerate(trials) if t.counts is not None}
+    gaze = {row: t.gaze for row, t in enumerate(trials) if t.gaze is not None}
     table = table.with_columns(
-        _lists("outcomes", [t.outcomes for t in trials], np.int16),
-        _lists("counts", counts, np.int64),
-        *gaze_columns([t.gaze for t in trials]),
+        _lists("outcomes", dict(enumerate(t.outcomes for t in trials)), len(trials), np.int16),
+        _lists("counts", counts, len(trials), np.int64),
+        *gaze_columns(gaze, len(trials)),
     )
     order = pl.int_range(1, pl.len() + 1).over("participant")
     if (own := by_name.get("order")) is not None and own.dtype == pl.Int64 and not own.has_nulls():
@@ -88,19 +89,19 @@ def trial_table(
     )
 
 
-def gaze_columns(samples: Sequence[Floats | None]) -> list[pl.Series]:
-    """The table's columns for each trial's samples."""
-    parts = [np.empty((0, 3)) if each is None else each for each in samples]
-    return [_lists(name, [p[:, i] for p in parts], float) for i, name in enumerate(GAZE_COLUMNS)]
+def gaze_columns(samples: Mapping[int, Floats], trials: int) -> Iterator[pl.Series]:
+    """The table's columns of gaze, given the samples of the rows that have any, in order."""
+    for i, name in enumerate(GAZE_COLUMNS):
+        yield _lists(name, {row: part[:, i] for row, part in samples.items()}, trials, float)
 
 
-def _lists(name: str, parts: Sequence[Any], kind: Any) -> pl.Series:
+def _lists(name: str, parts: Mapping[int, Any], rows: int, kind: Any) -> pl.Series:
     """A column of lists, cut from one array, since polars is slow to take many small ones."""
-    values = pl.Series(np.concatenate([np.empty(0, kind), *parts]).astype(kind, copy=False))
-    row = np.repeat(np.arange(len(parts), dtype=np.uint32), [len(part) for part in parts])
+    values = np.concatenate([np.empty(0, kind), *parts.values()]).astype(kind, copy=False)
+    row = np.repeat(np.array([*parts], np.uint32), [*map(len, parts.values())])
     lists = pl.DataFrame({"row": row, name: values}).set_sorted("row").group_by("row").agg(name)
-    rows = pl.DataFrame({"row": np.arange(len(parts), dtype=np.uint32)})
-    return rows.join(lists, "row", "left", maintain_order="left")[name]
+    every_row = pl.DataFrame({"row": np.arange(rows, dtype=np.uint32)})
+    return every_row.join(lists, "row", "left", maintain_order="left")[name]
 
 
 def _last_action(response: ResponseType, trial: TrialData) -> Action:

@@ -30,7 +30,9 @@ def simulate_people(
     name: str, like: Dataset, settings: Mapping[str, Any] | None = None, seed: int = 0
 ) -> Dataset:
     """As many people as `like` has, on its scenes, who each draw from the agent's beliefs."""
-    predictions = predict(name, like.task, like.scenes, seed, settings=settings)
+    predictions = predict(
+        name, like.task, like.scenes, seed, settings=settings, episodes=like.episodes()
+    )
     count = len(like.people) or int(like.counts.sum(axis=1).max())
     random = np.random.default_rng(seed)
     # One draw for each person and scene, so that a key is held and does not flicker.
