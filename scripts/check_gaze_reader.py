@@ -6,7 +6,6 @@ other tasks in $CAROMLAB_DATA/gaze, played while the same people answer. It take
 """
 
 import argparse
-import functools
 import os
 import time
 from collections.abc import Iterator, Sequence
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from caromlab.agents.agent import run_episode
 from caromlab.agents.data.dataset import Dataset, GazeSamples, from_actions
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.workers import Compute
@@ -24,9 +24,11 @@ from caromlab.envs.responses.keys import is_favourite
 from caromlab.envs.shapes import draw
 from caromlab.envs.task import get_task
 from caromlab.services.live.screen.display import place
+from caromlab.services.live.screen.person import Behaviour
+from caromlab.services.live.screen.trials import HeldKeysTrial
 from caromlab.services.rig.file import make_rig
-from caromlab.services.tasks.bumper import person as bumper_person
-from caromlab.services.tasks.plinko import person as plinko_person
+from caromlab.services.tasks.bumper.person import _looks
+from caromlab.services.tasks.plinko.presentation import PlinkoPresentation
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.gaze_file import fit_screen
 from caromlab.streaming.gaze.samples import mean_position
@@ -36,10 +38,6 @@ from caromlab.streaming.geometry import Placement, Screen
 SCREEN = Screen()
 RATE_HZ = 250
 LEADS_S = (1.0, 0.5, 0.1)
-BEHAVE = {
-    "plinko": functools.partial(plinko_person.behave, condition="vision"),
-    "bumper": bumper_person.behave,
-}
 PEOPLE = {
     "sequential": (
         "plinko",
@@ -64,16 +62,32 @@ class Trial(NamedTuple):
     y_px: Floats
 
 
+def behave(model: str, scene: Any, seed: int) -> Behaviour:
+    """What the demo's simulated participant does, with this model in place of its own."""
+    task_name, settings = PEOPLE[model]
+    task = get_task(task_name)
+
+    class Presentation(PlinkoPresentation):
+        def default_rig(self) -> dict[str, Any]:
+            return {"models": [{"agent": model, "set": settings}]}
+
+    if task_name == "plinko":
+        return Presentation(task).behave(scene, "", seed)
+    episode = task.episode(scene)
+    decisions = run_episode(make_agent(model, task_name, settings), episode.observations, seed)
+    keys = HeldKeysTrial.enact(
+        task.response, [d.action for d in decisions], episode.time_s, 0, seed
+    )
+    return Behaviour(keys, _looks(scene, decisions, np.random.default_rng([seed, 1])))
+
+
 def simulated_trials(model: str, n: int, seed: int) -> list[Trial]:
     """One person on new scenes."""
-    task_name, settings = PEOPLE[model]
+    task_name = PEOPLE[model][0]
     task, rig, trials = get_task(task_name), make_rig(task_name), []
-    behave, agent = BEHAVE[task_name], make_agent(model, task_name, settings)
     for number, scene in enumerate(task.generate(n, seed), 1000 * seed + 1):
-        keys, looks = behave(scene, seed=number, agent=agent)
-        presses = [
-            (time_s, task.response.outcomes.index(action)) for time_s, action, down in keys if down
-        ]
+        keys, looks = behave(model, scene, number)
+        presses = [(time_s, task.response.decode(action)) for time_s, action, down in keys if down]
         if presses:
             shown, (time_s, x, y) = place(draw(task_name, scene), rig).placement, np.array(looks).T
             eye = simulate_gaze(

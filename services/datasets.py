@@ -136,6 +136,8 @@ def _listed(given: Any) -> list[Any]:
 
 
 def _frame(table: Any) -> pl.DataFrame:
+    if isinstance(table, pl.LazyFrame):
+        return table.collect()
     try:
         return pl.DataFrame(table, strict=False, infer_schema_length=None)
     except (TypeError, ValueError, pl.exceptions.PolarsError) as error:

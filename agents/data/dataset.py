@@ -348,7 +348,8 @@ class Dataset:
         return replace(self, notes=self.notes + notes)
 
     def __repr__(self) -> str:
-        size = f"{len(self.people)} people, {len(self.counted)} of {len(self.table)} trials count"
+        people = "1 person" if len(self.people) == 1 else f"{len(self.people)} people"
+        size = f"{people}, {len(self.counted)} of {len(self.table)} trials count"
         parts = [self.task.name, f"{len(self.scenes)} scenes", size if self.people else "counts"]
         parts += [f"conditions {named(self.conditions)}"] * any(self.conditions)
         return f"<Dataset {self.name}: {', '.join(parts)}>"
