@@ -28,7 +28,7 @@ def load_plugin(group: str, name: str, kind: type[T]) -> T:
     point = plugins(group)[name]
     try:
         loaded = point.load()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         cause = f"{type(error).__name__}: {error}"
         raise InputError(
             f"the plug-in {name} ({point.value}) cannot be imported: {cause}"

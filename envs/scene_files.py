@@ -35,6 +35,26 @@ def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any],
     """Read files and folders, in any format we know. All must hold scenes of one task.
 
     Other JSON files in a folder are skipped, and named in a warning of the logger "caromlab".
+
+    Parameters
+    ----------
+    paths
+        A file or a folder, or several.
+    task
+        The task that the scenes must be of. By default it is that of the first.
+
+    Returns
+    -------
+    tuple
+        The task, and a list of its scenes. Each is named after its file.
+
+    Examples
+    --------
+    >>> plinko = cl.get_task("plinko")
+    >>> _ = cl.save_scenes(plinko, plinko.generate(2, seed=0), "worlds")
+    >>> task, scenes = cl.load_scenes("worlds")
+    >>> task.name, [scene.name for scene in scenes]
+    ('plinko', ['world-0-1', 'world-0-2'])
     """
     scenes = []
     files: dict[str, Path] = {}
@@ -57,7 +77,30 @@ def save_scenes(
     folder: str | os.PathLike[str],
     overwrite: Permission = False,
 ) -> list[Path]:
-    """Write one file for each scene, or none if one cannot be written."""
+    """Write one file for each scene, or none if one cannot be written.
+
+    Parameters
+    ----------
+    task
+        The scenes' task.
+    scenes
+        Each file is named after its scene.
+    folder
+        It is made if it does not exist.
+    overwrite
+        Whether to replace files that exist.
+
+    Returns
+    -------
+    list of Path
+        The files.
+
+    Examples
+    --------
+    >>> bumper = cl.get_task("bumper")
+    >>> [file.name for file in cl.save_scenes(bumper, bumper.generate(1, seed=0), "tables")]
+    ['table_0_1.json']
+    """
     files: dict[Path, S] = {}
     for scene in scenes:
         if not re.fullmatch(r'[^\\/:*?"<>|\x00-\x1f]+', scene.name):

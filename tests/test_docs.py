@@ -13,7 +13,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-@each_page
+# The page on adding a task needs the example plug-in, whose own tests run it.
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page.name != "add-a-task.md"], ids=lambda page: page.name
+)
 def test_the_examples_run(page, tmp_path, request):
     if re.search("plinko2022|bumper2016|jtap2025|CAROMLAB_DATA", page.read_text(encoding="utf-8")):
         request.getfixturevalue("data")

@@ -36,21 +36,50 @@ class Label(msgspec.Struct, frozen=True):
 
 
 class Picture(msgspec.Struct, frozen=True, kw_only=True):
-    """Everything to paint, in scene units and in the order of the fields."""
+    """Everything to paint, in scene units and in the order of the fields.
+
+    `caromlab.envs.shapes` has functions that make the shapes, such as `box`, `disc` and `trail`.
+
+    Parameters
+    ----------
+    bounds
+        The least x and y in view, then the greatest.
+    y_up
+        Whether y rises towards the top of the screen.
+    background
+        The colour around the scene.
+    below, labels
+        The shapes and the text beneath the ball.
+    ball
+        Its shapes, whose points are offsets from its centre.
+    above
+        The shapes that are painted over the ball.
+    ball_radius
+        How far the ball's shapes reach.
+    ball_at
+        Where a still picture has the ball, or None if it is hidden.
+
+    Examples
+    --------
+    >>> from caromlab.envs.shapes import ball_shapes, box
+    >>> floor = box(0, 0, 100, 5, colour=(90, 90, 90))
+    >>> picture = cl.Picture(
+    ...     bounds=(0, 0, 100, 50), y_up=True, below=(floor,),
+    ...     ball=ball_shapes(4), ball_radius=4, ball_at=(20, 9),
+    ... )
+    >>> picture.height_px(width_px=600)
+    300
+    """
 
     bounds: tuple[float, float, float, float]
-    """The least x and y in view, then the greatest."""
     y_up: bool
     background: Colour = BACKGROUND
     below: tuple[Shape, ...]
     labels: tuple[Label, ...] = ()
     ball: tuple[Shape, ...]
-    """Its points are offsets from the ball's centre."""
     above: tuple[Shape, ...] = ()
-    """What is painted over the ball."""
     ball_radius: float
     ball_at: XY | None
-    """Where a still picture has the ball, unless it is hidden."""
 
     def height_px(self, width_px: int) -> int:
         """The height of an image of the picture's own proportions."""

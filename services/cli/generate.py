@@ -27,7 +27,7 @@ def generate(
     Parameters
     ----------
     task
-        plinko or bumper.
+        The name of an installed task, such as plinko or bumper.
     out
         The folder to write to, one file for each scene.
     n

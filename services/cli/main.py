@@ -48,7 +48,7 @@ def build_app() -> App:
     """Command `x` is the function or App `x` in `caromlab.services.cli.x`."""
     app = App(
         name="caromlab",
-        help="Plinko and the red/green bumper table, for agents and for people.",
+        help="Intuitive-physics tasks, for agents and for people.",
         version=lambda: version("caromlab"),
         result_action="return_value",
     )

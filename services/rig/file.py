@@ -19,7 +19,7 @@ from caromlab.envs.files.documents import check_version
 from caromlab.envs.files.outputs import Permission, writing_file
 from caromlab.envs.files.text import decode_text
 from caromlab.envs.plugins import suggest
-from caromlab.envs.task import get_task
+from caromlab.envs.task import get_task, task_names
 from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import FORMAT_VERSION, Rig
 from caromlab.services.rig.trackers import DEFAULT_KIND, installed_trackers, tracker_class
@@ -87,7 +87,9 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
         check_version(document["version"], "rig", FORMAT_VERSION)
         _check_names(document | {"tracker": {}}, inspect.type_info(Rig), "")
         if not isinstance(task := document.pop("task", None), str):
-            raise InputError('it needs a task, as in task = "plinko", above the first table')
+            raise InputError(
+                f'it needs a task, as in task = "{task_names()[0]}", above the first table'
+            )
         rig = make_rig(task, **{"models": []} | document)
         # A guessed screen would give wrong degrees without a word.
         if missing := [k for k in Screen.__struct_fields__ if k not in document.get("screen", ())]:

@@ -96,10 +96,6 @@ class ProtocolSettings(RigTable, frozen=True):
     recalibrate_every_breaks: Count = 2
     between_trials_s: Seconds = 0.3
 
-    @property
-    def has_sound(self) -> bool:
-        return self.condition.startswith("sound")
-
     def __post_init__(self) -> None:
         if self.fixation == "gaze" and self.fixation_timeout_s <= self.fixation_s:
             raise ValueError("`fixation_timeout_s` must be longer than `fixation_s`")

@@ -12,13 +12,12 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env, data_equivalence
 
-from caromlab.envs import ENVIRONMENTS
 from caromlab.envs.errors import InputError
 from caromlab.envs.pixels import to_pixels
 from caromlab.envs.scene_files import save_scenes
 from caromlab.envs.splits import split_scenes
 from scripts import golden_episodes
-from tests.envs.playing import PLINKO, each_id, each_obs_type, finish, make, play
+from tests.envs.playing import BUILT_IN, PLINKO, each_id, each_obs_type, finish, make, play
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -186,7 +185,7 @@ def test_a_new_process_finds_the_ids_and_loads_no_window_or_pymunk():
     script = f"""
 import sys, gymnasium, caromlab.envs
 assert "numba" not in sys.modules
-for env_id in {list(ENVIRONMENTS)}:
+for env_id in {BUILT_IN}:
     env = gymnasium.make("caromlab.envs:" + env_id, render_mode="rgb_array")
     env.reset(), env.step(0)
 assert not {{"pygame", "pymunk", "matplotlib", "polars"}} & set(sys.modules)

@@ -37,7 +37,6 @@ TOPICS: tuple[type[Message], ...] = (
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
 
-_GAZE_MARKS = {"synthetic": "Synthetic gaze", "replay": "Replayed gaze", "mouse": "Mouse as gaze"}
 _WATCHED = ("focus", "tracker_link", "frames")  # `SessionHealth` shows these while they last.
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.008
@@ -230,7 +229,7 @@ class PageState:
         if session and session.simulated:
             marks.append("Simulated participant")
         if tracker and tracker.simulated:
-            marks.append(_GAZE_MARKS.get(tracker.kind, f"Simulated gaze ({tracker.kind})"))
+            marks.append(f"Simulated gaze ({tracker.kind})")
         return {
             "participant": session and session.participant,
             "trials": session and session.trials,

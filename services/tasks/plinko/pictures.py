@@ -139,6 +139,8 @@ def gaze_traces(data: Dataset, worlds: Sequence[int]) -> Plot:
         people, samples = np.unique(gaze.person, return_counts=True)
         person = people[np.argsort(samples)[len(people) // 2]]
         gaze, world = gaze.where(gaze.person == person), data.scenes[index]
+        # Each viewing starts again from time 0. Only the first is drawn.
+        gaze = gaze.where(np.cumsum(np.diff(gaze.time_s, prepend=-np.inf) < 0) == 0)
         show_world(ax, world, f"{world.name:.18}, participant {data.people[person]:.14}")
         _heat(ax, density_map(to_image(np.column_stack([gaze.x, gaze.y]))))
         dots = np.argsort(gaze.time_s, kind="stable")[:: 1 + len(gaze.x) // _MAX_DOTS]

@@ -98,7 +98,7 @@ def test_a_page_that_joins_mid_trial_shows_it_all_with_text_as_text(bus, monitor
         expect(page.locator("#trial")).to_have_text("3 of 9")
         expect(page.locator("#scene-name")).to_have_text(TABLE.name)
         expect(page.locator("#marks span")).to_have_text(
-            ["Simulated participant", "Synthetic gaze"]
+            ["Simulated participant", "Simulated gaze (synthetic)"]
         )
         expect(page.locator("kbd.down")).to_have_text("z · red")
         expect(page.locator(".model .name")).to_have_text(MODEL)
@@ -216,7 +216,8 @@ def test_the_bare_view_is_the_scene_and_its_marks_without_the_token(bus, monitor
         page.get_by_role("link", name="Bare view").click()
         expect(page.locator("#marks")).to_contain_text("Simulated participant")
         assert access.token not in page.url
-        assert page.inner_text("body").split() == ["Simulated", "participant", "Synthetic", "gaze"]
+        words = " ".join(page.inner_text("body").split())
+        assert words == "Simulated participant Simulated gaze (synthetic)"
         assert page.locator("#scene-canvas").bounding_box()["width"] > 1200
         assert shows(page, 460, 330, "r")
 
