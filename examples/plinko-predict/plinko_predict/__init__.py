@@ -1,0 +1,1 @@
+"""Plinko's prediction task, as a caromlab plug-in."""
