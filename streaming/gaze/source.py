@@ -24,7 +24,10 @@ class SetupWindow(Protocol):
     def show(self, message: Message) -> None: ...
 
     def keys(self) -> list[str] | None:
-        """The keys pressed since the last call, or None if the request is to end now."""
+        """The keys pressed since the last call, or None if the request is to end now.
+
+        It never waits, since a tracker may ask for each line of its camera's image.
+        """
 
 
 class Source(abc.ABC):

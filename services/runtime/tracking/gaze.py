@@ -8,7 +8,7 @@ from pathlib import Path
 
 from caromlab.services.rig.senders import Senders
 from caromlab.services.runtime.tracking.start import OUTLETS
-from caromlab.services.runtime.worker import Worker
+from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.gaze.detector import Detector
@@ -51,6 +51,7 @@ def run_gaze(
     try:
         process.catch_up(snapshot, worker.restarts > 0)
         process.step()
+        settle(urgent=True)
         worker.ready()
         due_s = time.perf_counter()
         while worker.running() and not source.finished:
@@ -148,14 +149,14 @@ class GazeProcess:
         self._bus.send(message)
 
     def keys(self) -> list[str] | None:
-        self._listen(POLL_S)
+        self._listen()
         if self._keys is None or self._requests or not self._running():
             return None
         keys, self._keys = self._keys, []
         return keys
 
-    def _listen(self, timeout_s: float = 0.0) -> None:
-        for message in self._senders.follow(self._bus.poll(timeout_s)):
+    def _listen(self) -> None:
+        for message in self._senders.follow(self._bus.poll()):
             self._hear(message)
 
     def _hear(self, message: Message) -> None:

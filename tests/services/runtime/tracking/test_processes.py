@@ -49,6 +49,18 @@ def test_a_setup_ends_when_the_window_that_asked_for_it_has_moved_on(moved_on, c
         assert [result.ok for result in recording.read(SetupResult)] == [False]
 
 
+def test_asking_for_keys_never_waits():
+    waits_s = []
+
+    def poll(timeout_s=0.0):
+        waits_s.append(timeout_s)
+        return []
+
+    source = SimpleNamespace(reports_events=True)
+    process = GazeProcess(source, SimpleNamespace(poll=poll), Screen(), lambda: True)
+    assert (process.keys(), waits_s) == ([], [0])
+
+
 def test_the_tracker_s_file_is_fetched_even_if_the_hub_has_gone(context):
     with running_hub(context.recording) as address:
         bus = Bus(address)
