@@ -14,7 +14,7 @@ from typing import Any, TypeGuard
 
 from caromlab.streaming.messages import gaze, task
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.system import PLAN_NOTE, Control, Note
+from caromlab.streaming.messages.system import PLAN_NOTE, Control, Note, OperatorState
 
 EXPERIMENT, LSL_KEYS, MONITOR = "experiment", "lsl-keys", "monitor"
 """The names of the session's processes."""
@@ -23,7 +23,7 @@ VIEWER = "viewer"
 
 _FROM_THE_WINDOW = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyState, task.Flip, task.BallSample),
-    *(gaze.Look, gaze.InterestAreas, gaze.SetupRequest, gaze.SetupKey),
+    *(gaze.Look, gaze.InterestAreas, gaze.SetupRequest, gaze.SetupKey, OperatorState),
 )
 
 
@@ -39,7 +39,7 @@ class Senders:
         match message:
             case task.KeyEdge() | task.Click():
                 return message.sender in self._key_sources
-            case Control(command="redo" | "abort"):
+            case Control(command="redo" | "skip" | "abort"):
                 return message.sender in (MONITOR, VIEWER)
             case Note():
                 return message.kind != PLAN_NOTE

@@ -13,9 +13,10 @@ from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.hub import Hub
-from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.system import END_NOTE, Note
 
 _ROUND_S = 0.02
+_SILENT_S = 1.2
 _MAX_BACKOFF_S = 10.0
 _SETTLED_S = 30.0  # A worker that has run this long is restarted at once.
 
@@ -51,6 +52,7 @@ class Supervisor:
         self._hub.on_log = lambda text: self._note("recording", text, self._hub, "alarm")
         self._children = {"hub": self._hub}
         self._down_since: dict[str, float] = {}
+        self._silent: set[str] = set()
         self._backoff: dict[str, tuple[float, float]] = {}
         self._stack = contextlib.ExitStack()
 
@@ -65,8 +67,11 @@ class Supervisor:
             self._stack = stack.pop_all()
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._stack.close()
+    def __exit__(self, kind: type[BaseException] | None, error: object, _: object) -> None:
+        with self._stack:
+            failure = str(error) if isinstance(error, Exception) else ""
+            text = f"the session has failed: {failure}" if failure else "the session has ended"
+            self.bus.send(Note(kind=END_NOTE, text=text, level="alarm" if failure else "info"))
         if self._hub.failure and kind in (None, KeyboardInterrupt):
             raise StreamingError(f"the recorder did not close in good order: {self._hub.failure}")
 
@@ -112,6 +117,8 @@ class Supervisor:
                 gap_s = time.monotonic() - self._down_since.pop(child.name)
                 text = f"{child.name} is back after {gap_s:.2f} s"
                 self._note("restart", text, child, "warning", gap_s=gap_s)
+            elif child.ready and child.stall_s:
+                self._report_silence(child)
         if hasattr(self, "bus"):
             self.bus.poll()
         time.sleep(timeout_s)
@@ -127,7 +134,18 @@ class Supervisor:
             time.sleep(_ROUND_S)
             self.check()
 
+    def _report_silence(self, child: Child) -> None:
+        """Say that a worker hangs long before it is given up on, and say when it goes on."""
+        silent = child._heartbeat.silence_s() > _SILENT_S
+        if silent and child.name not in self._silent:
+            self._silent.add(child.name)
+            self._note("silent", f"{child.name} does not answer", child, "warning")
+        elif not silent and child.name in self._silent:
+            self._silent.remove(child.name)
+            self._note("recovered", f"{child.name} answers again", child)
+
     def _ended(self, child: Child) -> None:
+        self._silent.discard(child.name)
         child.reap(grace_s=1.0 if child.done else 0.0)
         if child.done:
             return

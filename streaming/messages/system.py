@@ -6,6 +6,13 @@ from caromlab.streaming.messages.base import Message
 
 PLAN_NOTE = "plan"
 """The kind of the note with which our task window starts. A late joiner needs it."""
+END_NOTE = "end"
+"""The kind of the note that the supervisor sends before it stops a session's processes."""
+WORKER_NOTES = ("crash", "restart", "silent", "recovered")
+"""The kinds of note about the process `data["worker"]`. The newest tells that process's state."""
+
+Command = Literal["pause", "resume", "recalibrate", "skip", "redo", "abort"]
+Hindrance = Literal["", "operator", "calibration", "tracker", "gaze", "keys", "focus"]
 
 
 class Health(Message, kw_only=True):
@@ -40,12 +47,42 @@ class Note(Message, kw_only=True):
     def snapshot_key(self) -> str | None:
         if self.kind == PLAN_NOTE:
             return self.source
-        return None if self.level == "info" else self.kind
+        if self.kind in WORKER_NOTES:
+            return f"worker {self.data.get('worker')}"
+        return None if self.level == "info" and self.kind != END_NOTE else self.kind
 
 
 class Control(Message, kw_only=True):
-    """An operator's command. Our window takes `redo` and `abort` only from a monitor."""
+    """An operator's command. Our window takes `redo`, `skip` and `abort` only from a monitor."""
 
     topic = "control"
 
-    command: Literal["pause", "resume", "recalibrate", "redo", "abort"]
+    command: Command
+    """`skip` goes on without the calibration or the gaze that the session is waiting for.
+    Every command is safe to send twice."""
+    trial: int = 0
+    """The trial that a `redo` is meant for, as in `scene`; 0 for the one in `operator`."""
+
+
+class OperatorState(Message, kw_only=True):
+    """What our task window is waiting for, and what the operator can do. Sent when it changes."""
+
+    topic = "operator"
+
+    paused: bool = False
+    """True from `pause` until `resume`. The pause has begun once `waiting` is `operator`."""
+    waiting: Hindrance = ""
+    """What holds the session up: a pause, a failed calibration, the tracker's link, gaze that is
+    not arriving, the stream of keys, or the window's focus."""
+    text: str = ""
+    """The same in words."""
+    recalibrate: bool = False
+    """Whether a calibration that was asked for is still to come."""
+    commands: list[Command] = []
+    """The commands that have an effect now. Any other is answered with a note."""
+    redo_trial: int = 0
+    redo_label: str = ""
+    """The trial that a redo would take, as in `scene` and as people see it; 0 if there is none."""
+
+    def snapshot_key(self) -> str:
+        return ""

@@ -75,6 +75,8 @@ class Scene(Message, kw_only=True):
     """The scene as shown: the content of a scene file, in our format or a published one."""
     position: int = 0
     """The trial's place among the planned trials, from 1; 0 in practice or if not known."""
+    attempt: int = 1
+    """Counts the times that this planned trial has been shown, with this one."""
     practice: bool = False
     """Whether analyses leave the trial out."""
     swapped: bool = False
@@ -83,6 +85,13 @@ class Scene(Message, kw_only=True):
     """How it is presented, in any words. Models heed it if it is one of the task's conditions."""
     placement: Placement | None = None
     """Where the scene lies on the screen. Without it, gaze cannot be related to the scene."""
+
+    @property
+    def label(self) -> str:
+        """What people call this trial, in every note and on the monitor."""
+        number = self.position or self.trial
+        name = f"practice trial {self.name}" if self.practice else f"trial {number}"
+        return name + f" (attempt {self.attempt})" * (self.attempt > 1)
 
     def snapshot_key(self) -> str:
         return ""
