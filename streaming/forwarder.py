@@ -14,7 +14,7 @@ import zmq
 
 from caromlab.streaming.client import MAX_MESSAGE_BYTES, read_key
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.keys import OnlyKey
+from caromlab.streaming.keys import admitting
 
 Frames = list[bytes]
 
@@ -48,7 +48,9 @@ class Forwarder:
             self._context = zmq.Context()
             self._context.linger = 0
             self._stack.callback(self._context.destroy)
-            self._authenticate()
+            if self._key:
+                self._zap = self._context.socket(zmq.REP)
+                self._stack.enter_context(admitting(self._zap, self._key[0]))
             self._open(ports)
             self._stack = self._stack.pop_all()
 
@@ -90,15 +92,6 @@ class Forwarder:
                 batch.append(frames)
                 size += len(frames[-1])
         return batch
-
-    def _authenticate(self) -> None:
-        if self._key:
-            from zmq.auth.thread import ThreadAuthenticator
-
-            authenticator = ThreadAuthenticator(self._context)
-            authenticator.start()
-            self._stack.callback(authenticator.stop)
-            authenticator.configure_curve_callback("*", OnlyKey(self._key[0]))
 
     def _open(self, ports: Sequence[int]) -> None:
         public = [self._context.socket(kind) for kind in (zmq.ROUTER, zmq.PULL, zmq.PUB)]

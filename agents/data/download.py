@@ -1,10 +1,7 @@
 """Fetch a study's files from their origins."""
 
-import logging
-import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pooch
 
@@ -16,6 +13,7 @@ from caromlab.agents.data.studies import (
     study_folder,
 )
 from caromlab.envs.errors import InputError
+from caromlab.envs.files.outputs import writing_file
 
 GITHUB = "https://raw.githubusercontent.com"
 _CONNECTIONS = 6
@@ -35,7 +33,6 @@ def download_study(
     A file takes its place only once it is checked, so an interrupted download can be run again.
     """
     needed = missing_files(name) + changed_files(name)
-    pooch.get_logger().setLevel(logging.WARNING)
     pool = ThreadPoolExecutor(_CONNECTIONS)
     try:
         for done, _ in enumerate(pool.map(lambda file: _fetch(name, file, mirror), needed), 1):
@@ -50,18 +47,20 @@ def _fetch(name: str, file: str, mirror: str) -> None:
     url, checksum = file_url(name, file, mirror), checksums(name)[file]
     target = study_folder(name) / file
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as scratch:
+    # Not `pooch.retrieve`: its temporary file would keep others from reading the download.
+    with writing_file(target, overwrite=True) as fetched:
         try:
-            fetched = Path(pooch.retrieve(url, checksum, fname=target.name, path=scratch))
+            pooch.HTTPDownloader()(url, fetched, None)
             if checksum is None:
                 get_study(name).check_shape(fetched)
+            elif pooch.file_hash(fetched) != checksum:
+                raise ValueError(checksum)
         except ValueError:
             raise InputError(f"{url}: not the published file, so it was not kept") from None
         except OSError as error:
             if error.filename:  # The disk's fault, not the network's.
                 raise
             raise InputError(_offline_message(name, url, error)) from None
-        fetched.replace(target)
 
 
 def _web_page(origin: str) -> str:

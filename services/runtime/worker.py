@@ -8,6 +8,7 @@ import os
 import pickle
 import pkgutil
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -114,11 +115,16 @@ EXPECTED_ERRORS = (InputError, StreamingError, OSError, ModuleNotFoundError)
 
 
 _NICENESS = 5
+_ABOVE_NORMAL_PRIORITY_CLASS, _BELOW_NORMAL_PRIORITY_CLASS = 0x8000, 0x4000
+_THIS_PROCESS = ctypes.c_void_p(-1)
 
 
 def settle(urgent: bool) -> None:
-    """When cores are short, frames go before models, as far as the system lets us say so."""
+    """When cores are short, frames and gaze go before models, as far as the system allows."""
     gc.freeze()  # A full collection over all that numba has loaded takes several frames.
-    if hasattr(os, "setpriority"):
+    if sys.platform == "win32":
+        priority = _ABOVE_NORMAL_PRIORITY_CLASS if urgent else _BELOW_NORMAL_PRIORITY_CLASS
+        ctypes.windll.kernel32.SetPriorityClass(_THIS_PROCESS, priority)
+    else:
         with contextlib.suppress(PermissionError):
             os.setpriority(os.PRIO_PROCESS, 0, -_NICENESS if urgent else _NICENESS)

@@ -93,6 +93,8 @@ def test_a_wrong_file_is_not_kept_and_a_second_run_fetches_only_what_is_needed(
     (folder / "ModelFits.csv").write_text("damaged")
     assert cli("data", "get", "bumper2016", "--mirror", origin.url).code == 0
     assert {path.split("/")[-1] for path in origin.asked} == {"RTr_Bl5_18.json", "ModelFits.csv"}
+    (plain := tmp_path / "plain").touch()
+    assert (folder / "ModelFits.csv").stat().st_mode == plain.stat().st_mode
 
 
 @pytest.mark.parametrize(("keep", "cause"), [(50_000, "not the published file"), (0, "HTTP 404")])
