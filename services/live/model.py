@@ -145,7 +145,7 @@ class LiveModel:
             scene = decode_scene(announced.scene, announced.name, self._task)[1]
             self._presentation.observe(scene, condition, None)
         except InputError as error:
-            text = f"trial {announced.trial}, scene {announced.name}: {error}"
+            text = f"{announced.label}, scene {announced.name}: {error}"
             self._bus.send(Note(kind="scene", text=text, level="alarm"))
             logging.getLogger("caromlab").warning("caromlab: %s", text)
         else:

@@ -77,7 +77,7 @@ class OperatorState(Message, kw_only=True):
     text: str = ""
     """The same in words."""
     recalibrate: bool = False
-    """Whether a calibration that was asked for is still to come."""
+    """Whether a calibration that was asked for is still to come, or under way."""
     commands: list[Command] = []
     """The commands that have an effect now. Any other is answered with a note."""
     redo_trial: int = 0

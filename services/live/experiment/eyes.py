@@ -21,30 +21,20 @@ _BEEPS = {
     "good": [Tone(0, 660, 0.05), Tone(0.1, 990, 0.05)],
     "error": [Tone(0, 220, 0.15)],
 }
-_REHEARSAL_KEYS = {"calibrate": ("c", "v", "escape"), "drift_check": ("space",)}
+_REHEARSAL_KEYS = {
+    "calibrate": ("c", "space", "return", "v", "space", "return", "escape", "escape"),
+    "drift_check": ("space",),
+}
 _LEAD_IN_S = 0.1
 """A tracker that has just started recording needs this long to find the eye's first fixation."""
 _STALE_S = 0.25
 """Gaze that is older than this holds no fixation."""
 
 
-def calibrate(presenter: Presenter) -> bool:
-    """Calibrate until the error gate is passed (True), or the operator goes on without (False)."""
-    while True:
-        presenter.phase("calibration")
-        result = _Setup(presenter).run("calibrate")
-        if result.ok:
-            return True
-        presenter.phase("calibration", result.text)
-        frame = Frame(
-            f"The calibration did not pass:\n{result.text}",
-            footer="C: calibrate again      G: go on all the same",
-        )
-        if presenter.prompt(frame, ["g", "c"]) == "g":
-            presenter.note(
-                "calibration", f"going on without a good calibration: {result.text}", "warning"
-            )
-            return False
+def calibrate(presenter: Presenter) -> SetupResult:
+    """Run one calibration."""
+    presenter.phase("calibration")
+    return _Setup(presenter).run("calibrate")
 
 
 def fixate(presenter: Presenter) -> bool:
@@ -54,7 +44,8 @@ def fixate(presenter: Presenter) -> bool:
         return True
     presenter.phase("fixation")
     presenter.person.look(Pointer(*presenter.rig.screen.centre_px))
-    if protocol.fixation == "timed" or not presenter.rig.tracker.gives_gaze:
+    has_gaze = presenter.rig.tracker.gives_gaze and not presenter.tracker_fault
+    if protocol.fixation == "timed" or not has_gaze:
         presenter.hold(Frame(cross=True), protocol.fixation_s)
         return True
     if protocol.fixation == "drift-check":
@@ -77,10 +68,13 @@ class _Gate:
         presenter, protocol = self._presenter, self._presenter.rig.protocol
         mouse = presenter.rig.tracker.follows_mouse
         frame = Frame(cross=True, footer="Point the mouse at the cross." * mouse)
-        give_up_t = presenter.show(frame) + protocol.fixation_timeout_s
+        shown_t = presenter.show(frame)
+        presenter.gaze_t = min(presenter.gaze_t, shown_t)
         with presenter.listening(self._take):
             while self._seen_t - self._since_t < protocol.fixation_s:
-                if presenter.show(frame) > give_up_t:
+                presenter.show(frame)
+                # The time runs out by the gaze's own clock, so never while none is arriving.
+                if presenter.tracker_fault or self._seen_t > shown_t + protocol.fixation_timeout_s:
                     return False
         return True
 
@@ -117,6 +111,7 @@ class _Setup:
         except StopError:
             presenter.bus.send(SetupRequest(action="cancel"))
             raise
+        presenter.gaze_t = max(presenter.gaze_t, presenter.bus.now())  # A setup sends no gaze.
         return self._result
 
     def _frame(self) -> None:

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import math
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import Any
 
@@ -20,11 +20,25 @@ from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial
 from caromlab.services.runtime.tracking.areas import interest_areas
+from caromlab.streaming.messages.system import Command, Hindrance
 from caromlab.streaming.messages.task import Scene, Trial
 
 _FAREWELL_S = 3.0
-_PAUSED = "Paused.\nThe experiment will go on in a moment."
-_OPERATOR_KEYS = "C calibrates      Q ends the session"
+_WAITING: dict[Hindrance, str] = {
+    "operator": "Paused.\nThe experiment will go on in a moment.",
+    "calibration": "The calibration did not pass.",
+    "tracker": "Waiting for the eye tracker.",
+    "gaze": "Waiting for the eye tracker: no gaze is arriving.",
+    "keys": "Waiting for the response keys.",
+    "focus": "Click on the task window to go on.",
+}
+_OPERATOR_KEYS: dict[str, tuple[Command, str]] = {
+    "escape": ("pause", "pauses"),
+    "return": ("resume", "goes on"),
+    "c": ("recalibrate", "calibrates"),
+    "g": ("skip", "goes on without"),
+    "q": ("abort", "ends the session"),
+}
 
 
 def prepare(presenter: Presenter, scene: Any, number: int) -> tuple[StillTrial, Behaviour]:
@@ -47,22 +61,35 @@ class Experiment:
         )
         self._number = progress.last_trial
         self._resumed = progress.last_trial > 0
-        self._last: tuple[int, Planned] | None = None
-        """The finished trial that a redo would take back."""
+        self._attempts = Counter(progress.attempts)
+        self._finished: dict[int, Planned] = {}
+        if last := progress.redoable:
+            planned = {p.key: p for p in plan.practice + plan.trials}
+            self._finished[last.trial] = planned[last.position, last.name]
+            presenter.operator.redoable = {last.trial: last.label}
         self._introduced = self._queue[0].position if self._queue else 0
         """The position up to which breaks and pages have been shown."""
-        self._uncalibrated = False
+        self._failure = ""
+        """The result of a failed calibration, until the operator has decided what to do."""
+        self._uncalibrated = self._untracked = False
+        """Whether the operator has chosen to go on without a calibration, or without gaze."""
 
     def run(self) -> None:
         """Run to the end, or until the operator or the supervisor stops it."""
+        operator = self._presenter.operator
+        operator.report(again=True)  # A monitor heeds a window only once it has sent its plan.
         try:
             self._introduce()
             while self._step(lambda: bool(self._queue)):
                 self._step(self._interlude)
                 self._step(self._trial, before_trial=True)
         except StopError as stop:
+            self._take_back()
             self._presenter.phase("aborted", str(stop))
             return
+        finally:
+            operator.ended, operator.paused, operator.redoable = True, False, {}
+            operator.report()
         self._say_goodbye()
 
     def _step(self, screen: Callable[[], bool | None], before_trial: bool = False) -> bool | None:
@@ -140,32 +167,36 @@ class Experiment:
             presenter.hold(Frame(), ready_t - presenter.bus.now())
             presenter.flags = set() if self._fixate() else {"fixation_timeout"}
             presenter.flags |= {"uncalibrated"} if self._uncalibrated else set()
-            presenter.in_trial = True
+            presenter.flags |= {"tracker_lost"} if self._untracked else set()
+            presenter.operator.running = self._number
+            presenter.operator.redoable[self._number] = presenter.label
             end = trial.run(self._number, behaviour)
         except (BreakInError, StopError) as error:
             self._abort_trial(error)
             raise
         finally:
+            self._attempts[planned.key] += presenter.trial > 0
             presenter.offset()
         self._finish(trial, end)
 
     def _announce(self, planned: Planned, scene: object, backdrop: Backdrop) -> None:
+        announced = Scene(
+            trial=self._number,
+            name=planned.scene.name,
+            scene=encode_scene(self._presenter.task, scene),
+            position=planned.position,
+            attempt=self._attempts[planned.key] + 1,
+            practice=planned.position == 0,
+            swapped=planned.swapped,
+            condition=self._rig.protocol.condition,
+            placement=backdrop.placement,
+        )
+        self._presenter.label = announced.label
         if not math.isnan(planned.disagreement):
             first, second = self._rig.stimuli.adaptive
             text = f"{first} and {second} disagree by {planned.disagreement:.3f}"
-            self._presenter.note("adaptive", f"trial {self._number}: {text}")
-        self._presenter.bus.send(
-            Scene(
-                trial=self._number,
-                name=planned.scene.name,
-                scene=encode_scene(self._presenter.task, scene),
-                position=planned.position,
-                practice=planned.position == 0,
-                swapped=planned.swapped,
-                condition=self._rig.protocol.condition,
-                placement=backdrop.placement,
-            )
-        )
+            self._presenter.note("adaptive", f"{announced.label}: {text}")
+        self._presenter.bus.send(announced)
         if self._rig.tracker.keeps_file:
             self._presenter.bus.send(interest_areas(self._number, *backdrop))
 
@@ -174,11 +205,13 @@ class Experiment:
         presenter = self._presenter
         if self._try_gate():
             return True
-        presenter.note("fixation", f"trial {self._number}: no fixation on the cross", "warning")
+        presenter.note("fixation", f"{presenter.label}: no fixation on the cross", "warning")
         if not self._rig.tracker.calibrates or self._uncalibrated:
             return False
         with presenter.operator.has_screen():
             self._calibrate()
+        if self._failure:
+            raise BreakInError
         return self._try_gate()
 
     def _try_gate(self) -> bool:
@@ -191,9 +224,12 @@ class Experiment:
         presenter = self._presenter
         counts = {"frames": presenter.frames_shown, "dropped_frames": presenter.frames_dropped}
         presenter.bus.send(msgspec.structs.replace(end, flags=sorted(presenter.flags), **counts))
-        self._last = self._number, self._queue.popleft()
+        self._finished[self._number] = self._queue.popleft()
+        if presenter.operator.redoable:
+            presenter.operator.redoable = {self._number: presenter.label}
+        presenter.operator.report()
         if presenter.frames_dropped > 0.02 * presenter.frames_shown + 1:
-            text = f"trial {self._number} dropped {presenter.frames_dropped} frames"
+            text = f"{presenter.label} dropped {presenter.frames_dropped} frames"
             presenter.note("frames", text, "warning")
         feedback = self._presentation.shows_feedback
         last = trial.frame()._replace(footer="") if feedback or trial.marked_s else Frame()
@@ -212,9 +248,10 @@ class Experiment:
 
     def _abort_trial(self, error: Exception) -> None:
         operator = self._presenter.operator
-        cause = str(error) or ("operator" if self._presenter.in_trial else "postponed")
-        if operator.redo and self._presenter.in_trial:
-            cause, operator.redo = "redo", False
+        cause = str(error) or ("operator" if operator.running else "postponed")
+        operator.redoable.pop(self._number, None)
+        if operator.redo == self._number:
+            cause, operator.redo = "redo", 0
         self._presenter.bus.send(Trial(trial=self._number, event="abort", flags=[cause]))
 
     # The operator
@@ -227,52 +264,87 @@ class Experiment:
                 self._take_back()
             elif operator.recalibrate or (before_trial and self._needs_calibration()):
                 self._calibrate()
-            elif text := self._hindrance(before_trial):
-                self._pause(text, before_trial)
+            elif hindrance := self._hindrance(before_trial):
+                self._wait(hindrance, before_trial)
             else:
                 return
 
     def _take_back(self) -> None:
-        self._presenter.operator.redo = False
-        if self._last:
-            (number, planned), self._last = self._last, None
-            self._presenter.bus.send(Trial(trial=number, event="abort", flags=["redo"]))
-            self._queue.appendleft(planned)
-        else:
-            self._presenter.note("redo", "there is no trial to take back", "warning")
+        operator = self._presenter.operator
+        if operator.redo:
+            self._presenter.bus.send(Trial(trial=operator.redo, event="abort", flags=["redo"]))
+            self._queue.appendleft(self._finished.pop(operator.redo))
+            operator.redo = 0
 
     def _needs_calibration(self) -> bool:
-        tracker = self._presenter.tracker
-        if tracker is None or not tracker.connected:
-            self._uncalibrated = False
+        presenter = self._presenter
+        if presenter.tracker is None or presenter.tracker_fault == "tracker":
             return False
-        return tracker.needs_calibration and not self._uncalibrated
+        decided = self._uncalibrated or self._failure or presenter.operator.paused
+        return presenter.tracker.needs_calibration and not decided
 
     def _calibrate(self) -> None:
-        if self._rig.tracker.gives_gaze:
-            self._uncalibrated = not eyes.calibrate(self._presenter)
-        self._presenter.operator.recalibrate = False
-
-    def _hindrance(self, before_trial: bool) -> str:
-        """Why the experiment cannot go on now, as the participant is told."""
+        """A tracker whose link is down asks for a calibration itself when it is back."""
         presenter = self._presenter
-        if presenter.operator.paused:
-            return _PAUSED
-        if before_trial and presenter.tracker and not presenter.tracker.connected:
-            return "Waiting for the eye tracker."
-        if before_trial and presenter.keys_lost:
-            return "Waiting for the response keys."
-        if before_trial and not presenter.keyboard.focus and not self._rig.key_sources:
-            return "Click on this window to go on."
-        return ""
+        presenter.operator.recalibrate = True  # So that a second click asks for no second one.
+        if self._rig.tracker.gives_gaze and presenter.tracker_fault != "tracker":
+            result = eyes.calibrate(presenter)
+            self._failure = "" if result.ok else result.text or "It gave no result."
+            self._uncalibrated = False
+        presenter.operator.recalibrate = False
 
-    def _pause(self, text: str, before_trial: bool) -> None:
+    def _hindrance(self, before_trial: bool) -> Hindrance:
+        """Why the experiment cannot go on now. What was waived counts again once it has changed."""
+        presenter, fault = self._presenter, self._presenter.tracker_fault
+        self._untracked &= bool(fault)
+        if fault == "tracker":
+            self._failure, self._uncalibrated = "", False
+        if presenter.operator.paused:
+            return "operator"
+        if self._failure:
+            return "calibration"
+        if not before_trial:
+            return ""
+        if fault and not self._untracked:
+            return fault
+        if presenter.keys_lost:
+            return "keys"
+        return "" if presenter.keyboard.focus or self._rig.key_sources else "focus"
+
+    def _wait(self, hindrance: Hindrance, before_trial: bool) -> None:
         presenter, operator = self._presenter, self._presenter.operator
-        presenter.phase("paused", text)
-        footer = f"Operator:   {'RETURN goes on      ' * operator.paused}{_OPERATOR_KEYS}"
-        while self._hindrance(before_trial) == text and not (operator.recalibrate or operator.redo):
-            presenter.show(Frame(text, footer=footer))
-            for key in presenter.presses:
-                if command := {"return": "resume", "c": "recalibrate", "q": "abort"}.get(key):
-                    operator.obey(command)
-            presenter.presses.clear()
+        text = f"{_WAITING[hindrance]}\n{self._failure}".strip()
+        presenter.phase("calibration" if hindrance == "calibration" else "paused", text)
+        if hindrance == "calibration":
+            presenter.person.read("g", presenter.bus.now())
+        operator.waiting = hindrance, text
+        try:
+            while self._hindrance(before_trial) == hindrance:
+                if operator.skip or operator.recalibrate or operator.redo:
+                    break
+                self._offer_keys(text)
+        finally:
+            operator.waiting = "", ""
+        if operator.skip:
+            self._go_on_without(hindrance)
+
+    def _offer_keys(self, text: str) -> None:
+        """Show one frame of a wait, and take the operator's keys."""
+        presenter, operator = self._presenter, self._presenter.operator
+        keys = {
+            k: meaning for k, meaning in _OPERATOR_KEYS.items() if meaning[0] in operator.commands
+        }
+        hints = "    ".join(f"{key.upper()} {words}" for key, (_, words) in keys.items())
+        presenter.show(Frame(text, footer=f"Operator:   {hints}"))
+        for key in filter(keys.__contains__, presenter.presses):
+            operator.obey(keys[key][0])
+        presenter.presses.clear()
+
+    def _go_on_without(self, hindrance: Hindrance) -> None:
+        self._presenter.operator.skip = False
+        if hindrance == "calibration":
+            text = f"going on without a good calibration: {self._failure}"
+            self._failure, self._uncalibrated = "", True
+        else:
+            text, self._untracked = "going on without gaze until it is back", True
+        self._presenter.note(hindrance, text, "warning")

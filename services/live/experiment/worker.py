@@ -23,6 +23,7 @@ _MOST_CRASHES = 4
 
 def run_experiment(worker: Worker, rig: Rig, setup: SessionSetup) -> str | None:
     """Go on from what the recording holds, after a restart too. Says why, if it gives up."""
+    bus = worker.connect(_topics(rig))  # First, so that each command is either read or heard.
     progress = read_progress(Path(setup.recording))
     if min(worker.restarts, len(progress.crashes)) >= _MOST_CRASHES:
         return f"the experiment failed {_MOST_CRASHES} times in a row: {progress.crashes[-1]}"
@@ -30,8 +31,8 @@ def run_experiment(worker: Worker, rig: Rig, setup: SessionSetup) -> str | None:
     if progress.digest not in (None, plan.digest):
         raise InputError(f"{setup.recording}: was started with other scenes, or in another order")
     with contextlib.closing(open_display(rig, setup)) as display:
-        bus = worker.connect(_topics(rig))
         presenter = Presenter(rig, bus, display, setup, worker.running)
+        presenter.operator.paused = progress.paused and worker.restarts > 0
         _warm_up(presenter)
         worker.ready(len(plan.trials))
         if worker.restarts or _wait_for_the_others(presenter):
@@ -62,7 +63,7 @@ def _topics(rig: Rig) -> list[type[Message]]:
     topics += [gaze.Tracker, gaze.SetupView, gaze.Camera, gaze.SetupResult]
     topics += [task.Scene, task.Trial]  # To notice another client that sends them.
     topics += [system.Health] * bool(rig.key_sources)
-    topics += [gaze.Gaze] * (rig.protocol.fixation == "gaze")
+    topics += [gaze.Gaze] * (rig.protocol.fixation != "none")
     return topics + [task.Prediction] * bool(rig.window.show_model)
 
 

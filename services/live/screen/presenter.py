@@ -33,11 +33,13 @@ from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import Look, Tracker
-from caromlab.streaming.messages.system import Control, Health, Note
+from caromlab.streaming.messages.gaze import Gaze, Look, Tracker
+from caromlab.streaming.messages.system import Control, Health, Hindrance, Note
 from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Prediction, Trial
 
 _POLL_S = 0.002
+_GAZE_SILENT_S = 1.0
+"""A tracker sends samples even while it sees no eye, so a gap this long is not the person's."""
 
 
 class Presenter:
@@ -56,8 +58,10 @@ class Presenter:
         self.task = get_task(rig.task)
         self.keyboard = Keyboard(setup.keys, rig.keys.advance.lower(), bus.send)
         self.person = Person(presses=setup.simulated)
-        self.operator = Operator()
+        self.operator = Operator(bus.send)
         self.tracker: Tracker | None = None
+        self.gaze_t = math.inf
+        """When gaze last arrived, or was first expected."""
         self.keys_lost, self._key_link_t = False, -math.inf
         """Whether the LSL stream of keys has broken off."""
         self.presses: list[str] = []
@@ -68,8 +72,8 @@ class Presenter:
         """The `click` messages since the onset."""
         self.prediction: Prediction | None = None
         """The newest of the model that the rig shows to the participant."""
-        self.in_trial = False
-        """From the end of the fixation until the response."""
+        self.label = ""
+        """What notes call the trial that was announced last."""
         self.trial = self.frames_shown = self.frames_dropped = 0
         """The trial whose stimulus is up, or 0, and the frames of the newest one."""
         self.flags: set[str] = set()
@@ -173,7 +177,7 @@ class Presenter:
 
     def offset(self) -> None:
         """The stimulus is over."""
-        self.in_trial, self.trial = False, 0
+        self.operator.running = self.trial = 0
         self.person.rest()
 
     @contextlib.contextmanager
@@ -197,6 +201,7 @@ class Presenter:
         self._polled_t = t
         messages = self.bus.poll(wait_s)
         self._senders.learn(messages)  # The snapshot may hold messages from before a restart.
+        self.operator.can_calibrate = self.rig.tracker.calibrates and not self._unplugged
         for message in messages:
             if not self._senders.accepts(message):
                 self._report_outsider(message)
@@ -208,12 +213,24 @@ class Presenter:
         self._flag_trial()
         if not self._running():
             raise StopError("interrupted")
-        self.operator.check(self.in_trial)
+        self.operator.report()
+        self.operator.check()
+
+    @property
+    def tracker_fault(self) -> Hindrance:
+        """Whether the tracker's link is down or its gaze is not arriving, as of the last poll."""
+        if self._unplugged:
+            return "tracker"
+        return "gaze" if self._polled_t - self.gaze_t > _GAZE_SILENT_S else ""
 
     @property
     def needs_behaviour(self) -> bool:
         """Whether anything is done by the simulated person."""
         return self.person.presses or self._follows_person
+
+    @property
+    def _unplugged(self) -> bool:
+        return self.tracker is not None and not self.tracker.connected
 
     @property
     def _follows_person(self) -> bool:
@@ -261,6 +278,8 @@ class Presenter:
             self.note("outsider", text + hint, "alarm")
 
     def _take_message(self, message: Message, t: float) -> None:
+        if isinstance(message, Gaze):
+            self.gaze_t = t
         match message:
             case Health() if message.sender in self._key_sources:
                 self.keyboard.hear(message, t)
@@ -275,7 +294,7 @@ class Presenter:
             case Click() if self.trial:
                 self.clicks.append(message)
             case Control():
-                self.operator.obey(message.command)
+                self.operator.obey(message.command, message.trial)
             case Tracker():
                 self.tracker = message
             case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
@@ -303,7 +322,7 @@ class Presenter:
             self.flags.add("focus_lost")
         if self.keys_lost:
             self.flags.add("keys_lost")
-        if self.tracker and not self.tracker.connected:
+        if self._unplugged:
             self.flags.add("tracker_lost")
 
     def _mark(self) -> str:

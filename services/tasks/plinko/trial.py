@@ -36,7 +36,7 @@ class SoundTrial(StillTrial):
         presenter.hold(self._covered, _BEFORE_DROP_S)
         presenter.display.play(self._tones)
         times = ", ".join(f"{tone.time_s:.3f}" for tone in self._tones)
-        presenter.note("sound", f"trial {number}: sounds at {times} s from now")
+        presenter.note("sound", f"{presenter.label}: sounds at {times} s from now")
         presenter.hold(self._covered, self._tones[-1].time_s + _AFTER_DROP_S)
         return super().run(number, behaviour)
 

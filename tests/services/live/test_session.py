@@ -17,7 +17,7 @@ from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import load_rig
 from caromlab.streaming import client
 from caromlab.streaming.messages.gaze import Tracker
-from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.system import END_NOTE, Control, Note, OperatorState
 from caromlab.streaming.messages.task import KeyEdge, Phase, Prediction, Scene, Session, Trial
 from caromlab.streaming.recording import Recording
 from tests.services.live_support import SCREEN, Command
@@ -115,11 +115,19 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
     with Command(*run, folder=tmp_path) as first:
         answer(first, trial=1, hole="3")
         first.expect(Trial, event="onset", trial=2)
+        first.bus.send(Control(command="pause"))
+        first.expect(OperatorState, paused=True)
         first.bus.send(Note(kind="test", text="what came before this is on disk once it is"))
         first.bus.flush()
         kill_worker(path, "model nearest")
         kill_worker(path, "experiment")
+        first.expect(OperatorState, waiting="operator")
+        kill_worker(path, "experiment")
+        first.expect(Session)
+        first.expect(OperatorState, waiting="operator")
+        first.bus.send(Control(command="resume"))
         go_on(first)
+        assert first.expect(Scene, trial=3).label == "trial 2 (attempt 2)"
         first.expect(Prediction, trial=3)
         while len(restarted(path)) < 2:
             time.sleep(0.05)
@@ -133,6 +141,7 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
         answer(second, trial=second.expect(Scene).trial, hole="2")
         second.expect(Phase, name="finished")
         second.process.send_signal(signal.SIGINT)
+        second.expect(Note, kind=END_NOTE)
         assert "3 of 3 trials" in second.finish()
 
     with Recording(path) as recording:
@@ -140,7 +149,7 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
         aborts = [step.flags for step in recording.read(Trial) if step.event == "abort"]
     order = [p.scene.name for p in make_plan(load_rig(tmp_path / "rig.toml"), "007").trials]
     assert [(trial.name, trial.response) for trial in counted] == [*zip(order, "312", strict=True)]
-    assert [(s.participant, s.keys["j"]) for s in sessions] == [("007", "1")] * 3
+    assert [(s.participant, s.keys["j"]) for s in sessions] == [("007", "1")] * 4
     assert restarted(path) == {"experiment", "model nearest"}
     assert ["crash"] in aborts
     again = cli("run", tmp_path / "rig.toml", "--participant", "007", "--resume")

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from caromlab.services.runtime.supervisor import Supervisor
+from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import Client
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
@@ -51,6 +52,28 @@ def test_a_killed_worker_restarts_and_the_gap_is_logged(path):
         notes = {note.kind: note for note in recording.read(Note)}
     assert notes["crash"].level == "alarm"
     assert notes["restart"].data["gap_s"] > 0
+
+
+def test_a_late_joiner_learns_of_each_worker_that_is_dead_or_silent(path):
+    def states(wait_s):
+        session.check(wait_s)
+        with Bus(session.address, topics=[Note]) as late:
+            return {(note.data["worker"], note.kind) for note in late.poll()}
+
+    with Supervisor(path, {}) as session:
+        for name in "abc":
+            session.start(name, f"{WORKERS}:count")
+        session.wait_ready()
+        a, b, c = (psutil.Process(session.pids()[name]) for name in "abc")
+        a.kill()
+        b.kill()
+        c.suspend()
+        try:
+            expected = {("a", "restart"), ("b", "restart"), ("c", "silent")}
+            collect(lambda wait_s: [True] * (states(wait_s) == expected), 1)
+        finally:
+            c.resume()
+        collect(lambda wait_s: [True] * (("c", "recovered") in states(wait_s)), 1)
 
 
 def test_a_hung_worker_is_replaced(path):

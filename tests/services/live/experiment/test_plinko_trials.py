@@ -13,6 +13,7 @@ from caromlab.streaming.messages.gaze import (
     SetupView,
     Tracker,
 )
+from caromlab.streaming.messages.system import Note, OperatorState
 from caromlab.streaming.messages.task import Phase, Scene, Trial
 from tests.services.live.experiment.rehearsal import Rehearsal, tap
 
@@ -93,10 +94,28 @@ def test_the_gate_opens_after_an_unbroken_look_at_the_cross():
 
 def test_a_gate_that_times_out_flags_the_trial():
     protocol = {"fixation_timeout_s": 1}
-    run = answering(
-        Rehearsal("plinko", stimuli=ONE, tracker={"kind": "mouse"}, protocol=protocol)
-    ).run()
+    run = answering(Rehearsal("plinko", stimuli=ONE, tracker={"kind": "mouse"}, protocol=protocol))
+    run.on(Phase, *gaze(0, 2, np.nan), name="fixation").run()
     assert run.ends[0].flags == ["fixation_timeout"]
+
+
+@pytest.mark.parametrize("silent_from_s", [0, 0.9])
+def test_gaze_that_does_not_arrive_is_waited_for_and_is_not_blamed_on_the_person(silent_from_s):
+    protocol = {"fixation_timeout_s": 1}
+    run = answering(Rehearsal("plinko", stimuli=ONE, tracker={"kind": "mouse"}, protocol=protocol))
+    cues = *gaze(0, silent_from_s, 100), *gaze(30, 33, 960)
+    for cue in cues:
+        run.later(*cue)
+    run.run()
+    assert run.of(OperatorState, waiting="gaze")[0].t < silent_from_s + 2
+    assert (run.ends[0].flags, run.of(Note, kind="fixation")) == ([], [])
+    assert (run.ends[0].t > 30, run.of(Scene)[-1].label) == (True, "trial 1")
+
+
+def test_the_operator_can_go_on_without_gaze():
+    run = answering(Rehearsal("plinko", stimuli=ONE, tracker={"kind": "mouse"}))
+    run.on(OperatorState, *tap(1, "g"), waiting="gaze").run()
+    assert (run.ends[0].flags, run.of(Note, kind="fixation")) == (["tracker_lost"], [])
 
 
 def test_a_failed_drift_check_leads_to_one_calibration():
