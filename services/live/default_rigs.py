@@ -8,6 +8,7 @@ import msgspec
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import task_names
+from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.resume import stored_sessions
 from caromlab.services.rig.file import load_rig, make_rig
 from caromlab.services.rig.settings import (
@@ -53,7 +54,8 @@ def play_rig(
     paper = make_rig(task).protocol
     protocol = {"examples": min(paper.examples, 1), "example_plays": 1, "fixation_timeout_s": 3}
     tables = _windowed(scenes, trials, seed, models)
-    return make_rig(task, **tables, tracker={"kind": "mouse"}, protocol=protocol)
+    rig = make_rig(task, **tables, tracker={"kind": "mouse"}, protocol=protocol)
+    return with_key_letters(rig, headless=False)
 
 
 def serve_rig(

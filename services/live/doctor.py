@@ -10,11 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
+from caromlab.envs.files.outputs import writing_folder
 from caromlab.envs.shapes import draw
 from caromlab.services.live.experiment.trial_list import make_plan
+from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.model import open_agent, warm_up
 from caromlab.services.live.presentation import get_presentation
-from caromlab.services.live.screen.display import place
+from caromlab.services.live.screen.display import place, timing_fault
 from caromlab.services.live.setup import assign_keys, recording_path
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
@@ -28,6 +30,7 @@ def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) 
     """A failure is a result, and the other checks go on."""
     yield from tried("stimuli", _check_stimuli(rig))
     yield from tried("output", _check_output(rig, participant))
+    yield from tried("keys", _check_keys(rig, headless))
     yield from tried("hub", _check_hub(rig))
     yield from tried("monitor", _check_monitor(rig))
     for model in rig.models:
@@ -58,17 +61,20 @@ def _check_stimuli(rig: Rig) -> Iterator[Check]:
 
 def _check_output(rig: Rig, participant: str | None) -> Iterator[Check]:
     folder = Path(rig.output.folder)
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    with tempfile.TemporaryFile(dir=existing):
-        free = shutil.disk_usage(existing).free
+    with writing_folder(folder) as draft:
+        free = shutil.disk_usage(draft).free
     detail = f"{free / 1e9:.1f} GB free for {folder}, where {NEEDED_BYTES / 1e9:g} GB are wanted"
     yield Check("disk", free >= NEEDED_BYTES, detail)
-    keys = ", ".join(f"{key} = {action}" for key, action in assign_keys(rig).items())
-    yield Check("keys", True, f"the next participant has {keys or 'the mouse'}")
     if participant is not None:
         path = recording_path(rig, participant)
         state = "already exists" if path.exists() else "is unused"
         yield Check("participant", not path.exists(), f"{path} {state}")
+
+
+def _check_keys(rig: Rig, headless: bool) -> Iterator[Check]:
+    actions = assign_keys(with_key_letters(rig, headless))
+    keys = ", ".join(f"{key} = {action}" for key, action in actions.items())
+    yield Check("keys", True, f"the next participant has {keys or 'the mouse'}")
 
 
 def _check_hub(rig: Rig) -> Iterator[Check]:
@@ -101,17 +107,24 @@ def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
 
 
 def _check_window(rig: Rig) -> Iterator[Check]:
+    from caromlab.services.live.screen.layout import is_split_pair
     from caromlab.services.live.screen.window import Window
 
+    lettered, named = with_key_letters(rig, headless=False), rig.keys.names
     has_sound = get_presentation(rig.task).has_sound(rig.protocol.condition)
-    with contextlib.closing(Window(rig, has_sound)) as window:
+    with contextlib.closing(Window(lettered, has_sound)) as window:
         if not window.is_real:
             raise InputError("there is no screen to open the window on")
         sound = ", with sound" if has_sound else ""
         yield Check("window", True, f"it opens, and knows the keys{sound}")
+        if lettered is rig and is_split_pair(named):
+            detail = "{!r} and {!r} are not a left and right pair on this keyboard".format(*named)
+            yield Check("keyboard", False, f'{detail}; use ["bottom-left", "bottom-right"]')
         detail = f"frames are due at {window.refresh_hz:g} Hz"
         if not rig.window.vsync:
             yield Check("refresh", True, f"{detail}, by a timer, since window.vsync is off")
+        elif window.queued_frames:
+            yield Check("refresh", False, timing_fault(window))
         else:
             detail += f", and flips run at {window.free_hz:.1f} Hz" if window.free_hz else ""
             detail += "" if window.synced else ": vsync does not work, or the rate is another"

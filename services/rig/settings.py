@@ -15,6 +15,8 @@ from caromlab.streaming.lsl.settings import LslSettings
 
 FORMAT_VERSION = 1
 MAX_TRIALS = 100_000
+ROW_ENDS = {"bottom-left": "z", "bottom-right": "m"}
+"""Keys that are named by their place, and their letters until a session has read the keyboard."""
 
 Count = Annotated[int, Meta(ge=0, le=MAX_TRIALS)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -50,7 +52,7 @@ class KeySettings(RigTable, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        return [str(key).lower() for key in self.responses]
+        return [ROW_ENDS.get(name := str(key).lower(), name) for key in self.responses]
 
     @property
     def used(self) -> list[str]:

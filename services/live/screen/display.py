@@ -110,6 +110,8 @@ class Display(Protocol):
     refresh_hz: float
     synced: bool
     """Whether a flip waits for the screen's refresh. If not, a timer paces the frames."""
+    queued_frames: int
+    """How many frames the graphics driver would queue, if the timer did not prevent it."""
 
     def prepare(self, backdrop: Backdrop) -> None:
         """Do the slow part of drawing a scene, ahead of its first frame."""
@@ -127,6 +129,7 @@ class Headless:
     """A display that shows nothing."""
 
     synced = False
+    queued_frames = 0
 
     def __init__(self, rig: Rig) -> None:
         self.refresh_hz = rig.window.refresh_hz or DEFAULT_REFRESH_HZ
@@ -145,6 +148,19 @@ class Headless:
 
     def close(self) -> None:
         pass
+
+
+def timing_fault(display: Display) -> str:
+    """Why the times of flips are less exact than they could be, if they are."""
+    if display.synced:
+        return ""
+    timer = f"a timer paces them at {display.refresh_hz:g} Hz"
+    if not display.queued_frames:
+        return f"flips do not wait for the screen; {timer}"
+    return (
+        f"the graphics driver queues frames, up to {display.queued_frames}; {timer}, so a logged"
+        " flip may be about a frame early. Turn off triple buffering in the driver's settings"
+    )
 
 
 def place(picture: Picture, rig: Rig) -> Backdrop:

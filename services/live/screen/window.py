@@ -1,26 +1,29 @@
 """The participant's window, in pygame-ce."""
 
+import contextlib
 import os
-import statistics
+import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 # Read as pygame loads. Without the second, Windows would stretch the window by its text scaling.
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
 os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
+if sys.platform == "win32":
+    # Direct3D 11 is the one driver whose queue SDL limits. If it fails, SDL tries the others.
+    os.environ.setdefault("SDL_RENDER_DRIVER", "direct3d11")
 
 import pygame
+from pygame._sdl2.video import Renderer
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.screen import display, sound
+from caromlab.services.live.screen import display, layout, sound
 from caromlab.services.live.screen.display import Backdrop, Frame, Input, Tone
 from caromlab.services.live.screen.painter import Painter
+from caromlab.services.live.screen.refresh import Refresh, measure_refresh
 from caromlab.services.rig.settings import Rig
-
-_TESTS, _TEST_FLIPS = 3, 20
 
 
 class Window:
@@ -30,10 +33,11 @@ class Window:
         try:
             pygame.display.init()
             pygame.font.init()
-            self._names = {_key_code(name): name for name in rig.keys.used}
+            self._names = {at: name for name in rig.keys.used if (at := layout.place_of(name))}
             reported_hz = _refresh_hz(rig.window.display)
             vsync = rig.window.vsync and reported_hz is not None
             self._painter = Painter(_open(rig, vsync), rig.window)
+            self._renderer = _renderer() if vsync else None
         except pygame.error as error:
             raise InputError(f"the window cannot be opened: {error}") from None
         self._keeps_pointer = rig.tracker.follows_mouse or not rig.window.fullscreen
@@ -43,14 +47,12 @@ class Window:
         """Whether there is a screen behind it. SDL falls back to none without a word."""
         if has_sound or rig.tracker.calibrates:
             sound.open_device(needed=has_sound)
-        self.refresh_hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
-        self.synced, self.free_hz = False, 0.0
-        """The second is how fast flips follow each other when only vsync holds them back."""
-        for _ in range(_TESTS if vsync else 0):  # The first flips of a new window are erratic.
-            self.free_hz = self._measure_hz()
-            if abs(self.free_hz / self.refresh_hz - 1) < 0.03:
-                self.synced = True
-                break
+        hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
+        self.refresh_hz, self.synced, self.free_hz, self.queued_frames = (
+            measure_refresh(self._flip_blank, hz, time.perf_counter, time.sleep)
+            if vsync
+            else Refresh(hz)
+        )
 
     def prepare(self, backdrop: Backdrop) -> None:
         self._painter.prepare(backdrop)
@@ -60,6 +62,8 @@ class Window:
             pygame.mouse.set_visible(visible)
         self._painter.paint(frame)
         pygame.display.flip()
+        if self._renderer:
+            _wait_for_gpu(self._renderer)
 
     def play(self, tones: Sequence[Tone]) -> None:
         sound.play(tones)
@@ -74,13 +78,14 @@ class Window:
         return inputs
 
     def close(self) -> None:
+        self._renderer = None
         pygame.quit()
 
     def _inputs(self) -> Iterator[Input]:
         for event in pygame.event.get():
             match event.type:
                 case pygame.KEYDOWN | pygame.KEYUP:
-                    name = self._names.get(event.key) or pygame.key.name(event.key)
+                    name = self._names.get(event.scancode) or pygame.key.name(event.key)
                     yield display.Key(name, event.type == pygame.KEYDOWN)
                 case pygame.MOUSEMOTION:
                     yield display.Pointer(*map(float, event.pos))
@@ -93,26 +98,31 @@ class Window:
                 case pygame.QUIT:
                     yield display.Close()
 
-    def _measure_hz(self) -> float:
-        times = []
-        for _ in range(_TEST_FLIPS):
-            self.flip(Frame())
-            pygame.event.pump()
-            times.append(time.perf_counter())
-        return 1 / statistics.median(later - earlier for earlier, later in pairwise(times))
+    def _flip_blank(self) -> None:
+        pygame.event.pump()
+        self.flip(Frame())
 
 
 def _is_release(event: Input) -> bool:
     return isinstance(event, display.Key) and not event.down
 
 
-def _key_code(name: str) -> int:
-    try:
-        return pygame.key.key_code(name)
-    except ValueError:
-        raise InputError(
-            f"[keys]: there is no key {name!r}; names are like z, 1, [1], left, space and return"
-        ) from None
+def _renderer() -> Renderer:
+    """The one that `set_mode` has made."""
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        return Renderer.from_window(pygame.Window.from_display_module())
+
+
+def _wait_for_gpu(renderer: Renderer) -> None:
+    """pygame's flip only queues a frame. Wait until it has been taken for display.
+
+    With two buffers, the GPU can draw into the next only once this one is on the screen, and
+    reading a pixel waits for that drawing. The next flip clears the pixel.
+    """
+    pixel = pygame.Rect(renderer.get_viewport().center, (1, 1))
+    with contextlib.suppress(RuntimeError):  # A hidden window may have no buffer.
+        renderer.fill_rect(pixel)
+        renderer.to_surface(pygame.Surface(pixel.size, depth=32), pixel)
 
 
 def _refresh_hz(index: int) -> int | None:

@@ -40,7 +40,7 @@ class BumperTrial(HeldKeysTrial):
 class BumperPresentation(TaskPresentation):
     paper = "caromlab.services.tasks.bumper.paper"
     rig: ClassVar = {
-        "keys": {"responses": ["z", "m"], "counterbalance": True},
+        "keys": {"responses": ["bottom-left", "bottom-right"], "counterbalance": True},
         "protocol": {"swap_colours": True},
         "models": [{"agent": "online"}, {"agent": "particle"}, {"agent": "gaze-reader"}],
     }
