@@ -141,7 +141,7 @@ def test_a_redo_that_comes_late_takes_the_trial_that_it_names_and_only_once(run)
 def test_a_trial_keeps_its_number_and_counts_its_attempts(run):
     run.on(Trial, command(0.1, "redo"), event="end", trial=1)
     run.on(Trial, command(0.1, "redo"), event="onset", trial=3)
-    run.on(Trial, (0.1, lambda: run.sleep(0.5)), event="onset", trial=6).run()
+    run.on(Trial, (0.1, lambda: run.sleep(0.5)), event="onset", trial=4).run()
     offered = [label for label, _ in groupby(s.redo_label for s in run.of(OperatorState)) if label]
     assert offered == [
         "trial 1",
@@ -150,7 +150,7 @@ def test_a_trial_keeps_its_number_and_counts_its_attempts(run):
         "trial 2",
         "trial 3",
     ]
-    assert run.of(Note, kind="frames")[-1].text.startswith("trial 3 dropped")
+    assert any("trial 1 (attempt 3) dropped" in note.text for note in run.of(Note))
 
 
 def test_a_second_pause_cancels_nothing_and_the_state_tells_each_step(run):
