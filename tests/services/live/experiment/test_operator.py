@@ -140,7 +140,7 @@ def test_a_redo_that_comes_late_takes_the_trial_that_it_names_and_only_once(run)
 
 def test_a_trial_keeps_its_number_and_counts_its_attempts(run):
     run.on(Trial, command(0.1, "redo"), event="end", trial=1)
-    run.on(Trial, command(0.1, "redo"), event="onset", trial=3)
+    run.on(Trial, command(0.9, "redo"), event="onset", trial=3)
     run.on(Trial, (0.1, lambda: run.sleep(0.5)), event="onset", trial=4).run()
     offered = [label for label, _ in groupby(s.redo_label for s in run.of(OperatorState)) if label]
     assert offered == [
