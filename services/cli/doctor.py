@@ -6,7 +6,12 @@ from caromlab.services.cli.output import Flag, Json, print_json
 
 
 def doctor(
-    rig: Path, *, participant: str | None = None, headless: Flag = False, json: Json = False
+    rig: Path,
+    *,
+    participant: str | None = None,
+    photodiode: str | None = None,
+    headless: Flag = False,
+    json: Json = False,
 ) -> int:
     """Check a rig before a session: stimuli, disk, models, window, tracker and LSL.
 
@@ -16,6 +21,9 @@ def doctor(
         The rig file.
     participant
         Also check that this id is unused.
+    photodiode
+        Also measure the display's lag. Give the name of the photodiode's LSL stream, or "key"
+        for one that types a key.
     headless
         Leave the window out.
     """
@@ -23,7 +31,7 @@ def doctor(
     from caromlab.services.rig.file import load_rig
 
     checks = []
-    for check in check_rig(load_rig(rig), participant, headless):
+    for check in check_rig(load_rig(rig), participant, headless, photodiode):
         checks.append(check)
         if not json:
             print(f"{'ok' if check.ok else 'FAIL':<5} {check.name:<18} {check.detail}", flush=True)

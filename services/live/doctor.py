@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import writing_folder
@@ -15,6 +16,7 @@ from caromlab.envs.shapes import draw
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.model import open_agent, warm_up
+from caromlab.services.live.photodiode import PhotodiodeCheck
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import place, timing_fault
 from caromlab.services.live.setup import assign_keys, recording_path
@@ -22,12 +24,19 @@ from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
 from caromlab.streaming.hub import running_hub
 
+if TYPE_CHECKING:
+    from caromlab.services.live.screen.window import Window
+
 NEEDED_BYTES = 2 * 10**9
 """About two hours of the fastest gaze, with models."""
 
 
-def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) -> Iterator[Check]:
+def check_rig(
+    rig: Rig, participant: str | None = None, headless: bool = False, photodiode: str | None = None
+) -> Iterator[Check]:
     """A failure is a result, and the other checks go on."""
+    if headless and photodiode is not None:
+        raise InputError("--photodiode needs the window; leave --headless out")
     yield from tried("stimuli", _check_stimuli(rig))
     yield from tried("output", _check_output(rig, participant))
     yield from tried("keys", _check_keys(rig, headless))
@@ -37,6 +46,8 @@ def check_rig(rig: Rig, participant: str | None = None, headless: bool = False) 
         yield from tried(f"model {model.label}", _check_model(rig, model))
     if not headless:
         yield from tried("window", _check_window(rig))
+    if photodiode is not None:
+        yield from tried("photodiode", _check_photodiode(rig, photodiode))
     yield from check_tracker(rig.tracker, rig.lsl, rig.screen)
     yield from check_lsl(rig.lsl)
 
@@ -106,15 +117,29 @@ def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
     yield Check(f"model {model.label}", typical_ms < model.late_ms, detail)
 
 
+@contextlib.contextmanager
+def _open_window(rig: Rig, has_sound: bool = False) -> Iterator["Window"]:
+    from caromlab.services.live.screen.window import Window
+
+    with contextlib.closing(Window(rig, has_sound)) as window:
+        if not window.is_real:
+            raise InputError("there is no screen to open the window on")
+        yield window
+
+
+def _check_photodiode(rig: Rig, source: str) -> Iterator[Check]:
+    check = PhotodiodeCheck(rig, source)  # It looks for its stream before the screen is covered.
+    with _open_window(rig) as window:
+        result = check.run(window)
+    yield result
+
+
 def _check_window(rig: Rig) -> Iterator[Check]:
     from caromlab.services.live.screen.layout import is_split_pair
-    from caromlab.services.live.screen.window import Window
 
     lettered, named = with_key_letters(rig, headless=False), rig.keys.names
     has_sound = get_presentation(rig.task).has_sound(rig.protocol.condition)
-    with contextlib.closing(Window(lettered, has_sound)) as window:
-        if not window.is_real:
-            raise InputError("there is no screen to open the window on")
+    with _open_window(lettered, has_sound) as window:
         sound = ", with sound" if has_sound else ""
         yield Check("window", True, f"it opens, and knows the keys{sound}")
         if lettered is rig and is_split_pair(named):

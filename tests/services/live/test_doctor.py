@@ -1,5 +1,6 @@
 import json
 import socket
+from pathlib import Path
 
 from tests.services.live_support import SCREEN
 
@@ -42,3 +43,19 @@ def test_every_fault_is_reported_in_one_run(cli, tmp_path):
     assert failed.keys() >= {"stimuli", "participant", "monitor", "tracker link"}
     assert "did you mean 'online'" in failed["model onlin"]
     assert "no key 'mm'" in failed["window"]
+
+
+def test_a_folder_that_denies_writing_is_tried_only_once(cli, tmp_path, monkeypatch):
+    """Under such an ACL, Windows still calls the folder writable, and `tempfile` tries on."""
+    tries, mkdir = [], Path.mkdir
+
+    def deny(path, *arguments, **options):
+        if tmp_path not in path.parents:
+            return mkdir(path, *arguments, **options)
+        tries.append(path)
+        raise PermissionError(13, "Access is denied")
+
+    monkeypatch.setattr(Path, "mkdir", deny)
+    code, checks = examine(cli, tmp_path, "", "--headless")
+    assert (code, len(tries)) == (1, 1)
+    assert checks["output"]["detail"].endswith("cannot be written to: Access is denied")
