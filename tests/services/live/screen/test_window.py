@@ -61,7 +61,9 @@ def test_plinko_from_the_instructions_through_calibration_to_an_answer(desktop, 
         session.expect(SetupView)
         desktop.do("key", "Return")
         session.expect(Camera)
-        desktop.do("key", "Escape", "c", "v", "Escape")
+        desktop.do(
+            "key", "Escape", "c", "space", "Return", "v", "space", "Return", "Escape", "Escape"
+        )
         assert session.expect(SetupResult).ok
 
         scene = session.expect(Scene, trial=1)
