@@ -64,7 +64,7 @@ def session(tmp_path_factory):
             recorder = start_lab_recorder(supervisor, pylsl, xdf)
             supervisor.wait_ready()
             bus.send(SetupRequest(action="calibrate"))
-            for key in ("c", "v", "escape"):
+            for key in ("c", "space", "return", "v", "space", "return", "escape", "escape"):
                 bus.send(SetupKey(key=key))
             await_messages(supervisor, bus, SetupResult)
             bus.send(Trial(trial=1, event="onset"))
