@@ -5,6 +5,7 @@ import itertools
 import logging
 import platform
 import secrets
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -246,9 +247,13 @@ class Recorder:
         aside = next(n for n in names if not any(_identities(n)))
         fresh = beside(self.path, f".rescued-{secrets.token_hex(4)}")
         _save_as(self._stored, fresh)
-        # First, or closing would write our last commit into it. Windows allows it only afterwards.
-        with contextlib.suppress(FileNotFoundError, PermissionError):
-            self.path.rename(aside)
+        try:  # First, or closing would write our last commit into it.
+            with contextlib.suppress(FileNotFoundError):
+                self.path.rename(aside)
+        except PermissionError:  # Windows renames no open file.
+            shutil.copyfile(self.path, aside)
+            self._db.close()
+            self.path.unlink()
         self._stack.close()
         _lock(self.path, self._stack)
         for suffix, now, ours in zip(_OWN_FILES, _identities(self.path), self._files, strict=True):
@@ -314,8 +319,13 @@ def _lock(path: Path, stack: contextlib.ExitStack) -> None:
         if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
             raise
         raise StreamingError(f"{path}: another session is still writing to it") from None
-    stack.callback(file.unlink, missing_ok=True)
-    stack.callback(lock.close)
+
+    @stack.callback
+    def release() -> None:
+        lock.close()
+        # On Windows, the next session may have it open already.
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            file.unlink()
 
 
 def _provenance(settings: Mapping[str, Any]) -> tuple[str, str]:

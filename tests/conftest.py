@@ -42,9 +42,9 @@ def need_program(name):
 @pytest.fixture(scope="session")
 def browser():
     """Headless Chromium, driven by Playwright."""
+    program = need_program("chromium")
     from playwright.sync_api import sync_playwright
 
-    program = need_program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
 

@@ -125,6 +125,7 @@ def settle(urgent: bool) -> None:
     if sys.platform == "win32":
         priority = _ABOVE_NORMAL_PRIORITY_CLASS if urgent else _BELOW_NORMAL_PRIORITY_CLASS
         ctypes.windll.kernel32.SetPriorityClass(_THIS_PROCESS, priority)
+        ctypes.windll.winmm.timeBeginPeriod(1)  # Or a wait of 1 ms on a socket lasts 15.6 ms.
     else:
         with contextlib.suppress(PermissionError):
             os.setpriority(os.PRIO_PROCESS, 0, -_NICENESS if urgent else _NICENESS)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -19,6 +20,14 @@ height_px = 400
 width_cm = 32
 height_cm = 20
 distance_cm = 54
+"""
+
+CTRL_C_ON_WINDOWS = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+assert kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+assert kernel.GenerateConsoleCtrlEvent(0, 0)
 """
 
 
@@ -39,6 +48,7 @@ class Command:
             env=os.environ | (env or {}),
             stdout=subprocess.PIPE,
             text=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # A console of its own.
         )
         self.bus, self.printed, self.heard, self._read = None, {}, [], 0
         self._family = [psutil.Process(self.process.pid)]
@@ -71,6 +81,14 @@ class Command:
                     return message
             assert time.monotonic() < deadline, f"no {kind.__name__} with {fields} came"
             self.heard += self.bus.poll(0.05)
+
+    def interrupt(self):
+        """Press Ctrl-C."""
+        if sys.platform == "win32":
+            command = [sys.executable, "-c", CTRL_C_ON_WINDOWS, str(self.process.pid)]
+            subprocess.run(command, check=True)
+        else:
+            self.process.send_signal(signal.SIGINT)
 
     def finish(self):
         """Wait for the end, and give the rest of what was printed."""

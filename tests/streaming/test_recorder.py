@@ -152,13 +152,15 @@ MISHAPS = {
 }
 
 
-@pytest.mark.skipif(os.name == "nt", reason="Windows protects a file that is open")
 @pytest.mark.parametrize("mishap", MISHAPS)
 def test_a_file_that_is_taken_away_is_written_again_whole(recorder, path, mishap, caplog):
     recorder.append(entries(1, 1))
     earlier = alone(path)
     recorder.append(entries(2, 300, size=500))
-    MISHAPS[mishap](path, earlier)
+    try:
+        MISHAPS[mishap](path, earlier)
+    except PermissionError:
+        pytest.skip("Windows does not allow this while the file is open")
     recorder.append(entries(301, 302))
     assert "was moved, replaced or deleted" in caplog.text
     assert stored(alone(path)) == list(range(1, 303))
@@ -198,6 +200,7 @@ def test_a_side_file_is_not_mixed_into_a_file_that_took_its_name(path, newcomer,
     assert all(after[name] == before[name] for name in (path.name, f"{path.name}-wal"))
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it needs a read-only mount, or POSIX permissions")
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize("lost", [(), ("-shm",), ("-shm", "-wal")])
 def test_a_crashed_recording_is_read_on_a_read_only_disk(path, version, lost):

@@ -1,6 +1,7 @@
 """Downloads come from a server of the test's own, laid out like the origins."""
 
 import json
+import shutil
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -99,8 +100,7 @@ def test_a_wrong_file_is_not_kept_and_a_second_run_fetches_only_what_is_needed(
 
 @pytest.mark.parametrize(("keep", "cause"), [(50_000, "not the published file"), (0, "HTTP 404")])
 def test_responses_that_are_cut_short_or_gone_are_refused(origin, cli, data, tmp_path, keep, cause):
-    (tmp_path / "plinko2022").mkdir()
-    (tmp_path / "plinko2022" / "worlds").symlink_to(data / "plinko2022" / "worlds")
+    shutil.copytree(data / "plinko2022" / "worlds", tmp_path / "plinko2022" / "worlds")
     origin.special[RESPONSES] = origin.special[RESPONSES][:keep] or None
     assert cause in cli("data", "get", "plinko2022", "--mirror", origin.url).err
     assert [path.name for path in (tmp_path / "plinko2022").iterdir()] == ["worlds"]

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -60,7 +59,7 @@ def test_the_demo_runs_published_worlds_with_real_gaze_and_ends_cleanly_on_ctrl_
     with Command("demo", "--headless", "--scenes", worlds, "--gaze", gaze, folder=tmp_path) as demo:
         assert demo.printed["Monitor"].startswith("http://127.0.0.1:")
         demo.expect(Trial, event="end")
-        demo.process.send_signal(signal.SIGINT)
+        demo.interrupt()
         printed = demo.finish()
     assert (tmp_path / "demo-plinko-1.sqlite").read_text() == "someone's data"
     path = tmp_path / demo.printed["Recording"]
@@ -140,7 +139,7 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
         go_on(second)
         answer(second, trial=second.expect(Scene).trial, hole="2")
         second.expect(Phase, name="finished")
-        second.process.send_signal(signal.SIGINT)
+        second.interrupt()
         second.expect(Note, kind=END_NOTE)
         assert "3 of 3 trials" in second.finish()
 
@@ -163,7 +162,9 @@ def test_the_example_gets_predictions_from_serve_with_only_pyzmq_and_msgpack(tmp
     shutil.copy(EXAMPLE, lab)
     for package in (zmq, msgpack):
         folder = Path(package.__file__).parent
-        (lab / folder.name).symlink_to(folder)
+        shutil.copytree(folder, lab / folder.name)
+    for libraries in Path(zmq.__file__).parents[1].glob("pyzmq.libs"):
+        shutil.copytree(libraries, lab / libraries.name)
     bare = [sys.executable, "-S", "-E"]
     assert subprocess.run([*bare, "-c", "import numpy"], cwd=lab, capture_output=True).returncode
 
@@ -182,7 +183,7 @@ def test_the_example_gets_predictions_from_serve_with_only_pyzmq_and_msgpack(tmp
         printed = subprocess.check_output(
             [*bare, EXAMPLE.name, serve.printed["Hub"]], cwd=lab, text=True
         )
-        serve.process.send_signal(signal.SIGINT)
+        serve.interrupt()
         serve.finish()
     assert float(printed.split()[-1]) > 0.5
     with Recording(tmp_path / serve.printed["Recording"]) as recording:
