@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from caromlab.services.live.screen.display import Frame, Pointer, Tone
-from caromlab.services.live.screen.operator import StopError
+from caromlab.services.live.screen.operator import WAITING, BreakInError, StopError
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import (
@@ -97,6 +97,7 @@ class _Setup:
         self._presenter = presenter
         self._view, self._jpeg = SetupView(), b""
         self._result: SetupResult | None = None
+        self._begun = False
         self._asked_t = presenter.bus.now()
 
     def run(self, action: Literal["calibrate", "drift_check"]) -> SetupResult:
@@ -108,9 +109,13 @@ class _Setup:
             with presenter.listening(self._take):
                 while self._result is None:
                     self._frame()
-        except StopError:
+                    if action == "drift_check":
+                        self._report_silence()
+        except (BreakInError, StopError):
             presenter.bus.send(SetupRequest(action="cancel"))
             raise
+        finally:
+            presenter.operator.waiting = "", ""
         presenter.gaze_t = max(presenter.gaze_t, presenter.bus.now())  # A setup sends no gaze.
         return self._result
 
@@ -119,12 +124,21 @@ class _Setup:
         while presenter.presses:
             presenter.bus.send(SetupKey(key=presenter.presses.pop(0)))
         jpeg = self._jpeg if view.camera else b""
-        presenter.show(Frame(view.text, target_px=view.target_px, camera_jpeg=jpeg))
+        text = presenter.operator.waiting[1] or view.text
+        presenter.show(Frame(text, target_px=view.target_px, camera_jpeg=jpeg))
+
+    def _report_silence(self) -> None:
+        """Say so if neither gaze nor a target has come. A slow tracker's request still stands."""
+        operator = self._presenter.operator
+        fault = "" if self._begun or self._result else self._presenter.tracker_fault
+        if operator.skip or (fault and (operator.paused or operator.redo or operator.recalibrate)):
+            raise BreakInError
+        operator.waiting = fault, WAITING.get(fault, "")
 
     def _take(self, message: Message) -> None:
         match message:
             case SetupView():
-                self._view = message
+                self._view, self._begun = message, True
                 if message.beep:
                     self._presenter.display.play(_BEEPS[message.beep])
             case Camera():

@@ -15,7 +15,7 @@ from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.trial_list import Planned, TrialList
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import Backdrop, Frame
-from caromlab.services.live.screen.operator import BreakInError, StopError
+from caromlab.services.live.screen.operator import WAITING, BreakInError, StopError
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial
@@ -24,14 +24,6 @@ from caromlab.streaming.messages.system import Command, Hindrance
 from caromlab.streaming.messages.task import Scene, Trial
 
 _FAREWELL_S = 3.0
-_WAITING: dict[Hindrance, str] = {
-    "operator": "Paused.\nThe experiment will go on in a moment.",
-    "calibration": "The calibration did not pass.",
-    "tracker": "Waiting for the eye tracker.",
-    "gaze": "Waiting for the eye tracker: no gaze is arriving.",
-    "keys": "Waiting for the response keys.",
-    "focus": "Click on the task window to go on.",
-}
 _OPERATOR_KEYS: dict[str, tuple[Command, str]] = {
     "escape": ("pause", "pauses"),
     "return": ("resume", "goes on"),
@@ -267,6 +259,7 @@ class Experiment:
             elif hindrance := self._hindrance(before_trial):
                 self._wait(hindrance, before_trial)
             else:
+                operator.skip = False  # What it was meant for may have mended itself.
                 return
 
     def _take_back(self) -> None:
@@ -313,7 +306,7 @@ class Experiment:
 
     def _wait(self, hindrance: Hindrance, before_trial: bool) -> None:
         presenter, operator = self._presenter, self._presenter.operator
-        text = f"{_WAITING[hindrance]}\n{self._failure}".strip()
+        text = f"{WAITING[hindrance]}\n{self._failure}".strip()
         presenter.phase("calibration" if hindrance == "calibration" else "paused", text)
         if hindrance == "calibration":
             presenter.person.read("g", presenter.bus.now())

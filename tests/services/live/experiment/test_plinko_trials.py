@@ -13,7 +13,7 @@ from caromlab.streaming.messages.gaze import (
     SetupView,
     Tracker,
 )
-from caromlab.streaming.messages.system import Note, OperatorState
+from caromlab.streaming.messages.system import Control, Note, OperatorState
 from caromlab.streaming.messages.task import Phase, Scene, Trial
 from tests.services.live.experiment.rehearsal import Rehearsal, tap
 
@@ -112,9 +112,12 @@ def test_gaze_that_does_not_arrive_is_waited_for_and_is_not_blamed_on_the_person
     assert (run.ends[0].t > 30, run.of(Scene)[-1].label) == (True, "trial 1")
 
 
-def test_the_operator_can_go_on_without_gaze():
-    run = answering(Rehearsal("plinko", stimuli=ONE, tracker={"kind": "mouse"}))
-    run.on(OperatorState, *tap(1, "g"), waiting="gaze").run()
+@pytest.mark.parametrize("fixation", ["gaze", "drift-check"])
+def test_the_operator_can_go_on_without_gaze(fixation):
+    protocol, tracker = {"fixation": fixation}, {"kind": "fake-eyelink"}
+    run = answering(Rehearsal("plinko", stimuli=ONE, tracker=tracker, protocol=protocol))
+    run.later(*gaze(0, 0.01, 960)[0])
+    run.on(OperatorState, (1, Control(command="skip")), waiting="gaze").run()
     assert (run.ends[0].flags, run.of(Note, kind="fixation")) == (["tracker_lost"], [])
 
 
