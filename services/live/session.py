@@ -10,6 +10,7 @@ import msgspec
 
 from caromlab.envs.errors import InputError
 from caromlab.services.live.experiment.progress import read_progress
+from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.resume import resumed_session, resumed_setup
 from caromlab.services.live.setup import (
     READY_NOTE,
@@ -92,6 +93,7 @@ def run_participant(
     """
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
     path, participant = recording_path(rig, participant), check_id(participant)
+    rig = with_key_letters(rig, headless, path if resume else None)
     if resume:
         setup = resumed_setup(path, rig, participant, simulated)
     elif path.exists():

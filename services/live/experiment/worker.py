@@ -9,7 +9,7 @@ from caromlab.services.live.experiment.progress import Progress, read_progress
 from caromlab.services.live.experiment.protocol import Experiment, prepare
 from caromlab.services.live.experiment.trial_list import TrialList, make_plan
 from caromlab.services.live.presentation import get_presentation
-from caromlab.services.live.screen.display import Display, Frame, Headless
+from caromlab.services.live.screen.display import Display, Frame, Headless, timing_fault
 from caromlab.services.live.screen.operator import StopError
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.setup import READY_NOTE, SessionSetup
@@ -110,6 +110,5 @@ def _open_session(
         bus.send(gaze.SetupRequest(action="cancel"))  # We may have died during a calibration.
     for trial in progress.unfinished:
         bus.send(task.Trial(trial=trial, event="abort", flags=["crash"]))
-    if not (display.synced or setup.simulated):
-        text = f"flips do not wait for the screen; a timer paces them at {display.refresh_hz:g} Hz"
-        presenter.note("vsync", text, "warning")
+    if (fault := timing_fault(display)) and not setup.simulated:
+        presenter.note("vsync", fault, "warning")

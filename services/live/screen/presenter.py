@@ -38,6 +38,8 @@ from caromlab.streaming.messages.system import Control, Health, Hindrance, Note
 from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Prediction, Trial
 
 _POLL_S = 0.002
+_DRAW_S = 0.006
+"""Half a frame at 120 Hz is too short to paint and upload a large screen."""
 _GAZE_SILENT_S = 1.0
 """A tracker sends samples even while it sees no eye, so a gap this long is not the person's."""
 
@@ -106,8 +108,8 @@ class Presenter:
 
     def next_frame(self) -> float:
         """Take in input until it is time to draw, and say when that frame will be up."""
-        # A synced flip blocks until the refresh, so drawing starts half a frame ahead of it.
-        lead_s = 0.5 / self.display.refresh_hz if self.display.synced else 0.0
+        # A synced flip blocks until the refresh, so drawing starts ahead of it.
+        lead_s = max(0.5 / self.display.refresh_hz, _DRAW_S) if self.display.synced else 0.0
         self.poll()
         while (left_s := self._due_t - lead_s - self.bus.now()) > 0:
             self._sleep(min(left_s, _POLL_S))
