@@ -1,6 +1,7 @@
 """Score the reader on people's own gaze and responses, so that it can be fitted to a lab's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -48,7 +49,8 @@ class _Step(NamedTuple):
 
     until_s: float
     belief: Floats
-    maps: Maps | None
+    maps: Callable[[], Maps | None]
+    """They are made on first use, since none is needed after the last response."""
 
 
 class _Reader(Protocol):
@@ -94,7 +96,7 @@ def _think(reader: _Reader, episode: Episode) -> list[_Step]:
     steps = []
     for seen, until_s in zip(episode.observations, [*episode.time_s[:-1], np.inf], strict=True):
         decision = reader.scene_decision(seen)
-        steps.append(_Step(until_s, decision.belief, reader.maps(seen, decision)))
+        steps.append(_Step(until_s, decision.belief, cache(partial(reader.maps, seen, decision))))
     return steps
 
 
@@ -121,9 +123,9 @@ def _play(
         while True:
             step = steps[index]
             stop = int(np.searchsorted(gaze[0], min(step.until_s, moment_s)))
-            if step.maps:
+            if maps := step.maps():
                 time_s, x, y = gaze[:, start:stop]
-                dwells.add(time_s, x, y, step.maps)
+                dwells.add(time_s, x, y, maps)
             start = stop
             if step.until_s > moment_s:
                 break

@@ -29,26 +29,30 @@ class GazeTargets(NamedTuple):
 
 
 class Maps:
-    """A layout's points, blurred by a Gaussian whose SD is `width_radii` ball radii."""
+    """A layout's points, blurred by a Gaussian whose SD is `width_radii` ball radii.
+
+    A map is a grid of cells, and only those that the eye falls on are computed.
+    """
 
     def __init__(self, layout: GazeTargets, width_radii: float) -> None:
         self.width = width_radii * layout.ball_radius
         low, high = np.array(layout.bounds).reshape(2, 2)
         self._centre, self._size = (low + high) / 2, high - low
-        self._offsets = OFFSETS * layout.ball_radius
+        self._steps = _STEPS[:, None] * layout.ball_radius
         self._origin = low - _MARGIN_WIDTHS * self.width
         extent = self._size + 2 * _MARGIN_WIDTHS * self.width
         self._cell = max(self.width / _CELLS_PER_WIDTH, extent.max() / _MAX_CELLS)
         self._last = np.ceil(extent / self._cell).astype(int)
-        groups = (*layout.candidates, layout.landmarks)
-        self._densities = np.stack([self._blur(points) for points in groups], axis=-1)
+        self._groups = (*layout.candidates, layout.landmarks)
+        self._known: dict[bytes, Floats] = {}
 
     def at(self, x: float, y: float) -> Floats:
         """As (offsets, candidates + 1), the landmarks last: the densities at a reported place."""
-        cells = np.rint(((x, y) - self._offsets - self._origin) / self._cell)
-        column, row = np.clip(cells, 0, self._last).astype(int).T
-        densities: Floats = self._densities[column, row]
-        return densities
+        cells = np.rint(((x, y) - self._steps - self._origin) / self._cell)
+        places = self._origin + self._cell * np.clip(cells, 0, self._last)
+        if (key := places.tobytes()) not in self._known:
+            self._known[key] = np.column_stack([self._blur(each, places) for each in self._groups])
+        return self._known[key]
 
     def unrelated(self, x: float, y: float) -> float:
         """The density of gaze that ignores the scene: anywhere, but mostly toward the centre."""
@@ -56,13 +60,11 @@ class Maps:
         bells = _bell(((x, y) - self._centre) / widths) * self._size / widths
         return float(1 + bells.prod(axis=1).sum()) / 3
 
-    def _blur(self, points: Floats) -> Floats:
-        across, along = (
-            _bell((start + self._cell * np.arange(last + 1) - places[:, None]) / self.width)
-            for start, last, places in zip(self._origin, self._last, points.T, strict=True)
-        )
-        density: Floats = across.T @ along * self._size.prod() / self.width**2 / max(len(points), 1)
-        return density
+    def _blur(self, points: Floats, places: Floats) -> Floats:
+        """The density at each x of `places` with each y, in the order of OFFSETS."""
+        across, along = _bell((places.T[:, :, None] - points.T[:, None]) / self.width)
+        density: Floats = along @ across.T * self._size.prod() / self.width**2 / max(len(points), 1)
+        return density.ravel()
 
 
 def _bell(z: Floats) -> Floats:

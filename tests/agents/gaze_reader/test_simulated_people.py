@@ -5,6 +5,7 @@ import pytest
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.gaze_reader.fitting import collect_moments
+from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.agents.registry import make_agent
 from caromlab.envs.errors import InputError
 from scripts.check_gaze_reader import (
@@ -29,6 +30,27 @@ def people():
     }
 
 
+@pytest.fixture(scope="module")
+def thoughts():
+    return {}
+
+
+@pytest.fixture
+def thinking_once(thoughts, monkeypatch):
+    """What a reader makes of a scene does not depend on gaze, so all replays of a trial share it."""
+
+    def share(method):
+        def shared(reader, observation, *rest):
+            if (key := (method, observation.tobytes())) not in thoughts:
+                thoughts[key] = method(reader, observation, *rest)
+            return thoughts[key]
+
+        monkeypatch.setattr(GazeReader, method.__name__, shared)
+
+    share(GazeReader.scene_decision)
+    share(GazeReader.maps)
+
+
 @pytest.mark.parametrize("task", ["plinko", "bumper"])
 def test_it_beats_the_scene_model_on_people_who_think_otherwise(people, task):
     scores = score(task, people[task])
@@ -36,6 +58,7 @@ def test_it_beats_the_scene_model_on_people_who_think_otherwise(people, task):
     assert scores["log loss"][0] < scores["log loss"][1]
 
 
+@pytest.mark.usefixtures("thinking_once")
 @pytest.mark.parametrize("first_trials", [True, False])
 @pytest.mark.parametrize("task", ["plinko", "bumper"])
 def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, first_trials):
