@@ -12,6 +12,9 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.responses.base import Action
 
+SCENE_ONLY = "scene only"
+"""The end of the `note` of an agent that reads gaze, when gaze had no part in its decision."""
+
 
 class Decision(NamedTuple):
     """An agent's answer to one observation.

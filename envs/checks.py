@@ -1,6 +1,6 @@
 """Checks of the arguments that Python callers give. Kernels trust whatever passes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import msgspec
@@ -46,6 +46,11 @@ def convert(values: Mapping[str, Any], kind: type[Any], source: str, text: bool 
         return msgspec.convert(plain(values), kind, strict=not text)
     except msgspec.ValidationError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def as_list(given: Any) -> list[Any]:
+    """An argument that is one thing or several, as a list. Text is one thing."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def plain(value: Any) -> Any:

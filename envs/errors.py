@@ -1,4 +1,7 @@
-"""The error for input that cannot work."""
+"""The error for input that cannot work, and the parts that its messages share."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -12,3 +15,25 @@ class InputError(ValueError):
     ...     print(error)
     there is no task 'plinco'; did you mean 'plinko'?
     """
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Put the name of a file, or of another source, in front of any `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def check_known(what: str, name: str, known: Collection[str]) -> str:
+    """Return a name that is one of those known, or say which those are."""
+    if name not in known:
+        raise InputError(f"there is no {what} {name!r}; choose {', '.join(known)}")
+    return name
+
+
+def listing(names: Sequence[str], limit: int = 8) -> str:
+    """Names for a one-line message."""
+    more = f" and {len(names) - limit} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

@@ -5,16 +5,16 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.checks import as_list
+from caromlab.envs.errors import InputError, listing, naming
 from caromlab.envs.files.documents import MAX_FILE_BYTES, check_version, read_document
 from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
-from caromlab.envs.task import Document, S, Task, get_task, tasks
+from caromlab.envs.task import Document, S, Task, get_task, task_of, tasks
 
 FORMAT = "caromlab-scene"
 FORMAT_VERSION = 1
@@ -22,7 +22,6 @@ FORMAT_VERSION = 1
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 _NAMED_BY_FOLDER = "simulation_data.json"
-_MOST_NAMED = 3
 
 
 class _Header(msgspec.Struct):
@@ -63,12 +62,22 @@ def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any],
         if name in files:
             raise InputError(f"{file}: the scene name {name!r} is also that of {files[name]}")
         files[name] = file
-        with _naming(file):
+        with naming(file):
             task, scene = decode_scene(document, name, task)
         scenes.append(scene)
     if task is None or not scenes:
         raise InputError("no scene files were given")
     return task, scenes
+
+
+def resolve_scenes(given: Any) -> tuple[Task[Any], list[Any]]:
+    """As `load_scenes`, but scene objects are taken too."""
+    scenes = as_list(given)
+    if all(isinstance(each, str | os.PathLike) for each in scenes):
+        return load_scenes(scenes)
+    if len(found := {task_of(scene) for scene in scenes}) > 1:
+        raise InputError(f"give scenes of one task, not of {sorted(task.name for task in found)}")
+    return found.pop(), scenes
 
 
 def save_scenes(
@@ -151,22 +160,14 @@ def _publisher(document: Document) -> Task[Any]:
     raise InputError(f"not a scene: it has neither 'format': '{FORMAT}' nor a published format")
 
 
-@contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
-
-
 def _scene_documents(paths: Paths) -> Iterator[tuple[Path, Document]]:
-    for path in map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for path in map(Path, as_list(paths)):
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
         if path.is_dir():
             yield from _folder_documents(path)
         else:
-            with _naming(path):
+            with naming(path):
                 document = read_document(path, "scene")
             yield path, document
 
@@ -180,15 +181,13 @@ def _folder_documents(folder: Path) -> Iterator[tuple[Path, Document]]:
     ]
     others = []
     for file in sorted(files, key=_natural_order):
-        with _naming(file):
+        with naming(file):
             document = _read_if_scene(file)
         if document is None:
             others.append(str(file.relative_to(folder)))
         else:
             yield file, document
-    named = ", ".join(others[:_MOST_NAMED])
-    if len(others) > _MOST_NAMED:
-        named += f" and {len(others) - _MOST_NAMED} more"
+    named = listing(others, 3)
     if len(others) == len(files):
         raise InputError(
             f"{folder}: the folder holds no .json scene files" + (named and f", only {named}")

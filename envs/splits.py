@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from caromlab.envs.checks import check_whole
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, check_known
 from caromlab.envs.task import get_task
 
 SEEDS = {"train": 2**62 + 1, "test": 2**62 + 2, "ood": 2**62 + 3}
@@ -25,11 +25,11 @@ class Split:
         difficulty: str | None = None,
         layout: Mapping[str, Any] | None = None,
     ) -> None:
-        self._task, self.name, self.seed = get_task(task_name), name, _choose("split", name, SEEDS)
-        levels = self._task.difficulties
+        self._task, self.name = get_task(task_name), check_known("split", name, SEEDS)
+        self.seed, levels = SEEDS[name], self._task.difficulties
         self.options: dict[str, Any] = {
             **(self._task.ood if name == "ood" else {}),
-            **(_choose("difficulty", difficulty, levels) if difficulty else {}),
+            **(levels[check_known("difficulty", difficulty, levels)] if difficulty else {}),
             **(layout or {}),
         }
         if clash := self.options.keys() & {"n", "seed", "first"}:
@@ -47,9 +47,3 @@ def split_scenes(
 ) -> list[Any]:
     """The first n scenes of a split: those that an environment plays with `scenes=n`."""
     return Split(task_name, split, difficulty, layout).scenes(n)
-
-
-def _choose(what: str, name: str, choices: Mapping[str, Any]) -> Any:
-    if name not in choices:
-        raise InputError(f"there is no {what} {name!r}; choose {', '.join(choices)}")
-    return choices[name]

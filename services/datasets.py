@@ -10,17 +10,18 @@ import numpy as np
 import polars as pl
 
 from caromlab.agents.data.csv_reader import TableSource
-from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.data.gaze_csv import add_gaze
-from caromlab.agents.data.responses import load_responses
+from caromlab.agents.data.response_csv import load_responses
 from caromlab.agents.data.studies import all_studies, checksums, load_study, study_folder
-from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import load_scenes
-from caromlab.envs.task import BaseScene, task_of
+from caromlab.envs.checks import as_list
+from caromlab.envs.errors import InputError, listing
+from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.scene_files import resolve_scenes
+from caromlab.envs.task import BaseScene
 
-Source = str | os.PathLike[str]
-SceneSource = Source | BaseScene | Iterable[Source] | Iterable[BaseScene]
+SceneSource = PathLike | BaseScene | Iterable[PathLike] | Iterable[BaseScene]
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods")
@@ -62,10 +63,10 @@ def load_data(
     >>> data.trials.select("participant", "scene", "response", "rt_ms").row(0)
     ('1', 'world_1', '2', 1093.0)
     """
-    dataset = _load(data, _listed(scenes))
+    dataset = _load(data, as_list(scenes))
     if gaze is not None:
         dataset = add_gaze(dataset, gaze if isinstance(gaze, str | os.PathLike) else _frame(gaze))
-    if excluded := [str(person) for person in _listed(exclude)]:
+    if excluded := [str(person) for person in as_list(exclude)]:
         dataset.person_indices(excluded)  # A mistyped id must not leave the person in.
         if set(excluded) == set(dataset.people):
             raise InputError(f"{dataset.name}: no one is left to analyse")
@@ -73,7 +74,7 @@ def load_data(
         reason = pl.col("reason").fill_null(pl.when(out).then(pl.lit("excluded")))
         table = dataset.table.with_columns(reason=reason, counted=reason.is_null())
         dataset = dataset.with_table(table).noting(f"Excluded as asked: {', '.join(excluded)}.")
-    return dataset.select_conditions(asked) if (asked := _listed(conditions)) else dataset
+    return dataset.select_conditions(asked) if (asked := as_list(conditions)) else dataset
 
 
 def resolve_data(
@@ -87,7 +88,7 @@ def resolve_data(
     return load_data(data, scenes, gaze, exclude).for_analysis(conditions)
 
 
-def data_files(data: Sequence[Source], *others: Source | None) -> list[Source]:
+def data_files(data: Sequence[PathLike], *others: PathLike | None) -> list[PathLike]:
     """The files and folders that data are read from, so that no output replaces them."""
     files = [*filter(None, (*data, *others))]
     for name in all_studies().keys() & set(data):
@@ -131,10 +132,6 @@ def summary(data: Dataset) -> dict[str, Any]:
     return result
 
 
-def _listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-
-
 def _frame(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.LazyFrame):
         return table.collect()
@@ -149,13 +146,10 @@ def _read_table(table: TableSource, scenes: list[Any]) -> Dataset:
     if not scenes:
         name = "a data frame" if isinstance(table, pl.DataFrame) else table
         raise InputError(f"{name}: name the scenes that it refers to, with --scenes")
-    if all(isinstance(scene, str | os.PathLike) for scene in scenes):
-        return load_responses(table, *load_scenes(scenes))
-    if len(tasks := {task_of(scene) for scene in scenes}) > 1:
-        raise InputError("the scenes must be of one task")
+    task, scenes = resolve_scenes(scenes)
     if twice := [name for name, count in Counter(s.name for s in scenes).items() if count > 1]:
         raise InputError(f"several scenes are called {listing(twice)}")
-    return load_responses(table, tasks.pop(), scenes)
+    return load_responses(table, task, scenes)
 
 
 def _load(data: Any, scenes: list[Any]) -> Dataset:

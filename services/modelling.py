@@ -1,6 +1,5 @@
 """Predict, fit, compare and benchmark: the library behind the commands of those names."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,13 +15,14 @@ from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict as predict_arrays
 from caromlab.agents.registry import AgentLike
-from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import Paths, load_scenes
-from caromlab.envs.task import BaseScene, Task, task_of
-from caromlab.services.datasets import Source, resolve_data
+from caromlab.envs.checks import as_list
+from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.scene_files import Paths, resolve_scenes
+from caromlab.envs.task import BaseScene
+from caromlab.services.datasets import resolve_data
 
 Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
-Data = Dataset | Source | Sequence[Source]
+Data = Dataset | PathLike | Sequence[PathLike]
 Progress = Callable[[str, int, int], None]
 
 
@@ -61,7 +61,7 @@ def predict(
         data = resolve_data(scenes)
         task, shown, episodes = data.task, list(data.scenes), data.episodes()
     else:
-        (task, shown), episodes = _scenes(scenes), None
+        (task, shown), episodes = resolve_scenes(scenes), None
     found = predict_arrays(agent, task, shown, seed, settings=settings, episodes=episodes)
     analysis = get_analysis(task.name)
     columns = analysis.prediction_columns(found.belief, found.log_effort, found.time_s)
@@ -84,7 +84,7 @@ def fit(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
-    journal: Source | None = None,
+    journal: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Fit:
     """Fit an agent's `Free` parameters to people.
@@ -140,7 +140,7 @@ def fit(
         settings,
         people=people,
         compute=compute(jobs, scheduler, journal, progress),
-        hold=_several(hold),
+        hold=tuple(as_list(hold)),
         folds=folds,
         noise=noise,
         grid=grid,
@@ -166,7 +166,7 @@ def compare(
     seed: int = 0,
     jobs: int | None = None,
     scheduler: str | None = None,
-    journal: Source | None = None,
+    journal: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Cross-validate agents beside the task's published models, all in the same folds of scenes.
@@ -209,7 +209,7 @@ def compare(
         resolve_data(data),
         settings,
         compute=compute(jobs, scheduler, journal, progress),
-        hold=_several(hold),
+        hold=tuple(as_list(hold)),
         folds=folds,
         baselines=baselines,
         ablate=ablate,
@@ -273,7 +273,7 @@ def bench(
     return benchmark(
         agents,
         settings,
-        suites=_several(suites),
+        suites=[suites] if isinstance(suites, Suite) else as_list(suites),
         baselines=baselines,
         against=against,
         runs=runs,
@@ -283,21 +283,8 @@ def bench(
     )
 
 
-def _several(given: Any) -> tuple[Any, ...]:
-    return (given,) if isinstance(given, str | os.PathLike | Suite | BaseScene) else tuple(given)
-
-
-def _scenes(given: Any) -> tuple[Task[Any], list[Any]]:
-    items = list(_several(given))
-    if all(isinstance(item, str | os.PathLike) for item in items):
-        return load_scenes(items)
-    if len(tasks := {task_of(scene) for scene in items}) > 1:
-        raise InputError(f"give scenes of one task, not of {sorted(task.name for task in tasks)}")
-    return tasks.pop(), items
-
-
 def compute(
-    jobs: int | None, scheduler: str | None, journal: Source | None, progress: Progress | None
+    jobs: int | None, scheduler: str | None, journal: PathLike | None, progress: Progress | None
 ) -> Compute:
     """The keywords that say where work runs, as the one object that the layers below take."""
     kept = Journal(None if journal is None else Path(journal))

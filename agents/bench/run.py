@@ -16,7 +16,6 @@ from caromlab.agents.bench.results import (
 )
 from caromlab.agents.bench.suites import Loaded, choose_suites, load_suite
 from caromlab.agents.data.analysis import Suite, TaskAnalysis, get_analysis
-from caromlab.agents.data.dataset import listing
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.loading.parameters import dotted, settings_by_agent
@@ -31,7 +30,7 @@ from caromlab.agents.registry import (
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.stats.frames import Tabular, estimate_frame
 from caromlab.envs.draws import check_seed
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 from caromlab.envs.plugins import suggest
 from caromlab.envs.task import task_names
 

@@ -8,7 +8,8 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import stdtrit
 
-from caromlab.agents.data.dataset import Dataset, column_means
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.stats.measures import column_means
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.bumper.table import GREEN, RED, Box, Table
 from caromlab.envs.responses.keys import trial_score
@@ -63,14 +64,9 @@ def margins(values: Floats) -> Floats:
     return np.asarray(stdtrit(freedom, 0.975) * np.sqrt(variance_of_mean), dtype=np.float64)
 
 
-def press_rates(data: Dataset) -> Floats:
-    """The mean share of people holding a key at 0.1 s, 0.2 s and so on."""
-    return step_means(data, any_key(data.shares))
-
-
 def clock_belief(train: Dataset, test: Dataset | None = None) -> Floats:
     """Press at the rate of `train` at each time, and choose red or green evenly."""
-    pressing = press_rates(train).take(_steps(test or train), mode="clip")
+    pressing = step_means(train, any_key(train.shares)).take(_steps(test or train), mode="clip")
     return np.column_stack([1 - pressing, pressing / 2, pressing / 2])
 
 

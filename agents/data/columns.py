@@ -11,10 +11,10 @@ import numpy as np
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.csv_numbers import is_missing
 from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource, read_cells
-from caromlab.agents.data.dataset import SIMULATED, Dataset, listing
+from caromlab.agents.data.dataset import SIMULATED, Dataset
 from caromlab.agents.data.trials import TrialData
 from caromlab.envs.arrays import Bools, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 from caromlab.envs.task import Task
 
 PARTICIPANT = Column("participant", ("participant_id", "subject", "subject_id", "person"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from caromlab.envs.errors import listing
 from caromlab.envs.task import Task
 
 DEFAULT_CONDITION = ""
@@ -23,8 +24,7 @@ def observed_condition(task: Task[Any], condition: str) -> str:
 
 def named(conditions: Sequence[str]) -> str:
     """Conditions for a one-line message."""
-    names = [repr(name[:60]) if name else "the default" for name in conditions]
-    return ", ".join(names[:8]) + (" and more" if len(names) > 8 else "")
+    return listing([repr(name[:60]) if name else "the default" for name in conditions])
 
 
 def _spelling(name: str) -> str:

@@ -12,10 +12,9 @@ import numpy as np
 import polars as pl
 
 from caromlab.agents.data.csv_numbers import UnclearNumberError, parse_numbers, shown
-from caromlab.agents.data.csv_quotes import UnclosedQuoteError, quote_strictly
 from caromlab.agents.data.csv_writer import FORMULA_START
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.text import decode_text
 
 MAX_FILE_BYTES = 2 * 2**30
@@ -173,10 +172,8 @@ def source_name(source: TableSource) -> str:
 def _read_text(file: Path) -> str:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file}: larger than the {MAX_FILE_BYTES >> 30} GiB that a CSV may have")
-    try:
+    with naming(file):
         return decode_text(file.read_bytes())
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
 
 
 def _key(header: str) -> str:
@@ -227,12 +224,8 @@ def _split_rows(
     """The wanted cells as trimmed text. One more is read, to notice a row that is too long."""
     width = len(header.cells)
     names = header.separator.join(map(str, range(width + 1)))
-    try:
-        content = quote_strictly(names + text[header.end :], header.separator).encode()
-    except UnclosedQuoteError as error:
-        raise InputError(f"{file}, line {header.line + error.line}: {error}") from None
     rows = pl.scan_csv(
-        content,
+        _quote_strictly(file, header, names + text[header.end :]).encode(),
         separator=header.separator,
         infer_schema=False,
         truncate_ragged_lines=True,
@@ -248,3 +241,26 @@ def _split_rows(
     repeats_header = pl.all_horizontal(pl.col(n) == header.cells[i] for n, i in places.items())
     cells = rows.select(_LINE, ragged, **trimmed).filter(~empty, ~repeats_header)
     return cells.collect(engine="streaming")
+
+
+def _quote_strictly(file: Path, header: _Header, text: str) -> str:
+    """Rewrite CSV to RFC 4180, for stray quotation marks such as the one in 24" screen.
+
+    polars would join the rows between two of them. The text starts at the header's line.
+    """
+    ends = re.escape(header.separator) + r"\n"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{ends}]*)'
+    if '"' not in text or pl.Series([text]).str.contains(rf"\A(?:{cell}[{ends}])*{cell}\z").item():
+        return text
+
+    def quoted(found: re.Match[str]) -> str:
+        if found["quoted"]:
+            return found["quoted"]
+        if found[0].startswith('"') and found[0].count('"') == 1:
+            line = header.line + text.count("\n", 0, found.start())
+            raise InputError(f"{file}, line {line}: a quotation mark is not closed")
+        return '"' + found[0].replace('"', '""') + '"'
+
+    enclosed = rf' *+(?P<quoted>"(?:[^"]++|"")*+") *+(?![^{ends}])'
+    stray = rf'[^"{ends}]*+"[^{ends}]*+'
+    return re.sub(rf"(?<![^{ends}])(?:{enclosed}|{stray})", quoted, text)

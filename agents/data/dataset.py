@@ -19,8 +19,8 @@ from caromlab.agents.data.conditions import (
     observed_condition,
 )
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.errors import InputError
-from caromlab.envs.responses.base import Response, ResponseType
+from caromlab.envs.checks import as_list
+from caromlab.envs.errors import InputError, listing
 from caromlab.envs.task import Episode, Task
 
 if TYPE_CHECKING:
@@ -139,6 +139,11 @@ class Dataset:
         indices = np.arange(len(self.scenes))[np.asarray(scenes)].reshape(-1)
         return np.concatenate([np.arange(self.starts[i], self.starts[i + 1]) for i in indices])
 
+    def scene_names(self, indices: Iterable[int] | None = None) -> list[str]:
+        """The names of the scenes at these indices, or of all."""
+        scenes = self.scenes if indices is None else [self.scenes[i] for i in indices]
+        return [scene.name for scene in scenes]
+
     def episodes(self) -> list[Episode]:
         """What agents see of each scene, in the condition in which the people saw it."""
         self._refuse_mixed()
@@ -216,7 +221,7 @@ class Dataset:
         return pl.concat(
             pl.DataFrame(
                 {
-                    "scene": [part.scenes[i].name for i in part.scene_of_row],
+                    "scene": part.scene_names(part.scene_of_row),
                     "condition": condition,
                     "time_s": part.time_s,
                     "responses": part.counts.sum(axis=1),
@@ -267,7 +272,7 @@ class Dataset:
         If none is named, it is the only condition, or else the task's default. Conditions in
         which agents observe different things cannot be pooled.
         """
-        asked = [conditions] if isinstance(conditions, str) else list(conditions)
+        asked = as_list(conditions)
         if not asked and (self.pooled or DEFAULT_CONDITION not in self.conditions):
             self._refuse_mixed()
             return self
@@ -304,23 +309,10 @@ class Dataset:
         self, trials: Iterable["TrialData"], labels: Iterable["pl.Series"] = ()
     ) -> "Dataset":
         """Fill `without_responses(...)`. Notes say what does not count."""
-        from caromlab.agents.data.trials import trial_table
+        from caromlab.agents.data.trials import trial_notes, trial_table
 
         table = trial_table(self.task.response, self.scenes, self.answers, list(trials), labels)
-        whose = table.drop_nulls("reason").group_by("reason", maintain_order=True)
-        notes = [
-            f"Trials that do not count, {reason}: {len(rows)}"
-            + (f", of {listing(people)}." if people else ".")
-            for (reason,), rows in whose
-            for people in [rows["participant"].drop_nulls().unique(maintain_order=True).to_list()]
-        ]
-        counted = table.filter("counted")
-        if repeats := len(counted) - counted.n_unique(["participant", "scene_index", "condition"]):
-            notes.append(f"Repeated viewings of a scene, which count too: {repeats}.")
-        times = counted["rt_ms"]
-        if times.count() and times.has_nulls() and not changes_over_time(self.task.response):
-            notes.append(f"Responses that count, but have no response time: {times.null_count()}.")
-        return self.noting(*notes).with_table(table)
+        return self.noting(*trial_notes(self.task.response, table)).with_table(table)
 
     def with_table(self, table: "pl.DataFrame") -> "Dataset":
         """With these trials. A scene on which none counts leaves `scenes`, with a note."""
@@ -331,7 +323,7 @@ class Dataset:
             raise InputError(" ".join([f"{self.name}: there are no responses.", *self.notes]))
         if seen.all():
             return data
-        names = listing([self.scenes[i].name for i in np.flatnonzero(~seen)])
+        names = listing(self.scene_names(np.flatnonzero(~seen)))
         return data._on_scenes(seen, "left").noting(
             f"Scenes left out for lack of responses: {names}."
         )
@@ -390,19 +382,14 @@ class Dataset:
     def _person_of_trial(self) -> Ints:
         import polars as pl
 
-        return (
-            self.counted["participant"]
-            .cast(pl.Enum(self.people))
-            .to_physical()
-            .cast(int)
-            .to_numpy()
-        )
+        people = self.counted["participant"].cast(pl.Enum(self.people))
+        return people.to_physical().cast(int).to_numpy()
 
     @cached_property
     def _rt_of_trial(self) -> Floats | None:
         self._refuse_mixed()
         times = self.counted["rt_ms"]
-        timed = times.count() and not changes_over_time(self.task.response)
+        timed = times.count() and not self.task.response.changes_over_time
         return times.to_numpy() if timed else None
 
     @cached_property
@@ -452,7 +439,7 @@ def from_actions(
     condition: str = DEFAULT_CONDITION,
 ) -> Dataset:
     """A data set from the index of each person's outcome on each row, or UNSEEN."""
-    from caromlab.agents.data.trials import TrialData
+    from caromlab.agents.data.trials import TrialData, group_rows
 
     empty, people = without_responses(name, task, scenes), tuple(people)
     taken, size = np.asarray(actions, dtype=np.int64), len(task.response.outcomes)
@@ -477,31 +464,6 @@ def from_actions(
         )
         for person, scene in np.argwhere(np.maximum.reduceat(taken, starts[:-1], 1) > UNSEEN)
     )
-
-
-def changes_over_time(response: ResponseType) -> bool:
-    """Whether a trial's response is a series, as with held keys, and not one answer."""
-    return bool(response.series(Response([response.action_of(0)]), np.zeros(1)))
-
-
-def group_rows(group: Ints) -> list[Ints]:
-    """The indices that have each value of `group`, from the least value up."""
-    order = np.argsort(group, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1) if len(order) else []
-
-
-def column_means(values: Floats) -> Floats:
-    """The mean of each column's finite values, or NaN if it has none."""
-    known = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        means: Floats = np.where(known, values, 0.0).sum(axis=0) / known.sum(axis=0)
-    return means
-
-
-def listing(names: Sequence[str], limit: int = 8) -> str:
-    """Names for a one-line message."""
-    more = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 def _flatten(lists: "pl.Series") -> tuple[Ints, Ints, NDArray[Any]]:

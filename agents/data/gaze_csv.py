@@ -11,11 +11,11 @@ from caromlab.agents.data import columns
 from caromlab.agents.data.analysis import GazeUnits, get_analysis
 from caromlab.agents.data.conditions import condition_name
 from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource
-from caromlab.agents.data.dataset import Dataset, group_rows, listing
-from caromlab.agents.data.trials import gaze_columns
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.trials import gaze_columns, group_rows
 from caromlab.agents.data.viewings import VIEWING, viewings
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 
 _COLUMNS = (
     columns.PARTICIPANT,

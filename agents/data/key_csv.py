@@ -7,11 +7,11 @@ import numpy as np
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet, TableSource
-from caromlab.agents.data.dataset import Dataset, group_rows, listing
-from caromlab.agents.data.trials import TrialData
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.trials import TrialData, group_rows
 from caromlab.agents.data.viewings import VIEWING, first_rows, viewings
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 
 _ROUNDING_S = 0.0005
 _OVERRUN_S = 0.5  # A key may be logged as it is released, just after the trial.
@@ -43,7 +43,7 @@ def read_keys(source: TableSource, empty: Dataset) -> Dataset:
             "the colours were swapped. Are the keys as shown? Then call their column shown_key. "
             f"If the swap is already undone, remove the column {sheet.headers['swapped']}",
         )
-    scene = columns.scene_indices(sheet, task, [each.name for each in empty.scenes])
+    scene = columns.scene_indices(sheet, task, empty.scene_names())
     time_s, polls_s = sheet.numbers(columns.TIME.name), _polls_s(empty)
     within = (time_s >= 0) & (time_s <= np.array([p[-1] for p in polls_s])[scene] + _OVERRUN_S)
     sheet.require(columns.TIME.name, within, "seconds within the scene's length")

@@ -1,18 +1,21 @@
-"""A table with one row for each trial, which holds a choice, a click or a rating."""
+"""Load a user's table of responses. Unless keys are held, it has one row for each trial."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_numbers import is_missing
-from caromlab.agents.data.csv_reader import Column, Sheet, TableSource
-from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.csv_reader import Column, Sheet, TableSource, source_name
+from caromlab.agents.data.dataset import Dataset, without_responses
+from caromlab.agents.data.key_csv import read_keys
 from caromlab.agents.data.trials import UNANSWERED, TrialData
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 from caromlab.envs.responses.base import Action, ResponseType
+from caromlab.envs.task import Task
 
 _COLUMNS = (
     columns.PARTICIPANT,
@@ -26,6 +29,12 @@ _USUAL_MS = (60, 200_000)
 """If most of a person's times are outside these, they are in the other unit."""
 
 
+def load_responses(source: TableSource, task: Task[Any], scenes: Iterable[Any]) -> Dataset:
+    """Read a CSV or a frame of responses to these scenes."""
+    read = read_keys if task.response.changes_over_time else read_single_responses
+    return read(source, without_responses(source_name(source), task, scenes))
+
+
 def read_single_responses(source: TableSource, empty: Dataset) -> Dataset:
     """Fill `empty` from participant, scene, the columns of the response type, and rt_ms."""
     response = empty.task.response
@@ -36,7 +45,7 @@ def read_single_responses(source: TableSource, empty: Dataset) -> Dataset:
     options = "|".join(map(re.escape, response.keys))
     answers = {c.name: r"^-?[.\d]*\d" if c.numeric else rf"(?i)^({options})([.,]0+)?$" for c in own}
     sheet, notes = columns.read_trials(source, empty.task, [*_COLUMNS, *own], answers)
-    scene = columns.scene_indices(sheet, empty.task, [each.name for each in empty.scenes])
+    scene = columns.scene_indices(sheet, empty.task, empty.scene_names())
     blank = [is_missing(c := sheet.frame[n]) & ~c.str.contains(p) for n, p in answers.items()]
     sheet = sheet.not_counting(np.all(blank, axis=0), UNANSWERED).with_numbers([*_COLUMNS, *own])
     actions = list(_actions(sheet, response, own))

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path
 
 from caromlab.agents.data.analysis import Study, analyses
-from caromlab.agents.data.dataset import Dataset, listing, without_responses
-from caromlab.envs.errors import InputError
+from caromlab.agents.data.dataset import Dataset, without_responses
+from caromlab.envs.errors import InputError, check_known, listing
 from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.task import get_task
 
@@ -25,9 +25,7 @@ def all_studies() -> Mapping[str, Study]:
 
 
 def get_study(name: str) -> Study:
-    if name not in all_studies():
-        raise InputError(f"there is no study {name!r}; choose from {', '.join(all_studies())}")
-    return all_studies()[name]
+    return all_studies()[check_known("study", name, all_studies())]
 
 
 def study_folder(name: str) -> Path:

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.errors import listing
 from caromlab.envs.responses.base import Action, ResponseType
 
 GAZE_COLUMNS = ("gaze_time_s", "gaze_x", "gaze_y")
@@ -89,10 +90,29 @@ def trial_table(
     )
 
 
+def trial_notes(response: ResponseType, table: pl.DataFrame) -> Iterator[str]:
+    """What a user is told of a table: what does not count, and what counts but is unusual."""
+    for (reason,), rows in table.drop_nulls("reason").group_by("reason", maintain_order=True):
+        people = listing(rows["participant"].drop_nulls().unique(maintain_order=True).to_list())
+        yield f"Trials that do not count, {reason}: {len(rows)}{people and ', of '}{people}."
+    counted = table.filter("counted")
+    if repeats := len(counted) - counted.n_unique(["participant", "scene_index", "condition"]):
+        yield f"Repeated viewings of a scene, which count too: {repeats}."
+    times = counted["rt_ms"]
+    if times.count() and times.has_nulls() and not response.changes_over_time:
+        yield f"Responses that count, but have no response time: {times.null_count()}."
+
+
 def gaze_columns(samples: Mapping[int, Floats], trials: int) -> Iterator[pl.Series]:
     """The table's columns of gaze, given the samples of the rows that have any, in order."""
     for i, name in enumerate(GAZE_COLUMNS):
         yield _lists(name, {row: part[:, i] for row, part in samples.items()}, trials, float)
+
+
+def group_rows(group: Ints) -> list[Ints]:
+    """The indices that have each value of `group`, from the least value up."""
+    order = np.argsort(group, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(group[order])) + 1) if len(order) else []
 
 
 def _lists(name: str, parts: Mapping[int, Any], rows: int, kind: Any) -> pl.Series:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.data.dataset import Dataset, listing
-from caromlab.agents.fitting.jobs import Jobs, open_jobs
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.plan import PredictsTrials
-from caromlab.agents.fitting.problem import Problem
+from caromlab.agents.fitting.problem import Jobs, Problem, open_jobs
 from caromlab.agents.fitting.procedure import (
     Method,
     choose_procedure,
@@ -25,7 +24,7 @@ from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.frames import Tabular, estimate_frame
 from caromlab.envs.arrays import Ints
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 
 if TYPE_CHECKING:
     import polars as pl

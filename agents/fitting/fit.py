@@ -7,17 +7,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
 from caromlab.agents.agent import Output
-from caromlab.agents.data.dataset import SIMULATED, Dataset, listing
+from caromlab.agents.data.dataset import SIMULATED, Dataset
 from caromlab.agents.fitting.fit_file import save_fit
-from caromlab.agents.fitting.jobs import Jobs, open_jobs
-from caromlab.agents.fitting.own_loss import fit_own_loss
 from caromlab.agents.fitting.plan import PredictsTrials
-from caromlab.agents.fitting.problem import WHOLE, Problem
+from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem, open_jobs
 from caromlab.agents.fitting.procedure import (
     HeldOut,
     Method,
     Procedure,
     choose_procedure,
+    fit_own_loss,
     fit_splits,
     held_out,
     outputs,
@@ -29,7 +28,7 @@ from caromlab.agents.loading.parameters import dotted, flatten, free_parameters
 from caromlab.agents.registry import AgentLike, AgentSpec
 from caromlab.agents.scoring.scores import score
 from caromlab.agents.stats.frames import Tabular
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
 from caromlab.envs.files.outputs import Permission
 
 if TYPE_CHECKING:

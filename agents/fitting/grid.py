@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from caromlab.agents.agent import Output
-from caromlab.agents.fitting.jobs import Jobs
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.problem import Problem
+from caromlab.agents.fitting.problem import Jobs, Problem
 from caromlab.agents.fitting.space import Values
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError

@@ -1,9 +1,10 @@
-"""An agent and a data set: all that a worker needs to evaluate parameters."""
+"""An agent and a data set, and the workers that evaluate parameters on them."""
 
 import inspect
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,9 +14,10 @@ import numpy as np
 from caromlab.agents.agent import Agent, Output
 from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.fitting.journal import digest
+from caromlab.agents.fitting.journal import Result, digest
 from caromlab.agents.fitting.plan import HasPlan, Plan
 from caromlab.agents.fitting.space import Values
+from caromlab.agents.fitting.workers import Compute, Job, Run, open_workers
 from caromlab.agents.loading.parameters import flatten, replace
 from caromlab.agents.loading.shipping import code_identity
 from caromlab.agents.predict import join, play, play_alone
@@ -155,3 +157,35 @@ class Problem:
 
     def _signals(self, split: int) -> dict[str, Signal]:
         return dict(get_analysis(self.data.task.name).signals(self.training(split).data))
+
+
+class Jobs:
+    """A problem with the workers that hold it."""
+
+    def __init__(self, problem: Problem, compute: Compute, run: Run) -> None:
+        self.problem = problem
+        self._compute = compute
+        self._run = run
+        self._identity = problem.identity()
+
+    def run(self, stage: str, jobs: list[Job]) -> list[Result]:
+        """Each job's result, in order."""
+        journal, stage = self._compute.journal, f"{self.problem.recipe.name}: {stage}"
+        keys = [digest(self._identity, job[0].__name__, job[1:]) for job in jobs]
+        distinct = dict(zip(keys, jobs, strict=True))
+        done = {key: result for key in distinct if (result := journal.load(key)) is not None}
+        missing = [key for key in distinct if key not in done]
+        self._compute.progress(stage, len(done), len(distinct))
+        for index, result in self._run([distinct[key] for key in missing]):
+            journal.save(missing[index], result)
+            done[missing[index]] = result
+            self._compute.progress(stage, len(done), len(distinct))
+        return [done[key] for key in keys]
+
+
+@contextmanager
+def open_jobs(problem: Problem, compute: Compute) -> Iterator[Jobs]:
+    """An agent with a plan shares its simulations among threads. Any other gets processes."""
+    problem.threads = compute.cores if problem.staged else 1
+    with open_workers(problem, compute, threads=problem.staged) as run:
+        yield Jobs(problem, compute, run)

@@ -10,11 +10,11 @@ import numpy as np
 from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.folds import scene_folds
+from caromlab.agents.fitting.descent import minimise, spread_points
 from caromlab.agents.fitting.grid import search_grid
-from caromlab.agents.fitting.jobs import Jobs
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.problem import Problem
-from caromlab.agents.fitting.search import search_policies, search_simulations
+from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem
+from caromlab.agents.fitting.search import FULL, search_policies, search_simulations
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.loading.parameters import flatten, free_parameters
 from caromlab.agents.stats.moments import moments
@@ -148,3 +148,34 @@ def _output(problem: Problem, values: Values) -> Result:
     belief, effort, _ = problem.plan.decide(problem.params(values), problem.simulation(values))
     effort = np.full(len(belief), np.nan) if effort is None else effort
     return {"belief": belief, "log_effort": effort}
+
+
+def fit_own_loss(
+    jobs: Jobs, names: Sequence[str], method: Method
+) -> tuple[dict[int, Values], str, list[dict[str, float]]]:
+    """Fit an agent that `PredictsTrials`, by the log loss of each person's own trials.
+
+    It gives each split's values, the procedure in words, and the in-sample and held-out scores.
+    """
+    splits, space = [WHOLE, *range(method.folds)], Space(type(jobs.problem.recipe.params), names)
+    results = jobs.run("search", [(_fit_own, names, split, method.starts) for split in splits])
+    found = {s: space.values(result["point"]) for s, result in zip(splits, results, strict=True)}
+    scores = [
+        {"log_loss": float(np.concatenate([r["losses"] for r in part]).mean())} if part else {}
+        for part in (results[:1], results[1:])
+    ]
+    return found, f"search over {', '.join(names)}, by each trial's log loss", scores
+
+
+def _fit_own(problem: Problem, names: Sequence[str], split: int, starts: int) -> Result:
+    source, params, data = problem.recipe.source, problem.recipe.params, problem.data
+    space = Space(type(params), names)
+    train = source.residuals_on(problem.training(split).data, params)
+    point, _ = minimise(
+        lambda point: train(problem.params(space.values(point))),
+        spread_points(4 * starts, len(space)),
+        FULL,
+    )
+    tested = data if split == WHOLE else data.select_scenes(problem.fold_of_scene == split)
+    test = source.residuals_on(tested, params)
+    return {"point": point, "losses": np.square(test(problem.params(space.values(point))))}

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.fitting.descent import Schedule, descend, loss, minimise, spread_points
-from caromlab.agents.fitting.jobs import Jobs
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.problem import WHOLE, Problem
+from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.loading.parameters import flatten
 from caromlab.envs.arrays import Floats

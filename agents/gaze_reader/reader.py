@@ -7,16 +7,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from caromlab.agents.agent import Decision
+from caromlab.agents.agent import SCENE_ONLY, Decision
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
 from caromlab.agents.gaze_reader.fitting import collect_moments
 from caromlab.agents.gaze_reader.maps import OFFSETS, GazeTargets, Maps
-from caromlab.agents.gaze_reader.notes import NO_GAZE, READING, UNRELATED_GAZE
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.errors import InputError
+
+NO_GAZE = f"no gaze: {SCENE_ONLY}"
+UNRELATED_GAZE = f"unrelated gaze: {SCENE_ONLY}"
+READING = "reading gaze"
 
 _MAPS_EVERY_S = 0.1
 _LEAST_TRUST = 0.05

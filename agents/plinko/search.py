@@ -17,8 +17,7 @@ from caromlab.envs.plinko import search
 from caromlab.envs.plinko.noise import DropNoise
 from caromlab.envs.plinko.observation import WIDTH
 from caromlab.envs.plinko.search import HOLES, MAX_SIMULATIONS, SIMULATE
-from caromlab.envs.plinko.search_game import Search
-from caromlab.envs.responses.keys import Choice
+from caromlab.envs.plinko.search_game import ACTIONS, Search
 
 
 class SearchSampler(Seeded[SequentialParams]):
@@ -47,8 +46,7 @@ class Searcher:
     """Makes each decision by playing a whole search. Its effort is the collisions simulated."""
 
     def __init__(self, source: Any, act: Callable[[Any], Any], obs_type: str) -> None:
-        moves = Choice([str(move) for move in range(SIMULATE + HOLES)])
-        self._policy, self._obs_type = CheckedAgent(source, act, moves), obs_type
+        self._policy, self._obs_type = CheckedAgent(source, act, ACTIONS), obs_type
         if isinstance(source, Closable):
             self.close = source.close
         self._seed = 0

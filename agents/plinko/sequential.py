@@ -31,7 +31,7 @@ class SequentialParams(PhysicsParams, frozen=True, kw_only=True):
     bandwidth: Annotated[Bandwidth, Free(10, 40)] = 30.0
     """The kernel's SD, in pixels of the paper's picture."""
     weight: Annotated[float, Meta(gt=0, le=1e6), Free(450, 1100)] = 950.0
-    """Of one simulation, against the prior's 570."""
+    """The weight of each simulated drop in the landing density. The prior has a weight of 570."""
     runs: Annotated[int, Meta(ge=1, le=10_000)] = 30
     """The runs over which choice shares and effort are averaged."""
 

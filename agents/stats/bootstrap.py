@@ -34,6 +34,10 @@ class Estimate:
     def high(self) -> float:
         return self._quantile(0.975)
 
+    def as_dict(self) -> dict[str, float]:
+        """As JSON holds it."""
+        return {"value": self.value, "low": self.low, "high": self.high}
+
     def __repr__(self) -> str:
         return f"Estimate({self.value:.3g} [{self.low:.3g}, {self.high:.3g}])"
 

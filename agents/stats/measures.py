@@ -68,3 +68,11 @@ def all_or_none(values: Floats, needed: Bools | bool = True) -> Floats:
 def scene_means(values: Floats, scene_of_row: Ints) -> Floats:
     """The mean over each scene's rows. Of `deviations`, this is equation 6."""
     return np.bincount(scene_of_row, values) / np.bincount(scene_of_row)
+
+
+def column_means(values: Floats) -> Floats:
+    """The mean of each column's finite values, or NaN if it has none."""
+    known = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        means: Floats = np.where(known, values, 0.0).sum(axis=0) / known.sum(axis=0)
+    return means

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from caromlab.envs import pixels, splits
 from caromlab.envs.arrays import Bools, Floats, Ints, Observation
-from caromlab.envs.checks import convert
+from caromlab.envs.checks import as_list, convert
 from caromlab.envs.draws import bits
 from caromlab.envs.engine.jit import kernel
 from caromlab.envs.errors import InputError
@@ -154,8 +154,7 @@ class Game(ABC):
             raise InputError("split, difficulty and layout apply only to generated scenes")
         if isinstance(scenes, str) and scenes == "default":
             return self.task.default_scenes()
-        several = isinstance(scenes, Iterable) and not isinstance(scenes, str)
-        given = list(scenes) if several else [scenes]
+        given = as_list(scenes)
         if all(isinstance(each, str | os.PathLike) for each in given):
             return load_scenes(given, self.task)[1]
         if not all(isinstance(each, self.task.scene_type) for each in given):

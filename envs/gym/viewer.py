@@ -4,15 +4,12 @@ from typing import Any
 
 from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import check_known
 from caromlab.envs.gym.game import Game
 
 
 def check_render_mode(mode: str | None, metadata: dict[str, Any]) -> str | None:
-    if mode is not None and mode not in metadata["render_modes"]:
-        choices = ", ".join(metadata["render_modes"])
-        raise InputError(f"there is no render mode {mode!r}; choose {choices}")
-    return mode
+    return None if mode is None else check_known("render mode", mode, metadata["render_modes"])
 
 
 class Viewer:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from caromlab.envs.checks import check_type
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import check_known
 from caromlab.envs.graphics.picture import (
     BALL,
     COVER,
@@ -52,8 +52,7 @@ def picture(world: World, *, cover: str = "none", path: bool = False) -> Picture
     `path` adds the ball's true path.
     """
     check_type(world, World, "one World")
-    if cover not in COVERS:
-        raise InputError(f"there is no cover {cover!r}; choose {', '.join(COVERS)}")
+    check_known("cover", cover, COVERS)
     return Picture(
         bounds=(LEFT - 25, FLOOR - 40, RIGHT + 25, TOP + 110),
         y_up=True,

@@ -20,7 +20,7 @@ import numpy as np
 from caromlab.envs.arrays import Observation
 from caromlab.envs.checks import check_type
 from caromlab.envs.engine.jit import inline, kernel
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, check_known
 from caromlab.envs.plinko.noise import NO_NOISE
 from caromlab.envs.plinko.physics import land
 from caromlab.envs.plinko.polygons import Box, Polygon
@@ -70,9 +70,7 @@ def observe(world: World, condition: str = "vision") -> Observation:
 
 def condition_index(condition: str) -> int:
     """A condition as kernels take it."""
-    if condition not in CONDITIONS:
-        raise InputError(f"there is no condition {condition!r}; choose {', '.join(CONDITIONS)}")
-    return CONDITIONS.index(condition)
+    return CONDITIONS.index(check_known("condition", condition, CONDITIONS))
 
 
 def obstacle_row(obstacles: tuple[Obstacle, ...]) -> Observation:

@@ -60,6 +60,8 @@ class ResponseType(ABC):
     """The name of each column of `means`."""
     no_input: str | None = None
     """The outcome that doing nothing amounts to, if that is a response."""
+    changes_over_time: ClassVar[bool] = False
+    """Whether a trial's response is a series, as with held keys, and not one answer."""
     score_range: tuple[float, float] = (0.0, 1.0)
     score_name: ClassVar[str] = "score"
     """What tables call the mean of the trials' scores."""
@@ -154,10 +156,9 @@ class ResponseType(ABC):
     def score(self, actions: Sequence[Action], answer: Action) -> float:
         """The score of a trial, from the action at each decision."""
 
+    @abstractmethod
     def expected_score(self, belief: Floats, answer: Action) -> float:
         """The mean score of those who act by these beliefs, with a row for each decision."""
-        scores = [self.score([self.action_of(i)], answer) for i in range(len(self.outcomes))]
-        return float(belief[-1] @ scores)
 
     def is_correct(self, action: Action, answer: Action) -> bool:
         """Whether an action counts as the right answer."""

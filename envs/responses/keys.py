@@ -153,6 +153,7 @@ class HeldKeys(Choice):
 
     score_name = "score"
     no_input = NO_KEY
+    changes_over_time = True
 
     def __init__(self, options: Sequence[str], colours: Sequence[Colour] = ()) -> None:
         super().__init__([NO_KEY, *options])

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from caromlab.services.cli.fit_options import DEFAULTS, FitOptions
-from caromlab.services.cli.long_work import long_work
+from caromlab.services.cli.long_work import DEFAULTS, FitOptions, long_work
 from caromlab.services.cli.output import Flag, parse_settings
 
 

@@ -1,10 +1,12 @@
 """`caromlab data`: download or check human data."""
 
+from functools import partial
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
 from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes
+from caromlab.services.cli.long_work import show_progress
 from caromlab.services.cli.output import Json, print_fields, print_json
 
 data = App(name="data", help="Download or check human data.")
@@ -21,21 +23,12 @@ def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None
     mirror
         A server that is laid out like raw.githubusercontent.com, to use in its place.
     """
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
     from caromlab.agents.data.download import GITHUB, download_study
     from caromlab.agents.data.studies import checksums, get_study, study_folder
 
-    source, console = get_study(study), Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(study, total=None)
-        fetched = download_study(
-            study, mirror or GITHUB, lambda done, n: bar.update(task, completed=done, total=n)
-        )
+    source = get_study(study)
+    with show_progress() as progress:
+        fetched = download_study(study, mirror or GITHUB, partial(progress, study))
     result = {
         "folder": str(study_folder(study)),
         "files": len(checksums(study)),

@@ -4,8 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from caromlab.services.cli.fit_options import DEFAULTS, FitOptions
-from caromlab.services.cli.long_work import long_work
+from caromlab.services.cli.long_work import DEFAULTS, FitOptions, long_work
 from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings
 
 

@@ -61,10 +61,8 @@ def _tables(blocks: Sequence["Block"]) -> Iterator[dict[str, Any]]:
         elif isinstance(block, ResultTable):
             rows = [
                 {
-                    name: {"value": c.value, "low": c.low, "high": c.high}
-                    if isinstance(c, Estimate)
-                    else c
-                    for name, c in zip(block.columns, row, strict=True)
+                    name: cell.as_dict() if isinstance(cell, Estimate) else cell
+                    for name, cell in zip(block.columns, row, strict=True)
                 }
                 for row in block.rows
             ]

@@ -15,7 +15,7 @@ from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.responses.pointer import Point, Rating
 from caromlab.services.leaderboard.tables import headline
 from caromlab.services.pages import style
-from caromlab.services.reports.pictures import show_picture
+from caromlab.services.pages.panels import show_picture
 
 _COLOURS = {"people": style.PEOPLE, "agent": style.MODELS[0]}
 _TRUE = style.MODELS[1]
@@ -93,7 +93,7 @@ def _(response: HeldKeys, axes: Axes, answers: _Answers) -> None:
     for (who, p), line in zip(answers.beliefs.items(), ("-", "--"), strict=True):
         for place, key in enumerate(response.keys):
             rgb = response.colours()[outcome := response.decode(key)]
-            colour = f"#{bytes(rgb).hex()}" if rgb else f"C{place}"
+            colour = style.to_hex(rgb) if rgb else f"C{place}"
             axes.plot(answers.time_s, p[:, outcome], line, color=colour, label=f"{who}: {key}")
     label = f"time (s); {response.encode(answers.true)} is true"
     axes.set(xlabel=label, ylim=(-0.03, 1.03), yticks=(0, 0.5, 1), ylabel="share holding")

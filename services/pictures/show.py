@@ -1,13 +1,13 @@
 """Draw scene files into whatever the output's name asks for."""
 
 import contextlib
-import os
 from collections.abc import Mapping
 from pathlib import Path
 
 from caromlab.agents.agent import Closable
 from caromlab.agents.loading.names import agent_label
 from caromlab.agents.registry import make_agent
+from caromlab.envs.checks import as_list
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import (
@@ -57,9 +57,8 @@ def show_scenes(
         with writing_folder(out, overwrite) as draft:
             save_pictures(task.name, scenes, draft, path, width_px)
         return len(scenes), out
-    inputs = [paths] if isinstance(paths, str | os.PathLike) else paths
     with contextlib.ExitStack() as stack:
-        draft = stack.enter_context(writing_file(out, protecting(overwrite, *inputs)))
+        draft = stack.enter_context(writing_file(out, protecting(overwrite, *as_list(paths))))
         if suffix == ".png":
             save_sheet(task.name, scenes, draft, path, width_px)
         else:

@@ -8,10 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from caromlab.agents.data.dataset import column_means
 from caromlab.agents.data.folds import group_scenes
 from caromlab.agents.stats.bootstrap import Estimate, Statistic
-from caromlab.agents.stats.measures import all_or_none, pearson
+from caromlab.agents.stats.measures import all_or_none, column_means, pearson
 from caromlab.agents.stats.moments import Moments
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.services.records.tables import probabilities

@@ -9,9 +9,10 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from caromlab.agents.data.dataset import SIMULATED, Dataset, listing, without_responses
+from caromlab.agents.data.dataset import SIMULATED, Dataset, without_responses
 from caromlab.agents.data.trials import UNANSWERED, TrialData
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, listing
+from caromlab.envs.files.outputs import PathLike
 from caromlab.envs.task import Task
 from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
@@ -96,9 +97,9 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     return empty.with_trials(trials, pl.DataFrame(labels))
 
 
-def recording_files(paths: Sequence[Path]) -> Iterator[Path]:
+def recording_files(paths: Sequence[PathLike]) -> Iterator[Path]:
     """The files named, and the recordings anywhere under the folders named."""
-    for path in paths:
+    for path in map(Path, paths):
         found = sorted(path.rglob("[!.]*.sqlite")) if path.is_dir() else [path]
         if not found:
             raise InputError(f"{path}: the folder holds no .sqlite recordings")

@@ -1,18 +1,17 @@
 """Recordings as data frames, for a script or a notebook."""
 
-import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.checks import as_list
+from caromlab.envs.errors import InputError, listing
+from caromlab.envs.scene_files import Paths
 from caromlab.services.records.dataset import recording_files
 from caromlab.services.records.tables import Tables, joined
 from caromlab.streaming.recording import Recording
-
-Source = str | os.PathLike[str]
 
 
 def _table(name: str) -> "cached_property[pl.DataFrame]":
@@ -51,14 +50,13 @@ class Recordings:
         return self.trials
 
     def __repr__(self) -> str:
-        others = f" and {len(self.files) - 1} more" * (len(self.files) > 1)
-        return f"<Recordings: {self.files[0].name:.80}{others}>"
+        return f"<Recordings: {listing([file.name[:80] for file in self.files], 1)}>"
 
     def _repr_html_(self) -> str:
         return self.trials._repr_html_()
 
 
-def load_recording(path: Source | Iterable[Source]) -> Recordings:
+def load_recording(path: Paths) -> Recordings:
     """Open recordings as the tables that `caromlab export` writes.
 
     Parameters
@@ -80,15 +78,10 @@ def load_recording(path: Source | Iterable[Source]) -> Recordings:
     ['participant', 'scene', 'response']
     """
     files: dict[str, Path] = {}
-    for file in dict.fromkeys(file.absolute() for file in recording_files(as_paths(path))):
+    for file in dict.fromkeys(file.absolute() for file in recording_files(as_list(path))):
         with Recording(file) as recording:
             if (first := files.setdefault(recording.info.recording, file)) != file:
                 raise InputError(f"{file}: is the same session as {first}")
     if not files:
         raise InputError("name at least one recording")
     return Recordings([*files.values()])
-
-
-def as_paths(given: Source | Iterable[Source]) -> list[Path]:
-    """One path or many, as a list."""
-    return [*map(Path, [given] if isinstance(given, str | os.PathLike) else given)]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from caromlab.agents.data.dataset import listing
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.measures import pearson
 from caromlab.envs.arrays import Floats
+from caromlab.envs.errors import listing
 from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.responses.keys import Choice, HeldKeys, is_favourite
 from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable, Text

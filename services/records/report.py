@@ -1,18 +1,19 @@
 """The report of one session or many: data quality, and model against person."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
+from caromlab.envs.checks import as_list
 from caromlab.envs.errors import InputError
-from caromlab.envs.files.outputs import Permission, check_outputs, writing_file
+from caromlab.envs.files.outputs import PathLike, Permission, check_outputs, writing_file
+from caromlab.envs.scene_files import Paths
 from caromlab.envs.task import get_task
 from caromlab.services.pages.page import Block, Notice, ResultTable, blocks_html, write_page
 from caromlab.services.pages.style import paper_style
 from caromlab.services.records.dataset import recording_files
-from caromlab.services.records.loading import Source, as_paths
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.quality_section import quality_section
 from caromlab.services.records.session import SessionRecord
@@ -38,9 +39,7 @@ class SessionReport(NamedTuple):
         return blocks_html(self.blocks)
 
 
-def write_report(
-    paths: Source | Iterable[Source], out: Source, overwrite: Permission = False
-) -> SessionReport:
+def write_report(paths: Paths, out: PathLike, overwrite: Permission = False) -> SessionReport:
     """Write one self-contained HTML page on data quality, and on model against person.
 
     Parameters
@@ -66,7 +65,7 @@ def write_report(
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report's name must end in .html")
     check_outputs([out], overwrite)
-    sessions, left_out = _summarise_all(as_paths(paths))
+    sessions, left_out = _summarise_all(as_list(paths))
     if not sessions:
         raise InputError("; ".join(left_out) or "name at least one recording")
     groups: dict[str, list[Summary]] = {}

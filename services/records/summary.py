@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from caromlab.agents.gaze_reader.notes import SCENE_ONLY
+from caromlab.agents.agent import SCENE_ONLY
 from caromlab.services.records.agreement import TrialAgreement, compare_trials
 from caromlab.services.records.model_identity import Start, model_starts
 from caromlab.services.records.session import SessionRecord

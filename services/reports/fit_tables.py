@@ -9,13 +9,13 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis, measure_label
-from caromlab.agents.data.dataset import listing
 from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.fit import Fit
 from caromlab.agents.fitting.recovery import Recovery
 from caromlab.agents.loading.fit_format import versions
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.measures import pearson
+from caromlab.envs.errors import listing
 from caromlab.services.pages.page import ResultTable
 
 Described = tuple[dict[str, Any], list[ResultTable]]
@@ -25,10 +25,7 @@ _WIDEST = 4
 
 def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
     """Estimates as JSON holds them."""
-    return {
-        name: {"value": each.value, "low": each.low, "high": each.high}
-        for name, each in estimates.items()
-    }
+    return {name: each.as_dict() for name, each in estimates.items()}
 
 
 def narrow(table: ResultTable, names: int = 1) -> list[ResultTable]:
@@ -95,12 +92,11 @@ def describe_recovery(samples: Sequence[Recovery]) -> Described:
 def describe_comparison(comparison: Comparison) -> Described:
     models, ceilings, data = comparison.models, comparison.ceilings, comparison.data
     folds = comparison.fold_of_scene
-    names = [scene.name for scene in data.scenes]
     document = {
         "data": data.name,
         "seed": comparison.seed,
         "versions": versions(),
-        "fold_of_scene": dict(zip(names, folds.tolist(), strict=True)),
+        "fold_of_scene": dict(zip(data.scene_names(), folds.tolist(), strict=True)),
         "ceilings": ceilings,
         "models": [
             model._asdict()

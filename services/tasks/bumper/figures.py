@@ -72,9 +72,7 @@ def trial_score_scatter(data: Dataset, people: Floats, margin: Floats, model: Fl
     ax.set(xlabel="Model score", ylabel="People's mean score", xlim=limits, ylim=limits)
     panels.title(ax, "Trial scores", **{"R\N{SUPERSCRIPT TWO}": pearson(model, people) ** 2})
     bars = {"people_low": people - margin, "people_high": people + margin}
-    return Plot(
-        figure, {"scene": panels.scene_names(data), "model": model, "people": people} | bars
-    )
+    return Plot(figure, {"scene": data.scene_names(), "model": model, "people": people} | bars)
 
 
 def feature_scatters(data: Dataset, features: Mapping[str, Floats], people: Floats) -> Plot:
@@ -88,7 +86,7 @@ def feature_scatters(data: Dataset, features: Mapping[str, Floats], people: Floa
         whole = bool((values % 1 == 0).all())
         ax.xaxis.set_major_locator(MaxNLocator(5, steps=(1, 2, 5), integer=whole))
     figure.supylabel("People's mean score", fontsize="medium")
-    return Plot(figure, {"scene": panels.scene_names(data), "people_score": people, **features})
+    return Plot(figure, {"scene": data.scene_names(), "people_score": people, **features})
 
 
 def deviation_scatter(
@@ -107,4 +105,4 @@ def deviation_scatter(
     figure.legend(loc="outside right center", handletextpad=0.1)
     panels.title(ax, "Deviation against difficulty", r=pearson(people, deviation))
     columns = {"people_score": people, "deviation": deviation, "marked": kinds.tolist()}
-    return Plot(figure, {"scene": panels.scene_names(data)} | columns)
+    return Plot(figure, {"scene": data.scene_names()} | columns)

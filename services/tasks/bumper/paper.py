@@ -15,17 +15,17 @@ from caromlab.agents.bumper.measures import (
     trial_scores,
 )
 from caromlab.agents.bumper.studies import QUALITATIVE
-from caromlab.agents.data.dataset import Dataset, column_means, listing
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.folds import scene_folds, scene_groups
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.scoring.ceilings import noise_ceilings, split_half
 from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import mean_estimate, r_estimate
-from caromlab.agents.stats.measures import scene_means
+from caromlab.agents.stats.measures import column_means, scene_means
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.reach import is_qualitative
+from caromlab.envs.errors import listing
 from caromlab.services.pages.page import Code, Details, Text
-from caromlab.services.pages.panels import scene_names
 from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction, measured
 from caromlab.services.tasks.bumper import figures
 from caromlab.services.tasks.bumper.features import analyse_features
@@ -223,7 +223,7 @@ def _every_trial(report: Reproduction, data: Dataset, belief: Floats) -> None:
     report.section("Every trial", "Each table with its true path, and its time course.")
     for sheet, first in enumerate(range(0, len(data.scenes), _TRIALS_PER_SHEET), start=1):
         scenes = range(len(data.scenes))[first : first + _TRIALS_PER_SHEET]
-        names = scene_names(data, scenes)
+        names = data.scene_names(scenes)
         plot = time_courses(data, belief, scenes)
         chart = report.chart(f"time_courses_{sheet:02}", plot, KEY)
         report.blocks.append(Details(" to ".join(dict.fromkeys([names[0], names[-1]])), [chart]))

@@ -22,9 +22,8 @@ from caromlab.envs.bumper import table as tables
 from caromlab.envs.bumper.trajectory import true_trajectory
 from caromlab.envs.graphics import picture as palette
 from caromlab.envs.shapes import draw
-from caromlab.services.pages.panels import scene_names
+from caromlab.services.pages.panels import picture_shapes
 from caromlab.services.pages.style import NONE, PAGE_WIDTH_IN, PEOPLE, to_hex
-from caromlab.services.reports.pictures import picture_shapes
 from caromlab.services.reports.reproduce.report import Plot
 
 KEY = "Headings give trial scores. Numbers on the path are seconds."
@@ -55,7 +54,7 @@ def time_courses(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Plot:
         corner = left + _CHART_LEFT_IN, bottom + 0.02
         _chart(ax, corner, data.time_s[rows], data.shares[rows], belief[rows], hidden[rows])
     _legend(figure, bool(hidden.any()))
-    names = scene_names(data, data.scene_of_row.tolist())
+    names = data.scene_names(data.scene_of_row)
     columns = {"scene": names, "time_s": data.time_s, "hidden": hidden}
     for who, p in (("people", data.shares), ("model", belief)):
         columns |= {f"{who}_{key}": p[:, i] for i, key in enumerate(data.task.response.outcomes)}
@@ -71,7 +70,7 @@ def _headings(data: Dataset, belief: Floats) -> list[str]:
         f"{name:.16}: ends {data.task.response.outcomes[data.answers[i]]}; "
         + f"people {people[i]:.0f}, model {model[i]:.0f}; ".replace("-", "\N{MINUS SIGN}")
         + f"deviation {deviation[i]:.2f}"
-        for i, name in enumerate(scene_names(data))
+        for i, name in enumerate(data.scene_names())
     ]
 
 

@@ -30,7 +30,7 @@ def judgments(data: Dataset, beliefs: Mapping[str, Floats]) -> Plot:
         ax.set(xlabel="Model prediction", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
     axes[0].set_ylabel("Share of people who chose the hole")
     world, hole = np.indices(data.shares.shape).reshape(2, -1)
-    points = {"scene": panels.scene_names(data, world.tolist()), "hole": hole + 1, "people": people}
+    points = {"scene": data.scene_names(world), "hole": hole + 1, "people": people}
     return Plot(figure, points | columns)
 
 
@@ -47,7 +47,7 @@ def response_times(data: Dataset, efforts: Mapping[str, Floats]) -> Plot:
         ax.set_xlabel("Mean log collisions")
     axes[0].set_ylabel("Mean log response time (ms)")
     columns = {f"{name}_log_collisions": effort for name, effort in efforts.items()}
-    return Plot(figure, {"scene": panels.scene_names(data), "mean_log_rt_ms": people} | columns)
+    return Plot(figure, {"scene": data.scene_names(), "mean_log_rt_ms": people} | columns)
 
 
 def gaze_distances(data: Dataset, distances_px: Mapping[str, Floats]) -> Plot:
@@ -61,7 +61,7 @@ def gaze_distances(data: Dataset, distances_px: Mapping[str, Floats]) -> Plot:
         ax.plot(place + 0.22, mean.value, "o", color=PEOPLE, markersize=3.5)
     ax.set_xticks(range(len(distances_px)), list(distances_px))
     ax.set(ylabel="Earth mover's distance (px)", ylim=(0, None))
-    return Plot(figure, {"scene": panels.scene_names(data), **distances_px})
+    return Plot(figure, {"scene": data.scene_names(), **distances_px})
 
 
 def _sampler(name: str) -> str:

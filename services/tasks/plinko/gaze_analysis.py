@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from caromlab.agents.data.dataset import Dataset, listing
+from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.plinko.density import density_map
 from caromlab.agents.plinko.gaze_maps import (
@@ -17,8 +17,8 @@ from caromlab.agents.plinko.gaze_maps import (
 )
 from caromlab.agents.plinko.trace import DropTrace
 from caromlab.agents.stats.bootstrap import mean_estimate
+from caromlab.envs.errors import listing
 from caromlab.services.pages.page import Notice
-from caromlab.services.pages.panels import scene_names
 from caromlab.services.reports.reproduce.report import Finding, Reproduction
 from caromlab.services.tasks.plinko.figures import gaze_distances
 from caromlab.services.tasks.plinko.pictures import gaze_traces, heat_maps
@@ -84,7 +84,7 @@ def _without_gaze(report: Reproduction, models: Mapping[str, object], reason: st
 def _distances(report: Reproduction, data: Dataset, results: Mapping[str, GazeResult]) -> None:
     distances_px = {name: result.distances_px for name, result in results.items()}
     if unseen := np.flatnonzero(np.isnan(distances_px[BASELINE])).tolist():
-        names = listing(scene_names(data, unseen))
+        names = listing(data.scene_names(unseen))
         report.blocks.append(Notice(f"Worlds left out for lack of gaze on the picture: {names}."))
     groups = scene_groups(data)
     means = {name: mean_estimate(distances, groups) for name, distances in distances_px.items()}

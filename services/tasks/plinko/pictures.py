@@ -17,8 +17,8 @@ from caromlab.envs.graphics.picture import HOLE_COLOURS
 from caromlab.envs.plinko.drops import Drop
 from caromlab.envs.plinko.world import FLOOR, HOLE_X, TOP, World, scene_x, scene_y
 from caromlab.envs.shapes import draw
+from caromlab.services.pages.panels import show_picture
 from caromlab.services.pages.style import new_figure, to_hex
-from caromlab.services.reports.pictures import show_picture
 from caromlab.services.reports.reproduce.report import Plot, long_columns
 
 _HOLES = tuple(map(to_hex, HOLE_COLOURS))

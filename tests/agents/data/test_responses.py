@@ -4,7 +4,7 @@ import pytest
 from caromlab.agents.data import dataset
 from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.data.gaze_csv import add_gaze
-from caromlab.agents.data.responses import load_responses
+from caromlab.agents.data.response_csv import load_responses
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.documents import make_world
 from caromlab.envs.task import get_task

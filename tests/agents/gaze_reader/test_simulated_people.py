@@ -37,7 +37,7 @@ def thoughts():
 
 @pytest.fixture
 def thinking_once(thoughts, monkeypatch):
-    """What a reader makes of a scene does not depend on gaze, so all replays of a trial share it."""
+    """What a reader makes of a scene does not depend on gaze, so replays of a trial share it."""
 
     def share(method):
         def shared(reader, observation, *rest):
