@@ -1,6 +1,6 @@
 """The bumper table's models, measures and benchmark suites.
 
-A live model imports this, so what needs SciPy or polars is imported where it is used.
+A live model imports this, so what needs polars is imported where it is used.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +9,16 @@ from typing import Any, ClassVar
 import numpy as np
 
 from caromlab.agents.agent import Output
+from caromlab.agents.bumper.measures import (
+    any_key,
+    deviations,
+    held_out_clock_belief,
+    hidden_rows,
+    occluded_rows,
+    predicted_red,
+    red_given_key,
+    trial_scores,
+)
 from caromlab.agents.data.analysis import CsvConventions, Signal, Study, Suite, TaskAnalysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
@@ -83,16 +93,6 @@ class BumperAnalysis(TaskAnalysis):
     def statistics(
         self, data: Dataset, belief: Floats, log_effort: Floats, log_rt: Floats | None
     ) -> dict[str, Statistic]:
-        from caromlab.agents.bumper.measures import (
-            any_key,
-            deviations,
-            hidden_rows,
-            occluded_rows,
-            predicted_red,
-            red_given_key,
-            trial_scores,
-        )
-
         scene, tables = data.scene_of_row, np.arange(len(data.scenes))
         pressing = Statistic(Moments.r, any_key(belief), any_key(data.shares), scene)
         choice = Statistic(Moments.r, predicted_red(belief), red_given_key(data.shares), scene)
@@ -129,23 +129,14 @@ class BumperAnalysis(TaskAnalysis):
         return np.concatenate([red / root_distance, green / root_distance])
 
     def signals(self, data: Dataset) -> Mapping[str, Signal]:
-        from caromlab.agents.bumper.measures import deviations
-
         return {"keys": lambda output: float(deviations(output.belief, data.shares).sum())}
 
     def reference_beliefs(self, data: Dataset, folds: Ints) -> Iterator[tuple[str, str, Floats]]:
-        from caromlab.agents.bumper.measures import held_out_clock_belief
-
-        yield (
-            "clock baseline",
-            "the mean press rate at each time",
-            held_out_clock_belief(data, folds),
-        )
+        belief = held_out_clock_belief(data, folds)
+        yield "clock baseline", "the mean press rate at each time", belief
 
     def skill(self, taken: Floats, data: Dataset) -> dict[str, Floats]:
         """The paper's score, and the share of the trial for which the right key was held."""
-        from caromlab.agents.bumper.measures import trial_scores
-
         scene = data.scene_of_row
         correct = taken[np.arange(len(scene)), data.answers[scene]]
         return {

@@ -6,7 +6,6 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtrit
 
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.measures import column_means
@@ -58,6 +57,8 @@ def person_scores(data: Dataset) -> Floats:
 
 def margins(values: Floats) -> Floats:
     """Half the width of the 95% t interval of each column's mean; NaN with under two people."""
+    from scipy.special import stdtrit  # A live model imports this module, and needs no SciPy.
+
     n = np.isfinite(values).sum(axis=0)
     freedom = np.where(n > 1, n - 1, np.nan)
     variance_of_mean = column_means((values - column_means(values)) ** 2) / freedom
