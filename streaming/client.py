@@ -169,7 +169,7 @@ class Client:
         try:
             self._report_health(closed=True)
             self._wait_until(
-                lambda: not self._unsaved_bytes or (self._unanswered > 30 and not self._has_data()),
+                lambda: not self._unsaved_bytes or (self._unanswered > 4 and not self._has_data()),
                 "has not saved all that was sent",
             )
         except HubError:
@@ -359,9 +359,9 @@ class Client:
             raise HubError(f"the hub at {self.address} says: {reply['error']}")
         return reply
 
-    def _keep_house(self, every_s: float = _STATUS_EVERY_S) -> None:
+    def _keep_house(self, at_once: bool = False) -> None:
         now = time.perf_counter()
-        if now < self._status_due - _STATUS_EVERY_S + every_s:
+        if now < self._status_due and not at_once:
             return
         self._status_due = now + _STATUS_EVERY_S
         while self._control.poll(0):
@@ -391,11 +391,13 @@ class Client:
 
     def _wait_until(self, done: Callable[[], bool], failure: str) -> None:
         deadline = time.perf_counter() + self.timeout_s
+        self._keep_house(at_once=True)
         while not done():
             if time.perf_counter() > deadline:
                 raise HubError(f"the hub at {self.address} {failure}")
-            self._keep_house(every_s=0.01)
-            time.sleep(0.005)
+            time.sleep(0.01)
+            # Ask again early only once the hub has answered, so that requests do not pile up.
+            self._keep_house(at_once=bool(self._control.poll(0)))
 
 
 def plain(value: Any) -> Any:

@@ -181,7 +181,7 @@ def test_a_taken_port_is_named_and_leaves_no_recording(path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with (
-            pytest.raises(StreamingError, match=f"{port}: address already"),
+            pytest.raises(StreamingError, match=f"{port}: address (already )?in use"),
             running_hub(path, port=port),
         ):
             pass
