@@ -83,7 +83,8 @@ class Tracker(Message, kw_only=True):
     kind: str
     """The `kind` in the rig's `[tracker]` table, such as eyelink or lsl."""
     simulated: bool
-    """True for all that is not a live eye: fake, synthetic, replayed and mouse gaze."""
+    """True for all that is not a live eye: fake, synthetic, replayed and mouse gaze, and an
+    EyeLink whose host simulates gaze with its mouse."""
     rate_hz: float
     """The nominal rate of samples; 0 if they come at no fixed rate."""
     eye: Eye
@@ -212,6 +213,11 @@ class SetupResult(Message, kw_only=True):
     mean_error_deg: float = math.nan
     max_error_deg: float = math.nan
     """The errors of the validation, for the worse eye. A drift check gives its offset in both."""
+    errors_from: Literal["tracker", "operator", "caromlab"] = "tracker"
+    """Whether the tracker sent the errors, the operator typed them in from the host's screen, or
+    they were measured from the samples."""
+    tracker_texts: list[str] = []
+    """All that the tracker said during the request, in its own words."""
 
     def snapshot_key(self) -> str:
         return ""

@@ -6,11 +6,11 @@ pylink calls these by name, from inside `doTrackerSetup` and `doDriftCorrect`.
 import contextlib
 import io
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import msgspec
-import numpy as np
 from PIL import Image, ImageDraw
 
 from caromlab.streaming.gaze import codes
@@ -18,20 +18,32 @@ from caromlab.streaming.gaze.source import Clock, SetupWindow
 from caromlab.streaming.messages.gaze import Camera, SetupResult, SetupView
 from caromlab.streaming.trackers.eyelink.link import is_up
 
-_KEYS = "Return: camera view     C: calibrate     V: validate     Esc: leave"
+_KEYS = {
+    "menu": "Return: camera view     C: calibrate     V: validate     Esc: leave",
+    "camera": "Up, Down: pupil threshold     +, -: corneal threshold     Left, Right: other view\n"
+    "Return: close     C: calibrate     V: validate",
+    "first target": "Space: start, once the eye is on the dot     Esc: back",
+    "result": "After a validation, note its average and maximum error on the host PC.\n"
+    "Return: accept     Esc: start again",
+}
+"""What each screen says of its keys. The later targets have no text, which would draw the eye."""
+_POLL_EVERY_S = 0.01
 _FRAME_EVERY_S = 1 / 15
 _OVERLAY_COLOURS = {3: "lime", 4: "red", 5: "red", 6: "lime", 7: "red"}
 
 
-def menu_text(so_far: SetupResult) -> str:
-    """The setup's menu, which says whether leaving it now would pass the gate."""
+def status_text(so_far: SetupResult) -> str:
+    """Whether leaving the setup now would pass the gate."""
     if math.isnan(so_far.max_error_deg):
-        return f"Eye tracker setup: calibrate, then validate.\n{_KEYS}"
-    return f"{'Passed' if so_far.ok else 'Not passed'}: {so_far.text}.\n{_KEYS}"
+        return (
+            f"Eye tracker setup: calibrate, then validate.\n{so_far.text.capitalize()}.\n"
+            "If a validation's errors do not show here, you type them in on leaving."
+        )
+    return f"{'Passed' if so_far.ok else 'Not passed'}: {so_far.text}."
 
 
 class CalibrationDisplay:
-    """`meanwhile` is called at each poll for keys, and gives the menu's text."""
+    """`meanwhile` runs at each poll for keys and gives the status, or None to show no menus."""
 
     def __init__(
         self,
@@ -39,63 +51,87 @@ class CalibrationDisplay:
         link: Any,
         window: SetupWindow,
         clock: Clock,
-        meanwhile: Callable[[], str],
+        meanwhile: Callable[[], str | None],
     ) -> None:
         self._pylink, self._link, self._window = pylink, link, window
         self._clock, self._meanwhile = clock, meanwhile
         self._view = SetupView()
         self._palette = b""
         self._lines: list[bytes] = []
-        self._frame_due_s = -np.inf
+        self._frame_due_s = -math.inf
         self._pen: ImageDraw.ImageDraw | None = None
-        self._overlay_size = (1, 1)
+        self._overlay_size = (1.0, 1.0)
         self._overlay_scale = (1.0, 1.0)
-        self.cancelled = False
-        self._menu = meanwhile()
+        self._keys: deque[int] = deque()
+        self._poll_due_s = -math.inf
+        self._screen, self._title, self._status = "", "", meanwhile()
+        self.cancelled = self.showed_targets = False
 
     def _show(self, **changes: Any) -> None:
-        view = msgspec.structs.replace(self._view, **changes)
+        status = self._status if self._screen in ("menu", "result") else ""
+        lines = [self._title, status, _KEYS[self._screen]] if self._screen in _KEYS else []
+        text = "\n".join(filter(None, lines)) if self._status else self._title
+        view = msgspec.structs.replace(self._view, text=text, **changes)
         self._window.show(view)
         self._view = msgspec.structs.replace(view, beep="")
+
+    def _open(self, screen: str, target_px: tuple[float, float] | None = None) -> None:
+        self._screen, self._title = screen, ""
+        self._show(target_px=target_px, camera=screen == "camera")
 
     # Targets
 
     def setup_cal_display(self) -> None:
-        self._show(target_px=None, text=self._menu, camera=False)
+        self._open("menu")
 
     clear_cal_display = exit_image_display = setup_cal_display
 
     def exit_cal_display(self) -> None:
-        self._show(target_px=None, text="", camera=False)
+        self._open("")
 
     record_abort_hide = exit_cal_display
 
     def draw_cal_target(self, x: float, y: float) -> None:
-        self._show(target_px=(float(x), float(y)), text="", camera=False)
+        self.showed_targets = True
+        self._open("target" if "target" in self._screen else "first target", (float(x), float(y)))
 
     def erase_cal_target(self) -> None:
+        self._screen = self._screen.removeprefix("first ")
         self._show(target_px=None)
 
     def play_beep(self, beepid: int) -> None:
         beep = codes.BEEPS.get(beepid, "")
-        # The closing beep is the only sign that the targets are over.
-        self._show(beep=beep, text="" if beep == "target" else self._menu)
+        if beep != "target":  # The closing beep is the only sign that the targets are over.
+            self._screen = "result"
+        self._show(beep=beep)
 
     def alert_printf(self, msg: str) -> None:
-        self._show(text=f"{msg}\n{self._menu}")
+        self.image_title(msg)
 
     # Input
 
     def get_input_key(self) -> list[Any]:
-        old, self._menu = self._menu, self._meanwhile()
-        if old != self._menu and self._view.text.endswith(old):
-            self._show(text=self._view.text.removesuffix(old) + self._menu)
+        """One key at a time, since pylink keeps only the last of a list.
+
+        pylink calls this at each line of a camera frame, and gives a frame up after 250 ms. So it
+        never waits, and most calls do no work.
+        """
+        if self._clock() >= self._poll_due_s:
+            self._poll()
+            self._poll_due_s = self._clock() + _POLL_EVERY_S
+        return [self._pylink.KeyInput(self._keys.popleft(), 0)] if self._keys else []
+
+    def _poll(self) -> None:
+        if (status := self._meanwhile()) != self._status:
+            self._status = status
+            self._show()
         names = self._window.keys()
-        if names is None or not is_up(self._link):
+        if self.cancelled or names is None or not is_up(self._link):
             self.cancelled = True
             self._link.exitCalibration()
+            self._keys.clear()
             names = ["escape"]
-        return [self._pylink.KeyInput(code, 0) for name in names if (code := key_code(name))]
+        self._keys += filter(None, map(key_code, names))
 
     def get_mouse_state(self) -> tuple[tuple[int, int], int]:
         """The search limits are set with the host's own mouse."""
@@ -104,12 +140,14 @@ class CalibrationDisplay:
     # The camera view
 
     def setup_image_display(self, width: int, height: int) -> int:
-        self._overlay_size = (width, height)
-        self._show(target_px=None, text=self._menu, camera=True)
-        return 1
+        """pylink passes twice the size of the grid in which it then draws the cross hairs."""
+        self._overlay_size = (width / 2, height / 2)
+        self._open("camera")
+        return 1  # Asks for the large picture, if the tracker has one.
 
     def image_title(self, title: str) -> None:
-        self._show(text=f"{title}\n{self._menu}")
+        self._title = title
+        self._show()
 
     def set_image_palette(
         self, red: Sequence[int], green: Sequence[int], blue: Sequence[int]
@@ -121,7 +159,7 @@ class CalibrationDisplay:
         if line == 1:
             self._lines = []
         if self._clock() >= self._frame_due_s:
-            self._lines.append(bytes(index & 255 for index in buff[:width]))
+            self._lines.append(bytes(buff[:width]))
         if line == totlines == len(self._lines):
             self._frame_due_s = self._clock() + _FRAME_EVERY_S
             self._send_frame(Image.frombytes("P", (width, totlines), b"".join(self._lines)))
@@ -164,7 +202,7 @@ def key_code(name: str) -> int:
 
 @contextlib.contextmanager
 def forwarding(
-    pylink: Any, link: Any, window: SetupWindow, clock: Clock, meanwhile: Callable[[], str]
+    pylink: Any, link: Any, window: SetupWindow, clock: Clock, meanwhile: Callable[[], str | None]
 ) -> Iterator[CalibrationDisplay]:
     """Register a forwarder as pylink's display, which must be of pylink's own class."""
     base = pylink.EyeLinkCustomDisplay

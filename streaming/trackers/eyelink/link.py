@@ -15,6 +15,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Eye
 
 _CONNECTED = 1
+_REPLY_WAIT_MS = 200
 _EVENTS = "LEFT,RIGHT,FIXATION,SACCADE,BLINK,MESSAGE"
 
 Degrees = Annotated[float, msgspec.Meta(gt=0, le=30)]
@@ -107,7 +108,7 @@ def commands(settings: LinkSettings, screen: Screen) -> list[str]:
         "link_sample_data = LEFT,RIGHT,GAZE,GAZERES,AREA,STATUS",
         f"link_event_filter = {_EVENTS}",
         f"file_event_filter = {_EVENTS},BUTTON,INPUT",
-        # The errors of a validation come as messages, while nothing is being recorded.
+        # Asks for the errors of a validation, which are messages while nothing is being recorded.
         "link_nonrecord_events = MESSAGE",
     ]
 
@@ -140,6 +141,16 @@ def _accepts(link: Any, command: str) -> bool:
         if not is_up(link):
             raise
         return False
+
+
+def simulates_gaze(pylink: Any, link: Any) -> bool:
+    """Whether the host's mouse stands in for the eye. An old host does not answer."""
+    link.readRequest("aux_mouse_simulation")
+    for _ in range(_REPLY_WAIT_MS):
+        if reply := link.readReply():
+            return bool(reply.strip() == "1")
+        pylink.msecDelay(1)
+    return False
 
 
 def start_recording(link: Any) -> None:

@@ -7,28 +7,35 @@ from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import codes
-from caromlab.streaming.gaze.samples import TIME, TRACKER_TIME, Row
+from caromlab.streaming.gaze.samples import TIME, TRACKER_TIME, Row, as_samples
 from caromlab.streaming.gaze.source import Clock, SetupWindow, Source, gaze_messages, lost_between
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, Tracker
+from caromlab.streaming.messages.gaze import Gaze, SetupRequest, SetupResult, SetupView, Tracker
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Scene
 from caromlab.streaming.trackers.eyelink import link
+from caromlab.streaming.trackers.eyelink.acceptance import ask_for_errors
 from caromlab.streaming.trackers.eyelink.clock import TrackerClock
-from caromlab.streaming.trackers.eyelink.display import CalibrationDisplay, forwarding, menu_text
+from caromlab.streaming.trackers.eyelink.display import forwarding, status_text
 from caromlab.streaming.trackers.eyelink.link import LinkSettings
 from caromlab.streaming.trackers.eyelink.reader import drain
-from caromlab.streaming.trackers.eyelink.verdict import judge_calibration, judge_drift
+from caromlab.streaming.trackers.eyelink.verdict import (
+    judge_calibration,
+    judge_drift,
+    judge_gaze,
+    judge_typed_errors,
+)
 from caromlab.streaming.trackers.eyelink.viewer import EdfMessage, ViewerLines
 
 SILENCE_S = 2.0
 RETRY_S = 1.0
 _CHECK_EVERY_S = 0.25
-_REPORT_WAIT_MS, _REPORT_POLL_MS = 500, 10
+_REPORT_WAIT_MS, _DRIFT_GAZE_MS, _SETUP_POLL_MS = 500, 300, 10
 
 
 class EyeLinkSource(Source):
@@ -44,6 +51,7 @@ class EyeLinkSource(Source):
         self._lines: deque[EdfMessage] = deque()
         self._viewer = ViewerLines(clock(), screen.size_px)
         self._texts: deque[str] = deque(maxlen=1000)
+        self._summary = ""
         self._last: Row | None = None
         self._retry_due_s = self._check_due_s = -math.inf
         self._connect()
@@ -103,6 +111,7 @@ class EyeLinkSource(Source):
                 address=address,
                 edf=edf,
             )
+            self._mark_simulation()
             self._start_recording()
         except RuntimeError as error:
             self._hang_up()
@@ -134,6 +143,13 @@ class EyeLinkSource(Source):
             self._link.close()
         self._link = None
         self._lines.clear()
+
+    def _mark_simulation(self) -> None:
+        """The host's options can be changed before a connection, and during a setup."""
+        mouse = link.simulates_gaze(self._pylink, self._link)
+        self.tracker = msgspec.structs.replace(self.tracker, simulated=self.simulated or mouse)
+        if mouse:
+            self._note("tracker_simulation", "the host PC simulates gaze with its mouse")
 
     def _start_recording(self) -> None:
         link.start_recording(self._link)
@@ -197,52 +213,84 @@ class EyeLinkSource(Source):
     # Calibration
 
     def _set_up(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
-        assert request.action != "cancel"
-        calibrating = request.action == "calibrate"
-        judge = judge_calibration if calibrating else judge_drift
         self._texts.clear()
-        summary_before = self._link.getCalibrationMessage()
+        self._summary = self._link.getCalibrationMessage()
+        calibrating = request.action == "calibrate"
+        result = self._calibrate(window) if calibrating else self._check_drift(request, window)
+        result.tracker_texts = list(self._texts)
+        return result
 
+    def _calibrate(self, window: SetupWindow) -> SetupResult:
         def verdict() -> SetupResult:
-            return judge(self._texts, self.tracker.eye, self._settings)
+            return judge_calibration(self._texts, self.tracker.eye, self._settings)
 
         def meanwhile() -> str:
-            """Called from inside pylink, which an exception must not cross."""
-            with contextlib.suppress(RuntimeError):
-                self._drain()
-                self._out += self._tracker_clock.poll()
-            return menu_text(verdict()) if calibrating else ""
+            self._listen()
+            return status_text(verdict())
 
         with forwarding(self._pylink, self._link, window, self._clock, meanwhile) as display:
-            accepted = self._calibrate(display) if calibrating else self._check_drift(request)
-        if (summary := self._link.getCalibrationMessage()) != summary_before:
-            self._texts.appendleft(summary)  # First, so that the fuller messages overrule it.
-        # A cancelled setup may have replaced the calibration that was validated.
-        cancelled = SetupResult(action=request.action, ok=False, text="it was cancelled")
-        result = self._await_report(verdict) if accepted else cancelled
+            display.setup_cal_display()
+            self._link.doTrackerSetup()
+        if display.cancelled:  # It may have replaced the calibration that was validated.
+            result = SetupResult(action="calibrate", ok=False, text="it was cancelled")
+        elif math.isnan((result := self._await_report(verdict)).max_error_deg):
+            # Keys from before the question, such as a second Esc, are no answer to it.
+            asking = display.showed_targets and window.keys() is not None
+            if asking and (errors_deg := ask_for_errors(window, lambda: self._await_keys(window))):
+                result = judge_typed_errors(*errors_deg, self._settings)
+        self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
+        self._mark_simulation()
         self._start_recording()
-        if calibrating:
-            self.tracker = msgspec.structs.replace(self.tracker, needs_calibration=not result.ok)
         return result
+
+    def _check_drift(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
+        given = math.isfinite(request.x_px + request.y_px)
+        x_px, y_px = map(round, (request.x_px, request.y_px) if given else self._screen.centre_px)
+        with forwarding(self._pylink, self._link, window, self._clock, self._listen):
+            try:
+                accepted = self._link.doDriftCorrect(x_px, y_px, 1, 0) == 0
+            except RuntimeError:  # How pylink reports the escape key, whatever its docstring says.
+                accepted = False
+        if not accepted:
+            self._start_recording()
+            return SetupResult(action="drift_check", ok=False, text="it was cancelled")
+        window.show(SetupView(target_px=(x_px, y_px)))  # It holds the eye, if we have to measure.
+        eye, gate = self.tracker.eye, self._settings
+        result = self._await_report(lambda: judge_drift(self._texts, eye, gate))
+        self._start_recording()
+        if not math.isnan(result.max_error_deg):
+            return result
+        first = len(self._out)
+        for _ in range(_DRIFT_GAZE_MS // _SETUP_POLL_MS):
+            self._wait()
+        gaze = [message.array() for message in self._out[first:] if isinstance(message, Gaze)]
+        samples = np.concatenate([as_samples([]), *gaze])
+        return judge_gaze(samples, eye, (x_px, y_px), self._screen, gate)
 
     def _await_report(self, verdict: Callable[[], SetupResult]) -> SetupResult:
         """The host's messages can trail pylink's return, and a new recording would discard them."""
-        for _ in range(_REPORT_WAIT_MS // _REPORT_POLL_MS):
-            self._drain()
+        for _ in range(_REPORT_WAIT_MS // _SETUP_POLL_MS):
+            self._wait()
             if not math.isnan((result := verdict()).max_error_deg):
                 break
-            self._pylink.msecDelay(_REPORT_POLL_MS)
         return result
 
-    def _calibrate(self, display: CalibrationDisplay) -> bool:
-        display.setup_cal_display()
-        self._link.doTrackerSetup()
-        return not display.cancelled
+    def _await_keys(self, window: SetupWindow) -> list[str] | None:
+        while (names := window.keys()) == []:
+            if not link.is_up(self._link):
+                return None
+            self._wait()
+        return names
 
-    def _check_drift(self, request: SetupRequest) -> bool:
-        given = math.isfinite(request.x_px + request.y_px)
-        x_px, y_px = (request.x_px, request.y_px) if given else self._screen.centre_px
-        try:
-            return bool(self._link.doDriftCorrect(round(x_px), round(y_px), 1, 0) == 0)
-        except RuntimeError:  # How pylink reports the escape key, whatever its docstring says.
-            return False
+    def _wait(self) -> None:
+        self._pylink.msecDelay(_SETUP_POLL_MS)
+        self._listen()
+
+    def _listen(self) -> None:
+        """Also called from inside pylink, which an exception must not cross."""
+        with contextlib.suppress(RuntimeError):
+            if (summary := self._link.getCalibrationMessage()) != self._summary:
+                self._summary = summary
+                self._texts.append(summary)  # First, so that the fuller messages overrule it.
+            self._drain()
+            self._out += self._tracker_clock.poll()

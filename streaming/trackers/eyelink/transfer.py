@@ -7,9 +7,10 @@ which is ended if it makes no progress.
 import contextlib
 import os
 import re
+import secrets
+import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -36,13 +37,15 @@ def fetch(
     path = recording.with_name(f"{recording.stem}-{Path(name).stem}{suffix}")
     if path.exists():
         return Fetched(name, path, "")
-    # Windows cannot remove the folder until a killed transfer has quite gone.
-    with tempfile.TemporaryDirectory(
-        ".part", dir=path.parent, ignore_cleanup_errors=True
-    ) as scratch:
-        problem = _watch([*program, name], Path(scratch), meanwhile)
+    # Not `tempfile`'s: on Windows, the file would keep its private permissions.
+    scratch = path.with_name(f"{secrets.token_hex(4)}.part")
+    scratch.mkdir()
+    try:
+        problem = _watch([*program, name], scratch, meanwhile)
         if not problem:
-            Path(scratch, name).rename(path)
+            (scratch / name).rename(path)
+    finally:  # Windows cannot remove the folder until a killed transfer has quite gone.
+        shutil.rmtree(scratch, ignore_errors=True)
     return Fetched(name, path, problem)
 
 

@@ -23,5 +23,11 @@ class Faults(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """When the cable is pulled, and for how long."""
     validation_error_deg: Degrees = 0.3
     """The mean error of each validation. The worst point has twice that."""
+    sends_errors: bool = True
+    """Whether the errors of validations and drift checks come over the link."""
+    mouse_simulation: bool = False
+    """Whether the host says that its mouse stands in for the eye."""
+    large_camera: bool = True
+    """Whether the camera's picture has 320 lines, or the 160 of an original EyeLink 1000."""
     transfer: Literal["ok", "short", "hang"] = "ok"
     """How a transfer of its data file ends."""

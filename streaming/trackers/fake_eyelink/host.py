@@ -4,6 +4,7 @@ import math
 import random
 import time
 from collections import deque
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -25,10 +26,17 @@ class FakeHost:
     """It works out what has happened whenever it is asked. Its files are ASC text, not EDF."""
 
     def __init__(
-        self, feed: Feed, faults: Faults, screen: Screen, folder: Path, clock: Clock
+        self,
+        feed: Feed,
+        faults: Faults,
+        screen: Screen,
+        folder: Path,
+        clock: Clock,
+        sleep: Callable[[float], object] = time.sleep,
     ) -> None:
         self.feed, self.faults, self.screen, self.clock = feed, faults, screen, clock
-        self.folder = folder
+        self.folder, self.sleep = folder, sleep
+        self.calibration_message = ""
         self.queue: deque[tuple[int, Any]] = deque()
         self.last_commands: deque[str] = deque(maxlen=100)
         self.recording = False
@@ -83,8 +91,11 @@ class FakeHost:
                 self.queue.popleft()
             self.queue.appendleft((codes.LOST_DATA, None))
 
-    def say(self, text: str) -> None:
-        self._emit(codes.MESSAGE, MessageItem(self._stamp_ms(), text))
+    def say(self, text: str, over_link: bool = True) -> None:
+        item = MessageItem(self._stamp_ms(), text)
+        self._write(item.line())
+        if over_link:
+            self.queue.append((codes.MESSAGE, item))
 
     def open_file(self, name: str) -> None:
         self.close_file()
@@ -120,7 +131,7 @@ class FakeHost:
             self.queue.append((codes.LOST_DATA, None))
         self._emit(codes.SAMPLE, sample)
 
-    def _emit(self, code: int, item: Sample | Event | MessageItem) -> None:
+    def _emit(self, code: int, item: Sample | Event) -> None:
         self._write(item.line())
         self.queue.append((code, item))
 

@@ -18,6 +18,7 @@ class KeyInput:
 
 class EyeLinkCustomDisplay:
     def draw_cross_hair(self: Any) -> None:
+        """In the pixels of the small picture, whichever the tracker sends."""
         x, y = (side // 2 for side in CAMERA_PX)
         self.draw_line(x - 30, y, x + 30, y, 2)
         self.draw_line(x, y - 30, x, y + 30, 2)
@@ -48,7 +49,8 @@ class FakePylink:
         self.display = None
 
     def msecDelay(self, delay: int) -> None:
-        """The fake needs no time."""
+        """Long waits are for a real host's disk, and are cut short."""
+        self.host.sleep(min(delay, 10) / 1000)
 
 
 class FakeLink:
@@ -59,6 +61,7 @@ class FakeLink:
         self._since_s = self._host.elapsed_s
         self._closed = False
         self._item: Any = None
+        self._reply = ""
         self._setup: FakeSetup | None = None
 
     @property
@@ -82,6 +85,13 @@ class FakeLink:
     def sendCommand(self, command_text: str) -> int:
         self._reached.last_commands.append(command_text)
         return 0
+
+    def readRequest(self, text: str) -> int:
+        self._reply = {"aux_mouse_simulation": f"{self._reached.faults.mouse_simulation:d}"}[text]
+        return 0
+
+    def readReply(self) -> str:
+        return self._reply
 
     def sendMessage(self, message_text: str, offset: int = 0) -> int:
         self._reached.say(message_text)
@@ -148,5 +158,4 @@ class FakeLink:
             self._setup.leaving = True
 
     def getCalibrationMessage(self) -> str:
-        """Empty, since what a real host puts here is not known."""
-        return ""
+        return self._host.calibration_message

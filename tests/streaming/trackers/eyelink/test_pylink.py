@@ -1,11 +1,14 @@
 """The fake and the driver against the makers' pylink, which is only ever opened in dummy mode."""
 
 import inspect
+import io
 import re
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from PIL import Image
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import codes
@@ -108,15 +111,15 @@ def test_a_dummy_link_is_never_taken_for_a_tracker(dummy):
 def test_a_whole_session_s_calls_and_callbacks_run_on_the_real_library(dummy, monkeypatch):
     for module in (link, display):
         monkeypatch.setattr(module, "is_up", lambda _: True)
-    clock = ManualClock()
+    clock = time.perf_counter
     source = EyeLinkSource(
         dummy_module(dummy), FakeEyeLinkSettings(kind="fake-eyelink"), Screen(), clock
     )
-    window = ScriptedWindow(clock, [], ["escape"])
+    window = ScriptedWindow(ManualClock(), [], ["escape", "x"])
     assert "no validation" in source.set_up(SetupRequest(action="calibrate"), window).text
     assert any("C: calibrate" in view.text for view in window.shown)
     for script in (["escape"], None):
-        window = ScriptedWindow(clock, [], script)
+        window = ScriptedWindow(ManualClock(), [], script)
         result = source.set_up(SetupRequest(action="drift_check", x_px=300, y_px=200), window)
         assert result.text == "it was cancelled"
         assert (300, 200) in [view.target_px for view in only(SetupView, window.shown)]
@@ -124,14 +127,17 @@ def test_a_whole_session_s_calls_and_callbacks_run_on_the_real_library(dummy, mo
     assert source.tracker.connected
 
 
-def test_a_camera_frame_passes_through_pylink_s_cross_hair_call(dummy):
+def test_pylink_s_cross_hairs_span_the_picture(dummy):
+    """With no eye in view, pylink draws a line along the whole top edge."""
     window = ScriptedWindow(ManualClock())
     with display.forwarding(pylink, dummy, window, window.clock, lambda: "") as forwarder:
-        forwarder.setup_image_display(4, 2)
-        forwarder.set_image_palette([0, 255], [0, 255], [0, 255])
-        for line in (1, 2):
-            forwarder.draw_image_line(4, line, 2, [0, 1, 1, 0])
-    assert len(only(Camera, window.shown)) == 1
+        forwarder.__updateimgsize__(192, 160)  # These two calls are as pylink's library makes them.
+        forwarder.setup_image_display(384, 320)
+        forwarder.set_image_palette([0], [0], [0])
+        for line in range(1, 161):
+            forwarder.draw_image_line(192, line, 160, [0] * 192)
+    (frame,) = only(Camera, window.shown)
+    assert min(Image.open(io.BytesIO(frame.jpeg)).getpixel((188, 0))) > 200
 
 
 def test_a_transfer_that_brings_no_file_fails(dummy, tmp_path, monkeypatch):

@@ -25,6 +25,7 @@ from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 from caromlab.streaming.trackers.eyelink.clock import TrackerClock
 from caromlab.streaming.trackers.eyelink.link import new_edf_name
+from caromlab.streaming.trackers.eyelink.source import EyeLinkSource
 from caromlab.streaming.trackers.eyelink.verdict import judge_calibration, judge_drift
 from caromlab.streaming.trackers.fake_eyelink.faults import Faults
 from caromlab.streaming.trackers.fake_eyelink.host import FakeHost
@@ -34,27 +35,43 @@ from caromlab.streaming.trackers.fake_eyelink.source import FakeEyeLinkSource
 from tests.gaze_support import ManualClock, ScriptedWindow, only, play, samples_of
 
 SCREEN = Screen(1024, 768)
+C, V = ["c", "space", "return"], ["v", "space", "return"]
 CALIBRATE, DRIFT = SetupRequest(action="calibrate"), SetupRequest(action="drift_check")
 
 
 @pytest.fixture
 def start(tmp_path):
-    sources = []
+    hosts = []
 
-    def started(feed=None, **faults):
+    def started(feed=None, source=FakeEyeLinkSource, **faults):
         clock, settings = (
             ManualClock(),
             FakeEyeLinkSettings(kind="fake-eyelink", faults=Faults(**faults)),
         )
         feed = feed or PointerFeed(SCREEN, 1000, "right")
-        sources.append(
-            FakeEyeLinkSource(FakeHost(feed, settings.faults, SCREEN, tmp_path, clock), settings)
-        )
-        return sources[-1], clock
+
+        def sleep(seconds):
+            clock.now_s += seconds
+            assert clock.now_s < 200, "the setup waits for a key that never comes"
+
+        hosts.append(FakeHost(feed, settings.faults, SCREEN, tmp_path, clock, sleep))
+        return source(hosts[-1], settings), clock
 
     yield started
-    for source in sources:
-        source.host.close_file()
+    for host in hosts:
+        host.close_file()
+
+
+def answering(clock, *steps):
+    """A window whose operator presses each step's keys once the screen shows its words."""
+    window, steps = ScriptedWindow(clock), list(steps)
+
+    def keys():
+        views = only(SetupView, window.shown)
+        return steps.pop(0)[1] if steps and views and steps[0][0] in views[-1].text else []
+
+    window.keys = keys
+    return window
 
 
 def lost(heard):
@@ -126,7 +143,7 @@ def test_after_a_pulled_cable_it_reconnects_to_a_new_file_and_marks_the_gap(star
         "caromlab.streaming.trackers.eyelink.link.new_edf_name", lambda: next(names)
     )
     source, clock = start(unplug_at_s=(3.0,), unplugged_s=2.5)
-    assert source.set_up(CALIBRATE, ScriptedWindow(clock, ["c", "v", "escape"])).ok
+    assert source.set_up(CALIBRATE, ScriptedWindow(clock, [*C, *V, "escape"])).ok
     heard = play(source, clock, 2.5)
     assert (source.tracker.connected, source.tracker.needs_calibration) == (False, False)
     assert not source.set_up(DRIFT, ScriptedWindow(clock)).ok
@@ -167,12 +184,12 @@ def test_a_refused_setting_and_another_rate_are_reported(send, start, monkeypatc
 
 @pytest.mark.parametrize(
     ("keys", "error_deg", "ok"),
-    [("cv", 0.3, True), ("cv", 0.6, False), ("c", 0.3, False), ("cvc", 0.3, False)],
+    [(C + V, 0.3, True), (C + V, 0.6, False), (C, 0.3, False), (C + V + C, 0.3, False)],
 )
 def test_only_a_good_validation_of_the_last_calibration_passes(keys, error_deg, ok, start):
     source, clock = start(PointerFeed(SCREEN, 1000, "both"), validation_error_deg=error_deg)
     heard = play(source, clock, 0.1)
-    window = ScriptedWindow(clock, [*keys, "escape"])
+    window = answering(clock, ("", [*keys, "escape"]), ("Average", ["escape"]))
     assert source.set_up(CALIBRATE, window).ok == ok != source.tracker.needs_calibration
     assert (512, 384) in [view.target_px for view in window.shown]
     heard += play(source, clock, 0.1)
@@ -180,17 +197,80 @@ def test_only_a_good_validation_of_the_last_calibration_passes(keys, error_deg, 
     assert samples_of(heard)["time_s"][-1] > clock() - 0.01
 
 
-def test_the_camera_view_is_forwarded_with_its_overlay_and_never_recorded(start):
-    source, clock = start()
-    window = ScriptedWindow(clock, ["return"], *[[]] * 9, None)
+@pytest.mark.parametrize(("large", "scale"), [(True, 2), (False, 1)])
+def test_the_camera_view_has_cross_hairs_on_the_pupil_and_is_never_recorded(large, scale, start):
+    source, clock = start(large_camera=large)
+    window = ScriptedWindow(clock, ["return"], *[[]] * 9, None)  # Each of its polls takes 20 ms.
     assert source.set_up(CALIBRATE, window).text == "it was cancelled"
     frames = only(Camera, window.shown)
-    assert 2 <= len(frames) <= 4
+    assert 2 <= len(frames) <= 15 * (clock() - 100) + 1
     image = Image.open(io.BytesIO(frames[0].jpeg))
-    assert image.size == (192, 160)
-    assert max(image.getpixel((88, 72))) < 60 < 200 < min(image.getpixel((96, 72)))
+    assert image.size == (192 * scale, 160 * scale)
+    pupil, hair = (image.getpixel((x * scale, 72 * scale)) for x in (88, 96))
+    assert max(pupil) < 60 < 200 < min(hair)
     assert frames[0].for_recording().jpeg == b""
     assert not only(SetupView, window.shown)[-1].camera
+
+
+def test_each_screen_names_its_own_keys(start):
+    source, clock = start()
+    run = [("Space: start", ["space"]), ("Return: accept     Esc: start again", ["return"])]
+    window = answering(
+        clock,
+        ("Return: camera view", ["return"]),
+        ("Return: close", ["up", "c"]),
+        run[0],
+        ("Esc: start again", ["escape"]),
+        *run,
+        ("Calibrated", ["v"]),
+        *run,
+        ("Esc: leave", ["escape"]),
+    )
+    result = source.set_up(CALIBRATE, window)
+    assert (result.ok, result.errors_from) == (True, "tracker")
+    views = only(SetupView, window.shown)
+    assert not any(view.text for view in views if view.target_px not in (None, (512, 384)))
+    assert not any("Esc: leave" in view.text for view in views if view.target_px or view.camera)
+
+
+@pytest.mark.parametrize(
+    ("typed", "ok", "errors_deg"),
+    [
+        ([*"0.3", "return", "[0]", ",", *"9x", "backspace", "6", "enter"], True, "(0.3, 0.6)"),
+        ([*".4", "return", *"1.2", "return"], False, "(0.4, 1.2)"),
+        (["return", *"..4", "return", *".2", "return", "escape"], False, "(nan, nan)"),
+        (None, False, "(nan, nan)"),
+    ],
+)
+def test_errors_that_the_host_never_sends_are_typed_in_and_gated(typed, ok, errors_deg, start):
+    source, clock = start(sends_errors=False)
+    window = answering(clock, ("", [*C, *V, "escape"]), ("Average", typed))
+    result = source.set_up(CALIBRATE, window)
+    assert (result.ok, source.tracker.needs_calibration) == (ok, not ok)
+    assert str((result.mean_error_deg, result.max_error_deg)) == errors_deg
+    assert (result.errors_from == "operator") == ("nan" not in errors_deg)
+    assert result.tracker_texts == ["calibration_result: 0"]
+
+
+def test_no_errors_can_be_typed_in_without_a_run_of_targets(start):
+    source, clock = start(sends_errors=False)
+    assert not source.set_up(CALIBRATE, ScriptedWindow(clock, ["escape"])).ok
+
+
+def test_the_host_s_mouse_is_marked_as_simulated_gaze_for_as_long_as_it_is_on(start):
+    hosts = []
+
+    def real_driver(host, settings):
+        hosts.append(host)
+        return EyeLinkSource(FakePylink(host), settings, SCREEN, host.clock)
+
+    source, clock = start(source=real_driver, mouse_simulation=True)
+    assert source.tracker.simulated
+    assert "mouse" in only(Note, source.poll())[0].text
+    for on in (False, True):
+        hosts[0].faults = Faults(mouse_simulation=on)
+        source.set_up(CALIBRATE, ScriptedWindow(clock, ["escape"]))
+        assert source.tracker.simulated == on
 
 
 @pytest.mark.parametrize(
@@ -203,21 +283,33 @@ def test_a_drift_check_is_gated(key, offset_deg, ok, start):
     assert source.tracker.connected
 
 
-@pytest.mark.parametrize(
-    ("eyes", "ok"), [([], False), (["LEFT"], False), (["LEFT", "RIGHT"], True)]
-)
-def test_a_drift_check_waits_for_each_eye_s_offset_and_fails_without(eyes, ok, start, monkeypatch):
-    source, clock = start(PointerFeed(SCREEN, 1000, "both"))
-    say, late = source.host.say, [f"DRIFTCORRECT LR {e} at 1,1  OFFSET 0.2 deg." for e in eyes]
-    monkeypatch.setattr(source.host, "say", lambda text: None)
-    monkeypatch.setattr(FakePylink, "msecDelay", lambda *_: late and say(late.pop()))
-    assert source.set_up(DRIFT, ScriptedWindow(clock, ["space"])).ok == ok
+@pytest.mark.parametrize(("eyes", "by"), [(["LEFT"], "caromlab"), (["LEFT", "RIGHT"], "tracker")])
+def test_a_drift_check_waits_for_each_eye_s_offset(eyes, by, start):
+    source, clock = start(PointerFeed(SCREEN, 1000, "both"), sends_errors=False)
+    host, late = source.host, [f"DRIFTCORRECT LR {e} at 1,1  OFFSET 0.2 deg." for e in eyes]
+    sleep, window = host.sleep, ScriptedWindow(clock, ["space"])
+    host.sleep = lambda s: (sleep(s), late and not window.script and host.say(late.pop()))
+    assert source.set_up(DRIFT, window).errors_from == by
+
+
+@pytest.mark.parametrize(("offset_deg", "ok"), [(1.0, True), (2.0, False), (np.nan, False)])
+def test_a_drift_that_the_host_never_sends_is_measured_from_the_gaze(offset_deg, ok, start):
+    shut_at_s = tuple(np.arange(0, 2, 0.1).tolist()) if np.isnan(offset_deg) else (0.6,)
+    source, clock = start(sends_errors=False, blink_at_s=shut_at_s)
+    right_cm = SCREEN.distance_cm * np.tan(np.radians(offset_deg))
+    source.host.feed.look(512 + right_cm * 1024 / SCREEN.width_cm, 384)
+    window = ScriptedWindow(clock, ["space"])
+    result = source.set_up(DRIFT, window)
+    assert (result.ok, result.errors_from) == (ok, "caromlab")
+    assert result.max_error_deg == pytest.approx(offset_deg, abs=0.01, nan_ok=True)
+    assert window.shown[-1].target_px == (512, 384)
+    assert not lost(play(source, clock, 0.1))
 
 
 @pytest.mark.parametrize(("error_deg", "word"), [(0.3, "Passed"), (0.6, "Not passed")])
 def test_the_menu_shows_the_validation_before_the_operator_leaves_it(error_deg, word, start):
     source, clock = start(validation_error_deg=error_deg)
-    window = ScriptedWindow(clock, ["c", "v"], *[[]] * 99, ["escape"])
+    window = ScriptedWindow(clock, C + V, *[[]] * 99, ["escape"])
     source.set_up(CALIBRATE, window)
     texts = [view.text for view in window.shown if view.text]
     assert "calibrate, then validate" in texts[0]
@@ -226,7 +318,7 @@ def test_the_menu_shows_the_validation_before_the_operator_leaves_it(error_deg, 
 
 def test_a_cancelled_calibration_leaves_the_tracker_in_need_of_one(start):
     source, clock = start()
-    assert source.set_up(CALIBRATE, ScriptedWindow(clock, ["c", "v", "escape"])).ok
+    assert source.set_up(CALIBRATE, ScriptedWindow(clock, [*C, *V, "escape"])).ok
     assert not source.set_up(CALIBRATE, ScriptedWindow(clock, ["c"], *[[]] * 50, None)).ok
     assert source.tracker.needs_calibration
 
@@ -246,6 +338,8 @@ def test_the_verdicts_read_the_messages_of_real_trackers(data):
     result = judge_calibration(mono, "right", gate)
     assert (result.ok, result.mean_error_deg, result.max_error_deg) == (True, 0.38, 0.69)
     assert not judge_calibration(mono, "both", gate).ok
+    assert not judge_calibration([*mono, "calibration_result: 0"], "right", gate).ok
+    assert "failed" in judge_calibration(["calibration_result: -1"], "right", gate).text
     assert judge_calibration(both, "both", gate).max_error_deg > 0
     assert judge_drift(mono[: mono.index("TRIALID 0")], "right", gate).max_error_deg == 0.39
 

@@ -33,6 +33,17 @@ def test_a_file_arrives_whole_and_is_never_overwritten(recording):
     assert fetch(TRACKER, recording).path.read_text() == "mine"
 
 
+def test_a_file_is_made_in_a_folder_with_the_usual_permissions(recording):
+    """On Windows, a file keeps those of a private folder when it is moved out."""
+    modes = set()
+
+    def look():
+        modes.update(path.stat().st_mode for path in recording.parent.glob("*.part"))
+
+    FakeEyeLinkSettings.fetch_file(TRACKER, recording, look, None)
+    assert modes == {fake_host_folder(recording).stat().st_mode}
+
+
 def test_a_hung_transfer_is_ended_and_leaves_nothing(recording, monkeypatch):
     monkeypatch.setattr(transfer, "PATIENCE_S", 0.5)
     assert "no progress" in fetch(TRACKER, recording, "hang").problem
