@@ -91,13 +91,13 @@ def _one_session(summary: Summary) -> Iterator[Block]:
 def _setups(results: Sequence[SetupResult]) -> Iterator[Block]:
     """Drift checks come before every trial, so they get one line."""
     rows = [
-        (r.t, r.mean_error_deg, r.max_error_deg, "yes" if r.ok else "no")
+        (r.t, r.mean_error_deg, r.max_error_deg, "yes" if r.ok else "no", r.errors_from)
         for r in results
         if r.action == "calibrate"
     ]
     if rows:
         columns = "Validation at (s)", "Mean error (deg)", "Worst error (deg)", "Passed"
-        yield ResultTable(columns, rows)
+        yield ResultTable((*columns, "Errors from"), rows)
     if checks := [r for r in results if r.action == "drift_check"]:
         offsets_deg = [check.max_error_deg for check in checks]
         yield Text(

@@ -5,6 +5,7 @@ import pytest
 
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.hub import running_hub
+from caromlab.streaming.messages.gaze import SetupResult
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
 from tests.recordings import PARTICIPANT, record, session, trial
@@ -156,3 +157,11 @@ def test_without_a_tracker_no_samples_are_counted(tmp_path, report):
 
 def test_the_report_cannot_be_written_over_a_recording(known, cli):
     assert "must end in .html" in cli("report", known, "--out", known).err
+
+
+def test_a_validation_says_that_its_errors_were_typed_in(tmp_path, report):
+    errors = {"mean_error_deg": 0.4, "max_error_deg": 0.9, "errors_from": "operator"}
+    typed = SetupResult(t=0.5, action="calibrate", ok=True, text="", **errors)
+    sections, _ = report(record(tmp_path / "a.sqlite", [typed, *trial(1, 1.0)]))
+    (validation,) = (row for row in sections["Data quality"] if "Passed" in row)
+    assert (validation["Worst error (deg)"], validation["Errors from"]) == (0.9, "operator")
