@@ -19,7 +19,7 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
     file
         An ASC, EDF or XDF file.
     stream
-        The name of an XDF file's gaze stream, if it has several.
+        The name or source id of an XDF file's gaze stream, if it has several.
     """
     from caromlab.streaming.gaze.channels import GazeInlet
     from caromlab.streaming.gaze.files import gaze_info
@@ -31,7 +31,8 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
                 **found
             )
         fields["screen_px"] = " x ".join(map(str, fields["screen_px"] or ())) or None
-        fields = {key: "not known" if value is None else value for key, value in fields.items()}
+        fields["other_rates_hz"] = ", ".join(f"{rate:g}" for rate in fields["other_rates_hz"])
+        fields = {k: "not known" if v is None else v for k, v in fields.items() if v != ""}
     print_fields(fields, json)
 
 

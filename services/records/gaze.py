@@ -1,5 +1,6 @@
 """A recording's gaze: the samples, each trial's share of them, and how complete they are."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -100,6 +101,7 @@ def count_gaze(
     losses = sorted((e for e in events if e.kind == "lost"), key=lambda loss: loss.start_s)
     loss_starts_t = np.array([loss.start_s for loss in losses])
     loss_ends_t = np.fmax.accumulate([loss.end_s for loss in losses])
+    changes_t = np.sort([tracker.t for tracker in session.trackers])
     counts = []
     for trial in session.trials:
         if "end" not in trial.events:
@@ -108,9 +110,12 @@ def count_gaze(
         near = losses[_overlapping(loss_starts_t, loss_ends_t, trial)]
         reported = sum(_samples_within(loss, trial) for loss in near)
         blink_starts_t = blinks[0, _overlapping(blinks[0], blinks[1], trial)]
-        missing = max(
-            reported, _samples_in_gaps(time_s, trial, session.gaze_rate_hz(trial.onset_t))
+        within_t = changes_t[slice(*changes_t.searchsorted([trial.onset_t, trial.end_t]))]
+        in_gaps = sum(
+            _samples_in_gaps(time_s, start_t, end_t, session.gaze_rate_hz(start_t))
+            for start_t, end_t in itertools.pairwise([trial.onset_t, *within_t, trial.end_t])
         )
+        missing = max(reported, in_gaps)
         counts.append(
             GazeCounts(
                 trial=trial.number,
@@ -129,14 +134,14 @@ def _overlapping(starts_t: Floats, ends_t: Floats, trial: TrialRecord) -> slice:
     return slice(ends_t.searchsorted(trial.onset_t), starts_t.searchsorted(trial.end_t, "right"))
 
 
-def _samples_in_gaps(time_s: Floats, trial: TrialRecord, rate_hz: float) -> int:
+def _samples_in_gaps(time_s: Floats, start_t: float, end_t: float, rate_hz: float) -> int:
     """A source whose stamps jitter has gaps and lacks nothing, so the total must be short too."""
     if not rate_hz:
         return 0
-    half_s = 0.5 / rate_hz
-    steps_s = np.diff(time_s, prepend=trial.onset_t - half_s, append=trial.end_t + half_s)
+    time_s, half_s = time_s[slice(*time_s.searchsorted([start_t, end_t]))], 0.5 / rate_hz
+    steps_s = np.diff(time_s, prepend=start_t - half_s, append=end_t + half_s)
     gaps_s = steps_s[steps_s > 3 * half_s + _CLOCK_STEP_S]
-    short = math.ceil((trial.end_t - trial.onset_t) * rate_hz) - len(time_s)
+    short = math.ceil((end_t - start_t) * rate_hz) - len(time_s)
     return max(0, min(int(np.rint(gaps_s * rate_hz - 1).sum()), short))
 
 

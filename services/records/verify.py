@@ -18,6 +18,7 @@ from caromlab.services.records.gaze import (
 )
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.compare import GazeComparison, compare_with_file
 from caromlab.streaming.messages.base import TYPES
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze
@@ -193,4 +194,6 @@ def _compare(
     if not session.trackers:
         raise InputError(f"{recording.path}: it has no gaze to compare with {file}")
     samples = np.concatenate([np.empty(0, SAMPLE), *sample_batches(recording)])
-    return compare_with_file(samples, file, session.trackers[-1].screen_px)
+    rig = recording.runs[-1].settings.get("rig", {}) if recording.runs else {}
+    inlet = msgspec.convert(rig.get("tracker", {}).get("inlet", {}), GazeInlet)
+    return compare_with_file(samples, file, session.trackers[-1].screen_px, inlet)

@@ -13,7 +13,7 @@ from typing import TextIO
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
+from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen, decode_message
 from caromlab.streaming.gaze.samples import (
     EYE_COLUMNS,
     Floats,
@@ -30,6 +30,19 @@ _MAX_TIME_MS = 2**32
 _OTHER_LINE = re.compile(r"\n([^0-9\n][^\n]*)")
 _LONE_DOT = re.compile(r"(?<=\s)\.(?!\S)")
 _INDENTED_SAMPLE = re.compile(r"\s+(\d{4,10})(?:\.[05])?\s")
+_RECORD = re.compile(
+    r"\s*(MSG\s|(START|END|INPUT|BUTTON)\s+\d|V?PRESCALER\s|[SE](FIX|SACC|BLINK)\s+[LR]\s"
+    r"|(SAMPLES|EVENTS)\s+(GAZE|HREF|PUPIL)|PUPIL\s+(AREA|DIAMETER)|>>>>|$)",
+    re.IGNORECASE,
+)
+"""The start of a line that is edf2asc's own, and so ends a message of several lines."""
+_NUMBER = r"[-.,\d]+(?!\S)"
+_NUMBERS = re.compile(rf"\s*(\d+(?:[.,]\d+)?)(?:;|\s+{_NUMBER})(\s+{_NUMBER}\s+{_NUMBER})?")
+_PLAIN_SAMPLE = re.compile(r"\n[.\d]+(?:\t +(?:-?\d+\.\d|\.)){2}\t")
+"""As edf2asc pads one. Knowing it at a glance keeps a file with many messages quick."""
+_NEXT_LINE = re.compile(r"\n+([^\n]+)")
+_LAG_MS = 100
+"""How far a sample's stamp may be from that of the message or the START before it."""
 _EYES: dict[str, Eye] = {"L": "left", "R": "right"}
 
 
@@ -40,7 +53,7 @@ class _BadLineError(ValueError):
 def stream_asc(path: Path) -> Iterator[GazeFile]:
     """The file in stretches, in memory that does not grow with it."""
     parser, lines_before = _Parser(), 0
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
         for text in _stretches(file):
             try:
                 yield from parser.parse(text)
@@ -52,10 +65,11 @@ def stream_asc(path: Path) -> Iterator[GazeFile]:
                     f"{path}, line {lines_before + before}: {cause}: {shown}"
                 ) from None
             lines_before += text.count("\n")
+    yield parser.finish()
     if not parser.rate_hz:
         raise StreamingError(
-            f"{path}: no SAMPLES or EVENTS line, so not an ASC file in ASCII or UTF-8 as edf2asc"
-            " writes it"
+            f"{path}: no SAMPLES or EVENTS line, so not an ASC file as edf2asc writes it (or it"
+            " was saved as UTF-16)"
         )
 
 
@@ -89,6 +103,10 @@ def _time_ms(word: str) -> float:
     return time_ms
 
 
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
 class _Parser:
     """What carries over from one line to the next."""
 
@@ -102,34 +120,85 @@ class _Parser:
         self._last_ms = -math.inf
         self._runs: list[str] = []
         self._part = GazeFile()
+        self._started_ms = 0.0
+        self._message: list[str] = []
+        """The lines of the last message, for as long as more may follow."""
+        self._message_ms = 0.0
 
     def parse(self, text: str) -> Iterator[GazeFile]:
         run, *others = _OTHER_LINE.split(text)
-        self._runs.append(run)
+        self._read_run(run)
         for line, run in zip(others[::2], others[1::2], strict=True):
             if len(line) > MAX_LINE_CHARACTERS:
                 raise _BadLineError(line, f"a line of over {MAX_LINE_CHARACTERS} characters")
+            if self._message and not _RECORD.match(line) and not self._is_sample(line):
+                self._message.append(line)
+                self._read_run(run)
+                continue
             words = line.upper().split() or [""]
-            if words[0] in ("START", "SAMPLES"):  # The columns may change here.
-                yield self._finish_part()
+            if words[0]:
+                self._end_message()
+            if words[0] in ("START", "SAMPLES") or "GAZE_COORDS" in words:
+                yield self._finish_part()  # The columns or the screen may change here.
             try:
                 self._read_line(line, words)
             except _BadLineError:
                 raise
             except (ValueError, LookupError):
                 raise _BadLineError(line, f"a damaged {words[0]} line") from None
-            self._runs.append(run)
+            self._read_run(run)
         yield self._finish_part()
+
+    def finish(self) -> GazeFile:
+        self._end_message()
+        return self._finish_part()
+
+    def _read_run(self, run: str) -> None:
+        """Lines that start with a digit are samples, but for the further lines of a message."""
+        if _PLAIN_SAMPLE.match(run):
+            self._end_message()
+        start = 0
+        while self._message and (found := _NEXT_LINE.match(run, start)):
+            if self._is_sample(found[1]):
+                self._end_message()
+            else:
+                self._message.append(found[1])
+                start = found.end()
+        self._runs.append(run[start:])
+
+    def _is_sample(self, line: str) -> bool:
+        """Whether a line that follows a message is a sample, be it sound or damaged."""
+        found = _NUMBERS.match(line)
+        if not found or not (time_ms := _number(found[1])) >= self._started_ms - _LAG_MS:
+            return False
+        if found[2] and "\t" in line:
+            return True
+        # A calibration report has indented rows of any numbers, set apart by spaces.
+        first = self._message[0]
+        report, indented = "!CAL" in first.upper(), _indent(line) > _indent(first)
+        if abs(time_ms - self._message_ms) <= _LAG_MS:
+            return not (report and indented)
+        return bool(found[2]) and not (report or indented)
+
+    def _end_message(self) -> None:
+        if self._message:
+            first, *more = self._message
+            text, self._message = "".join(first.split(None, 2)[2:]).rstrip(), []
+            if more:
+                text = "\n".join([text, *map(str.rstrip, more)])
+            if not text.isascii():
+                text = decode_message(text.encode(errors="surrogateescape"))
+            self._part.add_message(self._message_ms, text)
 
     def _read_line(self, line: str, words: list[str]) -> None:
         match words[0]:
             case "MSG":
-                text = "".join(line.split(None, 2)[2:]).rstrip()
-                self._part.add_message(_time_ms(words[1]), text)
+                self._message_ms, self._message = _time_ms(words[1]), [line]
             case "EFIX" | "ESACC" | "EBLINK":
                 self._read_event(words)
             case "START" if "SAMPLES" in words or "EVENTS" in words:
                 self._block_start_ms, self._new_block = _time_ms(words[1]), True
+                self._started_ms = self._block_start_ms
             case "END":
                 self._block_start_ms = math.inf
             case "SAMPLES" | "EVENTS" if "RATE" in words:
@@ -137,7 +206,6 @@ class _Parser:
             case "PRESCALER" if _number(words[1]) != 1:
                 raise _BadLineError(line, "positions are scaled; convert the EDF with edf2asc")
             case _:
-                # Calibration reports are indented too, but hold no number as large as the time.
                 indented = _INDENTED_SAMPLE.match(line)
                 if indented and int(indented[1]) >= self._block_start_ms:
                     self._runs.append(f"\n{line}")
@@ -169,11 +237,11 @@ class _Parser:
 
     def _finish_part(self) -> GazeFile:
         part, text = self._part, "".join(self._runs)
-        self._part, self._runs = GazeFile(screen_px=part.screen_px), []
         part.rate_hz, part.eye = self.rate_hz, self._eye
         if text and not text.isspace():
             part.samples = as_samples(self._read_samples(text))
             part.block_starts, self._new_block = [0] if self._new_block else [], False
+        self._part, self._runs = part.finish_stretch(), []
         return part
 
     def _read_samples(self, text: str) -> Floats:

@@ -1,13 +1,16 @@
 """Set the samples that came over the link against the tracker's own file."""
 
 import os
+from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.gaze_file import fit_screen
 from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.gaze.xdf import session_inlet
 from caromlab.streaming.messages.gaze import Samples
 
 _TICKS_PER_S = 4000  # Twice the highest rate, so that rounding never joins two samples.
@@ -31,10 +34,18 @@ class GazeComparison(msgspec.Struct):
 
 
 def compare_with_file(
-    samples: Samples, path: str | os.PathLike[str], screen_px: tuple[int, int]
+    samples: Samples,
+    path: str | os.PathLike[str],
+    screen_px: tuple[int, int],
+    inlet: GazeInlet | None = None,
 ) -> GazeComparison:
-    """Match samples by the tracker's own time stamps, and check that the positions agree."""
-    gaze = read_gaze(path, screen_px=screen_px)
+    """Match samples by the tracker's own time stamps, and check that the positions agree.
+
+    `inlet` is that of the session's rig, which explains another program's stream in an XDF file.
+    """
+    if (file := Path(path)).suffix.lower() == ".xdf" and file.is_file():
+        inlet = session_inlet(file, inlet or GazeInlet())
+    gaze = read_gaze(path, inlet, screen_px)
     filed, live = (
         np.rint(array["tracker_time_s"] * _TICKS_PER_S).astype(np.int64)
         for array in (gaze.samples, samples)

@@ -20,7 +20,7 @@ import numpy as np
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import codes
-from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen
+from caromlab.streaming.gaze.gaze_file import GazeFile, blank_unseen, decode_message
 from caromlab.streaming.gaze.samples import (
     EYE_COLUMNS,
     LEFT,
@@ -37,7 +37,8 @@ _BATCH_BYTES = 2**22
 _REPAIR = 2  # Of the library's consistency checks, the one that eyelinkio uses too.
 
 
-def read_edf(path: Path) -> GazeFile:
+def read_edf(path: Path) -> list[GazeFile]:
+    """The file in stretches, each of one rate and eye."""
     if not importlib.util.find_spec("eyelinkio"):
         raise ModuleNotFoundError('EDF files need eyelinkio: pip install ".[edf]" in the checkout')
     with path.open("rb") as file:
@@ -50,24 +51,25 @@ def read_edf(path: Path) -> GazeFile:
         if done.returncode:
             cause = done.stderr.strip().rpartition("\n")[2] or "the EDF library crashed on it"
             raise StreamingError(f"{path}: the file is damaged or incomplete ({cause})")
-        gaze: GazeFile = pickle.loads(result.read_bytes())
-    return gaze
+        parts: list[GazeFile] = pickle.loads(result.read_bytes())
+    return parts
 
 
-def _read_here(path: str) -> GazeFile:
+def _read_here(path: str) -> list[GazeFile]:
     from eyelinkio.edf import _edf2py as library
 
     failure = ctypes.c_int(1)
     handle = library.edf_open_file(os.fsencode(path), _REPAIR, 1, 1, ctypes.byref(failure))
     if not handle or failure.value:
         sys.exit("the EDF library cannot open it")
-    gaze, raw, tables = GazeFile(), bytearray(), []
+    parts, raw = [gaze := GazeFile()], bytearray()
     layout = np.dtype(library.FSAMPLE)
     size = layout.itemsize
     while code := library.edf_get_next_data(handle):
         pointer = library.edf_get_float_data(handle)
         if code == _RECORDING_INFO or len(raw) > _BATCH_BYTES:
-            tables.append(_table(np.frombuffer(raw, layout), gaze.eye))
+            gaze.samples = as_samples(_table(np.frombuffer(raw, layout), gaze.eye))
+            parts.append(gaze := gaze.finish_stretch())
             raw = bytearray()
         if code == codes.SAMPLE:
             raw += ctypes.string_at(pointer, size)
@@ -79,10 +81,10 @@ def _read_here(path: str) -> GazeFile:
             )
         elif code == _RECORDING_INFO and (block := pointer.contents.rec).state:
             gaze.rate_hz, gaze.eye = block.sample_rate, codes.EYES[block.eye - 1]
-            gaze.block_starts.append(sum(map(len, tables)))
-    tables.append(_table(np.frombuffer(raw, layout), gaze.eye))
-    gaze.samples = as_samples(np.concatenate(tables))
-    return gaze
+            gaze.block_starts = [0]
+    gaze.samples = as_samples(_table(np.frombuffer(raw, layout), gaze.eye))
+    gaze.finish_stretch()
+    return parts
 
 
 def _table(samples: Any, tracked: Eye) -> Floats:
@@ -97,7 +99,7 @@ def _table(samples: Any, tracked: Eye) -> Floats:
 
 def _text(string: Any) -> str:
     raw = ctypes.string_at(ctypes.addressof(string) + type(string).c.offset, string.len)
-    return raw.decode(errors="replace").rstrip("\0\n ")
+    return decode_message(raw.rstrip(b"\0\n "))
 
 
 def _event(code: int, item: Any) -> EyeEvent:

@@ -12,7 +12,7 @@ from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.asc import stream_asc
 from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.edf import read_edf
-from caromlab.streaming.gaze.gaze_file import GazeFile, join_parts
+from caromlab.streaming.gaze.gaze_file import GazeFile, Mode, join_parts, overall_mode
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.gaze.xdf import read_xdf
 
@@ -28,7 +28,10 @@ class GazeInfo(msgspec.Struct):
     saccades: int
     blinks: int
     rate_hz: float
+    """That of most samples."""
+    other_rates_hz: list[float]
     eye: str | None
+    """The eyes that were tracked at any time."""
     blocks: int
     messages: int
     recorded_s: float
@@ -36,6 +39,8 @@ class GazeInfo(msgspec.Struct):
     """Of the samples, those in which no eye was seen. None if their positions cannot be read."""
     screen_px: tuple[int, int] | None
     streams: list[dict[str, str | int]]
+    problem: str
+    """Why the positions cannot be read, if so."""
 
 
 def read_gaze(
@@ -69,15 +74,17 @@ def read_gaze(
     ['time_s', 'tracker_time_s', 'left_x_px']
     """
     parts = list(_parts(Path(path), inlet, screen_px))
-    if parts[0].unmapped:
-        raise StreamingError(f"{path}: {parts[0].unmapped}")
+    for part in parts:
+        if part.unmapped:
+            raise StreamingError(f"{path}: {part.unmapped}")
     return join_parts(parts)
 
 
 def gaze_info(path: str | os.PathLike[str], inlet: GazeInlet | None = None) -> GazeInfo:
     counts: Counter[str] = Counter()
-    recorded_s = 0.0
-    for part in _parts(Path(path), inlet, None):
+    modes: Counter[Mode] = Counter()
+    problem = ""
+    for part in _parts(Path(path), inlet, None, in_pixels=False):
         counts.update(event.kind for event in part.events)
         counts.update(
             samples=len(part.samples),
@@ -85,26 +92,30 @@ def gaze_info(path: str | os.PathLike[str], inlet: GazeInlet | None = None) -> G
             messages=len(part.messages),
             missing=int(np.isnan(mean_position(part.samples)[0]).sum()),
         )
-        recorded_s += len(part.samples) / (part.rate_hz or 1)
-    readable = counts["samples"] and not part.unmapped
+        modes[Mode(part.rate_hz, part.eye)] += len(part.samples)
+        problem = problem or part.unmapped
+    readable = counts["samples"] and not problem
+    rate_hz, eye = overall_mode(modes)
     return GazeInfo(
         samples=counts["samples"],
         fixations=counts["fixation"],
         saccades=counts["saccade"],
         blinks=counts["blink"],
-        rate_hz=part.rate_hz,
-        eye=part.eye if readable else None,
+        rate_hz=rate_hz,
+        other_rates_hz=sorted({mode.rate_hz for mode in +modes} - {rate_hz}),
+        eye=eye if readable else None,
         blocks=counts["blocks"],
         messages=counts["messages"],
-        recorded_s=round(recorded_s, 4),
+        recorded_s=round(sum(n / (mode.rate_hz or 1) for mode, n in modes.items()), 4),
         missing_share=counts["missing"] / counts["samples"] if readable else None,
         screen_px=part.screen_px,
         streams=[stream._asdict() for stream in part.streams],
+        problem=problem,
     )
 
 
 def _parts(
-    path: Path, inlet: GazeInlet | None, screen_px: tuple[int, int] | None
+    path: Path, inlet: GazeInlet | None, screen_px: tuple[int, int] | None, in_pixels: bool = True
 ) -> Iterable[GazeFile]:
     if not path.is_file():
         raise StreamingError(f"{path}: no such file")
@@ -114,7 +125,7 @@ def _parts(
         case ".asc":
             return stream_asc(path)
         case ".edf":
-            return [read_edf(path)]
+            return read_edf(path)
         case ".xdf":
-            return [read_xdf(path, inlet or GazeInlet(), screen_px)]
+            return read_xdf(path, inlet or GazeInlet(), screen_px, in_pixels)
     raise StreamingError(f"{path}: a gaze file's name ends in {', '.join(SUFFIXES)}")

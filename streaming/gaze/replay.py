@@ -1,13 +1,16 @@
 """An eye-tracker file as a feed."""
 
+import itertools
+from collections.abc import Iterator
+
 import msgspec
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.files import read_gaze
-from caromlab.streaming.gaze.gaze_file import fit_screen
-from caromlab.streaming.gaze.samples import LEFT, RIGHT, TIME, Row, as_table
+from caromlab.streaming.gaze.gaze_file import Mode, fit_screen
+from caromlab.streaming.gaze.samples import TIME, Row, as_table
 from caromlab.streaming.messages.gaze import EyeEvent
 
 _LONGEST_GAP_S = 1.0
@@ -32,22 +35,33 @@ class FileFeed:
         if not len(gaze.samples):
             streams = "".join(f"; {s.name!r} is of type {s.type!r}" for s in gaze.streams)
             raise StreamingError(f"{path}: holds no gaze samples{streams}")
-        self.rate_hz, self.eye, self.has_events = gaze.rate_hz, gaze.eye, bool(gaze.events)
+        self.rate_hz = min(mode.rate_hz for mode in gaze.modes.values())
+        self.eye, self.has_events = gaze.eye, bool(gaze.events)
+        self._modes, self._regular = gaze.modes, gaze.regular
+        scale, *shift_px = fit_screen(gaze.screen_px, screen_px)
+        gaze.move((scale, scale), shift_px)
         self._table = table = as_table(gaze.samples)
-        self._fit = scale, *shift_px = fit_screen(gaze.screen_px, screen_px)
-        for x in (LEFT, RIGHT):
-            table[:, x : x + 2] = table[:, x : x + 2] * scale + shift_px
 
         file_s = table[:, TIME].copy()
-        steps_s = np.diff(file_s, prepend=file_s[0])
+        steps_s = np.diff(file_s, append=np.inf)
         closed = steps_s > _LONGEST_GAP_S
-        closed[[start for start in gaze.block_starts if 0 < start < len(table)]] = True
-        self._play_s = file_s - file_s[0] - np.cumsum(closed * (steps_s - 1 / self.rate_hz))
-        self._length_s = float(self._play_s[-1]) + 1 / self.rate_hz
+        closed[[start - 1 for start in gaze.block_starts if start]] = True
+        periods_s = np.array([1 / mode.rate_hz for mode in gaze.modes.values()])
+        in_force = np.searchsorted([*gaze.modes], np.flatnonzero(closed), "right") - 1
+        steps_s[closed] = periods_s[in_force]
+        play_s = np.append(0, np.cumsum(steps_s))
+        self._play_s, self._length_s = play_s[:-1], float(play_s[-1])
         spans_s = np.interp([(e.start_s, e.end_s) for e in gaze.events], file_s, self._play_s)
-        placed = map(self._place, gaze.events, spans_s.tolist())
-        self._events = sorted(placed, key=lambda event: event.end_s)
+        for event, span_s in zip(gaze.events, spans_s.tolist(), strict=True):
+            event.start_s, event.end_s = span_s
+        self._events = sorted(gaze.events, key=lambda event: event.end_s)
         self._round = self._next_sample = self._next_event = 0
+
+    def modes(self) -> Iterator[tuple[float, Mode]]:
+        for count in itertools.count() if self._loop and len(self._modes) > 1 else [0]:
+            for start, (rate_hz, eye) in self._modes.items():
+                time_s = count * self._length_s + float(self._play_s[start])
+                yield time_s, Mode(rate_hz if self._regular else 0.0, eye)
 
     def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
         rows: list[Row] = []
@@ -78,10 +92,3 @@ class FileFeed:
             msgspec.structs.replace(e, start_s=start_s + e.start_s, end_s=start_s + e.end_s)
             for e in events[first : self._next_event]
         ]
-
-    def _place(self, event: EyeEvent, span_s: list[float]) -> EyeEvent:
-        scale, right_px, down_px = self._fit
-        event.start_s, event.end_s = span_s
-        event.x_px, event.end_x_px = (scale * x + right_px for x in (event.x_px, event.end_x_px))
-        event.y_px, event.end_y_px = (scale * y + down_px for y in (event.y_px, event.end_y_px))
-        return event

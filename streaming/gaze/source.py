@@ -1,9 +1,12 @@
 """What every gaze source is, and the source that plays a feed of samples in real time."""
 
 import abc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Protocol
 
+import msgspec
+
+from caromlab.streaming.gaze.gaze_file import Mode
 from caromlab.streaming.gaze.samples import Row, gaze_message
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import (
@@ -16,6 +19,8 @@ from caromlab.streaming.messages.gaze import (
 )
 
 Clock = Callable[[], float]
+
+_JUST_BEFORE_S = 1e-6
 
 
 class SetupWindow(Protocol):
@@ -80,8 +85,12 @@ class Feed(Protocol):
 
     rate_hz: float
     eye: Eye
+    """The lowest of its rates, and all of its eyes."""
     has_events: bool
     finished: bool
+
+    def modes(self) -> Iterator[tuple[float, Mode]]:
+        """The rate and eyes at the start and at each change, with its time."""
 
     def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
         """The samples and finished events not yet given, with `start_s` added to their times."""
@@ -97,17 +106,29 @@ class PlayedSource(Source):
     ) -> None:
         self._feed, self._clock, self._start_s = feed, clock, clock()
         self.reports_events = feed.has_events
+        self._modes = feed.modes()
+        _, (rate_hz, eye) = next(self._modes)
+        self._change = next(self._modes, None)
         self.tracker = Tracker(
             kind=kind,
             simulated=True,
-            rate_hz=feed.rate_hz,
-            eye=feed.eye,
+            rate_hz=rate_hz,
+            eye=eye,
             screen_px=screen_px,
             detail=detail,
         )
 
     def poll(self) -> list[Message]:
-        rows, events = self._feed.until(self._clock() - self._start_s, self._start_s)
+        played_s, messages = self._clock() - self._start_s, []
+        while self._change and self._change[0] - _JUST_BEFORE_S <= played_s:
+            (time_s, mode), self._change = self._change, next(self._modes, None)
+            t = self._start_s + time_s
+            self.tracker = msgspec.structs.replace(self.tracker, t=t, **mode._asdict())
+            messages += [*self._play(time_s - _JUST_BEFORE_S), self.tracker]
+        return messages + self._play(played_s)
+
+    def _play(self, until_s: float) -> list[Message]:
+        rows, events = self._feed.until(until_s, self._start_s)
         self.finished = self._feed.finished
         return [*gaze_messages(rows, self._clock()), *events]
 

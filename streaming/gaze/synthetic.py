@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caromlab.streaming.gaze.gaze_file import Mode
 from caromlab.streaming.gaze.samples import UNSEEN, Row, as_samples
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Eye, EyeEvent, Samples
@@ -36,6 +37,9 @@ class PointerFeed:
     def look(self, x_px: float, y_px: float) -> None:
         if cmath.isfinite(target := complex(x_px, y_px)):
             self._target = target
+
+    def modes(self) -> Iterator[tuple[float, Mode]]:
+        yield 0.0, Mode(self.rate_hz, self.eye)
 
     def until(self, time_s: float, start_s: float) -> tuple[list[Row], list[EyeEvent]]:
         rows: list[Row] = []

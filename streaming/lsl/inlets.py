@@ -9,16 +9,18 @@ import numpy as np
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.channels import (
     CHANNEL_KEYS,
+    OWN_SOURCE_MARK,
     Description,
 )
 from caromlab.streaming.gaze.samples import Floats
 from caromlab.streaming.gaze.source import Clock
-from caromlab.streaming.lsl.library import OWN_SOURCE_MARK, clock_offset_s
+from caromlab.streaming.lsl.library import clock_offset_s
 
 FIND_S = 10.0
 FORGET_S = 4.0  # liblsl asks who is there at least every 1.75 s, so one answer may go astray.
 _SETTLE_S = 0.6  # liblsl asks again after half a second, so a second sender has answered by then.
 _RETRY_S = 0.2
+_IDLE_S = 1.0
 _WRONG_CLOCK_S = 30.0
 
 
@@ -27,9 +29,16 @@ class Inlet:
 
     liblsl's own recovery is off: it works only for a sender with a stable source id, and it hides
     the loss, during which a key would stay down.
+
+    A `continuous` stream is one that sends all the time, as gaze does. Of its namesakes on one
+    machine, the one that sends is taken, whatever its channels are.
     """
 
-    def __init__(self, pylsl: Any, key: str, value: str, clock: Clock) -> None:
+    def __init__(
+        self, pylsl: Any, key: str, value: str, clock: Clock, continuous: bool = False
+    ) -> None:
+        self._continuous, self._heard_s = continuous, time.monotonic()
+        self._namesakes: dict[str, Any] = {}
         self._pylsl, self._clock = pylsl, clock
         self._wanted = key, value
         self._resolver = pylsl.ContinuousResolver(forget_after=FORGET_S)
@@ -67,7 +76,9 @@ class Inlet:
                 self._inlet = None
                 self._break_off()
         if len(stamps_s):
-            self.connected, self._retry_due_s = True, time.monotonic() + _RETRY_S
+            self.connected, self._heard_s = True, time.monotonic()
+            self._retry_due_s = self._heard_s + _RETRY_S
+            self._namesakes.clear()
         elif time.monotonic() >= self._retry_due_s:
             self._follow_restart()
         time_s = stamps_s + (self._correction_s + clock_offset_s(self._pylsl, self._clock))
@@ -84,8 +95,12 @@ class Inlet:
         return [
             found
             for found in self._resolver.results()
-            if (found.name() == value if key == "name" else found.type().lower() == value.lower())
-            and not (key == "type" and found.source_id().endswith(OWN_SOURCE_MARK))
+            if (
+                value in (found.name(), found.source_id())
+                if key == "name"
+                else found.type().lower() == value.lower()
+                and not found.source_id().endswith(OWN_SOURCE_MARK)
+            )
         ]
 
     def _find(self) -> Any:
@@ -93,9 +108,14 @@ class Inlet:
         while not self._matches() and time.monotonic() < deadline:
             time.sleep(0.02)
         time.sleep(_SETTLE_S)
-        if len(found := self._matches()) != 1:
+        found = self._matches()
+        if self._continuous and len(found) > 1 and len({*map(self._identity, found)}) == 1:
+            self._sending(found)
+            time.sleep(_IDLE_S)
+            found = self._sending(found) or found
+        if len(found) != 1:
             seen = ", ".join(
-                f"{s.name()!r} of type {s.type()!r} on {s.hostname()}"
+                f"{s.name()!r} (type {s.type()!r}, source id {s.source_id()!r}) on {s.hostname()}"
                 for s in self._resolver.results()
             )
             raise StreamingError(
@@ -105,8 +125,22 @@ class Inlet:
             )
         return found[0]
 
+    def _sending(self, streams: list[Any]) -> list[Any]:
+        """Those that have sent something since they were first asked about. This never waits."""
+        self._namesakes = {
+            found.uid(): self._namesakes.get(found.uid()) or self._new_inlet(found)
+            for found in streams
+        }
+        for inlet in self._namesakes.values():
+            with contextlib.suppress(RuntimeError):  # It goes on opening in the background.
+                inlet.open_stream(0.0)
+        return [found for found in streams if self._namesakes[found.uid()].samples_available()]
+
+    def _new_inlet(self, found: Any) -> Any:
+        return self._pylsl.StreamInlet(found, max_buflen=60, recover=False)
+
     def _open(self, found: Any, timeout_s: float) -> None:
-        inlet = self._pylsl.StreamInlet(found, max_buflen=60, recover=False)
+        inlet = self._namesakes.pop(found.uid(), None) or self._new_inlet(found)
         info = inlet.info(timeout_s)
         self._correction_s = inlet.time_correction(timeout_s)
         inlet.open_stream(timeout_s)
@@ -115,13 +149,15 @@ class Inlet:
     def _follow_restart(self) -> None:
         """A sender whose machine went down closed no connection, but it leaves the list."""
         self._retry_due_s = time.monotonic() + _RETRY_S
-        alike = [found for found in self._matches() if _shape(found) == _shape(self.info)]
+        alike = [s for s in self._matches() if self._identity(s) == self._identity(self.info)]
         others = [found for found in alike if found.uid() != self.info.uid()]
-        if self._inlet is not None and len(others) < len(alike):
+        sending = self._sending(others) if self._continuous else []
+        replaced = sending and time.monotonic() - self._heard_s > _IDLE_S
+        if self._inlet is not None and len(others) < len(alike) and not replaced:
             self.connected = True
             return
         self._break_off()
-        for found in others or alike:
+        for found in sending or others or alike:
             with contextlib.suppress(RuntimeError):  # A dead one stays listed for a while.
                 self._open(found, 1.0)
                 self.connected = True
@@ -131,6 +167,6 @@ class Inlet:
         self.breaks += self.connected
         self.connected = False
 
-
-def _shape(info: Any) -> tuple[object, ...]:
-    return info.name(), info.hostname(), info.channel_count(), info.channel_format()
+    def _identity(self, info: Any) -> tuple[object, ...]:
+        layout = () if self._continuous else (info.channel_count(), info.channel_format())
+        return info.name(), info.hostname(), *layout

@@ -15,8 +15,6 @@ from typing import Any
 from caromlab.streaming.errors import StreamingError
 
 LOOPBACK_CONFIG = Path(__file__).with_name("loopback.cfg")
-OWN_SOURCE_MARK = "@caromlab"
-"""Ends the source id of our outlets, so that a search for any gaze stream passes over them."""
 
 _SCOPES = ("machine", "link", "site", "organization", "global")
 _IPV6 = ("disable", "disabled", "allow", "allowed", "force", "forced")

@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-from caromlab.streaming.gaze.channels import TRACKER_TIME_LABEL
+from caromlab.streaming.gaze.channels import OWN_SOURCE_MARK, TRACKER_TIME_LABEL
 from caromlab.streaming.gaze.samples import TIME, as_table
 from caromlab.streaming.gaze.source import Clock
-from caromlab.streaming.lsl.library import OWN_SOURCE_MARK, clock_offset_s
+from caromlab.streaming.lsl.library import clock_offset_s
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
 from caromlab.streaming.messages.system import Note

@@ -24,6 +24,7 @@ from caromlab.streaming.messages.gaze import (
     SetupKey,
     SetupRequest,
     SetupResult,
+    Tracker,
 )
 from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
@@ -110,7 +111,8 @@ class GazeProcess:
         self._source, self._bus, self._running = source, bus, running
         self._detector = None if source.reports_events else Detector(screen.px_per_deg)
         self._senders = Senders()
-        self._announced: Message | None = None
+        self._px_per_deg = screen.px_per_deg
+        self._announced: Tracker | None = None
         self._requests: list[SetupRequest] = []
         self._keys: list[str] | None = []
 
@@ -172,11 +174,22 @@ class GazeProcess:
             if _window_has_moved_on(message):
                 self._keys = None
 
+    def _follow(self, tracker: Tracker) -> None:
+        """An eye that is no longer tracked is not blinking."""
+        if self._detector and self._announced and tracker.eye != self._announced.eye:
+            for event in self._detector.finish():
+                self._bus.send(event)
+            self._detector = Detector(self._px_per_deg)
+        self._announced = tracker
+
     def _publish(self, messages: list[Message]) -> None:
-        if self._source.tracker is not self._announced:
-            self._announced = self._source.tracker
-            self._bus.send(self._announced)
+        """A source may put a change of its tracker among its messages, at the right place."""
+        tracker = self._source.tracker
+        if tracker is not self._announced and not any(m is tracker for m in messages):
+            messages = [tracker, *messages]
         for message in messages:
+            if isinstance(message, Tracker):
+                self._follow(message)
             self._bus.send(message)
             if self._detector and isinstance(message, Gaze):
                 for event in self._detector.feed(message.array().tolist()):

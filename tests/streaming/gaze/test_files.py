@@ -107,6 +107,68 @@ def test_a_message_s_leading_number_is_subtracted_from_its_time(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "more",
+    ["1 left\n2 middle", "1\t0.5\t0.25\t0.1", "1001 points\nend of block\n  start with samples"],
+)
+@pytest.mark.parametrize("stretch", [7, 2**18])
+def test_a_message_keeps_its_further_lines(more, stretch, tmp_path, monkeypatch):
+    monkeypatch.setattr(asc, "_STRETCH_CHARACTERS", stretch)
+    after_gap = ["MSG\t1002 pause", "9000 1 2 3", "MSG\t9000 last", "7"]
+    rows = [ROWS[0], f"MSG\t1000 which?\n{more}", *ROWS[1:], *after_gap]
+    gaze = read_gaze(write_asc(tmp_path / "a.asc", *rows))
+    assert gaze.samples["time_s"].tolist() == [1, 1.001, 1.002, 9]
+    assert [m.text for m in gaze.messages[1:]] == [f"which?\n{more}", "pause", "last\n7"]
+
+
+@pytest.mark.parametrize("indent", ["   ", ""])
+def test_a_calibration_report_after_a_block_without_an_end_holds_no_samples(indent, tmp_path):
+    report = ["MSG\t5000 !CAL Cal coeff:", f"{indent}7331.9  19.8  5.4 -0.08", "  5002 4.1 4.5 1.8"]
+    assert len(read_gaze(write_asc(tmp_path / "a.asc", *ROWS, *report)).samples) == 3
+
+
+@pytest.mark.parametrize("row", ["995\t  1.0\t  2.0\t  3.0\t...", "995 1 2 3"])
+def test_a_sample_after_a_message_may_be_older_than_its_block_s_start(row, tmp_path):
+    assert len(read_gaze(write_asc(tmp_path / "a.asc", "MSG\t1004 go", row)).samples) == 1
+
+
+def test_a_damaged_sample_after_a_message_is_still_named(tmp_path):
+    with pytest.raises(StreamingError, match="line 9: a sample must start"):
+        read_gaze(write_asc(tmp_path / "a.asc", *ROWS, "MSG\t1002 go", "1003\t1.0"))
+
+
+def test_each_message_is_read_in_its_own_encoding(tmp_path):
+    texts = [
+        ("grün", "cp1252"),
+        ("5 € à côté", "cp1252"),
+        ("緑 grün", "utf-8"),
+        ("\x81", "latin-1"),
+    ]
+    path = write_asc(tmp_path / "a.asc", *ROWS)
+    lines = [f"MSG\t1002 say {text}\n".encode(encoding) for text, encoding in texts]
+    path.write_bytes(path.read_bytes() + b"".join(lines))
+    assert [m.text for m in read_gaze(path).messages[1:]] == [f"say {text}" for text, _ in texts]
+
+
+def test_positions_count_from_the_top_left_of_the_screen_of_their_block(tmp_path):
+    lines = []
+    for start, (corners, place) in enumerate(
+        [
+            ("-500 -250 499 249", "-250.0\t-150.0"),
+            ("-500 250 499 -249", "-250.0\t150.0"),
+            ("0 0 1999 999", "500.0\t200.0"),
+            ("1000 0 1999 499", "1250.0\t100.0"),
+        ],
+        2000,
+    ):
+        lines += [f"MSG\t{start} GAZE_COORDS {corners}", f"START\t{start}\tRIGHT\tSAMPLES"]
+        lines += [f"{start}\t{place}\t9.0", f"EFIX R {start} {start} 1\t{place}\t9"]
+    gaze = read_gaze(write_asc(tmp_path / "a.asc", *lines))
+    assert gaze.screen_px == (1000, 500)
+    assert as_table(gaze.samples)[:, 5:7].tolist() == 4 * [[250, 100]]
+    assert [(event.x_px, event.y_px) for event in gaze.events] == 4 * [(250, 100)]
+
+
+@pytest.mark.parametrize(
     "resave",
     [
         lambda text: text.replace("\n", "\r\n"),
@@ -188,7 +250,8 @@ def test_any_jumble_of_its_words_is_read_or_refused(tmp_path_factory, words):
 def test_an_xdf_file_cut_off_by_a_crash_gives_what_it_has(data, tmp_path):
     path = tmp_path / "cut.xdf"
     path.write_bytes((data / "gaze" / "xdf_clock_resets.xdf").read_bytes()[:700_001])
-    assert 10_000 < len(read_gaze(path, GazeInlet("BioSemi", left=(0, 1))).samples) < 27_815
+    inlet = GazeInlet("BioSemi", left=(0, 1), units="normalized")
+    assert 10_000 < len(read_gaze(path, inlet, (8, 6)).samples) < 27_815
     with pytest.raises(StreamingError, match="name one gaze stream among 'MyMarkerStream'"):
         read_gaze(path, GazeInlet("Tobii"))
 

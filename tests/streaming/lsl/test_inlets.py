@@ -3,13 +3,14 @@
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import psutil
 import pytest
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.gaze.channels import ChannelMap, Description, GazeInlet
+from caromlab.streaming.gaze.channels import Description, GazeInlet, PixelMap
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.lsl import inlets
 from caromlab.streaming.lsl.key_inlet import KeyInlet
@@ -69,6 +70,44 @@ def test_the_eyelink_app_s_stream_is_mapped_timed_and_found_again_after_a_restar
     assert only(EyeEvent, heard)[0].lost_samples > 400
     assert source.tracker.connected
     assert not source.tracker.simulated
+
+
+def gazepoint(pylsl, source_id, rate_hz, labels):
+    info = pylsl.StreamInfo("GP3", "gaze", len(labels), rate_hz, "double64", source_id)
+    info.set_channel_labels(labels)
+    info.set_channel_units(["percent"] * len(labels))
+    return pylsl.StreamOutlet(info)
+
+
+def test_the_namesake_that_sends_is_followed_with_its_channels_eyes_and_rate(pylsl, monkeypatch):
+    monkeypatch.setattr(inlets, "_IDLE_S", 0.3)
+    labels = ["BPOGX", "BPOGY", "BPOGV", "LPD", "RPD"]
+    first = gazepoint(pylsl, "a", 150, labels)
+    second = gazepoint(pylsl, "b", 0, ["LPOGV", "LPOGX", "LPOGY"])
+    with ThreadPoolExecutor() as pool:
+        opening = pool.submit(LslSource, pylsl, GazeInlet("GP3"), (800, 600), session_clock)
+        while not wait([opening], 0.02).done:
+            first.push_sample([0, 0, 0, 0, 0])
+    source, heard = opening.result(), []
+
+    def hear_until(condition):
+        polled(lambda: heard.extend(source.poll()) or [True] * bool(condition()), 1)
+
+    start_s = pylsl.local_clock()
+    for step in range(150):
+        first.push_sample([0.25, 0.5, 1, 40, 30], start_s + step / 60)
+    hear_until(lambda: (samples_of(heard)["left_pupil"] == 40).sum() == 150)
+    assert np.isnan(samples_of(heard)["left_x_px"][:-150]).all()
+    assert samples_of(heard).tolist()[-1][2:] == (200, 300, 40, 200, 300, 30)
+    assert (source.tracker.rate_hz, source.tracker.eye) == (60, "both")
+    assert source.tracker.t <= samples_of(heard)["time_s"][-149]
+
+    hear_until(lambda: second.push_sample([1, 0.5, 0.25]) or source.tracker.eye == "left")
+    assert samples_of(heard).tolist()[-1][2:4] == (400, 150)
+    heard.clear()
+    second.push_sample([1, 0.75, 0.25], pylsl.local_clock() + 20)
+    hear_until(lambda: 600 in samples_of(heard)["left_x_px"])
+    assert (source.tracker.rate_hz, only(EyeEvent, heard)) == (0, [])
 
 
 def test_text_keys_give_edges_and_a_lost_sender_releases_them(pylsl):
@@ -179,7 +218,7 @@ NORMALIZED = described(
     [("top-left", [200, 60]), ("bottom-left", [200, 540]), ("centre", [600, 240])],
 )
 def test_channels_come_from_the_meta_data_and_end_in_screen_pixels(origin, place):
-    mapping = ChannelMap(GazeInlet(units="normalized", origin=origin), NORMALIZED, (800, 600))
+    mapping = PixelMap(GazeInlet(units="normalized", origin=origin), NORMALIZED, (800, 600))
     table = mapping.table(np.array([[1, 0.25, 0.1]]), np.zeros(1), np.zeros(1))
     assert table[0, 2:4].tolist() == table[0, 5:7].tolist() == place
 
@@ -195,4 +234,4 @@ def test_channels_come_from_the_meta_data_and_end_in_screen_pixels(origin, place
 )
 def test_channels_are_never_guessed(inlet, stream, cause):
     with pytest.raises(StreamingError, match=cause):
-        ChannelMap(inlet, stream, (800, 600))
+        PixelMap(inlet, stream, (800, 600))
