@@ -9,7 +9,6 @@ so leave the keyboard alone. Under Wine, `--press "/usr/bin/xdotool key"` sends 
 import argparse
 import ctypes
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -65,7 +64,8 @@ def verified(path):
 
 def press(key, command):
     if command:
-        os.system(f"{command} {key}")
+        # Wine gives no handle to a Linux program, which `subprocess` would need.
+        ctypes.windll.kernel32.WinExec(f"{command} {key}".encode(), 0)
         return
     user = ctypes.windll.user32
     code = ord(" " if key == "space" else key)

@@ -86,7 +86,9 @@ class Hub:
                 batch = self._forwarder.take()
                 self._record(batch)
                 behind = len(batch) > 1000 or sum(len(frames[-1]) for frames in batch) > 2**20
-                self._answer_until(start if behind else start + COMMIT_EVERY_S)
+                # However slow the disk, waiting requests get as much time as it took.
+                busy_s = max(time.perf_counter() - start, _ANSWER_AT_LEAST_S)
+                self._answer_until(start if behind else start + COMMIT_EVERY_S, busy_s)
             self._record(self._forwarder.stop())
             self._recorder.finish()
 
@@ -101,9 +103,9 @@ class Hub:
                 self._refused[entry.source] = f"{entry.topic}: {entry.problem}"
         self._recorder.append(entries)
 
-    def _answer_until(self, until: float) -> None:
+    def _answer_until(self, until: float, at_least_s: float) -> None:
         control = self._forwarder.control
-        latest = max(until, time.perf_counter() + _ANSWER_AT_LEAST_S)
+        latest = max(until, time.perf_counter() + at_least_s)
         while (now := time.perf_counter()) < latest and control.poll(
             max(0, int((until - now) * 1e3))
         ):

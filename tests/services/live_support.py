@@ -62,7 +62,7 @@ class Command:
                 label, _, value = line.strip().partition(": ")
                 self.printed[label] = value
             self._family += self._family[0].children()
-            self.bus = Bus(self.printed["Hub"], "test", None)
+            self.bus = Bus(self.printed["Hub"], "test", None, timeout_s=60)
             on_failure.pop_all()
         return self
 

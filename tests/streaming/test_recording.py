@@ -27,7 +27,9 @@ def edit(path, statement):
 
 @pytest.fixture
 def path(tmp_path):
-    return record(tmp_path / ("a #1%3f.sqlite" if os.name == "nt" else "a #1?.sqlite"), "one", "two", "three")
+    return record(
+        tmp_path / ("a #1%3f.sqlite" if os.name == "nt" else "a #1?.sqlite"), "one", "two", "three"
+    )
 
 
 def test_settings_and_versions_are_stored(path):
