@@ -33,6 +33,7 @@ from .services.records.verify import verify_recording as verify_recording
 from .services.reports.reproduce.run import reproduce as reproduce
 from .services.rig.file import load_rig as load_rig
 from .streaming.client import Client as Client
+from .streaming.errors import StreamingError as StreamingError
 from .streaming.gaze.files import read_gaze as read_gaze
 from .streaming.gaze.settings import TrackerSettings as TrackerSettings
 from .streaming.gaze.source import Source as Source

@@ -49,7 +49,7 @@ def load_data(
     exclude
         The participants whose trials are not to count.
     conditions
-        Keep only the trials of these conditions.
+        Keep only the trials of these conditions, and pool them in analyses.
 
     Returns
     -------
@@ -74,7 +74,7 @@ def load_data(
         reason = pl.col("reason").fill_null(pl.when(out).then(pl.lit("excluded")))
         table = dataset.table.with_columns(reason=reason, counted=reason.is_null())
         dataset = dataset.with_table(table).noting(f"Excluded as asked: {', '.join(excluded)}.")
-    return dataset.select_conditions(asked) if (asked := as_list(conditions)) else dataset
+    return dataset.for_analysis(asked) if (asked := as_list(conditions)) else dataset
 
 
 def resolve_data(

@@ -80,7 +80,7 @@ class ToyRating(Toy):
     scene_type, response = RatingSpot, cl.Rating(0, 100, labels=("far left", "far right"))
 
     def answer(self, scene):
-        return np.array([scene.x / 2])
+        return scene.x / 2
 
 
 CHOICE, POINT, RATING = TOYS = ToyChoice(), ToyPoint(), ToyRating()

@@ -32,7 +32,7 @@ from caromlab.agents.stats.frames import Tabular, estimate_frame
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError, listing
 from caromlab.envs.plugins import suggest
-from caromlab.envs.task import task_names
+from caromlab.envs.task import get_task, task_names
 
 if TYPE_CHECKING:
     import polars as pl
@@ -114,6 +114,10 @@ def benchmark(
     extra = [Match(name, *p) for p in played for name in others[p[1]] if name not in named]
     outcomes |= play(extra, compute)
     outcomes = {match: each for match, each in outcomes.items() if not _is_other_task(each)}
+    if not suites:
+        for match in _of_another_form(outcomes):
+            del outcomes[match]
+            notes.append(f"{match.agent}: not run on {match.suite}, which takes other actions")
     if idle := [name for name in named if all(match.agent != name for match in outcomes)]:
         if not outcomes:
             raise InputError(f"{', '.join(idle)}: none of these suites is of its task")
@@ -193,6 +197,19 @@ def _badness(entry: AgentScores, analysis: TaskAnalysis) -> float:
 
 def _is_other_task(outcome: Outcome) -> bool:
     return isinstance(outcome, Stopped) and outcome.fault.kind == "other task"
+
+
+def _of_another_form(outcomes: Mapping[Match, Outcome]) -> list[Match]:
+    """Where an agent failed from the start, on actions unlike all those that it does give."""
+    spaces = {match: get_task(match.task).response.space() for match in outcomes}
+    played = [match for match, outcome in outcomes.items() if isinstance(outcome, list)]
+    return [
+        match
+        for match, outcome in outcomes.items()
+        if isinstance(outcome, Stopped) and outcome.scene == 0
+        if (own := [spaces[other] for other in played if other.agent == match.agent])
+        and spaces[match] not in own
+    ]
 
 
 def _failures(outcomes: Mapping[Match, Outcome], loaded: Mapping[str, Loaded]) -> list[Failure]:

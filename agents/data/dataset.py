@@ -325,7 +325,7 @@ class Dataset:
             return data
         names = listing(self.scene_names(np.flatnonzero(~seen)))
         return data._on_scenes(seen, "left").noting(
-            f"Scenes left out for lack of responses: {names}."
+            f"Scenes left out, since none of these trials counts on them: {names}."
         )
 
     def check_size(self, people: int) -> None:
@@ -417,6 +417,7 @@ def without_responses(name: str, task: Task[Any], scenes: Iterable[Any]) -> Data
 
     scenes = list(scenes)
     times_s, answers = zip(*(task.episode(scene)[1:] for scene in scenes), strict=True)
+    answers = tuple(map(task.response.check, answers))
     return Dataset(
         name=name,
         task=task,

@@ -103,7 +103,7 @@ def fit_agent(
     if not procedure.names:
         raise InputError(
             f"{draft.recipe.name} has nothing to fit: mark parameters Free, and do not set or hold "
-            "them all"
+            "them all. To fit the arguments of an object's __init__, pass its class"
         )
     chosen = _choose_people(data, people or ("half" if procedure.axes and data.people else "all"))
     problem = Problem(agent, fixed, data, chosen, folds, method.seed)

@@ -75,7 +75,7 @@ class _Continuous(ResponseType):
         return float(belief[-1] @ self._closeness(self.centres, answer))
 
     def is_correct(self, action: Floats, answer: Floats) -> bool:
-        return math.dist(action, answer) <= self.tolerance
+        return math.dist(np.ravel(action), np.ravel(answer)) <= self.tolerance
 
     def means(self, belief: Floats) -> Floats:
         return belief @ self.centres[:, self._free]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, ReadsGaze
-from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.fit_format import is_fit_file
 from caromlab.agents.loading.parameters import flatten
 from caromlab.agents.registry import find_agent, make_agent
 from caromlab.envs.errors import InputError
@@ -41,7 +41,7 @@ def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
         settle(urgent=False)
         gaze = [Gaze] * isinstance(agent, ReadsGaze)
         bus = worker.connect([Note, Scene, Trial, BallSample, *gaze])
-        if not is_address(settings.agent):
+        if is_fit_file(settings.agent):  # The rig names only the file, which may be rewritten.
             found = find_agent(settings.agent, rig.task, settings.set)
             data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
             bus.send(Note(kind=MODEL_NOTE, text=f"{settings.label} is {found.name}", data=data))

@@ -21,7 +21,7 @@ from caromlab.services.live.setup import (
     recording_path,
 )
 from caromlab.services.rig.file import load_rig
-from caromlab.services.rig.senders import EXPERIMENT
+from caromlab.services.rig.senders import EXPERIMENT, model_process
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.monitor.launch import Monitor, open_browser
 from caromlab.services.runtime.supervisor import Supervisor
@@ -184,7 +184,7 @@ def _start(
     for model in rig.models:
         target = "caromlab.services.live.model:run_model"
         supervisor.start(
-            f"model {model.label}", target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
+            model_process(model.label), target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
         )
     if setup:
         target = "caromlab.services.live.experiment.worker:run_experiment"

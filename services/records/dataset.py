@@ -30,6 +30,10 @@ class _Source(NamedTuple):
     """By the number of the trial."""
 
     @property
+    def counted(self) -> list[TrialRecord]:
+        return [trial for trial in self.session.trials if _reason(trial) is None]
+
+    @property
     def person(self) -> str:
         """Simulated people may all go by one name, so each is named after its file."""
         session = self.session
@@ -54,15 +58,15 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
         for s in found
         if s is not taken[s.recording]
     ]
-    notes += [f"{s.file.name} has no trial that counts." for s in sources if not s.session.counted]
-    if not (answered := [source for source in sources if source.session.counted]):
+    notes += [f"{s.file.name} has no trial that counts." for s in sources if not s.counted]
+    if not (answered := [source for source in sources if source.counted]):
         reasons = Counter(_reason(trial) for source in sources for trial in source.session.trials)
         kinds = ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "none"
         raise InputError(f"{name}: no finished trial to analyse; its trials are: {kinds}")
     real = [source for source in answered if not source.session.simulated]
     notes += [] if real else [SIMULATED]
     task, with_gaze = _task(real or answered), _real_gaze(real or answered, notes)
-    scenes = {_key(t): t.scene for source in real or answered for t in source.session.counted}
+    scenes = {_key(t): t.scene for source in real or answered for t in source.counted}
     if shared := [n for n, count in Counter(s.name for s in scenes.values()).items() if count > 1]:
         notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")
     index = {key: i for i, key in enumerate(scenes)}
@@ -121,7 +125,7 @@ def _key(trial: TrialRecord) -> bytes:
 
 def _reason(trial: TrialRecord) -> str | None:
     if trial.counted:
-        return None
+        return "ended early" if trial.ended_early else None
     if trial.practice:
         return "practice"
     return UNANSWERED if trial.status == "finished" else trial.status

@@ -8,7 +8,7 @@ from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
 
 MODEL_NOTE = "model"
-"""The kind of the note in which a model gives its `name`, its `agent` and all its `params`."""
+"""The kind of the note in which a fitted model gives its `name`, `agent` and `params`."""
 
 Identity = tuple[tuple[str, str], ...]
 """A model's agent and settings, as names and values. It is empty if nothing is known of them."""

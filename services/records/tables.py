@@ -26,6 +26,7 @@ from caromlab.services.records.gaze import (
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
+from caromlab.services.rig.senders import is_from_its_model
 from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
@@ -148,7 +149,9 @@ class Tables:
             (trial.number, trial.name, counted, time_s, response, condition)
             for trial in self._trials
             if not trial.cut_off
-            for counted, condition in [(trial.counted, trial.condition or None)]
+            for counted, condition in [
+                (trial.counted and not trial.ended_early, trial.condition or None)
+            ]
             for time_s, response in trial.series
         ]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
@@ -187,6 +190,10 @@ class Tables:
     def predictions(self) -> pl.DataFrame:
         """A belief has a column for each outcome, after any that its response type adds."""
         said = self._accepted.read(Prediction)
+        own = {message.model for message in said if is_from_its_model(message)}
+        for message in said:  # Another client's beliefs must not pass for those of the rig's model.
+            if message.model in own and not is_from_its_model(message):
+                message.model += f" (from {message.sender})"
         kind, named = self._kind, (name for message in said for name in message.belief)
         outcomes = kind.outcomes if kind else tuple(dict.fromkeys(named))
         given = np.array([[*map(m.belief.get, outcomes)] for m in said], float)

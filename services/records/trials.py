@@ -88,10 +88,17 @@ class TrialRecord:
         return self.status == "unfinished" or (self.status == "aborted" and "crash" in self.flags)
 
     @property
+    def ended_early(self) -> bool:
+        """Whether its `end` came before the last of the decisions that make up its response."""
+        return self.status == "finished" and 0 < len(self.series) < len(self.time_s)
+
+    @property
     def flags(self) -> list[str]:
         flags = [flag for event in self.events.values() for flag in event.flags]
         if self.number != self.shown.trial:
             flags.append("renumbered")
+        if self.ended_early:
+            flags.append("ended_early")
         if self._has_unknown_input:
             flags.append("unknown_action")
         if self.keys.lost_between(self.onset_t, self.end_t):

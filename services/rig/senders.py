@@ -57,6 +57,16 @@ class Senders:
         return list(filter(self.accepts, messages))
 
 
+def model_process(label: str) -> str:
+    """The name of the process that runs one of the rig's models."""
+    return f"model {label}"
+
+
+def is_from_its_model(prediction: task.Prediction) -> bool:
+    """Whether a prediction comes from the session's own process for the model that it names."""
+    return prediction.sender == model_process(prediction.model)
+
+
 def is_plan(message: Message) -> TypeGuard[Note]:
     """Whether this is the note with which a task window starts."""
     is_note = isinstance(message, Note) and message.kind == PLAN_NOTE and "digest" in message.data

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
 from caromlab.services.runtime.child import Child, signals_handled, signals_ignored
-from caromlab.services.runtime.worker import STOP_SIGNALS, Worker
+from caromlab.services.runtime.worker import STOP_SIGNALS, Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.errors import StreamingError
@@ -22,6 +22,7 @@ _SETTLED_S = 30.0  # A worker that has run this long is restarted at once.
 
 
 def run_hub(worker: Worker, path: str, settings: Mapping[str, Any], options: Any) -> None:
+    settle(urgent=True)  # The window and the gaze process, which are raised too, wait for it.
     hub = Hub(path, settings, **options)
     worker.ready((hub.address, hub.place))
     hub.run(worker.running)

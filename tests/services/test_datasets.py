@@ -3,9 +3,11 @@ import pickle
 import re
 import shutil
 
+import msgspec
 import numpy as np
 import pytest
 
+import caromlab as cl
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.agents.data.exclusions import flag_people
 from caromlab.agents.fitting.recovery import simulate_people
@@ -15,7 +17,9 @@ from caromlab.envs.scene_files import save_scenes
 from caromlab.services.datasets import load_data, remarks, resolve_data, summary
 from caromlab.services.records.export import export_recording
 from caromlab.services.records.loading import load_recording
-from caromlab.streaming.messages.task import KeyEdge, Session
+from caromlab.streaming.bus import Bus
+from caromlab.streaming.hub import running_hub
+from caromlab.streaming.messages.task import KeyEdge, Prediction, Session, Trial
 from tests.recordings import PARTICIPANT, TABLE, record, session, trial
 from tests.services.records.test_response_types import session as toy_session
 from tests.toy_tasks import CHOICE, POINT, TOYS
@@ -167,3 +171,36 @@ def test_data_that_cannot_be_resolved_get_one_line(tmp_path, monkeypatch, cli, a
     code, _, err = cli("data", "check", *arguments)
     assert (code, err.count("\n")) == (1, 1)
     assert cause in err
+
+
+def test_a_trial_that_ended_before_contact_is_left_out_by_every_route(tmp_path):
+    def cut_short():
+        for message in person("short"):
+            early = isinstance(message, Trial) and message.event == "end"
+            yield msgspec.structs.replace(message, t=1.6) if early else message
+
+    record(tmp_path / "whole.sqlite", person("whole"))
+    record(tmp_path / "short.sqlite", cut_short())
+    tables, data = cl.load_recording(tmp_path), resolve_data(tmp_path)
+    assert tables.trials["flags"].to_list() == ["ended_early", ""]
+    assert sorted(data.trials["reason"].fill_null("")) == ["", "ended early"]
+    assert data.counts.tolist() == resolve_data(tables.key_series, [TABLE]).counts.tolist()
+    assert data.people == ("whole",)
+
+
+def test_conditions_that_are_named_on_loading_are_pooled():
+    world = cl.get_task("plinko").generate(1)[0]
+    rows = {"participant": ["a", "b"], "scene": [world.name] * 2, "response": [1, 2]}
+    data = cl.load_data(
+        rows | {"condition": ["seen", "hidden"]}, [world], conditions=["seen", "hidden"]
+    )
+    assert data.for_analysis().counts.tolist() == [[1, 1, 0]]
+
+
+def test_another_clients_prediction_does_not_pass_for_that_of_the_sessions_model(tmp_path):
+    with running_hub(tmp_path / "a.sqlite") as address:
+        for name in ("model online", "mine"):
+            with Bus(address, name) as bus:
+                bus.send(Prediction(model="online", trial=1, input_t=0, belief={"red": 1.0}))
+    models = cl.load_recording(tmp_path).predictions["model"]
+    assert models.to_list() == ["online", "online (from mine)"]

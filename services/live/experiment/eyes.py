@@ -22,7 +22,7 @@ _BEEPS = {
     "error": [Tone(0, 220, 0.15)],
 }
 _REHEARSAL_KEYS = {
-    "calibrate": ("c", "space", "return", "v", "space", "return", "escape", "escape"),
+    "calibrate": ("c", "space", "return", "v", "space", "return", "escape"),
     "drift_check": ("space",),
 }
 _LEAD_IN_S = 0.1

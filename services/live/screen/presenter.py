@@ -28,7 +28,7 @@ from caromlab.services.live.screen.keyboard import Keyboard
 from caromlab.services.live.screen.operator import Operator, StopError
 from caromlab.services.live.screen.person import Person
 from caromlab.services.live.setup import SessionSetup
-from caromlab.services.rig.senders import Senders
+from caromlab.services.rig.senders import Senders, is_from_its_model
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
@@ -302,7 +302,7 @@ class Presenter:
             case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
                 self._follow_links(message)
             case Prediction() if message.model == self.rig.window.show_model:
-                self.prediction = message
+                self.prediction = message if is_from_its_model(message) else self.prediction
             case _ if self._listener:
                 self._listener(message)
 

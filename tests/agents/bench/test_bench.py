@@ -169,3 +169,12 @@ def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_
 def test_a_mistake_in_the_request_is_refused_before_any_play(agents, options, cause):
     with pytest.raises(InputError, match=cause):
         benchmark(agents, **options)
+
+
+def test_unless_it_is_asked_for_a_task_of_other_actions_is_no_failure(monkeypatch):
+    suites = [s._replace(size=5) for s in choose_suites(["toy-choice", "toy-point"])]
+    monkeypatch.setattr("caromlab.agents.bench.run.choose_suites", lambda asked: suites)
+    result = benchmark({"second": lambda observation: 1}, baselines=False)
+    assert (list(result.standings), result.failures) == (["toy-choice-test-v1"], [])
+    assert result.notes == ["second: not run on toy-point-test-v1, which takes other actions"]
+    assert len(benchmark([lambda observation: 1], suites=suites, baselines=False).failures) == 1

@@ -31,7 +31,7 @@ def test_choices_land_on_their_person_and_scene(load):
     assert data.actions.tolist() == [[0, 2], [1, -1]]
     assert data.shares.tolist() == [[0.5, 0.5, 0], [0, 0, 1]]
     assert np.exp(data.mean_log_rt) == pytest.approx([2000, 2000])
-    assert data.notes == ("Scenes left out for lack of responses: world_30.",)
+    assert data.notes == ("Scenes left out, since none of these trials counts on them: world_30.",)
 
 
 def test_every_trial_is_a_row_and_those_that_do_not_count_say_why(load):

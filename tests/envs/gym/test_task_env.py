@@ -31,7 +31,7 @@ def test_the_answer_earns_the_whole_score_and_is_told_only_at_the_end(task):
     assert env.render().shape == (640, 640, 3)
     _, reward, ended, _, info = env.step(episode.answer)
     assert (reward, ended) == (1.0, True)
-    np.testing.assert_array_equal(info["answer"], episode.answer)
+    np.testing.assert_array_equal(info["answer"], task.response.check(episode.answer))
 
 
 @each_toy

@@ -95,7 +95,9 @@ def test_the_report_scores_a_model_by_the_response_type(task, files, tmp_path):
     assert late["Log loss"].value == pytest.approx(math.log(len(task.response.outcomes)))
     if task is not CHOICE:
         middle = (100, 50) if task is POINT else (50,)
-        distances = [math.dist(task.answer(scene), middle) for scene in task.generate(TRIALS)]
+        distances = [
+            math.dist(np.ravel(task.answer(scene)), middle) for scene in task.generate(TRIALS)
+        ]
         assert late["Distance"].value == pytest.approx(np.mean(distances))
         assert knows["r of x" if task is POINT else "r of rating"] > 0.95
 

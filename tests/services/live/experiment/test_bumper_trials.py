@@ -173,7 +173,9 @@ def test_a_swapped_trial_is_shown_and_scored_in_the_other_colour(rehearse):
 
 @pytest.mark.parametrize("shown", ["", "online"])
 def test_a_prediction_reaches_the_screen_only_if_the_rig_asks(rehearse, shown):
-    prediction = Prediction(model="online", trial=1, input_t=0, belief={"red": 0.75})
+    prediction = Prediction(
+        source="model online#1", model="online", trial=1, input_t=0, belief={"red": 0.75}
+    )
     run = rehearse(window={"show_model": shown}).on(Trial, (0.1, prediction), event="onset").run()
     assert any("75%" in view.footer + view.text for _, view in run.views) == bool(shown)
 

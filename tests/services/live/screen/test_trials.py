@@ -141,7 +141,9 @@ def test_a_simulated_participant_reads_looks_and_answers_as_exports_derive(task,
     ],
 )
 def test_a_model_that_is_shown_has_its_answer_marked(task, action, answer, at_px):
-    prediction = Prediction(model="random", trial=1, input_t=0, belief={}, action=action)
+    prediction = Prediction(
+        source="model random#1", model="random", trial=1, input_t=0, belief={}, action=action
+    )
     stale = msgspec.structs.replace(prediction, trial=0)
     cues = (0.1, stale), (0.2, prediction), *answer
     done = one_trial(task, *cues, window={"show_model": "random"}).run()
