@@ -14,6 +14,9 @@ from caromlab.streaming.messages.base import Message
 class Bus(Client):
     """A `Client` whose `topics` are message types, or None for all. Options are the client's."""
 
+    answered_t = -math.inf
+    """When the hub last replied. A bus that is polled asks it ten times a second."""
+
     def __init__(
         self,
         address: str = f"127.0.0.1:{DEFAULT_PORT}",
@@ -37,6 +40,10 @@ class Bus(Client):
     def poll(self, timeout_s: float = 0.0) -> list[Message]:
         """Every waiting message, oldest first. If there is none, wait for one."""
         return [message for _, message in self.receive(timeout_s)]
+
+    def _read_status(self, reply: dict[str, Any]) -> None:
+        super()._read_status(reply)
+        self.answered_t = self.now()
 
     def _decode(self, topic: str, payload: bytes) -> tuple[int, str, int, Any]:
         message = decode(topic, payload)

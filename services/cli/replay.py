@@ -3,13 +3,14 @@
 import contextlib
 from pathlib import Path
 
-from caromlab.services.cli.monitor import Headless, Port
+from caromlab.services.cli.monitor import Port
+from caromlab.services.cli.output import Flag
 
 
 def replay(
-    file: Path, /, *, trial: int | None = None, port: Port = 5770, headless: Headless = False
+    file: Path, /, *, trial: int | None = None, port: Port = 5770, headless: Flag = False
 ) -> None:
-    """Play a recording or gaze file as a live stream, marked as a replay.
+    """Review a recording in the browser, or play it or a gaze file as a live stream.
 
     Parameters
     ----------
@@ -19,6 +20,8 @@ def replay(
         The trial of the recording to start from.
     port
         The hub's port; 0 takes any that is free.
+    headless
+        Open no browser and wait for none: play to the end, and stop.
     """
     from caromlab.services.records.replay import replay_file
     from caromlab.services.runtime.monitor.launch import announce
@@ -29,4 +32,4 @@ def replay(
             announce(url, browser=not headless)
 
     with contextlib.suppress(KeyboardInterrupt):
-        replay_file(file, trial=trial, port=port, on_ready=on_ready)
+        replay_file(file, trial=trial, port=port, review=not headless, on_ready=on_ready)

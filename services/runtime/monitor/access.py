@@ -10,6 +10,7 @@ import ipaddress
 import secrets
 import socket
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from caromlab.services.rig.settings import MonitorSettings
@@ -23,13 +24,17 @@ class Access:
     controls: bool
     """Whether there is an experiment to steer."""
     token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
+    viewer_token: str = field(init=False, repr=False)
+    """For a second display: it shows all, steers nothing, and does not reveal the other. On a
+    fixed port it is the same in every session, so that the display can stay open."""
 
-    @property
-    def viewer_token(self) -> str:
-        """For a second display: it shows all, steers nothing, and does not reveal the other."""
-        return (
-            "" if self.settings.is_local else hashlib.sha256(self.token.encode()).hexdigest()[:32]
-        )
+    def __post_init__(self) -> None:
+        port = self.settings.port
+        if self.settings.is_local:
+            self.viewer_token = ""
+        else:
+            secret = f"{_lasting_secret()}:{port}" if port else self.token
+            self.viewer_token = hashlib.sha256(secret.encode()).hexdigest()[:32]
 
     def url(self, port: int) -> str:
         """The link to hand to the operator."""
@@ -59,6 +64,15 @@ class Access:
 
 def page_path(token: str) -> str:
     return f"/{token}/" if token else "/"
+
+
+def _lasting_secret() -> str:
+    file = Path.home() / ".caromlab" / "viewer-secret"
+    file.parent.mkdir(exist_ok=True)
+    file.touch(mode=0o600)
+    if not file.stat().st_size:
+        file.write_text(secrets.token_hex(16), encoding="ascii")
+    return file.read_bytes().hex()
 
 
 def _same(given: str, token: str) -> bool:

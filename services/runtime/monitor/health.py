@@ -1,12 +1,13 @@
-"""The session's rates, losses and latencies, and the alarms that follow from them."""
+"""The session's rates, losses and latencies, what has gone stale, and the alarms that follow."""
 
 import math
 import statistics
 from collections import deque
-from typing import Any, Literal
+from typing import Any
 
-import msgspec
-
+from caromlab.services.rig.senders import EXPERIMENT
+from caromlab.services.runtime.monitor.alarms import Alarm, NotedFaults
+from caromlab.services.runtime.tracking.start import GAZE
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze, Tracker
 from caromlab.streaming.messages.system import Health
@@ -14,17 +15,11 @@ from caromlab.streaming.messages.task import Flip, KeyState, Prediction
 
 _WINDOW_S = 2.0
 _SILENT_S = 1.0  # Several times the longest blink, and a hundred times a model's step.
-_HUB_SILENT_S = 3.0  # The monitor's own `health` comes back to it each second.
+_HEALTH_LASTS_S = 3.0
+_MODEL = "model "  # How the name of a model's process starts.
 _RECENT_S = 5.0
 _MAX_UNSAVED = 5000
 _MAX_READINGS = 8192
-
-
-class Alarm(msgspec.Struct):
-    level: Literal["warning", "alarm"]
-    text: str
-    id: str = ""
-    """Set on an alarm that stays until the operator dismisses it."""
 
 
 class _Window:
@@ -55,17 +50,18 @@ class SessionHealth:
 
     def __init__(self) -> None:
         self.tracker: Tracker | None = None
+        self.noted = NotedFaults()
         self._samples, self._delays_s = _Window(), _Window()
         self._latencies_s: dict[str, _Window] = {}
         self._unsaved: dict[str, Health] = {}
         self._lost_samples = self._frames = self._dropped_frames = 0
-        self._focus = True
+        self._focus_lost_t: float | None = None
         self._last: dict[str, float] = {}
         self._lateness: dict[str, _Window] = {}
         self._streaming: set[str] = set()
 
-    def add(self, message: Message, now: float) -> None:
-        self._last["message"] = now
+    def add(self, message: Message) -> None:
+        self.noted.add(message)
         match message:
             case Gaze(samples=samples) if samples:
                 self._samples.add(message.t, len(samples) / SAMPLE.itemsize)
@@ -82,8 +78,10 @@ class SessionHealth:
                 self._dropped_frames += message.dropped if message.trial else 0
             case Prediction():
                 self._add_prediction(message)
-            case KeyState():
-                self._focus = message.focus
+            case KeyState(focus=True):
+                self._focus_lost_t = None
+            case KeyState() if self._focus_lost_t is None:
+                self._focus_lost_t = message.t
             case Health():
                 self._unsaved[message.sender] = message
 
@@ -94,49 +92,70 @@ class SessionHealth:
         if prediction.time_s > _SILENT_S:  # It follows a trial, and does not answer just once.
             self._streaming.add(prediction.model)
 
-    def figures(self, now: float) -> dict[str, Any]:
+    def stale_models(self, now: float, onset_t: float | None) -> dict[str, float]:
+        """When each was last heard. `onset_t` is that of the running trial, if there is one."""
+        stopped = {
+            model: self._latencies_s[model].last_t
+            for model in self._streaming
+            if self._silent_in_trial(self._latencies_s[model].last_t, now, onset_t)
+        }
+        down_t = self.noted.down_t.items()
+        return stopped | {w.removeprefix(_MODEL): t for w, t in down_t if w.startswith(_MODEL)}
+
+    def figures(self, now: float, onset_t: float | None) -> dict[str, Any]:
+        """A figure that is not known is None."""
+        stale = self.stale_models(now, onset_t)
         samples = sum(self._samples.since(now - _WINDOW_S))
+        linked = GAZE not in self.noted.down_t and self.tracker and self.tracker.connected
+        flowing = linked and samples and now - self._samples.last_t < _SILENT_S
+        shown = self._frames and EXPERIMENT not in self.noted.down_t
         return {
-            "gaze_hz": samples / self._samples.span_s(now) if self.tracker or samples else None,
-            "nominal_hz": self.tracker.rate_hz if self.tracker else None,
-            "gaze_delay_ms": 1000 * self._delays_s.median(),
-            "lost_samples": self._lost_samples,
-            "dropped_frames": self._dropped_frames if self._frames else None,
+            "gaze_hz": samples / self._samples.span_s(now) if flowing else 0 if linked else None,
+            "gaze_delay_ms": 1000 * self._delays_s.median() if flowing else None,
+            "lost_samples": self._lost_samples if linked else None,
+            "dropped_frames": self._dropped_frames if shown else None,
             "unsaved": self._waiting(now),
-            "latency_ms": {model: 1000 * w.median() for model, w in self._latencies_s.items()},
-            "late": [model for model, w in self._lateness.items() if w.median() > 0],
+            "latency_ms": {
+                m: 1000 * w.median() for m, w in self._latencies_s.items() if m not in stale
+            },
+            "late": [m for m, w in self._lateness.items() if w.median() > 0 and m not in stale],
         }
 
     def alarms(self, now: float, onset_t: float | None) -> list[Alarm]:
-        """What is wrong at present. `onset_t` is that of the running trial, if there is one."""
-        if self._age_s("message", now) > _HUB_SILENT_S:
-            return [Alarm("alarm", "The session does not answer")]
-        in_trial = onset_t is not None and now - onset_t > _SILENT_S
-        alarms = self._gaze_alarms(now, in_trial)
-        if not self._focus:
-            alarms.append(Alarm("alarm", "The task window has lost the keyboard: click on it"))
+        """What is wrong at present, apart from what follows from a process being down."""
+        down_t = self.noted.down_t
+        alarms = [] if GAZE in down_t else self._gaze_alarms(now, onset_t)
+        if self._focus_lost_t is not None and EXPERIMENT not in down_t:
+            text = "The task window has lost the keyboard: click on it"
+            alarms.append(Alarm("alarm", text, self._focus_lost_t))
         if (waiting := self._waiting(now)) > _MAX_UNSAVED:
             alarms.append(Alarm("alarm", f"The disk is behind: {waiting} messages are unsaved"))
-        for model, window in self._latencies_s.items():
-            if in_trial and model in self._streaming and now - window.last_t > _SILENT_S:
-                alarms.append(Alarm("warning", f"{model} has stopped predicting"))
+        for model, since_t in self.stale_models(now, onset_t).items():
+            if _MODEL + model not in down_t:
+                alarms.append(Alarm("warning", f"{model} has stopped predicting", since_t))
         return alarms
 
-    def _gaze_alarms(self, now: float, in_trial: bool) -> list[Alarm]:
+    def _gaze_alarms(self, now: float, onset_t: float | None) -> list[Alarm]:
         if self.tracker is None:
             return []
         if not self.tracker.connected:
-            return [Alarm("alarm", "The link to the tracker is down")]
-        if in_trial and self.tracker.rate_hz and now - self._samples.last_t > _SILENT_S:
-            return [Alarm("alarm", "No gaze samples are arriving")]
-        if in_trial and self.tracker.rate_hz and self._age_s("eye", now) > _SILENT_S:
-            return [Alarm("alarm", "The tracker cannot see the eye")]
+            return [Alarm("alarm", "The link to the tracker is down", self.tracker.t)]
+        for text, last_t in (
+            ("No gaze samples are arriving", self._samples.last_t),
+            ("The tracker cannot see the eye", self._last.get("eye", -math.inf)),
+        ):
+            if self.tracker.rate_hz and self._silent_in_trial(last_t, now, onset_t):
+                return [Alarm("alarm", text, max(last_t, self.tracker.t))]
         if self._age_s("loss", now) < _RECENT_S:
             return [Alarm("warning", "The tracker's link lost samples")]
         return []
 
+    @staticmethod
+    def _silent_in_trial(last_t: float, now: float, onset_t: float | None) -> bool:
+        return onset_t is not None and now - max(last_t, onset_t) > _SILENT_S
+
     def _waiting(self, now: float) -> int:
-        return sum(h.unsaved for h in self._unsaved.values() if now - h.t < _HUB_SILENT_S)
+        return sum(h.unsaved for h in self._unsaved.values() if now - h.t < _HEALTH_LASTS_S)
 
     def _age_s(self, what: str, now: float) -> float:
         return now - self._last.get(what, -math.inf)

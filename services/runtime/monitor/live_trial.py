@@ -43,6 +43,9 @@ class TrialResult(msgspec.Struct):
     """How a finished trial came out."""
 
     trial: int
+    number: int | None
+    """As in the trial's label; None in practice."""
+    end_t: float
     response: Value | None
     answer: Value
     correct: bool
@@ -82,6 +85,12 @@ class LiveTrial:
         stop = self.events.get("end") or self.events.get("abort")
         return (stop.t if stop else now) - self.events["onset"].t
 
+    def add_input(self, message: KeyEdge | Click) -> bool:
+        """Keep a key or a click, unless it came after the trial's end, and say whether it was."""
+        if in_time := "end" not in self.events or message.t <= self.events["end"].t + SLACK_S:
+            self.inputs.append(message)
+        return in_time
+
     def predict(self, prediction: Prediction) -> bool:
         """Keep a prediction, unless it was made after the trial's end, and say whether it was."""
         if "end" in self.events and prediction.t > self.events["end"].t:
@@ -97,7 +106,7 @@ class LiveTrial:
             del history[1 : len(history) // 2 : 2]
         return True
 
-    def sample(self, now: float, held: Collection[str]) -> bool:
+    def sample(self, now: float, held: Collection[str], stale: Collection[str]) -> bool:
         """Add a point to the time course if one is due, and say whether it was.
 
         The points thin out, so a trial of any length fits one frame.
@@ -111,15 +120,15 @@ class LiveTrial:
         means = {
             model: [float(f"{mean:.4g}") for mean in response.means(newest.belief)]
             for model, newest in self.newest.items()
-            if newest.belief is not None
+            if newest.belief is not None and model not in stale
         }
         points.append(TimePoint(round(self.time_s(now), 3), person, means))
         if len(points) > _MAX_POINTS:
             self.time_course, self._step_s = points[::2], 2 * self._step_s
         return True
 
-    def result(self, joined_t: float) -> TrialResult | None:
-        """How the trial came out, if it counts. Models are judged only on trials seen whole."""
+    def result(self, models: Collection[str]) -> TrialResult | None:
+        """How the trial came out, if it counts, with a score for each of these models."""
         if not (self.finished and self.response and self.episode):
             return None
         response, onset_t, end = self.response, self.events["onset"].t, self.events["end"]
@@ -133,32 +142,34 @@ class LiveTrial:
         action = last if stated is None else response.decode(stated)
         answer = _possible(response, end.answer)
         answer = self.episode.answer if answer is None else response.decode(answer)
-        judged = made.actions and onset_t >= joined_t
         return TrialResult(
             end.trial,
+            None if self.scene.practice else self.scene.position or end.trial,
+            end.t,
             None if action is None else response.encode(action),
             response.encode(answer),
             action is not None and response.is_correct(action, answer),
-            self._agreement(response, made, times_s) if judged else {},
+            self._agreement(response, made, times_s, models) if made.actions else {},
         )
 
     def _agreement(
-        self, response: ResponseType, given: Response, times_s: Floats
+        self, response: ResponseType, given: Response, times_s: Floats, models: Collection[str]
     ) -> dict[str, float]:
         """The mean over the decisions. A model that had no belief in time has an even one."""
         deadlines_t = self.events["onset"].t + response.deadlines_s(times_s, given.rt_s)
         values = [response.encode(action) for action in given.actions]
         matches = {value: _matching(response, response.decode(value)) for value in set(values)}
 
-        def probability(history: list[TimedBelief], deadline_t: float, value: Value) -> float:
+        def probability(model: str, deadline_t: float, value: Value) -> float:
+            history = self._beliefs.get(model, [])
             made = bisect.bisect_right(history, deadline_t, key=_TIME)
             belief = history[made - 1].belief if made else None
             return float(matches[value].mean() if belief is None else belief @ matches[value])
 
         decisions = list(zip(deadlines_t.tolist(), values, strict=False))
         return {
-            model: float(np.mean([probability(history, *decision) for decision in decisions]))
-            for model, history in self._beliefs.items()
+            model: float(np.mean([probability(model, *decision) for decision in decisions]))
+            for model in sorted(models)
         }
 
 

@@ -8,14 +8,16 @@ from typing import Any
 import msgspec
 
 from caromlab.envs.task import Task
-from caromlab.services.rig.senders import Senders, is_part_of
+from caromlab.services.rig.senders import EXPERIMENT, Senders, is_part_of
 from caromlab.services.runtime.keys import DownKeys
-from caromlab.services.runtime.monitor.health import Alarm, SessionHealth
-from caromlab.services.runtime.monitor.live_trial import LiveTrial, TrialResult
+from caromlab.services.runtime.monitor.alarms import Alarm
+from caromlab.services.runtime.monitor.health import SessionHealth
+from caromlab.services.runtime.monitor.live_trial import LiveTrial
+from caromlab.services.runtime.monitor.results import SessionResults
 from caromlab.services.runtime.monitor.scenes import LoadedScene, task_named, task_of_message
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
-from caromlab.streaming.messages.system import Control, Health, Note
+from caromlab.streaming.messages.system import Control, Health, Note, OperatorState
 from caromlab.streaming.messages.task import (
     BallSample,
     Click,
@@ -32,17 +34,17 @@ from caromlab.streaming.messages.task import (
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),
-    *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control),
+    *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control, OperatorState),
 )
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
 
-_WATCHED = ("focus", "tracker_link", "frames")  # `SessionHealth` shows these while they last.
+_HUB_SILENT_S = 1.0
+_LAST_PHASES = ("finished", "aborted")
 _TRAIL_S = 1.2
 _TRAIL_STEP_S = 0.008
 _SLOW_EVERY_S = 0.25
 _LOG_LINES = 40
-_WARNING_S = 10.0
 
 
 class PageState:
@@ -54,6 +56,7 @@ class PageState:
 
     def __init__(self) -> None:
         self.unloaded: list[LiveTrial] = []
+        self.results = SessionResults()
         self._health = SessionHealth()
         self._senders = Senders()
         self._starters: set[str] = set()
@@ -62,61 +65,102 @@ class PageState:
         self._task: Task[Any] | None = None
         self._ball: BallSample | None = None
         self._replay = ""
-        self._pausing = False
+        self._phase: str | None = None
         self._down = DownKeys()
         self._keys: dict[str, set[str]] = {}
         """The actions that each source holds. Unlike `_down`, it learns from `key_state` too."""
         self._trail: deque[tuple[float, float, float]] = deque(maxlen=int(_TRAIL_S / _TRAIL_STEP_S))
         self._thoughts: dict[str, Thought] = {}
-        self._scenes: list[Scene] = []
-        self._results: dict[int, TrialResult | None] = {}
-        """By the `id` of the trial's scene. None marks a trial that was taken back."""
         self._log: deque[Note] = deque(maxlen=_LOG_LINES)
-        self._now, self._joined_t, self._slow_due = 0.0, math.inf, -math.inf
+        self._now, self._heard_t, self._slow_due = 0.0, -math.inf, -math.inf
         self._updated = self._new_beliefs = True
         self._parts: dict[str, bytes] = {}
-        self._set(
-            phase=None, task=None, scene=None, thoughts={}, time_course=[], results=[], log=[]
-        )
+        self._set(task=None, scene=None, operator=None, thoughts={}, time_course=[], log=[])
 
-    def update(self, messages: Iterable[Message], now: float) -> None:
-        self._joined_t = min(self._joined_t, now)
-        for message in self._senders.follow(list(messages)):
-            self._health.add(message, now)
+    def update(
+        self, messages: Iterable[Message], now: float, answered_t: float = -math.inf
+    ) -> None:
+        """`answered_t` is when the hub last gave a sign of life other than a message."""
+        self.results.joined_t = min(self.results.joined_t, now)
+        messages = list(messages)
+        self._heard_t = now if messages else max(self._heard_t, answered_t)
+        for message in self._senders.follow(messages):
+            self._health.add(message)
+            self.results.find_gap(message)
             self._add(message)
-        if self._trial and self._trial.sample(now, self._held):
-            self._set(time_course=self._trial.time_course)
         self._now, self._updated = now, True
+        if self._trial and self._trial.sample(self._trial_t, self._held, self._stale_models()):
+            self._set(time_course=self._trial.time_course)
 
     def parts(self) -> dict[str, bytes]:
         """The page's present state. What changes all the time is encoded only when asked for."""
         if self._updated:
             self._updated = False
-            self._set(live=self._live(), session=self._about(), held=sorted(self._held))
+            held = [] if self._stopped_t is not None else sorted(self._held)
+            self._set(live=self._live(), session=self._about(), held=held, phase=self._phase)
             if self._new_beliefs:
                 self._new_beliefs = False
                 self._set(models=self._models())
             if self._now >= self._slow_due:
                 self._slow_due = self._now + _SLOW_EVERY_S
-                self._set(figures=self._health.figures(self._now), alarms=self._alarms())
+                self._set(figures=self._figures(), alarms=self._alarms(), stale=self._stale())
+        if self.results.changed:
+            self.results.changed = False
+            self._set(results=self.results.all())
         return self._parts
 
     def show(self, trial: LiveTrial, loaded: LoadedScene) -> None:
         """Take the loaded scene of a trial, which may be over by now."""
         trial.episode = loaded.episode
-        self._add_result(trial)
+        self.results.score(trial)
         if trial is self._trial:
-            about = ("trial", "name", "position", "practice", "swapped", "condition", "placement")
+            about = ("name", "label", "position", "practice", "swapped", "condition", "placement")
             scene = {field: getattr(trial.scene, field) for field in about}
             self._set(scene=scene | {"picture": loaded.picture, "problem": loaded.problem})
 
     @property
-    def _held(self) -> set[str]:
-        return set().union(*(keys for source, keys in self._keys.items() if self._answers(source)))
+    def _end(self) -> Note | None:
+        return self._health.noted.end
 
-    def _answers(self, source: str) -> bool:
+    @property
+    def _hub_is_silent(self) -> bool:
+        return self._now - self._heard_t > _HUB_SILENT_S
+
+    @property
+    def _stopped_t(self) -> float | None:
+        """Since when nothing is known of the participant's screen, if that is so."""
+        silent_t = self._heard_t if self._hub_is_silent else None
+        return self._end.t if self._end else self._health.noted.down_t.get(EXPERIMENT, silent_t)
+
+    @property
+    def _trial_t(self) -> float:
+        """The last time at which the trial was known to be running."""
+        return self._heard_t if self._stopped_t is None else self._stopped_t
+
+    @property
+    def _onset_t(self) -> float | None:
+        trial = self._trial
+        running = trial and trial.running and self._stopped_t is None
+        return trial.events["onset"].t if trial and running else None
+
+    @property
+    def _ending(self) -> str:
+        """How the session ended, if it has."""
+        if self._end and self._end.level == "alarm":
+            return self._end.text
+        if self._phase == "aborted":
+            return "The session has ended: it was aborted, and can be resumed"
+        return "The session has ended" if self._end or self._phase in _LAST_PHASES else ""
+
+    @property
+    def _held(self) -> set[str]:
+        scene = self._trial.scene if self._trial else None
+        answering = (keys for source, keys in self._keys.items() if self._may_answer(source, scene))
+        return set().union(*answering)
+
+    def _may_answer(self, source: str, scene: Scene | None) -> bool:
         """A client that runs trials answers only its own."""
-        return source not in self._starters or source == self._scenes[-1].source
+        return scene is None or source == scene.source or source not in self._starters
 
     def _set(self, **parts: Any) -> None:
         self._parts |= {name: msgspec.json.encode(value) for name, value in parts.items()}
@@ -132,11 +176,13 @@ class PageState:
                     self._trail.append((message.t, round(message.x_px, 1), round(message.y_px, 1)))
             case Session():
                 self._session = message
+                self._phase = None if self._phase in _LAST_PHASES else self._phase
                 if not self._task:
                     self._set_task(task_named(message.task))
             case Phase():
-                self._pausing &= message.name != "paused"
-                self._set(phase=message.name)
+                self._phase = message.name
+            case OperatorState():
+                self._set(operator=message)
             case Scene():
                 self._start_trial(message)
             case KeyState():
@@ -149,12 +195,13 @@ class PageState:
                 self._add_to_log(message)
 
     def _start_trial(self, scene: Scene) -> None:
-        self._scenes.append(scene)
         self._starters.add(scene.source)
         self._set_task(task := task_of_message(scene) or self._task)
-        presses = [press for press in self._down.presses if self._answers(press.source)]
+        presses = [press for press in self._down.presses if self._may_answer(press.source, scene)]
         self._trial = LiveTrial(scene, task.response if task else None, presses)
+        self.results.start(self._trial)
         self.unloaded = [*(trial for trial in self.unloaded if trial.finished), self._trial]
+        self.show(self._trial, LoadedScene())  # Its beliefs must not appear over the last picture.
         self._ball, self._thoughts, self._new_beliefs = None, {}, True
         self._set(thoughts={}, time_course=[])
 
@@ -165,44 +212,35 @@ class PageState:
             self._down.take(message)
             held = self._keys.setdefault(message.source, set())
             (held.add if message.down else held.discard)(message.action)
-        if self._trial and self._answers(message.source):
-            self._trial.inputs.append(message)
-            self._add_result(self._trial)
+        for trial in self.results.recent:
+            is_open = trial is self._trial or trial.finished
+            is_open &= self._may_answer(message.source, trial.scene)
+            if is_open and trial.add_input(message):
+                self.results.score(trial)
 
     def _add_to_trial(self, message: Trial | BallSample | Prediction | Thought) -> None:
+        """After a gap, one sender's messages can come several trials later than another's."""
         if isinstance(message, Trial) and message.event == "abort":
-            self._take_back(message)
-        if (trial := self._trial) is None or message.trial != trial.scene.trial:
+            self.results.take_back(message, self._starters)
+        elif isinstance(message, Prediction):
+            self.results.models.add(message.model)
+        named = (t for t in reversed(self.results.recent) if t.scene.trial == message.trial)
+        if (trial := next(named, None)) is None:
             return
         match message:
             case Trial() | BallSample() if not is_part_of(message, trial.scene, self._starters):
                 return
             case Trial():
                 trial.events.setdefault(message.event, message)
-                self._add_result(trial)
-            case BallSample():
-                self._ball = message
+                self.results.score(trial)
             case Prediction() if trial.predict(message):
                 self._new_beliefs = True
-                self._add_result(trial)
-            case Thought():
+                self.results.score(trial)
+            case BallSample() if trial is self._trial:
+                self._ball = message
+            case Thought() if trial is self._trial:
                 self._thoughts[message.model] = message
                 self._set(thoughts=self._thoughts)
-
-    def _add_result(self, trial: LiveTrial) -> None:
-        """Messages of different senders may come out of order, so a result can be revised."""
-        if self._results.get(id(trial.scene), True) and (result := trial.result(self._joined_t)):
-            self._set_result(trial.scene, result)
-
-    def _take_back(self, abort: Trial) -> None:
-        """Drop the result of the newest trial with this number: it is to be done again."""
-        named = (s for s in reversed(self._scenes) if is_part_of(abort, s, self._starters))
-        if redone := next(named, None):
-            self._set_result(redone, None)
-
-    def _set_result(self, scene: Scene, result: TrialResult | None) -> None:
-        self._results[id(scene)] = result
-        self._set(results=[found for s in self._scenes if (found := self._results.get(id(s)))])
 
     def _add_to_log(self, message: Note | SetupResult | Control) -> None:
         match message:
@@ -216,8 +254,7 @@ class PageState:
                 self._log.append(Note(t=message.t, kind=message.action, text=message.text))
             case SetupResult(action=kind):
                 self._log.append(Note(t=message.t, kind=kind, text=message.text, level="warning"))
-            case Control(command=command):
-                self._pausing = command == "pause" or (self._pausing and command != "resume")
+            case Control():
                 self._log.append(
                     Note(t=message.t, kind="control", text=f"Operator: {message.command}")
                 )
@@ -236,15 +273,18 @@ class PageState:
             "keys": session.keys if session else {},
             "screen_px": tracker and tracker.screen_px,
             "marks": marks,
-            "pausing": self._pausing,
+            "models": sorted(self.results.models),
+            "ending": self._ending,
+            "failed": bool(self._end and self._end.level == "alarm"),
         }
 
     def _live(self) -> dict[str, Any]:
         trial, now = self._trial, self._now
         return {
+            "t": round(now, 3),
             "trial": trial and trial.scene.trial,
             "events": list(trial.events) if trial else [],
-            "time_s": trial.time_s(now) if trial else 0.0,
+            "time_s": trial.time_s(self._trial_t) if trial else 0.0,
             "ball": self._ball and (self._ball.x, self._ball.y),
             "trail": [
                 (round((now - t) / _TRAIL_S, 3), x_px, y_px)
@@ -259,13 +299,27 @@ class PageState:
             for model, (_, belief, note) in (self._trial.newest if self._trial else {}).items()
         }
 
+    def _stale_models(self) -> dict[str, float]:
+        return self._health.stale_models(self._heard_t, self._onset_t)
+
+    def _stale(self) -> dict[str, Any]:
+        """Since when the trial, and each model, have stood still."""
+        return {"trial_t": self._stopped_t, "models_t": self._stale_models()}
+
+    def _figures(self) -> dict[str, Any]:
+        if self._hub_is_silent or self._ending:
+            return {}
+        figures = self._health.figures(self._heard_t, self._onset_t)
+        if self._replay:  # It may have skipped any part, and saves nothing.
+            figures |= dict.fromkeys(("lost_samples", "dropped_frames", "unsaved"))
+        return figures
+
     def _alarms(self) -> list[Alarm]:
-        onset_t = self._trial.events["onset"].t if self._trial and self._trial.running else None
-        alarms = self._health.alarms(self._now, onset_t)
-        newest = {note.kind: note for note in self._log if note.kind not in _WATCHED}
-        for note in newest.values():
-            if note.level == "alarm":
-                alarms.append(Alarm("alarm", note.text, f"{note.source}/{note.seq}"))
-            elif note.level == "warning" and self._now - note.t < _WARNING_S:
-                alarms.append(Alarm("warning", note.text))
-        return alarms
+        """A replay's old alarms are history, which the log tells."""
+        ended = bool(self._ending)
+        if self._hub_is_silent and not ended:
+            return [Alarm("alarm", "The session does not answer", self._heard_t)]
+        if self._replay:
+            return []
+        present = [] if ended else self._health.alarms(self._heard_t, self._onset_t)
+        return [*self._health.noted.alarms(self._now, ended), *present]

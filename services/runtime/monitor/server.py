@@ -5,8 +5,10 @@ import contextlib
 import os
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from pathlib import PurePath
+from typing import Protocol
 
 import msgspec
 from aiohttp import WSMsgType, web
@@ -16,18 +18,17 @@ from caromlab.envs.errors import InputError
 from caromlab.services.rig.senders import VIEWER
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.services.runtime.monitor.access import Access, page_path
-from caromlab.services.runtime.monitor.page_state import TOPICS, PageState
-from caromlab.services.runtime.monitor.scenes import load_scene
+from caromlab.services.runtime.monitor.live_feed import LiveFeed
+from caromlab.services.runtime.monitor.page_state import TOPICS
 from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.messages.system import Control
 
 MAX_BROWSERS = 32
 
 _FRAME_S = 1 / 30
+_LAST_FRAMES = 8
 _MAX_REQUEST_BYTES = 1024
-_MAX_UNLOADED = 30
 # Not from `mimetypes`: on Windows the registry may call JavaScript plain text.
 _TYPES = {
     ".html": "text/html",
@@ -43,10 +44,26 @@ _HEADERS = {
 }
 
 
+class Feed(Protocol):
+    """What a page shows and steers: a running session, or a recording."""
+
+    period_s: float
+    """How often `follow` is called."""
+
+    def follow(self, watched: bool) -> None:
+        """Keep up with the present. `watched` says whether any page is open."""
+
+    def parts(self) -> dict[str, bytes]:
+        """As `PageState.parts`."""
+
+    def command(self, request: bytes) -> None:
+        """Carry out a page's command, or raise a ValueError."""
+
+
 def run_monitor(worker: Worker, access: Access) -> None:
     """The monitor as a worker of a session."""
     settle(urgent=False)
-    serve_monitor(worker.connect(TOPICS, display=True), access, worker.ready, worker.running)
+    serve_monitor(worker.connect(TOPICS), access, worker.ready, worker.running)
 
 
 def watch(
@@ -63,7 +80,7 @@ def watch(
     except ValueError as error:
         raise InputError(str(error)) from None
     with (
-        Bus(address, VIEWER, TOPICS, key=key, display=True) as bus,
+        Bus(address, VIEWER, TOPICS, key=key) as bus,
         contextlib.suppress(KeyboardInterrupt),
     ):
         serve_monitor(bus, access, lambda port: on_url(access.url(port)), lambda: True)
@@ -72,7 +89,15 @@ def watch(
 def serve_monitor(
     bus: Bus, access: Access, ready: Callable[[int], None], running: Callable[[], bool]
 ) -> None:
-    """Serve while `running()` holds. `bus` subscribes to `TOPICS`; `ready` is told the port."""
+    """Serve the page for the session on a bus, which subscribes to `TOPICS`."""
+    with ThreadPoolExecutor(1) as loader:
+        serve_page(LiveFeed(bus, loader), access, ready, running)
+
+
+def serve_page(
+    feed: Feed, access: Access, ready: Callable[[int], None], running: Callable[[], bool]
+) -> None:
+    """Serve while `running()` holds. `ready` is told the port."""
     listen, port = access.settings.listen, access.settings.port
     try:
         listener = socket.create_server((listen, port))
@@ -81,13 +106,12 @@ def serve_monitor(
         raise StreamingError(f"the monitor cannot listen on {listen}:{port}: {reason}") from None
     with listener:
         ready(listener.getsockname()[1])
-        asyncio.run(_Server(bus, access).run(listener, running))
+        asyncio.run(_Server(feed, access).run(listener, running))
 
 
 class _Server:
-    def __init__(self, bus: Bus, access: Access) -> None:
-        self._bus, self._access = bus, access
-        self._state, self._source = PageState(), bus.source
+    def __init__(self, feed: Feed, access: Access) -> None:
+        self._feed, self._access = feed, access
         self._tick = asyncio.Event()
         self._browsers: set[web.WebSocketResponse] = set()
         static = files(__package__) / "static"
@@ -103,38 +127,22 @@ class _Server:
         await runner.setup()
         await web.SockSite(runner, listener).start()
         try:
-            async with asyncio.TaskGroup() as tasks:
-                loading = tasks.create_task(self._load_scenes())
-                while running():
-                    self._follow()
-                    await asyncio.sleep(_FRAME_S)
-                loading.cancel()
-            self._follow()  # So that pages are left showing how the session ended.
-            await asyncio.sleep(_FRAME_S)
+            frames = asyncio.create_task(self._mark_frames())
+            while running():
+                self._feed.follow(bool(self._browsers))
+                await asyncio.sleep(self._feed.period_s)
+            for _ in range(_LAST_FRAMES):  # So that pages are left showing how the session ended.
+                self._feed.follow(bool(self._browsers))
+                await asyncio.sleep(_FRAME_S * bool(self._browsers))
+            frames.cancel()
         finally:
             await runner.cleanup()
 
-    def _follow(self) -> None:
-        messages = self._bus.poll()
-        if self._bus.source != self._source:  # Another session has taken this one's address.
-            self._state, self._source = PageState(), self._bus.source
-        self._state.update(messages, self._bus.now())
-        self._tick.set()
-        self._tick.clear()
-
-    async def _load_scenes(self) -> None:
-        """Load the newest scene first, on a thread.
-
-        The first scene loads the physics. So this waits until someone looks, or until the trials
-        that wait for their result would take much memory.
-        """
-        while not self._browsers and len(self._state.unloaded) <= _MAX_UNLOADED:
-            await self._tick.wait()
+    async def _mark_frames(self) -> None:
         while True:
-            while (state := self._state).unloaded:
-                trial = state.unloaded.pop()
-                state.show(trial, await asyncio.to_thread(load_scene, trial.scene))
-            await self._tick.wait()
+            await asyncio.sleep(_FRAME_S)
+            self._tick.set()
+            self._tick.clear()
 
     @web.middleware
     async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
@@ -158,10 +166,9 @@ class _Server:
         if not self._access.may_control(_token(request)):
             raise web.HTTPForbidden(text="Controls need the link that this run printed.")
         try:
-            asked = msgspec.json.decode(await request.read(), type=Control)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            self._feed.command(await request.read())
+        except (ValueError, RecursionError) as error:
             raise web.HTTPBadRequest(text=f"Not a command: {error}") from None
-        self._bus.send(Control(command=asked.command))
         return web.Response(status=204)
 
     async def _stream(self, request: web.Request) -> web.WebSocketResponse:
@@ -182,7 +189,7 @@ class _Server:
             with contextlib.suppress(ConnectionError):
                 async for _ in browser:
                     await self._tick.wait()
-                    parts = self._state.parts() | {"rights": msgspec.json.encode(rights)}
+                    parts = self._feed.parts() | {"rights": msgspec.json.encode(rights)}
                     news = {k: msgspec.Raw(v) for k, v in parts.items() if v != sent.get(k)}
                     await browser.send_frame(msgspec.json.encode(news), WSMsgType.TEXT)
                     sent = parts

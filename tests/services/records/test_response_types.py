@@ -12,11 +12,11 @@ from caromlab.envs.scene_files import encode_scene
 from caromlab.services.pages.page import Notice, ResultTable
 from caromlab.services.records.export import export_recording
 from caromlab.services.records.loading import load_recording
-from caromlab.services.records.replay import _messages
+from caromlab.services.records.player import PLAYED
 from caromlab.services.records.report import write_report
+from caromlab.services.records.timeline import Timeline
 from caromlab.services.records.verify import verify_recording
 from caromlab.streaming.messages.task import Click, KeyEdge, Prediction, Scene, Session, Trial
-from caromlab.streaming.recording import Recording
 from tests.recordings import record
 from tests.services.records.test_trials import assemble
 from tests.toy_tasks import CHOICE, POINT, RATING, TOYS
@@ -79,8 +79,8 @@ def test_clicks_are_exported_and_replayed(files, tmp_path):
     places = [(scene.x, scene.y) for scene in POINT.generate(TRIALS)]
     assert pl.read_csv(tmp_path / "clicks.csv").select("x", "y").rows() == places
     assert load_recording(files[RATING]).clicks["rating"].to_list() == [x / 2 for x, _ in places]
-    with Recording(files[POINT]) as recording:
-        assert [m.value for _, m in _messages(recording, 0) if type(m) is Click] == places
+    with Timeline(files[POINT], PLAYED) as timeline:
+        assert [m.value for _, m in timeline.between(0, math.inf) if type(m) is Click] == places
     export_recording(files[CHOICE], tmp_path, overwrite=True)
     assert not (tmp_path / "clicks.csv").exists()
 

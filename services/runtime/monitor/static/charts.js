@@ -35,8 +35,8 @@ export function drawTimeCourse(canvas, { display, time_course, live, result }, m
   for (let s = 0; s <= span; s += step) write(`${s} s`, x(s), bottom + 0.7 * em);
 }
 
-// A dot for each trial, and a line through the mean of the last ten.
-export function drawSessionChart(canvas, { results }, models) {
+// A dot for each trial, above its number or a P for practice, and a line through the mean of the last ten.
+export function drawSessionChart(canvas, { past: results }, models) {
   const { context, width, height, em, write } = begin(canvas);
   if (!width) return;
   const [left, right, top, bottom] = [2 * em, width - 2.8 * em, 0.6 * em, height - 1.5 * em];
@@ -48,7 +48,7 @@ export function drawSessionChart(canvas, { results }, models) {
     write(p, left - 0.5 * em, y(p), "right");
   }
   const step = Math.ceil(span / 10);
-  for (let n = step; n <= span; n += step) write(n, x(n - 1), bottom + 0.9 * em);
+  for (let n = step; n <= results.length; n += step) write(results[n - 1].number ?? "P", x(n - 1), bottom + 0.9 * em);
 
   const ends = models.flatMap(({ name, colour }) => {
     const known = results.map((r, i) => [i, r.agreement[name]]).filter(([, p]) => Number.isFinite(p));

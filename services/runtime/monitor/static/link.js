@@ -1,23 +1,25 @@
 // The connection to the monitor's process. It comes back by itself after any break.
 
 const RETRY_MS = 500;
-const SILENT_MS = 4000;
+const CONNECT_MS = 5000;
+const SILENT_MS = 1500;
 
-// Calls onFrame with the parts of the state that changed, and onLink as the link comes and goes.
+// Calls onFrame with the parts of the state that changed, and onLost after each failure.
 // The next frame is asked for only after this one is painted, so none ever queues up.
-export function follow(onFrame, onLink) {
+export function follow(onFrame, onLost) {
   const socket = new WebSocket(new URL("stream", location.href).href.replace(/^http/, "ws"));
-  let silence;
   const lost = () => {
     clearTimeout(silence);
     socket.onclose = socket.onmessage = socket.onopen = null;
     socket.close();
-    onLink(false);
-    setTimeout(() => follow(onFrame, onLink), RETRY_MS);
+    onLost();
+    setTimeout(() => follow(onFrame, onLost), RETRY_MS);
   };
+  let silence = setTimeout(lost, CONNECT_MS);
   const ask = () => {
     if (!socket.onclose) return;
     socket.send("next");
+    clearTimeout(silence);
     silence = setTimeout(lost, SILENT_MS); // A pulled cable closes no socket.
   };
   socket.onopen = ask;
@@ -25,13 +27,18 @@ export function follow(onFrame, onLink) {
   socket.onmessage = ({ data }) => {
     clearTimeout(silence);
     requestAnimationFrame(ask);
-    onLink(true);
     onFrame(JSON.parse(data));
   };
 }
 
+// Whether a server answers, and does not know this page's token: it is another session's.
+export async function isRefused() {
+  const reply = await fetch("icon.svg", { signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null);
+  return reply?.status === 403;
+}
+
 // Throws an Error that says why, if the command was not taken.
 export async function sendCommand(command) {
-  const reply = await fetch("control", { method: "POST", body: JSON.stringify({ command }) });
+  const reply = await fetch("control", { method: "POST", body: JSON.stringify(command) });
   if (!reply.ok) throw new Error(await reply.text());
 }

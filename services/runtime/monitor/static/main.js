@@ -2,9 +2,10 @@
 // The page never calls focus(), alert() or window.open(): the task window must keep the keyboard.
 
 import { drawSessionChart, drawTimeCourse } from "./charts.js";
-import { follow, sendCommand } from "./link.js";
+import { follow, isRefused, sendCommand } from "./link.js";
 import * as panels from "./panels.js";
 import { modelColour } from "./paint.js";
+import { showReplay, steerReplay } from "./replay.js";
 import { displayOf } from "./responses.js";
 import { drawScene } from "./scene.js";
 
@@ -15,12 +16,16 @@ const state = {};
 const cards = new Map();
 let chosen = query.get("model");
 let densities = false;
+let lost = null; // While the link is down: the words that say so.
+let unsent = [];
 
 function render(news) {
   Object.assign(state, news);
   const changed = (...parts) => parts.some((part) => part in news);
   if (changed("task")) state.display = displayOf(state.task?.response);
-  const last = state.results.at(-1);
+  if (bare && changed("rights")) history.replaceState(null, "", state.rights.viewer_path + location.search);
+  state.past = state.replay ? state.results.filter(({ end_t }) => end_t <= state.live.t + 1e-3) : state.results;
+  const last = state.past.at(-1);
   state.result = state.live.events.includes("end") && last?.trial === state.live.trial ? last : null;
   const models = listModels();
   const newCards = makeCards(models, changed("task"));
@@ -41,7 +46,10 @@ function render(news) {
     drawScene($("scene-canvas"), state, shown, { large: true, others, densities });
   }
   if (changed("session", "task", "scene", "phase", "rights")) panels.showHeader(state);
+  showNotices(shown);
   if (bare) return;
+  panels.showControls(state, lost);
+  showReplay(state, news);
   panels.showTrial(state, shown);
   if (changed("task")) panels.showCaptions(state);
   if (changed("session", "task", "held")) panels.showKeys(state);
@@ -53,17 +61,48 @@ function render(news) {
     }
   }
   if (redraw("time_course")) drawTimeCourse($("trial-canvas"), state, models);
-  if (redraw()) drawSessionChart($("session-canvas"), state, models);
+  if (redraw("replay")) drawSessionChart($("session-canvas"), state, models);
   if (changed("figures")) panels.showFigures(state);
   if (changed("log")) panels.showLog(state);
-  if (changed("alarms")) panels.showAlarms(state.alarms);
+}
+
+// The bare view has no room for faults that leave its picture true.
+function showNotices(shown) {
+  const { session, stale, alarms, replay } = state;
+  const ending = replay ? "" : session.ending;
+  const frozen = Boolean(lost || ending || (!replay && stale.trial_t !== null));
+  document.body.classList.toggle("frozen", frozen);
+  $("scene").classList.toggle("stale", Number.isFinite(shown?.stale_t));
+  panels.showLink(ending || lost, ending && !session.failed);
+  const present = lost && !ending ? [] : alarms;
+  panels.showAlarms(bare ? present.filter(({ since_t }) => since_t !== null) : [...unsent, ...present], state.live.t);
+}
+
+// With no link, the page itself must mark all that it shows as old.
+async function loseLink() {
+  if (!state.live) return;
+  const say = (words) => {
+    lost = words;
+    render({ figures: {}, held: [], live: { ...state.live, trail: [] } });
+  };
+  if (!lost) say(`The monitor has not answered since ${panels.minutes(state.live.t)} (${state.heard.toLocaleTimeString()}). Reconnecting…`);
+  if ((await isRefused()) && lost) {
+    state.session.ending = "";
+    say("This link is of an earlier session. Open the one that the new session printed.");
+  }
 }
 
 // The session's models in order of name, each with its colour and with what it has sent in this trial.
 function listModels() {
   const [predictions, thoughts] = [state.models, state.thoughts].map((part) => new Map(Object.entries(part)));
-  const names = Object.keys({ ...state.figures.latency_ms, ...state.models }).sort();
-  return names.map((name, index) => ({ name, colour: modelColour(index), thought: thoughts.get(name), ...predictions.get(name) }));
+  const stale = new Map(Object.entries(state.stale.models_t));
+  return state.session.models.map((name, index) => ({
+    name,
+    colour: modelColour(index),
+    thought: thoughts.get(name),
+    stale_t: stale.get(name),
+    ...predictions.get(name),
+  }));
 }
 
 // Keeps one card for each model, and says whether it made them anew.
@@ -81,33 +120,34 @@ function choose(name) {
 }
 
 function redrawAll() {
-  const { task, ...rest } = state; // With the task, the cards would be made anew.
+  const { task, trials, ...rest } = state; // With these, the cards and the list would be made anew.
   if (state.live) render(rest);
 }
 
-async function command(name) {
+async function send(command) {
   try {
-    await sendCommand(name);
+    await sendCommand(command);
   } catch (error) {
-    const text = `“${name}” was not sent: ${error.message}`;
-    panels.showAlarms([{ level: "alarm", text, id: `${Date.now()}` }, ...(state.alarms ?? [])]);
+    unsent = [{ level: "alarm", text: `The command was not sent: ${error.message}`, since_t: null, id: `${Date.now()}` }];
+    redrawAll();
   }
 }
 
 document.body.classList.toggle("bare", bare);
 for (const button of document.querySelectorAll("[data-command]")) {
-  button.onclick = () => {
+  button.onclick = ({ detail: clicks }) => {
     button.blur(); // Or the participant's next space bar would press it again.
-    command(button.dataset.command);
+    const { command } = button.dataset;
+    if (clicks < 2) send({ command, trial: command === "redo" ? (state.operator?.redo_trial ?? 0) : 0 });
   };
 }
+steerReplay(send, state);
 $("abort").onclick = () => $("confirm").showModal();
 $("scene-canvas").ondblclick = () => bare && document.documentElement.requestFullscreen();
-addEventListener("resize", redrawAll);
+new ResizeObserver(() => requestAnimationFrame(redrawAll)).observe(document.querySelector("main"));
 
-follow(render, (up) => {
-  if (up === document.body.classList.contains("live")) return;
-  document.body.classList.toggle("live", up);
-  const over = ["finished", "aborted"].includes(state.phase);
-  $("link").textContent = over ? "The session has ended." : "The session is not answering. Reconnecting…";
-});
+follow((news) => {
+  if (lost) delete state.replay; // The next server may be a session's.
+  [lost, state.heard] = [null, new Date()];
+  render(news);
+}, loseLink);

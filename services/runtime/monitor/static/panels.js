@@ -3,6 +3,7 @@
 import { rgba } from "./paint.js";
 
 const DASH = "–";
+const USUAL_COMMANDS = ["pause", "resume", "recalibrate", "redo", "abort"];
 const dismissed = new Set();
 
 export const $ = (id) => document.getElementById(id);
@@ -19,32 +20,55 @@ function coloured(node, colour) {
 }
 
 // Leaving equal text alone spares the browser a layout in most frames.
-function setText(node, text) {
+export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;
 }
 
 const number = (value, digits = 0) => (Number.isFinite(value) ? value.toFixed(digits) : DASH);
-const minutes = (s) => `${Math.floor(s / 60)}:${String(Math.floor(s % 60)).padStart(2, "0")}`;
+const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const minutes = (s) => new Date(1000 * Math.max(0, s)).toISOString().slice(11, 19).replace(/^(00:)?0?/, "");
+
+const since = (t, words) => (Number.isFinite(t) ? `${words} since ${minutes(t)}` : "");
 
 export function showHeader({ session, task, scene, phase, rights }) {
-  const place = scene?.position || scene?.trial;
   const of = session.trials && scene?.position ? ` of ${session.trials}` : "";
   setText($("participant"), session.participant || DASH);
-  setText($("trial"), !scene ? DASH : scene.practice ? "Practice" : `${place}${of}`);
-  setText($("phase"), `${phase ?? DASH}${session.pausing && phase !== "paused" ? ", then a pause" : ""}`);
-  $("progress").style.width = of ? `${Math.min(100, (100 * place) / session.trials)}%` : "0";
+  const label = scene?.practice ? "Practice" : scene?.label.replace(/^trial (\d+)/, `$1${of}`);
+  setText($("trial"), label ?? DASH);
+  setText($("phase"), phase ?? DASH);
+  $("progress").style.width = of ? `${Math.min(100, (100 * scene.position) / session.trials)}%` : "0";
   $("marks").replaceChildren(...session.marks.map((mark) => element("span", "", mark)));
-  $("controls").hidden = !rights.controls;
   $("bare").href = `${rights.viewer_path}?bare`;
-  const paused = phase === "paused" || session.pausing;
-  $("pause").dataset.command = paused ? "resume" : "pause";
-  setText($("pause"), paused ? "Resume" : "Pause");
 
   setText($("scene-name"), scene?.name ?? (session.screen_px ? "Gaze on the screen" : "Waiting for a scene"));
   const about = [task?.title, scene?.condition, scene?.swapped && "colours swapped"];
   if (scene?.problem) about.push(`cannot be drawn: ${scene.problem}`);
+  else if (scene && !scene.picture) about.push("being drawn…");
   else if (scene && !scene.placement) about.push("no placement, so no gaze is drawn");
   setText($("scene-about"), about.filter(Boolean).join(" · "));
+}
+
+// A session that does not tell its state, such as an outside experiment, is offered the usual commands.
+export function showControls({ operator, rights, replay, session }, lost) {
+  const over = lost || session.ending;
+  const offered = over ? [] : (operator?.commands ?? USUAL_COMMANDS);
+  $("controls").hidden = !rights.controls || Boolean(replay);
+  for (const button of document.querySelectorAll("[data-command], #abort")) {
+    button.disabled = !offered.includes(button.dataset.command ?? "abort");
+  }
+  const redone = operator?.redo_trial ? operator.redo_label.replace(/^(practice trial).*| \(attempt.*/, "$1") : "trial";
+  setText(document.querySelector("[data-command=redo]"), `Redo ${redone}`);
+  document.querySelector("[data-command=skip]").hidden = !rights.controls || !offered.includes("skip");
+  const { text, paused, waiting, recalibrate } = operator ?? {};
+  const words = [text, paused && waiting !== "operator" && "a pause comes next", recalibrate && "a calibration comes next"];
+  setText($("waiting").firstChild, words.filter(Boolean).map(sentence).join(" · "));
+  $("waiting").hidden = Boolean(over) || !words.some(Boolean);
+}
+
+export function showLink(text, calm) {
+  setText($("link"), sentence(text ?? ""));
+  $("link").hidden = !text;
+  $("link").className = calm ? "" : "alarm";
 }
 
 export function showCaptions({ display }) {
@@ -62,9 +86,9 @@ export function showKeys({ session, display, held }) {
   $("keys").replaceChildren(...keys);
 }
 
-export function showTrial({ live, results, display }, chosen) {
-  const { response = null, answer, correct } = results.at(-1) ?? {};
-  setText($("paths"), chosen ? `${display.hasMarks ? "Belief" : "Paths"} of ${chosen.name}` : "");
+export function showTrial({ live, past, display }, chosen) {
+  const { response = null, answer, correct } = past.at(-1) ?? {};
+  setText($("paths"), chosen ? `${display.hasMarks ? "Belief" : "Paths"} of ${chosen.name}${since(chosen.stale_t, ", silent")}` : "");
   setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s` : "");
   const verdict = () => (correct ? "correct" : `but it was ${display.text(answer)}`);
   setText($("outcome"), response === null ? "" : `Last answer: ${display.text(response)}, ${verdict()}`);
@@ -85,24 +109,25 @@ export function addModelCard({ name, colour }, display, onChoose) {
   return $("models").appendChild(coloured(card, rgba(colour)));
 }
 
-export function showModel(card, { name, belief, note, thought }, { display, figures }, chosen) {
+export function showModel(card, { name, belief, note, thought, stale_t }, { display, figures }, chosen) {
   card.querySelectorAll(".bars i").forEach((bar, index) => {
     const share = belief ? `${number(100 * belief[index])}%` : null;
     bar.style.setProperty("--share", share ?? "0%");
     setText(bar.nextSibling, share ?? DASH);
   });
   setText(card.querySelector(".summary"), belief ? display.summary(belief) : "");
-  const late = figures.late.includes(name);
+  const late = figures.late?.includes(name) ?? false;
   card.querySelector(".effort").classList.toggle("late", late);
+  card.classList.toggle("stale", Number.isFinite(stale_t));
   card.ariaPressed = name === chosen?.name;
   const simulations = thought?.simulations;
-  const effort = [simulations && `${simulations} simulation${simulations > 1 ? "s" : ""}`, `${number(figures.latency_ms[name], 1)} ms`, late && "late"];
-  setText(card.querySelector(".note"), note ?? "");
+  const effort = [simulations && `${simulations} simulation${simulations > 1 ? "s" : ""}`, `${number(figures.latency_ms?.[name], 1)} ms`, late && "late"];
+  setText(card.querySelector(".note"), since(stale_t, "Silent") || (note ?? ""));
   setText(card.querySelector(".effort"), effort.filter(Boolean).join(" · "));
 }
 
 export function showFigures({ figures: f }) {
-  const latencies = Object.values(f.latency_ms).filter(Number.isFinite);
+  const latencies = Object.values(f.latency_ms ?? {}).filter(Number.isFinite);
   const tiles = [
     ["Gaze rate", number(f.gaze_hz), "Hz", f.gaze_hz === 0],
     ["Gaze delay", number(f.gaze_delay_ms, 1), "ms"],
@@ -118,21 +143,31 @@ export function showFigures({ figures: f }) {
 
 export function showLog({ log }) {
   const lines = log.map(([t, level, text]) =>
-    Object.assign(element("li", level, `${minutes(Math.max(0, t))} ${text}`), { title: text }),
+    Object.assign(element("li", level, `${minutes(t)} ${text}`), { title: text }),
   );
   $("log").replaceChildren(...lines.reverse());
 }
 
-export function showAlarms(alarms) {
-  const banner = ({ level, text, id }) => {
-    const made = element("p", level, text);
-    if (!id) return made;
-    const button = made.appendChild(element("button", "", "Dismiss"));
-    button.onclick = () => {
-      dismissed.add(id);
-      made.remove();
-    };
-    return made;
+// A banner is kept while it lasts, so that its button does not vanish under a finger.
+export function showAlarms(alarms, now_t) {
+  const shown = alarms.filter(({ id }) => !dismissed.has(id));
+  const keys = JSON.stringify(shown.map(({ level, id }) => [level, id]));
+  if ($("alarms").dataset.keys !== keys) {
+    $("alarms").dataset.keys = keys;
+    $("alarms").replaceChildren(...shown.map(banner));
+  }
+  shown.forEach(({ text, since_t }, index) => {
+    const age = since_t === null ? "" : `${since(since_t, " ·")}, for ${number(Math.max(0, now_t - since_t))} s`;
+    setText($("alarms").children[index].firstChild, text + age);
+  });
+}
+
+function banner({ level, id }) {
+  const made = element("p", level, element("span", ""));
+  if (!id) return made;
+  made.appendChild(element("button", "", "Dismiss")).onclick = () => {
+    dismissed.add(id);
+    made.hidden = true;
   };
-  $("alarms").replaceChildren(...alarms.filter(({ id }) => !dismissed.has(id)).map(banner));
+  return made;
 }

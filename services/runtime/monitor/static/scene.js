@@ -10,12 +10,11 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   const surface = begin(canvas);
   const picture = scene?.picture;
   if (!surface.width) return;
-  if (!picture) return large && session.screen_px && drawScreen(surface, session.screen_px, live.trail);
+  if (!picture) return large && !scene && session.screen_px && drawScreen(surface, session.screen_px, live.trail);
   const view = fit(picture, surface, display.stripShare || (densities ? DENSITY_SHARE : 0));
   view.markSize = surface.em * (large ? 0.6 : 0.3);
-  const current = live.trial === scene.trial;
-  const thought = current && model?.thought;
-  const ball = (current && live.ball) || picture.ball_at;
+  const thought = model?.thought;
+  const ball = live.ball ?? picture.ball_at;
   const shapes = (list, at) => list.forEach((shape) => drawShape(surface, view, shape, at));
   const colourOf = (action) => display.colourOf(action) ?? model.colour;
 
@@ -25,7 +24,7 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   shapes(picture.above);
   if (large) drawLabels(surface, view, picture.labels, display);
   if (thought && densities) drawDensities(surface, view, picture, thought, colourOf);
-  display.drawBeliefs(surface, view, current ? { model, others, result } : { others: [] });
+  display.drawBeliefs(surface, view, { model, others, result });
   if (large && scene.placement) drawGaze(surface, view, scene.placement, live.trail);
 }
 

@@ -1,20 +1,26 @@
+import contextlib
 import math
 import os
 import signal
-from urllib.parse import urlsplit
+import socket
+import threading
 
 import msgspec
+import psutil
 import pytest
 from playwright.sync_api import expect
 
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
 from caromlab.services.rig.settings import MonitorSettings
+from caromlab.services.runtime.monitor import live_feed
 from caromlab.services.runtime.monitor.launch import Monitor
 from caromlab.services.runtime.supervisor import Supervisor
+from caromlab.streaming.bus import Bus
 from caromlab.streaming.gaze.samples import gaze_message
-from caromlab.streaming.messages.gaze import Tracker
-from caromlab.streaming.messages.system import Note
+from caromlab.streaming.hub import running_hub
+from caromlab.streaming.messages.gaze import SetupResult, Tracker
+from caromlab.streaming.messages.system import END_NOTE, Note, OperatorState
 from caromlab.streaming.messages.task import (
     BallSample,
     Click,
@@ -27,8 +33,11 @@ from caromlab.streaming.messages.task import (
     Trial,
 )
 from tests.recordings import PARTICIPANT, TABLE, scene
+from tests.services.runtime.monitor.conftest import serving
+from tests.services.runtime.monitor.test_server import AsIfPublic
 from tests.support import collect
 
+DASH = "\N{EN DASH}"
 MODEL = "<img src=x>"
 # The colour at a place, which is given as shares of a scene that is centred in the canvas.
 COLOUR_AT = """([x, y, aspect]) => {
@@ -38,19 +47,6 @@ COLOUR_AT = """([x, y, aspect]) => {
   const top = canvas.height / 2 + (y - 0.5) * height;
   return [...canvas.getContext("2d").getImageData(left, top, 1, 1).data];
 }"""
-
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture
-def page(browser):
-    """It fails the test if a script fails, or if it asks any other host for anything."""
-    errors, hosts = [], set()
-    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
-        page.on("pageerror", lambda error: errors.append(error))
-        page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-        yield page
-    assert (errors, hosts) == ([], {"127.0.0.1"})
 
 
 def start_trial(bus):
@@ -183,17 +179,94 @@ def test_a_rating_of_zero_is_shown_beside_the_histogram(bus, monitor, page):
         expect(page.locator("#session-caption")).to_contain_text("within tolerance")
 
 
-def test_the_controls_reach_the_experiment_and_abort_asks_first(bus, monitor, page):
+def test_a_double_click_sends_one_command_that_names_its_trial(bus, monitor, page):
+    def press(*names):
+        for name in names:
+            page.get_by_role("button", name=name, exact=True).click()
+
     with monitor() as (url, _):
         page.goto(url)
-        for name in ("Pause", "Resume", "Recalibrate", "Redo trial", "Abort", "Go on with it"):
-            page.get_by_role("button", name=name, exact=True).click()
-        bus.send(Phase(name="paused"))
-        for name in ("Resume", "Abort", "Abort the session"):
-            page.get_by_role("button", name=name, exact=True).click()
-        commands = [message.command for message in collect(bus.poll, 6)]
-    assert sorted(commands) == ["abort", "pause", "recalibrate", "redo", "resume", "resume"]
-    assert commands[-1] == "abort"
+        offered = ["pause", "recalibrate", "redo", "abort"]
+        bus.send(OperatorState(commands=offered, redo_trial=7, redo_label="trial 3 (attempt 2)"))
+        page.get_by_role("button", name="Redo trial 3").dblclick()
+        page.get_by_role("button", name="Pause").dblclick()
+        expect(page.get_by_role("button", name="Resume")).to_be_disabled()
+        press("Recalibrate", "Abort", "Go on with it")
+        failed = {"waiting": "calibration", "text": "the calibration failed"}
+        bus.send(OperatorState(paused=True, commands=["resume", "skip", "abort"], **failed))
+        expect(page.locator("#waiting span")).to_have_text(
+            "The calibration failed · A pause comes next"
+        )
+        press("Go on without", "Resume", "Abort", "Abort the session")
+        sent = {(m.command, m.trial, m.seq) for m in collect(bus.poll, 6)}
+    names = ["redo", "pause", "recalibrate", "skip", "resume", "abort"]
+    assert sorted(s[:2] for s in sent) == sorted((name, 7 * (name == "redo")) for name in names)
+    assert ("abort", 0, 6) in sent
+
+
+def tell_of(bus, worker, kind, text):
+    bus.send(Note(kind=kind, text=f"{worker} {text}", level="alarm", data={"worker": worker}))
+
+
+def test_each_fault_has_a_banner_in_view_at_every_size(bus, monitor, page):
+    start_trial(bus)
+    bus.send(scene(9, bus.now(), position=3, attempt=2))
+    bus.send(OperatorState(waiting="gaze", text="no gaze", commands=["pause", "skip", "abort"]))
+    result = "The calibration failed: " + "a mean error of 1.9°, " * 4
+    bus.send(SetupResult(action="calibrate", ok=False, text=result))
+    with monitor() as (url, _):
+        page.goto(url)
+        expect(page.locator("#trial")).to_have_text("3 of 9 (attempt 2)")
+        bus.send(Prediction(model="m", trial=9, input_t=0.0, belief={"red": 1.0}))
+        tell_of(bus, "model m", "silent", "does not answer")
+        tell_of(bus, "gaze", "crash", "stopped")
+        expect(page.locator("#alarms .alarm")).to_contain_text(
+            ["model m does not answer · since", "gaze stopped · since"]
+        )
+        expect(page.locator(".model.stale .note")).to_contain_text("Silent since")
+        expect(page.locator("#figures dd").first).to_have_text(f"{DASH}Hz")
+        for width, height in ((1024, 768), (768, 1024)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.locator("#this-session").scroll_into_view_if_needed()
+            for part in page.locator("header :is(dd, button, a), #notices p:visible").all():
+                expect(part).to_be_in_viewport(ratio=1)
+            boxes = [button.bounding_box() for button in page.locator("button:visible").all()]
+            assert min(min(box["width"], box["height"]) for box in boxes) >= 44
+            cut = "all => all.filter(e => e.scrollWidth > e.clientWidth).length"
+            assert page.locator("html, header dd, #log li").evaluate_all(cut) == 0
+        tell_of(bus, "model m", "recovered", "answers again")
+        expect(page.locator(".model.stale")).to_have_count(0)
+
+
+def test_new_beliefs_are_never_drawn_over_the_last_scene(bus, monitor, page, monkeypatch):
+    start_trial(bus)
+    drawn, load_scene = threading.Event(), live_feed.load_scene
+    painted = """canvas => canvas.getContext("2d")
+        .getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"""
+    with monitor() as (url, _):
+        page.goto(url)
+        assert shows(page, 460, 330, "r")
+        monkeypatch.setattr(live_feed, "load_scene", lambda m: drawn.wait(60) and load_scene(m))
+        bus.send(scene(5, bus.now(), name="next"))
+        bus.send(Prediction(model=MODEL, trial=5, input_t=0.0, belief={"green": 1.0}))
+        expect(page.locator(".model .bars b")).to_have_text(["0%", "0%", "100%"])
+        assert page.inner_text("#scene-name") == "next"
+        assert not page.locator("#scene-canvas").evaluate(painted)
+        drawn.set()
+        assert shows(page, 460, 330, "r")
+
+
+def test_an_open_bare_view_goes_on_to_the_next_session(bus, monitor, page, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        settings = AsIfPublic(port=free.getsockname()[1])
+    with monitor(settings) as (url, _):
+        page.goto(f"{url}?bare")
+        expect(page.locator("#link")).to_be_hidden()
+    expect(page.locator("#link")).to_contain_text("Reconnecting")
+    with monitor(settings):
+        expect(page.locator("#link")).to_be_hidden()
 
 
 def test_an_alarm_stays_until_it_is_dismissed(bus, monitor, page):
@@ -203,7 +276,7 @@ def test_an_alarm_stays_until_it_is_dismissed(bus, monitor, page):
         page.goto(url)
         expect(page.locator("#alarms")).to_contain_text("<b>a model died</b>")
         page.get_by_role("button", name="Dismiss").click()
-        expect(page.locator("#alarms")).to_be_empty()
+        expect(page.locator("#alarms p")).to_have_count(0)
         expect(page.locator("#log")).to_contain_text("a model died")
         expect(page.locator("#scene-about")).to_contain_text("cannot be drawn")
 
@@ -222,23 +295,57 @@ def test_the_bare_view_is_the_scene_and_its_marks_without_the_token(bus, monitor
         assert shows(page, 460, 330, "r")
 
 
-def test_a_page_follows_a_monitor_that_was_killed_and_restarted(tmp_path, page):
-    with Supervisor(tmp_path / "r.sqlite", {}) as supervisor:
-        page.goto(Monitor(supervisor, MonitorSettings()).url())
-        supervisor.bus.send(Phase(name="break"))
-        expect(page.locator("#phase")).to_have_text("break")
-        os.kill(supervisor.pids()["monitor"], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
-        expect(page.locator("#link")).to_contain_text("Reconnecting")
-        expect(page.locator("#link")).to_be_visible()
-        supervisor.bus.send(Phase(name="fixation"))
-
-        def back(wait_s):
+def test_pages_tell_of_a_hub_or_monitor_that_hangs_or_dies_and_of_the_end(tmp_path, page, browser):
+    def told(where, words):
+        def look(wait_s):
             supervisor.check(wait_s)
-            return [True] if page.inner_text("#phase").lower() == "fixation" else []
+            return [True] if words in where.inner_text("body") else []
 
-        collect(back, 1)
-        expect(page.locator("#link")).to_be_hidden()
-        expect(page.locator("#controls")).to_be_visible()
+        return collect(look, 1)
+
+    @contextlib.contextmanager
+    def stopped(name):
+        process = psutil.Process(supervisor.pids()[name])
+        process.suspend()
+        try:
+            yield
+        finally:
+            process.resume()
+
+    with Supervisor(tmp_path / "r.sqlite", {}) as supervisor, browser.new_page() as bare:
+        start_trial(supervisor.bus)
+        supervisor.bus.send(OperatorState(paused=True, commands=["resume"]))
+        page.goto(url := Monitor(supervisor, MonitorSettings()).url())
+        bare.goto(f"{url}?bare")
+        for name, words in (("hub", "session does not answer"), ("monitor", "not answered since")):
+            expect(page.locator("body.frozen")).to_have_count(0)
+            expect(page.locator("#figures dd").last).not_to_have_text(f"{DASH}messages")
+            with stopped(name):
+                expect(page.locator("#notices")).to_contain_text(words)
+                clock = page.inner_text("#clock")
+                expect(bare.locator("#notices")).to_contain_text(words)
+                expect(page.locator("body.frozen #figures dd")).to_contain_text([DASH] * 6)
+                assert page.inner_text("#clock") == clock
+
+        os.kill(supervisor.pids()["monitor"], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+        assert told(page, "It is running again")
+        expect(page.locator("#waiting")).to_contain_text("A pause comes next")
+        expect(page.get_by_role("button", name="Resume")).to_be_enabled()
+
+
+def test_a_monitor_that_outlasts_its_session_says_that_it_has_ended(tmp_path, page):
+    with contextlib.ExitStack() as session:
+        address = session.enter_context(running_hub(tmp_path / "r.sqlite"))
+        bus = session.enter_context(Bus(address, "supervisor"))
+        with serving(address) as (url, _):
+            page.goto(url)
+            bus.send(Phase(name="aborted"))
+            bus.send(Note(kind=END_NOTE, text="the session has ended"))
+            expect(page.locator("#log")).to_contain_text("has ended")
+            session.close()
+            expect(page.locator("#link")).to_contain_text("has ended: it was aborted")
+            expect(page.locator("#notices .alarm")).to_have_count(0)
+            expect(page.get_by_role("button", name="Pause")).to_be_disabled()
 
 
 def test_a_rig_cannot_name_a_host_to_listen_on():

@@ -6,13 +6,17 @@ from msgspec.structs import replace
 
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
+from caromlab.services.records.agreement import compare_trials
+from caromlab.services.records.loading import load_recording
+from caromlab.services.records.session import read_session
 from caromlab.services.runtime.monitor.page_state import PageState
 from caromlab.services.runtime.monitor.scenes import load_scene
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
 from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import Click, KeyEdge, KeyState, Prediction, Session, Trial
-from tests.recordings import TABLE, gaze, scene, sent_by, trial
+from caromlab.streaming.recording import Recording
+from tests.recordings import TABLE, gaze, record, scene, sent_by, trial
 
 TRACKER = Tracker(
     t=0, kind="eyelink", simulated=False, rate_hz=1000, eye="both", screen_px=(800, 600)
@@ -68,6 +72,85 @@ def test_a_silent_hub_is_an_alarm():
     state.update(STARTED, 0.0)
     state.update([], 10.0)
     assert b"does not answer" in state.parts()["alarms"]
+    state.update([Note(t=10, kind="end", text="the session has ended")], 10.0)
+    state.update([], 20.0)
+    assert state.parts()["alarms"] == b"[]"
+
+
+def about(worker, kind, t, level="warning"):
+    text = f"{worker} {kind}"
+    return Note(
+        t=t, source="supervisor#1", kind=kind, text=text, level=level, data={"worker": worker}
+    )
+
+
+def test_a_process_that_is_down_has_one_banner_and_no_figures():
+    messages = [
+        *STARTED,
+        *sent_by("gaze#1", *gaze(0, 2)),
+        *sent_by("model m#1", says(1.5, {}, time_s=1.5)),
+        about("gaze", "silent", 3.2),
+        about("model m", "crash", 1.6, "alarm"),
+    ]
+    parts = page(messages, 4)
+    assert {a["text"]: a["since_t"] for a in parts["alarms"]} == pytest.approx(
+        {"gaze silent": 1.9995, "model m crash": 1.5}
+    )
+    figures = parts["figures"]
+    assert (figures["gaze_hz"], figures["gaze_delay_ms"], figures["latency_ms"]) == (None, None, {})
+    back = [*messages, about("model m", "restart", 3.5), Trial(t=3.6, trial=1, event="end")]
+    texts = {alarm["text"] for alarm in page(back, 4)["alarms"]}
+    assert texts == {"gaze silent", "model m crash. It is running again."}
+
+
+def test_the_clock_stops_where_the_window_was_last_heard():
+    last = KeyState(t=0.7, source="experiment#1", held=["red"])
+    parts = page([*STARTED, last, about("experiment", "silent", 1.9)], 9)
+    assert (parts["live"]["time_s"], parts["held"], len(parts["alarms"])) == (0.7, [], 1)
+
+
+def test_a_resumed_session_has_neither_ended_nor_lost_a_process():
+    end = Note(t=2, source="supervisor#1", kind="end", text="the session has ended")
+    messages = [about("gaze", "crash", 1, "alarm"), end]
+    assert page(messages, 3)["session"]["ending"] == "The session has ended"
+    parts = page([*messages, Health(t=2.5, source="supervisor#2", sent={})], 3)
+    assert (parts["session"]["ending"], parts["alarms"]) == ("", [])
+
+
+def test_after_a_gap_the_chart_agrees_with_the_report(tmp_path):
+    """The window's backlog comes first. `good` says nothing in trial 2, which counts as even."""
+    messages = [m for n in (1, 2, 3) for m in trial(n, 2.0 * n, position=n)]
+    messages = [
+        m for m in messages if (getattr(m, "model", ""), getattr(m, "trial", 0)) != ("good", 2)
+    ]
+    late = [m for m in messages if isinstance(m, Prediction) and m.t > 5]
+    state = PageState()
+    state.update([], 0.0)
+    state.update([m for m in messages if m not in late], 20.0)
+    for waiting in state.unloaded:
+        state.show(waiting, load_scene(waiting.scene))
+    state.update(late, 20.1)
+    chart = [result["agreement"]["good"] for result in json.loads(state.parts()["results"])]
+
+    path = record(tmp_path / "r.sqlite", [Session(t=0, participant="p", task="bumper"), *messages])
+    with Recording(path) as recording:
+        trials = read_session(recording).trials
+    compared = compare_trials(trials, load_recording(path).predictions)["good"]
+    assert chart == pytest.approx([c.belief[range(len(c.taken)), c.taken].mean() for c in compared])
+    assert chart[1] == pytest.approx(1 / 3)
+
+
+def test_a_trial_of_which_a_prediction_was_missed_is_not_scored():
+    messages = [m for n in (1, 2, 3) for m in trial(n, 2.0 * n)]
+    predictions = [m for m in messages if isinstance(m, Prediction)]
+    for seq, prediction in enumerate(predictions, 1):
+        prediction.seq = seq
+    messages.remove(predictions[4])
+    assert [bool(result["agreement"]) for result in page(messages, 8)["results"]] == [
+        True,
+        False,
+        True,
+    ]
 
 
 def started(name, **fields):
@@ -102,6 +185,8 @@ def test_a_response_is_scored_by_the_last_belief_before_it(
     assert page([*started(name), *messages], 2)["results"] == [
         {
             "trial": 1,
+            "number": 1,
+            "end_t": 1.1,
             "response": response,
             "answer": answer,
             "correct": correct,

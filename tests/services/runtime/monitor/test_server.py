@@ -1,6 +1,8 @@
 import asyncio
 import http.client
+import os
 import socket
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlsplit
 
@@ -10,6 +12,7 @@ import pytest
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.services.runtime.monitor.access import Access
 from caromlab.streaming.messages.task import Phase
+from tests.streaming.test_outside_clients import hosts  # noqa: F401
 from tests.support import collect
 
 PAUSE = b'{"command": "pause"}'
@@ -61,6 +64,45 @@ def test_beyond_this_machine_everything_needs_a_token_and_a_viewer_cannot_steer(
         for token in (access.token, access.viewer_token):
             assert status(url, f"/{token}/main.js") == 200
         assert status(url, f"/{access.viewer_token}/control", PAUSE) == 403
+
+
+LAB = """
+import sys
+from caromlab.services.rig.settings import MonitorSettings
+from caromlab.streaming.hub import running_hub
+from tests.services.runtime.monitor.conftest import serving
+
+settings = MonitorSettings(listen="0.0.0.0", port=5780)
+for name in "ab":
+    with running_hub(f"{name}.sqlite") as address, serving(address, settings) as (_, access):
+        print(access.token, access.viewer_token, flush=True)
+        sys.stdin.readline()
+"""
+DISPLAY = """
+import http.client, sys
+for token in sys.argv[1:]:
+    command = ("POST", f"/{token}/control", '{"command": "pause"}')
+    for request in (("GET", f"/{token}/?bare"), command):
+        connection = http.client.HTTPConnection("10.77.0.1:5780")
+        connection.request(*request)
+        print(connection.getresponse().status)
+"""
+
+
+def test_on_a_fixed_port_another_host_keeps_its_view_but_not_its_controls(hosts, tmp_path):  # noqa: F811
+    options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": tmp_path}
+    with subprocess.Popen(
+        [*hosts[0], LAB], env=os.environ | {"HOME": str(tmp_path)}, **options
+    ) as lab:
+        try:
+            old_operator, old_viewer = lab.stdout.readline().split()
+            print(file=lab.stdin, flush=True)
+            operator, _ = lab.stdout.readline().split()
+            tokens = [old_viewer, old_operator, "0" * 32, operator]
+            seen = subprocess.check_output([*hosts[1], DISPLAY, *tokens], text=True)
+        finally:
+            lab.kill()
+    assert seen.split() == ["200", "403", *["403"] * 4, "200", "204"]
 
 
 @pytest.mark.parametrize(
