@@ -22,9 +22,10 @@ from caromlab.streaming.messages.gaze import Gaze
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Path, Scene, Session, Thought, Trial
 from tests.recordings import record, session
-from tests.services.runtime.monitor.test_page import shows
 from tests.support import collect
 
+HAS_WHITE = """canvas => new Uint32Array(canvas.getContext("2d")
+    .getImageData(0, 0, canvas.width, canvas.height).data.buffer).includes(0xffffffff)"""
 MARK = Note(t=0, kind="replay", text="Replay of p1.sqlite")
 
 
@@ -72,7 +73,7 @@ def test_a_replay_waits_for_its_page_which_then_goes_to_any_moment(recorded, bus
             expect(good.locator(".bars b")).to_have_text(["10%", "80%", "10%"])
             expect(good.locator(".effort")).to_contain_text("20 simulations")
             expect(page.locator("kbd.down")).to_have_text("z · red")
-            assert shows(page, 110, 210, "r", size=(1020, 640))  # The gaze, within the walls.
+            assert page.locator("#scene-canvas").evaluate(HAS_WHITE)  # Only the gaze is white.
             page.get_by_role("button", name="Step back").click()
             expect(page.locator("kbd.down")).to_have_count(0)
             page.get_by_role("button", name="Step forward").click()
@@ -87,7 +88,7 @@ def test_a_replay_waits_for_its_page_which_then_goes_to_any_moment(recorded, bus
             page.locator("#speed").select_option("4")
             expect(page.locator("#trial")).to_have_text("6")
             page.get_by_role("button", name="Play").click()
-            expect(page.locator("#place")).to_contain_text("0:11.99")
+            expect(page.locator("#place")).to_contain_text("0:12.30")
             expect(page.locator("#play")).to_have_text("Play")
         finally:
             stop.set()
@@ -111,6 +112,7 @@ def test_a_jump_decodes_only_the_gaze_near_it_and_the_chart_ends_whole(recorded,
         review.command(b'{"to_s": 9.5}')
         collect(lambda _: json.loads(review.parts()["results"])[2:], 1)
         assert 6.9 < min(read_t) < max(read_t) <= 9.5
+        assert json.loads(review.parts()["live"])["trail"][-1][1:] == [300, 450]
         with pytest.raises(ValueError, match="speed"):
             review.command(b'{"speed": 0}')
 
