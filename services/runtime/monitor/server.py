@@ -171,7 +171,7 @@ class _Server:
             raise web.HTTPBadRequest(text=f"Not a command: {error}") from None
         return web.Response(status=204)
 
-    async def _stream(self, request: web.Request) -> web.WebSocketResponse:
+    async def _stream(self, request: web.Request) -> web.StreamResponse:
         """A browser asks for each frame, so a slow one gets fewer and nothing queues up for it."""
         if len(self._browsers) >= MAX_BROWSERS:
             raise web.HTTPServiceUnavailable(text=f"{MAX_BROWSERS} pages are open already.")
@@ -193,6 +193,8 @@ class _Server:
                     news = {k: msgspec.Raw(v) for k, v in parts.items() if v != sent.get(k)}
                     await browser.send_frame(msgspec.json.encode(news), WSMsgType.TEXT)
                     sent = parts
+        except ConnectionError:  # The page gave up while this process hung.
+            return web.Response()
         finally:
             self._browsers.discard(browser)
         return browser
