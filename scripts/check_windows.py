@@ -48,7 +48,9 @@ enabled = false
 [[models]]
 agent = "nearest"
 """
+CHECKS = ("key", "session", "plinko", "bumper")
 KEY_UP = 2
+REAL_WINDOW = {"SDL_VIDEODRIVER": "windows"}  # The tests' helpers turn the screen off.
 
 
 def caromlab(*arguments, folder):
@@ -107,14 +109,19 @@ def check_session(folder, command):
 
     def answer(session, holes):
         session.expect(Phase, name="instructions")
-        time.sleep(1)  # The window has to get the keyboard.
-        press("space", command)
+        deadline, due = time.monotonic() + 120, 0.0
+        while [m.name for m in session.heard if isinstance(m, Phase)][-1] == "instructions":
+            assert time.monotonic() < deadline, "the window does not take keys"
+            if time.monotonic() > due:  # The window may not have the keyboard yet.
+                press("space", command)
+                due = time.monotonic() + 2
+            session.heard += session.bus.poll(0.1)
         for hole in holes:
             session.expect(Trial, event="onset")
             press(hole, command)
             session.expect(Trial, event="end", response=hole)
 
-    with Command(*run, folder=folder) as first:
+    with Command(*run, folder=folder, env=REAL_WINDOW) as first:
         answer(first, "3")
         first.expect(Trial, event="onset")
         first.bus.send(Note(kind="test", text="what came before this is on disk once it is"))
@@ -127,7 +134,7 @@ def check_session(folder, command):
         assert psutil.Process(pids["model nearest"]).nice() == psutil.BELOW_NORMAL_PRIORITY_CLASS
         first.kill()
     print("A window takes real keys, and its process goes before the model's.")
-    with Command(*run, "--resume", folder=folder) as second:
+    with Command(*run, "--resume", folder=folder, env=REAL_WINDOW) as second:
         answer(second, "12")
         assert "3 of 3 trials" in second.finish()
     with Recording(path) as recording:
@@ -138,9 +145,13 @@ def check_session(folder, command):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--press", help="a command that presses the key named after it")
+    parser.add_argument("--only", nargs="+", choices=CHECKS, default=CHECKS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="caromlab é ") as name:
-        check_key(Path(name))
-        check_session(Path(name), options.press)
-        for task in ("plinko", "bumper"):
-            check_demo(task, Path(name))
+        for check in options.only:
+            if check == "key":
+                check_key(Path(name))
+            elif check == "session":
+                check_session(Path(name), options.press)
+            else:
+                check_demo(check, Path(name))

@@ -48,16 +48,16 @@ class Child:
     process: BaseProcess | None = None
     reports: Connection = field(init=False)
     _orders: Connection = field(init=False)
-    _heartbeat: "_Heartbeat" = field(init=False)
+    heartbeat: "_Heartbeat" = field(init=False)
 
     def launch(self, address: str, key: str | None) -> None:
         self.reports, tell = _SPAWN.Pipe(duplex=False)
         obey, self._orders = _SPAWN.Pipe(duplex=False)
         self.ready = self.crashed = False
-        self.failure, self._heartbeat = None, _Heartbeat()
+        self.failure, self.heartbeat = None, _Heartbeat()
         # Packed apart, so that a failure to import what they need is reported like any other.
         arguments = pickle.dumps(self.arguments)
-        identity = (tell, self._heartbeat.beats, self.name, address, key, self.restarts)
+        identity = (tell, self.heartbeat.beats, self.name, address, key, self.restarts)
         process = _SPAWN.Process(
             target=work,
             args=(identity, obey, self.target, arguments, self.linger_s, self.stop_s),
@@ -80,7 +80,7 @@ class Child:
             return False
         if not alive:
             self.failure = f"it died with exit code {self.process.exitcode}"
-        elif self.stall_s and self._heartbeat.silence_s() > self.stall_s:
+        elif self.stall_s and self.heartbeat.silence_s() > self.stall_s:
             self.failure = f"it made no progress for {self.stall_s:g} s"
             self.process.kill()
         self.crashed = self.failure is not None

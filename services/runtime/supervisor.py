@@ -137,7 +137,7 @@ class Supervisor:
 
     def _report_silence(self, child: Child) -> None:
         """Say that a worker hangs long before it is given up on, and say when it goes on."""
-        silent = child._heartbeat.silence_s() > _SILENT_S
+        silent = child.heartbeat.silence_s() > _SILENT_S
         if silent and child.name not in self._silent:
             self._silent.add(child.name)
             self._note("silent", f"{child.name} does not answer", child, "warning")

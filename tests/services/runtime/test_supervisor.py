@@ -62,7 +62,7 @@ def test_a_late_joiner_learns_of_each_worker_that_is_dead_or_silent(path):
 
     with Supervisor(path, {}) as session:
         for name in "abc":
-            session.start(name, f"{WORKERS}:count")
+            session.start(name, f"{WORKERS}:count", stall_s=600)  # However slow the restarts.
         session.wait_ready()
         a, b, c = (psutil.Process(session.pids()[name]) for name in "abc")
         a.kill()
