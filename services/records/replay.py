@@ -37,7 +37,7 @@ def replay_file(
     trial: int | None = None,
     port: int = 0,
     monitor: MonitorSettings = MonitorSettings(),  # noqa: B008
-    review: bool = True,
+    review: bool = False,
     on_ready: Callable[[str, str | None], None] = lambda address, url: None,
 ) -> None:
     """Play a recording or a gaze file.
