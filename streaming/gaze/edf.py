@@ -48,7 +48,7 @@ def read_edf(path: Path) -> list[GazeFile]:
         result = Path(folder, "result")
         command = [sys.executable, "-P", "-m", __name__, str(path.absolute()), str(result)]
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode:
+        if done.returncode or not result.exists():
             cause = done.stderr.strip().rpartition("\n")[2] or "the EDF library crashed on it"
             raise StreamingError(f"{path}: the file is damaged or incomplete ({cause})")
         parts: list[GazeFile] = pickle.loads(result.read_bytes())
