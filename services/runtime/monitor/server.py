@@ -44,7 +44,7 @@ _HEADERS = {
 }
 
 
-class Feed(Protocol):
+class PageFeed(Protocol):
     """What a page shows and steers: a running session, or a recording."""
 
     period_s: float
@@ -95,7 +95,7 @@ def serve_monitor(
 
 
 def serve_page(
-    feed: Feed, access: Access, ready: Callable[[int], None], running: Callable[[], bool]
+    feed: PageFeed, access: Access, ready: Callable[[int], None], running: Callable[[], bool]
 ) -> None:
     """Serve while `running()` holds. `ready` is told the port."""
     listen, port = access.settings.listen, access.settings.port
@@ -110,7 +110,7 @@ def serve_page(
 
 
 class _Server:
-    def __init__(self, feed: Feed, access: Access) -> None:
+    def __init__(self, feed: PageFeed, access: Access) -> None:
         self._feed, self._access = feed, access
         self._tick = asyncio.Event()
         self._browsers: set[web.WebSocketResponse] = set()
