@@ -19,7 +19,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 def commands(text, prompt):
     for line in text.replace("\\\n", " ").splitlines():
         if found := re.search(rf"^{prompt}(?:.*&& )?caromlab (.*)", line):
-            words = shlex.split(os.path.expandvars(found[1]), comments=True)
+            words = [os.path.expandvars(word) for word in shlex.split(found[1], comments=True)]
             yield words[: words.index(">")] if ">" in words else words
 
 
@@ -40,4 +40,5 @@ def run_page(page):
 
 if __name__ == "__main__":
     sys.path.insert(0, "")
+    sys.stdout.reconfigure(errors="replace")  # Unlike a console, a Windows pipe lacks box lines.
     run_page(Path(sys.argv[1]))

@@ -1,9 +1,19 @@
-"""Helpers for tests that talk to a hub."""
+"""Helpers for tests that talk to a hub or to other processes."""
 
+import ctypes
+import sys
 import time
 
 import msgpack
+import pytest
 import zmq
+
+_WINE = sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+
+
+def not_under_wine(what):
+    """Skip a test whose outside tool fails under Wine, with or without caromlab."""
+    return pytest.mark.skipif(_WINE, reason=f"{what} does not work under Wine")
 
 
 def collect(receive, count, timeout_s=60):

@@ -19,6 +19,7 @@ from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.agents.fitting.workers import Compute
 from caromlab.envs.scene_files import save_scenes
+from tests.support import not_under_wine
 
 STAGED = "tests.agents.outside_agents:Staged"
 ROOT = Path(__file__).parents[3]
@@ -92,6 +93,7 @@ def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
     assert fit_agent(STAGED, others, compute=compute).params == fit_agent(STAGED, others).params
 
 
+@not_under_wine("A dask cluster")
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate, monkeypatch):
     distributed = pytest.importorskip("distributed")
     # Dask waits 30 s for a result from a dead worker, so none is fetched until the death is known.

@@ -12,7 +12,7 @@ from caromlab.streaming.client import Client
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
-from tests.support import collect
+from tests.support import collect, not_under_wine
 
 WORKERS = "tests.services.workers"
 
@@ -124,6 +124,7 @@ def test_workers_go_on_while_the_supervisor_is_busy_with_something_else(path):
         assert collect(watcher.receive, 1, 20)
 
 
+@not_under_wine("Asking whether a process is suspended")
 def test_a_pause_of_the_whole_machine_is_no_stall(path, monkeypatch):
     with Supervisor(path, {}) as session:
         session.start("idler", f"{WORKERS}:idle")

@@ -29,7 +29,7 @@ from caromlab.streaming.trackers.fake_eyelink.settings import FakeEyeLinkSetting
 from caromlab.streaming.trackers.synthetic import SyntheticSettings
 from tests.gaze_support import only, samples_of
 from tests.lsl_support import confined_pylsl
-from tests.support import collect
+from tests.support import collect, not_under_wine
 
 SCREEN = Screen()
 
@@ -90,6 +90,7 @@ def streams(session):
     return {stream["info"]["name"][0]: stream for stream in pyxdf.load_xdf(session.xdf)[0]}
 
 
+@not_under_wine("LabRecorder")
 def test_lab_recorder_has_every_sample_within_a_millisecond_of_ours(session, streams):
     ours, gaze = as_table(session.samples), streams["proof-gaze"]
     np.testing.assert_array_equal(gaze["time_series"], ours[:, 1:])
@@ -97,6 +98,7 @@ def test_lab_recorder_has_every_sample_within_a_millisecond_of_ours(session, str
     assert np.diff(ours[:, 0]).max() > 0.5  # The calibration, which dejittering would smear.
 
 
+@not_under_wine("LabRecorder")
 def test_keys_markers_and_predictions_reach_lab_recorder(session, streams):
     (edge,), (trial,) = session.read[KeyEdge], session.read[Trial]
     assert (edge.sender, edge.action) == ("lsl-keys", "red")
@@ -108,6 +110,7 @@ def test_keys_markers_and_predictions_reach_lab_recorder(session, streams):
     assert json.loads(streams["proof-predictions"]["time_series"][0][0])["belief"] == {"red": 1}
 
 
+@not_under_wine("LabRecorder")
 def test_the_xdf_file_reads_back_and_replays(session):
     gaze = read_gaze(session.xdf)
     assert (gaze.eye, gaze.rate_hz, gaze.screen_px) == ("both", 2000, SCREEN.size_px)
