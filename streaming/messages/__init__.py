@@ -1,5 +1,5 @@
 """The typed messages. Importing this package fills `base.TYPES` with every topic."""
 
-from caromlab.streaming.messages import gaze, system, task
+from caromlab.streaming.messages import gaze, hook, questions, system, task
 
-__all__ = ["gaze", "system", "task"]
+__all__ = ["gaze", "hook", "questions", "system", "task"]

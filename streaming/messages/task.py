@@ -14,6 +14,7 @@ from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
 
 Value = str | float | tuple[float, float]
+Label = str | bool | int | float
 
 
 def _action_name(text: str) -> str:
@@ -42,6 +43,8 @@ class Session(Message, kw_only=True):
     """The rate at which frames are due."""
     display_lag_s: float = 0.0
     """From a flip to light on the screen, as the lab measured it. No time has it subtracted."""
+    labels: dict[str, Label] = {}
+    """What holds for all of this person's trials, such as their `group`."""
 
     def snapshot_key(self) -> str:
         return ""
@@ -85,6 +88,10 @@ class Scene(Message, kw_only=True):
     """How it is presented, in any words. Models heed it if it is one of the task's conditions."""
     placement: Placement | None = None
     """Where the scene lies on the screen. Without it, gaze cannot be related to the scene."""
+    block: str = ""
+    """The name of the trial's block."""
+    labels: dict[str, Label] = {}
+    """Those of the scene, the block and the person. Each is a column of the exported trials."""
 
     @property
     def label(self) -> str:
