@@ -19,7 +19,13 @@ from caromlab.agents.bumper.measures import (
     red_given_key,
     trial_scores,
 )
-from caromlab.agents.data.analysis import CsvConventions, Signal, Study, Suite, TaskAnalysis
+from caromlab.agents.data.analysis import (
+    CsvConventions,
+    PublishedStudy,
+    Signal,
+    Suite,
+    TaskAnalysis,
+)
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
 from caromlab.agents.stats.measures import Measure, scene_means
@@ -85,7 +91,7 @@ class BumperAnalysis(TaskAnalysis):
     )
 
     @property
-    def studies(self) -> Mapping[str, Study]:
+    def studies(self) -> Mapping[str, PublishedStudy]:
         from caromlab.agents.bumper.studies import STUDIES
 
         return STUDIES

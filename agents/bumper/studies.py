@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from caromlab.agents.data import columns
-from caromlab.agents.data.analysis import Study
+from caromlab.agents.data.analysis import PublishedStudy
 from caromlab.agents.data.csv_reader import Column, read_csv
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.key_csv import read_keys
@@ -58,7 +58,7 @@ QUALITATIVE = {"bumper2016": ("QTr1", "QTr2", "QTr3", "QTr4", "QTr5")}
 """The tables that were designed to have an unreachable target."""
 
 STUDIES = {
-    "bumper2016": Study(
+    "bumper2016": PublishedStudy(
         checksums=files(__package__) / "checksums.json",
         credit="Kevin Smith's 2016 rerun of the task of Smith, Dechter, Tenenbaum and Vul (2013): "
         "98 people on 100 tables",
@@ -66,7 +66,7 @@ STUDIES = {
         origins={"tables/": f"{_BUMPER}/psiturk-rg/templates/trials/", "": f"{_BUMPER}/data/"},
         read=lambda folder, empty: read_keys(folder / "ModelFits.csv", empty),
     ),
-    "jtap2025": Study(
+    "jtap2025": PublishedStudy(
         checksums=files(__package__) / "checksums.json",
         credit='Dasgupta and others (2025), "Seeing through Occlusion": 59 people on 50 tables',
         licence="Apache-2.0 (probcomp/jtap-mice)",

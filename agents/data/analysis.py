@@ -56,7 +56,7 @@ class Suite(NamedTuple):
     task: str = ""
 
 
-class Study(NamedTuple):
+class PublishedStudy(NamedTuple):
     """Published responses of people, with their scenes."""
 
     credit: str
@@ -133,7 +133,7 @@ class TaskAnalysis:
         return [Suite(f"{self.task.name}-test-v1", "Scenes of the test split.")]
 
     @property
-    def studies(self) -> Mapping[str, Study]:
+    def studies(self) -> Mapping[str, PublishedStudy]:
         return {}
 
     def statistics(

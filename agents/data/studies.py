@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
-from caromlab.agents.data.analysis import Study, analyses
+from caromlab.agents.data.analysis import PublishedStudy, analyses
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.envs.errors import InputError, check_known, listing
 from caromlab.envs.scene_files import load_scenes
@@ -15,7 +15,7 @@ from caromlab.envs.task import get_task
 
 
 @cache
-def all_studies() -> Mapping[str, Study]:
+def all_studies() -> Mapping[str, PublishedStudy]:
     """The studies of every installed task, by name."""
     return {
         name: study._replace(task=analysis.task.name)
@@ -24,7 +24,7 @@ def all_studies() -> Mapping[str, Study]:
     }
 
 
-def get_study(name: str) -> Study:
+def get_study(name: str) -> PublishedStudy:
     return all_studies()[check_known("study", name, all_studies())]
 
 

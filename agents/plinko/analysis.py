@@ -7,7 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 from caromlab.agents.agent import Output
-from caromlab.agents.data.analysis import CsvConventions, Signal, Study, Suite, TaskAnalysis
+from caromlab.agents.data.analysis import (
+    CsvConventions,
+    PublishedStudy,
+    Signal,
+    Suite,
+    TaskAnalysis,
+)
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
 from caromlab.agents.stats.measures import Measure, all_or_none, line_fit
@@ -51,7 +57,7 @@ class PlinkoAnalysis(TaskAnalysis):
     )
 
     @property
-    def studies(self) -> Mapping[str, Study]:
+    def studies(self) -> Mapping[str, PublishedStudy]:
         from caromlab.agents.plinko.studies import STUDIES
 
         return STUDIES

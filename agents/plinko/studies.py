@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from caromlab.agents.data.analysis import Study
+from caromlab.agents.data.analysis import PublishedStudy
 from caromlab.agents.data.csv_reader import Column, read_csv
 from caromlab.agents.data.response_csv import read_single_responses
 from caromlab.envs.errors import InputError
@@ -28,7 +28,7 @@ def _check_shape(responses: Path) -> None:
 
 
 STUDIES = {
-    "plinko2022": Study(
+    "plinko2022": PublishedStudy(
         checksums=files(__package__) / "checksums.json",
         credit="Beller, Xu, Linderman and Gerstenberg (2022): 30 people on 150 worlds",
         licence="MIT for the responses (cicl-stanford/multimodal_plinko); "
