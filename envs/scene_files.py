@@ -14,6 +14,7 @@ from caromlab.envs.checks import as_list
 from caromlab.envs.errors import InputError, listing, naming
 from caromlab.envs.files.documents import MAX_FILE_BYTES, check_version, read_document
 from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
+from caromlab.envs.labels import check_labels
 from caromlab.envs.task import Document, S, Task, get_task, task_of, tasks
 
 FORMAT = "caromlab-scene"
@@ -129,7 +130,8 @@ def save_scenes(
 def encode_scene(task: Task[S], scene: S) -> Document:
     """A scene in our format, as files and messages hold it."""
     header = {"format": FORMAT, "version": FORMAT_VERSION, "task": task.name}
-    return header | task.to_document(scene)
+    labels = {"labels": check_labels(scene.labels)} if scene.labels else {}
+    return header | labels | task.to_document(scene)
 
 
 def decode_scene(
@@ -142,6 +144,7 @@ def decode_scene(
             check_version(header.version, "scene", FORMAT_VERSION)
             task = get_task(header.task.strip().lower())
             body = {key: document[key] for key in document if key not in _Header.__struct_fields__}
+            body.pop("labels", None)
             scene = task.from_document(body, name)
         else:
             task = _publisher(document)
@@ -150,7 +153,7 @@ def decode_scene(
         raise InputError(" ".join(str(error).splitlines())) from None
     if expected is not None and task is not expected:
         raise InputError(f"this is a {task.name} scene, where {expected.name} scenes are needed")
-    return task, scene
+    return task, scene.with_labels(document["labels"]) if "labels" in document else scene
 
 
 def _publisher(document: Document) -> Task[Any]:

@@ -5,14 +5,16 @@ import functools
 import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Image, Observation
-from caromlab.envs.errors import InputError
+from caromlab.envs.checks import plain
+from caromlab.envs.errors import InputError, naming
 from caromlab.envs.graphics.picture import Picture
+from caromlab.envs.labels import Labels, LabelValue, check_labels, label_text
 from caromlab.envs.plugins import load_plugin, plugins, suggest
 from caromlab.envs.responses.base import Action, ResponseType
 
@@ -22,7 +24,13 @@ _GROUP = "caromlab.tasks"
 _NOTEBOOK_PX = 360
 
 
-class BaseScene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _Labelled(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """`labels` is given by keyword, so that the fields of a subclass can follow `name`."""
+
+    labels: Labels = {}
+
+
+class BaseScene(_Labelled, frozen=True):
     """The base of a task's scenes: frozen, validated values that draw themselves in a notebook.
 
     The fields that a subclass adds are what its scene files hold.
@@ -31,6 +39,9 @@ class BaseScene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ----------
     name
         What tables call the scene. In a file, this is the file's name.
+    labels
+        Names and values of your own, which become columns of the trials on this scene. They
+        change nothing that is shown or simulated.
 
     Examples
     --------
@@ -38,12 +49,22 @@ class BaseScene(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ...     slope: float
     >>> Ramp("steep", slope=0.8)
     Ramp(name='steep', slope=0.8)
+    >>> Ramp("steep", slope=0.8).with_labels({"set": "pilot"}).labels
+    {'set': 'pilot'}
     """
 
     name: str
 
+    def with_labels(self, labels: Mapping[str, LabelValue]) -> Self:
+        """The same scene with these labels added to its own."""
+        return msgspec.structs.replace(self, labels=self.labels | check_labels(labels))
+
+    def __hash__(self) -> int:
+        return hash(tuple(getattr(self, key) for key in self.__struct_fields__ if key != "labels"))
+
     def __repr__(self) -> str:
-        fields = ", ".join(f"{k}={_briefly(v)}" for k, v in msgspec.structs.asdict(self).items())
+        shown = [(k, v) for k, v in msgspec.structs.asdict(self).items() if k != "labels" or v]
+        fields = ", ".join(f"{k}={_briefly(v)}" for k, v in shown)
         return f"{type(self).__name__}({fields})"
 
     def _repr_png_(self) -> bytes:
@@ -97,6 +118,29 @@ class ColourSwap(NamedTuple):
         return second if name == first else first if name == second else name
 
 
+class Variation(NamedTuple):
+    """One way in which a task can change a scene, for matched sets and for a study's blocks.
+
+    Parameters
+    ----------
+    kind
+        The type of the setting's value, such as `float` or `bool`.
+    apply
+        Takes a scene and a value, and gives the changed scene.
+    options
+        The options of `Task.generate` that give scenes which can be changed in this way.
+
+    Examples
+    --------
+    >>> cl.get_task("bumper").variations["speed"].kind
+    <class 'float'>
+    """
+
+    kind: type
+    apply: Callable[[Any, Any], Any]
+    options: Mapping[str, Any] = {}
+
+
 class Task(ABC, Generic[S]):
     """A kind of scene, what an agent sees of it, and how it is answered.
 
@@ -120,6 +164,8 @@ class Task(ABC, Generic[S]):
     conditions: ClassVar[tuple[str, ...]] = ()
     """The ways to present a scene that change what agents observe. The first is the default."""
     swap: ClassVar[ColourSwap | None] = None
+    variations: ClassVar[Mapping[str, Variation]] = {}
+    """The settings that `vary` takes."""
     difficulties: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """For each level, the options of `generate` that give it."""
     ood: ClassVar[Mapping[str, Any]] = {}
@@ -150,20 +196,41 @@ class Task(ABC, Generic[S]):
         """The stimuli of an experiment that names none."""
         return self.generate(100)
 
+    def vary(self, scene: S, /, **settings: Any) -> S:
+        """The scene with some of `variations` set. It keeps its name, and gets them as labels."""
+        checked = self.check_variations(settings)
+        for key, value in checked.items():
+            with naming(f"{scene.name} with {key} = {label_text(value)}"):
+                scene = self.variations[key].apply(scene, value)
+        return scene.with_labels(checked)
+
+    def check_variations(self, settings: Mapping[str, Any]) -> Labels:
+        """Settings for `vary`, each as its own type. They may be text, such as "2" or "off"."""
+        checked: Labels = {}
+        for key, value in plain(settings).items():
+            if key not in self.variations:
+                known = " and ".join(self.variations) or "nothing"
+                raise InputError(f"the task {self.name} cannot vary {key!r}; it can vary {known}")
+            try:
+                value = {"on": True, "off": False}.get(str(value).lower(), value)
+                checked[key] = msgspec.convert(value, self.variations[key].kind, strict=False)
+            except msgspec.ValidationError as error:
+                raise InputError(f"{key} cannot be {settings[key]!r:.40}: {error}") from None
+        return checked
+
     def from_document(self, body: Document, name: str) -> S:
         """Read and validate the body of a scene file in our format."""
         return msgspec.convert(body | {"name": name}, self.scene_type, strict=False)
 
     def to_document(self, scene: S) -> Document:
-        """The inverse of `from_document`."""
+        """The inverse of `from_document`. Neither deals with the scene's labels."""
         document: Document = msgspec.to_builtins(scene, enc_hook=lambda number: number.item())
-        del document["name"]
-        return document
+        return {key: value for key, value in document.items() if key not in ("name", "labels")}
 
     @property
     def scene_keys(self) -> set[str]:
         """Those of a file's body. They tell a scene with a broken header from other JSON."""
-        return set(self.scene_type.__struct_fields__) - {"name", "width", "height"}
+        return set(self.scene_type.__struct_fields__) - {"name", "labels", "width", "height"}
 
     def recognises(self, document: Document) -> bool:
         """Whether a document is in a published format of this task."""

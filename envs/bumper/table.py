@@ -6,6 +6,7 @@ Lengths are in the scene's own units. The origin is the top left corner, and y p
 import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from typing import Any
 
 import msgspec
 from msgspec.structs import force_setattr
@@ -28,6 +29,8 @@ MAX_SPEED_RADII_PER_S = 200.0
 """A 1 ms step then moves the ball a fifth of its radius, so it cannot pass through a wall."""
 MAX_SPEED_SIZES_PER_S = 4.0
 SIZE_RANGE = (1e-6, 1e6)
+ORIGINAL_SPEED = 1.0
+SPEEDUP_RANGE = (0.05, 20.0)
 
 XY = tuple[float, float]
 Polygon = tuple[XY, ...]
@@ -103,6 +106,8 @@ class Table(BaseScene, frozen=True, omit_defaults=True):
     occluders: tuple[Box, ...] = ()
     recording: RecordedPath | None = None
     """If there is one, it is played instead of the physics."""
+    speedup: float = ORIGINAL_SPEED
+    """How many times faster `at_speed` has made the ball. The ball's velocity includes it."""
 
     def __post_init__(self) -> None:
         # Lists that are passed in from Python would leave the table neither frozen nor hashable.
@@ -110,6 +115,9 @@ class Table(BaseScene, frozen=True, omit_defaults=True):
         force_setattr(self, "occluders", tuple(self.occluders))
         force_setattr(self, "polygons", tuple(map(_as_points, self.polygons)))
         check_type(self.ball, Ball, "a Ball")
+        _check_speedup(self.speedup)
+        if self.speedup == ORIGINAL_SPEED:  # msgspec leaves out only the default object itself.
+            force_setattr(self, "speedup", ORIGINAL_SPEED)
         _check_size(self)
         for label, box in _labelled_boxes(self):
             _check_box(label, box)
@@ -136,6 +144,23 @@ class Table(BaseScene, frozen=True, omit_defaults=True):
         """The same table with red and green exchanged."""
         return msgspec.structs.replace(self, red=self.green, green=self.red)
 
+    def at_speed(self, speedup: float) -> "Table":
+        """The same table and path, with the ball at this multiple of its original speed."""
+        _check_speedup(speedup)
+        ball, path, factor = self.ball, self.recording, speedup / self.speedup
+        changes: dict[str, Any] = {
+            "ball": Ball(ball.x, ball.y, ball.vx * factor, ball.vy * factor, ball.radius),
+            "recording": path and RecordedPath(path.fps * factor, path.points),
+            "speedup": speedup,
+        }
+        return Table(**msgspec.structs.asdict(self) | changes)
+
+    def with_occluders(self, shown: bool) -> "Table":
+        """The same table with its occluders, or without them."""
+        if shown and not self.occluders:
+            raise InputError("the table has no occluders to show")
+        return self if shown else msgspec.structs.replace(self, occluders=())
+
 
 def polygon_edges(polygon: Polygon) -> list[tuple[XY, XY]]:
     """The sides of a polygon, running clockwise on the screen."""
@@ -159,6 +184,14 @@ def _labelled_boxes(table: Table) -> Iterator[tuple[str, Box]]:
 def _check_finite(label: str, *numbers: float) -> None:
     if not all(map(math.isfinite, numbers)):
         raise InputError(f"{label} has a number that is NaN or infinite")
+
+
+def _check_speedup(speedup: float) -> None:
+    low, high = SPEEDUP_RANGE
+    if not low <= speedup <= high:
+        raise InputError(
+            f"the speed is a multiple of the ball's own, from {low:g} to {high:g}, not {speedup:g}"
+        )
 
 
 def _check_size(table: Table) -> None:

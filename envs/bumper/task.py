@@ -11,7 +11,7 @@ from caromlab.envs.graphics.picture import GREEN, RED, Picture
 from caromlab.envs.pixels import PixelCamera
 from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.scene_files import Paths, load_scenes
-from caromlab.envs.task import ColourSwap, Document, Episode, Task
+from caromlab.envs.task import ColourSwap, Document, Episode, Task, Variation
 
 
 class BumperTask(Task[Table]):
@@ -23,6 +23,10 @@ class BumperTask(Task[Table]):
     scene_type = Table
     response: ClassVar[HeldKeys] = HeldKeys(ACTIONS[1:], [RED, GREEN])
     swap = ColourSwap(Table.swap_colours, ("red", "green"))
+    variations: ClassVar = {
+        "speed": Variation(float, lambda table, speed: _playable(table.at_speed(speed))),
+        "occluders": Variation(bool, Table.with_occluders, {"occluders": 1}),
+    }
     difficulties: ClassVar = {
         "easy": {"max_bounces": 2},
         "medium": {"min_bounces": 3, "max_bounces": 5},

@@ -10,7 +10,16 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.geometry import is_hidden
 from caromlab.envs.bumper.layout import Layout, layout_of
 from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, VX, VY, ball_at, roll
-from caromlab.envs.bumper.table import GREEN, MAX_DURATION_S, NONE, POLL_S, RED, RecordedPath, Table
+from caromlab.envs.bumper.table import (
+    GREEN,
+    MAX_DURATION_S,
+    NONE,
+    ORIGINAL_SPEED,
+    POLL_S,
+    RED,
+    RecordedPath,
+    Table,
+)
 from caromlab.envs.checks import check_engine, check_type
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
@@ -75,7 +84,12 @@ def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
         end = table.recording.points[-1]
         outcome = RED if table.red.distance_to(*end) <= table.green.distance_to(*end) else GREEN
         return Trajectory(layout, recorded_knots(table.recording), outcome)
-    if engine == "pymunk":
+    if table.speedup != ORIGINAL_SPEED:
+        # Steps of another length would meet corners elsewhere, so only the clock is changed.
+        _, knots, outcome = true_trajectory(table.at_speed(ORIGINAL_SPEED), engine)
+        knots[:, TIME] /= table.speedup
+        knots[:, [VX, VY]] *= table.speedup
+    elif engine == "pymunk":
         from caromlab.envs.bumper.reference import roll_in_pymunk
 
         knots, outcome = roll_in_pymunk(table)
@@ -84,7 +98,7 @@ def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
         start = (float(ball.x), float(ball.y), float(ball.vx), float(ball.vy))
         count, outcome = roll(layout, start, MAX_DURATION_S, knots)
         knots = knots[:count].copy()
-    if outcome == NONE:
+    if outcome == NONE or knots[-1, TIME] > MAX_DURATION_S:
         raise InputError(
             f"the ball of {table.name!r} reaches no target within {MAX_DURATION_S:g} s "
             f"and {MAX_KNOTS} contacts"

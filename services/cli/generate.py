@@ -19,6 +19,8 @@ def generate(
     n: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=MAX_SCENES))] = None,
     seed: int | None = None,
     options: Annotated[Sequence[str], Parameter(name="--set", negative="")] = (),
+    vary: Annotated[Sequence[str], Parameter(negative="")] = (),
+    label: Annotated[Sequence[str], Parameter(negative="")] = (),
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
@@ -31,23 +33,30 @@ def generate(
     out
         The folder to write to, one file for each scene.
     n
-        How many scenes. Without it, the task's default stimuli are written.
+        How many layouts. Without it, the task's default stimuli are written.
     seed
         Equal seeds give equal scenes; 0 if left out.
     options
         A generator option, as key=value. Repeatable. Plinko: min_entropy, max_entropy, jitter,
         radius. Bumper table: min_walls, max_walls, min_duration_s, max_duration_s, min_bounces,
         max_bounces, occluders, qualitative, speed.
+    vary
+        Make each layout with each of these values, as key=value,value. Repeat it to cross two
+        settings. Bumper table: occluders=on,off, and speed=1,2 in multiples of the ball's speed.
+    label
+        A label for all of the scenes, as key=value. Repeatable.
     """
-    from caromlab.envs.errors import InputError
+    from caromlab.envs.labels import read_label
+    from caromlab.envs.matched import generate_scenes
     from caromlab.envs.scene_files import save_scenes
     from caromlab.envs.task import get_task
 
-    chosen, settings = get_task(task), parse_settings(options)
-    if n is None and (settings or seed is not None):
-        raise InputError("--seed and --set need --n: the default stimuli are one fixed set")
-    if clash := settings.keys() & {"n", "seed", "first"}:
-        raise InputError(f"{clash.pop()!r} is not a generator option; see --help")
-    scenes = chosen.default_scenes() if n is None else chosen.generate(n, seed or 0, 0, **settings)
-    files = save_scenes(chosen, scenes, out, overwrite)
-    print_fields({"task": chosen.name, "scenes": len(files), "out": str(out)}, json)
+    levels = {
+        key: [value.strip() for value in values.split(",")]
+        for key, values in parse_settings(vary, "--vary").items()
+    }
+    labels = {key: read_label(text) for key, text in parse_settings(label, "--label").items()}
+    settings = parse_settings(options)
+    scenes = generate_scenes(task, n, seed, vary=levels, labels=labels, options=settings)
+    files = save_scenes(get_task(task), scenes, out, overwrite)
+    print_fields({"task": task, "scenes": len(files), "out": str(out)}, json)

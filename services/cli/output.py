@@ -22,15 +22,15 @@ Settings = Annotated[
 ]
 
 
-def parse_settings(pairs: Iterable[str]) -> dict[str, str]:
-    """Split each `key=value` of `--set`."""
+def parse_settings(pairs: Iterable[str], option: str = "--set") -> dict[str, str]:
+    """Split each `key=value` of an option that can be repeated."""
     from caromlab.envs.errors import InputError
 
     settings = {}
     for pair in pairs:
         key, equals, value = pair.partition("=")
         if not equals:
-            raise InputError(f"--set takes key=value, not {pair!r}")
+            raise InputError(f"{option} takes key=value, not {pair!r}")
         settings[key.strip()] = value.strip()
     return settings
 
