@@ -13,8 +13,9 @@ class Answer(Message, kw_only=True):
 
     name: str
     """The question's name, which is its column in the exported tables."""
-    value: str | float
-    """The option that was chosen, the rating, the number, or the text that was typed."""
+    value: str | float | None
+    """The option that was chosen, the rating, the number, or the text that was typed. None if an
+    optional question was left unanswered."""
     response: Literal["choice", "rating", "number", "text"]
     """The kind of question."""
     text: str = ""
@@ -25,5 +26,7 @@ class Answer(Message, kw_only=True):
     """The block that it belongs to; empty if it is asked before or after all blocks."""
     correct: bool | None = None
     """For a comprehension check, whether the answer is right."""
+    attempt: int = 1
+    """Rises each time that a wrong answer makes the question come again."""
     rt_s: float = math.nan
     """From the question's appearance to the answer."""
