@@ -72,8 +72,6 @@ class TaskPresentation(TaskProcedure):
     """Pages that explain the task. A page that says how to respond follows them."""
     shows_feedback: ClassVar[bool] = False
     """Whether the correct answer or the score is shown after each trial."""
-    practice_trials: ClassVar[int] = 0
-    """How many of `task.default_scenes()` are for practice, from the first."""
     thought_s: ClassVar[float] = 0.1
     """How long the monitor shows each of `thoughts`."""
 

@@ -18,6 +18,8 @@ class TaskProcedure:
     """The paper's procedure, as the tables of a rig file. A rig's own values go over these."""
     paper: ClassVar[str] = ""
     """The module that holds the analyses of `caromlab reproduce`, if there is one."""
+    practice_trials: ClassVar[int] = 0
+    """How many of `task.default_scenes()` are for practice, from the first."""
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task

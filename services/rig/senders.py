@@ -12,7 +12,7 @@ is what the hub's key is for.
 from collections.abc import Collection, Iterable
 from typing import Any, TypeGuard
 
-from caromlab.streaming.messages import gaze, task
+from caromlab.streaming.messages import gaze, hook, questions, task
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.system import PLAN_NOTE, Control, Note, OperatorState
 
@@ -24,6 +24,7 @@ VIEWER = "viewer"
 _FROM_THE_WINDOW = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyState, task.Flip, task.BallSample),
     *(gaze.Look, gaze.InterestAreas, gaze.SetupRequest, gaze.SetupKey, OperatorState),
+    *(questions.Answer, hook.HookStep),
 )
 
 

@@ -82,6 +82,8 @@ class Scene(Message, kw_only=True):
     """Counts the times that this planned trial has been shown, with this one."""
     practice: bool = False
     """Whether analyses leave the trial out."""
+    practice_round: int = 1
+    """In practice, counts the times that the study has asked for this scene, with this one."""
     swapped: bool = False
     """Whether `scene` is the named scene with its colours exchanged. Exports undo that."""
     condition: str = ""
