@@ -2,9 +2,14 @@
 
 import difflib
 import functools
+import importlib
+import os
+import pkgutil
+import sys
 from collections.abc import Iterable, Mapping
 from importlib import metadata
-from typing import TypeVar
+from pathlib import Path
+from typing import Any, TypeVar
 
 from caromlab.envs.errors import InputError
 
@@ -36,6 +41,20 @@ def load_plugin(group: str, name: str, kind: type[T]) -> T:
     if not isinstance(loaded, kind):
         raise InputError(f"the plug-in {name} ({point.value}) is not a {kind.__name__} object")
     return loaded
+
+
+def import_target(target: str, folder: str | os.PathLike[str] = ".") -> Any:
+    """Import what `module:name` names. The module may lie in this or the current folder."""
+    module, _, attribute = target.partition(":")
+    # Last on the path, so that a file in the user's folder cannot shadow an installed package.
+    for place in str(Path(folder).resolve()), str(Path.cwd()):
+        sys.path += [place] * (place not in sys.path)
+    importlib.invalidate_caches()
+    try:
+        return pkgutil.resolve_name(f"{module.removesuffix('.py')}:{attribute}")
+    except (Exception, SystemExit) as error:
+        cause = f"{type(error).__name__}: {error}"
+        raise InputError(f"{target}: cannot be imported: {cause}") from error
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -1,11 +1,16 @@
 """Turn key and click messages into input events, for the experiment and for exports alike."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
-from caromlab.envs.responses.base import InputEvent, ResponseType
-from caromlab.streaming.messages.task import Click, KeyEdge
+from caromlab.envs.responses.base import InputEvent, Response, ResponseType
+from caromlab.streaming.messages.task import Click, KeyEdge, Trial
+
+TIMED_OUT, ENDED_BY_HOOK = "timed_out", "ended_by_hook"
+"""The flags of a trial that our window stopped before the person or the scene did."""
+_ROUNDING_S = 1e-6
 
 
 class DownKeys:
@@ -59,3 +64,17 @@ def input_events(
             with contextlib.suppress(InputError):
                 events.append(InputEvent(time_s, response.encode(response.decode(message.value))))
     return events
+
+
+def is_cut_short(end: Trial) -> bool:
+    """Whether a time limit or a hook ended the trial."""
+    return TIMED_OUT in end.flags or ENDED_BY_HOOK in end.flags
+
+
+def response_until(
+    response: ResponseType, events: Sequence[InputEvent], times_s: Floats, end_s: float
+) -> Response:
+    """The response in a trial that was cut short. No later input and no later poll counts."""
+    if response.changes_over_time:
+        return response.derive(events, times_s[times_s <= end_s + _ROUNDING_S])
+    return response.derive([e for e in events if e.time_s <= end_s + _ROUNDING_S], times_s)

@@ -5,6 +5,7 @@ from typing import NamedTuple, Protocol
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import XY, Colour, Picture
+from caromlab.services.hooks.overlay import Overlay
 from caromlab.services.rig.settings import Rig
 from caromlab.streaming.geometry import Placement
 
@@ -50,6 +51,8 @@ class Frame(NamedTuple):
     backdrop: Backdrop | None = None
     ball: XY | None = None
     """In scene units."""
+    overlay: Overlay = Overlay()
+    """A hook's mask and marks. The trial has put its caption and its ring into the frame."""
     bars: tuple[Bar, ...] = ()
     slider: Slider | None = None
     rings: tuple[Ring, ...] = ()

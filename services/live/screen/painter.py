@@ -10,12 +10,16 @@ from caromlab.envs.canvas import Canvas
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics import raster
 from caromlab.envs.graphics.picture import BACKGROUND, COVER, INK, SURFACE, XY, Colour
+from caromlab.services.hooks.overlay import Overlay
 from caromlab.services.live.screen.display import Backdrop, Bar, Frame, Slider
+from caromlab.services.live.screen.overlay_painter import Layer, draw_mark, reveal
 from caromlab.services.rig.settings import WindowSettings
 
 _MARK: Colour = (176, 96, 0)
 _PAGE_HEIGHT = 82
 """A longer page of text is set smaller, so that it stays clear of the footer."""
+_MOST_AREAS = 100
+"""Beyond this many changed areas, it is quicker to paint the whole screen."""
 _KEPT = 2
 """A trial shows at most two pictures: the stimulus, and one before or after it."""
 
@@ -29,6 +33,10 @@ class Painter:
         self._unit = self._area.height / 100
         self._scenes: list[tuple[Backdrop, Canvas, pygame.Surface]] = []
         self._words = functools.lru_cache(maxsize=32)(self._render)
+        self._base: tuple[Backdrop, bool] | None = None
+        """In a trial, the scene that the surface holds, and whether it is masked."""
+        self._painted: list[pygame.Rect] = []
+        """What the last frame painted over that."""
         try:
             self._words("test", 2, INK)
         except (OSError, pygame.error) as error:
@@ -45,10 +53,12 @@ class Painter:
         self._scenes = [*self._scenes, (backdrop, canvas, still)][-_KEPT:]
         return canvas, still
 
-    def paint(self, frame: Frame) -> None:
+    def paint(self, frame: Frame) -> list[pygame.Rect]:
+        """Give the areas that have changed. Within a trial, only those are painted again."""
         middle_x, middle_y = self._area.center
+        stale = self._stale(frame)
         if frame.backdrop:
-            self._scene(frame.backdrop, frame.ball)
+            self._scene(frame.backdrop, frame.ball, frame.overlay, stale)
             self._write(frame.text, 3.6, center=(middle_x, 6 * self._unit))
         elif frame.camera_jpeg:
             self._camera(frame.camera_jpeg)
@@ -63,9 +73,8 @@ class Painter:
         if frame.slider:
             self._slider(frame.slider)
         for at_px, colour in frame.rings:
-            pygame.draw.aacircle(
-                self._surface, colour, at_px, 1.6 * self._unit, max(2, round(0.5 * self._unit))
-            )
+            radius, width = 1.6 * self._unit, max(2, round(0.5 * self._unit))
+            self._painted.append(pygame.draw.aacircle(self._surface, colour, at_px, radius, width))
         if frame.cross:
             self._cross()
         if frame.target_px:
@@ -75,14 +84,37 @@ class Painter:
         self._write(frame.footer, 2.6, center=(middle_x, footer_y))
         self._write(frame.mark, 1.7, _MARK, midtop=(middle_x, 0.5 * self._unit))
         self._photodiode(frame.photodiode)
+        return [self._area] if self._area in stale else [*stale, *self._painted]
 
-    def _scene(self, backdrop: Backdrop, ball: XY | None) -> None:
-        canvas, still = self.prepare(backdrop)
-        self._surface.blit(still)
+    def _stale(self, frame: Frame) -> list[pygame.Rect]:
+        """The areas that the last frame has left something in."""
+        in_trial = frame.backdrop if frame.photodiode and not frame.cross else None
+        last, painted, self._painted = self._base, self._painted, []
+        self._base = (in_trial, frame.overlay.mask is not None) if in_trial else None
+        same = last and self._base and last[0] is self._base[0] and last[1] == self._base[1]
+        return painted if same and len(painted) < _MOST_AREAS else [self._area]
+
+    def _scene(
+        self, backdrop: Backdrop, ball: XY | None, overlay: Overlay, stale: list[pygame.Rect]
+    ) -> None:
+        (canvas, still), surface, at = self.prepare(backdrop), self._surface, backdrop.placement
+        layers: list[Layer] = [(still, (0, 0))]
         if ball is not None:
             left, top, patch = canvas.patch(*ball)
-            if patch.size:
-                self._surface.blit(_as_surface(patch), (left, top))
+            layers += [(_as_surface(patch), (left, top))] if patch.size else []
+        if overlay.mask is None:
+            surface.blits([(still, area, area) for area in stale])
+            self._painted += [surface.blit(*layer) for layer in layers[1:]]
+        else:
+            for area in stale:
+                surface.fill(backdrop.picture.background, area)
+            self._painted += [reveal(surface, layers, circle, at) for circle in overlay.mask]
+        for mark in overlay.marks:
+            if mark.kind == "text":
+                size = round(mark.size * abs(at.px_per_x)) / self._unit
+                self._write(mark.text, size, mark.colour, center=at.to_screen(*mark.points[0]))
+            else:
+                self._painted += draw_mark(surface, mark, at)
 
     def _camera(self, jpeg: bytes) -> None:
         self._surface.fill(BACKGROUND)
@@ -95,7 +127,7 @@ class Painter:
         unit = self._unit
         track = pygame.Rect(left + 8 * scale, 91.4 * unit, 32 * scale, 3 * unit)
         self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
-        self._surface.fill(SURFACE, track)
+        self._painted.append(self._surface.fill(SURFACE, track))
         self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
         edge_px = max(1, round((0.6 if bar.lit else 0.2) * unit))
         pygame.draw.rect(self._surface, bar.colour, track, edge_px)
@@ -122,7 +154,7 @@ class Painter:
     def _write(self, text: str, size: float, colour: Colour = INK, **at: XY) -> None:
         if text:
             words = self._words(text, size, colour)
-            self._surface.blit(words, words.get_rect(**at))
+            self._painted.append(self._surface.blit(words, words.get_rect(**at)))
 
     def _render(self, text: str, size: float, colour: Colour) -> pygame.Surface:
         # Given by its name, the built-in font keeps its size; given as None, pygame shrinks it.

@@ -25,17 +25,19 @@ from caromlab.services.live.screen.display import (
     place,
 )
 from caromlab.services.live.screen.keyboard import Keyboard
+from caromlab.services.live.screen.newest import Newest
 from caromlab.services.live.screen.operator import Operator, StopError
 from caromlab.services.live.screen.person import Person
+from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.live.setup import SessionSetup
-from caromlab.services.rig.senders import Senders, is_from_its_model
+from caromlab.services.rig.senders import Senders
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Gaze, Look, Tracker
 from caromlab.streaming.messages.system import Control, Health, Hindrance, Note
-from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Prediction, Trial
+from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Trial
 
 _POLL_S = 0.002
 _DRAW_S = 0.006
@@ -72,8 +74,9 @@ class Presenter:
         """The presses and drags that surely came after the onset, with `t` and `earliest_t`."""
         self.clicks: list[Click] = []
         """The `click` messages since the onset."""
-        self.prediction: Prediction | None = None
-        """The newest of the model that the rig shows to the participant."""
+        self.setup = TrialSetup(rig.protocol.condition)
+        """That of the trial that is being prepared or run."""
+        self.newest = Newest(rig.screen)
         self.label = ""
         """What notes call the trial that was announced last."""
         self.trial = self.frames_shown = self.frames_dropped = 0
@@ -110,11 +113,15 @@ class Presenter:
         """Take in input until it is time to draw, and say when that frame will be up."""
         # A synced flip blocks until the refresh, so drawing starts ahead of it.
         lead_s = max(0.5 / self.display.refresh_hz, _DRAW_S) if self.display.synced else 0.0
-        self.poll()
-        while (left_s := self._due_t - lead_s - self.bus.now()) > 0:
-            self._sleep(min(left_s, _POLL_S))
-            self.poll()
+        self.wait_until(self._due_t - lead_s)
         return max(self._due_t, self.bus.now())
+
+    def wait_until(self, t: float) -> None:
+        """Take in input until this time. The last thing that it does is a poll."""
+        self.poll()
+        while self._polled_t < t:
+            self._sleep(min(max(t - self.bus.now(), 0), _POLL_S))
+            self.poll()
 
     def flip(self, frame: Frame) -> float:
         """Put a frame up, log the flip, and give its time."""
@@ -164,8 +171,7 @@ class Presenter:
         return backdrop
 
     def onset(self, trial: int, frame: Frame) -> float:
-        """Put a trial's stimulus up, and give the time of that flip."""
-        self.next_frame()
+        """Put a trial's stimulus up at once, and give the time of that flip."""
         self.keyboard.forget()
         self.gestures, self.clicks = [], []
         self.trial, self.frames_shown, self.frames_dropped = trial, 0, 0
@@ -280,6 +286,7 @@ class Presenter:
             self.note("outsider", text + hint, "alarm")
 
     def _take_message(self, message: Message, t: float) -> None:
+        self.newest.take(message)
         if isinstance(message, Gaze):
             self.gaze_t = t
         match message:
@@ -301,8 +308,6 @@ class Presenter:
                 self.tracker = message
             case Note(kind=kind) if kind in ("crash", KEY_LINK_NOTE):
                 self._follow_links(message)
-            case Prediction() if message.model == self.rig.window.show_model:
-                self.prediction = message if is_from_its_model(message) else self.prediction
             case _ if self._listener:
                 self._listener(message)
 

@@ -1,5 +1,6 @@
 """How a trial runs, with a class for each response type. `trial_type` picks among them."""
 
+import contextlib
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -9,15 +10,17 @@ import numpy as np
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
-from caromlab.envs.graphics.picture import BALL, COVER, GREEN, INK, XY, Picture, Shape
+from caromlab.envs.graphics.picture import BALL, COVER, GREEN, INK, XY, Colour, Picture, Shape
 from caromlab.envs.responses.base import Action, InputEvent, Response, ResponseType
 from caromlab.envs.responses.keys import Choice, HeldKeys
 from caromlab.envs.responses.pointer import Point, Rating
+from caromlab.services.hooks.frame import HookFrame
 from caromlab.services.live.screen.display import Bar, Drag, Frame, Key, Press, Ring, Slider
+from caromlab.services.live.screen.hook_run import HookRun, hooks_of
 from caromlab.services.live.screen.person import TAP_S, Behaviour, Cue
 from caromlab.services.live.screen.presenter import Presenter
-from caromlab.services.runtime.keys import input_events
-from caromlab.streaming.messages.task import BallSample, Click, KeyEdge, Prediction, Trial
+from caromlab.services.runtime.keys import ENDED_BY_HOOK, TIMED_OUT, input_events, response_until
+from caromlab.streaming.messages.task import BallSample, Click, KeyEdge, Trial
 
 _FULL_BAR_S = 10.2
 """The longest trial of Smith and others (2013). A bar scaled to a trial would give it away."""
@@ -30,14 +33,19 @@ class StillTrial:
 
     marked_s = 0.0
     """How long the response stays marked on the screen when there is no feedback."""
+    moves = False
+    """Whether each frame's ball is published, for the models and the recording."""
 
     def __init__(self, presenter: Presenter, scene: Any) -> None:
-        task, condition = presenter.task, presenter.rig.protocol.condition
+        task, condition = presenter.task, presenter.setup.condition
         self.presenter, self.scene = presenter, scene
         self.response: Any = task.response
         self.episode = task.episode(scene, condition)
         self.backdrop = presenter.prepare(task.stimulus(scene, condition))
-        self._onset_t = math.nan
+        self.duration_s = math.inf
+        """How long the trial lasts if nothing ends it before."""
+        self._setup, self._hook = presenter.setup, HookRun(presenter, hooks_of(presenter))
+        self._onset_t, self._time_s = math.nan, 0.0
 
     @staticmethod
     def instructions(response: Any) -> str:
@@ -63,72 +71,151 @@ class StillTrial:
         value = response.encode(actions[-1])
         return [InputEvent(rt_s, value), InputEvent(rt_s + TAP_S, value, down=False)]
 
+    def ball(self, time_s: float) -> tuple[float, float, float, float] | None:
+        """The ball's x, y, vx and vy at a time, or None while it is hidden."""
+        at = self.backdrop.picture.ball_at
+        return (*at, 0.0, 0.0) if at else None
+
     def run(self, number: int, behaviour: Behaviour) -> Trial:
-        """Show the stimulus, and give the trial's `end`."""
-        presenter = self.presenter
-        self._start(number, behaviour)
-        presenter.next_frame()
-        while not (given := self._derive()).actions:
-            self._flip()
-            presenter.next_frame()
-        return self._end(given, given.rt_s)
+        """Show the stimulus, and give the trial's `end`.
+
+        Each frame has the ball where it is at that frame's time, whatever the refresh rate.
+        """
+        presenter, stop_s = self.presenter, min(self.duration_s, self._setup.time_limit_s)
+        with contextlib.closing(self._hook):
+            shown_t = self._start(number, behaviour)
+            while not self._hook.ended:
+                time_s = presenter.next_frame() - self._onset_t
+                if time_s >= stop_s:
+                    self._run_out(stop_s)
+                if time_s >= stop_s or self._is_answered(stop_s):
+                    return self._end(stop_s, TIMED_OUT)
+                shown_t = self._flip(time_s)
+            presenter.poll()
+            return self._end(min(shown_t - self._onset_t, stop_s), ENDED_BY_HOOK)
 
     def frame(self) -> Frame:
-        """What is on the screen now."""
-        return Frame(backdrop=self.backdrop, ball=self.backdrop.picture.ball_at)
+        """What is on the screen now, before any hook."""
+        ball = self.ball(self._time_s)
+        return Frame(backdrop=self.backdrop, ball=ball[:2] if ball else None)
+
+    def hooked_frame(self) -> Frame:
+        """What the participant sees now. After the end, the hook's last mask still holds."""
+        frame, overlay = self.frame(), self._hook.overlay
+        rings = () if overlay.response is None else self._rings(overlay.response, COVER)
+        frame = frame._replace(overlay=overlay, rings=(*rings, *frame.rings))
+        if frame.footer or frame.slider:
+            return frame._replace(text=overlay.caption or frame.text)
+        return frame._replace(footer=overlay.caption)
 
     def feedback(self, end: Trial) -> Frame:
         """The scene with the ball's true path, and whether the response was correct."""
         picture = self.presenter.task.draw(self.scene, path=True)
-        correct = self.response.is_correct(self.response.decode(end.response), self.episode.answer)
+        kind, given = self.response, end.response
+        correct = given is not None and kind.is_correct(kind.decode(given), self.episode.answer)
         answer = self.in_words(self.response, self.episode.answer)
         text = "Correct" if correct else f"The correct answer is {answer}"
         backdrop = self.presenter.prepare(picture)
         return self.frame()._replace(text=text, backdrop=backdrop, ball=picture.ball_at)
 
-    def _start(self, number: int, behaviour: Behaviour) -> None:
-        self._onset_t = self.presenter.onset(number, self.frame())
+    def _start(self, number: int, behaviour: Behaviour) -> float:
+        presenter = self.presenter
+        presenter.next_frame()
+        self._hook.begin(lambda: self._hook_frame(number, 0))
+        frame, painted_t = self.hooked_frame(), presenter.bus.now()
+        self._onset_t = presenter.onset(number, frame)
+        self._publish(self._onset_t, painted_t)
         cues = [cue for event in behaviour.inputs for cue in self._cues(event)]
-        self.presenter.person.behave(cues, behaviour.looks, self._onset_t, self.backdrop.placement)
+        presenter.person.behave(cues, behaviour.looks, self._onset_t, self.backdrop.placement)
+        return self._onset_t
 
     def _cues(self, event: InputEvent) -> Iterator[Cue]:
         yield event.time_s, Key(self.presenter.keyboard.key_of(str(event.value)), event.down)
 
-    def _flip(self) -> float:
-        frame, prediction = self.frame(), self.presenter.prediction
-        if prediction and prediction.trial == self.presenter.trial:
-            frame = self._with_model(frame, prediction)
-        return self.presenter.flip(frame)
+    def _flip(self, time_s: float) -> float:
+        presenter = self.presenter
+        self._advance(time_s)
+        self._hook.update(lambda: self._hook_frame(presenter.trial, presenter.frames_shown))
+        frame, painted_t = self.hooked_frame(), presenter.bus.now()
+        t = presenter.flip(frame)
+        self._publish(t, painted_t)
+        return t
 
-    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
-        shares = (f"{action}: {share:.0%}" for action, share in prediction.belief.items())
-        return frame._replace(footer="      ".join([prediction.model, *shares]))
+    def _advance(self, time_s: float) -> None:
+        self._time_s = time_s
 
-    def _derive(self) -> Response:
+    def _run_out(self, stop_s: float) -> None:
+        """A response counts up to the very end, and a trial that ran its course shows that end."""
+        if stop_s == self.duration_s:
+            self._flip(stop_s)
+        self.presenter.wait_until(self._onset_t + stop_s)
+
+    def _publish(self, t: float, painted_t: float) -> None:
+        trial, time_s = self.presenter.trial, self._time_s
+        if self.moves and time_s < self.duration_s:
+            x, y, vx, vy = self.ball(time_s) or [math.nan] * 4
+            ball = BallSample(t=t, trial=trial, time_s=time_s, x=x, y=y, vx=vx, vy=vy)
+            self.presenter.bus.send(ball)
+        self._hook.record(t, time_s, painted_t)
+
+    def _hook_frame(self, trial: int, number: int) -> HookFrame:
+        presenter, setup, (picture, placement) = self.presenter, self._setup, self.backdrop
+        now, ball = presenter.bus.now(), self.ball(self._time_s)
+        return HookFrame(
+            response_type=self.response,
+            time_s=self._time_s,
+            number=number,
+            gaze=presenter.newest.gaze(placement, now),
+            models=presenter.newest.models(trial, self.response, now),
+            ball=ball[:2] if ball else None,
+            held=frozenset(presenter.keyboard.held),
+            scene=self.scene,
+            answer=self.response.encode(self.episode.answer),
+            trial=trial,
+            block=setup.block,
+            condition=setup.condition,
+            labels=dict(setup.labels),
+            bounds=picture.bounds,
+            placement=placement,
+        )
+
+    def _rings(self, response: Any, colour: Colour) -> tuple[Ring, ...]:
+        """What marks a response on the screen, if it has a place there."""
+        return ()
+
+    def _is_answered(self, stop_s: float) -> bool:
+        return not self.response.changes_over_time and bool(self._derive(stop_s).actions)
+
+    def _derive(self, stop_s: float) -> Response:
         messages: list[KeyEdge | Click] = [*self.presenter.keyboard.edges, *self.presenter.clicks]
         events = input_events(messages, self._onset_t, self.response)
-        given: Response = self.response.derive(events, self.episode.time_s)
-        return given
+        return response_until(self.response, events, self.episode.time_s, stop_s)
 
-    def _end(self, given: Response, time_s: float) -> Trial:
+    def _end(self, stop_s: float, cause: str) -> Trial:
+        """`cause` is the trial's flag, unless a response or the scene itself ended it by then."""
+        kind, given = self.response, self._derive(stop_s)
+        answered = bool(given.actions) and not kind.changes_over_time
+        if not answered and stop_s < self.duration_s:
+            self.presenter.flags.add(cause)
         return Trial(
-            t=self._onset_t + time_s,
+            t=self._onset_t + (given.rt_s if answered else stop_s),
             trial=self.presenter.trial,
             event="end",
-            response=self.response.encode(given.actions[-1]),
-            answer=self.response.encode(self.episode.answer),
+            response=kind.encode(given.actions[-1]) if given.actions else None,
+            answer=kind.encode(self.episode.answer),
             rt_s=given.rt_s,
-            score=self.response.score(given.actions, self.episode.answer),
+            score=kind.score(given.actions, self.episode.answer) if given.actions else math.nan,
         )
 
 
 class HeldKeysTrial(StillTrial):
     """A trial that lasts until its last decision. A bar fills while its key is held."""
 
+    moves = True
+
     def __init__(self, presenter: Presenter, scene: Any) -> None:
         super().__init__(presenter, scene)
         self.duration_s = float(self.episode.time_s[-1])
-        self._time_s = 0.0
         self._held_s = {presenter.keyboard.actions[key]: 0.0 for key in presenter.rig.keys.names}
 
     @staticmethod
@@ -151,35 +238,18 @@ class HeldKeysTrial(StillTrial):
             if action and before != after
         ]
 
-    def ball(self, time_s: float) -> tuple[float, float, float, float] | None:
-        """The ball's x, y, vx and vy at a time, or None while it is hidden."""
-        at = self.backdrop.picture.ball_at
-        return (*at, 0.0, 0.0) if at else None
-
-    def run(self, number: int, behaviour: Behaviour) -> Trial:
-        """Each frame has the ball where it is at that frame's time, whatever the refresh rate."""
-        presenter = self.presenter
-        self._start(number, behaviour)
-        self._publish(self._onset_t)
-        while (time_s := presenter.next_frame() - self._onset_t) < self.duration_s:
-            self._advance(time_s)
-            self._publish(self._flip())
-        self._advance(self.duration_s)
-        self._flip()
-        presenter.poll()
-        return self._end(self._derive(), self.duration_s)
-
     def frame(self) -> Frame:
-        key_of, held, ball = self.presenter.keyboard.key_of, self._held(), self.ball(self._time_s)
+        key_of, held = self.presenter.keyboard.key_of, self._held()
         colours = dict(zip(self.response.outcomes, self.response.colours(), strict=True))
         bars = tuple(
             Bar(key_of(name).upper(), colours[name] or BALL, min(s / _FULL_BAR_S, 1), name == held)
             for name, s in self._held_s.items()
         )
-        return Frame(backdrop=self.backdrop, ball=ball[:2] if ball else None, bars=bars)
+        return super().frame()._replace(bars=bars)
 
     def feedback(self, end: Trial) -> Frame:
-        return self.frame()._replace(text=f"Score: {round(end.score)}")
+        text = "" if end.response is None else f"Score: {round(end.score)}"
+        return self.frame()._replace(text=text)
 
     def _held(self) -> str:
         return str(self.response.encode(self.response.held(self.presenter.keyboard.held)))
@@ -187,13 +257,7 @@ class HeldKeysTrial(StillTrial):
     def _advance(self, time_s: float) -> None:
         if (held := self._held()) in self._held_s:
             self._held_s[held] += time_s - self._time_s
-        self._time_s = time_s
-
-    def _publish(self, t: float) -> None:
-        x, y, vx, vy = self.ball(self._time_s) or [math.nan] * 4
-        self.presenter.bus.send(
-            BallSample(t=t, trial=self.presenter.trial, time_s=self._time_s, x=x, y=y, vx=vx, vy=vy)
-        )
+        super()._advance(time_s)
 
 
 class _MouseTrial(StillTrial):
@@ -211,16 +275,16 @@ class _MouseTrial(StillTrial):
         """Follow one input. If it completes the response, give the pointer's place."""
         raise NotImplementedError
 
-    def _derive(self) -> Response:
+    def _derive(self, stop_s: float) -> Response:
         presenter = self.presenter
         while presenter.gestures:
             event, t, earliest_t = presenter.gestures.pop(0)
-            if at := self._take(event):
+            if t <= self._onset_t + stop_s and (at := self._take(event)):
                 click = Click(t=t, earliest_t=earliest_t, value=self._value, x_px=at[0], y_px=at[1])
                 presenter.bus.send(click)
                 presenter.clicks.append(click)
                 presenter.gestures.clear()
-        given = super()._derive()
+        given = super()._derive(stop_s)
         if given.actions:  # It may be another client's.
             self._value = self.response.encode(given.actions[-1])
         return given
@@ -243,12 +307,12 @@ class PointTrial(_MouseTrial):
         return [*shapes, Shape((response.encode(action),), INK, 0.7 * radius)]
 
     def frame(self) -> Frame:
-        rings = (self._ring(self._value, INK),) if self._value else ()
+        rings = self._rings(self._value, INK) if self._value else ()
         return super().frame()._replace(rings=rings, pointer=True)
 
     def feedback(self, end: Trial) -> Frame:
         frame, text = super().feedback(end), "The green ring marks the correct place."
-        return frame._replace(text=text, rings=(*frame.rings, self._ring(end.answer, GREEN)))
+        return frame._replace(text=text, rings=(*frame.rings, *self._rings(end.answer, GREEN)))
 
     def _take(self, event: Key | Press | Drag) -> XY | None:
         if isinstance(event, Press) and math.dist(event, self._within_scene(event)) < 0.5:
@@ -264,14 +328,10 @@ class PointTrial(_MouseTrial):
 
     def _cues(self, event: InputEvent) -> Iterator[Cue]:
         if event.down:
-            yield event.time_s, self._within_scene(self._ring(event.value, INK).at_px)
+            yield event.time_s, self._within_scene(self._rings(event.value, INK)[0].at_px)
 
-    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
-        text = f"The grey ring is the answer of {prediction.model}."
-        return frame._replace(footer=text, rings=(self._ring(prediction.action, COVER),))
-
-    def _ring(self, place: Any, colour: tuple[int, int, int]) -> Ring:
-        return Ring(self.backdrop.placement.to_screen(*map(float, place)), colour)
+    def _rings(self, response: Any, colour: Colour) -> tuple[Ring, ...]:
+        return (Ring(self.backdrop.placement.to_screen(*map(float, response)), colour),)
 
 
 class RatingTrial(_MouseTrial):
@@ -295,11 +355,11 @@ class RatingTrial(_MouseTrial):
         if self._value is None:
             return frame._replace(footer="Click on the slider.")
         footer = f"Press {self.presenter.keyboard.advance.upper()} to confirm."
-        return frame._replace(footer=footer, rings=(Ring(self._at_px(self._value), INK),))
+        return frame._replace(footer=footer, rings=self._rings(self._value, INK))
 
     def feedback(self, end: Trial) -> Frame:
         frame, text = super().feedback(end), "The green ring marks the correct answer."
-        return frame._replace(text=text, rings=(*frame.rings, Ring(self._at_px(end.answer), GREEN)))
+        return frame._replace(text=text, rings=(*frame.rings, *self._rings(end.answer, GREEN)))
 
     def _take(self, event: Key | Press | Drag) -> XY | None:
         if isinstance(event, Key):
@@ -317,10 +377,8 @@ class RatingTrial(_MouseTrial):
             yield event.time_s, Press(*self._at_px(event.value))
         yield event.time_s + _CONFIRM_S, Key(self.presenter.keyboard.advance, event.down)
 
-    def _with_model(self, frame: Frame, prediction: Prediction) -> Frame:
-        text = f"The grey ring is the answer of {prediction.model}."
-        ring = Ring(self._at_px(prediction.action), COVER)
-        return frame._replace(text=text, rings=(ring, *frame.rings))
+    def _rings(self, response: Any, colour: Colour) -> tuple[Ring, ...]:
+        return (Ring(self._at_px(response), colour),)
 
     def _at_px(self, value: Any) -> XY:
         return float(np.interp(value, self._scale, self._ends_px)), self._slider.y_px

@@ -60,8 +60,7 @@ class Window:
     def flip(self, frame: Frame) -> None:
         if pygame.mouse.get_visible() != (visible := self._keeps_pointer or frame.pointer):
             pygame.mouse.set_visible(visible)
-        self._painter.paint(frame)
-        pygame.display.flip()
+        pygame.display.update(self._painter.paint(frame))  # With a renderer, it shows them all.
         if self._renderer:
             _wait_for_gpu(self._renderer)
 
@@ -95,6 +94,8 @@ class Window:
                     yield display.Press(*map(float, event.pos))
                 case pygame.WINDOWFOCUSGAINED | pygame.WINDOWFOCUSLOST:
                     yield display.Focus(event.type == pygame.WINDOWFOCUSGAINED)
+                case pygame.WINDOWEXPOSED if not self._renderer:
+                    pygame.display.flip()
                 case pygame.QUIT:
                     yield display.Close()
 

@@ -1,0 +1,1 @@
+"""Closed-loop hooks: what one is given, how one is found, and the built-in ones."""

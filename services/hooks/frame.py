@@ -1,0 +1,138 @@
+"""What a hook is given before each frame."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.graphics.picture import COVER, XY, Colour
+from caromlab.envs.responses.base import ResponseType, Value
+from caromlab.services.hooks.drawing import Drawing
+from caromlab.streaming.geometry import Placement
+from caromlab.streaming.messages.task import Label, Prediction, Thought
+
+
+class GazePoint(NamedTuple):
+    """The newest gaze sample in which an eye was seen."""
+
+    x: float
+    y: float
+    """In scene units."""
+    x_deg: float
+    y_deg: float
+    """Right of and above the screen's centre."""
+    age_s: float
+    """The time since the sample was taken. It grows during a blink."""
+    lost: bool
+    """Whether a later sample has come in which no eye was seen."""
+    distance: float
+    """From the eye to the screen's centre, in scene units."""
+
+    def radius(self, angle_deg: float) -> float:
+        """The radius in scene units of a circle that reaches this many degrees from the gaze.
+
+        Off the screen's centre such a region is a slight ellipse. The circle has its area.
+        """
+        right, up, reach = (math.tan(math.radians(a)) for a in (self.x_deg, self.y_deg, angle_deg))
+        return self.distance * reach * math.pow(1 + right**2 + up**2, 0.75)
+
+
+class ModelState:
+    """A live model's newest word on this trial."""
+
+    def __init__(
+        self, prediction: Prediction, thought: Thought | None, response: ResponseType, now: float
+    ) -> None:
+        self.belief: Mapping[str, float] = prediction.belief
+        """The probability of each option, or of each grid cell that has any."""
+        self.response: Value = prediction.action
+        """What the model itself would answer."""
+        self.age_s = now - prediction.t
+        self._thought, self._kind = thought, response
+
+    @cached_property
+    def paths(self) -> list[tuple[str, Floats]]:
+        """Its simulated paths. Each is an option's name, or empty, and rows of x and y."""
+        paths = self._thought.paths if self._thought else ()
+        return [(path.action, np.transpose([path.x, path.y])) for path in paths]
+
+    @cached_property
+    def confidence(self) -> float:
+        """The probability of the likeliest key, or the score it expects for a point or a rating."""
+        kind = self._kind
+        if kind.keys:
+            return max(self.belief.get(key, 0.0) for key in kind.keys)
+        belief = np.array([[self.belief.get(cell, 0.0) for cell in kind.outcomes]])
+        return kind.expected_score(belief, kind.decode(self.response))
+
+
+@dataclass(kw_only=True)
+class HookFrame(Drawing):
+    """What a closed-loop hook is given before each frame, and what it draws with.
+
+    A hook is a function that takes this and then its settings. It can call `mask`, `line`,
+    `polygon`, `disc`, `ring`, `text`, `caption`, `mark_response`, `log` and `end_trial`. Each frame
+    starts as the plain scene. To try a hook without a session, make a frame as below.
+
+    Parameters
+    ----------
+    response_type
+        The task's.
+    time_s, number
+        The time from the onset at which the frame will be up, and its number from 0.
+    gaze
+        The newest sample in which an eye was seen, or None: `x` and `y` in scene units, `x_deg`
+        and `y_deg`, `age_s`, `lost`, and `radius(angle_deg)`.
+    models
+        By name, each model that has spoken on this trial: `belief`, `response`, `confidence`,
+        `paths` and `age_s`.
+    ball
+        Its x and y in this frame, or None if it is hidden.
+    held
+        The answers whose keys are down.
+    scene, answer
+        The scene as it is shown, and its correct response.
+    trial, block, condition, labels
+        As in the trial's `scene` message.
+    bounds, placement
+        The scene's least x and y and its greatest, and where it lies on the screen.
+
+    Examples
+    --------
+    >>> def circle_the_ball(frame, radius=40.0):
+    ...     if frame.ball:
+    ...         frame.ring(*frame.ball, radius)
+    ...         frame.log(ball_x=frame.ball[0])
+    >>> frame = cl.HookFrame(response_type=cl.get_task("bumper").response, ball=(300, 200))
+    >>> circle_the_ball(frame)
+    >>> len(frame.overlay.marks), frame.values
+    (1, {'ball_x': 300.0})
+    """
+
+    response_type: ResponseType
+    time_s: float = 0.0
+    number: int = 0
+    gaze: GazePoint | None = None
+    models: Mapping[str, ModelState] = field(default_factory=dict)
+    ball: XY | None = None
+    held: frozenset[str] = frozenset()
+    scene: Any = None
+    answer: Value | None = None
+    trial: int = 0
+    block: str = ""
+    condition: str = ""
+    labels: Mapping[str, Label] = field(default_factory=dict)
+    bounds: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
+    placement: Placement = field(default_factory=lambda: Placement(0.0, 0.0, 1.0, 1.0))
+
+    def __post_init__(self) -> None:
+        super().__init__(self.response_type, self.placement)
+
+    def colour_of(self, option: str) -> Colour:
+        """The colour in which the task draws an option, or else grey."""
+        kind = self.response_type
+        return (option in kind.keys and kind.colours()[kind.outcomes.index(option)]) or COVER
