@@ -8,6 +8,7 @@ from .agents.registry import make_agent as make_agent
 from .envs.errors import InputError as InputError
 from .envs.graphics.picture import Picture as Picture
 from .envs.gym.task_env import TaskEnv as TaskEnv
+from .envs.matched import generate_scenes as generate_scenes
 from .envs.responses.keys import Choice as Choice
 from .envs.responses.keys import HeldKeys as HeldKeys
 from .envs.responses.pointer import Point as Point
@@ -17,9 +18,11 @@ from .envs.scene_files import save_scenes as save_scenes
 from .envs.task import BaseScene as BaseScene
 from .envs.task import Episode as Episode
 from .envs.task import Task as Task
+from .envs.task import Variation as Variation
 from .envs.task import get_task as get_task
 from .envs.task import task_names as task_names
 from .services.datasets import load_data as load_data
+from .services.hooks.frame import HookFrame as HookFrame
 from .services.live.presentation import TaskPresentation as TaskPresentation
 from .services.live.session import run_participant as run_participant
 from .services.modelling import bench as bench
