@@ -121,6 +121,8 @@ class ColourSwap(NamedTuple):
 class Variation(NamedTuple):
     """One way in which a task can change a scene, for matched sets and for a study's blocks.
 
+    A changed scene should keep one of its `Task.traits`, so that it stays in its original's fold.
+
     Parameters
     ----------
     kind
@@ -249,6 +251,10 @@ class Task(ABC, Generic[S]):
         paths = [self.true_path(scene, engine) for scene in scenes]
         names = [scene.name for scene, path in zip(scenes, paths, strict=True) for _ in path["x"]]
         return {"scene": names} | {k: np.concatenate([it[k] for it in paths]) for k in paths[0]}
+
+    def ball_states(self, scene: S, times_s: Floats) -> Floats | None:
+        """The true x, y, vx and vy at these times, hidden or not. None if no ball moves."""
+        return None
 
     def camera(self, count: int, width: int) -> Callable[[Observation, Any], Image]:
         """What paints pixel observations, for `count` state observations of `width` numbers."""

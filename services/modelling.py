@@ -1,6 +1,7 @@
 """Predict, fit, compare and benchmark: the library behind the commands of those names."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,10 @@ import polars as pl
 from caromlab.agents.bench.run import Benchmark, benchmark
 from caromlab.agents.data.analysis import Suite, get_analysis
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.fitting.compare import Comparison, compare_agents
-from caromlab.agents.fitting.fit import Fit, People, fit_agent
+from caromlab.agents.fitting.compare import compare_agents
+from caromlab.agents.fitting.fit import People, fit_agent
 from caromlab.agents.fitting.journal import Journal
+from caromlab.agents.fitting.per_level import per_level
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict as predict_arrays
 from caromlab.agents.registry import AgentLike
@@ -19,7 +21,7 @@ from caromlab.envs.checks import as_list
 from caromlab.envs.files.outputs import PathLike
 from caromlab.envs.scene_files import Paths, resolve_scenes
 from caromlab.envs.task import BaseScene
-from caromlab.services.datasets import resolve_data
+from caromlab.services.datasets import load_data, resolve_data
 
 Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 Data = Dataset | PathLike | Sequence[PathLike]
@@ -73,6 +75,7 @@ def fit(
     agent: AgentLike,
     data: Data,
     *,
+    by: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     hold: Sequence[str] = (),
     folds: int = 0,
@@ -86,7 +89,7 @@ def fit(
     scheduler: str | None = None,
     journal: PathLike | None = None,
     progress: Progress | None = None,
-) -> Fit:
+) -> Any:
     """Fit an agent's `Free` parameters to people.
 
     Parameters
@@ -95,6 +98,8 @@ def fit(
         Anything that `make_agent` takes, other than an address.
     data
         A data set, or what `load_data` takes as its first argument.
+    by
+        A label, or several: any columns of the data's `trials`. Each level is fitted separately.
     settings
         Values for parameters, which are then not fitted.
     hold
@@ -123,6 +128,8 @@ def fit(
     -------
     Fit
         It has `params`, `scores`, `to_frame()` and `save(path)`, and can be used as an agent.
+        With `by`, the result is a mapping from each level to its fit, which has `to_frame()` and
+        `save(path)` too.
 
     Examples
     --------
@@ -134,10 +141,10 @@ def fit(
     >>> round(cl.fit(lazy, cl.load_data(rows, worlds), jobs=1).params["p"], 2)
     0.5
     """
-    return fit_agent(
+    work = functools.partial(
+        fit_agent,
         agent,
-        resolve_data(data),
-        settings,
+        settings=settings,
         people=people,
         compute=compute(jobs, scheduler, journal, progress),
         hold=tuple(as_list(hold)),
@@ -148,12 +155,14 @@ def fit(
         rounds=rounds,
         seed=seed,
     )
+    return per_level(work, load_data(data), as_list(by), folds) if by else work(resolve_data(data))
 
 
 def compare(
     agents: Agents,
     data: Data,
     *,
+    by: str | Sequence[str] = (),
     settings: Mapping[str, Any] | None = None,
     hold: Sequence[str] = (),
     folds: int = 5,
@@ -168,7 +177,7 @@ def compare(
     scheduler: str | None = None,
     journal: PathLike | None = None,
     progress: Progress | None = None,
-) -> Comparison:
+) -> Any:
     """Cross-validate agents beside the task's published models, all in the same folds of scenes.
 
     Parameters
@@ -177,6 +186,8 @@ def compare(
         One agent, a list of them, or a mapping from label to agent. Each is refitted in every fold.
     data
         A data set, or what `load_data` takes as its first argument.
+    by
+        As for `fit`. Each level has its own comparison.
     settings, hold
         As for `fit`. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
     folds
@@ -193,7 +204,8 @@ def compare(
     Returns
     -------
     Comparison
-        Its `to_frame()` has each model's held-out scores, with 95% intervals.
+        Its `to_frame()` has each model's held-out scores, with 95% intervals. With `by`, the
+        result is a mapping from each level to its comparison, which has `to_frame()` too.
 
     Examples
     --------
@@ -204,10 +216,10 @@ def compare(
     >>> result.to_frame()["model"].unique(maintain_order=True).to_list()
     ['middle', 'chance']
     """
-    return compare_agents(
-        agents,
-        resolve_data(data),
-        settings,
+    work = functools.partial(
+        compare_agents,
+        list(agents) if isinstance(agents, Iterator) else agents,
+        settings=settings,
         compute=compute(jobs, scheduler, journal, progress),
         hold=tuple(as_list(hold)),
         folds=folds,
@@ -219,6 +231,7 @@ def compare(
         rounds=rounds,
         seed=seed,
     )
+    return per_level(work, load_data(data), as_list(by), folds) if by else work(resolve_data(data))
 
 
 def bench(

@@ -49,9 +49,10 @@ def person_scores(data: Dataset) -> Floats:
     scores = np.full((len(data.people), len(data.scenes)), np.nan)
     for person, only in enumerate(np.eye(len(data.people), dtype=bool)):
         counts = data.counts_of(only)
-        with np.errstate(invalid="ignore"):
-            held = counts / counts.sum(axis=1, keepdims=True)
-        scores[person] = trial_scores(held, data.scene_of_row, data.answers)
+        shown = counts.any(axis=1)  # A trial may have ended early.
+        seen, scene = np.unique(data.scene_of_row[shown], return_inverse=True)
+        held = counts[shown] / counts[shown].sum(axis=1, keepdims=True)
+        scores[person, seen] = trial_scores(held, scene, data.answers[seen])
     return scores
 
 
@@ -67,7 +68,9 @@ def margins(values: Floats) -> Floats:
 
 def clock_belief(train: Dataset, test: Dataset | None = None) -> Floats:
     """Press at the rate of `train` at each time, and choose red or green evenly."""
-    pressing = step_means(train, any_key(train.shares)).take(_steps(test or train), mode="clip")
+    pressing = step_means(train, any_key(train.shares)).take(
+        (test or train).step_of_row, mode="clip"
+    )
     return np.column_stack([1 - pressing, pressing / 2, pressing / 2])
 
 
@@ -82,11 +85,7 @@ def held_out_clock_belief(data: Dataset, folds: Ints) -> Floats:
 
 def step_means(data: Dataset, values: Floats) -> Floats:
     """The mean over scenes of one value for each row, at 0.1 s, 0.2 s and so on."""
-    return np.bincount(_steps(data), values) / np.bincount(_steps(data))
-
-
-def _steps(data: Dataset) -> Ints:
-    return np.arange(len(data.time_s)) - data.starts[data.scene_of_row]
+    return np.bincount(data.step_of_row, values) / np.bincount(data.step_of_row)
 
 
 def occluded_rows(data: Dataset) -> Bools:
@@ -117,6 +116,6 @@ def _cover(table: Table | None, steps: int) -> tuple[Bools, Bools]:
     from caromlab.envs.bumper.trajectory import true_trajectory
 
     trajectory = true_trajectory(table)
-    ball = trajectory.at(trajectory.poll_times_s)
+    ball = trajectory.at(trajectory.poll_times_s[:steps])
     gaps = np.min([distances(occluder, ball.x, ball.y) for occluder in table.occluders], axis=0)
     return gaps < table.ball.radius, ball.hidden

@@ -1,4 +1,4 @@
-"""What people did on a set of scenes: a table of trials, and the arrays that derive from it.
+"""What people did on a set of scenes: a table of trials, and ways to select from it.
 
 polars is imported where it is used, since a live model imports this module and does not need it.
 """
@@ -6,11 +6,10 @@ polars is imported where it is used, since a live model imports this module and 
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from caromlab.agents.data.conditions import (
     DEFAULT_CONDITION,
@@ -18,52 +17,33 @@ from caromlab.agents.data.conditions import (
     named,
     observed_condition,
 )
-from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.agents.data.trial_arrays import UNSEEN as UNSEEN
+from caromlab.agents.data.trial_arrays import GazeSamples as GazeSamples
+from caromlab.agents.data.trial_arrays import TrialArrays
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.checks import as_list
 from caromlab.envs.errors import InputError, listing
-from caromlab.envs.task import Episode, Task
+from caromlab.envs.task import Task
 
 if TYPE_CHECKING:
     import polars as pl
 
     from caromlab.agents.data.trials import TrialData
 
-UNSEEN = -1
 MAX_CELLS = 200_000_000
 """People times rows. The 2013 study, with 66 people on 400 tables, had about 1.5 million."""
 SIMULATED = "These participants are simulated: models pressed the keys."
 
 
-class GazeSamples(NamedTuple):
-    """Gaze samples, one entry each, in scene units. Missing gaze is NaN."""
-
-    person: Ints
-    scene: Ints
-    time_s: Floats
-    """Since the scene appeared."""
-    x: Floats
-    y: Floats
-
-    def where(self, keep: Bools) -> "GazeSamples":
-        return GazeSamples(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
-
-
-class _Decisions(NamedTuple):
-    """Every decision of every trial that counts."""
-
-    trial: Ints
-    row: Ints
-    outcome: Ints
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class Dataset:
+class Dataset(TrialArrays):
     """People's trials on a set of scenes. `load_data` makes one.
 
     `trials` holds every trial, also those that do not count. The arrays, such as `shares`, derive
     from those that do. They have a row for each decision of `episodes()`, scene after scene, so
-    they line up with an agent's predictions. They are refused while the trials are of several
-    conditions: see `by_condition` and `for_analysis`.
+    they line up with an agent's predictions. A trial that ended early counts only for the
+    decisions that were shown. The arrays are refused while the trials are of several conditions:
+    see `by_condition` and `for_analysis`.
 
     Parameters
     ----------
@@ -95,123 +75,12 @@ class Dataset:
     [[0.5, 0.5, 0.0]]
     """
 
-    name: str
-    task: Task[Any]
-    scenes: list[Any]
-    answers: NDArray[Any]
-    scene_of_row: Ints
-    time_s: Floats
-    table: "pl.DataFrame"
-    notes: tuple[str, ...] = ()
-    pooled: bool = False
-
     @property
     def trials(self) -> "pl.DataFrame":
         """A row for each trial. With only counts, a row stands for all people on one scene."""
         from caromlab.agents.data.trials import INNER_COLUMNS
 
         return self.table.drop(INNER_COLUMNS)
-
-    @cached_property
-    def counted(self) -> "pl.DataFrame":
-        """The rows of `table` that count."""
-        return self.table.filter("counted")
-
-    @cached_property
-    def people(self) -> tuple[str, ...]:
-        """Those who have a trial that counts."""
-        return tuple(self.counted["participant"].drop_nulls().unique(maintain_order=True))
-
-    @cached_property
-    def conditions(self) -> tuple[str, ...]:
-        """Those of the trials that count. The task's default is the empty name."""
-        written = self.counted["condition"].unique(maintain_order=True)
-        names = dict.fromkeys(condition_name(self.task, name) for name in written)
-        return tuple(names) or (DEFAULT_CONDITION,)
-
-    @cached_property
-    def starts(self) -> Ints:
-        """Scene `i` has the rows from `starts[i]` up to `starts[i + 1]`."""
-        return np.searchsorted(self.scene_of_row, np.arange(len(self.scenes) + 1))
-
-    def rows_of(self, scenes: ArrayLike) -> Ints:
-        """The rows of these scenes, given as indices or as a mask."""
-        indices = np.arange(len(self.scenes))[np.asarray(scenes)].reshape(-1)
-        return np.concatenate([np.arange(self.starts[i], self.starts[i + 1]) for i in indices])
-
-    def scene_names(self, indices: Iterable[int] | None = None) -> list[str]:
-        """The names of the scenes at these indices, or of all."""
-        scenes = self.scenes if indices is None else [self.scenes[i] for i in indices]
-        return [scene.name for scene in scenes]
-
-    def episodes(self) -> list[Episode]:
-        """What agents see of each scene, in the condition in which the people saw it."""
-        self._refuse_mixed()
-        condition = observed_condition(self.task, self.conditions[0])
-        return [self.task.episode(scene, condition) for scene in self.scenes]
-
-    # What derives from the trials that count
-
-    @cached_property
-    def counts(self) -> Ints:
-        """How many trials had each outcome, as (rows, outcomes)."""
-        if self.people:
-            return self.counts_of(np.ones(len(self.people), bool))
-        self._refuse_mixed()
-        counts = np.zeros((len(self.time_s), len(self.task.response.outcomes)), np.int64)
-        trial, place, count = _flatten(self.counted["counts"])
-        first = self.starts[self._scene_of_trial[trial]] * counts.shape[1]
-        np.add.at(counts.ravel(), first + place, count)
-        return counts
-
-    def counts_of(self, people: Bools) -> Ints:
-        """As `counts`, for a mask over the people."""
-        (trial, row, outcome), size = self._decisions, len(self.task.response.outcomes)
-        weights = people[self._person_of_trial].astype(float)[trial]
-        counts = np.bincount(row * size + outcome, weights, len(self.time_s) * size)
-        return counts.astype(np.int64).reshape(-1, size)
-
-    @cached_property
-    def shares(self) -> Floats:
-        """The share of trials that had each outcome."""
-        shares: Floats = self.counts / self.counts.sum(axis=1, keepdims=True)
-        return shares
-
-    @cached_property
-    def mean_log_rt(self) -> Floats:
-        """For each row, the mean natural log of the response times in ms, or NaN."""
-        return self.mean_log_rt_of(np.ones(len(self.people), bool))
-
-    def mean_log_rt_of(self, people: Bools) -> Floats:
-        """As `mean_log_rt`, for a mask over the people."""
-        if self._rt_of_trial is None:
-            return np.full(len(self.time_s), np.nan)
-        used = people[self._person_of_trial] & np.isfinite(self._rt_of_trial)
-        scene, size = self._scene_of_trial[used], len(self.scenes)
-        sums = np.bincount(scene, np.log(self._rt_of_trial[used]), size)
-        with np.errstate(invalid="ignore"):
-            return (sums / np.bincount(scene, minlength=size))[self.scene_of_row]
-
-    @cached_property
-    def actions(self) -> NDArray[np.int16] | None:
-        """Each person's outcome in their first trial on a scene, as (people, rows), or UNSEEN."""
-        return self._by_person(self._decisions.outcome, np.int16(UNSEEN)) if self.people else None
-
-    @cached_property
-    def rt_ms(self) -> Floats | None:
-        """The time of each of `actions`, with NaN where there is none."""
-        times = self._rt_of_trial
-        return None if times is None else self._by_person(times[self._decisions.trial], np.nan)
-
-    @cached_property
-    def gaze(self) -> GazeSamples | None:
-        """The samples of all trials that count, trial after trial."""
-        self._refuse_mixed()
-        trial, _, time_s = _flatten(self.counted["gaze_time_s"])
-        if not len(trial):
-            return None
-        x, y = (_flatten(self.counted[name])[2] for name in ("gaze_x", "gaze_y"))
-        return GazeSamples(self._person_of_trial[trial], self._scene_of_trial[trial], time_s, x, y)
 
     def to_frame(self) -> "pl.DataFrame":
         """The number of responses, their shares and the mean log time, by condition and row."""
@@ -321,12 +190,12 @@ class Dataset:
         seen = np.isin(np.arange(len(self.scenes)), data._scene_of_trial)
         if not seen.any():
             raise InputError(" ".join([f"{self.name}: there are no responses.", *self.notes]))
-        if seen.all():
-            return data
-        names = listing(self.scene_names(np.flatnonzero(~seen)))
-        return data._on_scenes(seen, "left").noting(
-            f"Scenes left out, since none of these trials counts on them: {names}."
-        )
+        if not seen.all():
+            names = listing(self.scene_names(np.flatnonzero(~seen)))
+            data = data._on_scenes(seen, "left").noting(
+                f"Scenes left out, since none of these trials counts on them: {names}."
+            )
+        return data._as_far_as_shown()
 
     def check_size(self, people: int) -> None:
         """Refuse more people than a data set of these rows may have."""
@@ -352,12 +221,12 @@ class Dataset:
     def __reduce__(self) -> tuple[Any, ...]:
         return Dataset, tuple(getattr(self, field.name) for field in fields(self))  # No caches.
 
-    def _refuse_mixed(self) -> None:
-        if len(self.conditions) > 1 and not self.pooled:
-            raise InputError(
-                f"{self.name} has the conditions {named(self.conditions)}; choose one, or several "
-                "to pool, with --condition or `for_analysis`"
-            )
+    def _as_far_as_shown(self) -> "Dataset":
+        """Without the rows that no one reached, because every trial on the scene ended early."""
+        if not (self.people and self.task.response.changes_over_time):
+            return self
+        shown = self.step_of_row < self._steps_shown()[self.scene_of_row]
+        return replace(self, scene_of_row=self.scene_of_row[shown], time_s=self.time_s[shown])
 
     def _on_scenes(self, scenes: ArrayLike, how: Any) -> "Dataset":
         import polars as pl
@@ -373,42 +242,6 @@ class Dataset:
             time_s=self.time_s[self.rows_of(indices)],
             table=table.with_columns(scene_index=table["scene index"]).drop("scene index"),
         )
-
-    @cached_property
-    def _scene_of_trial(self) -> Ints:
-        return self.counted["scene_index"].to_numpy()
-
-    @cached_property
-    def _person_of_trial(self) -> Ints:
-        import polars as pl
-
-        people = self.counted["participant"].cast(pl.Enum(self.people))
-        return people.to_physical().cast(int).to_numpy()
-
-    @cached_property
-    def _rt_of_trial(self) -> Floats | None:
-        self._refuse_mixed()
-        times = self.counted["rt_ms"]
-        timed = times.count() and not self.task.response.changes_over_time
-        return times.to_numpy() if timed else None
-
-    @cached_property
-    def _decisions(self) -> _Decisions:
-        self._refuse_mixed()
-        trial, step, outcome = _flatten(self.counted["outcomes"])
-        made = _Decisions(trial, self.starts[self._scene_of_trial][trial] + step, outcome)
-        return _Decisions(*(a[outcome != UNSEEN] for a in made)) if UNSEEN in outcome else made
-
-    def _by_person(self, values: NDArray[Any], missing: Any) -> NDArray[Any]:
-        """Lay out a value for each decision, from each person's first trial on each scene."""
-        import polars as pl
-
-        viewing, (trial, row, _) = pl.col("viewing"), self._decisions
-        firsts = self.counted.select(viewing == viewing.min().over("participant", "scene_index"))
-        first = firsts.to_series().to_numpy()[trial]
-        laid_out = np.full((len(self.people), len(self.time_s)), missing)
-        laid_out[self._person_of_trial[trial[first]], row[first]] = values[first]
-        return laid_out
 
 
 def without_responses(name: str, task: Task[Any], scenes: Iterable[Any]) -> Dataset:
@@ -465,11 +298,3 @@ def from_actions(
         )
         for person, scene in np.argwhere(np.maximum.reduceat(taken, starts[:-1], 1) > UNSEEN)
     )
-
-
-def _flatten(lists: "pl.Series") -> tuple[Ints, Ints, NDArray[Any]]:
-    """For each item in a column of lists: its row, its place in that row's list, and itself."""
-    lengths = lists.list.len().fill_null(0).cast(int).to_numpy()
-    row = np.repeat(np.arange(len(lists)), lengths)
-    place = np.arange(len(row)) - (np.cumsum(lengths) - lengths)[row]
-    return row, place, lists.filter(lengths > 0).explode().to_numpy()

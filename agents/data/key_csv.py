@@ -17,9 +17,12 @@ _ROUNDING_S = 0.0005
 _OVERRUN_S = 0.5  # A key may be logged as it is released, just after the trial.
 _NO_KEY = dict.fromkeys(("", "uncertain", "both"), 0)
 _SWAPPED = ("swap", "colours_swapped", "colors_swapped", "swap_colours", "swap_colors", "switched")
+_STOPPED = Column("stopped_s", numeric=True, required=False, seconds=True)
+"""When a trial that ended early was stopped. It is empty for one that ran to its end."""
 _COLUMNS = (
     columns.SCENE,
     columns.TIME,
+    _STOPPED,
     columns.PARTICIPANT._replace(required=False),
     Column("key", ("response", "choice"), required=False),
     Column("shown_key", required=False),
@@ -74,6 +77,7 @@ def _with_keys(
 ) -> Iterator[TrialData]:
     """A key holds until the next row, so a row for each poll and one for each change both work."""
     key, time_s = _keys(sheet, empty), sheet.numbers(columns.TIME.name)
+    stopped_s, read_s = _stopped_s(sheet), np.split(empty.time_s, empty.starts[1:-1])
     for trial, unordered in trials:
         rows = unordered[np.argsort(time_s[unordered], kind="stable")]
         clash = (np.diff(time_s[rows]) == 0) & (np.diff(key[rows]) != 0)
@@ -83,7 +87,17 @@ def _with_keys(
                 int(rows[clash.argmax() + 1]), f"{cause}; number repeats in a trial column"
             )
         held = np.append(0, key[rows])[np.searchsorted(time_s[rows], polls_s[trial.scene])]
-        yield trial._replace(outcomes=held if trial.scene >= 0 else key[rows[-1:]])
+        shown = read_s[trial.scene] <= stopped_s[rows].min() + _ROUNDING_S
+        yield trial._replace(outcomes=held[shown] if trial.scene >= 0 else key[rows[-1:]])
+
+
+def _stopped_s(sheet: Sheet) -> Floats:
+    """For each row, when its trial was stopped, or infinity."""
+    if _STOPPED.name not in sheet:
+        return np.full(len(sheet.frame), np.inf)
+    stopped_s = np.nan_to_num(sheet.numbers(_STOPPED.name), nan=np.inf)
+    sheet.require(_STOPPED.name, stopped_s >= 0, "seconds from the onset, or empty")
+    return stopped_s
 
 
 def _keys(sheet: Sheet, empty: Dataset) -> Ints:

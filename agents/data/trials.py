@@ -9,6 +9,7 @@ import polars as pl
 
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import listing
+from caromlab.envs.labels import LabelValue, label_text
 from caromlab.envs.responses.base import Action, ResponseType
 
 GAZE_COLUMNS = ("gaze_time_s", "gaze_x", "gaze_y")
@@ -25,7 +26,8 @@ class TrialData(NamedTuple):
     scene: int
     """Its index. It is -1 for a scene that is not at hand, in a trial that does not count."""
     outcomes: Ints
-    """The outcome at each of the scene's decisions, or -1. It is empty without a response."""
+    """The outcome at each of the scene's decisions, or -1. It is empty without a response, and
+    short if the trial ended early."""
     rt_ms: float = math.nan
     gaze: Floats | None = None
     """As (samples, 3): time_s, x and y."""
@@ -47,7 +49,10 @@ def trial_table(
     trials: Sequence[TrialData],
     labels: Iterable[pl.Series] = (),
 ) -> pl.DataFrame:
-    """A row for each trial. A person's trials are in the order given, unless a label is `order`."""
+    """A row for each trial. A person's trials are in the order given, unless a label is `order`.
+
+    The scenes' own labels become columns too, unless `labels` has one of the same name.
+    """
     by_name, right = {label.name: label for label in labels}, [*answers, None]
     given, expected = [_last_action(response, t) for t in trials], [right[t.scene] for t in trials]
     columns: dict[str, tuple[list[Any], Any]] = {
@@ -58,6 +63,7 @@ def trial_table(
     for name, actions in (("response", given), ("answer", expected)):
         values = response.columns(name, [a if a is None else response.encode(a) for a in actions])
         columns |= {key: (values[key], kind) for key, kind in response.column_types(name).items()}
+    reasons = [t.reason or (None if _has_response(t) else UNANSWERED) for t in trials]
     correct = [
         None if action is None or answer is None else response.is_correct(action, answer)
         for action, answer in zip(given, expected, strict=True)
@@ -65,8 +71,8 @@ def trial_table(
     columns |= {
         "correct": (correct, bool),
         "rt_ms": ([float(t.rt_ms) if t.rt_ms > 0 else None for t in trials], float),
-        "counted": ([t.reason is None for t in trials], bool),
-        "reason": ([t.reason for t in trials], str),
+        "counted": ([reason is None for reason in reasons], bool),
+        "reason": (reasons, str),
         "scene_index": ([None if t.scene < 0 else int(t.scene) for t in trials], int),
     }
     table = pl.DataFrame([pl.Series(name, *column) for name, column in columns.items()])
@@ -83,11 +89,24 @@ def trial_table(
     table = table.insert_column(1, order.alias("order"))
     viewing = pl.col("order").rank("ordinal").over("participant", "scene", "scene_index")
     table = table.insert_column(4, viewing.cast(int).alias("viewing"))
+    of_scenes = {
+        f"label_{label.name}" if label.name in table else label.name: label
+        for label in _scene_labels(scenes)
+    }
+    by_name = {k: label.gather(table["scene_index"]) for k, label in of_scenes.items()} | by_name
     return table.with_columns(
         label.alias(f"{name}_given" if name in table else name)
         for name, label in by_name.items()
         if name not in table or not label.equals(table[name])
     )
+
+
+def label_column(name: str, values: Sequence[LabelValue | None]) -> pl.Series:
+    """One label's values as a column. If they are not all of one kind, they become text."""
+    kinds = {type(value) for value in values if value is not None}
+    if len(kinds) <= 1 or kinds == {int, float}:
+        return pl.Series(name, values, strict=False)
+    return pl.Series(name, [None if value is None else label_text(value) for value in values])
 
 
 def trial_notes(response: ResponseType, table: pl.DataFrame) -> Iterator[str]:
@@ -122,6 +141,17 @@ def _lists(name: str, parts: Mapping[int, Any], rows: int, kind: Any) -> pl.Seri
     lists = pl.DataFrame({"row": row, name: values}).set_sorted("row").group_by("row").agg(name)
     every_row = pl.DataFrame({"row": np.arange(rows, dtype=np.uint32)})
     return every_row.join(lists, "row", "left", maintain_order="left")[name]
+
+
+def _scene_labels(scenes: Sequence[Any]) -> Iterator[pl.Series]:
+    """A column for each label that any scene has, with a row for each scene."""
+    for name in dict.fromkeys(name for scene in scenes for name in scene.labels):
+        yield label_column(name, [scene.labels.get(name) for scene in scenes])
+
+
+def _has_response(trial: TrialData) -> bool:
+    """A trial that was stopped before its first poll has none."""
+    return trial.counts is not None or any(outcome >= 0 for outcome in trial.outcomes)
 
 
 def _last_action(response: ResponseType, trial: TrialData) -> Action:

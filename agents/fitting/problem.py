@@ -153,7 +153,8 @@ class Problem:
         if self.people is not None:
             data = data.select_people(self.people)
         index = {id(scene): place for place, scene in enumerate(self.data.scenes)}
-        return Training(data, self.data.rows_of([index[id(scene)] for scene in data.scenes]))
+        starts = self.data.starts[[index[id(scene)] for scene in data.scenes]]
+        return Training(data, starts[data.scene_of_row] + data.step_of_row)
 
     def _signals(self, split: int) -> dict[str, Signal]:
         return dict(get_analysis(self.data.task.name).signals(self.training(split).data))

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from caromlab.envs import bumper
+from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import ACTIONS, Table
 from caromlab.envs.graphics.picture import GREEN, RED, Picture
 from caromlab.envs.pixels import PixelCamera
@@ -66,6 +67,9 @@ class BumperTask(Task[Table]):
         ball = trajectory.at(times_s)
         outcome = [ACTIONS[trajectory.outcome]] * len(times_s)
         return {"time_s": times_s, "x": ball.x, "y": ball.y, "outcome": outcome}
+
+    def ball_states(self, scene: Table, times_s: Floats) -> Floats:
+        return np.column_stack(bumper.true_trajectory(scene).at(times_s)[:4])
 
     def camera(self, count: int, width: int) -> PixelCamera:
         return bumper.pixels.BumperCamera(count, width)

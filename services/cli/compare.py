@@ -34,12 +34,16 @@ def compare(
         How many folds of scenes. Related scenes share a fold.
     """
     from caromlab.services import modelling
-    from caromlab.services.reports.fit_tables import describe_comparison
+    from caromlab.services.reports.fit_tables import describe_comparison, describe_levels
 
     dataset, values = options.open(data), parse_settings(options.settings)
     choices = options.choices(folds=folds, ablate=ablate, refit_ablations=refit_ablations)
-    identity = data, agents, values, choices
+    identity = data, agents, values, choices, options.by
     with long_work(Path(), *identity) as work:
         work |= options.workers()
-        comparison = modelling.compare(agents, dataset, settings=values, **choices, **work)
-    options.show(describe_comparison(comparison))
+        found = modelling.compare(
+            agents, dataset, by=options.by, settings=values, **choices, **work
+        )
+    levels = found.levels if options.by else {(): found}
+    described = {level: describe_comparison(each) for level, each in levels.items()}
+    options.show(describe_levels(options.by, described))

@@ -47,11 +47,18 @@ def open_data(
     gaze: Path | None = None,
     exclude: Sequence[str] = (),
     conditions: Sequence[str] = (),
+    by: Sequence[str] = (),
 ) -> "Dataset":
-    """Resolve a DATA argument, and say on stderr what was left out and who is in doubt."""
-    from caromlab.services.datasets import remarks, resolve_data
+    """Resolve a DATA argument, and say on stderr what was left out and who is in doubt.
 
-    dataset = resolve_data(data, scenes, gaze, exclude, conditions)
-    for remark in remarks(dataset):
+    With `by`, it keeps the conditions that are not the default, since a level may consist of one.
+    """
+    from caromlab.agents.data.levels import split_data
+    from caromlab.services.datasets import load_data, remarks, resolve_data
+
+    dataset = (load_data if by else resolve_data)(data, scenes, gaze, exclude, conditions)
+    parts = split_data(dataset, by).values() if by else ()
+    own = [f"{part.name}: {note}" for part in parts for note in part.notes[len(dataset.notes) :]]
+    for remark in remarks(dataset) + own:
         print("caromlab:", remark, file=sys.stderr)
     return dataset

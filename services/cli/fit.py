@@ -31,7 +31,8 @@ def fit(
     data
         A study's name, such as plinko2022; a CSV of responses; or recordings.
     out
-        The fit file to write. The default is AGENT-fit.json, numbered if that exists.
+        The fit file to write. The default is AGENT-fit.json, numbered if that exists. With --by,
+        each level has a file, with its labels added to this name.
     folds
         Also cross-validate, in this many folds of scenes.
     person
@@ -43,31 +44,35 @@ def fit(
     recover
         Write no fit, but recover known parameters from this many samples of simulated people.
     """
+    from caromlab.agents.data.levels import split_data
     from caromlab.agents.fitting import recovery
-    from caromlab.agents.fitting.fit_file import check_fit_path
+    from caromlab.agents.fitting.per_level import check_level_paths, unused_level_path
     from caromlab.agents.loading.names import agent_files, agent_label
-    from caromlab.envs.files.outputs import protecting, unused_path
+    from caromlab.envs.files.outputs import protecting
     from caromlab.services import modelling
     from caromlab.services.datasets import data_files
     from caromlab.services.reports import fit_tables
 
-    words = [agent_label(agent), *([] if person is None else [person]), "fit"]
-    out = out or unused_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), ".json")
-    inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
-    check_fit_path(out, permission := protecting(overwrite, *inputs))
-    dataset, values = options.open(data), parse_settings(options.settings)
+    dataset, values, by = options.open(data), parse_settings(options.settings), options.by
     if person is not None:
         dataset = dataset.select_people([person])
+    parts = split_data(dataset, by) if by else {(): dataset}
+    words = [agent_label(agent), *([] if person is None else [person]), "fit"]
+    out = out or unused_level_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), by, parts)
+    inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
+    paths = check_level_paths(out, by, parts, permission := protecting(overwrite, *inputs))
     choices = options.choices(folds=folds, grid=not search, people=people)
-    identity = agent, data, person, recover, values, choices
+    identity = agent, data, person, recover, values, choices, by
     with long_work(out.parent, *identity) as work:
         work |= options.workers()
         if recover is None:
-            found = modelling.fit(agent, dataset, settings=values, **choices, **work)
+            found = modelling.fit(agent, dataset, by=by, settings=values, **choices, **work)
             found.save(out, permission)
-            described = fit_tables.describe_fit(found, out)
+            described = [*map(fit_tables.describe_fit, found.values() if by else [found], paths)]
         else:
-            compute = modelling.compute(**work)
-            samples = recovery.recover(agent, dataset, recover, values, compute=compute, **choices)
-            described = fit_tables.describe_recovery(samples)
-    options.show(described)
+            choices["compute"] = modelling.compute(**work)
+            samples = (
+                recovery.recover(agent, it, recover, values, **choices) for it in parts.values()
+            )
+            described = [*map(fit_tables.describe_recovery, samples)]
+    options.show(fit_tables.describe_levels(by, dict(zip(parts, described, strict=True))))

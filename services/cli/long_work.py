@@ -86,6 +86,9 @@ class FitOptions:
     gaze: GazeFile = None
     exclude: Exclude = ()
     conditions: Conditions = ()
+    by: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = ()
+    """Analyse each level of this label separately: a scene's label, block, condition, or any other
+    column of the trials. Repeat it to cross several."""
     starts: int = 4
     """How many starts a search has."""
     rounds: int = 5
@@ -105,7 +108,7 @@ class FitOptions:
         return {"jobs": self.jobs, "scheduler": self.scheduler}
 
     def open(self, data: str | list[str]) -> "Dataset":
-        return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions)
+        return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions, self.by)
 
     def show(self, described: "Described") -> None:
         from caromlab.services.cli.tables import print_table

@@ -1,6 +1,7 @@
 """Fits, recoveries and comparisons, each as a JSON document and as tables."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import msgspec
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis, measure_label
+from caromlab.agents.data.levels import Level, level_text
 from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.fit import Fit
 from caromlab.agents.fitting.recovery import Recovery
@@ -40,6 +42,25 @@ def narrow(table: ResultTable, names: int = 1) -> list[ResultTable]:
         )
         for part in parts
     ]
+
+
+def describe_levels(by: Sequence[str], levels: Mapping[Level, Described]) -> Described:
+    """Join the results of several levels. Like tables become one, with a column for each label."""
+    if not by:
+        return levels[()]
+    documents = [
+        {"labels": dict(zip(by, level, strict=True))} | document
+        for level, (document, _) in levels.items()
+    ]
+    rows: dict[tuple[str, ...], list[list[object]]] = defaultdict(list)
+    captions: dict[tuple[str, ...], dict[str, None]] = defaultdict(dict)
+    for level, (_, tables) in levels.items():
+        for table in tables:
+            columns = (*by, *table.columns)
+            rows[columns] += [[*map(level_text, level), *row] for row in table.rows]
+            captions[columns][table.caption] = None
+    joined = [ResultTable(list(key), rows[key], "\n".join(captions[key]).strip()) for key in rows]
+    return {"by": list(by), "levels": documents}, joined
 
 
 def describe_fit(fit: Fit, out: Path) -> Described:
