@@ -158,7 +158,7 @@ class Table(BaseScene, frozen=True, omit_defaults=True):
     def with_occluders(self, shown: bool) -> "Table":
         """The same table with its occluders, or without them."""
         if shown and not self.occluders:
-            raise InputError("the table has no occluders to show")
+            raise InputError("the table has no occluders to show; use tables that have some")
         return self if shown else msgspec.structs.replace(self, occluders=())
 
 

@@ -45,5 +45,5 @@ def compare(
             agents, dataset, by=options.by, settings=values, **choices, **work
         )
     levels = found.levels if options.by else {(): found}
-    described = {level: describe_comparison(each) for level, each in levels.items()}
+    described = {key: describe_comparison(it, levels.values()) for key, it in levels.items()}
     options.show(describe_levels(options.by, described))

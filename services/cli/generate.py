@@ -51,10 +51,10 @@ def generate(
     from caromlab.envs.scene_files import save_scenes
     from caromlab.envs.task import get_task
 
-    levels = {
-        key: [value.strip() for value in values.split(",")]
-        for key, values in parse_settings(vary, "--vary").items()
-    }
+    levels: dict[str, list[str]] = {}
+    for pair in vary:
+        ((key, values),) = parse_settings([pair], "--vary").items()
+        levels.setdefault(key, []).extend(map(str.strip, values.split(",")))
     labels = {key: read_label(text) for key, text in parse_settings(label, "--label").items()}
     settings = parse_settings(options)
     scenes = generate_scenes(task, n, seed, vary=levels, labels=labels, options=settings)

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +110,8 @@ def describe_recovery(samples: Sequence[Recovery]) -> Described:
     return document, [ResultTable(["sample", *correlations], rows, caption)]
 
 
-def describe_comparison(comparison: Comparison) -> Described:
+def describe_comparison(comparison: Comparison, beside: Iterable[Comparison] = ()) -> Described:
+    """The tables also have the measures of the comparisons `beside` it, so that they line up."""
     models, ceilings, data = comparison.models, comparison.ceilings, comparison.data
     folds = comparison.fold_of_scene
     document = {
@@ -128,9 +129,10 @@ def describe_comparison(comparison: Comparison) -> Described:
             for model in models
         ],
     }
-    shown = [key for key in get_analysis(data.task.name).headline if key in models[0].scores]
+    scored = {key for each in (comparison, *beside) for key in each.models[0].scores}
+    shown = [key for key in get_analysis(data.task.name).headline if key in scored]
     labels = [measure_label(key) for key in shown]
-    scores = [[model.name, *(model.scores[key] for key in shown)] for model in models]
+    scores = [[model.name, *map(model.scores.get, shown)] for model in models]
     scores.append(["noise ceiling", *(ceilings.get(key) for key in shown)])
     paired = [
         [model.name, model.against, *map(comparison.differences(model).get, shown)]

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -35,6 +36,12 @@ def test_a_file_with_bad_labels_is_refused(labels):
     document = encode_scene(PLINKO, PLINKO.generate(1)[0]) | {"labels": labels}
     with pytest.raises(InputError, match="labels"):
         decode_scene(document, "world")
+
+
+def test_the_stored_example_of_a_varied_table_opens_whole():
+    (table,) = load_scenes(Path(__file__).parents[1] / "formats" / "bumper-scene-v1-varied.json")[1]
+    assert table.labels == {"set": "pilot", "speed": 2}
+    assert true_trajectory(table).duration_s == pytest.approx(480 / 600, abs=0.001)
 
 
 def test_typed_labels_become_numbers_only_if_nothing_is_lost():
