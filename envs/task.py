@@ -165,6 +165,9 @@ class Task(ABC, Generic[S]):
     response: ClassVar[ResponseType]
     conditions: ClassVar[tuple[str, ...]] = ()
     """The ways to present a scene that change what agents observe. The first is the default."""
+    questions: ClassVar[tuple[str, ...]] = ()
+    """All of `conditions`, if each asks something else about a scene and has its own answer.
+    Analyses then take the questions side by side, and never pool them."""
     swap: ClassVar[ColourSwap | None] = None
     variations: ClassVar[Mapping[str, Variation]] = {}
     """The settings that `vary` takes."""

@@ -108,7 +108,7 @@ def remarks(data: Dataset) -> list[str]:
 def summary(data: Dataset) -> dict[str, Any]:
     """A few figures by which to see that data were read as meant."""
     result: dict[str, Any] = {"task": data.task.name, "people": len(data.people)}
-    result |= {"scenes": len(data.scenes), "trials": len(data.counted)}
+    result |= {"scenes": data.scene_count, "trials": len(data.counted)}
     if len(data.conditions) > 1 and not data.pooled:
         parts = {name or "default": summary(part) for name, part in data.by_condition().items()}
         totals = {key: sum(part[key] for part in parts.values()) for key in ("people", "trials")}

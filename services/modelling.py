@@ -43,7 +43,7 @@ def predict(
         Anything that `make_agent` takes.
     scenes
         Scenes of one task, their files or folders, or a data set. A data set's scenes are shown
-        in its condition.
+        in its condition. If the task has several questions, each is asked.
     settings
         Values for the agent's parameters, by name.
     seed
@@ -61,14 +61,19 @@ def predict(
     """
     if isinstance(scenes, Dataset):
         data = resolve_data(scenes)
-        task, shown, episodes = data.task, list(data.scenes), data.episodes()
+        task, shown, conditions = data.task, list(data.scenes), data.scene_conditions
+        episodes = data.episodes()
     else:
-        (task, shown), episodes = resolve_scenes(scenes), None
+        task, given = resolve_scenes(scenes)
+        conditions = [question for question in task.questions or [""] for _ in given]
+        shown = given * (len(task.questions) or 1)
+        episodes = [*map(task.episode, shown, conditions)]
     found = predict_arrays(agent, task, shown, seed, settings=settings, episodes=episodes)
     analysis = get_analysis(task.name)
     columns = analysis.prediction_columns(found.belief, found.log_effort, found.time_s)
     names = [shown[index].name for index in found.scene_of_row]
-    return pl.DataFrame({"scene": names, **columns}).fill_nan(None)
+    asked = {"question": [conditions[i] for i in found.scene_of_row]} if task.questions else {}
+    return pl.DataFrame({"scene": names, **asked, **columns}).fill_nan(None)
 
 
 def fit(

@@ -69,6 +69,12 @@ class PublishedStudy(NamedTuple):
     """Fills a data set that has only the scenes, from the study's folder."""
     check_shape: Callable[[Path], None] = lambda file: None
     """Refuses a wrong download of a file that has no checksum."""
+    read_scenes: Callable[[Path], Sequence[Any]] | None = None
+    """Reads the scenes from the study's folder. By default they are its `.json` files."""
+    personal_files: str | None = None
+    """A pattern for files that each hold one person. The study loads with any number of them."""
+    anonymise: Callable[[bytes], bytes] = lambda content: content
+    """Takes the personal details out of such a file, before a download is written anywhere."""
     task: str = ""
     """Filled in when it is looked up."""
 

@@ -12,14 +12,20 @@ DEFAULT_CONDITION = ""
 
 def condition_name(task: Task[Any], written: str) -> str:
     """A task's own conditions have one name however they are spelt. Any other keeps its name."""
+    default = task.conditions[0] if task.questions else DEFAULT_CONDITION
     known = {_spelling(name): name for name in task.conditions[1:]}
-    known |= {_spelling(name): DEFAULT_CONDITION for name in task.conditions[:1]}
-    return known.get(_spelling(written), written)
+    known |= {_spelling(name): default for name in task.conditions[:1]}
+    return known.get(_spelling(written), written or default)
 
 
 def observed_condition(task: Task[Any], condition: str) -> str:
     """The condition in which agents are shown the scenes. For a mere label it is the default."""
     return task.known_condition(condition_name(task, condition.partition("+")[0]))
+
+
+def question_of(task: Task[Any], condition: str) -> str:
+    """What a trial of this condition asks. It is empty for a task that has no `questions`."""
+    return (observed_condition(task, condition) or task.conditions[0]) if task.questions else ""
 
 
 def named(conditions: Sequence[str]) -> str:

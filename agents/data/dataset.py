@@ -3,9 +3,11 @@
 polars is imported where it is used, since a live model imports this module and does not need it.
 """
 
+import copy
 import html
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from caromlab.agents.data.conditions import (
     condition_name,
     named,
     observed_condition,
+    question_of,
 )
 from caromlab.agents.data.trial_arrays import UNSEEN as UNSEEN
 from caromlab.agents.data.trial_arrays import GazeSamples as GazeSamples
@@ -63,6 +66,9 @@ class Dataset(TrialArrays):
         All that was interpreted or does not count, to be shown to the user.
     pooled
         Whether the user asked to analyse its conditions together.
+    questions
+        What is asked about each of `scenes`, once `for_analysis` has set a task's questions side
+        by side. A scene then stands in `scenes` once for each question.
 
     Examples
     --------
@@ -127,7 +133,9 @@ class Dataset(TrialArrays):
             raise InputError(f"{self.name} has no condition {named(absent)}; it has {present}")
         written = self.table["condition"]
         kept = [name for name in written.unique() if condition_name(self.task, name) in wanted]
-        return self.select_trials(written.is_in(kept))
+        asked = np.isin(self.questions, [question_of(self.task, name) for name in wanted])
+        data = self.select_scenes(asked) if self.questions else self
+        return data.select_trials(data.table["condition"].is_in(kept))
 
     def by_condition(self) -> dict[str, "Dataset"]:
         """A data set for each of `conditions`."""
@@ -139,9 +147,13 @@ class Dataset(TrialArrays):
         """The trials to score models on: those of `conditions`, pooled.
 
         If none is named, it is the only condition, or else the task's default. Conditions in
-        which agents observe different things cannot be pooled.
+        which agents observe different things cannot be pooled. A task's `questions` are all
+        kept, each on rows of its own.
         """
         asked = as_list(conditions)
+        names = {condition_name(self.task, name) for name in asked or self.conditions}
+        if self.task.questions and len({question_of(self.task, n) for n in names}) == len(names):
+            return (self.select_conditions(asked) if asked else self)._by_question()
         if not asked and (self.pooled or DEFAULT_CONDITION not in self.conditions):
             self._refuse_mixed()
             return self
@@ -180,12 +192,16 @@ class Dataset(TrialArrays):
         """Fill `without_responses(...)`. Notes say what does not count."""
         from caromlab.agents.data.trials import trial_notes, trial_table
 
-        table = trial_table(self.task.response, self.scenes, self.answers, list(trials), labels)
+        given, answers = list(trials), cache(lambda name: [*self._answers_in(name), None])
+        expected = [answers(trial.condition)[trial.scene] for trial in given]
+        table = trial_table(self.task.response, self.scenes, expected, given, labels)
         return self.noting(*trial_notes(self.task.response, table)).with_table(table)
 
     def with_table(self, table: "pl.DataFrame") -> "Dataset":
         """With these trials. A scene on which none counts leaves `scenes`, with a note."""
         data = replace(self, table=table)
+        if self.task.questions and len(data.conditions) == 1:
+            data = replace(data, answers=self._answers_in(data.conditions[0]))
         self.check_size(len(data.people))
         seen = np.isin(np.arange(len(self.scenes)), data._scene_of_trial)
         if not seen.any():
@@ -196,6 +212,13 @@ class Dataset(TrialArrays):
                 f"Scenes left out, since none of these trials counts on them: {names}."
             )
         return data._as_far_as_shown()
+
+    def asking(self, pairs: Sequence[tuple[str, int]]) -> "Dataset":
+        """A scene for each pair of a question and a scene's index. The trials stay as they are."""
+        questions, indices = zip(*pairs, strict=True)
+        data = replace(self._on_scenes(indices, "inner"), table=self.table, questions=questions)
+        data = replace(data, scenes=[copy.copy(scene) for scene in data.scenes])
+        return replace(data, answers=np.array([episode.answer for episode in data.episodes()]))
 
     def check_size(self, people: int) -> None:
         """Refuse more people than a data set of these rows may have."""
@@ -211,7 +234,11 @@ class Dataset(TrialArrays):
     def __repr__(self) -> str:
         people = "1 person" if len(self.people) == 1 else f"{len(self.people)} people"
         size = f"{people}, {len(self.counted)} of {len(self.table)} trials count"
-        parts = [self.task.name, f"{len(self.scenes)} scenes", size if self.people else "counts"]
+        parts = [
+            self.task.name,
+            f"{self.scene_count} scenes",
+            size if self.people else "counts",
+        ]
         parts += [f"conditions {named(self.conditions)}"] * any(self.conditions)
         return f"<Dataset {self.name}: {', '.join(parts)}>"
 
@@ -228,6 +255,22 @@ class Dataset(TrialArrays):
         shown = self.step_of_row < self._steps_shown()[self.scene_of_row]
         return replace(self, scene_of_row=self.scene_of_row[shown], time_s=self.time_s[shown])
 
+    def _answers_in(self, condition: str) -> NDArray[Any]:
+        if self.questions or not (question := question_of(self.task, condition)):
+            return self.answers
+        return np.array([self.task.episode(scene, question).answer for scene in self.scenes])
+
+    def _by_question(self) -> "Dataset":
+        import polars as pl
+
+        asks = {name: question_of(self.task, name) for name in self.table["condition"].unique()}
+        keys = [(asks[name], i) for name, i in self.table["condition", "scene_index"].rows()]
+        counted = {key for key, counts in zip(keys, self.table["counted"], strict=True) if counts}
+        pairs = sorted(counted, key=lambda pair: (self.task.questions.index(pair[0]), pair[1]))
+        place = {pair: index for index, pair in enumerate(pairs)}
+        indices = pl.Series("scene_index", [*map(place.get, keys)], int)
+        return replace(self.asking(pairs), table=self.table.with_columns(indices))
+
     def _on_scenes(self, scenes: ArrayLike, how: Any) -> "Dataset":
         import polars as pl
 
@@ -238,6 +281,7 @@ class Dataset(TrialArrays):
             self,
             scenes=[self.scenes[i] for i in indices],
             answers=self.answers[indices],
+            questions=self.questions and tuple(self.questions[i] for i in indices),
             scene_of_row=np.repeat(np.arange(len(indices)), np.diff(self.starts)[indices]),
             time_s=self.time_s[self.rows_of(indices)],
             table=table.with_columns(scene_index=table["scene index"]).drop("scene index"),
@@ -258,7 +302,7 @@ def without_responses(name: str, task: Task[Any], scenes: Iterable[Any]) -> Data
         answers=np.array(answers),
         scene_of_row=np.repeat(np.arange(len(scenes)), [len(each) for each in times_s]),
         time_s=np.concatenate(times_s),
-        table=trial_table(task.response, scenes, answers, []),
+        table=trial_table(task.response, scenes, [], []),
     )
 
 
@@ -270,9 +314,12 @@ def from_actions(
     actions: ArrayLike,
     rt_ms: Floats | None = None,
     gaze: GazeSamples | None = None,
-    condition: str = DEFAULT_CONDITION,
+    condition: str | Sequence[str] = DEFAULT_CONDITION,
 ) -> Dataset:
-    """A data set from the index of each person's outcome on each row, or UNSEEN."""
+    """A data set from the index of each person's outcome on each row, or UNSEEN.
+
+    `condition` is that of all trials, or one for each scene.
+    """
     from caromlab.agents.data.trials import TrialData, group_rows
 
     empty, people = without_responses(name, task, scenes), tuple(people)
@@ -294,7 +341,7 @@ def from_actions(
             taken[person, starts[scene] : starts[scene + 1]],
             np.nan if rt_ms is None else rt_ms[person, starts[scene]],
             samples.get(person * len(empty.scenes) + scene),
-            condition,
+            condition if isinstance(condition, str) else condition[scene],
         )
         for person, scene in np.argwhere(np.maximum.reduceat(taken, starts[:-1], 1) > UNSEEN)
     )

@@ -1,6 +1,6 @@
 """The arrays that derive from a table of trials, with a row for each decision of each scene."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +13,7 @@ from caromlab.agents.data.conditions import (
     condition_name,
     named,
     observed_condition,
+    question_of,
 )
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
@@ -59,6 +60,7 @@ class TrialArrays:
     table: "pl.DataFrame"
     notes: tuple[str, ...] = ()
     pooled: bool = False
+    questions: tuple[str, ...] = ()
 
     @cached_property
     def counted(self) -> "pl.DataFrame":
@@ -97,16 +99,25 @@ class TrialArrays:
         scenes = self.scenes if indices is None else [self.scenes[i] for i in indices]
         return [scene.name for scene in scenes]
 
+    @property
+    def scene_count(self) -> int:
+        """The number of scenes, where one that is asked about in several ways counts once."""
+        return len(set(self.scene_names())) if self.questions else len(self.scenes)
+
+    @property
+    def scene_conditions(self) -> Sequence[str]:
+        """The task's condition in which each of `scenes` is shown to agents."""
+        self._refuse_mixed()
+        task, name = self.task, self.conditions[0]
+        shown = question_of(task, name) or observed_condition(task, name)
+        return self.questions or [shown] * len(self.scenes)
+
     def episodes(self) -> list[Episode]:
         """What agents see of each scene: in the people's condition, and as far as they saw it."""
-        self._refuse_mixed()
-        condition = observed_condition(self.task, self.conditions[0])
-        whole = (self.task.episode(scene, condition) for scene in self.scenes)
+        whole = map(self.task.episode, self.scenes, self.scene_conditions)
         return [
-            Episode(observations[:steps], time_s[:steps], answer)
-            for (observations, time_s, answer), steps in zip(
-                whole, np.diff(self.starts), strict=True
-            )
+            Episode(each.observations[:steps], each.time_s[:steps], each.answer)
+            for each, steps in zip(whole, np.diff(self.starts), strict=True)
         ]
 
     @cached_property
@@ -171,7 +182,7 @@ class TrialArrays:
         return GazeSamples(self._person_of_trial[trial], self._scene_of_trial[trial], time_s, x, y)
 
     def _refuse_mixed(self) -> None:
-        if len(self.conditions) > 1 and not self.pooled:
+        if len(self.conditions) > 1 and not (self.pooled or self.questions):
             raise InputError(
                 f"{self.name} has the conditions {named(self.conditions)}; choose one, or several "
                 "to pool, with --condition or `for_analysis`"

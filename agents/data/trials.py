@@ -45,7 +45,7 @@ class TrialData(NamedTuple):
 def trial_table(
     response: ResponseType,
     scenes: Sequence[Any],
-    answers: Iterable[Action],
+    expected: Sequence[Action],
     trials: Sequence[TrialData],
     labels: Iterable[pl.Series] = (),
 ) -> pl.DataFrame:
@@ -53,8 +53,8 @@ def trial_table(
 
     The scenes' own labels become columns too, unless `labels` has one of the same name.
     """
-    by_name, right = {label.name: label for label in labels}, [*answers, None]
-    given, expected = [_last_action(response, t) for t in trials], [right[t.scene] for t in trials]
+    by_name = {label.name: label for label in labels}
+    given = [_last_action(response, t) for t in trials]
     columns: dict[str, tuple[list[Any], Any]] = {
         "participant": ([t.person for t in trials], str),
         "scene": ([t.scene_name if t.scene < 0 else scenes[t.scene].name for t in trials], str),

@@ -44,9 +44,9 @@ def simulate_people(
         mean = _RT_INTERCEPT + _RT_SLOPE * predictions.log_effort
         rt_ms = np.exp(random.normal(mean, _RT_SD, actions.shape))
     people = [f"simulated-{number + 1}" for number in range(count)]
-    title, condition = f"simulated {like.name}", like.conditions[0]
+    title, condition = f"simulated {like.name}", like.questions or like.conditions[0]
     data = from_actions(title, like.task, like.scenes, people, actions, rt_ms, condition=condition)
-    return data.noting(SIMULATED)
+    return data.for_analysis().noting(SIMULATED)
 
 
 def recover(
