@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from caromlab.agents.data.conditions import (
     DEFAULT_CONDITION,
@@ -268,7 +268,7 @@ class Dataset(TrialArrays):
         counted = {key for key, counts in zip(keys, self.table["counted"], strict=True) if counts}
         pairs = sorted(counted, key=lambda pair: (self.task.questions.index(pair[0]), pair[1]))
         place = {pair: index for index, pair in enumerate(pairs)}
-        indices = pl.Series("scene_index", [*map(place.get, keys)], int)
+        indices = pl.Series("scene_index", [*map(place.get, keys)], pl.Int64)
         return replace(self.asking(pairs), table=self.table.with_columns(indices))
 
     def _on_scenes(self, scenes: ArrayLike, how: Any) -> "Dataset":

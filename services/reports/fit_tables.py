@@ -132,7 +132,7 @@ def describe_comparison(comparison: Comparison, beside: Iterable[Comparison] = (
     scored = {key for each in (comparison, *beside) for key in each.models[0].scores}
     shown = [key for key in get_analysis(data.task.name).headline if key in scored]
     labels = [measure_label(key) for key in shown]
-    scores = [[model.name, *map(model.scores.get, shown)] for model in models]
+    scores: list[list[object]] = [[model.name, *map(model.scores.get, shown)] for model in models]
     scores.append(["noise ceiling", *(ceilings.get(key) for key in shown)])
     paired = [
         [model.name, model.against, *map(comparison.differences(model).get, shown)]
