@@ -18,6 +18,7 @@ from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial, trial_type
 from caromlab.services.rig.procedure import GROUP, TaskProcedure
+from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import BallSample, Path, Thought
 
 FPS = 25
@@ -62,14 +63,10 @@ class TaskPresentation(TaskProcedure):
     ...     instructions = ("Which hole did the ball fall from?",)
     ...     shows_feedback = True
     ...     rig = {"protocol": {"break_every": 20}}
-    >>> print(*Holes(cl.get_task("plinko")).pages(""), sep="\\n")
-    Which hole did the ball fall from?
-    Answer with a key:
-    {1} for hole 1, {2} for hole 2, {3} for hole 3.
+    >>> Holes(cl.get_task("plinko")).default_rig()["protocol"]
+    {'break_every': 20}
     """
 
-    instructions: ClassVar[tuple[str, ...]] = ()
-    """Pages that explain the task. A page that says how to respond follows them."""
     shows_feedback: ClassVar[bool] = False
     """Whether the correct answer or the score is shown after each trial."""
     thought_s: ClassVar[float] = 0.1
@@ -77,10 +74,9 @@ class TaskPresentation(TaskProcedure):
 
     # The participant's screen
 
-    def pages(self, condition: str) -> Sequence[str]:
-        """All the pages of instructions. An answer's name in braces stands for its key."""
-        how_to_respond = trial_type(self.task.response).instructions(self.task.response)
-        return *(self.instructions or [self.task.title]), how_to_respond
+    def pages(self, condition: str, words: Words) -> Sequence[str]:
+        """All the pages of instructions, in the session's words."""
+        return *words.instructions, words("instructions_response")
 
     def has_sound(self, condition: str) -> bool:
         """Whether trials need an audio device."""
@@ -97,9 +93,8 @@ class TaskPresentation(TaskProcedure):
     def play_example(self, presenter: Presenter, number: int) -> None:
         """Show one of the rig's `protocol.examples`. Here that is a scene with its true path."""
         picture = self.task.draw(self.example_scene(number), path=True)
-        frame = Frame(
-            "An example", presenter.how_to_go_on, presenter.prepare(picture), picture.ball_at
-        )
+        title, backdrop = presenter.words("example"), presenter.prepare(picture)
+        frame = Frame(title, presenter.how_to_go_on, backdrop, picture.ball_at)
         presenter.phase("example", frame.text)
         presenter.prompt(frame, [presenter.keyboard.advance])
 

@@ -18,6 +18,10 @@ class TaskProcedure:
     """The paper's procedure, as the tables of a rig file. A rig's own values go over these."""
     paper: ClassVar[str] = ""
     """The module that holds the analyses of `caromlab reproduce`, if there is one."""
+    instructions: ClassVar[tuple[str, ...]] = ()
+    """Pages that explain the task. A page that says how to respond follows them."""
+    words: ClassVar[Mapping[str, str]] = {}
+    """Further texts by name, for `presenter.words(name)`. A lab can replace them like any other."""
     practice_trials: ClassVar[int] = 0
     """How many of `task.default_scenes()` are for practice, from the first."""
 

@@ -1,6 +1,7 @@
 """A question to the participant, as a study states it."""
 
 import math
+import random
 from typing import Annotated, Literal
 
 import msgspec
@@ -119,6 +120,19 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.response == "text":
             return str(value or "").strip().casefold() == str(right).strip().casefold()
         return value == right
+
+    def stand_in(self, seed: int = 0) -> str | float:
+        """What a simulated participant answers: the right answer, or else any that is allowed."""
+        if (right := self.right_answer) is not None:
+            return right
+        if self.response == "text":
+            return "simulated"[: self.length_limit]
+        if self.response == "choice":
+            return random.Random(seed).choice(self.choices)
+        low, high = self.ends
+        low = low if math.isfinite(low) else min(0.0, high - 100)
+        value = random.Random(seed).uniform(low, high if math.isfinite(high) else low + 100)
+        return self.nearest(value if self.spacing else round(value, 1))
 
     def __post_init__(self) -> None:
         if fault := self._key_fault() or self._scale_fault() or self._answer_fault():

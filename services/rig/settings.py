@@ -9,6 +9,7 @@ from msgspec import Meta
 from caromlab.agents.loading.names import agent_label
 from caromlab.envs.task import get_task
 from caromlab.services.rig.senders import key_sources
+from caromlab.services.rig.words import check_words
 from caromlab.streaming.gaze.settings import TrackerSettings
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.settings import LslSettings
@@ -166,6 +167,8 @@ class Rig(RigTable, frozen=True, kw_only=True):
     monitor: MonitorSettings = MonitorSettings()
     hub: HubSettings = HubSettings()
     output: OutputSettings = OutputSettings()
+    words: dict[str, str] = {}
+    """The texts that replace those of `default_words`."""
     models: Annotated[tuple[ModelSettings, ...], Meta(max_length=16)] = ()
 
     @property
@@ -176,6 +179,8 @@ class Rig(RigTable, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         self._check_task()
         self._check_models()
+        if self.words:
+            check_words(self.task, self.words)
         screen = self.screen
         stretch = screen.width_cm / screen.width_px / (screen.height_cm / screen.height_px)
         if not 0.95 < stretch < 1.05:

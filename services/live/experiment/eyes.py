@@ -4,7 +4,7 @@ import math
 from typing import Literal
 
 from caromlab.services.live.screen.display import Frame, Pointer, Tone
-from caromlab.services.live.screen.operator import WAITING, BreakInError, StopError
+from caromlab.services.live.screen.operator import BreakInError, StopError
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import (
@@ -67,7 +67,7 @@ class _Gate:
     def run(self) -> bool:
         presenter, protocol = self._presenter, self._presenter.rig.protocol
         mouse = presenter.rig.tracker.follows_mouse
-        frame = Frame(cross=True, footer="Point the mouse at the cross." * mouse)
+        frame = Frame(cross=True, footer=presenter.words("point_at_cross") * mouse)
         shown_t = presenter.show(frame)
         presenter.gaze_t = min(presenter.gaze_t, shown_t)
         with presenter.listening(self._take):
@@ -124,7 +124,8 @@ class _Setup:
         while presenter.presses:
             presenter.bus.send(SetupKey(key=presenter.presses.pop(0)))
         jpeg = self._jpeg if view.camera else b""
-        text = presenter.operator.waiting[1] or view.text
+        lines = view.text and presenter.words("calibration", tracker_text=view.text)
+        text = presenter.operator.waiting[1] or lines
         presenter.show(Frame(text, target_px=view.target_px, camera_jpeg=jpeg))
 
     def _report_silence(self) -> None:
@@ -133,7 +134,7 @@ class _Setup:
         fault = "" if self._begun or self._result else self._presenter.tracker_fault
         if operator.skip or (fault and (operator.paused or operator.redo or operator.recalibrate)):
             raise BreakInError
-        operator.waiting = fault, WAITING.get(fault, "")
+        operator.waiting = fault, fault and self._presenter.words(f"waiting_{fault}")
 
     def _take(self, message: Message) -> None:
         match message:

@@ -15,7 +15,7 @@ from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.trial_list import Planned, TrialList
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import Backdrop, Frame
-from caromlab.services.live.screen.operator import WAITING, BreakInError, StopError
+from caromlab.services.live.screen.operator import BreakInError, StopError
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial
@@ -24,12 +24,12 @@ from caromlab.streaming.messages.system import Command, Hindrance
 from caromlab.streaming.messages.task import Scene, Trial
 
 _FAREWELL_S = 3.0
-_OPERATOR_KEYS: dict[str, tuple[Command, str]] = {
-    "escape": ("pause", "pauses"),
-    "return": ("resume", "goes on"),
-    "c": ("recalibrate", "calibrates"),
-    "g": ("skip", "goes on without"),
-    "q": ("abort", "ends the session"),
+_OPERATOR_KEYS: dict[str, Command] = {
+    "escape": "pause",
+    "return": "resume",
+    "c": "recalibrate",
+    "g": "skip",
+    "q": "abort",
 }
 
 
@@ -99,7 +99,7 @@ class Experiment:
         if self._resumed:
             if self._queue:
                 self._step(
-                    functools.partial(presenter.page, "instructions", "The experiment goes on.")
+                    functools.partial(presenter.page, "instructions", presenter.words("resumed"))
                 )
             return
         pages = self._instructions()
@@ -114,13 +114,10 @@ class Experiment:
             self._step(screen)
 
     def _instructions(self) -> list[str]:
-        protocol = self._rig.protocol
-        pages = protocol.instructions
-        if pages is None:
-            pages = tuple(self._presentation.pages(protocol.condition))
-        for key, action in self._presenter.keyboard.actions.items():
-            pages = tuple(page.replace(f"{{{action}}}", key.upper()) for page in pages)
-        return [page for page in pages if page]
+        protocol, words = self._rig.protocol, self._presenter.words
+        if protocol.instructions is None:
+            return list(filter(None, self._presentation.pages(protocol.condition, words)))
+        return [words.with_keys(page) for page in protocol.instructions if page]
 
     def _interlude(self) -> None:
         protocol, position = self._rig.protocol, self._queue[0].position
@@ -128,17 +125,15 @@ class Experiment:
             return
         done, total = position - 1, len(self._plan.trials)
         if done == 0:
-            self._presenter.page(
-                "instructions", "That was the practice.\nNow the experiment begins."
-            )
+            self._presenter.page("instructions", self._presenter.words("practice_over"))
         elif protocol.break_every and done % protocol.break_every == 0:
-            self._presenter.page("break", f"{done} of {total} trials are done.\nTake a break.")
+            self._presenter.page("break", self._presenter.words("break", done=done, total=total))
             every = protocol.break_every * protocol.recalibrate_every_breaks
             self._presenter.operator.recalibrate |= every > 0 and done % every == 0
         self._introduced = position
 
     def _say_goodbye(self) -> None:
-        presenter, text = self._presenter, "That was the last trial.\nThank you!"
+        presenter, text = self._presenter, self._presenter.words("farewell")
         presenter.phase("finished", text)
         with presenter.operator.has_screen(), contextlib.suppress(StopError):
             presenter.hold(Frame(text), 0 if presenter.person.presses else _FAREWELL_S)
@@ -306,7 +301,7 @@ class Experiment:
 
     def _wait(self, hindrance: Hindrance, before_trial: bool) -> None:
         presenter, operator = self._presenter, self._presenter.operator
-        text = f"{WAITING[hindrance]}\n{self._failure}".strip()
+        text = presenter.words(f"waiting_{hindrance}", reason=self._failure)
         presenter.phase("calibration" if hindrance == "calibration" else "paused", text)
         if hindrance == "calibration":
             presenter.person.read("g", presenter.bus.now())
@@ -324,13 +319,12 @@ class Experiment:
     def _offer_keys(self, text: str) -> None:
         """Show one frame of a wait, and take the operator's keys."""
         presenter, operator = self._presenter, self._presenter.operator
-        keys = {
-            k: meaning for k, meaning in _OPERATOR_KEYS.items() if meaning[0] in operator.commands
-        }
-        hints = "    ".join(f"{key.upper()} {words}" for key, (_, words) in keys.items())
-        presenter.show(Frame(text, footer=f"Operator:   {hints}"))
+        words = presenter.words
+        keys = {key: does for key, does in _OPERATOR_KEYS.items() if does in operator.commands}
+        hints = (words(f"operator_{does}", key=words.key(key)) for key, does in keys.items())
+        presenter.show(Frame(text, footer=words("operator_keys", keys="    ".join(hints))))
         for key in filter(keys.__contains__, presenter.presses):
-            operator.obey(keys[key][0])
+            operator.obey(keys[key])
         presenter.presses.clear()
 
     def _go_on_without(self, hindrance: Hindrance) -> None:

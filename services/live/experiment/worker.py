@@ -77,7 +77,7 @@ def _wait_for_the_others(presenter: Presenter) -> bool:
 
     try:
         with presenter.listening(take), presenter.operator.has_screen():
-            presenter.flip(Frame("Getting ready..."))
+            presenter.flip(Frame(presenter.words("getting_ready")))
             while not heard:
                 presenter.poll(wait_s=0.02)
     except StopError:

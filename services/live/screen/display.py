@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import XY, Colour, Picture
 from caromlab.services.hooks.overlay import Overlay
+from caromlab.services.live.screen.form import Form
 from caromlab.services.rig.settings import Rig
 from caromlab.streaming.geometry import Placement
 
@@ -56,6 +57,7 @@ class Frame(NamedTuple):
     bars: tuple[Bar, ...] = ()
     slider: Slider | None = None
     rings: tuple[Ring, ...] = ()
+    form: Form | None = None
     pointer: bool = False
     """Whether the participant needs to see the mouse pointer."""
     cross: bool = False
@@ -98,6 +100,14 @@ class Drag(NamedTuple):
     y_px: float
 
 
+class Typed(NamedTuple):
+    """Text from the keyboard, after dead keys and input methods have done their work."""
+
+    text: str
+    composing: bool = False
+    """Whether it is an input method's draft, which the next one replaces."""
+
+
 class Focus(NamedTuple):
     held: bool
 
@@ -106,7 +116,7 @@ class Close(NamedTuple):
     """The window's close button."""
 
 
-Input = Key | Pointer | Press | Drag | Focus | Close
+Input = Key | Pointer | Press | Drag | Typed | Focus | Close
 
 
 class Display(Protocol):

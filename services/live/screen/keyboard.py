@@ -1,8 +1,10 @@
 """Turns key presses into recorded edges, and knows which keys are down."""
 
+import contextlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from caromlab.services.live.screen.display import Input, Key, Pointer, Typed
 from caromlab.services.runtime.keys import DownKeys
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import KeyEdge, KeyState
@@ -21,6 +23,10 @@ class Keyboard:
         self.focus = True
         self.edges: list[KeyEdge] = []
         """The response edges since `forget`, after those of the keys that were down then."""
+        self.down: set[str] = set()
+        """All the keys of our own window that are down. They are not recorded."""
+        self._captured: list[Input | KeyEdge] | None = None
+        self._typing = self._composing = False
         self._send = send
         self._down = DownKeys()
         self._heard_t: dict[str, float] = {}
@@ -33,6 +39,30 @@ class Keyboard:
     def key_of(self, action: str) -> str:
         return next(key for key, meaning in self.actions.items() if meaning == action)
 
+    @contextlib.contextmanager
+    def captured(self, typing: bool) -> Iterator[list[Input | KeyEdge]]:
+        """For a while, gather all input in a list, with the edges of other sources of keys."""
+        self._captured, self._typing, self._composing = [], typing, False
+        try:
+            yield self._captured
+        finally:
+            self._captured, self._typing = None, False
+
+    def capture(self, event: Input) -> bool:
+        """Follow an input, and say whether it is typing, which nothing else may see or record.
+
+        An input method has all keys while it composes. Otherwise escape stays the operator's.
+        """
+        if isinstance(event, Typed):
+            self._composing = event.composing and bool(event.text)
+        pressed = event.name if isinstance(event, Key) and event.down else None
+        if isinstance(event, Key):
+            (self.down.add if event.down else self.down.discard)(event.name)
+        composes = self._composing and pressed is not None
+        if self._captured is not None and not (composes or isinstance(event, Pointer)):
+            self._captured.append(event)
+        return self._typing and (composes or pressed not in (None, "escape"))
+
     def move(self, key: str, down: bool, t: float, earliest_t: float) -> None:
         """Record a key of our own window. A second press with no release is auto-repeat."""
         if (key in self.actions or key == self.advance) and down != (key in self._keys_of("")):
@@ -43,6 +73,8 @@ class Keyboard:
         """Follow an edge that is already on the bus, such as a button box's."""
         if edge.action and edge.action not in self.actions.values():
             return
+        if edge.source and self._captured is not None:
+            self._captured.append(edge)
         self._down.take(edge)
         if edge.action:
             self.edges.append(edge)
@@ -68,6 +100,7 @@ class Keyboard:
     def set_focus(self, focus: bool, t: float) -> None:
         self.focus, self._state_due = focus, -math.inf
         if not focus:
+            self.down.clear()
             self.release(self._keys_of(""), t)
 
     def forget(self) -> None:

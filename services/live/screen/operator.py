@@ -7,15 +7,6 @@ from typing import Any
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.system import Command, Hindrance, Note, OperatorState
 
-WAITING: dict[Hindrance, str] = {
-    "operator": "Paused.\nThe experiment will go on in a moment.",
-    "calibration": "The calibration did not pass.",
-    "tracker": "Waiting for the eye tracker.",
-    "gaze": "Waiting for the eye tracker: no gaze is arriving.",
-    "keys": "Waiting for the response keys.",
-    "focus": "Click on the task window to go on.",
-}
-
 
 class StopError(Exception):
     """The session ends here. The argument is the cause, as a trial's flags name it."""

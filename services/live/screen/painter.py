@@ -1,23 +1,33 @@
 """Paints a frame onto a pygame surface."""
 
-import functools
 import io
 
 import pygame
 
 from caromlab.envs.arrays import Image
 from caromlab.envs.canvas import Canvas
-from caromlab.envs.errors import InputError
 from caromlab.envs.graphics import raster
 from caromlab.envs.graphics.picture import BACKGROUND, COVER, INK, SURFACE, XY, Colour
 from caromlab.services.hooks.overlay import Overlay
 from caromlab.services.live.screen.display import Backdrop, Bar, Frame, Slider
+from caromlab.services.live.screen.form import (
+    BAR_LABEL,
+    BELOW_CAMERA,
+    BELOW_TARGET,
+    CAPTION,
+    FOOTER,
+    MARK,
+    PAGE,
+    SLIDER_LABEL,
+    Form,
+    Label,
+    Room,
+)
 from caromlab.services.live.screen.overlay_painter import Layer, draw_mark, reveal
+from caromlab.services.live.screen.typeset import Typesetter
 from caromlab.services.rig.settings import WindowSettings
 
 _MARK: Colour = (176, 96, 0)
-_PAGE_HEIGHT = 82
-"""A longer page of text is set smaller, so that it stays clear of the footer."""
 _MOST_AREAS = 100
 """Beyond this many changed areas, it is quicker to paint the whole screen."""
 _KEPT = 2
@@ -32,15 +42,11 @@ class Painter:
         self._area = surface.get_rect()
         self._unit = self._area.height / 100
         self._scenes: list[tuple[Backdrop, Canvas, pygame.Surface]] = []
-        self._words = functools.lru_cache(maxsize=32)(self._render)
+        self._type = Typesetter(settings.font, self._area.size)
         self._base: tuple[Backdrop, bool] | None = None
         """In a trial, the scene that the surface holds, and whether it is masked."""
         self._painted: list[pygame.Rect] = []
         """What the last frame painted over that."""
-        try:
-            self._words("test", 2, INK)
-        except (OSError, pygame.error) as error:
-            raise InputError(f"window.font: {error}") from None
 
     def prepare(self, backdrop: Backdrop) -> tuple[Canvas, pygame.Surface]:
         for known, canvas, still in self._scenes:
@@ -59,17 +65,21 @@ class Painter:
         stale = self._stale(frame)
         if frame.backdrop:
             self._scene(frame.backdrop, frame.ball, frame.overlay, stale)
-            self._write(frame.text, 3.6, center=(middle_x, 6 * self._unit))
+            self._write(frame.text, CAPTION, center=(middle_x, 6 * self._unit))
         elif frame.camera_jpeg:
             self._camera(frame.camera_jpeg)
-            self._write(frame.text, 2.8, midtop=(middle_x, 68 * self._unit))
+            self._write(frame.text, BELOW_CAMERA, center=(middle_x, 82 * self._unit))
         else:
             self._surface.fill(BACKGROUND)
             text_y = 80 * self._unit if frame.target_px else middle_y
-            self._write(frame.text, 3.2, center=(middle_x, text_y))
+            self._write(
+                frame.text, BELOW_TARGET if frame.target_px else PAGE, center=(middle_x, text_y)
+            )
         room = min(46 * self._unit, self._area.width / max(len(frame.bars), 1))
         for index, bar in enumerate(frame.bars):
             self._bar(bar, middle_x + (index - len(frame.bars) / 2) * room, room / 46)
+        if frame.form:
+            self._form(frame.form)
         if frame.slider:
             self._slider(frame.slider)
         for at_px, colour in frame.rings:
@@ -81,8 +91,8 @@ class Painter:
             pygame.draw.aacircle(self._surface, INK, frame.target_px, 1.3 * self._unit)
             pygame.draw.aacircle(self._surface, SURFACE, frame.target_px, 0.35 * self._unit)
         footer_y = (97.5 if frame.bars or frame.slider else 94.5) * self._unit
-        self._write(frame.footer, 2.6, center=(middle_x, footer_y))
-        self._write(frame.mark, 1.7, _MARK, midtop=(middle_x, 0.5 * self._unit))
+        self._write(frame.footer, FOOTER, center=(middle_x, footer_y))
+        self._write(frame.mark, MARK, _MARK, center=(middle_x, 1.5 * self._unit))
         self._photodiode(frame.photodiode)
         return [self._area] if self._area in stale else [*stale, *self._painted]
 
@@ -111,8 +121,8 @@ class Painter:
             self._painted += [reveal(surface, layers, circle, at) for circle in overlay.mask]
         for mark in overlay.marks:
             if mark.kind == "text":
-                size = round(mark.size * abs(at.px_per_x)) / self._unit
-                self._write(mark.text, size, mark.colour, center=at.to_screen(*mark.points[0]))
+                room = PAGE._replace(size=round(mark.size * abs(at.px_per_x)) / self._unit)
+                self._write(mark.text, room, mark.colour, center=at.to_screen(*mark.points[0]))
             else:
                 self._painted += draw_mark(surface, mark, at)
 
@@ -126,7 +136,7 @@ class Painter:
     def _bar(self, bar: Bar, left: float, scale: float) -> None:
         unit = self._unit
         track = pygame.Rect(left + 8 * scale, 91.4 * unit, 32 * scale, 3 * unit)
-        self._write(bar.label, 2.6, midright=(track.left - unit, track.centery))
+        self._write(bar.label, BAR_LABEL, midright=(track.left - unit, track.centery))
         self._painted.append(self._surface.fill(SURFACE, track))
         self._surface.fill(bar.colour, (*track.topleft, track.width * bar.share, track.height))
         edge_px = max(1, round((0.6 if bar.lit else 0.2) * unit))
@@ -137,8 +147,8 @@ class Painter:
         self._surface.fill(COVER, (left, y - 0.3 * unit, right - left, 0.6 * unit))
         for x in left, right:
             self._surface.fill(INK, (x - 0.2 * unit, y - 1.2 * unit, 0.4 * unit, 2.4 * unit))
-        self._write(labels[0], 2.6, midright=(left - 2.5 * unit, y))
-        self._write(labels[1], 2.6, midleft=(right + 2.5 * unit, y))
+        self._write(labels[0], SLIDER_LABEL, midright=(left - 2.5 * unit, y))
+        self._write(labels[1], SLIDER_LABEL, midleft=(right + 2.5 * unit, y))
 
     def _cross(self) -> None:
         long, thin = 2 * round(1.6 * self._unit), 2 * round(0.2 * self._unit + 0.5)
@@ -151,24 +161,21 @@ class Painter:
             patch = pygame.Rect(0, 0, side, side).move_to(**{corner: getattr(self._area, corner)})
             self._surface.fill("white" if lit else "black", patch)
 
-    def _write(self, text: str, size: float, colour: Colour = INK, **at: XY) -> None:
-        if text:
-            words = self._words(text, size, colour)
-            self._painted.append(self._surface.blit(words, words.get_rect(**at)))
+    def _form(self, form: Form) -> None:
+        radius, edge_px = round(0.8 * self._unit), max(1, round(0.2 * self._unit))
+        for area, fill, edge in form.boxes:
+            pygame.draw.rect(self._surface, fill, area, 0, radius)
+            pygame.draw.rect(self._surface, edge, area, edge_px, radius)
+        for label in form.labels:
+            self._put(label, center=label.area.centre)
 
-    def _render(self, text: str, size: float, colour: Colour) -> pygame.Surface:
-        # Given by its name, the built-in font keeps its size; given as None, pygame shrinks it.
-        path = self._settings.font or pygame.font.get_default_font()
-        font = pygame.font.Font(path, max(8, round(size * self._unit)))
-        text, width = text.replace("\0", ""), round(0.9 * self._area.width)
-        if "\n" not in text and font.size(text)[0] <= width:
-            return font.render(text, True, colour)
-        font.align = pygame.FONT_CENTER
-        font.set_linesize(round(1.5 * size * self._unit))
-        page = font.render(text, True, colour, None, width)
-        if page.height > _PAGE_HEIGHT * self._unit and size > 1:
-            return self._render(text, 0.9 * size, colour)
-        return page
+    def _write(self, text: str, room: Room, colour: Colour = INK, **at: XY) -> None:
+        self._put(self._type.label(text, room)._replace(colour=colour), **at)
+
+    def _put(self, label: Label, **at: XY) -> None:
+        if label.text:
+            words = self._type.draw(label)
+            self._painted.append(self._surface.blit(words, words.get_rect(**at)))
 
 
 def _as_surface(image: Image) -> pygame.Surface:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from caromlab.envs.responses.base import InputEvent
-from caromlab.services.live.screen.display import Key, Pointer, Press
+from caromlab.services.live.screen.display import Key, Pointer, Press, Typed
 from caromlab.streaming.geometry import Placement
 
 _READING_S = 0.6
 TAP_S = 0.08
 
-Cue = tuple[float, Key | Pointer | Press]
+Act = Key | Pointer | Press | Typed
+Cue = tuple[float, Act]
 """An input, and its time."""
 
 
@@ -39,6 +40,11 @@ class Person:
         self._add(t + _READING_S, Key(key, True))
         self._add(t + _READING_S + TAP_S, Key(key, False))
 
+    def enter(self, inputs: Sequence[Press | Typed], t: float) -> None:
+        """Read a question that came up at `t`, then answer it."""
+        for number, event in enumerate(inputs):
+            self._add(t + _READING_S + number * TAP_S, event)
+
     def behave(
         self,
         inputs: Sequence[Cue],
@@ -56,11 +62,11 @@ class Person:
         keys = {event.name for _, event in self._script if isinstance(event, Key)}
         self._script = [(-math.inf, Key(key, False)) for key in sorted(keys)]
 
-    def due(self, t: float) -> list[Key | Pointer | Press]:
+    def due(self, t: float) -> list[Act]:
         count = bisect.bisect_right(self._script, t, key=lambda cue: cue[0])
         cues, self._script[:count] = self._script[:count], []
         return [event for _, event in cues]
 
-    def _add(self, t: float, event: Key | Pointer | Press) -> None:
+    def _add(self, t: float, event: Act) -> None:
         if self.presses or isinstance(event, Pointer):
             bisect.insort(self._script, (t, event), key=lambda cue: cue[0])

@@ -1,11 +1,12 @@
 """The frame loop that every screen runs in: it paces and logs flips, and takes in all input."""
 
 import contextlib
+import functools
 import math
 import time
 import zlib
 from collections.abc import Callable, Collection, Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
@@ -32,12 +33,16 @@ from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.live.setup import SessionSetup
 from caromlab.services.rig.senders import Senders
 from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.words import Words
 from caromlab.services.runtime.tracking.start import GAZE, KEY_LINK_NOTE, KEYS
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Gaze, Look, Tracker
 from caromlab.streaming.messages.system import Control, Health, Hindrance, Note
 from caromlab.streaming.messages.task import Click, Flip, KeyEdge, Phase, Trial
+
+if TYPE_CHECKING:
+    from caromlab.services.live.screen.typeset import Typesetter
 
 _POLL_S = 0.002
 _DRAW_S = 0.006
@@ -61,6 +66,7 @@ class Presenter:
         self.rig, self.bus, self.display = rig, bus, display
         self.task = get_task(rig.task)
         self.keyboard = Keyboard(setup.keys, rig.keys.advance.lower(), bus.send)
+        self.words = Words(rig.task, rig.words, setup.keys, self.keyboard.advance)
         self.person = Person(presses=setup.simulated)
         self.operator = Operator(bus.send)
         self.tracker: Tracker | None = None
@@ -89,6 +95,13 @@ class Presenter:
         self._listener: Callable[[Message], None] | None = None
         self._polled_t = self._onset_t = self._due_t = bus.now()
         self._fresh = True
+
+    @functools.cached_property
+    def typesetter(self) -> "Typesetter":
+        """Loaded on first use, since the models' processes import this module too."""
+        from caromlab.services.live.screen.typeset import Typesetter
+
+        return Typesetter(self.rig.window.font, self.rig.screen.size_px)
 
     def phase(self, name: str, text: str = "") -> None:
         """Turn to another screen."""
@@ -155,14 +168,15 @@ class Presenter:
         return pressed[0]
 
     def page(self, phase: str, text: str) -> None:
-        """Show some text until the participant goes on."""
-        self.phase(phase, text)
-        self.person.look(Pointer(*self.rig.screen.centre_px))
-        self.prompt(Frame(text, footer=self.how_to_go_on), [self.keyboard.advance])
+        """Show some text until the participant goes on. A long text takes several pages."""
+        for part in self.typesetter.pages(text):
+            self.phase(phase, part)
+            self.person.look(Pointer(*self.rig.screen.centre_px))
+            self.prompt(Frame(part, footer=self.how_to_go_on), [self.keyboard.advance])
 
     @property
     def how_to_go_on(self) -> str:
-        return f"Press {self.keyboard.advance.upper()} to go on."
+        return self.words("go_on")
 
     def prepare(self, picture: Picture) -> Backdrop:
         """Place a scene on the screen and draw it, ready to be shown."""
@@ -255,6 +269,8 @@ class Presenter:
         return True
 
     def _take_input(self, event: Input, t: float) -> None:
+        if self.keyboard.capture(event):
+            return
         match event:
             case Key(name, down):
                 self.keyboard.move(name, down, t, self._polled_t)
@@ -333,7 +349,7 @@ class Presenter:
             self.flags.add("tracker_lost")
 
     def _mark(self) -> str:
-        marks = ["simulated participant"] * self.person.presses
+        marks = [self.words("simulated_participant")] if self.person.presses else []
         if self.tracker and self.tracker.simulated:
-            marks.append(f"simulated gaze ({self.tracker.kind})")
-        return ", ".join(marks).upper()
+            marks.append(self.words("simulated_gaze", tracker=self.tracker.kind.upper()))
+        return ", ".join(marks)

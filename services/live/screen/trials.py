@@ -19,6 +19,7 @@ from caromlab.services.live.screen.display import Bar, Drag, Frame, Key, Press, 
 from caromlab.services.live.screen.hook_run import HookRun, hooks_of
 from caromlab.services.live.screen.person import TAP_S, Behaviour, Cue
 from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.slider import Scale
 from caromlab.services.runtime.keys import ENDED_BY_HOOK, TIMED_OUT, input_events, response_until
 from caromlab.streaming.messages.task import BallSample, Click, KeyEdge, Trial
 
@@ -46,12 +47,6 @@ class StillTrial:
         """How long the trial lasts if nothing ends it before."""
         self._setup, self._hook = presenter.setup, HookRun(presenter, hooks_of(presenter))
         self._onset_t, self._time_s = math.nan, 0.0
-
-    @staticmethod
-    def instructions(response: Any) -> str:
-        """How to respond. An answer's name in braces stands for its key."""
-        keys = (f"{{{name}}} for {response.label.format(name)}" for name in response.keys)
-        return f"Answer with a key:\n{', '.join(keys)}."
 
     @staticmethod
     def in_words(response: Any, action: Action) -> str:
@@ -113,10 +108,16 @@ class StillTrial:
         picture = self.presenter.task.draw(self.scene, path=True)
         kind, given = self.response, end.response
         correct = given is not None and kind.is_correct(kind.decode(given), self.episode.answer)
-        answer = self.in_words(self.response, self.episode.answer)
-        text = "Correct" if correct else f"The correct answer is {answer}"
+        text = self._verdict(correct)
+        if TIMED_OUT in {*end.flags, *self.presenter.flags}:
+            text = f"{self.presenter.words('too_slow')} {text}"
         backdrop = self.presenter.prepare(picture)
         return self.frame()._replace(text=text, backdrop=backdrop, ball=picture.ball_at)
+
+    def _verdict(self, correct: bool) -> str:
+        words = self.presenter.words
+        answer = words.option(self.in_words(self.response, self.episode.answer))
+        return words("feedback_correct" if correct else "feedback_wrong", answer=answer)
 
     def _start(self, number: int, behaviour: Behaviour) -> float:
         presenter = self.presenter
@@ -219,11 +220,6 @@ class HeldKeysTrial(StillTrial):
         self._held_s = {presenter.keyboard.actions[key]: 0.0 for key in presenter.rig.keys.names}
 
     @staticmethod
-    def instructions(response: Any) -> str:
-        keys = ", ".join(f"{{{name}}} for {name}" for name in response.keys)
-        return f"Hold down a key: {keys}.\nIf you are unsure, hold none."
-
-    @staticmethod
     def enact(
         response: Any, actions: Sequence[Action], times_s: Floats, rt_s: float, seed: int
     ) -> list[InputEvent]:
@@ -239,16 +235,21 @@ class HeldKeysTrial(StillTrial):
         ]
 
     def frame(self) -> Frame:
-        key_of, held = self.presenter.keyboard.key_of, self._held()
+        key_of, held, called = (
+            self.presenter.keyboard.key_of,
+            self._held(),
+            self.presenter.words.key,
+        )
         colours = dict(zip(self.response.outcomes, self.response.colours(), strict=True))
         bars = tuple(
-            Bar(key_of(name).upper(), colours[name] or BALL, min(s / _FULL_BAR_S, 1), name == held)
+            Bar(called(key_of(name)), colours[name] or BALL, min(s / _FULL_BAR_S, 1), name == held)
             for name, s in self._held_s.items()
         )
         return super().frame()._replace(bars=bars)
 
     def feedback(self, end: Trial) -> Frame:
-        text = "" if end.response is None else f"Score: {round(end.score)}"
+        words = self.presenter.words
+        text = "" if end.response is None else words("feedback", score=round(end.score))
         return self.frame()._replace(text=text)
 
     def _held(self) -> str:
@@ -270,6 +271,9 @@ class _MouseTrial(StillTrial):
     @staticmethod
     def in_words(response: Any, action: Action) -> str:
         return ", ".join(f"{x:.4g}" for x in np.ravel(action))
+
+    def _verdict(self, correct: bool) -> str:
+        return self.presenter.words("feedback")
 
     def _take(self, event: Key | Press | Drag) -> XY | None:
         """Follow one input. If it completes the response, give the pointer's place."""
@@ -296,10 +300,6 @@ class PointTrial(_MouseTrial):
     marked_s = 0.3
 
     @staticmethod
-    def instructions(response: Any) -> str:
-        return "Answer with the mouse: click on a place in the picture."
-
-    @staticmethod
     def marks(response: Any, action: Action, belief: Floats, picture: Picture) -> list[Shape]:
         radius = 0.01 * (picture.bounds[2] - picture.bounds[0])
         cells = zip(response.centres.tolist(), (belief / belief.max()).tolist(), strict=True)
@@ -311,8 +311,8 @@ class PointTrial(_MouseTrial):
         return super().frame()._replace(rings=rings, pointer=True)
 
     def feedback(self, end: Trial) -> Frame:
-        frame, text = super().feedback(end), "The green ring marks the correct place."
-        return frame._replace(text=text, rings=(*frame.rings, *self._rings(end.answer, GREEN)))
+        frame = super().feedback(end)
+        return frame._replace(rings=(*frame.rings, *self._rings(end.answer, GREEN)))
 
     def _take(self, event: Key | Press | Drag) -> XY | None:
         if isinstance(event, Press) and math.dist(event, self._within_scene(event)) < 0.5:
@@ -340,48 +340,38 @@ class RatingTrial(_MouseTrial):
     def __init__(self, presenter: Presenter, scene: Any) -> None:
         super().__init__(presenter, scene)
         width, height = presenter.rig.screen.size_px
-        self._slider = Slider(0.25 * width, 0.75 * width, 0.93 * height, self.response.labels)
-        self._reach_px = 0.03 * height
-        self._ends_px = self._slider.left_px, self._slider.right_px
-        self._scale = self.response.low[0], self.response.high[0]
+        labels = presenter.words("slider_low"), presenter.words("slider_high")
+        slider = Slider(0.25 * width, 0.75 * width, 0.93 * height, labels)
+        self._scale = Scale(slider, (self.response.low[0], self.response.high[0]), height)
         self._dragging = False
 
-    @staticmethod
-    def instructions(response: Any) -> str:
-        return "Answer on the slider below the picture.\nClick or drag, and then confirm."
-
     def frame(self) -> Frame:
-        frame = super().frame()._replace(slider=self._slider, pointer=True)
+        frame = super().frame()._replace(slider=self._scale.slider, pointer=True)
         if self._value is None:
-            return frame._replace(footer="Click on the slider.")
-        footer = f"Press {self.presenter.keyboard.advance.upper()} to confirm."
+            return frame._replace(footer=self.presenter.words("slider_click"))
+        footer = self.presenter.words("slider_confirm")
         return frame._replace(footer=footer, rings=self._rings(self._value, INK))
 
     def feedback(self, end: Trial) -> Frame:
-        frame, text = super().feedback(end), "The green ring marks the correct answer."
-        return frame._replace(text=text, rings=(*frame.rings, *self._rings(end.answer, GREEN)))
+        frame = super().feedback(end)
+        return frame._replace(rings=(*frame.rings, *self._rings(end.answer, GREEN)))
 
     def _take(self, event: Key | Press | Drag) -> XY | None:
         if isinstance(event, Key):
             confirms = event.name == self.presenter.keyboard.advance and self._value is not None
-            return self._at_px(self._value) if confirms else None
-        value = float(np.interp(event.x_px, self._ends_px, self._scale))
-        if isinstance(event, Press):
-            self._dragging = math.dist(event, self._at_px(value)) <= self._reach_px
+            return self._scale.at_px(self._value) if confirms else None
+        self._dragging = self._scale.is_held(event, self._dragging)
         if self._dragging:
-            self._value = value
+            self._value = self._scale.value_at(event)
         return None
 
     def _cues(self, event: InputEvent) -> Iterator[Cue]:
         if event.down:
-            yield event.time_s, Press(*self._at_px(event.value))
+            yield event.time_s, Press(*self._scale.at_px(float(str(event.value))))
         yield event.time_s + _CONFIRM_S, Key(self.presenter.keyboard.advance, event.down)
 
     def _rings(self, response: Any, colour: Colour) -> tuple[Ring, ...]:
-        return (Ring(self._at_px(response), colour),)
-
-    def _at_px(self, value: Any) -> XY:
-        return float(np.interp(value, self._scale, self._ends_px)), self._slider.y_px
+        return (Ring(self._scale.at_px(response), colour),)
 
 
 _TRIAL_TYPES: dict[type, type[StillTrial]] = {

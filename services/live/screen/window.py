@@ -11,6 +11,8 @@ from collections.abc import Iterator, Sequence
 os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
 os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
+os.environ.setdefault("SDL_IME_SHOW_UI", "1")
+os.environ.setdefault("SDL_IME_SUPPORT_EXTENDED_TEXT", "1")
 if sys.platform == "win32":
     # Direct3D 11 is the one driver whose queue SDL limits. If it fails, SDL tries the others.
     os.environ.setdefault("SDL_RENDER_DRIVER", "direct3d11")
@@ -21,6 +23,7 @@ from pygame._sdl2.video import Renderer
 from caromlab.envs.errors import InputError
 from caromlab.services.live.screen import display, layout, sound
 from caromlab.services.live.screen.display import Backdrop, Frame, Input, Tone
+from caromlab.services.live.screen.form import Area
 from caromlab.services.live.screen.painter import Painter
 from caromlab.services.live.screen.refresh import Refresh, measure_refresh
 from caromlab.services.rig.settings import Rig
@@ -43,6 +46,7 @@ class Window:
         self._keeps_pointer = rig.tracker.follows_mouse or not rig.window.fullscreen
         pygame.mouse.set_visible(self._keeps_pointer)
         pygame.key.stop_text_input()
+        self._typing_at: Area | None = None
         self.is_real = _is_real()
         """Whether there is a screen behind it. SDL falls back to none without a word."""
         if has_sound or rig.tracker.calibrates:
@@ -60,6 +64,7 @@ class Window:
     def flip(self, frame: Frame) -> None:
         if pygame.mouse.get_visible() != (visible := self._keeps_pointer or frame.pointer):
             pygame.mouse.set_visible(visible)
+        self._take_typing(frame.form.typing_at if frame.form else None)
         pygame.display.update(self._painter.paint(frame))  # With a renderer, it shows them all.
         if self._renderer:
             _wait_for_gpu(self._renderer)
@@ -86,6 +91,8 @@ class Window:
                 case pygame.KEYDOWN | pygame.KEYUP:
                     name = self._names.get(event.scancode) or pygame.key.name(event.key)
                     yield display.Key(name, event.type == pygame.KEYDOWN)
+                case pygame.TEXTINPUT | pygame.TEXTEDITING:
+                    yield display.Typed(event.text, event.type == pygame.TEXTEDITING)
                 case pygame.MOUSEMOTION:
                     yield display.Pointer(*map(float, event.pos))
                     if event.buttons[0]:
@@ -98,6 +105,14 @@ class Window:
                     pygame.display.flip()
                 case pygame.QUIT:
                     yield display.Close()
+
+    def _take_typing(self, at: Area | None) -> None:
+        """Text input is on only while it is wanted, since an input method would swallow keys."""
+        if at and at != self._typing_at:
+            pygame.key.set_text_input_rect(pygame.Rect(at))
+        if bool(at) != bool(self._typing_at):
+            (pygame.key.start_text_input if at else pygame.key.stop_text_input)()
+        self._typing_at = at
 
     def _flip_blank(self) -> None:
         pygame.event.pump()

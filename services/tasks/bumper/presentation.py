@@ -21,6 +21,7 @@ from caromlab.services.live.screen.display import Frame
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import HeldKeysTrial
+from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import BallSample
 
 
@@ -55,8 +56,8 @@ class BumperPresentation(TaskPresentation):
     )
     shows_feedback = True
 
-    def pages(self, condition: str) -> Sequence[str]:
-        return self.instructions
+    def pages(self, condition: str, words: Words) -> Sequence[str]:
+        return words.instructions
 
     def prepare_trial(self, presenter: Presenter, scene: Table) -> BumperTrial:
         return BumperTrial(presenter, scene)
@@ -64,12 +65,13 @@ class BumperPresentation(TaskPresentation):
     def play_example(self, presenter: Presenter, number: int) -> None:
         """Let the ball run, with no keys and no score."""
         trial = BumperTrial(presenter, self.example_scene(number))
+        title = presenter.words("example")
         presenter.phase("example")
         for _ in range(presenter.rig.protocol.example_plays):
             start_t = presenter.next_frame()
             while (time_s := presenter.next_frame() - start_t) < trial.duration_s + 0.5:
                 at = ball[:2] if (ball := trial.ball(time_s)) else None
-                presenter.flip(Frame("An example", backdrop=trial.backdrop, ball=at))
+                presenter.flip(Frame(title, backdrop=trial.backdrop, ball=at))
 
     def behave(self, scene: Table, condition: str, seed: int) -> Behaviour:
         from caromlab.services.tasks.bumper.person import behave

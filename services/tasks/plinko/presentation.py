@@ -13,13 +13,10 @@ from caromlab.envs.plinko.world import HOLE_X, TOP, World
 from caromlab.services.live.presentation import DRAWN_PATHS, Shot, TaskPresentation
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial
+from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import Path, Thought
 
 _LISTEN = "Before each picture the box is covered,\nand you hear the ball fall and what it hits."
-_CONDITION_PAGES = {
-    "sound": _LISTEN,
-    "sound-occluded": f"{_LISTEN}\nThe place where it has landed stays hidden.",
-}
 _MOST_THOUGHTS, _DENSITY_POINTS = 8, 80
 _MOST_FOLLOWED = 5
 """The eyes follow only the last simulations of a long run, which keeps a trial to seconds."""
@@ -39,11 +36,17 @@ class PlinkoPresentation(TaskPresentation):
         "Press {1} for the left hole, {2} for the middle one and {3} for the right one.\n\n"
         "Before each trial, look at the cross in the middle.",
     )
+    words: ClassVar = {
+        "instructions_sound": _LISTEN,
+        "instructions_sound_occluded": f"{_LISTEN}\nThe place where it has landed stays hidden.",
+        "example_drop": "Example {number} of {total}: hole {hole}",
+    }
     practice_trials = 2
     thought_s = 0.3
 
-    def pages(self, condition: str) -> Sequence[str]:
-        return *self.instructions, _CONDITION_PAGES.get(condition, "")
+    def pages(self, condition: str, words: Words) -> Sequence[str]:
+        name = f"instructions_{condition.replace('-', '_')}"
+        return *words.instructions, words(name) if name in self.words else ""
 
     def has_sound(self, condition: str) -> bool:
         return condition.startswith("sound")

@@ -57,7 +57,9 @@ def _examples() -> Iterator[tuple[World, Drop]]:
 def play_example(presenter: Presenter, number: int, sound: bool) -> None:
     """Play the example drop of this number, from 0."""
     (world, drop), protocol = next(islice(_examples(), number, None)), presenter.rig.protocol
-    title = f"Example {number + 1} of {protocol.examples}: hole {drop.hole}"
+    title = presenter.words(
+        "example_drop", number=number + 1, total=protocol.examples, hole=drop.hole
+    )
     backdrop = presenter.prepare(picture(world))
 
     def frame(time_s: float) -> Frame:

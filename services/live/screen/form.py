@@ -1,0 +1,70 @@
+"""Boxes and text at given places on the screen, of which a question's screen is made."""
+
+from typing import NamedTuple
+
+from caromlab.envs.graphics.picture import INK, XY, Colour
+
+
+class Area(NamedTuple):
+    """A rectangle in the screen's pixels."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+
+    @property
+    def centre(self) -> XY:
+        return self.left + self.width / 2, self.top + self.height / 2
+
+    def holds(self, at_px: XY) -> bool:
+        return 0 <= at_px[0] - self.left <= self.width and 0 <= at_px[1] - self.top <= self.height
+
+    def inset(self, x_px: float, y_px: float = 0.0) -> "Area":
+        left, top, width, height = self
+        return Area(left + x_px, top + y_px, width - 2 * x_px, height - 2 * y_px)
+
+
+class Label(NamedTuple):
+    """Text in the middle of an area. It is wrapped, and set smaller if it has to be."""
+
+    text: str
+    area: Area
+    size: float
+    """In hundredths of the screen's height."""
+    colour: Colour = INK
+    centred: bool = True
+    """If not, each line begins at the edge from which it is read."""
+
+
+class Box(NamedTuple):
+    area: Area
+    fill: Colour
+    edge: Colour
+
+
+class Form(NamedTuple):
+    boxes: tuple[Box, ...] = ()
+    labels: tuple[Label, ...] = ()
+    typing_at: Area | None = None
+    """Where text is being typed, if it is. An input method shows its candidates beside it."""
+
+
+class Room(NamedTuple):
+    """The space for a text that has a fixed place on the screen."""
+
+    size: float
+    width: float
+    """A share of the screen's width."""
+    height: float
+    """In hundredths of the screen's height, like `size`."""
+
+
+PAGE = Room(3.2, 0.9, 82)
+BELOW_TARGET = Room(3.2, 0.9, 24)
+BELOW_CAMERA = Room(2.8, 0.9, 30)
+CAPTION = Room(3.6, 0.9, 8)
+FOOTER = Room(2.6, 0.84, 5)
+MARK = Room(1.7, 0.84, 3)
+BAR_LABEL = Room(2.6, 0.08, 5)
+SLIDER_LABEL = Room(2.6, 0.16, 9)

@@ -1,0 +1,177 @@
+"""Asks the participant a question, and records the answer."""
+
+import math
+import zlib
+from typing import NoReturn
+
+from caromlab.services.live.screen.display import Drag, Frame, Input, Key, Press, Typed
+from caromlab.services.live.screen.operator import BreakInError, StopError
+from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.question_input import CONFIRM, REPEATING, answer_of, respond
+from caromlab.services.live.screen.question_layout import QuestionLayout, QuestionState
+from caromlab.services.rig.questions import Question
+from caromlab.streaming.messages.questions import Answer
+from caromlab.streaming.messages.task import KeyEdge
+
+_REPEAT_AFTER_S, _REPEAT_EVERY_S = 0.4, 0.05
+_STOPPED_S = 3.0
+_QUIET_S = 1.0
+"""After this long without a key, someone who was interrupted has stopped typing."""
+
+
+def ask(presenter: Presenter, question: Question, trial: int = 0, block: str = "") -> Answer:
+    """Ask until the question is settled. Each answer is in the recording before the next screen."""
+    layout = QuestionLayout(question, presenter.typesetter, presenter.words)
+    seed = zlib.crc32(f"{presenter.seed(trial)} {block} {question.name}".encode())
+    state, attempt = QuestionState(), 0
+    while True:
+        value, rt_s = _show(presenter, layout, state, seed)
+        answer = Answer(
+            name=question.name,
+            value=value,
+            response=question.response,
+            text=layout.text,
+            trial=trial,
+            block=block,
+            correct=question.is_correct(value),
+            attempt=(attempt := attempt + 1),
+            rt_s=rt_s,
+        )
+        presenter.bus.send(answer)
+        presenter.bus.flush()
+        if answer.correct is not False or question.if_wrong == "go-on":
+            return answer
+        if question.if_wrong == "stop":
+            _stop(presenter)
+        state = QuestionState(len(layout.pages) - 1, notice=presenter.words("wrong_answer"))
+
+
+def _show(
+    presenter: Presenter, layout: QuestionLayout, state: QuestionState, seed: int
+) -> tuple[str | float | None, float]:
+    """Show a question once. Give the answer, and how long it took."""
+    presenter.phase("question", layout.text)
+    with presenter.keyboard.captured(typing=layout.is_typed) as inputs:
+        screen = _QuestionScreen(presenter, layout, state, inputs)
+        try:
+            rt_s = screen.run(seed)
+        except BreakInError:
+            screen.let_typing_end()
+            raise
+        finally:
+            presenter.person.rest()
+    return answer_of(layout, screen.state), rt_s
+
+
+def _stop(presenter: Presenter) -> NoReturn:
+    presenter.phase("feedback", text := presenter.words("stopped"))
+    with presenter.operator.has_screen():
+        presenter.hold(Frame(text), _STOPPED_S)
+    raise StopError("declined")
+
+
+class _QuestionScreen:
+    """Feeds the participant's input to a question, frame by frame."""
+
+    def __init__(
+        self,
+        presenter: Presenter,
+        layout: QuestionLayout,
+        state: QuestionState,
+        inputs: list[Input | KeyEdge],
+    ) -> None:
+        self.state = state
+        self._presenter, self._layout, self._inputs = presenter, layout, inputs
+        self._held_over: set[str] = set()
+        """The keys that have been down since the last screen. Their auto-repeat types nothing."""
+        self._repeating, self._repeat_t = "", math.inf
+
+    def run(self, seed: int) -> float:
+        """Go on until the answer is confirmed, and say how long that took."""
+        presenter, shown = self._presenter, self.state
+        shown_t = presenter.show(frame := self._layout.frame(shown))
+        self._inputs.clear()
+        self._held_over = set(presenter.keyboard.down)
+        presenter.person.enter(_enact(self._layout, seed), shown_t)
+        while True:
+            presenter.next_frame()
+            self._take_inputs(t := presenter.bus.now())
+            if self.state.done:
+                return t - shown_t
+            if self.state != shown:
+                frame = self._layout.frame(shown := self.state)
+            presenter.flip(frame)
+
+    def let_typing_end(self) -> None:
+        """Keep the keys from the operator's screen, where a typed Q would end the session."""
+        presenter, last_t = self._presenter, self._presenter.bus.now()
+        frame = Frame(presenter.words("waiting_operator"))
+        with presenter.operator.has_screen():
+            while self._layout.is_typed and presenter.show(frame) < last_t + _QUIET_S:
+                if any(isinstance(event, Key) for event in self._inputs):
+                    last_t = presenter.bus.now()
+                self._inputs.clear()
+
+    def _take_inputs(self, t: float) -> None:
+        while self._inputs and not self.state.done:
+            if event := self._meant(self._inputs.pop(0), t):
+                self.state = respond(self._layout, self.state, event)
+        if t >= self._repeat_t and not self.state.done:
+            self._repeat_t = t + _REPEAT_EVERY_S
+            self.state = respond(self._layout, self.state, Key(self._repeating, True))
+
+    def _meant(self, event: Input | KeyEdge, t: float) -> Key | Press | Drag | Typed | None:
+        """An input as the question takes it, or None if it is not for the question."""
+        self._repeat_t = math.inf
+        match event:
+            case KeyEdge(down=True):
+                return self._pressed(self._button(event), t)
+            case Key(name, True) if name not in self._held_over:
+                self._held_over.clear()
+                return self._pressed(self._key(name), t)
+            case Key(name, False):
+                self._held_over.discard(name)
+            case Press() | Drag():
+                return event
+            case Typed() if not self._held_over:
+                return event
+        return None
+
+    def _pressed(self, name: str, t: float) -> Key:
+        moves_once = self._layout.options or not self._layout.is_last(self.state)
+        if name in REPEATING and not moves_once:
+            self._repeating, self._repeat_t = name, t + _REPEAT_AFTER_S
+        return Key(name, True)
+
+    def _key(self, name: str) -> str:
+        """While nothing is typed, the keys under the participant's fingers work too."""
+        layout = self._layout
+        if name == "enter":
+            return CONFIRM
+        if layout.is_typed or name.strip("[]") in layout.shortcuts:
+            return name
+        return CONFIRM if name == self._presenter.keyboard.advance else self._arrow(name, name)
+
+    def _button(self, edge: KeyEdge) -> str:
+        """A button box's outer buttons move, and the key that advances confirms."""
+        keyboard = self._presenter.keyboard
+        name = keyboard.key_of(edge.action) if edge.action else edge.key
+        return CONFIRM if name == keyboard.advance else self._arrow(name, "")
+
+    def _arrow(self, name: str, otherwise: str) -> str:
+        keys = self._presenter.rig.keys.names
+        return {keys[0]: "left", keys[-1]: "right"}.get(name, otherwise) if keys else otherwise
+
+
+def _enact(layout: QuestionLayout, seed: int) -> list[Press | Typed]:
+    """The clicks and the typing by which the simulated participant answers."""
+    question, go_on = layout.question, Press(*layout.next.centre)
+    value = question.stand_in(seed)
+    answer: Press | Typed
+    if question.response == "choice":
+        answer = Press(*layout.options[question.choices.index(str(value))].centre)
+    elif question.response == "rating":
+        answer = Press(*layout.scale.at_px(float(value)))
+    else:
+        answer = Typed(value if isinstance(value, str) else f"{value:.9f}".rstrip("0").rstrip("."))
+    return [*[go_on] * (len(layout.pages) - 1), answer, go_on, go_on]
