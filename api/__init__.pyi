@@ -35,6 +35,8 @@ from .services.records.report import write_report as write_report
 from .services.records.verify import verify_recording as verify_recording
 from .services.reports.reproduce.run import reproduce as reproduce
 from .services.rig.file import load_rig as load_rig
+from .services.rig.questions import Question as Question
+from .services.rig.words import default_words as default_words
 from .streaming.client import Client as Client
 from .streaming.errors import StreamingError as StreamingError
 from .streaming.gaze.files import read_gaze as read_gaze

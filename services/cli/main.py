@@ -15,6 +15,7 @@ COMMANDS = {
         "demo": "Run a live session with a simulated participant.",
         "play": "Try a task yourself; the mouse stands in for gaze.",
         "rig": "Write a commented rig file.",
+        "words": "List the texts that a participant sees, to translate them.",
         "doctor": "Check a rig before a session.",
         "run": "Run a participant.",
         "serve": "Run the hub and models beside your own experiment.",
