@@ -256,7 +256,11 @@ class Task(ABC, Generic[S]):
         return {"scene": names} | {k: np.concatenate([it[k] for it in paths]) for k in paths[0]}
 
     def ball_states(self, scene: S, times_s: Floats) -> Floats | None:
-        """The true x, y, vx and vy at these times, hidden or not. None if no ball moves."""
+        """The true x, y, vx and vy at these times, hidden or not. None if no ball moves.
+
+        There are four columns for each ball, with NaN while it is absent. The ball that `ball`
+        messages describe comes first.
+        """
         return None
 
     def camera(self, count: int, width: int) -> Callable[[Observation, Any], Image]:
