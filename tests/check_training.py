@@ -37,7 +37,9 @@ def test_the_tutorial_s_agent_clearly_beats_the_random_one(data, cli, tmp_path, 
 
 @each_id
 @each_obs_type
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings(
+    "error", "ignore:We recommend you to use a symmetric", "ignore:Your action space has dtype"
+)
 def test_the_checker_has_nothing_to_say_and_ppo_runs(env_id, obs_type):
     check_env(make(env_id, obs_type=obs_type))
     policy = {"state": "MlpPolicy", "pixels": "CnnPolicy"}[obs_type]

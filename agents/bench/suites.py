@@ -4,6 +4,7 @@ A suite's number rises whenever its scenes or its scoring change, so that result
 can always be compared.
 """
 
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -65,10 +66,12 @@ def load_suite(suite: Suite, seed: int) -> Loaded:
     """Make or read a suite's scenes, and swap the colours of some."""
     task = get_task(suite.task)
     if suite.study:
-        data = load_study(suite.study)
+        data = load_study(suite.study).for_analysis()
     else:
         scenes = split_scenes(task.name, suite.split, suite.size, **suite.options)
         data = without_responses(suite.name, task, scenes)
+        if task.questions:
+            data = data.asking([*itertools.product(task.questions, range(len(scenes)))])
     shown, swapped = list(data.scenes), np.zeros(len(data.scenes), dtype=bool)
     if task.swap:
         swapped = _balanced_swaps(data.answers, task.swapped_outcomes(), seed)
@@ -76,8 +79,7 @@ def load_suite(suite: Suite, seed: int) -> Loaded:
             task.swap.scene(each) if swap else each
             for each, swap in zip(shown, swapped, strict=True)
         ]
-    condition = task.known_condition(data.conditions[0]) if data.conditions else ""
-    episodes = [task.episode(scene, condition) for scene in shown]
+    episodes = [*map(task.episode, shown, data.scene_conditions)]
     return Loaded(suite, data, episodes, swapped, scene_groups(data))
 
 

@@ -1,5 +1,7 @@
 """Fetch a study's files from their origins."""
 
+import hashlib
+import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +11,7 @@ from caromlab.agents.data.studies import (
     changed_files,
     checksums,
     get_study,
+    is_personal,
     missing_files,
     study_folder,
 )
@@ -31,8 +34,9 @@ def download_study(
     """Fetch the files that are missing or damaged, and name them. `progress(done, total)`.
 
     A file takes its place only once it is checked, so an interrupted download can be run again.
+    It is held in memory until then, and personal details are taken out before it is written.
     """
-    needed = missing_files(name) + changed_files(name)
+    needed = missing_files(name) + changed_files(name) + _unreadable_people(name)
     pool = ThreadPoolExecutor(_CONNECTIONS)
     try:
         for done, _ in enumerate(pool.map(lambda file: _fetch(name, file, mirror), needed), 1):
@@ -45,22 +49,39 @@ def download_study(
 
 def _fetch(name: str, file: str, mirror: str) -> None:
     url, checksum = file_url(name, file, mirror), checksums(name)[file]
-    target = study_folder(name) / file
+    study, target = get_study(name), study_folder(name) / file
     target.parent.mkdir(parents=True, exist_ok=True)
-    # Not `pooch.retrieve`: its temporary file would keep others from reading the download.
-    with writing_file(target, overwrite=True) as fetched:
-        try:
-            pooch.HTTPDownloader()(url, fetched, None)
+    content = _download(name, url)
+    try:
+        if checksum not in (None, hashlib.sha256(content).hexdigest()):
+            raise ValueError(checksum)
+        with writing_file(target, overwrite=True) as draft:
+            draft.write_bytes(study.anonymise(content) if is_personal(name, file) else content)
             if checksum is None:
-                get_study(name).check_shape(fetched)
-            elif pooch.file_hash(fetched) != checksum:
-                raise ValueError(checksum)
-        except ValueError:
-            raise InputError(f"{url}: not the published file, so it was not kept") from None
-        except OSError as error:
-            if error.filename:  # The disk's fault, not the network's.
-                raise
-            raise InputError(_offline_message(name, url, error)) from None
+                study.check_shape(draft)
+    except ValueError:
+        raise InputError(f"{url}: not the published file, so it was not kept") from None
+
+
+def _download(name: str, url: str) -> bytes:
+    content = io.BytesIO()
+    try:
+        pooch.HTTPDownloader()(url, content, None)
+    except OSError as error:
+        raise InputError(_offline_message(name, url, error)) from None
+    return content.getvalue()
+
+
+def _unreadable_people(name: str) -> list[str]:
+    """The personal files that are damaged. No checksum can tell, since they were rewritten."""
+    damaged = []
+    for file in checksums(name):
+        if is_personal(name, file) and (path := study_folder(name) / file).is_file():
+            try:
+                get_study(name).anonymise(path.read_bytes())
+            except InputError:
+                damaged.append(file)
+    return damaged
 
 
 def _web_page(origin: str) -> str:
@@ -75,7 +96,11 @@ def _offline_message(name: str, url: str, error: OSError) -> str:
         f"those of {_web_page(remote)} in {study_folder(name) / local}"
         for local, remote in get_study(name).origins.items()
     )
+    # Files that were fetched by hand would keep their personal details.
+    by_hand = (
+        "" if get_study(name).personal_files else f", or put the files there yourself: {places}"
+    )
     return (
         f"{url}: cannot be downloaded ({cause}). Run this on a machine that is online and copy its "
-        f"folder {name} to {study_folder(name)}, or put the files there yourself: {places}"
+        f"folder {name} to {study_folder(name)}{by_hand}"
     )

@@ -76,7 +76,7 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
         self._action[0] = self._check(action)
         game.play(self._action, self._reward)
         ended = bool(game.ended[0])
-        info = {name: game.slots[name].tolist()[0] for name in game.results} if ended else {}
+        info = {name: _only(game.slots[name]) for name in game.results} if ended else {}
         return self._observe(), self._reward.item(), ended, False, info
 
     def render(self) -> Image | None:
@@ -99,3 +99,8 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
             self.render()
         observation: NDArray[Any] = self.game.observe()[0]
         return observation
+
+
+def _only(field: NDArray[Any]) -> Any:
+    """The one slot's value: a plain number, or an array as the action space has it."""
+    return field.item() if field.ndim == 1 else field[0].copy()

@@ -69,10 +69,10 @@ class _Continuous(ResponseType):
         return self.check(value)
 
     def score(self, actions: Sequence[Floats], answer: Floats) -> float:
-        return float(self._closeness(np.asarray(actions[-1]), answer))
+        return float(self.closeness(np.asarray(actions[-1]), answer))
 
     def expected_score(self, belief: Floats, answer: Floats) -> float:
-        return float(belief[-1] @ self._closeness(self.centres, answer))
+        return float(belief[-1] @ self.closeness(self.centres, answer))
 
     def is_correct(self, action: Floats, answer: Floats) -> bool:
         return math.dist(np.ravel(action), np.ravel(answer)) <= self.tolerance
@@ -99,7 +99,8 @@ class _Continuous(ResponseType):
     def describe(self) -> dict[str, Any]:
         return {"low": self.low.tolist(), "high": self.high.tolist(), "bins": self.bins.tolist()}
 
-    def _closeness(self, actions: Floats, answer: Floats) -> Floats:
+    def closeness(self, actions: Floats, answer: Floats) -> Floats:
+        """The score of each action, against one answer or against one for each."""
         closeness: Floats = 0.5 ** (np.square(actions - answer).sum(axis=-1) / self.tolerance**2)
         return closeness
 

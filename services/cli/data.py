@@ -42,7 +42,7 @@ def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None
 @data.command(name="list")
 def list_studies(*, json: Json = False) -> None:
     """List the public studies, and whether each is on this machine."""
-    from caromlab.agents.data.studies import all_studies, missing_files, study_folder
+    from caromlab.agents.data.studies import all_studies, needed_files, study_folder
 
     studies = {
         name: {
@@ -50,7 +50,7 @@ def list_studies(*, json: Json = False) -> None:
             "credit": study.credit,
             "licence": study.licence,
             "folder": str(study_folder(name)),
-            "present": not missing_files(name),
+            "present": not needed_files(name),
         }
         for name, study in all_studies().items()
     }

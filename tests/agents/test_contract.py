@@ -21,11 +21,11 @@ def episodes(task):
 
 
 def test_it_gives_an_action_and_a_distribution_and_leaves_the_observation_alone(task, name):
-    rows, actions = episodes(task)[0], len(get_task(task).response.outcomes)
+    rows, response = episodes(task)[0], get_task(task).response
     shown = rows.copy()
     for decision in run_episode(make_agent(name, task), shown, 0):
-        assert decision.action in range(actions)
-        assert decision.belief.shape == (actions,)
+        assert decision.action in response.space()
+        assert decision.belief.shape == (len(response.outcomes),)
         assert decision.belief.min() >= 0
         assert decision.belief.sum() == pytest.approx(1)
     assert np.array_equal(shown, rows)

@@ -8,6 +8,7 @@ from caromlab.envs import ENVIRONMENTS
 
 PLINKO, SEARCH = "caromlab/Plinko-v0", "caromlab/PlinkoSearch-v0"
 BUMPER = "caromlab/BumperTable-v0"
+COLLISION = "caromlab/Collision-v0"
 BUILT_IN = [env_id for env_id, home in ENVIRONMENTS.items() if home.startswith("caromlab.")]
 each_id = pytest.mark.parametrize("env_id", BUILT_IN)
 each_obs_type = pytest.mark.parametrize("obs_type", ["state", "pixels"])
@@ -15,6 +16,16 @@ each_obs_type = pytest.mark.parametrize("obs_type", ["state", "pixels"])
 
 def make(env_id, **settings):
     return gymnasium.make(env_id, **settings).unwrapped
+
+
+def action(env, index):
+    """The action that stands for one of the outcomes of the environment's response."""
+    response = env.unwrapped.game.response
+    return response.action_of(index % len(response.outcomes))
+
+
+def random_action(env, random):
+    return action(env, random.integers(len(env.unwrapped.game.response.outcomes)))
 
 
 def finish(env, choose):
@@ -29,5 +40,5 @@ def play(env, episodes, seed=0):
     """Resets and steps of some episodes, with seeded actions."""
     random, history = np.random.default_rng(seed), []
     for _ in range(episodes):
-        history += [env.reset(), *finish(env, lambda: random.integers(env.action_space.n))]
+        history += [env.reset(), *finish(env, lambda: random_action(env, random))]
     return history

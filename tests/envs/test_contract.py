@@ -17,7 +17,17 @@ from caromlab.envs.pixels import to_pixels
 from caromlab.envs.scene_files import save_scenes
 from caromlab.envs.splits import split_scenes
 from scripts import golden_episodes
-from tests.envs.playing import BUILT_IN, PLINKO, each_id, each_obs_type, finish, make, play
+from tests.envs.playing import (
+    BUILT_IN,
+    COLLISION,
+    PLINKO,
+    action,
+    each_id,
+    each_obs_type,
+    finish,
+    make,
+    play,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -46,8 +56,8 @@ def test_episodes_are_those_that_pin_the_version(env_id, case):
 def test_a_copy_made_mid_episode_goes_on_identically(env_id, obs_type, clone):
     env = gymnasium.make(env_id, obs_type=obs_type)
     env.reset(seed=1)
-    for _ in range(0 if env_id == PLINKO else 3):
-        env.step(env.action_space.n - 1)
+    for _ in range(0 if env_id in (PLINKO, COLLISION) else 3):
+        env.step(action(env, -1))
     twin = clone(env)
     ours, theirs = ([finish(each, lambda: 1), play(each, 2)] for each in (env, twin))
     assert data_equivalence(ours, theirs, exact=True)
@@ -61,7 +71,7 @@ def test_the_window_shows_the_rgb_frame_and_does_not_hinder_a_copy(env_id):
     shown.metadata = shown.metadata | {"render_fps": 1000}
     for env in (shown, drawn):
         env.reset(seed=2)
-        env.step(env.action_space.n - 1)
+        env.step(action(env, -1))
     twin = pickle.loads(pickle.dumps(shown))
     twin.render()
     for env in (shown, twin):
@@ -138,13 +148,21 @@ def test_a_step_outside_an_episode_is_refused(env_id):
 
 
 @each_id
-@pytest.mark.parametrize("action", [-1, 6, 1.5, "1", None, [1]])
-def test_a_bad_action_is_refused_and_changes_nothing(env_id, action):
+@pytest.mark.parametrize("bad", [-1, 6, 1.5, "one", None, [1, 1]])
+def test_a_bad_action_is_refused_and_changes_nothing(env_id, bad):
     env, other = make(env_id), make(env_id)
     env.reset(seed=0), other.reset(seed=0)
-    with pytest.raises(InputError, match="whole number from 0 to"):
-        env.step(action)
+    with pytest.raises(InputError, match=r"from 0(\.0)? to"):
+        env.step(bad)
     assert data_equivalence(env.step(np.array(1)), other.step(1), exact=True)
+
+
+@pytest.mark.parametrize("bad", ["1", [1]])
+def test_a_choice_is_a_plain_whole_number(bad):
+    env = make(PLINKO)
+    env.reset(seed=0)
+    with pytest.raises(InputError, match="whole number from 0 to"):
+        env.step(bad)
 
 
 @each_id

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import data_equivalence
-from gymnasium.vector import AutoresetMode
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.gym.vector import SceneVectorEnv
-from tests.envs.playing import BUMPER, PLINKO, each_id
+from tests.envs.playing import BUMPER, PLINKO, each_id, random_action
 
 pytestmark = pytest.mark.filterwarnings("error")
 N = 4
@@ -21,8 +21,9 @@ PIXELS = {"obs_type": "pixels"}
 
 def run(envs, steps=110):
     random, history = np.random.default_rng(0), []
+    single = envs.envs[0] if isinstance(envs, SyncVectorEnv) else envs
     for _ in range(steps):
-        history.append(envs.step(random.integers(envs.single_action_space.n, size=N)))
+        history.append(envs.step(np.array([random_action(single, random) for _ in range(N)])))
         ended = history[-1][2] | history[-1][3]
         if ended.any() and envs.autoreset_mode is AutoresetMode.DISABLED:
             history.append(envs.reset(options={"reset_mask": ended}))
@@ -39,8 +40,9 @@ def test_it_equals_single_environments_in_a_loop(env_id, mode, settings):
     assert native.metadata["autoreset_mode"] is mode
     assert native.observation_space == looped.observation_space
     assert native.action_space == looped.action_space
+    steps = 12 if native.game.ends_unchanged else 110  # Such episodes have a single step.
     ours, theirs = (
-        [envs.reset(seed=11), *run(envs), envs.reset(), envs.reset(seed=[3, None, 3, 8])]
+        [envs.reset(seed=11), *run(envs, steps), envs.reset(), envs.reset(seed=[3, None, 3, 8])]
         for envs in (native, looped)
     )
     for our, their in zip(ours, theirs, strict=True):

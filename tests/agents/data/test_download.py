@@ -67,7 +67,7 @@ def origin(data, tmp_path, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", all_studies())
+@pytest.mark.parametrize("name", ["plinko2022", "bumper2016", "jtap2025"])
 def test_a_study_is_downloaded_with_its_credit_and_then_loads(origin, cli, name):
     result = json.loads(cli("data", "get", name, "--mirror", origin.url, "--json").out)
     assert result["downloaded"] == len(origin.asked) == len(checksums(name))

@@ -1,0 +1,1 @@
+"""The collision task's model, its public study and its measures."""

@@ -1,0 +1,29 @@
+"""Agents that imagine no noise, against which the counterfactual model is judged."""
+
+import numpy as np
+
+from caromlab.agents.agent import Decision
+from caromlab.envs.arrays import Observation
+from caromlab.envs.collision.clip import B
+from caromlab.envs.collision.observation import question_index, read
+from caromlab.envs.collision.paths import clarity, goes_through, true_rating
+from caromlab.envs.collision.task import TASK
+
+
+def oracle(observation: Observation) -> Decision:
+    """One simulation of B without A, under the true physics."""
+    seen = read(observation)
+    actual, alone = (path[:, B] for path in seen.paths)
+    return _certain(true_rating(actual, alone, question_index(seen.question)))
+
+
+def actual_only(observation: Observation) -> Decision:
+    """Imagines nothing: A always made the difference, so B's outcome would have been the other."""
+    seen = read(observation)
+    path = seen.frames[:, B]
+    ratings = {"outcome": clarity(path), "counterfactual": not goes_through(path), "causal": 1.0}
+    return _certain(float(ratings[seen.question]))
+
+
+def _certain(rating: float) -> Decision:
+    return Decision(np.array([rating]), TASK.response.belief_from([rating]))

@@ -1,0 +1,12 @@
+from . import drawing as drawing
+from . import generator as generator
+from . import observation as observation
+from . import paths as paths
+from . import pixels as pixels
+from .clip import BallStart as BallStart
+from .clip import Clip as Clip
+from .generator import generate as generate
+from .observation import observe as observe
+from .paths import clip_facts as clip_facts
+from .paths import clip_paths as clip_paths
+from .paths import simulate_paths as simulate_paths

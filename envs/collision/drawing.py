@@ -1,0 +1,79 @@
+"""How a clip looks. B is the picture's ball, and A is drawn beneath it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.collision.clip import (
+    FRAMES,
+    GATE_BOTTOM,
+    GATE_TOP,
+    HEIGHT,
+    RADIUS,
+    WALL,
+    WALLS,
+    WIDTH,
+    A,
+    B,
+    Clip,
+)
+from caromlab.envs.collision.paths import clip_paths
+from caromlab.envs.graphics.picture import BACKGROUND, INK, RED, SURFACE, Colour, Picture, Shape
+from caromlab.envs.shapes import box, disc, mix, trail
+
+GREY: Colour = (140, 146, 156)
+COLOURS = (GREY, RED)
+"""Those of A and B, as in the study."""
+ROOM = (
+    box(0, 0, WIDTH, HEIGHT, SURFACE),
+    box(0, GATE_TOP, WALL, GATE_BOTTOM, mix(RED, SURFACE, 0.7)),
+    *(box(left, top, min(right, WIDTH), bottom, INK) for left, top, right, bottom in WALLS),
+)
+# The balls come in and go out behind these, so that they are seen only inside the room.
+_CURTAINS = tuple(
+    box(left, -10 * HEIGHT, left + 10 * WIDTH, 11 * HEIGHT, BACKGROUND)
+    for left in (-10 * WIDTH, WIDTH)
+)
+_LINE = 0.14 * RADIUS
+_DASH_FRAMES = 3
+
+
+def frame_picture(clip: Clip, frame: int, marks: Sequence[Shape] = ()) -> Picture:
+    """One frame of a clip, as people see it. `marks` are drawn on the floor."""
+    a, b = clip_paths(clip).together[frame].tolist()
+    return Picture(
+        bounds=(0, 0, WIDTH, HEIGHT),
+        y_up=False,
+        below=(*ROOM, *marks, *ball(A, *a)),
+        ball=ball(B),
+        above=_CURTAINS,
+        ball_radius=RADIUS,
+        ball_at=(b[0], b[1]),
+    )
+
+
+def picture(clip: Clip, *, path: bool = False, marks: Sequence[Shape] = ()) -> Picture:
+    """The balls as they collide, with the way that they came. The first frame would show neither.
+
+    `path` adds the rest of both paths and, dashed, where B would have gone without A.
+    """
+    paths = clip_paths(clip)
+    frame = paths.collision_frame if paths.collision_frame < FRAMES else FRAMES // 3
+    shown = paths.together[: FRAMES if path else frame + 1]
+    lines = [*marks, *_line(shown[:, A], GREY), *_line(shown[:, B], RED)]
+    if path:
+        dashes = paths.alone[frame::_DASH_FRAMES, B]
+        lines += trail(dashes, mix(RED, SURFACE, 0.45), _LINE)[::2]
+    return frame_picture(clip, frame, lines)
+
+
+def ball(which: int, x: float = 0.0, y: float = 0.0) -> tuple[Shape, ...]:
+    colour = COLOURS[which]
+    return disc(x, y, RADIUS, mix(colour, INK, 0.45)), disc(x, y, 0.88 * RADIUS, colour)
+
+
+def _line(points: Floats, colour: Colour) -> tuple[Shape, ...]:
+    """A path, drawn through only those points at which it bends."""
+    bends = np.abs(np.diff(points, 2, axis=0)).max(axis=1, initial=0) > 0.05
+    return trail(points[np.r_[True, bends, True][: len(points)]], colour, _LINE)

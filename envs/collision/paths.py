@@ -1,0 +1,138 @@
+"""Where the balls of a clip go, with and without each other, and what follows from that."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+from caromlab.envs.checks import check_engine, check_type
+from caromlab.envs.collision.clip import (
+    FPS,
+    FRAMES,
+    GATE_BOTTOM,
+    GATE_TOP,
+    KINDS,
+    QUESTIONS,
+    RADIUS,
+    WALL,
+    A,
+    B,
+    BallStart,
+    Clip,
+)
+from caromlab.envs.collision.physics import Motion, frame_before_contact, roll_alone, roll_both
+from caromlab.envs.engine.jit import inline, kernel
+
+MISS, CLOSE, HIT = range(len(KINDS))
+OUTCOME, COUNTERFACTUAL, CAUSAL = range(len(QUESTIONS))
+CLOSE_MARGIN = 5.0
+"""A ball that comes this near to a post of the gate makes a close call."""
+_CENTRED_MARGIN = (GATE_BOTTOM - GATE_TOP) / 2 - RADIUS
+
+
+class ClipPaths(NamedTuple):
+    """Two arrays of (frame, ball, xy). Frame `i` is shown from `i / FPS` seconds."""
+
+    together: Floats
+    alone: Floats
+    """Where each ball would be if the other were not there."""
+
+    @property
+    def collision_frame(self) -> int:
+        """The last frame before the balls first touch, or FRAMES if they never do."""
+        return frame_before_contact(self.alone[:, A], self.alone[:, B])
+
+
+class ClipFacts(NamedTuple):
+    """What happens to B, and what would have happened without A."""
+
+    through: bool
+    would_go_through: bool
+    actual: str
+    counterfactual: str
+    """One of KINDS, as `actual` is."""
+
+
+@functools.lru_cache(maxsize=256)
+def clip_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
+    """The paths that a clip plays: its stored ones, or else the engine's. They are read-only."""
+    check_type(clip, Clip, "one Clip")
+    check_engine(engine)
+    if (stored := clip.stored) is None:
+        paths = simulate_paths(clip, engine)
+    else:
+        pairs = (stored.a, stored.b), (stored.a_alone, stored.b_alone)
+        paths = ClipPaths(*(np.stack(pair, axis=1, dtype=float) for pair in pairs))
+    for array in paths:
+        array.flags.writeable = False
+    return paths
+
+
+def simulate_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
+    """What an engine makes of a clip's first frame, even if the clip has stored paths."""
+    check_engine(engine)
+    if engine == "pymunk":
+        from caromlab.envs.collision.reference import roll
+
+        return ClipPaths(roll(clip.a, clip.b), np.hstack([roll(clip.a), roll(clip.b)]))
+    return roll_from(_motion(clip.a), _motion(clip.b))
+
+
+def roll_from(a: Motion, b: Motion) -> ClipPaths:
+    """The compiled engine's paths, from both balls in the first frame."""
+    together, alone = np.empty((2, FRAMES, 2, 2))
+    roll_both(a, b, together)
+    roll_alone(a, alone[:, A])
+    roll_alone(b, alone[:, B])
+    return ClipPaths(together, alone)
+
+
+def _motion(ball: BallStart) -> Motion:
+    return Motion(float(ball.x), float(ball.y), ball.vx / FPS, ball.vy / FPS)
+
+
+def clip_facts(clip: Clip) -> ClipFacts:
+    """Whether B goes through the gate with and without A, and how clearly."""
+    actual, alone = (path[:, B] for path in clip_paths(clip))
+    kinds = KINDS[kind_of(actual)], KINDS[kind_of(alone)]
+    return ClipFacts(goes_through(actual), goes_through(alone), *kinds)
+
+
+@kernel
+def true_rating(actual: Floats, alone: Floats, question: int) -> float:
+    """The correct answer from 0 to 1, given B's path with and without A."""
+    if question == OUTCOME:
+        return clarity(actual)
+    if question == COUNTERFACTUAL:
+        return 1.0 if goes_through(alone) else 0.0
+    return 1.0 if goes_through(alone) != goes_through(actual) else 0.0
+
+
+@inline
+def goes_through(path: Floats) -> bool:
+    """Whether a ball's centre leaves the room on the left."""
+    return bool(path[:, 0].min() < 0)
+
+
+@inline
+def clarity(path: Floats) -> float:
+    """0 for a ball that touches a post, and 1 for one that keeps the gap of the gate's middle."""
+    return min(max(margin(path) / _CENTRED_MARGIN, 0.0), 1.0)
+
+
+@inline
+def kind_of(path: Floats) -> int:
+    return CLOSE if margin(path) < CLOSE_MARGIN else HIT if goes_through(path) else MISS
+
+
+@inline
+def margin(path: Floats) -> float:
+    """The least gap between a ball and either post of the gate."""
+    least = np.inf
+    for frame in range(len(path)):
+        x, y = path[frame, 0], path[frame, 1]
+        across, along = max(x - WALL, -x, 0.0), min(abs(y - GATE_TOP), abs(y - GATE_BOTTOM))
+        least = min(least, across * across + along * along)
+    return math.sqrt(least) - RADIUS

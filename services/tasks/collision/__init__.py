@@ -1,0 +1,1 @@
+"""How the collision task is presented, and the analyses of its paper."""
