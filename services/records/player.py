@@ -7,13 +7,13 @@ import msgspec
 
 from caromlab.services.records.timeline import Timed, Timeline
 from caromlab.streaming.bus import Bus
-from caromlab.streaming.messages import gaze, system, task
+from caromlab.streaming.messages import gaze, hook, questions, system, task
 from caromlab.streaming.messages.base import Message
 
 # Commands and requests are left out: played again, they would steer whoever listens.
 PLAYED: tuple[type[Message], ...] = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.KeyState, task.Flip),
-    *(task.Click, task.BallSample, task.Prediction, task.Thought),
+    *(task.Click, task.BallSample, task.Prediction, task.Thought, hook.HookStep, questions.Answer),
     *(gaze.Gaze, gaze.EyeEvent, gaze.Tracker, gaze.SetupResult, system.Note),
 )
 _CLOCK_FIELDS = ("t", "input_t", "earliest_t", "start_s", "end_s")

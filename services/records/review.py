@@ -13,14 +13,14 @@ from caromlab.services.records.player import Player
 from caromlab.services.records.timeline import Timed, Timeline
 from caromlab.services.runtime.monitor.page_state import PageState
 from caromlab.services.runtime.monitor.scenes import LoadedScene, load_scene
-from caromlab.streaming.messages import gaze, system, task
+from caromlab.streaming.messages import gaze, hook, questions, system, task
 from caromlab.streaming.messages.base import Message
 
 _RARE = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.Click),
-    *(gaze.Tracker, gaze.SetupResult, system.Note, system.Control),
+    *(gaze.Tracker, gaze.SetupResult, system.Note, system.Control, questions.Answer),
 )
-_OF_A_TRIAL = (task.BallSample, task.Prediction, task.Thought)
+_OF_A_TRIAL = (task.BallSample, task.Prediction, task.Thought, hook.HookStep)
 _FLEETING = (gaze.Gaze, task.KeyState)
 _FLEETING_S = 2.5  # The page shows nothing of these that is older.
 _UPDATE_S = 0.05

@@ -14,7 +14,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 from caromlab.envs.responses.base import SLACK_S, Action, InputEvent, Response, ResponseType, Value
 from caromlab.envs.task import Episode
-from caromlab.services.runtime.keys import input_events
+from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
 from caromlab.streaming.messages.task import Click, KeyEdge, Prediction, Scene, Trial
 
 _MAX_POINTS = 300
@@ -51,6 +51,7 @@ class TrialResult(msgspec.Struct):
     correct: bool
     agreement: dict[str, float]
     """The probability that each model gave to what the person did."""
+    flags: list[str]
 
 
 class LiveTrial:
@@ -135,7 +136,10 @@ class LiveTrial:
         end_s, times_s = end.t - onset_t, self.episode.time_s
         inputs = [message for message in self.inputs if message.t <= end.t + SLACK_S]
         events, stated = input_events(inputs, onset_t, response), _possible(response, end.response)
-        made = response.reconstruct(events, times_s, end_s, stated)
+        if is_cut_short(end):
+            made = response_until(response, events, times_s, end_s)
+        else:
+            made = response.reconstruct(events, times_s, end_s, stated)
         if 0 <= end.rt_s <= end_s + SLACK_S:
             made = made._replace(rt_s=end.rt_s)
         last = made.actions[-1] if made.actions else None
@@ -150,6 +154,7 @@ class LiveTrial:
             response.encode(answer),
             action is not None and response.is_correct(action, answer),
             self._agreement(response, made, times_s, models) if made.actions else {},
+            end.flags,
         )
 
     def _agreement(

@@ -31,10 +31,14 @@ from caromlab.streaming.messages.task import (
     Thought,
     Trial,
 )
+from caromlab.services.runtime.monitor.live_hook import LiveHook
+from caromlab.streaming.messages.hook import HookStep
+from caromlab.streaming.messages.questions import Answer
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),
     *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control, OperatorState),
+    *(HookStep, Answer),
 )
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
@@ -66,6 +70,7 @@ class PageState:
         self._ball: BallSample | None = None
         self._replay = ""
         self._phase: str | None = None
+        self._hook = LiveHook()
         self._down = DownKeys()
         self._keys: dict[str, set[str]] = {}
         """The actions that each source holds. Unlike `_down`, it learns from `key_state` too."""
@@ -76,6 +81,7 @@ class PageState:
         self._updated = self._new_beliefs = True
         self._parts: dict[str, bytes] = {}
         self._set(task=None, scene=None, operator=None, thoughts={}, time_course=[], log=[])
+        self._set(question="")
 
     def update(
         self, messages: Iterable[Message], now: float, answered_t: float = -math.inf
@@ -98,6 +104,8 @@ class PageState:
             self._updated = False
             held = [] if self._stopped_t is not None else sorted(self._held)
             self._set(live=self._live(), session=self._about(), held=held, phase=self._phase)
+            if self._hook.changed:
+                self._set(**self._hook.parts())
             if self._new_beliefs:
                 self._new_beliefs = False
                 self._set(models=self._models())
@@ -115,7 +123,7 @@ class PageState:
         self.results.score(trial)
         if trial is self._trial:
             about = ("name", "label", "position", "practice", "swapped", "condition", "placement")
-            scene = {field: getattr(trial.scene, field) for field in about}
+            scene = {field: getattr(trial.scene, field) for field in (*about, "block", "labels")}
             self._set(scene=scene | {"picture": loaded.picture, "problem": loaded.problem})
 
     @property
@@ -181,6 +189,7 @@ class PageState:
                     self._set_task(task_named(message.task))
             case Phase():
                 self._phase = message.name
+                self._set(question=message.text if message.name == "question" else "")
             case OperatorState():
                 self._set(operator=message)
             case Scene():
@@ -189,8 +198,10 @@ class PageState:
                 self._keys = {message.source: set(message.held)}
             case KeyEdge() | Click():
                 self._add_input(message)
-            case Trial() | BallSample() | Prediction() | Thought():
+            case Trial() | BallSample() | Prediction() | Thought() | HookStep():
                 self._add_to_trial(message)
+            case Answer():
+                self._add_to_log(_answer_note(message))
             case Note() | SetupResult() | Control():
                 self._add_to_log(message)
 
@@ -203,6 +214,7 @@ class PageState:
         self.unloaded = [*(trial for trial in self.unloaded if trial.finished), self._trial]
         self.show(self._trial, LoadedScene())  # Its beliefs must not appear over the last picture.
         self._ball, self._thoughts, self._new_beliefs = None, {}, True
+        self._hook = LiveHook()
         self._set(thoughts={}, time_course=[])
 
     def _add_input(self, message: KeyEdge | Click) -> None:
@@ -218,7 +230,7 @@ class PageState:
             if is_open and trial.add_input(message):
                 self.results.score(trial)
 
-    def _add_to_trial(self, message: Trial | BallSample | Prediction | Thought) -> None:
+    def _add_to_trial(self, message: Trial | BallSample | Prediction | Thought | HookStep) -> None:
         """After a gap, one sender's messages can come several trials later than another's."""
         if isinstance(message, Trial) and message.event == "abort":
             self.results.take_back(message, self._starters)
@@ -238,6 +250,8 @@ class PageState:
                 self.results.score(trial)
             case BallSample() if trial is self._trial:
                 self._ball = message
+            case HookStep() if trial is self._trial:
+                self._hook.add(message)
             case Thought() if trial is self._trial:
                 self._thoughts[message.model] = message
                 self._set(thoughts=self._thoughts)
@@ -323,3 +337,9 @@ class PageState:
             return []
         present = [] if ended else self._health.alarms(self._heard_t, self._onset_t)
         return [*self._health.noted.alarms(self._now, ended), *present]
+
+
+def _answer_note(answer: Answer) -> Note:
+    """The page is never sent what was answered: others may see it, and it can be personal."""
+    verdict = {None: "", True: " correctly", False: " wrongly"}[answer.correct]
+    return Note(t=answer.t, kind="answer", text=f"Answered {answer.name}{verdict}")

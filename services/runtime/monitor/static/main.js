@@ -41,7 +41,7 @@ function render(news) {
   }
 
   const redraw = (...parts) => newCards || changed("scene", "results", ...parts);
-  if (redraw("live", "thoughts", "models")) {
+  if (redraw("live", "thoughts", "models", "hook", "hook_marks")) {
     const others = models.filter((model) => model !== shown);
     drawScene($("scene-canvas"), state, shown, { large: true, others, densities });
   }
@@ -51,6 +51,7 @@ function render(news) {
   panels.showControls(state, lost);
   showReplay(state, news);
   panels.showTrial(state, shown);
+  if (changed("scene", "hook", "question")) panels.showDesign(state);
   if (changed("task")) panels.showCaptions(state);
   if (changed("session", "task", "held")) panels.showKeys(state);
   for (const model of models) {

@@ -4,6 +4,7 @@ import { rgba } from "./paint.js";
 
 const DASH = "–";
 const USUAL_COMMANDS = ["pause", "resume", "recalibrate", "redo", "abort"];
+const STOPS = new Map([["timed_out", "timed out"], ["ended_by_hook", "ended by the hook"]]);
 const dismissed = new Set();
 
 export const $ = (id) => document.getElementById(id);
@@ -48,6 +49,28 @@ export function showHeader({ session, task, scene, phase, rights }) {
   setText($("scene-about"), about.filter(Boolean).join(" · "));
 }
 
+// The trial's block and labels, what its hook says and logs, and a question that is up.
+export function showDesign({ scene, hook, question }) {
+  const brief = (value) => (typeof value === "number" ? +value.toPrecision(4) : (value ?? DASH));
+  const pairs = (table) => Object.entries(table ?? {}).map(([name, value]) => `${name} = ${brief(value)}`);
+  const marked = typeof hook.response === "number" && `marks ${brief(hook.response)}`;
+  const said = [hook.caption && `“${hook.caption}”`, marked, ...pairs(hook.values)].filter(Boolean).join(" · ");
+  const texts = {
+    block: scene?.block ?? "",
+    labels: Object.entries(scene?.labels ?? {}).map((pair) => pair.join(" = ")).join(" · "),
+    hook: [hook.name, said].filter(Boolean).join(": "),
+    question,
+  };
+  for (const [id, text] of Object.entries(texts)) {
+    setText($(id), text);
+    $(id).title = text;
+  }
+  $("question").hidden = !question;
+  // Once they are there, these stay, so that the page does not jump from trial to trial.
+  $("block").parentNode.hidden &&= !texts.block;
+  $("design").hidden &&= !(texts.labels || texts.hook);
+}
+
 // A session that does not tell its state, such as an outside experiment, is offered the usual commands.
 export function showControls({ operator, rights, replay, session }, lost) {
   const over = lost || session.ending;
@@ -87,11 +110,13 @@ export function showKeys({ session, display, held }) {
 }
 
 export function showTrial({ live, past, display }, chosen) {
-  const { response = null, answer, correct } = past.at(-1) ?? {};
+  const { response = null, answer, correct, flags = [] } = past.at(-1) ?? {};
   setText($("paths"), chosen ? `${display.hasMarks ? "Belief" : "Paths"} of ${chosen.name}${since(chosen.stale_t, ", silent")}` : "");
   setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s` : "");
   const verdict = () => (correct ? "correct" : `but it was ${display.text(answer)}`);
-  setText($("outcome"), response === null ? "" : `Last answer: ${display.text(response)}, ${verdict()}`);
+  const stops = flags.map((flag) => STOPS.get(flag)).filter(Boolean);
+  const words = [response === null ? stops.length && "none" : `${display.text(response)}, ${verdict()}`, ...stops];
+  setText($("outcome"), words[0] ? `Last answer: ${words.join(" · ")}` : "");
 }
 
 export function addModelCard({ name, colour }, display, onChoose) {

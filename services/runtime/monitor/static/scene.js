@@ -1,5 +1,6 @@
 // The scene, with a model's belief and paths, the ball, and the gaze trail.
 
+import { drawOverlay } from "./overlay.js";
 import { INK, area, begin, disc, line, night, peak, rgba } from "./paint.js";
 
 const DENSITY_SHARE = 0.17; // Of the scene's height, added beneath it.
@@ -23,6 +24,7 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   if (ball && ball[0] !== null) shapes(picture.ball, ball);
   shapes(picture.above);
   if (large) drawLabels(surface, view, picture.labels, display);
+  if (large) drawOverlay(surface, view, state.hook, state.hook_marks);
   if (thought && densities) drawDensities(surface, view, picture, thought, colourOf);
   display.drawBeliefs(surface, view, { model, others, result });
   if (large && scene.placement) drawGaze(surface, view, scene.placement, live.trail);

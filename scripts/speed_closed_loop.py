@@ -1,0 +1,118 @@
+"""How fresh gaze is when a frame is drawn, and how many frames `gaze-window` misses.
+
+A simulated participant does bumper trials at 1920 x 1080 and 120 Hz, with 1000 Hz synthetic gaze,
+two models, the monitor and the recorder. A block without a hook is the baseline. The window is a
+real one on an X server of its own (Xvfb), where a timer paces the frames; `--driver dummy` paints
+into memory, and `--driver screen` uses this computer's screen. All figures come from the recording.
+"""
+
+import argparse
+import contextlib
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from caromlab.envs.bumper.task import TASK
+from caromlab.envs.scene_files import save_scene
+from caromlab.services.live.session import run_participant
+from caromlab.services.rig.file import make_rig
+from caromlab.streaming.messages.hook import HookStep
+from caromlab.streaming.messages.task import Flip, Scene
+from caromlab.streaming.recording import Recording
+
+REFRESH_HZ = 120
+STUDY = """
+version = 1
+task = "bumper"
+block_order = "fixed"
+
+[[blocks]]
+name = "plain"
+scenes = ["plain"]
+feedback = false
+
+[[blocks]]
+name = "window"
+scenes = ["window"]
+feedback = false
+hook = "gaze-window"
+set = { radius_deg = 4 }
+"""
+
+
+@contextlib.contextmanager
+def display(driver: str) -> Iterator[None]:
+    if driver != "xvfb":
+        os.environ.update({"SDL_VIDEODRIVER": "dummy"} if driver == "dummy" else {})
+        yield
+        return
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", SDL_VIDEODRIVER="x11")
+        try:
+            yield
+        finally:
+            server.terminate()
+
+
+def write_tables(folder: Path, seconds: float) -> None:
+    folder.mkdir()
+    for table in TASK.generate(100, seed=77):
+        save_scene(TASK, table, folder / f"{table.name}.json")
+        if (seconds := seconds - TASK.episode(table).time_s[-1]) <= 0:
+            return
+
+
+def run_study(folder: Path, seconds: float, models: list[str]) -> Path:
+    write_tables(folder / "plain", seconds / 4)
+    write_tables(folder / "window", seconds)
+    (folder / "study.toml").write_text(STUDY)
+    rig = make_rig(
+        "bumper",
+        window={"refresh_hz": REFRESH_HZ},
+        protocol={"instructions": [], "examples": 0},
+        tracker={"kind": "synthetic", "rate_hz": 1000},
+        models=[{"agent": name} for name in models],
+        output={"folder": str(folder)},
+    )
+    return Path(run_participant(rig, "bench", study=folder / "study.toml", simulated=True).recording)
+
+
+def report(path: Path) -> None:
+    with Recording(path) as recording:
+        blocks = {scene.trial: scene.block for scene in recording.read(Scene)}
+        flips, steps = recording.read(Flip), recording.read(HookStep)
+    for block, late in ("plain", 0), ("window", sum(step.repeated for step in steps)):
+        dropped = [flip.dropped for flip in flips if blocks.get(flip.trial) == block]
+        due, missed = len(dropped) + sum(dropped), sum(dropped) + late
+        print(
+            f"{block}: {missed} of {due} deadlines missed = {missed / due:.2%}"
+            f" ({sum(dropped)} frames dropped, {late} without the hook's answer)"
+        )
+    ages_ms = 1000 * np.array([step.gaze_age_s for step in steps])
+    median, p99 = np.nanpercentile(ages_ms, [50, 99])
+    print(
+        f"gaze age as painting begins: median {median:.2f} ms, p99 {p99:.2f} ms"
+        f" = {p99 * REFRESH_HZ / 1000:.2f} frames"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--driver", choices=["xvfb", "dummy", "screen"], default="xvfb")
+    parser.add_argument("--seconds", type=float, default=22, help="of trials with the hook")
+    parser.add_argument("--models", nargs="*", default=["online", "particle"])
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, display(arguments.driver):
+        print(f"driver {arguments.driver}, models {', '.join(arguments.models)}")
+        report(run_study(Path(folder), arguments.seconds, arguments.models))
+
+
+if __name__ == "__main__":
+    main()
