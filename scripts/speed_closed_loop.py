@@ -11,12 +11,10 @@ import contextlib
 import os
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.scene_files import save_scene
@@ -81,7 +79,9 @@ def run_study(folder: Path, seconds: float, models: list[str]) -> Path:
         models=[{"agent": name} for name in models],
         output={"folder": str(folder)},
     )
-    return Path(run_participant(rig, "bench", study=folder / "study.toml", simulated=True).recording)
+    return Path(
+        run_participant(rig, "bench", study=folder / "study.toml", simulated=True).recording
+    )
 
 
 def report(path: Path) -> None:

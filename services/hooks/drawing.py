@@ -1,6 +1,5 @@
 """What a hook can do to a frame. Each value is checked at once, so an error names its line."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -17,7 +16,7 @@ from caromlab.streaming.messages.hook import Circle, Mark
 
 MAX_MARKS, MAX_POINTS, MAX_CIRCLES, MAX_VALUES, MAX_CHARACTERS = 500, 20_000, 16, 100, 200
 """For one frame, or one text. They keep a frame's message well within what the hub takes."""
-_FARTHEST_PX, _LARGEST_FONT_PX, _LINE_PX, _FONT_PX = 30_000, 300, 3, 28
+_FARTHEST_PX, _WIDEST_PX, _LINE_PX, _FONT_PX = 30_000, 300, 3, 28
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 49)).view(float).reshape(-1, 2)
 
 
@@ -26,24 +25,39 @@ class Drawing:
 
     def __init__(self, response: ResponseType, placement: Placement) -> None:
         self.response_type = response
-        self.overlay = Overlay()
-        self.values: dict[str, str | float | bool] = {}
-        self.ended = False
+        self._overlay = Overlay()
+        self._values: dict[str, str | float | bool] = {}
+        self._ended = False
         self._pixel, self._points = 1 / abs(placement.px_per_x), 0
-        self._centre = placement.to_scene(0.0, 0.0)
+        self._corner = placement.to_scene(0.0, 0.0)
+
+    @property
+    def overlay(self) -> Overlay:
+        """What has been masked and drawn so far."""
+        return self._overlay
+
+    @property
+    def values(self) -> dict[str, str | float | bool]:
+        """What has been logged so far."""
+        return dict(self._values)
+
+    @property
+    def ended(self) -> bool:
+        return self._ended
 
     def mask(self, *circles: Circle) -> None:
         """Hide the scene and the ball, except within these circles. Each is (x, y, radius)."""
         shown = [(*self._places([(x, y)])[0], self._size(radius)) for x, y, radius in circles]
-        shown = [*(self.overlay.mask or ()), *shown]
+        shown = [*(self._overlay.mask or ()), *shown]
         _at_most(len(shown), MAX_CIRCLES, "circles in its mask")
-        self.overlay = self.overlay._replace(mask=shown)
+        self._overlay = self._overlay._replace(mask=shown)
 
     def line(
         self, points: ArrayLike, colour: Colour = INK, width: float = 0.0, opacity: float = 1.0
     ) -> None:
         """Join some points, each an x and a y. Without a width, the line is 3 pixels wide."""
-        self._add("line", points, colour, width or _LINE_PX * self._pixel, opacity)
+        width = self._size(width or _LINE_PX * self._pixel, _WIDEST_PX)
+        self._add("line", points, colour, width, opacity)
 
     def polygon(self, points: ArrayLike, colour: Colour = INK, opacity: float = 1.0) -> None:
         """Fill the outline that some points give."""
@@ -63,26 +77,26 @@ class Drawing:
 
     def text(self, text: str, x: float, y: float, colour: Colour = INK, size: float = 0.0) -> None:
         """Write one line, centred on a place. Without a size, the font is 28 pixels high."""
-        size = self._size(size or _FONT_PX * self._pixel, _LARGEST_FONT_PX)
+        size = self._size(size or _FONT_PX * self._pixel, _WIDEST_PX)
         self._add("text", [(x, y)], colour, size, 1.0, _words(text))
 
     def caption(self, text: str) -> None:
         """Write one line beside the scene."""
-        self.overlay = self.overlay._replace(caption=_words(text))
+        self._overlay = self._overlay._replace(caption=_words(text))
 
     def mark_response(self, response: Value) -> None:
         """Put a grey ring on a point in the scene, or on a rating's place on the slider."""
         kind = self.response_type
-        self.overlay = self.overlay._replace(response=kind.encode(kind.decode(response)))
+        self._overlay = self._overlay._replace(response=kind.encode(kind.decode(response)))
 
     def log(self, **values: str | float | bool) -> None:
         """Record some numbers, truth values or texts with this frame."""
-        self.values |= {_words(name): _loggable(name, value) for name, value in values.items()}
-        _at_most(len(self.values), MAX_VALUES, "logged values")
+        self._values |= {_words(name): _loggable(name, value) for name, value in values.items()}
+        _at_most(len(self._values), MAX_VALUES, "logged values")
 
     def end_trial(self) -> None:
         """Make this frame the trial's last."""
-        self.ended = True
+        self._ended = True
 
     def _add(
         self,
@@ -100,20 +114,21 @@ class Drawing:
         )
         self._points += len(mark.points)
         _at_most(self._points, MAX_POINTS, "points")
-        _at_most(len(self.overlay.marks) + 1, MAX_MARKS, "marks")
-        self.overlay = self.overlay._replace(marks=(*self.overlay.marks, mark))
+        _at_most(len(self._overlay.marks) + 1, MAX_MARKS, "marks")
+        self._overlay = self._overlay._replace(marks=(*self._overlay.marks, mark))
 
     def _places(self, points: ArrayLike) -> list[tuple[float, float]]:
         places = np.asarray(points, float)
         if places.shape[1:] != (2,) or not len(places):
             raise InputError(f"points are pairs of x and y, not {points!r:.80}")
-        if not np.abs(places - self._centre).max() < _FARTHEST_PX * self._pixel:
+        if not np.abs(places - self._corner).max() < _FARTHEST_PX * self._pixel:
             raise InputError(f"a place is not a number, or is far off the screen: {points!r:.80}")
         return list(zip(*places.T.tolist(), strict=True))
 
     def _size(self, size: float, most_px: float = _FARTHEST_PX) -> float:
-        if not 0 <= size <= (most := most_px * self._pixel):
-            raise InputError(f"this size is from 0 to {math.floor(most)}, not {size!r:.80}")
+        most = most_px * self._pixel
+        if not 0 <= size <= most:
+            raise InputError(f"this size is from 0 to {most:.4g}, not {size!r:.80}")
         return float(size)
 
 

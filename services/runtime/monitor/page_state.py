@@ -12,11 +12,14 @@ from caromlab.services.rig.senders import EXPERIMENT, Senders, is_part_of
 from caromlab.services.runtime.keys import DownKeys
 from caromlab.services.runtime.monitor.alarms import Alarm
 from caromlab.services.runtime.monitor.health import SessionHealth
+from caromlab.services.runtime.monitor.live_hook import LiveHook
 from caromlab.services.runtime.monitor.live_trial import LiveTrial
 from caromlab.services.runtime.monitor.results import SessionResults
 from caromlab.services.runtime.monitor.scenes import LoadedScene, task_named, task_of_message
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import EyeEvent, Gaze, SetupResult, Tracker
+from caromlab.streaming.messages.hook import HookStep
+from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.system import Control, Health, Note, OperatorState
 from caromlab.streaming.messages.task import (
     BallSample,
@@ -31,9 +34,6 @@ from caromlab.streaming.messages.task import (
     Thought,
     Trial,
 )
-from caromlab.services.runtime.monitor.live_hook import LiveHook
-from caromlab.streaming.messages.hook import HookStep
-from caromlab.streaming.messages.questions import Answer
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),

@@ -13,6 +13,7 @@ from caromlab.services.runtime.monitor.page_state import PageState
 from caromlab.services.runtime.monitor.scenes import load_scene
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
+from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import Click, KeyEdge, KeyState, Prediction, Session, Trial
 from caromlab.streaming.recording import Recording
@@ -191,6 +192,7 @@ def test_a_response_is_scored_by_the_last_belief_before_it(
             "answer": answer,
             "correct": correct,
             "agreement": {"m": pytest.approx(0.3)},
+            "flags": [],
         }
     ]
 
@@ -263,3 +265,18 @@ def test_a_restarted_script_keeps_its_results_and_not_its_keys():
     ]
     assert page(messages, 3.5)["held"] == ["red"]
     assert [result["response"] for result in page(messages, 5)["results"]] == ["red", "red"]
+
+
+def test_a_key_just_after_the_time_limit_is_no_response():
+    end = Trial(t=1.0, trial=1, event="end", flags=["timed_out"])
+    messages = [*started("toy-choice"), end, KeyEdge(t=1.03, action="a", down=True)]
+    (result,) = page(messages, 2)["results"]
+    assert (result["response"], result["agreement"], result["flags"]) == (None, {}, ["timed_out"])
+
+
+def test_the_page_is_never_sent_what_was_answered():
+    typed = Answer(t=0.1, name="remarks", value="I am Jo", response="text")
+    wrong = Answer(t=0.2, name="check", value="blue", response="choice", correct=False)
+    parts = page([*STARTED, typed, wrong], 0.3)
+    assert [line[2] for line in parts["log"]] == ["Answered remarks", "Answered check wrongly"]
+    assert "I am Jo" not in str(parts)

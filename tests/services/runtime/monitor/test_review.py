@@ -19,13 +19,15 @@ from caromlab.services.runtime.monitor.server import serve_page
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.gaze import Gaze
+from caromlab.streaming.messages.hook import HookStep, Mark
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import Path, Scene, Session, Thought, Trial
+from caromlab.streaming.messages.task import Path, Phase, Scene, Session, Thought, Trial
 from tests.recordings import record, session
 from tests.support import collect
 
-HAS_WHITE = """canvas => new Uint32Array(canvas.getContext("2d")
-    .getImageData(0, 0, canvas.width, canvas.height).data.buffer).includes(0xffffffff)"""
+HAS_COLOUR = """(canvas, colour) => new Uint32Array(canvas.getContext("2d")
+    .getImageData(0, 0, canvas.width, canvas.height).data.buffer).includes(colour)"""
+WHITE, MAGENTA = 0xFFFFFFFF, 0xFFFF26FF
 MARK = Note(t=0, kind="replay", text="Replay of p1.sqlite")
 
 
@@ -37,6 +39,12 @@ def recorded(tmp_path_factory):
         for t, n in ((3.1, 10), (3.3, 20))
     ]
     more += [Note(t=2.5, kind="crash", text="gaze stopped", level="alarm", data={"worker": "gaze"})]
+    spot = Mark("disc", [(500, 300)], (255, 0, 255), 60)
+    more += [
+        HookStep(t=3.05, trial=2, name="spot", mask=[], marks=[spot], values={"<b>n": 1}),
+        HookStep(t=3.3, trial=2, name="spot", mask=[(9, 9, 99)], kept=1, values={"<b>n": 2}),
+        Phase(t=3.34, name="question", text="How <i>sure</i>?"),
+    ]
     messages = sorted([*session(), *more], key=lambda message: message.t)
     return record(tmp_path_factory.mktemp("review") / "p1.sqlite", messages)
 
@@ -73,7 +81,10 @@ def test_a_replay_waits_for_its_page_which_then_goes_to_any_moment(recorded, bus
             expect(good.locator(".bars b")).to_have_text(["10%", "80%", "10%"])
             expect(good.locator(".effort")).to_contain_text("20 simulations")
             expect(page.locator("kbd.down")).to_have_text("z · red")
-            assert page.locator("#scene-canvas").evaluate(HAS_WHITE)  # Only the gaze is white.
+            assert page.locator("#scene-canvas").evaluate(HAS_COLOUR, WHITE)  # The gaze.
+            expect(page.locator("#hook")).to_have_text("spot: <b>n = 2")
+            expect(page.locator("#question")).to_have_text("How <i>sure</i>?")
+            assert page.locator("#scene-canvas").evaluate(HAS_COLOUR, MAGENTA)
             page.get_by_role("button", name="Step back").click()
             expect(page.locator("kbd.down")).to_have_count(0)
             page.get_by_role("button", name="Step forward").click()
@@ -81,6 +92,8 @@ def test_a_replay_waits_for_its_page_which_then_goes_to_any_moment(recorded, bus
             scrub(3.15)
             expect(good.locator(".bars b")).to_have_text(["10%", "10%", "80%"])
             expect(good.locator(".effort")).to_contain_text("10 simulations")
+            expect(page.locator("#hook")).to_have_text("spot: <b>n = 1")
+            expect(page.locator("#question")).to_be_hidden()
             expect(page.locator("#log .alarm")).to_contain_text("gaze stopped")
             expect(page.locator("#notices p:visible, .frozen, .stale")).to_have_count(0)
 
