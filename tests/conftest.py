@@ -1,5 +1,6 @@
 """Fixtures for the whole suite."""
 
+import gc
 import os
 import shutil
 import sys
@@ -65,6 +66,12 @@ def cli(capfd):
         return Result(code, *capfd.readouterr())
 
     return run
+
+
+def pytest_collection_finish():
+    """Going over all that has been imported, again and again, would take a tenth of the run."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_sessionfinish(session):

@@ -105,7 +105,10 @@ def code_of(file):
 
 @pytest.mark.parametrize(
     ("names", "homes"),
-    [("plinko|bumper", {"plinko", "bumper"}), ("eyelink|pylink", {"streaming"})],
+    [
+        ("plinko|bumper|collision", {"plinko", "bumper", "collision"}),
+        ("eyelink|pylink", {"streaming"}),
+    ],
     ids=["task", "tracker_outside_streaming"],
 )
 def test_shared_code_names_no(names, homes):

@@ -34,7 +34,7 @@ class Hello(Reply, frozen=True):
     obs_type: str = "state"
 
 
-class Answer(Reply, frozen=True):
+class Acted(Reply, frozen=True):
     """The reply to `act`: an action, a belief, or both."""
 
     action: int | float | list[float] | None = None
@@ -67,7 +67,7 @@ class RemoteAgent:
 
     def act(self, observation: NDArray[Any]) -> Any:
         values = observation.tobytes() if observation.dtype == np.uint8 else observation.tolist()
-        answer = self._ask(Answer, "act", observation=values, shape=observation.shape)
+        answer = self._ask(Acted, "act", observation=values, shape=observation.shape)
         if answer.action is None and answer.belief is None:
             raise AgentError(f"{self._address}: the reply to act has neither action nor belief")
         self.simulations = math.nan if answer.simulations is None else answer.simulations

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.cpython.hashing  # It defines symbols that a stored kernel with a set or dict links to.
 import numpy as np
 from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
 from caromlab.envs.engine.kernel_cache import KernelStore
 
@@ -29,7 +31,7 @@ def inline(function: F) -> F:
 
 
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
-    """numba has no public hooks for these three changes, so pyproject.toml caps its version."""
+    """numba has no public hooks for these four changes, so pyproject.toml caps its version."""
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As compiled code is, when integers wrap.
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
@@ -37,16 +39,21 @@ def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
     load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
 
     def in_turn(signature: Any) -> Any:
-        with global_compiler_lock:  # First, or two threads could each hold what the other needs.
-            dispatcher.targetctx.refresh()  # Slow the first time, and nothing to wait in line for.
-            with store.turn():
-                return load_or_compile(signature)
+        # The compiler's lock comes first, or two threads could each hold what the other needs.
+        with global_compiler_lock, store.turn():
+            return load_or_compile(signature)
+
+    def without_the_compiler(signature: Any, context: Any) -> Any:
+        """Stored code needs only numba's runtime. Importing all its compiler takes far longer."""
+        rtsys.initialize(context)
+        return dispatcher._cache._load_overload(signature, context)
 
     def without_literals(arguments: Any, keywords: Any) -> Any:
         """Or `f(x, 0)` and `f(x, 1)` would each compile `f`. LLVM still sees the constants."""
         return template(tuple(map(numba.types.unliteral, arguments)), keywords)
 
     dispatcher.compile, dispatcher.get_call_template = in_turn, without_literals
+    dispatcher._cache.load_overload = without_the_compiler
     return dispatcher
 
 

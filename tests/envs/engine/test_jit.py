@@ -59,6 +59,20 @@ def test_a_kernel_compiles_once_for_all_processes(plugin):
     assert run(plugin, USE, processes=2) == ["5 0 0", "5 1 1"]
 
 
+def test_a_stored_kernel_runs_without_the_compiler_being_imported(plugin):
+    (plugin / "values.py").touch()
+    (plugin / "kernels.py").write_text(
+        "import numpy as np\nfrom caromlab.envs.engine.jit import kernel\n"
+        "@kernel\ndef mixed(x, word):\n    return x @ x, hash(word), np.random.rand() < 1"
+    )
+    script = (
+        "import sys, numpy; from plugin.kernels import mixed\n"
+        "right = mixed(numpy.ones(3), 'a') == (3, hash('a'), True)\n"
+        "print(right, 'numba.np.polynomial' in sys.modules)"
+    )
+    assert run(plugin, script) + run(plugin, script) == ["True True", "True False"]
+
+
 def test_a_kernel_compiles_again_when_what_it_uses_changes_by_any_route(plugin):
     script = ""
     for number, (imports, factor, _) in enumerate(ROUTES.values()):
