@@ -44,28 +44,31 @@ class _Judgments(NamedTuple):
     of_outcome: Bools
 
 
-class _Judgment(NamedTuple):
+class Judgment(NamedTuple):
+    """What the model makes of one observation, before it is turned into a rating."""
+
     support: float
     of_outcome: bool
     trace: CounterfactualTrace | None
 
 
-def _judge(params: CounterfactualParams, observation: Observation, seed: int) -> _Judgment:
+def judge(params: CounterfactualParams, observation: Observation, seed: int) -> Judgment:
+    """How well the statement is supported: for the simulated questions, a share of paths."""
     seen = read(observation)
     paths = seen.paths
     actual = paths.together[:, B]
     if seen.question == "outcome":
-        return _Judgment(clarity(actual), True, None)
+        return Judgment(clarity(actual), True, None)
     trace = simulate_without_a(paths, params.noise_deg, params.samples, seed)
     supports = trace.through != goes_through(actual) if seen.question == "causal" else trace.through
-    return _Judgment(float(supports.mean()), False, trace)
+    return Judgment(float(supports.mean()), False, trace)
 
 
-def _simulate(params: CounterfactualParams, episode: Episode, seed: int) -> _Judgment:
-    return _judge(params, episode.observations[0], seed)
+def _simulate(params: CounterfactualParams, episode: Episode, seed: int) -> Judgment:
+    return judge(params, episode.observations[0], seed)
 
 
-def _gather(judgments: Sequence[_Judgment]) -> _Judgments:
+def _gather(judgments: Sequence[Judgment]) -> _Judgments:
     support, of_outcome, _ = zip(*judgments, strict=True)
     return _Judgments(np.array(support), np.array(of_outcome))
 
@@ -102,7 +105,7 @@ class CounterfactualSimulation:
         self.seed = check_seed(seed)
 
     def act(self, observation: Observation) -> Decision:
-        judgment = _judge(self.params, observation, self.seed)
+        judgment = judge(self.params, observation, self.seed)
         belief = _rate(self.params, _gather([judgment])).belief[0]
         self.simulations = float(self.params.samples if judgment.trace else 0)
         return Decision(TASK.response.means(belief), belief, math.nan, judgment.trace)

@@ -34,7 +34,7 @@ def reproduce(
     Parameters
     ----------
     sources
-        plinko2022, bumper2016 or jtap2025; or a CSV of responses; or recordings or their folder.
+        A study's name, a CSV of responses, or recordings or their folder.
     out
         The folder for report.html, results.csv and the figures. By default, reproduce-DATA.
     seed
