@@ -10,6 +10,7 @@ def demo(
     *,
     task: options.Task | None = None,
     scenes: options.Scenes = (),
+    study: options.StudyName = None,
     gaze: Path | None = None,
     trials: options.Trials = None,
     headless: Flag = False,
@@ -22,20 +23,18 @@ def demo(
     Parameters
     ----------
     task
-        If not given, that of the scenes, or else the first of the choices.
+        If not given, that of the study or the scenes, or else the first of the choices.
     gaze
         An ASC, EDF or XDF file to replay at its own rate, in place of the synthetic eye.
     headless
         Open no window and no browser.
     """
-    from caromlab.services.live.default_rigs import demo_rig
-    from caromlab.services.live.session import run_session
-    from caromlab.services.live.setup import SessionSetup, assign_keys, fresh_path
+    from caromlab.services.live.default_rigs import demo_rig, tryout_study
+    from caromlab.services.live.session import run_tryout
+    from caromlab.services.live.setup import fresh_path
 
-    rig = demo_rig(task, scenes, gaze, trials, seed, models)
-    recording = str(out or fresh_path(f"demo-{rig.task}"))
-    setup = SessionSetup(
-        "simulated", recording, assign_keys(rig), simulated=True, headless=headless
-    )
-    tally = run_session(rig, setup, browser=not headless, on_ready=options.print_places)
+    design = tryout_study(study, scenes, trials)
+    rig = demo_rig(task or (design.task if design else None), scenes, gaze, trials, seed, models)
+    recording, on_ready = out or fresh_path(f"demo-{rig.task}"), options.print_places
+    tally = run_tryout(rig, design, recording, simulated=True, headless=headless, on_ready=on_ready)
     options.print_tally(tally)

@@ -10,6 +10,10 @@ def run(
     rig: Path,
     *,
     participant: str,
+    study: options.StudyName = None,
+    group: str | None = None,
+    order: int | None = None,
+    session: str = "",
     resume: Flag = False,
     simulate: Flag = False,
     headless: Flag = False,
@@ -22,6 +26,12 @@ def run(
         The rig file, as `caromlab rig` writes it.
     participant
         A coded id. It names the recording, and decides the order of the trials.
+    group
+        The person's group, in place of the one that balances the study.
+    order
+        The person's row of the Latin square, from 1, in place of the one that balances the study.
+    session
+        A name for a later session of someone who has a recording already. They keep their keys.
     resume
         Go on with this participant's session, in the same order and with the same keys.
     simulate
@@ -38,11 +48,15 @@ def run(
     tally = run_participant(
         settings,
         participant,
+        study=study,
+        group=group,
+        order=order,
+        session=session,
         resume=resume,
         simulated=simulate,
         headless=headless,
         on_ready=options.print_places,
     )
     options.print_tally(tally)
-    if tally.finished < tally.planned:
+    if not tally.outcome and (study or tally.finished < tally.planned):
         print("To go on with it, give the same command with --resume.")

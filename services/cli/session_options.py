@@ -34,6 +34,13 @@ Models = Annotated[
         help="An agent to run live, in place of the task's usual ones. Repeatable.",
     ),
 ]
+StudyName = Annotated[
+    str | None,
+    Parameter(
+        name="--study",
+        help="A study file, module:name for a study in Python, or TASK-paper for a paper's procedure.",
+    ),
+]
 Trials = Annotated[int | None, Parameter(help="How many trials: 10, or each given scene once.")]
 Out = Annotated[
     Path | None, Parameter(help="The recording: a new file in this folder if not given.")
@@ -52,6 +59,12 @@ def print_places(live: "Live") -> None:
 
 def print_tally(tally: "Tally") -> None:
     """Say how far a session got, and what to do next."""
-    print(f"{tally.finished} of {tally.planned} trials are in {tally.recording}")
+    if not tally.recording:
+        print("The participant has not agreed to take part, so nothing was kept.")
+        return
+    planned = f" of {tally.planned}" if tally.planned else ""
+    print(f"{tally.finished}{planned} trials are in {tally.recording}")
+    if tally.outcome not in ("", "finished"):
+        print(f"The study ended the session early: {tally.reason}.")
     if tally.finished:
         print(f'See them with: caromlab report "{tally.recording}"')

@@ -43,7 +43,7 @@ def find_hook(
     folder: str | os.PathLike[str] = ".",
 ) -> Hook:
     """`models` and `has_gaze` describe the rig. A module may lie in `folder`."""
-    name = hook if isinstance(hook, str) else getattr(hook, "__name__", type(hook).__name__)
+    name = hook_name(hook)
     source = _load(hook, folder) if isinstance(hook, str) else hook
     with naming(f"hook {name}"):
         found = Hook(name, source, _with_model(_checked(_parameters(source), settings), models))
@@ -56,6 +56,10 @@ def find_hook(
         if not callable(started):
             raise InputError("its class needs a method __call__(self, frame)")
     return found
+
+
+def hook_name(hook: HookLike) -> str:
+    return hook if isinstance(hook, str) else getattr(hook, "__name__", type(hook).__name__)
 
 
 def _load(name: str, folder: str | os.PathLike[str]) -> Any:

@@ -18,6 +18,8 @@ from caromlab.services.rig.settings import (
     StimulusSettings,
     WindowSettings,
 )
+from caromlab.services.rig.study.base import Study
+from caromlab.services.rig.study.loading import load_study
 from caromlab.streaming.client import DEFAULT_PORT
 
 DEFAULT_TRIALS = 10
@@ -93,6 +95,13 @@ def serve_rig(
         "stimuli": StimulusSettings(),
     }
     return make_rig(rig.task, **msgspec.to_builtins(msgspec.structs.asdict(rig) | changes))
+
+
+def tryout_study(name: str | None, scenes: Sequence[Path], trials: int | None) -> Study | None:
+    """The study of a `demo` or a `play`, if one is named."""
+    if name is not None and (scenes or trials):
+        raise InputError("a study has its own scenes and trials; leave --scenes and --trials out")
+    return None if name is None else load_study(name)
 
 
 def _task_of(task: str | None, scenes: Sequence[Path]) -> str:

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import writing_folder
 from caromlab.envs.shapes import draw
+from caromlab.services.live.enrolment import assign_keys
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.model import open_agent, warm_up
 from caromlab.services.live.photodiode import PhotodiodeCheck
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import place, timing_fault
-from caromlab.services.live.setup import assign_keys, recording_path
+from caromlab.services.live.setup import recording_path
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
 from caromlab.streaming.hub import running_hub

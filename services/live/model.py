@@ -3,7 +3,7 @@
 import contextlib
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -33,11 +33,14 @@ _GAZE_EVERY_S = 0.013
 _IDLE_S = 0.05
 
 
-def run_model(worker: Worker, rig: Rig, settings: ModelSettings) -> None:
+def run_model(
+    worker: Worker, rig: Rig, settings: ModelSettings, conditions: Sequence[str] = ()
+) -> None:
     if worker.restarts:
         settle(urgent=False)  # A trial may be running while it warms up again.
     with open_agent(settings, rig.task) as agent:
-        warm_up(agent, rig)
+        for condition in conditions or [rig.protocol.condition]:
+            warm_up(agent, rig, condition)
         settle(urgent=False)
         gaze = [Gaze] * isinstance(agent, ReadsGaze)
         bus = worker.connect([Note, Scene, Trial, BallSample, *gaze])
@@ -61,15 +64,16 @@ def open_agent(settings: ModelSettings, task: str) -> Iterator[Agent]:
             agent.close()
 
 
-def warm_up(agent: Any, rig: Rig) -> None:
+def warm_up(agent: Any, rig: Rig, condition: str | None = None) -> None:
     """Make a few live decisions, so that every kernel is compiled or loaded before a trial."""
     presentation = get_presentation(rig.task)
     scene, balls = presentation.warm_up_trial()
+    condition = rig.protocol.condition if condition is None else condition
     agent.reset(rig.stimuli.seed)
     for ball in balls:
         if isinstance(agent, ReadsGaze):
             agent.look(np.zeros(1), np.zeros(1), np.zeros(1), 0.0)
-        decision = agent.act(presentation.observe(scene, rig.protocol.condition, ball))
+        decision = agent.act(presentation.observe(scene, condition, ball))
         list(presentation.thoughts(decision.trace, Thought(model="", trial=0)))
 
 

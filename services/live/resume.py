@@ -13,6 +13,7 @@ from caromlab.services.live.setup import SessionSetup, stored_setup
 from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import convert_rig
 from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.study.base import Study
 from caromlab.streaming.messages.task import Session
 from caromlab.streaming.recording import Recording
 
@@ -34,17 +35,33 @@ _FILES = {"window.font", "agent"}
 """Paths, of which only the last part is compared, so that a study's folder may move."""
 
 
-def resumed_setup(path: Path, rig: Rig, participant: str, simulated: bool) -> SessionSetup:
+def resumed_setup(
+    path: Path,
+    rig: Rig,
+    participant: str,
+    simulated: bool,
+    study: Study | None = None,
+    group: str | None = None,
+    order: int | None = None,
+) -> SessionSetup:
     """The setup that `run` goes on with."""
     _check_exists(path)
     setup, tables = stored_setup(path)
     _check_same(path, "participant", setup.participant, participant)
     _check_same(path, "--simulate", setup.simulated, simulated)
+    _check_same(path, "--study", setup.study, study.name if study else "")
+    _check_same(path, "--group", setup.group, setup.group if group is None else group)
+    _check_same(path, "--order", setup.order, setup.order if order is None else order)
+    if study:
+        _check_study(path, study)
     _check_tables(path, _stored_rig(path, tables), rig)
     _check_same(path, "keys.responses", sorted(setup.keys), sorted(rig.keys.names))
     _check_models(path, rig)
-    if (progress := read_progress(path)).counted == progress.planned:
-        raise InputError(f"{path}: all {progress.planned} trials are done, so nothing is left")
+    progress = read_progress(path)
+    if progress.outcome == "finished" or (not study and progress.counted == progress.planned):
+        raise InputError(f"{path}: all {progress.counted} trials are done, so nothing is left")
+    if progress.outcome:
+        raise InputError(f"{path}: the study has ended this session: {progress.outcome_text}")
     return setup
 
 
@@ -71,6 +88,24 @@ def stored_sessions(path: Path) -> list[Session]:
 def _check_exists(path: Path) -> None:
     if not path.exists():
         raise InputError(f"{path}: there is no session to resume")
+
+
+def _check_study(path: Path, study: Study) -> None:
+    """A setting that is newer than the recording is passed over, as is a study in Python."""
+    with Recording(path) as recording:
+        before = dict(_study_settings(recording.info.settings["study"].get("settings", {})))
+    for name, value in _study_settings(study.stored().get("settings", {})):
+        _check_same(path, name, before.get(name, value), value)
+
+
+def _study_settings(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if key in ("blocks", "groups") and not prefix:
+            yield key, [part["name"] for part in value]
+            for part in value:
+                yield from _study_settings(part, f"{key}.{part['name']}.")
+        elif key not in ("scenes", "catch"):  # The files may move, as a rig's may.
+            yield prefix + key, value
 
 
 def _check_models(path: Path, rig: Rig) -> None:

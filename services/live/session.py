@@ -8,28 +8,34 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from caromlab.agents.loading.shipping import pack
 from caromlab.envs.errors import InputError
+from caromlab.services.live.consent import erase, lacks_consent
+from caromlab.services.live.enrolment import enrol, enrolled, session_name
+from caromlab.services.live.experiment.checks import check_study
 from caromlab.services.live.experiment.progress import read_progress
+from caromlab.services.live.experiment.trial_list import TrialList, make_plan
 from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.resume import resumed_session, resumed_setup
 from caromlab.services.live.setup import (
     READY_NOTE,
     SessionSetup,
     Tally,
-    assign_keys,
     check_id,
     recording_path,
 )
+from caromlab.services.live.text_check import check_texts
 from caromlab.services.rig.file import load_rig
 from caromlab.services.rig.senders import EXPERIMENT, model_process
 from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.study.base import Study
+from caromlab.services.rig.study.loading import StudyLike, load_study
 from caromlab.services.runtime.monitor.launch import Monitor, open_browser
 from caromlab.services.runtime.supervisor import Supervisor
 from caromlab.services.runtime.tracking.start import start_tracking
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
-from caromlab.streaming.recording_file import fold_side_files
 
 _MODEL_STALL_S = 60.0
 _EXPERIMENT_STALL_S = 35.0
@@ -48,6 +54,10 @@ def run_participant(
     rig: Rig | str | os.PathLike[str],
     participant: str,
     *,
+    study: StudyLike | None = None,
+    group: str | None = None,
+    order: int | None = None,
+    session: str = "",
     resume: bool = False,
     simulated: bool = False,
     headless: bool = False,
@@ -64,6 +74,13 @@ def run_participant(
         A rig, or the path of a rig file.
     participant
         A coded id. It names the recording, and decides the order of the trials.
+    study
+        A `Study`, or what `load_study` takes. Without one, the rig's own procedure is run.
+    group, order
+        The person's group, and their row of the Latin square, from 1. By default, each is the
+        one that the fewest people in the output folder have had.
+    session
+        A name for a later session of someone who has a recording already. They keep their keys.
     resume
         Go on with this participant's session, in the same order and with the same keys.
     simulated
@@ -76,7 +93,8 @@ def run_participant(
     Returns
     -------
     Tally
-        The numbers of trials that are `finished` and `planned`, and the path of the `recording`.
+        The numbers of trials that are `finished` and `planned`, the path of the `recording`,
+        and the `outcome`: "finished", "dismissed", "declined", or empty if it can be resumed.
 
     Examples
     --------
@@ -92,22 +110,58 @@ def run_participant(
     1
     """
     rig = rig if isinstance(rig, Rig) else load_rig(rig)
-    path, participant = recording_path(rig, participant), check_id(participant)
+    participant, design = check_id(participant), None if study is None else load_study(study)
+    if design:
+        check_study(rig, design)
+        rig = design.on(rig)
+    else:
+        check_texts(rig)
+    session = check_id(session, "session name") if session else ""
+    session = session or session_name(rig, design, participant, resume)
+    path = recording_path(rig, participant, session)
     rig = with_key_letters(rig, headless, path if resume else None)
     if resume:
-        setup = resumed_setup(path, rig, participant, simulated)
+        setup = resumed_setup(path, rig, participant, simulated, design, group, order)
     elif path.exists():
-        raise InputError(f"{path}: already exists; give another id, or --resume to go on with it")
+        raise InputError(
+            f"{path}: already exists; give another id, or --resume to go on with it, "
+            "or --session NAME for a later session of the same person"
+        )
     else:
-        setup = SessionSetup(participant, "", assign_keys(rig, simulated), simulated)
+        setup = enrol(rig, design, participant, enrolled(rig, simulated), group, order)
+        setup = msgspec.structs.replace(setup, simulated=simulated, session=session)
     setup = msgspec.structs.replace(setup, recording=str(path), headless=headless)
-    return run_session(rig, setup, resume=resume, on_ready=on_ready)
+    return run_session(rig, setup, study=design, resume=resume, on_ready=on_ready)
+
+
+def run_tryout(
+    rig: Rig,
+    study: Study | None,
+    recording: Path,
+    *,
+    simulated: bool,
+    headless: bool = False,
+    on_ready: Callable[[Live], None] = lambda live: None,
+) -> Tally:
+    """A session of `demo` or `play`, which stands apart from any lab's participants."""
+    if study:
+        check_study(rig, study)
+        rig = study.on(rig)
+    setup = msgspec.structs.replace(
+        enrol(rig, study, "simulated" if simulated else "player", []),
+        recording=str(recording),
+        simulated=simulated,
+        headless=headless,
+    )
+    browser = simulated and not headless
+    return run_session(rig, setup, study=study, browser=browser, on_ready=on_ready)
 
 
 def run_session(
     rig: Rig,
     setup: SessionSetup,
     *,
+    study: Study | None = None,
     resume: bool = False,
     browser: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
@@ -115,13 +169,19 @@ def run_session(
     """Run the experiment to its end. Ctrl-C stops it in good order."""
     if setup.headless and not (setup.simulated or rig.key_sources):
         raise InputError("with no window no one can respond; add --simulate")
-    with _session(rig, Path(setup.recording), setup, resume, browser, on_ready) as live:
+    path, plan = Path(setup.recording), make_plan(rig, setup.place, study) if study else None
+    with _session(rig, path, setup, resume, browser, on_ready, plan) as live:
         planned = live.supervisor.wait_ready(EXPERIMENT)[EXPERIMENT]
         live.supervisor.bus.send(Note(kind=READY_NOTE, text="every process is ready"))
         with contextlib.suppress(KeyboardInterrupt):
             if failure := live.supervisor.wait(EXPERIMENT):
                 raise StreamingError(f"{live.recording}: {failure}")
-    return Tally(read_progress(live.recording).counted, planned, setup.recording)
+    if not path.exists():
+        return Tally(0, planned, "", "declined")
+    progress = read_progress(path)
+    return Tally(
+        progress.counted, planned, setup.recording, progress.outcome, progress.outcome_text
+    )
 
 
 @contextlib.contextmanager
@@ -155,42 +215,69 @@ def _session(
     resume: bool,
     browser: bool,
     on_ready: Callable[[Live], None] = lambda live: None,
+    plan: TrialList | None = None,
 ) -> Iterator[Live]:
     if not resume and os.path.lexists(path):
         raise InputError(f"{path}: already exists, and recordings are never overwritten")
     path.parent.mkdir(parents=True, exist_ok=True)
     settings: dict[str, Any] = msgspec.to_builtins({"rig": rig, "sitting": setup})
-    failed_to_start = False
+    if plan:
+        settings["study"] = plan.study.stored()
+    failed_to_start = is_ours = False
     try:
         with Supervisor(path, settings, resume=resume, **rig.hub.options) as supervisor:
-            failed_to_start = not resume
-            live = Live(supervisor, path, _start(supervisor, rig, path, setup, browser))
+            failed_to_start, is_ours = not resume, True
+            live = Live(supervisor, path, _start(supervisor, rig, path, setup, browser, plan))
             on_ready(live)
             failed_to_start = False
             yield live
     finally:
         # A session that never began must not use up the participant's id.
-        if failed_to_start and not read_progress(path).last_trial:
-            fold_side_files(path)
-            path.unlink()
+        if failed_to_start or (is_ours and plan and path.exists()):
+            progress = read_progress(path)
+            declined = plan and lacks_consent(progress, plan.consent)
+            if (failed_to_start or declined) and not progress.last_trial:
+                erase(path)
 
 
 def _start(
-    supervisor: Supervisor, rig: Rig, path: Path, setup: SessionSetup | None, browser: bool
+    supervisor: Supervisor,
+    rig: Rig,
+    path: Path,
+    setup: SessionSetup | None,
+    browser: bool,
+    plan: TrialList | None,
 ) -> str | None:
     """Processes stop in reverse order, so the experiment starts last."""
     monitor = Monitor(supervisor, rig.monitor, setup is not None) if rig.monitor.enabled else None
     start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used)
+    conditions = plan.conditions if plan else []
     for model in rig.models:
         target = "caromlab.services.live.model:run_model"
         supervisor.start(
-            model_process(model.label), target, rig, model, stall_s=_MODEL_STALL_S, stop_s=1
+            model_process(model.label),
+            target,
+            rig,
+            model,
+            conditions,
+            stall_s=_MODEL_STALL_S,
+            stop_s=1,
         )
     if setup:
         target = "caromlab.services.live.experiment.worker:run_experiment"
-        supervisor.start(EXPERIMENT, target, rig, setup, stall_s=_EXPERIMENT_STALL_S)
+        study = _packed(plan.study) if plan else None
+        supervisor.start(EXPERIMENT, target, rig, setup, study, stall_s=_EXPERIMENT_STALL_S)
     url = monitor.url() if monitor else None
     if url and browser:
         open_browser(url)
     supervisor.wait_ready()
     return url
+
+
+def _packed(study: Study) -> bytes:
+    """The window gets the study itself, so a restart reads no file that may have been edited."""
+    try:
+        return pack(study)
+    except InputError as error:
+        cause = f"it cannot be sent to the window's process ({error.__cause__})"
+        raise InputError(f"{study.source}: {cause}; make such parts in `steps`") from None

@@ -1,6 +1,5 @@
 """Who takes part in a session, with which keys, and where it is recorded."""
 
-import contextlib
 import re
 import unicodedata
 from pathlib import Path
@@ -10,9 +9,9 @@ from urllib.parse import quote, unquote
 import msgspec
 
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import get_task
 from caromlab.services.rig.settings import Rig
-from caromlab.streaming.errors import StreamingError
+from caromlab.services.rig.study.base import Participant
+from caromlab.streaming.messages.system import Outcome
 from caromlab.streaming.recording import Recording
 from caromlab.streaming.recording_file import side_files
 
@@ -34,30 +33,45 @@ class SessionSetup(msgspec.Struct, frozen=True):
     """Each response key's action."""
     simulated: bool = False
     headless: bool = False
+    study: str = ""
+    """The study's name; empty if the rig's own procedure is run."""
+    group: str = ""
+    order: int = 1
+    session: str = ""
+
+    @property
+    def place(self) -> Participant:
+        """The person's place in the study's design."""
+        return Participant(self.participant, self.group, self.order, self.session)
 
 
 class Tally(NamedTuple):
     finished: int
     planned: int
+    """0 if the study does not know that ahead."""
     recording: str
+    outcome: Outcome = ""
+    reason: str = ""
+    """The outcome in words."""
 
 
-def check_id(participant: str) -> str:
+def check_id(participant: str, what: str = "participant id") -> str:
     """An id is any short line of text. It is kept as typed, so "007" is not "7"."""
     if not 0 < len(participant) <= _MAX_ID_LENGTH or not participant.isprintable():
-        raise InputError(f"a participant id is 1 to {_MAX_ID_LENGTH} printable characters")
+        raise InputError(f"a {what} is 1 to {_MAX_ID_LENGTH} printable characters")
     if participant != participant.strip():
-        raise InputError(f"the participant id {participant!r} starts or ends with a space")
+        raise InputError(f"the {what} {participant!r} starts or ends with a space")
     return unicodedata.normalize("NFC", participant)
 
 
-def recording_path(rig: Rig, participant: str) -> Path:
+def recording_path(rig: Rig, participant: str, session: str = "") -> Path:
     """A file in the output folder. What some system forbids in a name is written as %XX.
 
     Many file systems ignore case and Unicode form. So that a study can be copied to any of them,
     a recording whose name differs only in those counts as this id's.
     """
-    name = re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), check_id(participant))
+    parts = [check_id(participant), *([check_id(session, "session name")] if session else [])]
+    name = "+".join(re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), p) for p in parts)
     if name[0] in ".-" or _WINDOWS_DEVICES.match(name):
         name = f"%{ord(name[0]):02X}{name[1:]}"
     if len(name.encode()) > _MAX_NAME_BYTES:
@@ -75,20 +89,6 @@ def fresh_path(stem: str) -> Path:
     return path
 
 
-def assign_keys(rig: Rig, simulated: bool = False) -> dict[str, str]:
-    """With counterbalancing, the mapping that fewer people in the output folder have had."""
-    actions, names = get_task(rig.task).response.keys, rig.keys.names
-    plain, reverse = (dict(zip(order, actions, strict=True)) for order in (names, names[::-1]))
-    if not rig.keys.counterbalance:
-        return plain
-    used = []
-    for path in Path(rig.output.folder).glob(f"*{SUFFIX}"):
-        with contextlib.suppress(InputError, StreamingError):  # It is not a participant's, then.
-            other = stored_setup(path)[0]
-            used += [other.keys] * (other.simulated == simulated)
-    return reverse if used.count(reverse) < used.count(plain) else plain
-
-
 def stored_setup(path: Path) -> tuple[SessionSetup, dict[str, Any]]:
     """The setup that a recording was started with, and its rig's tables."""
     with Recording(path) as recording:
@@ -101,5 +101,5 @@ def stored_setup(path: Path) -> tuple[SessionSetup, dict[str, Any]]:
 
 def _folded(path: Path) -> str:
     # Windows compares in upper case, and macOS by folding.
-    name = unicodedata.normalize("NFKD", unquote(path.name))
+    name = unicodedata.normalize("NFKD", unquote(path.name.replace("+", "\n")))
     return unicodedata.normalize("NFKD", name.upper().casefold())

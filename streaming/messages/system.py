@@ -8,10 +8,14 @@ PLAN_NOTE = "plan"
 """The kind of the note with which our task window starts. A late joiner needs it."""
 END_NOTE = "end"
 """The kind of the note that the supervisor sends before it stops a session's processes."""
+OUTCOME_NOTE = "outcome"
+"""The kind of the note that says, in `data["outcome"]`, why a session cannot be resumed."""
 WORKER_NOTES = ("crash", "restart", "silent", "recovered")
 """The kinds of note about the process `data["worker"]`. The newest tells that process's state."""
 
 Command = Literal["pause", "resume", "recalibrate", "skip", "redo", "abort"]
+Outcome = Literal["", "finished", "dismissed", "declined"]
+"""How a session has ended. It is empty for one that was broken off, and can be resumed."""
 Hindrance = Literal["", "operator", "calibration", "tracker", "gaze", "keys", "focus"]
 
 

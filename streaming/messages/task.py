@@ -56,8 +56,8 @@ class Phase(Message, kw_only=True):
     topic = "phase"
 
     name: str
-    """One of instructions, example, calibration, blank, fixation, sound, stimulus, feedback,
-    break, paused, finished and aborted."""
+    """One of instructions, example, calibration, blank, fixation, sound, stimulus, question,
+    feedback, break, paused, finished and aborted."""
     text: str = ""
     """The words on the screen."""
 
@@ -130,8 +130,8 @@ class Trial(Message, kw_only=True):
     """At `end`: the frames that were due and not shown."""
     flags: list[str] = []
     """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost,
-    keys_lost and uncalibrated. At `abort`, the cause: redo, operator, postponed (before its
-    onset), interrupted or crash."""
+    keys_lost, uncalibrated, timed_out, ended_by_hook, hook_slow, hook_failed and hook_dropped.
+    At `abort`, the cause: redo, operator, postponed (before its onset), interrupted or crash."""
 
     def __post_init__(self) -> None:
         self.response, self.answer = (

@@ -1,95 +1,100 @@
-"""Which scenes a participant gets, and in what order."""
+"""What a participant is going to get, as far as that can be known ahead."""
 
-import hashlib
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 
 from caromlab.agents.agent import run_episode
 from caromlab.envs.arrays import Floats
-from caromlab.envs.errors import InputError
-from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.shapes import draw
-from caromlab.envs.task import BaseScene, Task, get_task
+from caromlab.envs.task import get_task
+from caromlab.services.hooks.finding import Hook, find_hook
 from caromlab.services.live.model import open_agent
-from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import place
-from caromlab.services.rig.settings import MAX_TRIALS, ModelSettings, Rig
-
-
-class Planned(NamedTuple):
-    """A trial to come."""
-
-    position: int
-    """From 1; 0 in practice."""
-    scene: Any
-    swapped: bool
-    disagreement: float = math.nan
-
-    @property
-    def key(self) -> tuple[int, str]:
-        return self.position, self.scene.name
+from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.rig.study.base import Participant, Study
+from caromlab.services.rig.study.loading import rig_study
+from caromlab.services.rig.study.orders import digest
+from caromlab.services.rig.study.rehearsal import walk
+from caromlab.services.rig.study.steps import Ask, PlacedStep, PlacedTrial, PlannedTrial
 
 
 class TrialList(NamedTuple):
-    practice: list[Planned]
-    trials: list[Planned]
-    digest: str
-    """Equal for equal scenes in an equal order, with equal swaps."""
+    """A study, and the steps that it gives to a stand-in for one person."""
+
+    study: Study
+    participant: Participant
+    steps: list[PlacedStep]
+
+    @property
+    def practice(self) -> list[PlacedTrial]:
+        return [step for step in self.steps if isinstance(step, PlacedTrial) and step.practice]
+
+    @property
+    def trials(self) -> list[PlacedTrial]:
+        return [step for step in self.steps if isinstance(step, PlacedTrial) and not step.practice]
+
+    @property
+    def planned(self) -> int:
+        """How many trials there will be, practice apart; 0 if that depends on the person."""
+        return 0 if self.study.adapts else len(self.trials)
+
+    @property
+    def conditions(self) -> list[str]:
+        return list(dict.fromkeys(trial.condition for trial in self.practice + self.trials))
+
+    @property
+    def may_have_hooks(self) -> bool:
+        return self.study.adapts or any(trial.hook for trial in self.practice + self.trials)
+
+    @property
+    def consent(self) -> str:
+        """The name of the first question, if it comes before all else and can stop the session."""
+        first = next(iter(self.steps), None)
+        stops = isinstance(first, Ask) and first.question.if_wrong == "stop"
+        return first.question.name if isinstance(first, Ask) and stops else ""
+
+    @property
+    def digest(self) -> str:
+        """Equal for equal scenes in an equal order, with equal swaps.
+
+        A study that adapts is checked only against the trials that it has run.
+        """
+        document = get_task(self.study.task).to_document
+        trials = [] if self.study.adapts else self.practice + self.trials
+        content = [((t.position, t.scene.name), t.swapped, document(t.scene)) for t in trials]
+        return digest(content).hex()
 
 
-def make_plan(rig: Rig, participant: str) -> TrialList:
-    """The plan depends on the rig and the id alone, so a resumed session gets it again."""
-    task, stimuli = get_task(rig.task), rig.stimuli
-    practice, scenes = _load(rig, task)
-    count = stimuli.trials or len(scenes) * stimuli.repeats
-    if count > len(scenes) * stimuli.repeats:
-        raise InputError(
-            f"stimuli.trials is {count}, but there are {len(scenes)} scenes; raise stimuli.repeats"
-        )
-    if count > MAX_TRIALS:
-        raise InputError(f"stimuli.repeats makes {count} trials, and the limit is {MAX_TRIALS}")
-    for scene in practice + scenes if rig.window.scene_height_deg else ():
-        place(draw(rig.task, scene), rig)  # One that does not fit is refused now, and not midway.
-    gaps = disagreements(rig, scenes) if stimuli.adaptive else {}
-    rounds = range(math.ceil(count / len(scenes)))
-    order = [s for n in rounds for s in _ordered(scenes, rig, (participant, n), gaps)][:count]
-
-    def planned(position: int, scene: BaseScene) -> Planned:
-        heads = _hash(stimuli.seed, participant, "swap", position, scene.name)[0] % 2 == 1
-        swapped = rig.protocol.swap_colours and heads
-        return Planned(position, scene, swapped, gaps.get(scene.name, math.nan))
-
-    first, rest = [planned(0, s) for s in practice], [planned(n, s) for n, s in enumerate(order, 1)]
-    content = [(p.key, p.swapped, task.to_document(p.scene)) for p in first + rest]
-    return TrialList(first, rest, _hash(content).hex())
+def make_plan(rig: Rig, participant: Participant | str, study: Study | None = None) -> TrialList:
+    """Without a study, the rig's own procedure is the study."""
+    if study is None:
+        study = rig_study(rig, (lambda s: _ranking(rig, s)) if rig.stimuli.adaptive else None)
+        check_sizes(rig, study.possible_trials())
+    if isinstance(participant, str):
+        participant = Participant(participant, next(iter(study.groups), ""))
+    return TrialList(study, participant, list(walk(study, rig, participant)))
 
 
-def _load(rig: Rig, task: Task[Any]) -> tuple[list[Any], list[Any]]:
-    stimuli, practice = rig.stimuli, get_presentation(rig.task).practice_trials
-    if stimuli.scenes:
-        scenes = load_scenes(stimuli.scenes, task)[1]
-    elif stimuli.generate and stimuli.trials:
-        scenes = task.generate(stimuli.trials, stimuli.seed)
-    else:
-        scenes = task.default_scenes()[practice:]
-    if stimuli.practice is None:
-        return task.default_scenes()[:practice] if practice else [], scenes
-    return load_scenes(stimuli.practice, task)[1] if stimuli.practice else [], scenes
+def check_sizes(rig: Rig, trials: Iterable[PlannedTrial]) -> None:
+    """A scene that does not fit on the screen is refused now, and not midway."""
+    for trial in trials if rig.window.scene_height_deg else ():
+        place(draw(rig.task, trial.scene), rig)
 
 
-def _ordered(scenes: Sequence[Any], rig: Rig, salt: object, gaps: Mapping[str, float]) -> list[Any]:
-    if rig.stimuli.shuffle:
-        scenes = sorted(scenes, key=lambda scene: _hash(rig.stimuli.seed, salt, scene.name))
-    return sorted(scenes, key=lambda scene: -gaps.get(scene.name, 0.0))
+def hook_of(trial: PlannedTrial, rig: Rig, study: Study) -> Hook | None:
+    """A trial's hook, with its settings checked against the rig."""
+    if not trial.hook:
+        return None
+    models, has_gaze = [model.label for model in rig.models], rig.tracker.gives_gaze
+    return find_hook(trial.hook, trial.set, models=models, has_gaze=has_gaze, folder=study.folder)
 
 
-def _hash(*values: object) -> bytes:
-    """Random bytes that, unlike a generator's, no version of any library can change."""
-    return hashlib.sha256(msgspec.json.encode(values)).digest()
+def _ranking(rig: Rig, scenes: Sequence[Any]) -> dict[str, tuple[float, str]]:
+    first, second = rig.stimuli.adaptive
+    gaps = disagreements(rig, scenes).items()
+    return {name: (gap, f"{first} and {second} disagree by {gap:.3f}") for name, gap in gaps}
 
 
 def disagreements(rig: Rig, scenes: Sequence[Any]) -> dict[str, float]:

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import pickle
+from collections.abc import Sequence
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
@@ -10,8 +12,10 @@ from caromlab.services.live.experiment.protocol import Experiment, prepare
 from caromlab.services.live.experiment.trial_list import TrialList, make_plan
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import Display, Frame, Headless, timing_fault
+from caromlab.services.live.screen.newest import HOOK_TOPICS
 from caromlab.services.live.screen.operator import StopError
 from caromlab.services.live.screen.presenter import Presenter
+from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.live.setup import READY_NOTE, SessionSetup
 from caromlab.services.rig.settings import Rig
 from caromlab.services.runtime.worker import Worker, settle
@@ -21,50 +25,59 @@ from caromlab.streaming.messages.base import Message
 _MOST_CRASHES = 4
 
 
-def run_experiment(worker: Worker, rig: Rig, setup: SessionSetup) -> str | None:
+def run_experiment(
+    worker: Worker, rig: Rig, setup: SessionSetup, packed_study: bytes | None = None
+) -> str | None:
     """Go on from what the recording holds, after a restart too. Says why, if it gives up."""
-    bus = worker.connect(_topics(rig))  # First, so that each command is either read or heard.
+    study = packed_study and pickle.loads(packed_study)  # It comes from our own supervisor.
+    plan = make_plan(rig, setup.place, study or None)
+    bus = worker.connect(_topics(rig, plan))  # Now, so that each command is either read or heard.
     progress = read_progress(Path(setup.recording))
     if min(worker.restarts, len(progress.crashes)) >= _MOST_CRASHES:
         return f"the experiment failed {_MOST_CRASHES} times in a row: {progress.crashes[-1]}"
-    plan = make_plan(rig, setup.participant)
     if progress.digest not in (None, plan.digest):
         raise InputError(f"{setup.recording}: was started with other scenes, or in another order")
-    with contextlib.closing(open_display(rig, setup)) as display:
+    with contextlib.closing(open_display(rig, setup, plan.conditions)) as display:
         presenter = Presenter(rig, bus, display, setup, worker.running)
         presenter.operator.paused = progress.paused and worker.restarts > 0
-        _warm_up(presenter)
-        worker.ready(len(plan.trials))
+        _warm_up(presenter, plan)
+        worker.ready(plan.planned)
         if worker.restarts or _wait_for_the_others(presenter):
             _open_session(presenter, setup, plan, progress)
-            Experiment(presenter, plan, progress).run()
+            try:
+                Experiment(presenter, plan, progress).run()
+            except InputError as error:  # A restart would only meet the same fault in the study.
+                return str(error)
     return None
 
 
-def open_display(rig: Rig, setup: SessionSetup) -> Display:
+def open_display(rig: Rig, setup: SessionSetup, conditions: Sequence[str]) -> Display:
     if setup.headless:
         return Headless(rig)
     from caromlab.services.live.screen.window import Window
 
-    window = Window(rig, get_presentation(rig.task).has_sound(rig.protocol.condition))
+    window = Window(rig, any(map(get_presentation(rig.task).has_sound, conditions)))
     if not (window.is_real or setup.simulated or os.environ.get("SDL_VIDEODRIVER")):
         raise InputError("there is no screen to open the window on")
     return window
 
 
-def _warm_up(presenter: Presenter) -> None:
+def _warm_up(presenter: Presenter, plan: TrialList) -> None:
     """Do now all that would otherwise cost the first trial a frame."""
-    prepare(presenter, get_presentation(presenter.rig.task).warm_up_trial()[0], 0)
+    for condition in plan.conditions:
+        presenter.setup = TrialSetup(condition)
+        prepare(presenter, get_presentation(presenter.rig.task).warm_up_trial()[0], 0)
     settle(urgent=True)
 
 
-def _topics(rig: Rig) -> list[type[Message]]:
+def _topics(rig: Rig, plan: TrialList) -> list[type[Message]]:
     topics: list[type[Message]] = [system.Control, system.Note, task.KeyEdge, task.Click]
     topics += [gaze.Tracker, gaze.SetupView, gaze.Camera, gaze.SetupResult]
     topics += [task.Scene, task.Trial]  # To notice another client that sends them.
     topics += [system.Health] * bool(rig.key_sources)
     topics += [gaze.Gaze] * (rig.protocol.fixation != "none")
-    return topics + [task.Prediction] * bool(rig.window.show_model)
+    topics += HOOK_TOPICS if rig.window.show_model or plan.may_have_hooks else ()
+    return list(dict.fromkeys(topics))
 
 
 def _wait_for_the_others(presenter: Presenter) -> bool:
@@ -90,15 +103,16 @@ def _open_session(
 ) -> None:
     rig, bus, display = presenter.rig, presenter.bus, presenter.display
     # The plan comes first: it tells the other processes that this source is the window.
-    about = {"digest": plan.digest, "trials": len(plan.trials), "key_sources": rig.key_sources}
-    text = f"{len(plan.trials)} trials are planned"
+    about = {"digest": plan.digest, "trials": plan.planned, "key_sources": rig.key_sources}
+    text = f"{plan.planned} trials are planned" if plan.planned else "the study picks its trials"
     bus.send(system.Note(kind=system.PLAN_NOTE, text=text, data=about))
     bus.send(
         task.Session(
             participant=setup.participant,
             task=rig.task,
             simulated=setup.simulated,
-            trials=len(plan.trials),
+            trials=plan.planned,
+            labels=plan.study.labels(plan.participant),
             keys=setup.keys,
             screen=rig.screen,
             refresh_hz=display.refresh_hz,

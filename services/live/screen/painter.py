@@ -55,7 +55,7 @@ class Painter:
         at = backdrop.placement
         view = raster.Viewport(at.px_per_x, at.px_per_y, at.x0_px, at.y0_px)
         canvas = Canvas(backdrop.picture, *self._area.size, view=view)
-        still = _as_surface(canvas.still).convert()
+        still = _as_surface(canvas.still).convert(self._surface)
         self._scenes = [*self._scenes, (backdrop, canvas, still)][-_KEPT:]
         return canvas, still
 

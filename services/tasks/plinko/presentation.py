@@ -54,13 +54,13 @@ class PlinkoPresentation(TaskPresentation):
     def prepare_trial(self, presenter: Presenter, scene: World) -> StillTrial:
         from caromlab.services.tasks.plinko.trial import SoundTrial
 
-        heard = self.has_sound(presenter.rig.protocol.condition)
+        heard = self.has_sound(presenter.setup.condition)
         return (SoundTrial if heard else StillTrial)(presenter, scene)
 
     def play_example(self, presenter: Presenter, number: int) -> None:
         from caromlab.services.tasks.plinko.trial import play_example
 
-        play_example(presenter, number, self.has_sound(presenter.rig.protocol.condition))
+        play_example(presenter, number, self.has_sound(presenter.setup.condition))
 
     def looks(self, scene: World, condition: str, decision: Decision) -> Sequence[XY]:
         """At the ball, along each simulation, and at the chosen hole."""

@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caromlab.envs.errors import InputError
+from caromlab.services.live.enrolment import assign_keys
 from caromlab.services.live.session import run_participant
-from caromlab.services.live.setup import SessionSetup, assign_keys, check_id, recording_path
+from caromlab.services.live.setup import SessionSetup, check_id, recording_path
 from caromlab.services.rig.file import make_rig
 from caromlab.streaming.recorder import create_recording
 

@@ -6,12 +6,13 @@ import math
 
 import msgspec
 
+from caromlab.services.live.enrolment import assign_keys
 from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.protocol import Experiment
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.screen.display import Headless, Key
 from caromlab.services.live.screen.presenter import Presenter
-from caromlab.services.live.setup import SessionSetup, assign_keys
+from caromlab.services.live.setup import SessionSetup
 from caromlab.services.rig.file import make_rig
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import Phase, Trial
@@ -48,7 +49,7 @@ class Rehearsal(Headless):
     def run(self):
         presenter = Presenter(self.rig, self, self, self._setup, lambda: self.t < 5000, self.sleep)
         plan = make_plan(self.rig, "p1")
-        Experiment(presenter, plan, Progress(set(), [])).run()
+        Experiment(presenter, plan, Progress()).run()
         return self
 
     def of(self, kind, /, **fields):

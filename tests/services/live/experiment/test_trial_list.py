@@ -49,7 +49,8 @@ def test_an_adaptive_rig_shows_next_the_scene_on_which_the_models_disagree_most(
         gaps.append(np.abs(first - second).sum(axis=1).mean() / 2)
     assert gaps == sorted(gaps, reverse=True)
     assert gaps[0] > gaps[-1]
-    assert [planned.disagreement for planned in plan.trials] == pytest.approx(gaps)
+    noted = [float(planned.note.split()[-1]) for planned in plan.trials]
+    assert noted == pytest.approx(gaps, abs=5e-4)
 
 
 def test_more_trials_than_the_limit_are_refused():

@@ -1,0 +1,224 @@
+"""The study that a study file describes: blocks of trials, with screens around them."""
+
+import itertools
+import statistics
+from collections.abc import Generator, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.labels import Labels
+from caromlab.envs.task import get_task
+from caromlab.services.rig.questions import Question
+from caromlab.services.rig.settings import MAX_TRIALS
+from caromlab.services.rig.study.base import History, Participant, Study
+from caromlab.services.rig.study.orders import interleaved, latin_order, latin_rows, shuffled
+from caromlab.services.rig.study.settings import (
+    NO_HOOK,
+    Criterion,
+    GroupSettings,
+    Part,
+    StudySettings,
+    inherit,
+)
+from caromlab.services.rig.study.steps import (
+    Ask,
+    Break,
+    Dismissal,
+    Instructions,
+    PlannedTrial,
+    Step,
+    TextPage,
+    TrialResult,
+)
+from caromlab.services.rig.study.stimuli import Block, Ranking, Stimuli, make_block
+from caromlab.services.rig.words import Words
+
+CONSENT = "consent"
+"""The name of the question that the key `consent` makes."""
+
+
+class BlockStudy(Study):
+    """A study file, a rig's own procedure, or a paper's. Its scenes are read as it is made."""
+
+    adapts = False
+    max_steps = 20 * MAX_TRIALS
+
+    def __init__(
+        self,
+        settings: StudySettings,
+        source: str = "",
+        text: str = "",
+        ranking: Ranking | None = None,
+    ) -> None:
+        self.settings, self._source, self._text = settings, source, text
+        self.task, self.seed, self.words = settings.task, settings.seed, settings.words
+        self.groups = [group.name for group in settings.groups]
+        stimuli = Stimuli(get_task(settings.task), settings.seed)
+        self._blocks = {
+            group.name: [
+                make_block(inherit(block, inherit(group, settings)), stimuli, ranking)
+                for block in settings.blocks
+                if not block.groups or group.name in block.groups
+            ]
+            for group in settings.groups or [GroupSettings(name="")]
+        }
+        for blocks in self._blocks.values():
+            if (count := sum(b.length for b in blocks if not b.settings.practice)) > MAX_TRIALS:
+                raise InputError(f"the blocks have {count} trials, and the limit is {MAX_TRIALS}")
+        self.plain_labels = self._plain_labels()
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def source(self) -> str:
+        return self._source
+
+    def steps(self, history: History) -> Iterator[Step]:
+        return _Session(self.settings, self._order(history.participant), history).steps()
+
+    def orders(self, group: str) -> int:
+        moving = sum(block.settings.moves for block in self._blocks[group])
+        return latin_rows(moving) if self.settings.block_order == "latin-square" else 1
+
+    def labels(self, participant: Participant) -> Labels:
+        labels = super().labels(participant)
+        if self.settings.block_order in ("shuffled", "latin-square"):
+            names = (b.settings.name for b in self._order(participant) if b.settings.moves)
+            labels["block_order"] = " > ".join(names)
+        return labels
+
+    def possible_trials(self) -> Iterator[PlannedTrial]:
+        for block in itertools.chain(*self._blocks.values()):
+            yield from block.pool + block.catch
+
+    def stored(self) -> dict[str, Any]:
+        settings = msgspec.json.decode(msgspec.json.encode(self.settings))
+        return {"name": self.name, "source": self.source, "text": self._text, "settings": settings}
+
+    def _order(self, person: Participant) -> list[Block]:
+        blocks = self._blocks[person.group]
+        moving = [block for block in blocks if block.settings.moves]
+        if self.settings.block_order == "shuffled":
+            moving = shuffled(moving, self.seed, person.id, person.session, "blocks")
+        elif self.settings.block_order == "latin-square":
+            moving = latin_order(moving, person.order - 1)
+        return [moving.pop(0) if block.settings.moves else block for block in blocks]
+
+    def _plain_labels(self) -> Labels:
+        """So that a table by hook has a row for the trials without one, and likewise for others."""
+        trials = list(self.possible_trials())
+        labels: Labels = {"hook": NO_HOOK} if any(trial.hook for trial in trials) else {}
+        return labels | ({"catch": False} if any("catch" in t.labels for t in trials) else {})
+
+
+Steps = Generator[Step, None, None]
+
+
+class _Session:
+    """One person's way through the blocks. It is not resumed after a `Dismissal`."""
+
+    def __init__(self, study: StudySettings, blocks: Sequence[Block], history: History) -> None:
+        self._study, self._blocks, self._history = study, blocks, history
+        self._protocol = history.rig.protocol
+        self._words = Words(study.task, history.rig.words)
+        person = history.participant
+        self._salt = f"{person.id}\n{person.session}" if person.session else person.id
+        self._explained = study.condition or self._protocol.condition
+        self._since_break, self._break_due = 0, False
+        self._labels: Labels = {}
+
+    def steps(self) -> Steps:
+        study = self._study
+        if study.consent:
+            agree, decline = self._words("consent_agree"), self._words("consent_decline")
+            options = agree, decline
+            yield Question(
+                CONSENT, study.consent, "choice", options, correct=agree, if_wrong="stop"
+            )
+        yield from self._opening(
+            study, "", Instructions(study.pages, study.examples, study.condition)
+        )
+        was_practice = False
+        for blocks in self._runs():
+            is_practice = blocks[0].settings.practice
+            if was_practice and not is_practice:
+                yield TextPage(self._words.texts["practice_over"])
+            yield from self._run(blocks)
+            was_practice = is_practice
+        yield from study.closing
+
+    def _runs(self) -> Iterator[list[Block]]:
+        """Each block by itself, or the neighbours that are interleaved together."""
+        mixes = self._study.block_order == "interleaved"
+        for mixed, blocks in itertools.groupby(self._blocks, lambda b: mixes and b.settings.moves):
+            run = list(blocks)
+            yield from [run] if mixed else [[block] for block in run]
+
+    def _run(self, blocks: list[Block]) -> Steps:
+        settings = {block.settings.name: block.settings for block in blocks}
+        yield from self._rest(blocks[0].settings)  # Before the instructions, and not after them.
+        for name, block in settings.items():
+            yield from self._opening(block, name, self._instructions(block))
+        lists = [block.trials(self._study.seed, self._salt) for block in blocks]
+        trials = interleaved(lists, self._study.seed, self._salt, "interleave")
+        if criterion := blocks[0].settings.criterion:
+            yield from self._practise(trials, criterion)
+        else:
+            for trial in trials:
+                yield from self._rest(settings[trial.block])
+                yield replace(trial, labels=trial.labels | self._labels) if self._labels else trial
+                self._since_break += not trial.practice
+        for name, block in settings.items():
+            yield from (Ask(question, name) for question in block.closing)
+            self._break_due |= block.break_after
+
+    def _rest(self, block: Part) -> Steps:
+        every = self._protocol.break_every if block.break_every is None else block.break_every
+        if self._break_due or 0 < every <= self._since_break:
+            self._since_break, self._break_due = 0, False
+            yield Break()
+
+    def _instructions(self, block: Part) -> Instructions:
+        """A block without pages gets the task's own for its condition, unless they were shown."""
+        own_words = self._study.pages is not None or self._protocol.instructions is not None
+        pages = () if block.pages is None and own_words else block.pages
+        return Instructions(pages, block.examples or 0, block.condition, self._explained)
+
+    def _opening(self, part: Part, block: str, instructions: Instructions) -> Steps:
+        yield from (Ask(question, block) for question in part.questions)
+        for attempt in itertools.count(1):
+            yield instructions
+            yield from (Ask(replace(check, if_wrong="go-on"), block) for check in part.checks)
+            answers = self._history.answers
+            if not (failed := [c.name for c in part.checks if not c.is_correct(answers[c.name])]):
+                return
+            if attempt == part.check_attempts:
+                yield Dismissal(f"the check {failed[0]!r} was still wrong at attempt {attempt}")
+            yield TextPage(self._words.texts["check_failed"])
+            if block and not part.pages:  # Its checks are about the study's instructions, then.
+                instructions = Instructions(self._study.pages, 0, part.condition)
+
+    def _practise(self, trials: list[PlannedTrial], criterion: Criterion) -> Steps:
+        for count, trial in enumerate(trials, 1):
+            yield trial
+            if met := count >= criterion.of and _meets(self._history.trials, criterion):
+                break
+        if criterion.on_failure == "go-on":
+            self._labels["criterion_met"] = met and bool(self._labels.get("criterion_met", True))
+        elif not met:
+            yield Dismissal(f"the criterion of {trial.block!r} was not met in {count} trials")
+
+
+def _meets(results: list[TrialResult], criterion: Criterion) -> bool:
+    last = results[-criterion.of :]
+    if (
+        criterion.score is not None
+        and not statistics.fmean(r.score for r in last) >= criterion.score
+    ):
+        return False
+    return sum(result.correct for result in last) >= (criterion.correct or 0)

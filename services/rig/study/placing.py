@@ -1,0 +1,85 @@
+"""Turn the trials that a study asks for into those that are shown."""
+
+import collections
+import contextlib
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from caromlab.envs.errors import InputError, naming
+from caromlab.envs.labels import Labels, LabelValue, check_labels
+from caromlab.envs.plugins import suggest
+from caromlab.envs.task import get_task
+from caromlab.services.hooks.finding import hook_name
+from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.study.base import Participant, Study
+from caromlab.services.rig.study.orders import digest
+from caromlab.services.rig.study.steps import (
+    PlacedTrial,
+    PlannedTrial,
+)
+
+
+class TrialPlacer:
+    """Numbers one person's trials, and gives each its labels, its condition and its colours."""
+
+    def __init__(self, study: Study, rig: Rig, participant: Participant) -> None:
+        self._study, self._protocol, self._task = study, rig.protocol, get_task(study.task)
+        self._labels = check_labels(study.labels(participant))
+        self._salt = study.seed, participant.id, f"swap{participant.session}"
+        self._rounds = collections.Counter[str]()
+        self.position = 0
+
+    def place(self, trial: PlannedTrial) -> PlacedTrial:
+        with naming(f"blocks.{trial.block}") if trial.block else contextlib.nullcontext():
+            self._check(trial)
+            labels = self._all_labels(trial)
+        name, protocol = trial.scene.name, self._protocol
+        self.position += not trial.practice
+        self._rounds[name] += trial.practice
+        position = 0 if trial.practice else self.position
+        swaps = protocol.swap_colours if trial.swap_colours is None else trial.swap_colours
+        values: dict[str, Any] = {
+            "labels": labels,
+            "condition": protocol.condition if trial.condition is None else trial.condition,
+            "position": position,
+            "practice_round": self._rounds[name] if trial.practice else 1,
+            "swapped": swaps and digest(*self._salt, position, name)[0] % 2 == 1,
+        }
+        return PlacedTrial(**msgspec.structs.asdict(trial) | values)
+
+    def _check(self, trial: PlannedTrial) -> None:
+        task = self._task
+        if not isinstance(trial.scene, task.scene_type):
+            raise InputError(f"a trial needs a {task.name} scene, not {trial.scene!r:.60}")
+        if trial.condition and trial.condition not in task.conditions:
+            hint = suggest(trial.condition, task.conditions)
+            raise InputError(f"{task.name} has no condition {trial.condition!r}; {hint}")
+        if trial.swap_colours and not task.swap:
+            raise InputError(f"swap_colours: {task.name} has no colours to swap")
+        if trial.time_limit_s is not None and not trial.time_limit_s > 0:
+            raise InputError(f"time_limit_s must be above 0, not {trial.time_limit_s}")
+
+    def _all_labels(self, trial: PlannedTrial) -> Labels:
+        settings: dict[str, LabelValue | None] = {
+            "hook": hook_name(trial.hook) or None,
+            "feedback": trial.feedback,
+            "time_limit_s": trial.time_limit_s and float(trial.time_limit_s),
+        }
+        sources: dict[str, Mapping[str, LabelValue]] = {
+            "the person": self._labels,
+            f"the scene {trial.scene.name}": trial.scene.labels,
+            "the trial's labels": check_labels(trial.labels),
+            "the trial's settings": {k: v for k, v in settings.items() if v is not None},
+        }
+        labels: Labels = {}
+        for source, given in sources.items():
+            for name, value in given.items():
+                if labels.setdefault(name, value) != value:
+                    first = next(other for other in sources if name in sources[other])
+                    raise InputError(
+                        f"the label {name!r} is {labels[name]!r} for {first}, and {value!r} for "
+                        f"{source}; give one another name"
+                    )
+        return {**self._study.plain_labels, **labels}

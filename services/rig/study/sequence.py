@@ -1,0 +1,208 @@
+"""Lead one person through a study. A resume and a redo both replay the results so far."""
+
+import collections
+import contextlib
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from caromlab.envs.errors import InputError
+from caromlab.envs.task import get_task
+from caromlab.services.rig.questions import Question
+from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.study.base import History, Participant, Study
+from caromlab.services.rig.study.placing import TrialPlacer
+from caromlab.services.rig.study.steps import (
+    Ask,
+    Break,
+    Dismissal,
+    Instructions,
+    PlacedBreak,
+    PlacedStep,
+    PlacedTrial,
+    PlannedTrial,
+    Reading,
+    TextPage,
+    TrialKey,
+    TrialResult,
+    trial_key,
+)
+from caromlab.streaming.messages.questions import Answer
+from caromlab.streaming.messages.task import Scene, Trial
+
+
+class StudyError(InputError):
+    """A study has failed, or no longer gives the trials that were recorded."""
+
+
+class FinishedTrial(NamedTuple):
+    """The two messages that tell a trial that counts."""
+
+    announced: Scene
+    end: Trial
+
+
+def key_of(announced: Scene) -> TrialKey:
+    return trial_key(announced.position, announced.name, announced.practice_round)
+
+
+class Sequencer:
+    """Gives the `step` that is due, and takes its result. It is the same with or without a window.
+
+    `finished`, `answers` and `begun` are what a recording holds already. `on_stale` gets the
+    number of a finished trial that no longer follows, since an earlier one has been redone.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        rig: Rig,
+        participant: Participant,
+        finished: Iterable[FinishedTrial] = (),
+        answers: Iterable[Answer] = (),
+        begun: Iterable[TrialKey] = (),
+        on_stale: Callable[[int], None] = lambda trial: None,
+    ) -> None:
+        self._study, self._rig, self._participant = study, rig, participant
+        self._task, self._on_stale = get_task(study.task), on_stale
+        self._finished = {key_of(trial.announced): trial for trial in finished}
+        self._answers = list(answers)
+        self.begun = set(begun)
+        """The trials that have been announced. The pages before them are not shown again."""
+        self._restart()
+
+    @property
+    def step(self) -> PlacedStep | None:
+        """What is due now, or None at the end."""
+        if not self._due:
+            with self._blaming_the_study():
+                self._look_ahead()
+        return self._due[0] if self._due else None
+
+    @property
+    def is_over(self) -> bool:
+        """Whether no trial and no question is left."""
+        return self.step is None or not isinstance(self._due[-1], PlacedTrial | Ask)
+
+    def go_on(self) -> None:
+        """The page that was due has been read."""
+        self._due.popleft()
+
+    def answer(self, answer: Answer) -> None:
+        """The question that was due has been answered."""
+        self._answers.append(answer)
+        self.history.answers[answer.name] = answer.value
+        self._due.popleft()
+
+    def finish(self, finished: FinishedTrial) -> None:
+        """The trial that was due has ended."""
+        trial = self._due.popleft()
+        assert isinstance(trial, PlacedTrial)
+        self._finished[trial.key] = finished
+        self._take(trial, finished)
+
+    def take_back(self, number: int) -> None:
+        """Forget a finished trial, so that it is due again."""
+        self._finished = {k: t for k, t in self._finished.items() if t.end.trial != number}
+        self._restart()
+
+    def _restart(self) -> None:
+        self.history = History(self._rig, self._participant, self._study.seed)
+        self._steps = self._placed_steps()
+        self._due: collections.deque[PlacedStep] = collections.deque()
+        self._number = self._highest = 0
+        """That of the last trial in the history, and the highest in it."""
+        self._unused = collections.defaultdict[Any, collections.deque[Answer]](collections.deque)
+        for answer in self._answers:
+            self._unused[answer.trial, answer.block, answer.name].append(answer)
+
+    def _look_ahead(self) -> None:
+        """Gather pages up to the next step that lacks a result. Those before a result were read."""
+        for step in self._steps:
+            if self._replay(step):
+                self._due.clear()
+                continue
+            if isinstance(step, PlacedTrial) and step.key in self.begun:
+                self._due.clear()
+            self._due.append(step)
+            if not isinstance(step, Reading):
+                return
+
+    def _replay(self, step: PlacedStep) -> bool:
+        """Put a step's known result into the history, and say whether there was one."""
+        if isinstance(step, PlacedTrial) and (finished := self._known(step)):
+            self._take(step, finished)
+            return True
+        if isinstance(step, Ask):
+            answers = self._unused.get((step.trial, step.block, step.question.name))
+            while answers:
+                answer = answers.popleft()
+                if answer.correct is not False or step.question.if_wrong == "go-on":
+                    self.history.answers[answer.name] = answer.value
+                    return True
+        return False
+
+    def _known(self, trial: PlacedTrial) -> FinishedTrial | None:
+        if not (finished := self._finished.get(trial.key)):
+            return None
+        shown = finished.announced
+        then = shown.name, shown.block, shown.swapped, shown.condition, shown.labels
+        now = trial.scene.name, trial.block, trial.swapped, trial.condition, trial.labels
+        if then == now:
+            return finished
+        if shown.trial > self._highest:
+            before, after = next(pair for pair in zip(then, now, strict=True) if pair[0] != pair[1])
+            raise InputError(f"{shown.label} was run with {before!r}, but is now to have {after!r}")
+        del self._finished[trial.key]
+        self._on_stale(shown.trial)
+        return None
+
+    def _take(self, trial: PlacedTrial, finished: FinishedTrial) -> None:
+        end, kind, swap = finished.end, self._task.response, self._task.swap
+        correct = end.response is not None and kind.is_correct(
+            kind.decode(end.response), kind.decode(end.answer)
+        )
+        response, answer = (
+            swap.outcome(value) if swap and trial.swapped else value
+            for value in (end.response, end.answer)
+        )
+        result = TrialResult(trial, response, answer, correct, end.score, end.rt_s, end.flags)
+        self.history.trials.append(result)
+        self._number, self._highest = end.trial, max(self._highest, end.trial)
+
+    def _placed_steps(self) -> Iterator[PlacedStep]:
+        placer, breaks = TrialPlacer(self._study, self._rig, self._participant), 0
+        for step in self._study.steps(self.history):
+            self.history.steps.append(step)
+            match step:
+                case PlannedTrial():
+                    yield placer.place(step)
+                    yield from (Ask(question, step.block, self._number) for question in step.ask)
+                case Question():
+                    yield Ask(step)
+                case Ask() | TextPage() | Instructions() | PlacedBreak():
+                    yield step
+                case Break():
+                    yield PlacedBreak(breaks := breaks + 1, placer.position)
+                case Dismissal():
+                    yield step
+                    return
+                case _:
+                    raise InputError(
+                        f"it gave {step!r:.60}, where a PlannedTrial, Question, TextPage, "
+                        "Instructions, Break or Dismissal is needed"
+                    )
+
+    @contextlib.contextmanager
+    def _blaming_the_study(self) -> Iterator[None]:
+        source = self._study.source
+        try:
+            yield
+        except InputError as error:
+            raise StudyError(f"{source}: {error}" if source else str(error)) from None
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
+            raise StudyError(
+                f"{source}: after {len(self.history.trials)} trials: {cause}"
+            ) from error

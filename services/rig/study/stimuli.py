@@ -1,0 +1,150 @@
+"""The trials that a block can give, and one person's order of them."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from caromlab.envs.errors import InputError, listing, naming
+from caromlab.envs.labels import Labels, label_text
+from caromlab.envs.scene_files import load_scenes
+from caromlab.envs.task import Task
+from caromlab.services.rig.procedure import get_procedure
+from caromlab.services.rig.settings import MAX_TRIALS
+from caromlab.services.rig.study.orders import digest, spread
+from caromlab.services.rig.study.settings import NO_HOOK, BlockSettings
+from caromlab.services.rig.study.steps import PlannedTrial
+
+Ranking = Callable[[Sequence[Any]], Mapping[str, tuple[float, str]]]
+"""Gives each scene's priority, and the reason for it in words, by the scene's name."""
+
+_PRACTICE_SEEDS = 2**33
+"""Beyond any seed of a study and that of the examples, so that no generated scene is seen twice."""
+
+
+class Stimuli:
+    """Reads the scenes of a study's blocks. Blocks that name the same files share one reading."""
+
+    def __init__(self, task: Task[Any], seed: int) -> None:
+        self.task, self._seed = task, seed
+        self._read: dict[object, list[Any]] = {}
+
+    def of(self, block: BlockSettings) -> list[Any]:
+        if block.scenes:
+            scenes = self.files(block.scenes)
+        elif block.generate:
+            scenes = self._generated(block, block.generate)
+        else:
+            count, built_in = get_procedure(self.task.name).practice_trials, self._built_in()
+            if not (scenes := built_in[:count] if block.practice else built_in[count:]):
+                raise InputError(f"{self.task.name} has no practice scenes; name some, or generate")
+        return _matching(scenes, block.where)
+
+    def files(self, paths: Sequence[str] | str) -> list[Any]:
+        if paths not in self._read:
+            self._read[paths] = load_scenes(paths, self.task)[1] if paths else []
+        return self._read[paths]
+
+    def _built_in(self) -> list[Any]:
+        if None not in self._read:
+            self._read[None] = self.task.default_scenes()
+        return self._read[None]
+
+    def _generated(self, block: BlockSettings, count: int) -> list[Any]:
+        return self.task.generate(count, self._seed + _PRACTICE_SEEDS * block.practice)
+
+
+class Block(NamedTuple):
+    """A block as one group gets it, with all that it inherits."""
+
+    settings: BlockSettings
+    pool: list[PlannedTrial]
+    catch: list[PlannedTrial]
+    priority: Mapping[str, float]
+
+    @property
+    def length(self) -> int:
+        """The most trials that it has, catch trials apart."""
+        settings = self.settings
+        if settings.criterion:
+            return settings.criterion.limit
+        return settings.trials or len(self.pool) * settings.repeats
+
+    def trials(self, seed: int, person: str) -> list[PlannedTrial]:
+        """Round by round, so that no scene comes again before all have come."""
+        salt = [person, self.settings.name] if self.settings.name else [person]
+        trials = list(itertools.islice(self._rounds(seed, salt), self.length))
+        catch = self._ordered(self.catch, seed, (*salt, "catch"))
+        return spread(catch, trials, seed, salt, "catch")
+
+    def _rounds(self, seed: int, salt: list[str]) -> Iterator[PlannedTrial]:
+        for number in itertools.count():
+            yield from self._ordered(self.pool, seed, (*salt, number))
+
+    def _ordered(self, trials: list[PlannedTrial], seed: int, salt: object) -> list[PlannedTrial]:
+        if self.settings.shuffle:
+            trials = sorted(trials, key=lambda trial: digest(seed, salt, trial.scene.name))
+        return sorted(trials, key=lambda trial: -self.priority.get(trial.scene.name, 0.0))
+
+
+def make_block(settings: BlockSettings, stimuli: Stimuli, ranking: Ranking | None) -> Block:
+    """Read and vary every scene now, so that none can fail in the middle of a session."""
+    where = f"blocks.{settings.name}" if settings.name else "stimuli"
+    with naming(f"{where}.scenes"):
+        scenes = stimuli.of(settings)
+    with naming(f"{where}.catch"):
+        catch = stimuli.files(settings.catch)
+    _check_length(settings, len(scenes), where)
+    ranks = ranking(scenes) if ranking and not settings.practice else {}
+    with naming(where):
+        pool = [_trial(settings, _varied(stimuli.task, s, settings.vary)) for s in scenes]
+    pool = [replace(t, note=ranks[t.scene.name][1]) for t in pool] if ranks else pool
+    catches = [_trial(settings, scene, catch=True) for scene in catch]
+    return Block(settings, pool, catches, {name: rank[0] for name, rank in ranks.items()})
+
+
+def _trial(block: BlockSettings, scene: Any, **labels: bool) -> PlannedTrial:
+    return PlannedTrial(
+        scene,
+        block.name,
+        block.labels | labels,
+        block.practice,
+        block.condition,
+        block.feedback,
+        block.time_limit_s,
+        "" if block.hook in (None, NO_HOOK) else block.hook,
+        block.set,
+        block.ask or (),
+        block.swap_colours,
+    )
+
+
+def _varied(task: Task[Any], scene: Any, settings: Mapping[str, Any]) -> Any:
+    """A scene that has changed gets a name of its own, so that no table takes it for the other."""
+    varied = task.vary(scene, **settings)
+    if not settings or task.to_document(varied) == task.to_document(scene):
+        return varied
+    ends = (f"{key}-{label_text(varied.labels[key])}" for key in sorted(settings))
+    return replace(varied, name="_".join([scene.name, *ends]))
+
+
+def _matching(scenes: list[Any], wanted: Labels) -> list[Any]:
+    for name, value in wanted.items():
+        found = sorted({label_text(scene.labels[name]) for scene in scenes if name in scene.labels})
+        text = label_text(value)
+        scenes = [s for s in scenes if name in s.labels and label_text(s.labels[name]) == text]
+        if not scenes:
+            others = f"they have {listing(found)}" if found else "none has that label"
+            raise InputError(f"no scene fits where.{name} = {text}; {others}")
+    return scenes
+
+
+def _check_length(block: BlockSettings, scenes: int, where: str) -> None:
+    count = block.trials or scenes * block.repeats
+    if count > scenes * block.repeats:
+        raise InputError(
+            f"{where}.trials is {count}, but there are {scenes} scenes; raise {where}.repeats"
+        )
+    if count > MAX_TRIALS:
+        raise InputError(f"{where}.repeats makes {count} trials, and the limit is {MAX_TRIALS}")
