@@ -3,7 +3,8 @@
     python scripts/check_detector.py [FILE...]
 
 By default: the ASC and EDF files of $CAROMLAB_DATA/gaze that last over a second. Both sets of
-events label each sample of each eye as fixation, saccade or blink.
+events label each sample of each eye as fixation, saccade or blink. Pursuit counts as
+fixation, as it does for an EyeLink.
 """
 
 import os
@@ -18,9 +19,10 @@ from caromlab.envs.arrays import Floats, Ints
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.gaze_file import GazeFile
-from caromlab.streaming.messages.gaze import EyeEvent
+from caromlab.streaming.messages.gaze import EyeEvent, Movement
 
-KINDS = ("fixation", "saccade", "blink")  # A blink lies inside a saccade, and overrules it.
+KINDS: tuple[Movement, ...] = ("fixation", "saccade", "blink")
+"""A blink lies inside a saccade, and overrules it."""
 
 
 class Agreement(NamedTuple):
@@ -52,7 +54,7 @@ def labels(events: Sequence[EyeEvent], eye: str, time_s: Floats) -> Ints:
 
 
 def agreement(gaze: GazeFile) -> Agreement:
-    detector = Detector(px_per_deg(gaze))
+    detector = Detector(px_per_deg(gaze), KINDS)
     ours = detector.feed(gaze.samples.tolist()) + detector.finish()
     a, b = (
         np.concatenate([labels(events, eye, gaze.samples["time_s"]) for eye in ("left", "right")])

@@ -9,6 +9,11 @@ from caromlab.services.cli.output import Json, print_fields, print_json
 
 gaze = App(name="gaze", result_action="return_value")
 
+_EVENT_FIELDS = (
+    *("kind", "eye", "start_s", "end_s"),
+    *("x_px", "y_px", "end_x_px", "end_y_px", "detected_by"),
+)
+
 
 @gaze.command
 def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
@@ -34,6 +39,29 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
         fields["other_rates_hz"] = ", ".join(f"{rate:g}" for rate in fields["other_rates_hz"])
         fields = {k: "not known" if v is None else v for k, v in fields.items() if v != ""}
     print_fields(fields, json)
+
+
+@gaze.command
+def events(file: Path, /, *, px_per_deg: float, json: Json = False) -> None:
+    """List the events of an EyeLink's file, with smooth pursuit cut out of its fixations.
+
+    Parameters
+    ----------
+    file
+        An ASC or EDF file.
+    px_per_deg
+        The pixels in one degree of visual angle, at the centre of the screen that was used.
+    """
+    from caromlab.streaming.gaze.files import read_gaze
+
+    found = read_gaze(file).events_with_pursuit(px_per_deg)
+    if json:
+        print_json([{name: getattr(event, name) for name in _EVENT_FIELDS} for event in found])
+    else:
+        print(*_EVENT_FIELDS, sep="\t")
+        for event in found:
+            values = (getattr(event, name) for name in _EVENT_FIELDS)
+            print(*(round(v, 4) if isinstance(v, float) else v for v in values), sep="\t")
 
 
 @gaze.command

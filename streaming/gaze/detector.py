@@ -1,173 +1,142 @@
-"""Find fixations, saccades and blinks as the samples arrive, for sources that report none."""
+"""Find fixations, saccades, smooth pursuit and blinks as the samples arrive."""
 
+import cmath
 import math
-from collections import deque
-from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 
-from caromlab.streaming.gaze.samples import EYE_COLUMNS, TIME
-from caromlab.streaming.messages.gaze import Eye, EyeEvent
+from caromlab.streaming.gaze import movements
+from caromlab.streaming.gaze.labels import FARTHEST_DEG, LABELS
+from caromlab.streaming.gaze.movements import GAP_S, EyeState, Sample, Weights
+from caromlab.streaming.gaze.samples import EYE_COLUMNS, SINGLE_EYES, TIME
+from caromlab.streaming.messages.gaze import Eye, EyeEvent, Movement
 
-SPEED_DEG_S = 22.0
-NOISE_FACTOR = 4.0
-"""A sample is fast if it beats both that speed and this multiple of the recent median speed."""
-NOISE_TIME_S = 0.3
-WOBBLE_DEG_S = 40.0
-"""The eye wobbles as it lands. Only a higher speed than this prolongs a saccade."""
-SPAN_S = 0.008
-"""Speed is measured over this time, or between neighbours if they are further apart."""
-SMALLEST_DEG = 0.3
-SETTLE_S = 0.02
-"""A saccade covers at least that angle, and is over when the eye has been slow for this long."""
-GAP_S = 0.1
-
-
-class _Point(NamedTuple):
-    """A sample, with running totals from which the mean between any two follows."""
-
-    time_s: float
-    x: float
-    y: float
-    seen: int
-    total_x: float
-    total_y: float
+_UNSEEN = complex(math.nan, math.nan)
 
 
 class Detector:
-    """Follows each eye apart and names events as an EyeLink does: a blink is inside a saccade."""
+    """Follows each eye apart, and reports the given kinds of event.
 
-    def __init__(self, px_per_deg: float) -> None:
-        self._eyes = {EYE_COLUMNS[e][0]: _EyeDetector(e, px_per_deg) for e in _SINGLE_EYES}
+    Without "pursuit" among them it calls pursuit fixation, as an EyeLink does.
+    """
+
+    def __init__(self, px_per_deg: float, kinds: Collection[Movement] = LABELS) -> None:
+        self._kinds = kinds
+        self._found: list[EyeEvent] = []
+        names = [name if name in kinds or name != "pursuit" else "fixation" for name in LABELS]
+        self._eyes = [_EyeDetector(eye, px_per_deg, names, self._found) for eye in SINGLE_EYES]
 
     def feed(self, rows: Iterable[Sequence[float]]) -> list[EyeEvent]:
         """The events that these samples complete."""
         for row in rows:
-            for x, eye in self._eyes.items():
-                eye.add(row[TIME], row[x], row[x + 1])
+            for eye in self._eyes:
+                eye.add(row)
         return self._collect()
 
     def finish(self) -> list[EyeEvent]:
         """The events that are still open."""
-        for eye in self._eyes.values():
+        for eye in self._eyes:
             eye.finish()
         return self._collect()
 
     def _collect(self) -> list[EyeEvent]:
-        events = []
-        for eye in self._eyes.values():
-            events += eye.found
-            eye.found.clear()
+        events = [event for event in self._found if event.kind in self._kinds]
+        self._found.clear()
         return events
 
 
-_SINGLE_EYES: tuple[Eye, ...] = ("left", "right")
+@dataclass(slots=True)
+class Run:
+    """Samples in a row that have one label. Places are those in which the eye was seen."""
+
+    kind: Movement
+    start_s: float
+    end_s: float
+    first_deg: complex = _UNSEEN
+    last_deg: complex = _UNSEEN
+    total_deg: complex = 0j
+    seen: int = 0
+
+    def add(self, sample: Sample) -> None:
+        self.end_s = sample.time_s
+        if not cmath.isnan(place := sample.place):
+            if not self.seen:
+                self.first_deg = place
+            self.last_deg, self.total_deg, self.seen = place, self.total_deg + place, self.seen + 1
+
+    def event(self, eye: Eye, px_per_deg: float) -> EyeEvent:
+        start, end = self.first_deg * px_per_deg, self.last_deg * px_per_deg
+        if self.kind == "fixation" and self.seen:
+            start, end = self.total_deg / self.seen * px_per_deg, _UNSEEN
+        return EyeEvent(
+            kind=self.kind,
+            eye=eye,
+            start_s=self.start_s,
+            end_s=self.end_s,
+            x_px=start.real,
+            y_px=start.imag,
+            end_x_px=end.real,
+            end_y_px=end.imag,
+            detected_by="caromlab",
+        )
 
 
 class _EyeDetector:
-    def __init__(self, eye: Eye, px_per_deg: float) -> None:
-        self.found: list[EyeEvent] = []
-        self._eye, self._degree_px = eye, px_per_deg
-        self._usual_deg_s = SPEED_DEG_S / NOISE_FACTOR
-        self._judged = 0
-        self._reset()
+    def __init__(
+        self, eye: Eye, px_per_deg: float, names: Sequence[Movement], found: list[EyeEvent]
+    ) -> None:
+        self._eye, self._px_per_deg, self._names, self._found = eye, px_per_deg, names, found
+        self._column = EYE_COLUMNS[eye][0]
+        self._state, self._weights = EyeState(), Weights()
+        self._trace: dict[int, Sample] = {}
+        self._taken = self._forgotten = 0
+        self._movement: Run | None = None
+        self._blink: Run | None = None
 
-    def _reset(self) -> None:
-        self._window: deque[_Point] = deque()
-        self._fixation: tuple[_Point, _Point] | None = None
-        self._moving: tuple[_Point, _Point] | None = None
-        self._settling: _Point | None = None
-        self._blink: tuple[_Point, _Point] | None = None
-        self._is_saccade = False
-
-    def add(self, time_s: float, x: float, y: float) -> None:
-        window, seen = self._window, not math.isnan(x)
-        if window and time_s - window[-1].time_s > GAP_S:
-            self.finish()
-            window = self._window
-        if not (window or seen):
-            return  # An eye that has not been seen yet may not be tracked at all.
-        _, _, _, count, total_x, total_y = window[-1] if window else (0, 0, 0, 0, 0.0, 0.0)
-        if seen:
-            count, total_x, total_y = count + 1, total_x + x, total_y + y
-        point = _Point(time_s, x, y, count, total_x, total_y)
-        self._follow_blink(point, seen)
-        window.append(point)
-        while len(window) > 2 and time_s - window[1].time_s > SPAN_S - 1e-5:
-            window.popleft()
-        if (span_s := time_s - window[0].time_s) > SPAN_S - 1e-5:
-            speed_deg_s = self._angle_deg(window[0], point) / span_s
-            self._judge(window[len(window) // 2], speed_deg_s, span_s / (len(window) - 1))
+    def add(self, row: Sequence[float]) -> None:
+        state = self._state
+        x_deg, y_deg = row[self._column] / self._px_per_deg, row[self._column + 1] / self._px_per_deg
+        seen = abs(x_deg) + abs(y_deg) < FARTHEST_DEG
+        # An eye that has not been seen yet may not be tracked at all.
+        if (seen or state.count) and math.isfinite(row[TIME]):
+            self._trace[state.count] = Sample(row[TIME], complex(x_deg, y_deg) if seen else _UNSEEN)
+            movements.advance(state, self._trace, self._weights)
+            if self._taken < state.final:
+                self._take_final()
+            if self._movement and self._movement.kind == "saccade" and not state.in_saccade:
+                self._end_runs()  # It is known to be over before the next label is.
 
     def finish(self) -> None:
-        if self._blink:
-            self._report("blink", *self._blink)
-        if self._moving and self._is_saccade:
-            self._report("saccade", *self._moving)
-        elif self._fixation:
-            self._report("fixation", self._fixation[0], self._window[-1])
-        self._reset()
+        movements.finish(self._state, self._trace, self._weights)
+        self._take_final()
+        self._end_runs()
 
-    def _follow_blink(self, point: _Point, seen: bool) -> None:
-        if not seen:
-            self._blink = (self._blink[0] if self._blink else point, point)
+    def _take_final(self) -> None:
+        for index in range(self._taken, self._state.final):
+            self._take(self._trace[index])
+        self._taken = self._state.final
+        for _ in range(self._forgotten, movements.oldest_needed(self._state)):
+            del self._trace[self._forgotten]
+            self._forgotten += 1
+
+    def _take(self, sample: Sample) -> None:
+        kind, time_s, run = self._names[sample.movement], sample.time_s, self._movement
+        if run is None or run.kind != kind or time_s - run.end_s > GAP_S:
+            self._end_runs()
+            run = self._movement = Run(kind, time_s, time_s)
+        run.add(sample)
+        if cmath.isnan(sample.place):
+            self._blink = self._blink or Run("blink", time_s, time_s)
+            self._blink.add(sample)
         elif self._blink:
-            self._report("blink", *self._blink)
+            self._report(self._blink)
             self._blink = None
 
-    def _judge(self, point: _Point, speed_deg_s: float, step_s: float) -> None:
-        limit_deg_s = max(SPEED_DEG_S, NOISE_FACTOR * self._usual_deg_s)
-        if self._is_saccade:
-            limit_deg_s = max(limit_deg_s, WOBBLE_DEG_S)
-        if not math.isnan(speed_deg_s):
-            # Equal steps up and down settle on the median, which saccades hardly move.
-            self._judged += 1
-            step = max(step_s / NOISE_TIME_S, 1 / self._judged)
-            factor = math.exp(math.copysign(step, speed_deg_s - self._usual_deg_s))
-            self._usual_deg_s = max(1.0, self._usual_deg_s * factor)
-        if not speed_deg_s <= limit_deg_s:  # Also while the eye is not seen.
-            self._move_to(point)
-        elif self._moving and self._is_saccade:
-            self._settling = self._settling or point
-            if point.time_s - self._moving[1].time_s >= SETTLE_S:
-                self._report("saccade", *self._moving)
-                self._fixation, self._moving = (self._settling, point), None
-                self._is_saccade = False
-        else:
-            self._fixation = (self._fixation[0] if self._fixation else point, point)
-            self._moving = None
+    def _end_runs(self) -> None:
+        self._report(self._blink)
+        self._report(self._movement)
+        self._blink = self._movement = None
 
-    def _move_to(self, point: _Point) -> None:
-        start = self._moving[0] if self._moving else point
-        self._moving, self._settling = (start, point), None
-        origin = self._fixation[1] if self._fixation else start
-        if not (self._is_saccade or self._angle_deg(origin, point) < SMALLEST_DEG):
-            self._is_saccade = True
-            if self._fixation:
-                self._report("fixation", *self._fixation)
-            self._fixation = None
-
-    def _angle_deg(self, a: _Point, b: _Point) -> float:
-        return math.hypot(b.x - a.x, b.y - a.y) / self._degree_px
-
-    def _report(
-        self, kind: Literal["fixation", "saccade", "blink"], first: _Point, last: _Point
-    ) -> None:
-        event = EyeEvent(
-            kind=kind,
-            eye=self._eye,
-            start_s=first.time_s,
-            end_s=last.time_s,
-            detected_by="caromlab",
-        )
-        if kind == "fixation":
-            count = last.seen - first.seen + 1
-            event.x_px = (last.total_x - first.total_x + first.x) / count
-            event.y_px = (last.total_y - first.total_y + first.y) / count
-        elif kind == "saccade":
-            event.x_px, event.y_px, event.end_x_px, event.end_y_px = (
-                first.x,
-                first.y,
-                last.x,
-                last.y,
-            )
-        self.found.append(event)
+    def _report(self, run: Run | None) -> None:
+        if run:
+            self._found.append(run.event(self._eye, self._px_per_deg))

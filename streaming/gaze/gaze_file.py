@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from charset_normalizer import from_bytes
 
-from caromlab.streaming.gaze.samples import LEFT, RIGHT, Floats, as_samples, as_table
+from caromlab.streaming.errors import StreamingError
+from caromlab.streaming.gaze.pursuit import with_pursuit
+from caromlab.streaming.gaze.samples import LEFT, RIGHT, Floats, as_samples, as_table, eye_tracks
 from caromlab.streaming.messages.gaze import Eye, EyeEvent, Samples
 
 if TYPE_CHECKING:
@@ -76,6 +78,12 @@ class GazeFile:
         import polars as pl
 
         return pl.from_numpy(self.samples)
+
+    def events_with_pursuit(self, px_per_deg: float) -> list[EyeEvent]:
+        """The events as an export has them. `events` stays as the file has it."""
+        if not 1 <= px_per_deg <= 1000:
+            raise StreamingError(f"px_per_deg must be from 1 to 1000, not {px_per_deg:g}")
+        return with_pursuit(self.events, eye_tracks(self.samples), px_per_deg)
 
     def add_message(self, stamp_ms: float, text: str) -> None:
         """Take in an EyeLink's message. A leading integer says how long ago it happened."""

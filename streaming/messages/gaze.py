@@ -29,6 +29,7 @@ tracked, or not seen, is NaN. Pupil size is in the tracker's own units."""
 
 Samples = NDArray[np.void]
 Eye = Literal["left", "right", "both"]
+Movement = Literal["fixation", "saccade", "pursuit", "blink"]
 
 
 class Gaze(Message, kw_only=True):
@@ -52,12 +53,14 @@ class Gaze(Message, kw_only=True):
 
 
 class EyeEvent(Message, kw_only=True):
-    """A finished fixation, saccade or blink, or a stretch of samples that the link lost."""
+    """A finished fixation, saccade, smooth pursuit or blink, or samples that the link lost."""
 
     topic = "eye_event"
 
-    kind: Literal["fixation", "saccade", "blink", "lost"]
-    """A blink lies inside a saccade, as in EyeLink's files."""
+    kind: Literal["fixation", "saccade", "pursuit", "blink", "lost", "tracker_fixation"]
+    """A blink lies inside a saccade, as in EyeLink's files, unless it is a dropout of a few
+    samples. A tracker's own fixation is sent unchanged, so a pursuit can lie inside it. Exports
+    cut that fixation into its parts, and keep it as a `tracker_fixation`, which is never sent."""
     eye: Eye
     """Each eye has its own events. Only `lost` can be for both."""
     start_s: float
@@ -65,10 +68,10 @@ class EyeEvent(Message, kw_only=True):
     """Its first and last sample, on the session clock."""
     x_px: float = math.nan
     y_px: float = math.nan
-    """A fixation's mean position, or where a saccade started."""
+    """A fixation's mean position, or where a saccade or a pursuit started."""
     end_x_px: float = math.nan
     end_y_px: float = math.nan
-    """Where a saccade ended."""
+    """Where a saccade or a pursuit ended."""
     detected_by: Literal["tracker", "caromlab"] = "tracker"
     """Whether the source reported it, or it was found in the samples."""
     lost_samples: int = 0

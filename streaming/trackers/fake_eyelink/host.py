@@ -40,7 +40,8 @@ class FakeHost:
         self.queue: deque[tuple[int, Any]] = deque()
         self.last_commands: deque[str] = deque(maxlen=100)
         self.recording = False
-        self._detector = None if feed.has_events else Detector(screen.px_per_deg)
+        kinds = tuple(codes.END_EVENTS.values())
+        self._detector = None if feed.has_events else Detector(screen.px_per_deg, kinds)
         self._file: TextIO | None = None
         self._started_s = clock()
         self._start_stamp_s = round(1000 + time.time() % 1e6, 3)

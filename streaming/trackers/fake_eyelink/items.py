@@ -10,7 +10,7 @@ from caromlab.streaming.messages.gaze import Eye, EyeEvent
 
 Place = tuple[float, float]
 
-_CODES = {kind: code for code, kind in codes.END_EVENTS.items()}
+_CODES: dict[str, int] = {kind: code for code, kind in codes.END_EVENTS.items()}
 _NOWHERE = (codes.MISSING, codes.MISSING)
 
 
@@ -78,7 +78,6 @@ class Event(NamedTuple):
 
     @classmethod
     def of(cls, event: EyeEvent) -> tuple[int, "Event"]:
-        assert event.kind != "lost"
         times_ms = round(event.start_s * 1000), round(event.end_s * 1000)
         places = _place(event.x_px, event.y_px), _place(event.end_x_px, event.end_y_px)
         code = _CODES[event.kind]
