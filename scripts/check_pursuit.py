@@ -69,7 +69,9 @@ def ours(coded: Coded, weights: Weights | None = None) -> Ints:
 def remodnav(coded: Coded, rate_hz: float = 500) -> Ints:
     """Offline, with its defaults, at the rate that every file states."""
     logging.getLogger("remodnav").setLevel(logging.ERROR)
-    classifier = importlib.import_module("remodnav").EyegazeClassifier(1 / SCREEN.px_per_deg, rate_hz)
+    classifier = importlib.import_module("remodnav").EyegazeClassifier(
+        1 / SCREEN.px_per_deg, rate_hz
+    )
     # SciPy's filter refuses a lost eye at either end, so the nearest place goes on beyond it.
     padded = [
         np.pad(px, PAD, constant_values=px[~np.isnan(px)][[0, -1]])

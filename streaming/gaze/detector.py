@@ -34,7 +34,7 @@ class Detector:
         return self._collect()
 
     def finish(self) -> list[EyeEvent]:
-        """The events that are still open."""
+        """The events that are still open. The next samples start anew."""
         for eye in self._eyes:
             eye.finish()
         return self._collect()
@@ -87,7 +87,11 @@ class _EyeDetector:
     ) -> None:
         self._eye, self._px_per_deg, self._names, self._found = eye, px_per_deg, names, found
         self._column = EYE_COLUMNS[eye][0]
-        self._state, self._weights = EyeState(), Weights()
+        self._weights = Weights()
+        self._start()
+
+    def _start(self) -> None:
+        self._state = EyeState()
         self._trace: dict[int, Sample] = {}
         self._taken = self._forgotten = 0
         self._movement: Run | None = None
@@ -95,7 +99,10 @@ class _EyeDetector:
 
     def add(self, row: Sequence[float]) -> None:
         state = self._state
-        x_deg, y_deg = row[self._column] / self._px_per_deg, row[self._column + 1] / self._px_per_deg
+        x_deg, y_deg = (
+            row[self._column] / self._px_per_deg,
+            row[self._column + 1] / self._px_per_deg,
+        )
         seen = abs(x_deg) + abs(y_deg) < FARTHEST_DEG
         # An eye that has not been seen yet may not be tracked at all.
         if (seen or state.count) and math.isfinite(row[TIME]):
@@ -110,6 +117,7 @@ class _EyeDetector:
         movements.finish(self._state, self._trace, self._weights)
         self._take_final()
         self._end_runs()
+        self._start()
 
     def _take_final(self) -> None:
         for index in range(self._taken, self._state.final):

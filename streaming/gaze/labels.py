@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -93,7 +92,7 @@ def _record_type(kind: Any) -> np.dtype[np.void]:
 
 
 @functools.cache
-def _compiled() -> Callable[..., None]:
+def _compiled() -> Any:
     import numba.extending
 
     for _, function in inspect.getmembers(movements, inspect.isfunction):

@@ -164,7 +164,7 @@ def oldest_needed(eye: EyeState) -> int:
 
 def _smooth(eye: EyeState, sample: Sample, last: Sample) -> None:
     sample.held = sample.smoothed = sample.place
-    recent = sample.time_s - eye.seen_s < DROPOUT_S
+    recent = sample.time_s - eye.seen_s < DROPOUT_S + eye.step_s
     if not cmath.isnan(sample.place):
         eye.seen, eye.seen_s = eye.count, sample.time_s
         time_s = min(MOST_SMOOTHING_S, SMOOTHING_S_PER_DEG_S * (eye.median_deg_s - NOISY_DEG_S))

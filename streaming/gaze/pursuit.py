@@ -69,8 +69,8 @@ class _Labelled:
         kind, (start_s, end_s) = LABELS[self._movement[start]], self._time_s[[start, stop - 1]]
         place = self._place[start:stop]
         seen = place[~np.isnan(place)]
-        sums = (complex(seen[0]), complex(seen[-1]), complex(seen.sum())) if len(seen) else ()
-        return Run(kind, float(start_s), float(end_s), *sums, seen=len(seen))
+        first, last = (seen if len(seen) else place)[[0, -1]].tolist()
+        return Run(kind, float(start_s), float(end_s), first, last, complex(seen.sum()), len(seen))
 
 
 def _relabel(events: Sequence[EyeEvent], labelled: _Labelled) -> Iterator[EyeEvent]:

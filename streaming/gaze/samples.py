@@ -58,7 +58,9 @@ def mean_position(samples: Samples) -> tuple[Floats, Floats]:
 def eye_tracks(samples: Samples) -> dict[Eye, tuple[Floats, Floats, Floats]]:
     """The time_s, x_px and y_px of each eye that was ever seen."""
     seen = (eye for eye in SINGLE_EYES if not np.isnan(samples[f"{eye}_x_px"]).all())
-    return {eye: (samples["time_s"], samples[f"{eye}_x_px"], samples[f"{eye}_y_px"]) for eye in seen}
+    return {
+        eye: (samples["time_s"], samples[f"{eye}_x_px"], samples[f"{eye}_y_px"]) for eye in seen
+    }
 
 
 def row_position(row: Row) -> tuple[float, float]:

@@ -59,7 +59,7 @@ class Source(abc.ABC):
 
     tracker: Tracker
     reports_events = False
-    """Whether `poll` gives fixations and saccades too."""
+    """Whether `poll` gives fixations and saccades too. Pursuit is found for it in any case."""
     finished = False
 
     @abc.abstractmethod

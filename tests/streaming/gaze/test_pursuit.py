@@ -37,10 +37,18 @@ def test_pursuit_is_cut_out_of_a_tracker_s_fixation_which_is_kept(table):
     first, saccade, kept, *parts = (event for event in events if event.eye == "left")
     assert [first, saccade] == stored[:2]
     assert (kept.kind, kept.start_s, kept.end_s) == ("tracker_fixation", 0.526, 3.498)
-    assert [part.kind for part in parts] == ["fixation", "pursuit", "saccade", "pursuit", "fixation"]
+    assert [part.kind for part in parts] == [
+        "fixation",
+        "pursuit",
+        "saccade",
+        "pursuit",
+        "fixation",
+    ]
     assert all(a.end_s < b.start_s for a, b in itertools.pairwise([saccade, *parts]))
     assert (parts[1].start_s, parts[3].end_s) == pytest.approx((1, 2.5), abs=0.2)
-    assert (parts[0].x_px, parts[1].end_x_px, parts[4].x_px) == pytest.approx((200, 400, 536), abs=4)
+    assert (parts[0].x_px, parts[1].end_x_px, parts[4].x_px) == pytest.approx(
+        (200, 400, 536), abs=4
+    )
 
 
 def test_events_from_before_there_was_pursuit_become_today_s(table):
@@ -49,7 +57,10 @@ def test_events_from_before_there_was_pursuit_become_today_s(table):
         found.append(detector.feed(table.tolist()) + detector.finish())
     today, *again = (
         sorted((e.eye, e.start_s, e.end_s, e.kind, round(e.x_px, 3)) for e in events)
-        for events in [found[0], *(with_pursuit(f, eye_tracks(as_samples(table)), 32) for f in found)]
+        for events in [
+            found[0],
+            *(with_pursuit(f, eye_tracks(as_samples(table)), 32) for f in found),
+        ]
     )
     assert again == [today, today]
 
