@@ -40,5 +40,6 @@ from .services.rig.words import default_words as default_words
 from .streaming.client import Client as Client
 from .streaming.errors import StreamingError as StreamingError
 from .streaming.gaze.files import read_gaze as read_gaze
+from .streaming.gaze.labels import label_gaze as label_gaze
 from .streaming.gaze.settings import TrackerSettings as TrackerSettings
 from .streaming.gaze.source import Source as Source
