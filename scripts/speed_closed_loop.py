@@ -17,7 +17,9 @@ from pathlib import Path
 import numpy as np
 
 from caromlab.envs.bumper.task import TASK
-from caromlab.envs.scene_files import save_scene
+from caromlab.envs.scene_files import save_scenes
+from caromlab.services.hooks.overlay import Overlay
+from caromlab.services.live.screen.display import Frame, place
 from caromlab.services.live.session import run_participant
 from caromlab.services.rig.file import make_rig
 from caromlab.streaming.messages.hook import HookStep
@@ -60,11 +62,9 @@ def display(driver: str) -> Iterator[None]:
 
 
 def write_tables(folder: Path, seconds: float) -> None:
-    folder.mkdir()
-    for table in TASK.generate(100, seed=77):
-        save_scene(TASK, table, folder / f"{table.name}.json")
-        if (seconds := seconds - TASK.episode(table).time_s[-1]) <= 0:
-            return
+    tables = TASK.generate(100, seed=77)
+    ends_s = np.cumsum([TASK.episode(table).time_s[-1] for table in tables])
+    save_scenes(TASK, tables[: np.searchsorted(ends_s, seconds) + 1], folder)
 
 
 def run_study(folder: Path, seconds: float, models: list[str]) -> Path:
@@ -103,6 +103,24 @@ def report(path: Path) -> None:
     )
 
 
+def paint_costs_ms() -> list[float]:
+    """The CPU time to paint and flip one frame: all of the plain scene, and only what changes."""
+    from caromlab.services.live.screen.window import Window
+
+    rig = make_rig("bumper")
+    backdrop, costs_ms = place(TASK.draw(TASK.generate(1)[0]), rig), []
+    with contextlib.closing(Window(rig, has_sound=False)) as window:
+        window.flip(Frame(backdrop=backdrop, ball=(0, 0)))
+        for in_trial in False, True:
+            start_s = time.process_time()
+            for x in range(300, 500):
+                overlay = Overlay([(x, 300, 100)] if in_trial else None)
+                frame = Frame(backdrop=backdrop, ball=(x, 300), overlay=overlay)
+                window.flip(frame._replace(photodiode=in_trial))
+            costs_ms.append(1000 * (time.process_time() - start_s) / 200)
+    return costs_ms
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", choices=["xvfb", "dummy", "screen"], default="xvfb")
@@ -112,6 +130,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, display(arguments.driver):
         print(f"driver {arguments.driver}, models {', '.join(arguments.models)}")
         report(run_study(Path(folder), arguments.seconds, arguments.models))
+        whole_ms, window_ms = paint_costs_ms()
+    print(
+        f"CPU time to paint and flip: {window_ms:.2f} ms with the window"
+        f" = {window_ms / whole_ms:.2f} x the whole plain scene"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from caromlab.services.hooks.overlay import Overlay
 from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.hook import Circle, Mark
 
-MAX_MARKS, MAX_POINTS, MAX_CIRCLES, MAX_VALUES, MAX_CHARACTERS = 500, 20_000, 16, 100, 200
+MAX_MARKS, MAX_POINTS, MAX_CIRCLES, MAX_VALUES, MAX_CHARACTERS = 500, 20_000, 16, 100, 300
 """For one frame, or one text. They keep a frame's message well within what the hub takes."""
 _FARTHEST_PX, _WIDEST_PX, _LINE_PX, _FONT_PX = 30_000, 300, 3, 28
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 49)).view(float).reshape(-1, 2)

@@ -1,7 +1,7 @@
 """What a hook is given before each frame."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -58,7 +58,7 @@ class ModelState:
     def paths(self) -> list[tuple[str, Floats]]:
         """Its simulated paths. Each is an option's name, or empty, and rows of x and y."""
         paths = self._thought.paths if self._thought else ()
-        return [(path.action, np.transpose([path.x, path.y])) for path in paths]
+        return [(path.action, np.transpose([path.x, path.y])) for path in paths if path.x]
 
     @cached_property
     def confidence(self) -> float:
@@ -100,6 +100,9 @@ class HookFrame(Drawing):
         As in the trial's `scene` message.
     bounds, placement
         The scene's least x and y and its greatest, and where it lies on the screen.
+    words, name_of
+        `words(name, **values)` gives one of the session's replaceable texts, and
+        `name_of(option)` what an option is called on the screen.
 
     Examples
     --------
@@ -128,6 +131,8 @@ class HookFrame(Drawing):
     labels: Mapping[str, Label] = field(default_factory=dict)
     bounds: tuple[float, float, float, float] = (0.0, 0.0, 1.0, 1.0)
     placement: Placement = field(default_factory=lambda: Placement(0.0, 0.0, 1.0, 1.0))
+    words: Callable[..., str] = field(default_factory=lambda: str.format)
+    name_of: Callable[[str], str] = str
 
     def __post_init__(self) -> None:
         super().__init__(self.response_type, self.placement)

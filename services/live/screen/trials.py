@@ -178,6 +178,8 @@ class StillTrial:
             labels=dict(setup.labels),
             bounds=picture.bounds,
             placement=placement,
+            words=presenter.words,
+            name_of=presenter.words.option,
         )
 
     def _rings(self, response: Any, colour: Colour) -> tuple[Ring, ...]:

@@ -56,7 +56,7 @@ export function showDesign({ scene, hook, question }) {
   const marked = typeof hook.response === "number" && `marks ${brief(hook.response)}`;
   const said = [hook.caption && `“${hook.caption}”`, marked, ...pairs(hook.values)].filter(Boolean).join(" · ");
   const texts = {
-    block: scene?.block ?? "",
+    block: scene?.block ? `Block ${scene.block}` : "",
     labels: Object.entries(scene?.labels ?? {}).map((pair) => pair.join(" = ")).join(" · "),
     hook: [hook.name, said].filter(Boolean).join(": "),
     question,
@@ -66,9 +66,8 @@ export function showDesign({ scene, hook, question }) {
     $(id).title = text;
   }
   $("question").hidden = !question;
-  // Once they are there, these stay, so that the page does not jump from trial to trial.
-  $("block").parentNode.hidden &&= !texts.block;
-  $("design").hidden &&= !(texts.labels || texts.hook);
+  // Once it is there, the line stays, so that the page does not jump from trial to trial.
+  $("design").hidden &&= !(texts.block || texts.labels || texts.hook);
 }
 
 // A session that does not tell its state, such as an outside experiment, is offered the usual commands.

@@ -139,11 +139,11 @@ def test_a_shown_model_has_its_own_newest_paths_and_belief():
         (0.2, says({"red": 0.25, "green": 0.75})),
         (0.2, Thought(source="model m#1", model="m", trial=1, paths=[path])),
     ]
-    done = OneTrial("bumper", *cues).play("show-model", 0.3, caption="grün: {green}")
+    done = OneTrial("bumper", *cues).play("show-model", 0.3)
     assert [frame.footer for t, frame in done.views if t < 0.19] == [""] * 12
     (mark,), green = done.overlays[-1].marks, get_task("bumper").response.colours()[2]
     assert (mark.points, mark.colour) == ([(1, 3), (2, 4)], green)
-    assert done.views[-1][1].footer == "grün: 75%"
+    assert done.views[-1][1].footer.split() == ["m", "red:", "25%", "green:", "75%"]
 
 
 @every_type
@@ -173,7 +173,7 @@ def test_a_trial_stops_once_the_model_is_sure_of_an_answer(task):
         (lambda frame: frame.mask((0, 0, -1)), "size is from 0"),
         (lambda frame: frame.ring(0, 0, 1, "red"), "a colour is"),
         (lambda frame: frame.log(seen=[1]), "seen must be a number"),
-        (lambda frame: frame.caption("x" * 201), "at most 200 characters"),
+        (lambda frame: frame.caption("x" * 301), "at most 300 characters"),
         (lambda frame: frame.mark_response("z"), "a response is"),
     ],
 )
