@@ -145,6 +145,14 @@ class Recording:
                 totals = [t for t in self._totals if names is None or t.topic in names]
                 _check_totals(totals, count, crcs)
 
+    def topics(self) -> set[str]:
+        """Those that have a message."""
+        if self._checked:
+            return {total.topic for total in self._totals if total.messages}
+        query = "SELECT DISTINCT topic FROM messages WHERE problem IS NULL"
+        with sqlite_errors(self.path):
+            return {topic for (topic,) in self._db.execute(query)}
+
     def accounts(self) -> list[Account]:
         """Set each source's own counts and sequence numbers against what is in the file."""
         health = {message.source: message for batch in self.batches(Health) for message in batch}

@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
@@ -12,7 +14,11 @@ if TYPE_CHECKING:
 
 
 def report(
-    *files: Path, out: Path | None = None, overwrite: OverwriteFlag = False, json: Json = False
+    *files: Path,
+    out: Path | None = None,
+    by: Annotated[Sequence[str], Parameter(negative="")] = (),
+    overwrite: OverwriteFlag = False,
+    json: Json = False,
 ) -> int:
     """Write an HTML report of data quality and model against person, and print its tables.
 
@@ -24,6 +30,8 @@ def report(
         Recordings, or folders of them.
     out
         The page to write. By default it is named after a single recording, or report.html.
+    by
+        Give results for each value of this label, question, block or condition. Repeatable.
     """
     from caromlab.services.cli.tables import print_table
     from caromlab.services.pages.page import Heading, Notice, ResultTable
@@ -31,7 +39,7 @@ def report(
 
     single = len(files) == 1 and files[0].is_file()
     out = out or (Path(f"{files[0].with_suffix('')}.html") if single else Path("report.html"))
-    blocks, errors = write_report(files, out, overwrite)
+    blocks, errors = write_report(files, out, overwrite, by=by)
     if json:
         notices = [block.text for block in blocks if isinstance(block, Notice)]
         tables = list(_tables(blocks))

@@ -36,8 +36,13 @@ def film(
             caption = "  |  ".join(part for part in (scene.name, title, shot.status) if part)
             bars = options if decisions else []
             scenery = Canvas(shot.picture, width_px, height_px).frame(shot.ball)
-            panel = Canvas(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px).still
-            yield np.vstack([scenery, panel]), round(shot.seconds * FPS)
+            image = np.vstack([scenery, panel(shot, caption, bars, width_px)])
+            yield image, round(shot.seconds * FPS)
+
+
+def panel(shot: Shot, caption: str, bars: list[dict[str, Any]], width_px: int) -> Image:
+    """A strip to go below a scene, with a caption and the bars of these options."""
+    return Canvas(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px).still
 
 
 def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
@@ -53,11 +58,10 @@ def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
         chosen = action == shot.action
         shapes += [polygon(track, INK if chosen else COVER, 1.7 if chosen else 1.35)]
         shapes += [polygon(track, SURFACE, 1.2)]
-        if shot.belief is not None:
-            share = float(shot.belief[action])
-            if round(share, 2):
-                shapes += [polygon([(start, y), (start + share * length, y)], colour, 1.2)]
-            name += f"   {share:.0%}"
+        share = float(chosen if shot.belief is None else shot.belief[action])
+        if round(share, 2):
+            shapes += [polygon([(start, y), (start + share * length, y)], colour, 1.2)]
+        name += f"   {share:.0%}" * (shot.belief is not None)
         labels.append(Label(name, middle, 11.8, 2.5 * min(1, 2 * scale)))
     return Picture(
         bounds=(0, 0, _PANEL_WIDTH, _PANEL_HEIGHT if bars else _CAPTION_HEIGHT),

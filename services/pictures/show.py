@@ -1,4 +1,4 @@
-"""Draw scene files into whatever the output's name asks for."""
+"""Draw scene files, or a recorded trial, into whatever the output's name asks for."""
 
 import contextlib
 from collections.abc import Mapping
@@ -11,6 +11,7 @@ from caromlab.envs.checks import as_list
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import (
+    PathLike,
     Permission,
     check_outputs,
     protecting,
@@ -20,7 +21,7 @@ from caromlab.envs.files.outputs import (
 )
 from caromlab.envs.scene_files import Paths, load_scenes
 from caromlab.services.pictures.film import film
-from caromlab.services.pictures.stills import save_pictures, save_sheet
+from caromlab.services.pictures.stills import save_pictures, save_png, save_sheet
 from caromlab.services.pictures.video import SUFFIXES, save_film
 
 _WIDTHS_PX = range(100, 8001)
@@ -49,8 +50,10 @@ def show_scenes(
         raise InputError(f"{out}: an agent's episode is written to {', '.join(SUFFIXES)}")
     if settings and not agent:
         raise InputError("parameters were set, but there is no agent")
-    if width_px is not None and width_px not in _WIDTHS_PX:
-        raise InputError(f"the width is from {_WIDTHS_PX[0]} to {_WIDTHS_PX[-1]}, not {width_px}")
+    _check_width(width_px)
+    for file in map(Path, as_list(paths)):
+        if file.suffix.lower() == ".sqlite":
+            raise InputError(f"{file}: is a recording; say which trial to show, with --trial")
     task, scenes = load_scenes(paths)
     if suffix == "":
         check_outputs((out / f"{scene.name}.png" for scene in scenes), overwrite)
@@ -68,3 +71,60 @@ def show_scenes(
             title = agent_label(agent) if agent else ""
             save_film(film(task, scenes, player, title, check_seed(seed), width_px or 640), draft)
     return len(scenes), out
+
+
+def show_trial(
+    recording: PathLike,
+    trial: int,
+    out: PathLike | None = None,
+    *,
+    width_px: int | None = None,
+    model: str | None = None,
+    overwrite: Permission = False,
+) -> Path:
+    """Film a recorded trial, with the gaze, the models' paths and beliefs, and what a hook did.
+
+    Parameters
+    ----------
+    recording
+        The file.
+    trial
+        The trial's number, as in the column `trial` of an export.
+    out
+        A .gif, .mp4 or .webm for a film, or a .png for its last picture. The default is a new GIF
+        in the current folder.
+    width_px
+        The width of the film.
+    model
+        The only model to draw. By default all are drawn.
+    overwrite
+        Whether a file that is there already may be replaced.
+
+    Returns
+    -------
+    Path
+        The file that was written.
+
+    Examples
+    --------
+    >>> cl.show_trial(stored_recording, 1, "trial.png", width_px=300).name
+    'trial.png'
+    """
+    from caromlab.services.pictures.recorded import read_trial
+
+    file = Path(out or unused_path(f"trial-{trial}", ".gif"))
+    if file.suffix.lower() not in (".png", *SUFFIXES):
+        raise InputError(f"{file}: a trial is written to .png, {', '.join(SUFFIXES)}")
+    _check_width(width_px)
+    with writing_file(file, overwrite) as draft:
+        recorded = read_trial(Path(recording), trial, model)
+        if file.suffix.lower() == ".png":
+            save_png(recorded.summary(width_px or 900), draft)
+        else:
+            save_film(recorded.frames(width_px or 640), draft)
+    return file
+
+
+def _check_width(width_px: int | None) -> None:
+    if width_px is not None and width_px not in _WIDTHS_PX:
+        raise InputError(f"the width is from {_WIDTHS_PX[0]} to {_WIDTHS_PX[-1]}, not {width_px}")

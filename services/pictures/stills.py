@@ -28,7 +28,7 @@ def save_pictures(
 
     def save(part: slice) -> None:
         for scene, file in zip(scenes[part], files[part], strict=True):
-            _save(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
+            save_png(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
 
     in_parts(save, len(scenes), part=1)
     return files
@@ -40,7 +40,7 @@ def save_sheet(
     """Write one image. Several scenes stand in a grid, each `width_px` wide, over their names."""
     pictures = [draw(task_name, scene, path=path) for scene in scenes]
     if len(scenes) == 1:
-        _save(_still(pictures[0], width_px or _ONE_PX), file)
+        save_png(_still(pictures[0], width_px or _ONE_PX), file)
         return
     columns = math.ceil(math.sqrt(len(scenes)))
     rows = math.ceil(len(scenes) / columns)
@@ -56,12 +56,12 @@ def save_sheet(
         cell = sheet[top : top + cell_px, left : left + width_px]
         cell[:height_px] = Canvas(picture, width_px, height_px, fill=0.97).frame(picture.ball_at)
         write(cell, PIXELS, Label(scene.name, width_px / 2, height_px + 0.6 * text_px, text_px))
-    _save(sheet, file)
+    save_png(sheet, file)
 
 
 def _still(picture: Picture, width_px: int) -> Image:
     return Canvas(picture, width_px).frame(picture.ball_at)
 
 
-def _save(image: Image, file: Path) -> None:
+def save_png(image: Image, file: Path) -> None:
     PIL.Image.fromarray(image).save(file, "PNG")

@@ -18,6 +18,8 @@ SUFFIXES = (".gif", ".mp4", ".webm")
 MAX_GIF_PIXELS = 500_000_000
 """A GIF is put together in memory. This is about a minute of motion at the default size."""
 
+GAZE: picture.Colour = (226, 24, 160)
+
 Frames = Iterator[tuple[Image, int]]
 
 
@@ -44,7 +46,7 @@ def _palette() -> PIL.Image.Image:
     inks = (picture.INK, picture.SOLID, picture.COVER, picture.BALL, picture.RED, picture.GREEN)
     colours = {
         shapes.mix(ground, ink, step / 9)
-        for ground, ink in itertools.product(grounds, (*inks, *picture.HOLE_COLOURS))
+        for ground, ink in itertools.product(grounds, (*inks, GAZE, *picture.HOLE_COLOURS))
         for step in range(10)
     }
     palette = PIL.Image.new("P", (1, 1))

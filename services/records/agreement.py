@@ -74,11 +74,11 @@ def pooled(values: Sequence[Floats], comparisons: Sequence[TrialAgreement]) -> E
 
 def efforts_and_log_rts(comparisons: Sequence[TrialAgreement]) -> tuple[Floats, Floats]:
     """Each scene's mean log effort, and its mean log response time in seconds."""
-    scenes: dict[tuple[str, int], list[tuple[float, float]]] = {}
+    scenes: dict[bytes, list[tuple[float, float]]] = {}
     for c in comparisons:
         if c.trial.rt_s > 0:
             point = c.log_effort, math.log(c.trial.rt_s)
-            scenes.setdefault((c.trial.name, c.group), []).append(point)
+            scenes.setdefault(c.trial.scene_key, []).append(point)
     effort, log_rt = np.reshape([column_means(np.array(s)) for s in scenes.values()], (-1, 2)).T
     return effort, log_rt
 

@@ -1,23 +1,30 @@
 """Our own recordings as a data set."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 import polars as pl
 
 from caromlab.agents.data.dataset import SIMULATED, Dataset, without_responses
-from caromlab.agents.data.trials import UNANSWERED, TrialData
+from caromlab.agents.data.trials import INNER_COLUMNS, UNANSWERED, TrialData
 from caromlab.envs.errors import InputError, listing
-from caromlab.envs.files.outputs import PathLike
 from caromlab.envs.task import Task
+from caromlab.services.records.collection import blaming, recording_files
+from caromlab.services.records.columns import UniqueNames, user_columns
+from caromlab.services.records.details import Details, trial_details
 from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
-from caromlab.services.records.trials import TrialRecord
+from caromlab.services.records.trial_index import TrialIndex
+from caromlab.services.records.trial_table import TRIAL_COLUMNS
+from caromlab.services.records.trials import CATCH, TrialRecord
+from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.recording import Recording
+
+_OWN_COLUMNS = ("order", "viewing", "rt_ms", "reason", *INNER_COLUMNS)
+"""Those of a data set's table that an export's `trials` lacks."""
 
 
 class _Source(NamedTuple):
@@ -28,6 +35,7 @@ class _Source(NamedTuple):
     session: SessionRecord
     gaze: dict[int, TrialGaze]
     """By the number of the trial."""
+    details: list[Details]
 
     @property
     def counted(self) -> list[TrialRecord]:
@@ -35,11 +43,7 @@ class _Source(NamedTuple):
 
     @property
     def person(self) -> str:
-        """Simulated people may all go by one name, so each is named after its file."""
-        session = self.session
-        return (
-            self.file.stem if session.simulated or not session.participant else session.participant
-        )
+        return self.session.person(self.file)
 
 
 def load_recordings(paths: Sequence[Path]) -> Dataset:
@@ -66,20 +70,21 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     real = [source for source in answered if not source.session.simulated]
     notes += [] if real else [SIMULATED]
     task, with_gaze = _task(real or answered), _real_gaze(real or answered, notes)
-    scenes = {_key(t): t.scene for source in real or answered for t in source.counted}
+    scenes = {t.scene_key: t.scene for source in real or answered for t in source.counted}
     if shared := [n for n, count in Counter(s.name for s in scenes.values()).items() if count > 1]:
         notes.append(f"Different scenes share a name, and are kept apart: {listing(shared)}.")
     index = {key: i for i, key in enumerate(scenes)}
     shown = [(source, record) for source in sources for record in source.session.trials]
     trials = []
-    for source, record in shown:
+    conditions = _conditions([record for _, record in shown])
+    for (source, record), condition in zip(shown, conditions, strict=True):
         gaze = source.gaze.get(record.number) if source.file in with_gaze else None
         trial = TrialData(
             source.person,
-            index.get(_key(record), -1),
+            index.get(record.scene_key, -1),
             np.empty(0, np.int64),
             gaze=None if gaze is None else np.column_stack(gaze),
-            condition=record.condition,
+            condition=condition,
             reason="simulated" if real and source.session.simulated else _reason(record),
             scene_name=record.name,
         )
@@ -90,45 +95,45 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
                 response=task.response.decode(record.response),
             )
         trials.append(trial)
-    labels = {
+    labels: dict[str, list[Any]] = {
         "file": [source.file.name for source, _ in shown],
         "trial": [record.number for _, record in shown],
         "practice": [record.practice for _, record in shown],
         "swapped": [record.shown.swapped for _, record in shown],
         "simulated": [source.session.simulated for source, _ in shown],
     }
+    if any(record.shown.block for _, record in shown):
+        labels["block"] = [record.shown.block or None for _, record in shown]
+    details = [each for source in sources for each in source.details]
+    own = user_columns(details, UniqueNames([*labels, *TRIAL_COLUMNS, *_OWN_COLUMNS]))
     empty = without_responses(name, task, scenes.values()).noting(*notes)
-    return empty.with_trials(trials, pl.DataFrame(labels))
-
-
-def recording_files(paths: Sequence[PathLike]) -> Iterator[Path]:
-    """The files named, and the recordings anywhere under the folders named."""
-    for path in map(Path, paths):
-        found = sorted(path.rglob("[!.]*.sqlite")) if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path}: the folder holds no .sqlite recordings")
-        yield from found
+    return empty.with_trials(trials, [*pl.DataFrame(labels), *own])
 
 
 def _read(file: Path) -> _Source:
-    with Recording(file) as recording:
+    with blaming(file), Recording(file) as recording:
         session = read_session(recording)
         trials = [trial for trial in session.trials if trial.task and trial.status == "finished"]
         gaze = zip([trial.number for trial in trials], trial_gaze(recording, trials), strict=True)
-        return _Source(file, recording.info.started, recording.info.recording, session, dict(gaze))
+        details = trial_details(Accepted(recording), session, TrialIndex(session))
+        info = recording.info
+        return _Source(file, info.started, info.recording, session, dict(gaze), details)
 
 
-def _key(trial: TrialRecord) -> bytes:
-    """Two stimulus sets may use the same names, so a scene is known by its content too."""
-    return msgspec.json.encode([trial.name, trial.task and trial.task.to_document(trial.scene)])
+def _conditions(trials: Sequence[TrialRecord]) -> list[str]:
+    """Where hooks or time limits differ, each makes a condition, so that nothing pools them."""
+    differ = len({trial.intervention for trial in trials if trial.counted}) > 1
+    return ["+".join(filter(None, [t.condition, t.intervention * differ])) for t in trials]
 
 
 def _reason(trial: TrialRecord) -> str | None:
     if trial.counted:
-        return "ended early" if trial.ended_early else None
-    if trial.practice:
-        return "practice"
-    return UNANSWERED if trial.status == "finished" else trial.status
+        return "ended early" if trial.ended_early and not trial.stopped else None
+    if trial.practice or trial.catch:
+        return "practice" if trial.practice else CATCH
+    if trial.status != "finished":
+        return trial.status
+    return UNANSWERED if trial.ran_as_planned else "its hook was given up"
 
 
 def _task(sources: list[_Source]) -> Task[Any]:

@@ -1,46 +1,52 @@
-"""Write a recording's tables to a folder."""
+"""Write recordings to a folder, as tables or as a BIDS data set."""
 
-import os
-from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor
+import contextlib
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
-import polars as pl
 
-from caromlab.agents.data.csv_writer import write_csv
-from caromlab.envs.errors import InputError
-from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
-from caromlab.envs.scene_files import encode_scene, save_scenes
-from caromlab.services.records.session import SessionRecord
-from caromlab.services.records.tables import CLICKS, TABLES, Tables, joined
-from caromlab.streaming.recording import Recording
+from caromlab.envs.errors import InputError, check_known
+from caromlab.envs.files.outputs import PathLike, Permission, check_outputs, writing_folder
+from caromlab.envs.scene_files import Paths
+from caromlab.services.records.anonymous import Anonymiser
+from caromlab.services.records.bids.writer import DESCRIPTION, SOURCE_DATA, BidsWriter
+from caromlab.services.records.collection import Member, collect, each_open
+from caromlab.services.records.exported import Exported
+from caromlab.services.records.table_files import TableFiles, write_json
+from caromlab.services.records.tables import OPTIONAL_TABLES, TABLES
 
-Format = Literal["csv", "parquet"]
+Format = Literal["csv", "parquet", "bids"]
 
 _ABOUT, _SCENES = "session.json", "scenes"
-_PARTS_AHEAD = 4
+_FILE_NAME = re.compile(r'[^\\/:*?"<>|\x00-\x1f]+')
 
 
 def export_recording(
-    path: str | os.PathLike[str],
-    out: str | os.PathLike[str],
+    path: Paths,
+    out: PathLike,
     format: Format = "csv",
     overwrite: Permission = False,
+    *,
+    anonymous: bool = False,
 ) -> dict[str, int]:
-    """Write a recording's tables to a folder, with its scenes and settings. It writes all or none.
+    """Write recordings' tables to a folder, with their scenes and settings. It writes all or none.
 
     Parameters
     ----------
     path
-        The recording.
+        A recording, a folder that has recordings anywhere under it, or a list of these.
     out
         The folder.
     format
-        "csv" or "parquet".
+        "csv", "parquet" or "bids".
     overwrite
-        Whether files that are there already may be replaced.
+        Whether files that are there already may be replaced. Those of an earlier export are then
+        removed.
+    anonymous
+        Whether to leave out dates, paths, host names and typed text, and to recode the ids.
 
     Returns
     -------
@@ -53,75 +59,80 @@ def export_recording(
     >>> rows["trials"] == len(cl.load_recording(stored_recording).trials)
     True
     """
-    if format not in get_args(Format):
-        raise InputError(f"an export's format is csv or parquet, not {format!r}")
-    files = {name: Path(out, f"{name}.{format}") for name in (*TABLES, CLICKS)}
-    check_outputs([*files.values(), Path(out, _ABOUT)], overwrite)
-    with Recording(path) as recording, writing_folder(out, overwrite) as draft:
-        tables = Tables(recording)
-        names = tables.names
-        with _Writer(draft, format) as writer:
+    check_known("format", format, get_args(Format))
+    tables = [f"{name}.{format}" for name in (*TABLES, *OPTIONAL_TABLES)]
+    earlier = _earlier_export(Path(out))
+    first = [DESCRIPTION] if format == "bids" else [*tables, _ABOUT]
+    check_outputs([*(Path(out, name) for name in first), *earlier], overwrite)
+    members = collect(path)
+    with writing_folder(out, overwrite) as draft:
+        rows = _write(members, draft, format, Anonymiser(members) if anonymous else None)
+        written = {Path(out, name) for name in _files(draft)}
+    _remove(earlier - written, Path(out))
+    return rows
+
+
+def _write(
+    members: Sequence[Member], draft: Path, format: Format, anonymiser: Anonymiser | None
+) -> dict[str, int]:
+    members = anonymiser.members if anonymiser else members
+    bids = BidsWriter(draft, members) if format == "bids" else None
+    folder, abouts = draft / SOURCE_DATA if bids else draft, {}
+    with TableFiles(folder, "csv" if bids else format) as files:
+        for member, tables in each_open(members):
+            recording = Exported(member, tables, anonymiser)
+            if bids:
+                files.rows["gaze"] += bids.add(recording)
             # With gaze first, its samples are read only once.
-            for name in dict.fromkeys(["gaze", *names]):
-                for part in tables.parts(name):
-                    writer.add(name, part)
-        _write_about(recording, tables.session, draft)
-    if CLICKS not in names:  # An earlier export's would pass for this recording's.
-        files[CLICKS].unlink(missing_ok=True)
-    return {name: writer.rows[name] for name in names}
+            for name in sorted(recording.names, key=lambda name: name != "gaze")[bool(bids) :]:
+                for part in recording.parts(name):
+                    files.add(name, part)
+            others = _write_scenes(recording, folder / _SCENES)
+            abouts[member.name] = recording.about() | {"other_scenes": others}
+    if bids:
+        bids.finish()
+    about = abouts.get("") or {"recordings": abouts}
+    write_json(folder / _ABOUT, about | {"files": _files(draft)})
+    return {name: files.rows[name] for name in (*TABLES, *OPTIONAL_TABLES) if name in files.rows}
 
 
-class _Writer:
-    """Writes parts of tables on a thread of its own, while the next are being read."""
-
-    def __init__(self, folder: Path, format: Format) -> None:
-        self.rows: dict[str, int] = {}
-        self._folder, self._format = folder, format
-        self._thread = ThreadPoolExecutor(1)
-        self._pending: deque[Future[None]] = deque()
-        self._parts: dict[str, list[pl.DataFrame]] = {}
-
-    def add(self, name: str, part: pl.DataFrame) -> None:
-        if self._format == "parquet":
-            self._parts.setdefault(name, []).append(part)
-        else:
-            file = self._folder / f"{name}.csv"
-            self._pending.append(self._thread.submit(write_csv, file, part, name in self.rows))
-            self._wait(_PARTS_AHEAD)
-        self.rows[name] = self.rows.get(name, 0) + len(part)
-
-    def _wait(self, leaving: int) -> None:
-        while len(self._pending) > leaving:
-            self._pending.popleft().result()
-
-    def __enter__(self) -> "_Writer":
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        with self._thread:
-            if kind is None:
-                self._wait(0)
-                for name, parts in self._parts.items():
-                    joined(parts).sink_parquet(self._folder / f"{name}.parquet")
+def _write_scenes(recording: Exported, folder: Path) -> dict[int, Any]:
+    """Give, by trial, the scenes that cannot be read or whose name cannot be a file's."""
+    folder.mkdir(exist_ok=True)
+    others = {}
+    for trial, name, document in recording.scenes():
+        try:
+            if not _FILE_NAME.fullmatch(name):
+                raise InputError(name)
+            if not (file := folder / f"{name}.json").exists():
+                write_json(file, document)
+        except (InputError, OSError):
+            others[trial] = document
+    return others
 
 
-def _write_about(recording: Recording, session: SessionRecord, folder: Path) -> None:
-    """The settings and scenes. One that cannot be read, or be a file, goes with the settings."""
-    (folder / _SCENES).mkdir()
-    filed, others = set(), {}
-    for trial in session.trials:
-        if trial.task is None and trial.shown.scene:
-            others[trial.number] = trial.shown.scene
-        elif trial.task and trial.scene not in filed:
-            try:
-                save_scenes(trial.task, [trial.scene], folder / _SCENES)
-                filed.add(trial.scene)
-            except (InputError, OSError):
-                others[trial.number] = encode_scene(trial.task, trial.scene)
-    about = {
-        "participant": session.participant,
-        "screen": session.screen,
-        "runs": [run._asdict() for run in recording.runs],
-        "other_scenes": others,
-    }
-    (folder / _ABOUT).write_bytes(msgspec.json.format(msgspec.json.encode(about)))
+def _files(folder: Path) -> list[str]:
+    files = filter(Path.is_file, folder.rglob("*"))
+    return sorted(file.relative_to(folder).as_posix() for file in files)
+
+
+class _About(msgspec.Struct):
+    files: set[str] = set()
+
+
+def _earlier_export(out: Path) -> set[Path]:
+    """Its files would pass for part of the new export, and could undo an anonymous one."""
+    found = set()
+    for about in (out / _ABOUT, out / SOURCE_DATA / _ABOUT):
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            listed = msgspec.json.decode(about.read_bytes(), type=_About).files
+            found |= {about, *(out / name for name in listed.intersection(_files(out)))}
+    return found
+
+
+def _remove(files: set[Path], out: Path) -> None:
+    for file in files:
+        file.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):  # It stops at a folder that still holds something.
+            for folder in file.relative_to(out).parents[:-1]:
+                (out / folder).rmdir()

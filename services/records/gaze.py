@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import tempfile
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -64,6 +65,17 @@ def sample_batches(recording: Recording) -> Iterator[Samples]:
             yield np.frombuffer(gathered, SAMPLE)
             gathered = bytearray()
     yield np.frombuffer(gathered, SAMPLE)
+
+
+def samples_in_order(recording: Recording) -> Iterator[Samples]:
+    """As `sample_batches`, in order of time. Sources overlap, and a clock's fit can step back."""
+    with tempfile.TemporaryFile() as file:
+        file.writelines(batch.data for batch in sample_batches(recording))
+        file.flush()
+        samples = np.memmap(file, SAMPLE, "r") if file.tell() else np.empty(0, SAMPLE)
+        order, size = np.argsort(samples["time_s"], kind="stable"), _BATCH_BYTES // SAMPLE.itemsize
+        for start in range(0, max(1, len(order)), size):
+            yield np.asarray(samples).take(order[start : start + size])
 
 
 def read_track(recording: Recording) -> Track:

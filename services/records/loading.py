@@ -2,26 +2,19 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import polars as pl
 
-from caromlab.envs.checks import as_list
-from caromlab.envs.errors import InputError, listing
+from caromlab.envs.errors import listing
 from caromlab.envs.scene_files import Paths
-from caromlab.services.records.dataset import recording_files
-from caromlab.services.records.tables import Tables, joined
-from caromlab.streaming.recording import Recording
+from caromlab.services.records.collection import Member, collect, each_open
+from caromlab.services.records.columns import joined
 
 
 def _table(name: str) -> "cached_property[pl.DataFrame]":
     def read(recordings: "Recordings") -> pl.DataFrame:
-        frames, several = [], len(recordings.files) > 1
-        for file in recordings.files:
-            with Recording(file) as recording:
-                frame = joined(Tables(recording).parts(name)).collect()
-            frames.append(frame.with_columns(recording=pl.lit(str(file))) if several else frame)
-        return pl.concat(frames, how="diagonal_relaxed")
+        opened = each_open(recordings.members)
+        return joined(part for member, tables in opened for part in member.parts(tables, name))
 
     read.__doc__ = f"The table `{name}` of `caromlab export`."
     return cached_property(read)
@@ -41,9 +34,12 @@ class Recordings:
     flips = _table("flips")
     ball = _table("ball")
     notes = _table("notes")
+    answers = _table("answers")
+    hooks = _table("hooks")
+    messages = _table("messages")
 
-    def __init__(self, files: Sequence[Path]) -> None:
-        self.files = tuple(files)
+    def __init__(self, members: Sequence[Member]) -> None:
+        self.members, self.files = members, tuple(member.file for member in members)
 
     def to_frame(self) -> pl.DataFrame:
         """The table `trials`."""
@@ -68,8 +64,9 @@ def load_recording(path: Paths) -> Recordings:
     -------
     Recordings
         Its attributes are polars frames, each read on first use: `trials`, `keys`, `key_series`,
-        `clicks`, `gaze`, `fixations`, `eye_events`, `predictions`, `flips`, `ball` and `notes`.
-        The rows of several recordings follow each other, and a column `recording` has their file.
+        `clicks`, `gaze`, `fixations`, `eye_events`, `predictions`, `flips`, `ball`, `notes`,
+        `answers`, `hooks` and `messages`. The rows of several recordings follow each other, and a
+        column `recording` names their file.
 
     Examples
     --------
@@ -77,11 +74,4 @@ def load_recording(path: Paths) -> Recordings:
     >>> session.trials.filter("counted").select("participant", "scene", "response").columns
     ['participant', 'scene', 'response']
     """
-    files: dict[str, Path] = {}
-    for file in dict.fromkeys(file.absolute() for file in recording_files(as_list(path))):
-        with Recording(file) as recording:
-            if (first := files.setdefault(recording.info.recording, file)) != file:
-                raise InputError(f"{file}: is the same session as {first}")
-    if not files:
-        raise InputError("name at least one recording")
-    return Recordings([*files.values()])
+    return Recordings(collect(path))

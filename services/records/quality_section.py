@@ -25,15 +25,16 @@ def overview(summaries: Sequence[Summary]) -> ResultTable:
             *("No eye (%)", "Samples missing", "Frames dropped (%)", "Messages lost"),
         ),
         [_overview_row(summary) for summary in summaries],
-        "Trials that count: finished, not done again, and not practice. “No eye” is gaze that"
-        " arrived without a position, as in a blink. Missing samples never arrived. A dash stands"
-        " for what was not measured.",
+        "Trials that count: answered, not done again, and neither practice nor catch trials."
+        " “No eye” is gaze that arrived without a position, as in a blink. Missing samples never"
+        " arrived. A dash stands for what was not measured.",
     )
 
 
 def quality_section(summaries: Sequence[Summary]) -> Iterator[Block]:
     yield Heading("Data quality")
     yield overview(summaries)
+    yield from _attention(summaries)
     for summary in summaries:
         for problem in [*summary.crashes, *summary.audit.problems]:
             yield Notice(f"{summary.path.name}: {problem}")
@@ -41,6 +42,21 @@ def quality_section(summaries: Sequence[Summary]) -> Iterator[Block]:
         yield from _one_session(summaries[0])
     else:
         yield from (Details(s.path.name, list(_one_session(s))) for s in summaries)
+
+
+def _attention(summaries: Sequence[Summary]) -> Iterator[Block]:
+    """Signs that a person did not follow the task, if the study could show any."""
+    rows = []
+    for summary in summaries:
+        ran = [trial for trial in summary.session.trials if trial.ran_as_planned and trial.task]
+        catches = [trial for trial in ran if trial.catch and not trial.practice]
+        missed = sum(trial.is_test and not trial.counted for trial in ran)
+        right = sum(bool(trial.correct) for trial in catches)
+        rows.append((summary.path.name, summary.session.participant, len(catches), right, missed))
+    if any(row[2] or row[4] for row in rows):
+        columns = "Catch trials", "Catch trials correct", "Other trials without a response"
+        caption = "None of these trials counts. An unanswered catch trial is not correct."
+        yield ResultTable(("Recording", "Participant", *columns), rows, caption)
 
 
 def _overview_row(summary: Summary) -> tuple[object, ...]:

@@ -13,12 +13,14 @@ from caromlab.envs.scene_files import Paths
 from caromlab.envs.task import get_task
 from caromlab.services.pages.page import Block, Notice, ResultTable, blocks_html, write_page
 from caromlab.services.pages.style import paper_style
-from caromlab.services.records.dataset import recording_files
+from caromlab.services.records.collection import blaming, recording_files
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.quality_section import quality_section
+from caromlab.services.records.results_section import results_section
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.summary import Summary, summarise
-from caromlab.services.runtime.worker import EXPECTED_ERRORS
+from caromlab.services.records.tables import Naming
+from caromlab.services.records.trials import TrialRecord
 
 
 class SessionReport(NamedTuple):
@@ -39,7 +41,9 @@ class SessionReport(NamedTuple):
         return blocks_html(self.blocks)
 
 
-def write_report(paths: Paths, out: PathLike, overwrite: Permission = False) -> SessionReport:
+def write_report(
+    paths: Paths, out: PathLike, overwrite: Permission = False, *, by: str | Sequence[str] = ()
+) -> SessionReport:
     """Write one self-contained HTML page on data quality, and on model against person.
 
     Parameters
@@ -50,6 +54,9 @@ def write_report(paths: Paths, out: PathLike, overwrite: Permission = False) -> 
         The page. Its name ends in .html.
     overwrite
         Whether a page that is there already may be replaced.
+    by
+        Labels, questions, `block` or `condition`. The page then gives the results for each
+        combination of their values, with intervals over people.
 
     Returns
     -------
@@ -75,6 +82,7 @@ def write_report(paths: Paths, out: PathLike, overwrite: Permission = False) -> 
     with paper_style():
         blocks: list[Block] = [Notice(f"Left out: {line}") for line in left_out]
         blocks += [*_marks(sessions), *quality_section(sessions)]
+        blocks += results_section(sessions, as_list(by)) if by else []
         for title, group in groups.items():
             blocks += model_section(title, group)
     subtitle = sessions[0].path.name if len(sessions) == 1 else f"{len(sessions)} recordings"
@@ -94,12 +102,13 @@ def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
         except InputError as error:
             left_out.append(str(error))
     summaries: dict[str, Summary] = {}
+    naming = Naming()
     for file in files:
         try:
-            summary = summarise(file)
-        except Exception as error:  # Damage can show as any error, and must cost only this file.
-            cause = str(error) if isinstance(error, EXPECTED_ERRORS) else repr(error)
-            left_out.append(f"{file}: {cause.removeprefix(f'{file}: ')}")
+            with blaming(file):
+                summary = summarise(file, naming)
+        except InputError as error:
+            left_out.append(str(error))
             continue
         if (first := summaries.setdefault(summary.id, summary)) is not summary:
             left_out.append(f"{file}: is the same session as {first.path}")
@@ -107,23 +116,24 @@ def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
 
 
 def _by_group(summary: Summary) -> Iterator[tuple[str, Summary]]:
-    """What is simulated is never pooled with what is real, nor one condition with another."""
+    """Simulated people are never pooled with real ones, nor are conditions or hooks."""
     session = summary.session
     if session.task is None:
         return
-    conditions = {trial.condition for trial in session.counted or session.trials}
-    titles = {condition: _title(session, session.task.name, condition) for condition in conditions}
+    trials = session.counted or session.trials
+    titles = {trial.number: _title(session, session.task.name, trial) for trial in trials}
     for title in sorted(set(titles.values())):
         comparisons = {
-            name: [c for c in trials if titles[c.trial.condition] == title]
-            for name, trials in summary.comparisons.items()
+            name: [c for c in each if titles[c.trial.number] == title]
+            for name, each in summary.comparisons.items()
         }
         yield title, summary._replace(comparisons=comparisons)
 
 
-def _title(session: SessionRecord, task: str, condition: str) -> str:
+def _title(session: SessionRecord, task: str, trial: TrialRecord) -> str:
     usual = ("", *get_task(task).conditions[:1])
-    title = task if condition in usual else f"{task}, {condition}"
+    condition = "" if trial.condition in usual else trial.condition
+    title = ", ".join(filter(None, [task, condition, trial.intervention]))
     if session.simulated:
         return f"{title}, simulated participants"
     return title + ", simulated gaze" * session.gaze_simulated

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from caromlab.envs.responses.base import SLACK_S
@@ -20,7 +21,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.system import Health
-from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Session, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Session, Trial
 from caromlab.streaming.recording import Recording
 
 
@@ -34,6 +35,8 @@ class SessionRecord:
     simulated: bool
     """Whether a model pressed the keys."""
     screen: Screen | None
+    labels: dict[str, Label]
+    """What holds for all of the person's trials."""
     trackers: list[Tracker]
     trials: list[TrialRecord]
     """Every presentation, in order: practice, aborted and redone ones too."""
@@ -61,6 +64,14 @@ class SessionRecord:
             for cause, count in causes.most_common(10)
         ]
 
+    def person(self, file: Path) -> str:
+        """Who analyses take this to be. Simulated people may share an id, so the file tells."""
+        return (
+            file.stem.partition("+")[0]
+            if self.simulated or not self.participant
+            else self.participant
+        )
+
     @property
     def gaze_kind(self) -> str:
         """The kind of gaze source, or "none"."""
@@ -83,7 +94,9 @@ def read_session(recording: Recording) -> SessionRecord:
     sessions, health = accepted.read(Session), recording.read(Health)
     edges, clicks = accepted.read(KeyEdge), accepted.read(Click)
     trials = assemble_trials(accepted.read(Scene), accepted.read(Trial), edges, health, clicks)
+    labels = {name: value for session in sessions for name, value in session.labels.items()}
     for trial in trials:
+        trial.session_labels = labels
         trial.shown_model = accepted.window_settings(trial.onset_t).get("show_model", "")
     _flag_outsiders(trials, recording, accepted)
     names = [*(t.task.name for t in trials if t.task), *(s.task for s in reversed(sessions))]
@@ -92,6 +105,7 @@ def read_session(recording: Recording) -> SessionRecord:
         task_name=next(filter(None, names), ""),
         simulated=any(session.simulated for session in sessions),
         screen=next((session.screen for session in reversed(sessions) if session.screen), None),
+        labels=labels,
         trackers=recording.read(Tracker),
         trials=trials,
     )

@@ -11,9 +11,11 @@ import polars as pl
 
 from caromlab.agents.agent import SCENE_ONLY
 from caromlab.services.records.agreement import TrialAgreement, compare_trials
+from caromlab.services.records.columns import Field
+from caromlab.services.records.details import QUESTION, session_details
 from caromlab.services.records.model_identity import Start, model_starts
 from caromlab.services.records.session import SessionRecord
-from caromlab.services.records.tables import Tables
+from caromlab.services.records.tables import Naming, Tables
 from caromlab.services.records.verify import Audit, audit
 from caromlab.streaming.messages.gaze import ClockFit, SetupResult
 from caromlab.streaming.messages.system import Note
@@ -26,6 +28,8 @@ class Summary(NamedTuple):
     session: SessionRecord
     audit: Audit
     trials: pl.DataFrame
+    measures: list[str]
+    """The columns of `trials` that hold the answers to questions on a trial or a block."""
     models: list[dict[str, Any]]
     """How fast each model was, and how often it had no gaze to go by."""
     comparisons: dict[str, list[TrialAgreement]]
@@ -45,9 +49,9 @@ class Summary(NamedTuple):
         return "had a crash" if self.crashes else "closed"
 
 
-def summarise(path: str | os.PathLike[str]) -> Summary:
+def summarise(path: str | os.PathLike[str], naming: Naming | None = None) -> Summary:
     with Recording(path) as recording:
-        tables = Tables(recording)
+        tables = Tables(recording, naming)
         session, predictions = tables.session, tables.predictions()
         audited = audit(recording, session, tables.track, recording.check())
         counted = [trial for trial in session.counted if trial.task is session.task]
@@ -59,6 +63,7 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             session=session,
             audit=audited,
             trials=tables.trials(),
+            measures=[tables.naming.trials.given[field] for field in _measured(tables)],
             models=_model_figures(predictions),
             comparisons=compare_trials(counted, predictions, (start.name for start in starts)),
             model_starts=starts,
@@ -66,6 +71,13 @@ def summarise(path: str | os.PathLike[str]) -> Summary:
             setups=[r for r in recording.read(SetupResult) if math.isfinite(r.mean_error_deg)],
             clock_residual_ms=1000 * float(np.fmax.reduce(residuals_s, initial=math.nan)),
         )
+
+
+def _measured(tables: Tables) -> list[Field]:
+    own = session_details(tables.accepted, tables.session)
+    fields = dict.fromkeys(field for details in tables.details for field in details)
+    asked = (field for field in fields if field[0] == QUESTION and field not in own)
+    return [field for field in asked if field in tables.naming.trials.given]
 
 
 def _crashes(recording: Recording, session: SessionRecord) -> Iterator[str]:

@@ -1,27 +1,35 @@
 """A recording's trials, with the colour swaps undone."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
+from caromlab.envs.labels import label_text
 from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, ResponseType, Value
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
 from caromlab.services.records.keys import SessionInput
-from caromlab.services.runtime.keys import input_events
+from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
 from caromlab.streaming.geometry import Placement
-from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Trial
 
 Status = Literal["finished", "redone", "aborted", "unfinished"]
 
 NOT_SHOWN = -1
 """Stands for the action at a decision that the person did not make."""
+
+CATCH = "catch"
+"""The label that is true for a trial that only checks attention."""
+
+HOOK_DROPPED = "hook_dropped"
 
 _MOST_FRAMES = 2**31
 
@@ -42,6 +50,7 @@ class TrialRecord:
     """The model whose belief the participant saw, if any."""
     outside: list[str] = field(default_factory=list)
     """Flags for what clients without the right to do so sent meanwhile."""
+    session_labels: dict[str, Label] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -51,11 +60,36 @@ class TrialRecord:
     def practice(self) -> bool:
         return self.shown.practice
 
+    @cached_property
+    def labels(self) -> dict[str, Label]:
+        """Those of its scene, its session and its own, of which the last prevail."""
+        return {
+            **(self.scene.labels if self.task else {}),
+            **self.session_labels,
+            **self.shown.labels,
+        }
+
+    @property
+    def variations(self) -> dict[str, Label]:
+        """The settings by which its scene was varied, such as its speed."""
+        known = self.task.variations if self.task else ()
+        return {name: self.scene.labels[name] for name in known if name in self.scene.labels}
+
+    @property
+    def catch(self) -> bool:
+        return self.labels.get(CATCH) is True
+
     @property
     def condition(self) -> str:
         """Seeing a model's belief makes it another condition, so that nothing pools the two."""
         aid = self.shown_model and f"model-shown:{self.shown_model}"
         return "+".join(filter(None, [self.shown.condition, aid]))
+
+    @property
+    def intervention(self) -> str:
+        """The hook and the time limit that it ran under, in the form of a condition."""
+        values = {name: self.labels.get(name, "none") for name in ("hook", "time_limit_s")}
+        return "+".join(f"{k}:{label_text(v)}" for k, v in values.items() if v and v != "none")
 
     @property
     def placement(self) -> Placement | None:
@@ -70,7 +104,22 @@ class TrialRecord:
     @property
     def counted(self) -> bool:
         """Whether analyses should use it."""
-        return self.status == "finished" and not self.practice and self.response is not None
+        return self.is_test and self.response is not None
+
+    @property
+    def is_test(self) -> bool:
+        """Whether it ran as planned, and is neither practice nor a catch trial."""
+        return self.ran_as_planned and not (self.practice or self.catch)
+
+    @property
+    def ran_as_planned(self) -> bool:
+        """Once a hook is given up, the plain scene is shown, whatever the trial's labels say."""
+        return self.status == "finished" and HOOK_DROPPED not in self.events["end"].flags
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the study itself ended it, by a time limit or a hook."""
+        return "end" in self.events and is_cut_short(self.events["end"])
 
     @property
     def onset_t(self) -> float:
@@ -118,14 +167,24 @@ class TrialRecord:
 
     @property
     def response_type(self) -> ResponseType:
-        return self._readable_task.response
+        return self.readable_task.response
+
+    @property
+    def shown_scene(self) -> Any:
+        return self._decoded[1]
 
     @cached_property
     def scene(self) -> Any:
         """The scene under its name, before any swap."""
-        scene = self._decoded[1]
+        scene = self.shown_scene
         swap = self.task and self.task.swap
         return swap.scene(scene) if swap and self.shown.swapped else scene
+
+    @cached_property
+    def scene_key(self) -> bytes:
+        """Two stimulus sets may use the same names, so a scene is known by its content too."""
+        content = msgspec.json.encode([self.name, self.task and self.task.to_document(self.scene)])
+        return hashlib.sha256(content).digest()
 
     def unswapped(self, value: Any) -> Any:
         """What a response of the participant's is, for the scene before any swap."""
@@ -134,7 +193,7 @@ class TrialRecord:
 
     @cached_property
     def episode(self) -> Episode:
-        task = self._readable_task
+        task = self.readable_task
         return task.episode(self.scene, task.known_condition(self.condition))
 
     @property
@@ -204,7 +263,7 @@ class TrialRecord:
     @property
     def score(self) -> float:
         """As the experiment gave it, or else by the rule of the response type."""
-        if "score" in self._given or self.response is None or self.decisions < len(self.time_s):
+        if "score" in self._given or self.response is None or not self._can_be_scored:
             return float(self._given.get("score", math.nan))
         return self.response_type.score(self._made.actions, self.response_type.decode(self.answer))
 
@@ -216,7 +275,11 @@ class TrialRecord:
         return self._given["frames"], self._given.get("dropped_frames", 0)
 
     @property
-    def _readable_task(self) -> Task[Any]:
+    def _can_be_scored(self) -> bool:
+        return self.decisions >= (1 if self.stopped else len(self.time_s))
+
+    @property
+    def readable_task(self) -> Task[Any]:
         if self.task is None:
             raise InputError(f"the scene of trial {self.number} cannot be read: {self.problem}")
         return self.task
@@ -233,6 +296,8 @@ class TrialRecord:
     @cached_property
     def _made(self) -> Response:
         end_s, stated = self.end_t - self.onset_t, self._given_action("response")
+        if self.stopped:
+            return response_until(self.response_type, self._events, self.time_s, end_s)
         return self.response_type.reconstruct(self._events, self.time_s, end_s, stated)
 
     @cached_property

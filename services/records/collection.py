@@ -1,0 +1,85 @@
+"""Several recordings, read one at a time into tables that fit together."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from caromlab.envs.checks import as_list
+from caromlab.envs.errors import InputError
+from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.scene_files import Paths
+from caromlab.services.records.tables import Naming, Tables
+from caromlab.services.rig.accepted import Accepted
+from caromlab.services.runtime.worker import EXPECTED_ERRORS
+from caromlab.streaming.messages.task import Session
+from caromlab.streaming.recording import Recording
+
+
+class Member(NamedTuple):
+    """One recording of a collection."""
+
+    file: Path
+    name: str
+    """What the column `recording` calls it. It is empty if there is no other."""
+    participant: str
+    started: str
+
+    def parts(self, tables: Tables, table: str) -> Iterator[pl.DataFrame]:
+        """The rows of one of its tables, in parts."""
+        with blaming(self.file):
+            for part in tables.parts(table):
+                names = pl.repeat(self.name, len(part), dtype=pl.String, eager=True)
+                yield part.hstack([names.alias("recording")]) if self.name else part
+
+
+def collect(paths: Paths) -> list[Member]:
+    """The recordings among files and folders. A file that is none is refused, as is a copy."""
+    files = list(dict.fromkeys(f.resolve() for f in recording_files(as_list(paths))))
+    if not files:
+        raise InputError("name at least one recording")
+    members: dict[str, Member] = {}
+    for file, name in zip(files, _short_names(files), strict=True):
+        with blaming(file), Recording(file) as recording:
+            ids = [session.participant for session in Accepted(recording).read(Session)]
+        member = Member(file, name, next(filter(None, ids[::-1]), ""), recording.info.started)
+        if (first := members.setdefault(recording.info.recording, member)) is not member:
+            raise InputError(f"{file}: is the same session as {first.file}")
+    return list(members.values())
+
+
+def each_open(members: Sequence[Member]) -> Iterator[tuple[Member, Tables]]:
+    """Open each recording in turn. It is closed before the next one is."""
+    naming = Naming()
+    for member in members:
+        with blaming(member.file), Recording(member.file) as recording:
+            yield member, Tables(recording, naming)
+
+
+def recording_files(paths: Sequence[PathLike]) -> Iterator[Path]:
+    """The files named, and the recordings anywhere under the folders named."""
+    for path in map(Path, paths):
+        found = sorted(path.rglob("[!.]*.sqlite")) if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path}: the folder holds no .sqlite recordings")
+        yield from found
+
+
+@contextmanager
+def blaming(file: Path) -> Iterator[None]:
+    """Damage can show as any error, so each becomes one line that names the file."""
+    try:
+        yield
+    except Exception as error:
+        cause = str(error) if isinstance(error, EXPECTED_ERRORS) else repr(error)
+        raise InputError(f"{file}: {cause.removeprefix(f'{file}: ')}") from error
+
+
+def _short_names(files: Sequence[Path]) -> list[str]:
+    """Each file's path from the folder that holds them all."""
+    levels = zip(*(file.parts for file in files), strict=False)
+    shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))
+    return ["/".join(file.parts[shared:]) for file in files]
