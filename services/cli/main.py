@@ -25,13 +25,13 @@ COMMANDS = {
     },
     "Recordings": {
         "verify": "Account for every message in a recording.",
-        "export": "Write a recording as tidy tables.",
+        "export": "Write recordings as tidy tables, or as BIDS.",
         "report": "Write an HTML report of data quality and model against person.",
         "gaze": "Inspect eye-tracker files, or fetch one from the tracker.",
     },
     "Scenes": {
         "generate": "Make stimuli.",
-        "show": "Draw scenes, or save an episode as a GIF or video.",
+        "show": "Draw scenes, or film an episode or a recorded trial.",
         "simulate": "Write the true paths of scenes.",
     },
     "Models": {
