@@ -37,6 +37,14 @@ from .services.records.verify import verify_recording as verify_recording
 from .services.reports.reproduce.run import reproduce as reproduce
 from .services.rig.file import load_rig as load_rig
 from .services.rig.questions import Question as Question
+from .services.rig.study.base import History as History
+from .services.rig.study.base import Study as Study
+from .services.rig.study.loading import load_study as load_study
+from .services.rig.study.steps import Break as Break
+from .services.rig.study.steps import Dismissal as Dismissal
+from .services.rig.study.steps import Instructions as Instructions
+from .services.rig.study.steps import PlannedTrial as PlannedTrial
+from .services.rig.study.steps import TextPage as TextPage
 from .services.rig.words import default_words as default_words
 from .streaming.client import Client as Client
 from .streaming.errors import StreamingError as StreamingError

@@ -15,6 +15,7 @@ COMMANDS = {
         "demo": "Run a live session with a simulated participant.",
         "play": "Try a task yourself; the mouse stands in for gaze.",
         "rig": "Write a commented rig file.",
+        "preview": "Check a study, and show its orders, balance and screens.",
         "words": "List the texts that a participant sees, to translate them.",
         "doctor": "Check a rig before a session.",
         "run": "Run a participant.",
