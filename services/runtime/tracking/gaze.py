@@ -3,7 +3,7 @@
 import contextlib
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from caromlab.services.rig.senders import Senders
@@ -12,6 +12,7 @@ from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.gaze.detector import Detector
+from caromlab.streaming.gaze.labels import LABELS
 from caromlab.streaming.gaze.settings import SourceContext, TrackerSettings
 from caromlab.streaming.gaze.source import Source
 from caromlab.streaming.geometry import Screen
@@ -21,6 +22,7 @@ from caromlab.streaming.messages.gaze import (
     Gaze,
     InterestAreas,
     Look,
+    Movement,
     SetupKey,
     SetupRequest,
     SetupResult,
@@ -109,9 +111,9 @@ class GazeProcess:
         self, source: Source, bus: Bus, screen: Screen, running: Callable[[], bool]
     ) -> None:
         self._source, self._bus, self._running = source, bus, running
-        self._detector = None if source.reports_events else Detector(screen.px_per_deg)
+        kinds: Collection[Movement] = ("pursuit",) if source.reports_events else LABELS
+        self._detector = Detector(screen.px_per_deg, kinds)
         self._senders = Senders()
-        self._px_per_deg = screen.px_per_deg
         self._announced: Tracker | None = None
         self._requests: list[SetupRequest] = []
         self._keys: list[str] | None = []
@@ -145,7 +147,7 @@ class GazeProcess:
             self._listen()
         finally:  # Even without a hub, the tracker's own file is closed.
             self._publish(self._source.close())
-        self._publish([*self._detector.finish()] if self._detector else [])
+        self._publish([*self._detector.finish()])
 
     def show(self, message: Message) -> None:
         self._bus.send(message)
@@ -176,10 +178,9 @@ class GazeProcess:
 
     def _follow(self, tracker: Tracker) -> None:
         """An eye that is no longer tracked is not blinking."""
-        if self._detector and self._announced and tracker.eye != self._announced.eye:
+        if self._announced and tracker.eye != self._announced.eye:
             for event in self._detector.finish():
                 self._bus.send(event)
-            self._detector = Detector(self._px_per_deg)
         self._announced = tracker
 
     def _publish(self, messages: list[Message]) -> None:
@@ -191,6 +192,6 @@ class GazeProcess:
             if isinstance(message, Tracker):
                 self._follow(message)
             self._bus.send(message)
-            if self._detector and isinstance(message, Gaze):
+            if isinstance(message, Gaze):
                 for event in self._detector.feed(message.array().tolist()):
                     self._bus.send(event)
