@@ -38,7 +38,7 @@ StudyName = Annotated[
     str | None,
     Parameter(
         name="--study",
-        help="A study file, module:name for a study in Python, or TASK-paper for a paper's procedure.",
+        help="A study file, module:name for a study in Python, or TASK-paper for a paper's own.",
     ),
 ]
 Trials = Annotated[int | None, Parameter(help="How many trials: 10, or each given scene once.")]

@@ -51,6 +51,13 @@ class Chart(NamedTuple):
     caption: str
 
 
+class Gallery(NamedTuple):
+    """Pictures side by side, each a PNG file's bytes with its caption."""
+
+    pictures: Sequence[tuple[bytes, str]]
+    small: bool = False
+
+
 class Details(NamedTuple):
     """Blocks that are folded away until asked for."""
 
@@ -58,7 +65,7 @@ class Details(NamedTuple):
     blocks: Sequence["Block"]
 
 
-Block = Heading | Text | Notice | Code | ResultTable | Chart | Details
+Block = Heading | Text | Notice | Code | ResultTable | Chart | Gallery | Details
 
 
 def write_page(
@@ -103,6 +110,7 @@ def format_briefly(estimate: Estimate) -> str:
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters |= {"cell": format_cell, "kind": _kind, "svg_uri": _svg_uri}
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     return environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
 
 

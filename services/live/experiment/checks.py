@@ -56,7 +56,7 @@ def _check_trials(trials: Sequence[PlacedTrial], rig: Rig, study: Study) -> None
 
 def _check_names(steps: Sequence[PlacedStep]) -> None:
     """Each label and each question becomes a column, which can hold only one kind of thing."""
-    from caromlab.services.records.tables import _TRIAL_COLUMNS as TRIAL_COLUMNS
+    from caromlab.services.records.trial_table import TRIAL_COLUMNS
 
     uses = dict.fromkeys(TRIAL_COLUMNS, "a column that every export has")
     for name, use in dict.fromkeys(pair for step in steps for pair in _columns(step)):

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trial_setup import TrialSetup
+from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.words import Words
 from caromlab.services.rig.study.steps import Instructions, PlacedBreak, Reading, TextPage
 
 
@@ -22,7 +24,7 @@ def screens_of(step: Reading, presenter: Presenter, planned: int) -> list[Callab
     count = protocol.examples if step.examples is None else step.examples
     screens: list[Callable[[], None]] = [
         functools.partial(presenter.page, "instructions", page)
-        for page in _pages(step, condition, presenter)
+        for page in pages_of(step, presenter.rig, presenter.words)
     ]
     screens[1:1] = [
         functools.partial(_example, presenter, n, count, condition) for n in range(count)
@@ -30,11 +32,12 @@ def screens_of(step: Reading, presenter: Presenter, planned: int) -> list[Callab
     return screens
 
 
-def _pages(step: Instructions, condition: str, presenter: Presenter) -> list[str]:
-    rig, words = presenter.rig, presenter.words
+def pages_of(step: Instructions, rig: Rig, words: Words) -> list[str]:
+    """The texts of some instructions, with this person's keys."""
     if (own := rig.protocol.instructions if step.pages is None else step.pages) is not None:
         return [words.with_keys(page) for page in ([own] if isinstance(own, str) else own) if page]
     pages = get_presentation(rig.task).pages
+    condition = rig.protocol.condition if step.condition is None else step.condition
     known = () if step.after is None else pages(step.after, words)
     return [page for page in pages(condition, words) if page and page not in known]
 

@@ -125,7 +125,7 @@ class _Session:
     def __init__(self, study: StudySettings, blocks: Sequence[Block], history: History) -> None:
         self._study, self._blocks, self._history = study, blocks, history
         self._protocol = history.rig.protocol
-        self._words = Words(study.task, history.rig.words)
+        self._words = Words(study.task, history.rig.words, advance=history.rig.keys.advance)
         person = history.participant
         self._salt = f"{person.id}\n{person.session}" if person.session else person.id
         self._explained = study.condition or self._protocol.condition
@@ -147,7 +147,7 @@ class _Session:
         for blocks in self._runs():
             is_practice = blocks[0].settings.practice
             if was_practice and not is_practice:
-                yield TextPage(self._words.texts["practice_over"])
+                yield TextPage(self._words("practice_over"))
             yield from self._run(blocks)
             was_practice = is_practice
         yield from study.closing
@@ -199,7 +199,7 @@ class _Session:
                 return
             if attempt == part.check_attempts:
                 yield Dismissal(f"the check {failed[0]!r} was still wrong at attempt {attempt}")
-            yield TextPage(self._words.texts["check_failed"])
+            yield TextPage(self._words("check_failed"))
             if block and not part.pages:  # Its checks are about the study's instructions, then.
                 instructions = Instructions(self._study.pages, 0, part.condition)
 

@@ -1,0 +1,55 @@
+"""`caromlab preview`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from caromlab.envs.errors import InputError
+from caromlab.services.cli.output import Json, OverwriteFlag, print_json
+from caromlab.services.cli.session_options import StudyName
+
+Ids = Annotated[Sequence[str], Parameter(negative="", consume_multiple=True, show_default=False)]
+
+
+def preview(
+    rig: Path,
+    *,
+    study: StudyName = None,
+    people: int | None = None,
+    participant: Ids = (),
+    out: Path | None = None,
+    overwrite: OverwriteFlag = False,
+    json: Json = False,
+) -> None:
+    """Check a study, and show each person's order, the balance, the length and every screen.
+
+    Parameters
+    ----------
+    rig
+        The rig file.
+    people
+        How many people to show, with the ids 001, 002 and so on. By default, enough to balance.
+    participant
+        The ids to show, in place of those.
+    out
+        The page to write. By default it is a new file here, and with --json there is none.
+    """
+    from caromlab.envs.files.outputs import unused_path
+    from caromlab.services.cli.tables import print_table
+    from caromlab.services.live.preview.study import preview_study
+
+    if participant and people is not None:
+        raise InputError("give --people or --participant, and not both")
+    if not (out or json):
+        out = Path("preview.html") if overwrite else unused_path("preview", ".html")
+    result = preview_study(rig, study, participant or people, out, overwrite)
+    if json:
+        print_json(result.summary() | {"page": out and str(out)})
+        return
+    for table in result.tables:
+        print_table(table)
+        print()
+    print(f"Groups, orders and keys are balanced after every {result.full_round} people.")
+    print(f"Wrote {out}, with {len(result.screens)} screens.")

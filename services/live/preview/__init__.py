@@ -1,0 +1,1 @@
+"""Show what a study would do, without running it."""

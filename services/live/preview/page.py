@@ -1,0 +1,110 @@
+"""The preview as a page."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import PIL.Image
+
+from caromlab.envs.canvas import Canvas
+from caromlab.envs.graphics.picture import Picture
+from caromlab.envs.labels import label_text
+from caromlab.envs.task import get_task
+from caromlab.services.live.preview.people import Course
+from caromlab.services.live.preview.screens import ScreenPicture
+from caromlab.services.pages.page import Block, Details, Gallery, Heading, Notice, ResultTable, Text
+from caromlab.services.rig.study.steps import PlacedTrial
+
+_THUMBNAIL_PX = 240
+_MOST_SCENES, _MOST_ROWS = 1000, 20_000
+"""Beyond these, the page would be too large to open. The JSON has every trial."""
+
+
+def overview(people: Sequence[Course], balance: Mapping[str, Any]) -> list[ResultTable]:
+    """The people, and then the balance."""
+    columns = "participant", "group", "keys", "blocks", "practice", "trials", "minutes"
+    rows = [
+        (
+            *(c.setup.participant, c.setup.group, " ".join(map("=".join, c.setup.keys.items()))),
+            *(", ".join(c.blocks), len(c.plan.practice), len(c.plan.trials), f"{c.minutes:.1f}"),
+        )
+        for c in people
+    ]
+    used = [n for n in range(len(columns)) if any(row[n] != "" for row in rows)]
+    first = ResultTable([columns[n] for n in used], [[row[n] for n in used] for row in rows])
+    return [first, *(table for table in _balance_tables(balance) if table.rows)]
+
+
+def page_blocks(
+    people: Sequence[Course], balance: Mapping[str, Any], screens: Sequence[ScreenPicture]
+) -> Iterator[Block]:
+    first, *others = overview(people, balance)
+    yield from (Heading("People"), first)
+    yield Text(
+        "The minutes are an estimate, without calibration. They are for someone who passes every"
+        " check at once, and who makes no mistake in practice."
+    )
+    if people[0].plan.study.adapts:
+        yield Notice("This study follows the responses, so real people will get other trials.")
+    yield from (Heading("Balance"), *others)
+    yield Heading("Screens")
+    yield Text(
+        "These are all the pages and questions, and one trial of each kind, with the first"
+        " person's keys. A simulated person looks and responds, and no live model runs."
+    )
+    yield Gallery([(s.png, ": ".join(filter(None, [s.phase, s.about]))) for s in screens])
+    yield from (Heading("Scenes"), *_scenes(people))
+    yield Heading("Each person's trials")
+    shown = people[: max(1, _MOST_ROWS // max(1, len(people[0].plan.steps)))]
+    yield from (Details(course.setup.participant, [_trial_table(course)]) for course in shown)
+    if len(shown) < len(people):
+        yield Text(f"The trials of the other {len(people) - len(shown)} people are in the JSON.")
+
+
+def _balance_tables(balance: Mapping[str, Any]) -> Iterator[ResultTable]:
+    places = balance["places"] if len(balance["places"]) > 1 else {}
+    yield ResultTable(("group", "people"), list(balance["groups"].items()))
+    yield ResultTable(("keys", "people"), list(balance["keys"].items()))
+    yield ResultTable(
+        ("block", *(f"place {n + 1}" for n in range(len(places)))),
+        [(block, *counts) for block, counts in places.items()],
+        "How many people begin each block at each place.",
+    )
+    yield ResultTable(
+        ("label", "value", "trials"),
+        [(name, *pair) for name, counts in balance["trials"].items() for pair in counts.items()],
+        "The trials of all these people, practice apart.",
+    )
+
+
+def _trial_table(course: Course) -> ResultTable:
+    trials = [step for step in course.plan.steps if isinstance(step, PlacedTrial)][:_MOST_ROWS]
+    shared = course.plan.study.labels(course.plan.participant)
+    names = list(dict.fromkeys(name for t in trials for name in t.labels if name not in shared))
+    rows = [
+        (
+            *(t.position or "practice", t.block, t.scene.name, label_text(t.swapped)),
+            *(label_text(t.labels.get(name, "")) for name in names),
+        )
+        for t in trials
+    ]
+    return ResultTable(("position", "block", "scene", "swapped", *names), rows)
+
+
+def _scenes(people: Sequence[Course]) -> Iterator[Block]:
+    """Each scene as its trials begin, block by block."""
+    trials = [trial for course in people for trial in course.plan.practice + course.plan.trials]
+    distinct = list({(t.block, t.scene.name, t.condition): t for t in trials}.values())
+    task, shown = get_task(people[0].plan.study.task), distinct[:_MOST_SCENES]
+    for block in dict.fromkeys(trial.block for trial in shown):
+        own = sorted((t for t in shown if t.block == block), key=lambda t: t.scene.name)
+        pictures = [(_thumbnail(task.stimulus(t.scene, t.condition)), t.scene.name) for t in own]
+        yield Details(f"{block or 'trials'}: {len(own)} scenes", [Gallery(pictures, small=True)])
+    if len(shown) < len(distinct):
+        yield Text(f"{len(distinct) - len(shown)} more scenes are not shown.")
+
+
+def _thumbnail(picture: Picture) -> bytes:
+    image = PIL.Image.fromarray(Canvas(picture, _THUMBNAIL_PX).frame(picture.ball_at))
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
