@@ -24,6 +24,7 @@ from .envs.task import task_names as task_names
 from .services.datasets import load_data as load_data
 from .services.hooks.frame import HookFrame as HookFrame
 from .services.live.presentation import TaskPresentation as TaskPresentation
+from .services.live.preview.study import preview_study as preview_study
 from .services.live.session import run_participant as run_participant
 from .services.modelling import bench as bench
 from .services.modelling import compare as compare
