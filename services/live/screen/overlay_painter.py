@@ -1,5 +1,6 @@
 """Paints a hook's mask and marks, for the window and for films."""
 
+import functools
 import os
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -44,14 +45,23 @@ def reveal(
 ) -> pygame.Rect:
     """Paint the scene within a circle only, and give the area that has changed."""
     centre, radius = placement.to_screen(*circle[:2]), circle[2] * abs(placement.px_per_x)
-    area = _around([centre], radius).clip(surface.get_rect())
+    side = 2 * round(radius) + 3
+    whole = pygame.Rect(centre[0] - side // 2, centre[1] - side // 2, side, side)
+    area = whole.clip(surface.get_rect())
     patch = pygame.Surface(area.size, pygame.SRCALPHA)
-    stencil = pygame.Surface(area.size, pygame.SRCALPHA)
     patch.blits([(layer, (x - area.x, y - area.y)) for layer, (x, y) in layers])
-    stencil.fill((255, 255, 255, 0))
-    pygame.draw.aacircle(stencil, "white", _within(area, [centre])[0], radius)
+    stencil = _stencil(area.size, *_within(area, [whole.center]), round(radius))
     patch.blit(stencil, special_flags=pygame.BLEND_RGBA_MULT)
     return surface.blit(patch, area)
+
+
+@functools.lru_cache(maxsize=8)
+def _stencil(size: tuple[int, int], centre: XY, radius: int) -> pygame.Surface:
+    """White, and opaque within a circle only."""
+    stencil = pygame.Surface(size, pygame.SRCALPHA)
+    stencil.fill((255, 255, 255, 0))
+    pygame.draw.aacircle(stencil, "white", centre, radius)
+    return stencil
 
 
 def draw_mark(surface: pygame.Surface, mark: Mark, placement: Placement) -> list[pygame.Rect]:
