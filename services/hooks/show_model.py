@@ -1,13 +1,16 @@
 """The hook `show-model`: the participant sees a model's paths and belief."""
 
+from caromlab.envs.graphics.picture import SURFACE
+from caromlab.envs.shapes import mix
 from caromlab.services.hooks.frame import HookFrame
 
 
 def show_model(frame: HookFrame, model: str = "", paths: bool = True, belief: bool = True) -> None:
     if not (state := frame.models.get(model)):
         return
+    width = (frame.bounds[2] - frame.bounds[0]) / 600
     for option, points in state.paths if paths else ():
-        frame.line(points, frame.colour_of(option))
+        frame.line(points, mix(frame.colour_of(option), SURFACE, 0.35), width)
     if belief and frame.response_type.keys:
         shares = (f"{frame.name_of(option)}: {p:.0%}" for option, p in state.belief.items())
         frame.caption(frame.words("model_belief", model=model, shares="      ".join(shares)))

@@ -9,8 +9,8 @@ from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.rig.settings import Rig
-from caromlab.services.rig.words import Words
 from caromlab.services.rig.study.steps import Instructions, PlacedBreak, Reading, TextPage
+from caromlab.services.rig.words import Words
 
 
 def screens_of(step: Reading, presenter: Presenter, planned: int) -> list[Callable[[], None]]:

@@ -12,6 +12,8 @@ from caromlab.streaming.messages.hook import HookStep
 
 _WHOLE_STEP_EVERY_S = 1.0
 """A monitor that joins late, or has missed a step, has all the marks again after this long."""
+_FIRST_CALL_S = 5.0
+"""A first call may import or compile something, and before the onset that harms no frame."""
 _LATE_SHARE = 0.02
 
 
@@ -39,15 +41,20 @@ class HookRun:
         self._values: dict[str, str | float | bool] = {}
         self._recorded, self._whole_s = Overlay(), -math.inf
         self._fresh = False
+        self._failure = ""
         self._good_t = self._asked_sample_t = self._sample_t = math.nan
         self._late = self._late_in_a_row = 0
+
+    @property
+    def is_running(self) -> bool:
+        return self._thread is not None
 
     def begin(self, frame: Callable[[], HookFrame]) -> None:
         """Hold the onset back until the hook has answered, so that no frame is without it."""
         try:
             calls = [hook.start() for hook in self._hooks]
         except (Exception, SystemExit) as error:
-            self._flag("hook_failed", f"cannot start: {describe_failure(error)}")
+            self._drop(f"it cannot start: {describe_failure(error)}")
             return
         self._thread = HookThread(calls) if calls else None
         self._good_t = self._presenter.bus.now()
@@ -63,7 +70,7 @@ class HookRun:
         self._late += late
         self._late_in_a_row = (self._late_in_a_row + 1) * late
         if self._late_in_a_row > 1:
-            self._flag("hook_slow", "took longer than a frame", alarm=False)
+            self._flag("hook_slow", "took longer than a frame")
 
     def record(self, t: float, time_s: float, painted_t: float) -> None:
         """Publish the step of the frame that was flipped at `t`."""
@@ -84,7 +91,7 @@ class HookRun:
             response=overlay.response,
             values=self._values,
             ended=self.ended,
-            repeated=self._thread is not None and not self._fresh,
+            repeated=self.is_running and not self._fresh,
             gaze_age_s=painted_t - self._sample_t,
         )
         self._presenter.bus.send(step)
@@ -95,7 +102,7 @@ class HookRun:
             self._thread.close()
             self._thread = None
         if self._late > 1 + _LATE_SHARE * self._presenter.frames_shown:
-            self._flag("hook_slow", f"was late for {self._late} frames", alarm=False)
+            self._flag("hook_slow", f"was late for {self._late} frames")
 
     def _consult(self, frame: Callable[[], HookFrame]) -> None:
         if not (thread := self._thread):
@@ -109,29 +116,33 @@ class HookRun:
             while not (answer := thread.answer(self._wait_s)) and now() < until_t:
                 pass
             self._take(answer)
-        if not self._fresh and now() - self._good_t > GIVE_UP_S:
-            self._give_up(thread)
+        patience_s = _FIRST_CALL_S if thread.busy and not self._presenter.trial else GIVE_UP_S
+        if not self._fresh and now() - self._good_t > patience_s:
+            if thread.busy:
+                thread.interrupt()
+            self._drop(f"it did not return in {patience_s:g} s" if thread.busy else self._failure)
 
     def _take(self, answer: HookFrame | str | None) -> None:
         if isinstance(answer, str):
+            self._failure = answer
             self._flag("hook_failed", f"failed: {answer}")
         elif answer:
             self.overlay, self.ended, self._fresh = answer.overlay, answer.ended, True
             self._values |= answer.values
             self._good_t, self._sample_t = self._presenter.bus.now(), self._asked_sample_t
 
-    def _give_up(self, thread: HookThread) -> None:
-        if thread.busy:
-            thread.interrupt()
-            self._flag("hook_slow", f"did not return in {GIVE_UP_S:g} s")
-        self._flag("hook_dropped", "was given up, so the plain scene is shown")
+    def _drop(self, cause: str) -> None:
         self._presenter.flags.add("hook_failed")
+        self._flag("hook_dropped", f"was given up, and the plain scene is shown: {cause}")
         self.close()
         self.overlay, self._sample_t = Overlay(), math.nan
 
-    def _flag(self, flag: str, text: str, alarm: bool = True) -> None:
+    def _flag(self, flag: str, text: str) -> None:
         presenter = self._presenter
         if flag not in presenter.flags:
             presenter.flags.add(flag)
             text = f"{presenter.label}: the hook {self._name} {text}"
-            presenter.note("hook", text, "alarm" if alarm else "warning")
+            if flag == "hook_slow":
+                presenter.note(flag, text, "warning")
+            else:
+                presenter.note("hook", text, "alarm")

@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from caromlab.services.live.screen.typeset import Typesetter
 
 _POLL_S = 0.002
+_SAMPLE_S = 0.001
 _DRAW_S = 0.006
 """Half a frame at 120 Hz is too short to paint and upload a large screen."""
 _GAZE_SILENT_S = 1.0
@@ -122,11 +123,17 @@ class Presenter:
         """What the simulated person draws from in a trial."""
         return zlib.crc32(f"{self.rig.stimuli.seed} {self._participant} {trial}".encode())
 
-    def next_frame(self) -> float:
-        """Take in input until it is time to draw, and say when that frame will be up."""
+    def next_frame(self, fresh_gaze: bool = False) -> float:
+        """Take in input until it is time to draw, and say when that frame will be up.
+
+        With `fresh_gaze` and a fast tracker, drawing begins as a sample arrives.
+        """
         # A synced flip blocks until the refresh, so drawing starts ahead of it.
         lead_s = max(0.5 / self.display.refresh_hz, _DRAW_S) if self.display.synced else 0.0
-        self.wait_until(self._due_t - lead_s)
+        fresh_gaze &= self.tracker is not None and self.tracker.rate_hz >= 1 / _SAMPLE_S
+        self.wait_until(self._due_t - lead_s - _SAMPLE_S * fresh_gaze)
+        if fresh_gaze:
+            self.poll(_SAMPLE_S)
         return max(self._due_t, self.bus.now())
 
     def wait_until(self, t: float) -> None:

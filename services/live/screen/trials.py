@@ -80,7 +80,7 @@ class StillTrial:
         with contextlib.closing(self._hook):
             shown_t = self._start(number, behaviour)
             while not self._hook.ended:
-                time_s = presenter.next_frame() - self._onset_t
+                time_s = presenter.next_frame(self._hook.is_running) - self._onset_t
                 if time_s >= stop_s:
                     self._run_out(stop_s)
                 if time_s >= stop_s or self._is_answered(stop_s):

@@ -9,6 +9,8 @@ import msgspec
 import numpy as np
 import pytest
 
+from caromlab.envs.graphics.picture import SURFACE
+from caromlab.envs.shapes import mix
 from caromlab.envs.task import get_task
 from caromlab.services.hooks.finding import find_hook
 from caromlab.services.hooks.overlay import Overlay
@@ -142,7 +144,7 @@ def test_a_shown_model_has_its_own_newest_paths_and_belief():
     done = OneTrial("bumper", *cues).play("show-model", 0.3)
     assert [frame.footer for t, frame in done.views if t < 0.19] == [""] * 12
     (mark,), green = done.overlays[-1].marks, get_task("bumper").response.colours()[2]
-    assert (mark.points, mark.colour) == ([(1, 3), (2, 4)], green)
+    assert (mark.points, mark.colour) == ([(1, 3), (2, 4)], mix(green, SURFACE, 0.35))
     assert done.views[-1][1].footer.split() == ["m", "red:", "25%", "green:", "75%"]
 
 
