@@ -3,17 +3,19 @@
 from pathlib import Path
 
 from caromlab.services.cli.output import Flag, Json, print_json
+from caromlab.services.cli.session_options import StudyName
 
 
 def doctor(
     rig: Path,
     *,
+    study: StudyName = None,
     participant: str | None = None,
     photodiode: str | None = None,
     headless: Flag = False,
     json: Json = False,
 ) -> int:
-    """Check a rig before a session: stimuli, disk, models, window, tracker and LSL.
+    """Check a rig before a session: stimuli or study, text, disk, models, window, tracker and LSL.
 
     Parameters
     ----------
@@ -31,7 +33,7 @@ def doctor(
     from caromlab.services.rig.file import load_rig
 
     checks = []
-    for check in check_rig(load_rig(rig), participant, headless, photodiode):
+    for check in check_rig(load_rig(rig), participant, headless, photodiode, study):
         checks.append(check)
         if not json:
             print(f"{'ok' if check.ok else 'FAIL':<5} {check.name:<18} {check.detail}", flush=True)

@@ -8,20 +8,24 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import writing_folder
 from caromlab.envs.shapes import draw
-from caromlab.services.live.enrolment import assign_keys
-from caromlab.services.live.experiment.trial_list import make_plan
+from caromlab.services.live.enrolment import enrol, enrolled, session_name
+from caromlab.services.live.experiment.checks import check_study
+from caromlab.services.live.experiment.trial_list import TrialList, make_plan
 from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.model import open_agent, warm_up
 from caromlab.services.live.photodiode import PhotodiodeCheck
 from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.display import place, timing_fault
 from caromlab.services.live.setup import recording_path
+from caromlab.services.live.text_check import check_texts
 from caromlab.services.rig.settings import ModelSettings, Rig
+from caromlab.services.rig.study.base import Study
+from caromlab.services.rig.study.loading import StudyLike, load_study
 from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
 from caromlab.streaming.hub import running_hub
 
@@ -33,30 +37,56 @@ NEEDED_BYTES = 2 * 10**9
 
 
 def check_rig(
-    rig: Rig, participant: str | None = None, headless: bool = False, photodiode: str | None = None
+    rig: Rig,
+    participant: str | None = None,
+    headless: bool = False,
+    photodiode: str | None = None,
+    study: StudyLike | None = None,
 ) -> Iterator[Check]:
     """A failure is a result, and the other checks go on."""
     if headless and photodiode is not None:
         raise InputError("--photodiode needs the window; leave --headless out")
-    yield from tried("stimuli", _check_stimuli(rig))
-    yield from tried("output", _check_output(rig, participant))
-    yield from tried("keys", _check_keys(rig, headless))
+    plans: list[TrialList] = []
+    yield from tried("stimuli" if study is None else "study", _check_plan(rig, study, plans))
+    if study is None or plans:  # A study's own check has covered its text.
+        yield from tried("text", _check_text(rig, checked=study is not None))
+    design = plans[0].study if plans and study is not None else None
+    conditions = plans[0].conditions if plans else [rig.protocol.condition]
+    yield from tried("output", _check_output(rig, design, participant))
+    yield from tried("keys", _check_keys(rig, design, participant, headless))
     yield from tried("hub", _check_hub(rig))
     yield from tried("monitor", _check_monitor(rig))
     for model in rig.models:
-        yield from tried(f"model {model.label}", _check_model(rig, model))
+        yield from tried(f"model {model.label}", _check_model(rig, model, conditions[0]))
     if not headless:
-        yield from tried("window", _check_window(rig))
+        yield from tried("window", _check_window(rig, conditions))
     if photodiode is not None:
         yield from tried("photodiode", _check_photodiode(rig, photodiode))
     yield from check_tracker(rig.tracker, rig.lsl, rig.screen)
     yield from check_lsl(rig.lsl)
 
 
-def _check_stimuli(rig: Rig) -> Iterator[Check]:
-    plan = make_plan(rig, "doctor")
-    yield Check("stimuli", True, f"{len(plan.practice)} practice and {len(plan.trials)} trials")
-    picture, at = place(draw(rig.task, plan.trials[0].scene), rig)
+def _check_plan(rig: Rig, study: StudyLike | None, plans: list[TrialList]) -> Iterator[Check]:
+    """If the plan is sound, it is added to `plans` for the other checks."""
+    plan = make_plan(rig, "doctor") if study is None else check_study(rig, load_study(study))
+    plans.append(plan)
+    detail = f"{len(plan.practice)} practice and {len(plan.trials)} trials"
+    if study is not None:
+        yield Check("study", True, f"a simulated person gets {detail}")
+    else:
+        yield Check("stimuli", True, detail)
+    yield _geometry(rig, (plan.trials or plan.practice)[0].scene)
+
+
+def _check_text(rig: Rig, checked: bool) -> Iterator[Check]:
+    if not checked:
+        check_texts(rig)
+    font = Path(rig.window.font).name or "the built-in font"
+    yield Check("text", True, f"{font} can draw all of it, and it fits on the screen")
+
+
+def _geometry(rig: Rig, scene: Any) -> Check:
+    picture, at = place(draw(rig.task, scene), rig)
     x0, y0, x1, y1 = picture.bounds
     (left, top), (right, bottom) = at.to_screen(x0, y0), at.to_screen(x1, y1)
     screen = rig.screen
@@ -68,25 +98,28 @@ def _check_stimuli(rig: Rig) -> Iterator[Check]:
     detail = (
         f"{screen.px_per_deg:.1f} pixels a degree; a scene spans {wide:.1f} x {high:.1f} degrees"
     )
-    yield Check("geometry", True, detail)
+    return Check("geometry", True, detail)
 
 
-def _check_output(rig: Rig, participant: str | None) -> Iterator[Check]:
+def _check_output(rig: Rig, study: Study | None, participant: str | None) -> Iterator[Check]:
     folder = Path(rig.output.folder)
     with writing_folder(folder) as draft:
         free = shutil.disk_usage(draft).free
     detail = f"{free / 1e9:.1f} GB free for {folder}, where {NEEDED_BYTES / 1e9:g} GB are wanted"
     yield Check("disk", free >= NEEDED_BYTES, detail)
     if participant is not None:
-        path = recording_path(rig, participant)
+        path = recording_path(rig, participant, session_name(rig, study, participant, False))
         state = "already exists" if path.exists() else "is unused"
         yield Check("participant", not path.exists(), f"{path} {state}")
 
 
-def _check_keys(rig: Rig, headless: bool) -> Iterator[Check]:
-    actions = assign_keys(with_key_letters(rig, headless))
-    keys = ", ".join(f"{key} = {action}" for key, action in actions.items())
-    yield Check("keys", True, f"the next participant has {keys or 'the mouse'}")
+def _check_keys(
+    rig: Rig, study: Study | None, participant: str | None, headless: bool
+) -> Iterator[Check]:
+    setup = enrol(with_key_letters(rig, headless), study, participant or "", enrolled(rig))
+    keys = ", ".join(f"{key} = {action}" for key, action in setup.keys.items())
+    group = f", in the group {setup.group}" if setup.group else ""
+    yield Check("keys", True, f"the next participant has {keys or 'the mouse'}{group}")
 
 
 def _check_hub(rig: Rig) -> Iterator[Check]:
@@ -102,9 +135,9 @@ def _check_monitor(rig: Rig) -> Iterator[Check]:
         yield Check("monitor", True, f"it can listen on {rig.monitor.listen}")
 
 
-def _check_model(rig: Rig, model: ModelSettings) -> Iterator[Check]:
+def _check_model(rig: Rig, model: ModelSettings, condition: str) -> Iterator[Check]:
     presentation = get_presentation(rig.task)
-    episode = presentation.task.episode(presentation.warm_up_trial()[0], rig.protocol.condition)
+    episode = presentation.task.episode(presentation.warm_up_trial()[0], condition)
     times_ms = []
     with open_agent(model, rig.task) as agent:
         warm_up(agent, rig)
@@ -135,11 +168,11 @@ def _check_photodiode(rig: Rig, source: str) -> Iterator[Check]:
     yield result
 
 
-def _check_window(rig: Rig) -> Iterator[Check]:
+def _check_window(rig: Rig, conditions: list[str]) -> Iterator[Check]:
     from caromlab.services.live.screen.layout import is_split_pair
 
     lettered, named = with_key_letters(rig, headless=False), rig.keys.names
-    has_sound = get_presentation(rig.task).has_sound(rig.protocol.condition)
+    has_sound = any(map(get_presentation(rig.task).has_sound, conditions))
     with _open_window(lettered, has_sound) as window:
         sound = ", with sound" if has_sound else ""
         yield Check("window", True, f"it opens, and knows the keys{sound}")

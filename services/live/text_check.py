@@ -52,7 +52,7 @@ def check_texts(
     for key, text in (own | dict(texts or {})).items():
         with naming(key):
             _check_characters(typesetter, text)
-    for name, text in rig.words.items():
+    for name, text in words.texts.items():
         with naming(f"words.{name}"):
             _check_characters(typesetter, text)
             _check_fit(typesetter, *_word_labels(typesetter, words, name, rig))

@@ -146,6 +146,8 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for key, responses in _USED_BY.items():
             if getattr(self, key) not in (None, (), []) and self.response not in responses:
                 return f"`{key}` is for a {' or a '.join(responses)}, not a {self.response}"
+        if isinstance(self.options, str) or isinstance(self.labels, str):
+            return "`options` and `labels` are lists of texts"
         different = {choice.strip() for choice in self.choices} - {""}
         if self.response == "choice" and not 0 < len(different) == len(self.options):
             return "a choice needs `options` that all differ, and none that is empty"

@@ -92,7 +92,9 @@ class Words:
     def __call__(self, name: str, /, **values: object) -> str:
         """A text with its placeholders filled. `{key}` is by default the key that advances."""
         values = {"key": self.key(self._advance), **self._keys, **values}
-        return _filled(self.texts[name], values)
+        return _PLACEHOLDER.sub(
+            lambda found: found[1] or str(values.get(found[2], found[0])), self.texts[name]
+        )
 
     @property
     def instructions(self) -> list[str]:
@@ -109,7 +111,7 @@ class Words:
 
     def with_keys(self, text: str) -> str:
         """A lab's own text, with its key for each answer's name in braces. Other braces stay."""
-        return _filled(text, self._keys)
+        return re.sub(r"\{([^{}]+)\}", lambda found: self._keys.get(found[1], found[0]), text)
 
 
 def default_words(task: str) -> dict[str, str]:
@@ -162,21 +164,17 @@ def check_words(task: str, replaced: Mapping[str, str]) -> None:
         if name.startswith("simulated_") and not text.strip():
             raise InputError(f"words.{name} cannot be empty: what is simulated is always marked")
         is_name = name.startswith(("key_", "option_"))
-        known = [] if is_name else [*placeholders(defaults[name]), "key", *answers]
-        if unknown := [found for found in placeholders(text) if found not in known]:
+        known = [] if is_name else [*_placeholders(defaults[name]), "key", *answers]
+        if unknown := [found for found in _placeholders(text) if found not in known]:
             allowed = ", ".join(f"{{{found}}}" for found in dict.fromkeys(known)) or "none"
             raise InputError(
                 f"words.{name} has no placeholder {{{unknown[0]:.40}}}; it has {allowed}"
             )
 
 
-def placeholders(text: str) -> list[str]:
+def _placeholders(text: str) -> list[str]:
     """The single words in braces. Any other braces are text."""
     return [name for _, name in _PLACEHOLDER.findall(text) if re.fullmatch(r"[\w-]+", name)]
-
-
-def _filled(text: str, values: Mapping[str, object]) -> str:
-    return _PLACEHOLDER.sub(lambda found: found[1] or str(values.get(found[2], found[0])), text)
 
 
 def _response_words(response: ResponseType) -> dict[str, str]:

@@ -27,6 +27,8 @@ def is_right_to_left(text: str) -> bool:
 
 def visual_runs(line: str) -> list[tuple[str, bool]]:
     """The stretches of one direction, from the left, and whether each is right-to-left."""
+    if line.isascii():
+        return [(line, False)]
     levels = zip(line, _levels(line, is_right_to_left(line)), strict=True)
     runs = [
         ("".join(character for character, _ in run), level)
@@ -64,15 +66,13 @@ def _resolve_numbers(classes: str) -> str:
 
 def _resolve_brackets(line: str, classes: str) -> str:
     """N0, for the innermost pairs: both brackets take one direction."""
-    base, letters = classes[0], list(classes)
+    base, letters, strong = classes[0], list(classes), _fill("[EN]", "R", classes)
+    before, last = base, 0
     for found in _BRACKETS.finditer(line):
-        first, last = found.start() + 1, found.end()
-        before, inside = (
-            _fill("[EN]", "R", "".join(part).replace("O", ""))
-            for part in (letters[:first], letters[first:last])
-        )
-        if inside:
-            letters[first] = letters[last] = base if base in inside else before[-1]
+        first = found.start() + 1
+        before, last = (before + strong[last:first]).rstrip("O")[-1], found.end()
+        if inside := strong[first:last].strip("O"):
+            letters[first] = letters[last] = before = base if base in inside else before
     return "".join(letters)
 
 

@@ -1,6 +1,5 @@
 """What keys, clicks and typing do on a question's screen: a pure function from state to state."""
 
-import math
 import re
 import unicodedata
 
@@ -53,36 +52,37 @@ def answer_of(layout: QuestionLayout, state: QuestionState) -> str | float | Non
 
 
 def _confirm(layout: QuestionLayout, state: QuestionState) -> QuestionState:
-    if fault := _fault(layout, state):
+    if (fault := _fault(layout, state)) is not None:
         return state._replace(notice=fault)
     doubt = _doubt(layout, state)
     return state._replace(notice=doubt or "", done=doubt is None or state.notice == doubt)
 
 
-def _fault(layout: QuestionLayout, state: QuestionState) -> str:
-    """Why the answer cannot be taken."""
-    question, value = layout.question, answer_of(layout, state)
-    low, high = question.ends
+def _fault(layout: QuestionLayout, state: QuestionState) -> str | None:
+    """Why the answer cannot be taken, if it cannot."""
+    question, words, value = layout.question, layout.words, answer_of(layout, state)
+    if value is None and state.typed.strip():
+        return words("not_a_number")
     if value is None:
-        name = "not_a_number" if state.typed.strip() else "answer_needed" * (not question.optional)
-    elif isinstance(value, str) or math.isclose(value, question.nearest(value), rel_tol=1e-15):
-        name = ""
-    else:
-        name = "too_low" if value < low else "too_high" if value > high else "off_step"
-        shown = {"low": low, "high": high, "nearest": question.nearest(value)}
-        return layout.words(f"number_{name}", **{k: f"{v:.15g}" for k, v in shown.items()}) or "!"
-    return name and (layout.words(name) or "!")
+        return None if question.optional else words("answer_needed")
+    if isinstance(value, str) or value == (nearest := question.nearest(value)):
+        return None
+    low, high = question.ends
+    name = "too_low" if value < low else "too_high" if value > high else "off_step"
+    return words(
+        f"number_{name}", low=f"{low:.15g}", high=f"{high:.15g}", nearest=f"{nearest:.15g}"
+    )
 
 
 def _doubt(layout: QuestionLayout, state: QuestionState) -> str | None:
     """What the participant is asked to confirm a second time, if anything."""
     value, question = answer_of(layout, state), layout.question
     if value is None:
-        return layout.words("confirm_skip") or "?"
+        return layout.words("confirm_skip")
     if isinstance(value, str) or not _LIKE_THOUSANDS.fullmatch(_plain_number(state.typed)):
         return None
     if question.ends[0] <= 1000 * value <= question.ends[1]:  # "1,500" may be either.
-        return layout.words("confirm_decimal", whole=int(value)) or "?"
+        return layout.words("confirm_decimal", whole=int(value))
     return None
 
 
@@ -116,8 +116,8 @@ def _press(layout: QuestionLayout, state: QuestionState, name: str) -> QuestionS
         return state._replace(value=(start + _STEPS[name]) % count)
     if state.value is None:
         return state._replace(value=question.nearest(sum(question.ends) / 2))
-    steps = {"up": 10, "down": -10}.get(name, _STEPS[name])
-    steps = steps // 10 if abs(steps) > 1 and layout.points else steps
+    stride = 1 if layout.points else 10
+    steps = {"up": stride, "down": -stride}.get(name, _STEPS[name])
     return state._replace(value=question.nearest(state.value + steps * question.spacing))
 
 

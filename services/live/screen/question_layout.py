@@ -18,7 +18,10 @@ _NOTICE: Colour = (160, 72, 0)
 _TOP, _HEIGHT, _WIDTH, _GAP = 5.0, 73.0, 130.0, 4.0
 _TEXT, _SMALL = 3.2, 2.6
 _TALLEST_OPTIONS = 58.0
-_OPTION_STYLES = [(size, columns) for size in (3.0, 2.6, 2.2) for columns in (1, 2, 3, 4)]
+_SCALE_REACH = 0.1
+"""A click on a number or a label below the scale counts too."""
+_OPTION_STYLES = (3.0, 1), (2.6, 1), (3.0, 2), (2.6, 2), (2.6, 3), (2.2, 3), (2.2, 4), (1.8, 4)
+"""The sizes and numbers of columns that are tried in turn."""
 _MOST_CENTRED_LINES, _MOST_TICKS, _TYPED_LINES = 3, 11, 5
 
 
@@ -55,7 +58,7 @@ class QuestionLayout:
         self.options = self._option_areas()
         ends = self._controls.inset(self._width / 10)
         slider = Slider(ends.left, ends.left + ends.width, ends.top + 7 * unit, ("", ""))
-        self.scale = Scale(slider, question.ends, 100 * unit)
+        self.scale = Scale(slider, question.ends, 100 * unit, _SCALE_REACH)
 
     @property
     def is_typed(self) -> bool:

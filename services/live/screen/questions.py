@@ -4,6 +4,8 @@ import math
 import zlib
 from typing import NoReturn
 
+import numpy as np
+
 from caromlab.services.live.screen.display import Drag, Frame, Input, Key, Press, Typed
 from caromlab.services.live.screen.operator import BreakInError, StopError
 from caromlab.services.live.screen.presenter import Presenter
@@ -83,13 +85,15 @@ class _QuestionScreen:
         self.state = state
         self._presenter, self._layout, self._inputs = presenter, layout, inputs
         self._held_over: set[str] = set()
-        """The keys that have been down since the last screen. Their auto-repeat types nothing."""
-        self._repeating, self._repeat_t = "", math.inf
+        """The keys that are still down from the last screen. Their auto-repeat is ignored."""
+        self._has_pressed = False
+        """A new key ends the auto-repeat of the others."""
+        self._repeating, self._repeat_t, self._shown_t = "", math.inf, math.inf
 
     def run(self, seed: int) -> float:
         """Go on until the answer is confirmed, and say how long that took."""
         presenter, shown = self._presenter, self.state
-        shown_t = presenter.show(frame := self._layout.frame(shown))
+        self._shown_t = shown_t = presenter.show(frame := self._layout.frame(shown))
         self._inputs.clear()
         self._held_over = set(presenter.keyboard.down)
         presenter.person.enter(_enact(self._layout, seed), shown_t)
@@ -124,16 +128,16 @@ class _QuestionScreen:
         """An input as the question takes it, or None if it is not for the question."""
         self._repeat_t = math.inf
         match event:
-            case KeyEdge(down=True):
+            case KeyEdge(down=True) if event.t > self._shown_t:
                 return self._pressed(self._button(event), t)
             case Key(name, True) if name not in self._held_over:
-                self._held_over.clear()
+                self._has_pressed = True
                 return self._pressed(self._key(name), t)
             case Key(name, False):
                 self._held_over.discard(name)
             case Press() | Drag():
                 return event
-            case Typed() if not self._held_over:
+            case Typed() if self._has_pressed or not self._held_over:
                 return event
         return None
 
@@ -148,7 +152,7 @@ class _QuestionScreen:
         layout = self._layout
         if name == "enter":
             return CONFIRM
-        if layout.is_typed or name.strip("[]") in layout.shortcuts:
+        if layout.is_typed or name in REPEATING or (layout.shortcuts and name.isdigit()):
             return name
         return CONFIRM if name == self._presenter.keyboard.advance else self._arrow(name, name)
 
@@ -173,5 +177,7 @@ def _enact(layout: QuestionLayout, seed: int) -> list[Press | Typed]:
     elif question.response == "rating":
         answer = Press(*layout.scale.at_px(float(value)))
     else:
-        answer = Typed(value if isinstance(value, str) else f"{value:.9f}".rstrip("0").rstrip("."))
+        answer = Typed(
+            value if isinstance(value, str) else np.format_float_positional(value, trim="-")
+        )
     return [*[go_on] * (len(layout.pages) - 1), answer, go_on, go_on]

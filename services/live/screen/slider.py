@@ -8,9 +8,6 @@ import numpy as np
 from caromlab.envs.graphics.picture import XY
 from caromlab.services.live.screen.display import Drag, Press, Slider
 
-_REACH = 0.03
-"""How near a click must be, as a share of the screen's height."""
-
 
 class Scale(NamedTuple):
     """A slider on the screen, and the values that its ends stand for."""
@@ -18,6 +15,8 @@ class Scale(NamedTuple):
     slider: Slider
     ends: tuple[float, float]
     screen_height_px: float
+    reach: float = 0.03
+    """How near a click must be, as a share of the screen's height."""
 
     def at_px(self, value: float) -> XY:
         return float(np.interp(value, self.ends, self.slider[:2])), self.slider.y_px
@@ -29,4 +28,6 @@ class Scale(NamedTuple):
         """Whether the mouse has the handle: from a press near the slider until the next press."""
         if isinstance(event, Drag):
             return was_held
-        return math.dist(event, self.at_px(self.value_at(event))) <= _REACH * self.screen_height_px
+        return (
+            math.dist(event, self.at_px(self.value_at(event))) <= self.reach * self.screen_height_px
+        )

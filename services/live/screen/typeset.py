@@ -49,7 +49,8 @@ class Typesetter:
         self.width_px, self.unit = size_px[0], size_px[1] / 100
         self._open = functools.cache(pygame.font.Font)
         self._width = functools.lru_cache(maxsize=2**14)(self._measure)
-        self.draw = functools.lru_cache(maxsize=160)(self._draw)
+        self._draw_line = functools.lru_cache(maxsize=160)(self._draw)
+        self._draw_page = functools.lru_cache(maxsize=16)(self._draw)
         try:
             self._characters = {path: _characters(path) for path in (font, _BUILT_IN) if path}
             self._width("test", PAGE.size)
@@ -58,7 +59,8 @@ class Typesetter:
 
     def missing(self, text: str) -> list[str]:
         """The characters that would be drawn as empty boxes."""
-        visible = (c for c in dict.fromkeys(text) if unicodedata.category(c) not in ("Cc", "Cf"))
+        used = dict.fromkeys(unicodedata.normalize("NFC", text))
+        visible = (c for c in used if unicodedata.category(c) not in ("Cc", "Cf"))
         known = self._characters.values()
         return [c for c in visible if not (c.isspace() or any(c in font for font in known))]
 
@@ -71,7 +73,7 @@ class Typesetter:
     def wrap(self, text: str, size: float, width_px: float) -> list[str]:
         """The lines of a text. Each keeps the direction of its paragraph."""
         lines = []
-        for paragraph in text.splitlines():
+        for paragraph in unicodedata.normalize("NFC", text).splitlines():
             turned = is_right_to_left(paragraph)
             for line in self._break(paragraph, size, width_px):
                 lines.append(line if is_right_to_left(line) == turned else MARKS[turned] + line)
@@ -85,6 +87,11 @@ class Typesetter:
         lines = self.wrap(text, PAGE.size, PAGE.width * self.width_px)
         pages = paginate(lines, int(PAGE.height / (LINE_SPACING * PAGE.size)))
         return ["\n".join(page) for page in pages] if len(pages) > 1 else [text]
+
+    def draw(self, label: Label) -> pygame.Surface:
+        """A label's text, with a margin above and below for tall letters."""
+        is_large = "\n" in label.text or not label.centred
+        return (self._draw_page if is_large else self._draw_line)(label)
 
     def _fit(self, label: Label) -> tuple[float, list[str]]:
         size = label.size
@@ -106,7 +113,6 @@ class Typesetter:
         yield line.rstrip()
 
     def _draw(self, label: Label) -> pygame.Surface:
-        """A label's text, with a margin above and below for tall letters."""
         size, lines = self._fit(label)
         widths = [self._width(line, size) for line in lines]
         width = max(widths, default=0) if label.centred else label.area.width

@@ -59,3 +59,29 @@ def test_a_folder_that_denies_writing_is_tried_only_once(cli, tmp_path, monkeypa
     code, checks = examine(cli, tmp_path, "", "--headless")
     assert (code, len(tries)) == (1, 1)
     assert checks["output"]["detail"].endswith("cannot be written to: Access is denied")
+
+
+def test_text_that_the_font_lacks_is_named_in_a_rig_and_in_a_study(cli, tmp_path):
+    code, checks = examine(cli, tmp_path, '[words]\nfarewell = "\\u7d42"', "--headless")
+    assert code == 1
+    assert checks["text"]["detail"].startswith("words.farewell: the font cannot draw 終")
+
+    study = tmp_path / "study.toml"
+    design = """
+        version = 1
+        task = "bumper"
+        groups = ["told", "untold"]
+        [[blocks]]
+        name = "plain"
+        generate = 2
+        ask = [{ name = "sure", text = "Sûr?", response = "rating" }]
+    """
+    study.write_text(design, encoding="utf-8")
+    _, checks = examine(cli, tmp_path, "", "--headless", "--study", study)
+    assert checks["study"]["ok"]
+    assert checks["text"]["ok"]
+    assert checks["keys"]["detail"].endswith("in the group told")
+    study.write_text(design.replace("Sûr", "自信"), encoding="utf-8")
+    code, checks = examine(cli, tmp_path, "", "--headless", "--study", study)
+    assert (code, checks["hub"]["ok"]) == (1, True)
+    assert "'sure': the font cannot draw 自, 信" in checks["study"]["detail"]

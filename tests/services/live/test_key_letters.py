@@ -11,7 +11,8 @@ from caromlab.envs.errors import InputError
 from caromlab.services.live.doctor import check_rig
 from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.resume import resumed_setup
-from caromlab.services.live.screen.display import Key
+from caromlab.services.live.screen.display import Frame, Key, Typed
+from caromlab.services.live.screen.form import Area, Form
 from caromlab.services.live.screen.window import Window
 from caromlab.services.live.setup import recording_path
 from caromlab.services.rig.file import make_rig
@@ -97,3 +98,17 @@ def test_a_place_that_is_also_named_by_its_letter_is_refused(set_layout):
     set_layout("de")
     with pytest.raises(InputError, match="must all differ, but here they are y, y"):
         with_key_letters(make_rig("bumper", keys={"responses": ["bottom-left", "y"]}), False)
+
+
+def test_a_dead_key_composes_a_letter_but_only_while_text_is_asked_for(desktop, set_layout):
+    set_layout("de")
+    acute, e, field, inputs = 21, 26, Form(typing_at=Area(0, 0, 99, 20)), []
+    with contextlib.closing(Window(make_rig("bumper", screen=SCREEN), False)) as window:
+        for form, places in (None, [US_X]), (field, [acute, e, US_M]):
+            window.flip(Frame(form=form))
+            desktop.do("key", *places)
+            deadline = time.monotonic() + 60
+            while Key("m" if form else "x", False) not in inputs:
+                assert time.monotonic() < deadline
+                inputs += window.inputs()
+    assert [i.text for i in inputs if isinstance(i, Typed) and not i.composing] == ["é", "m"]
