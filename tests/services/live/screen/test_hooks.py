@@ -19,7 +19,6 @@ from caromlab.services.live.screen.display import Press
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trial_setup import TrialSetup
-from caromlab.services.live.setup import SessionSetup, assign_keys
 from caromlab.streaming.gaze.samples import gaze_message
 from caromlab.streaming.messages.hook import HookStep
 from caromlab.streaming.messages.system import Note
@@ -44,7 +43,7 @@ class OneTrial(Rehearsal):
         self.on(Trial, *cues, event="onset")
 
     def play(self, hook=None, limit_s=math.inf, **settings):
-        task, setup = self.rig.task, SessionSetup("p1", "", assign_keys(self.rig), False)
+        task, setup = self.rig.task, self._setup
         presenter = Presenter(self.rig, self, self, setup, lambda: self.t < 30, self.sleep)
         hook = hook and find_hook(hook, settings, models=["m"], has_gaze=True)
         presenter.setup = TrialSetup("", limit_s, hook, "b", {"aid": "yes"})
