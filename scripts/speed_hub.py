@@ -2,7 +2,8 @@
 
 Source, forwarder and subscriber are three processes. Latency runs from before encoding to after
 decoding, at 1000 Hz. The two paths take turns, so that both meet the same background load. With
-`--models`, that includes `online` and `gaze-reader`, which predict on a ball sent at 60 Hz.
+`--models`, that includes `online` and `gaze-reader`, which predict on a ball sent at 120 Hz.
+`gaze-reader` is then a second subscriber to the hub's gaze, while the bare proxy still has one.
 """
 
 import argparse
@@ -116,7 +117,7 @@ def play_tables(pipe: Connection, address: str) -> None:
     bus, tables = Bus(address, "tables"), TASK.generate(1000, seed=77)
     pipe.send("ready")
     for trial, table in enumerate(tables, 1):
-        play_table(bus, trial, table, 60)
+        play_table(bus, trial, table, 120)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,6 @@ import os
 import pickle
 import pkgutil
 import signal
-import sys
 import threading
 import time
 import traceback
@@ -17,6 +16,7 @@ from typing import Any
 
 from caromlab.envs.errors import InputError
 from caromlab.services.runtime.pipes import outlive_readers
+from caromlab.services.runtime.priority import set_priority
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
 
@@ -114,18 +114,7 @@ EXPECTED_ERRORS = (InputError, StreamingError, OSError, ModuleNotFoundError)
 """Failures whose message says it all. Any other is a bug, and keeps its traceback."""
 
 
-_NICENESS = 5
-_ABOVE_NORMAL_PRIORITY_CLASS, _BELOW_NORMAL_PRIORITY_CLASS = 0x8000, 0x4000
-_THIS_PROCESS = ctypes.c_void_p(-1)
-
-
 def settle(urgent: bool) -> None:
-    """When cores are short, frames and gaze go before models, as far as the system allows."""
+    """Get ready for steady work. An urgent process, such as the window, goes before the others."""
     gc.freeze()  # A full collection over all that numba has loaded takes several frames.
-    if sys.platform == "win32":
-        priority = _ABOVE_NORMAL_PRIORITY_CLASS if urgent else _BELOW_NORMAL_PRIORITY_CLASS
-        ctypes.windll.kernel32.SetPriorityClass(_THIS_PROCESS, priority)
-        ctypes.windll.winmm.timeBeginPeriod(1)  # Or a wait of 1 ms on a socket lasts 15.6 ms.
-    else:
-        with contextlib.suppress(PermissionError):
-            os.setpriority(os.PRIO_PROCESS, 0, -_NICENESS if urgent else _NICENESS)
+    set_priority(urgent)

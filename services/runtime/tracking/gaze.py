@@ -1,6 +1,7 @@
 """The gaze process: it polls one source, and answers the task window's requests."""
 
 import contextlib
+import math
 import sys
 import time
 from collections.abc import Callable, Collection
@@ -32,6 +33,11 @@ from caromlab.streaming.messages.system import Health, Note
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 
 POLL_S = 0.001
+"""The longest time between two polls of the source."""
+
+_EARLY_S = 0.00005
+_RETRY_S = 0.0002
+_EXPECTED_FOR_S = 0.0025
 
 _TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health, Note)
 _TRIAL_TOPICS = (Session, Scene, InterestAreas, Trial, BallSample)
@@ -56,16 +62,37 @@ def run_gaze(
         process.step()
         settle(urgent=True)
         worker.ready()
-        due_s = time.perf_counter()
+        times = PollTimes(time.perf_counter())
         while worker.running() and not source.finished:
-            # On a fixed grid, so that at 1000 Hz no sample waits for the one after it.
-            due_s = max(due_s + POLL_S, now_s := time.perf_counter())
-            time.sleep(due_s - now_s)
-            process.step()
+            time.sleep(times.wait_s(time.perf_counter()))
+            times.note(process.step())
     finally:
         process.close()
     if tracker.keeps_file:
         _fetch_files(worker, bus, tracker, Path(recording))
+
+
+class PollTimes:
+    """Keeps the polls just behind a fast tracker's samples, so that none waits for long.
+
+    After a sample, the next poll comes slightly early. One that finds nothing is soon repeated.
+    """
+
+    def __init__(self, now_s: float) -> None:
+        self._due_s, self._sample_s = now_s, -math.inf
+
+    def wait_s(self, now_s: float) -> float:
+        """The time until the next poll. Polls that were missed are not made up for."""
+        self._due_s = max(self._due_s, now_s)
+        return self._due_s - now_s
+
+    def note(self, got_samples: bool) -> None:
+        """Set the next poll by what this one found."""
+        if got_samples:
+            self._sample_s = self._due_s
+            self._due_s += POLL_S - _EARLY_S
+        else:
+            self._due_s += _RETRY_S if self._due_s - self._sample_s < _EXPECTED_FOR_S else POLL_S
 
 
 def _shows_outlets_listening(message: Message) -> bool:
@@ -132,8 +159,9 @@ class GazeProcess:
             elif message.t > answered_t:
                 self._hear(message)
 
-    def step(self) -> None:
-        self._publish(self._source.poll())
+    def step(self) -> bool:
+        """Poll the source and answer any requests. Say whether there were new samples."""
+        self._publish(messages := self._source.poll())
         self._listen()
         while self._requests:
             result = self._source.set_up(self._requests.pop(0), self)
@@ -141,6 +169,7 @@ class GazeProcess:
             self._listen()
             if not self._requests:  # Otherwise the window is waiting for a newer result.
                 self._bus.send(result)
+        return any(isinstance(message, Gaze) for message in messages)
 
     def close(self) -> None:
         try:
