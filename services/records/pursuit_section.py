@@ -1,0 +1,66 @@
+"""The report's part on how the eye followed the ball."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import polars as pl
+
+from caromlab.services.pages.page import Block, Chart, Heading, ResultTable
+from caromlab.services.pages.style import MODELS, new_figure, to_svg
+from caromlab.services.records.pursuit import HIDDEN
+from caromlab.services.records.summary import Summary
+
+_BALL = {"visible": "", "hidden": HIDDEN}
+_MEASURES = {
+    "In pursuit (%)": ("pursuit_share", 100),
+    "Gain": ("pursuit_gain", 1),
+    "Lag (ms)": ("pursuit_lag_s", 1000),
+    "Gaze to ball (deg)": ("ball_distance_deg", 1),
+}
+"""Each one's column, and the factor to the unit that is shown."""
+
+
+def pursuit_section(summaries: Sequence[Summary]) -> Iterator[Block]:
+    """Nothing, unless gaze was recorded while a ball moved."""
+    rows = [
+        (summary.path.name, condition, ball, len(measures), *measures.median().row(0))
+        for summary in summaries
+        for (condition,), trials in summary.trials.group_by("condition", maintain_order=True)
+        for ball, measures in _by_ball(trials).items()
+    ]
+    if not rows:
+        return
+    yield Heading("Following the ball")
+    yield ResultTable(
+        ("Recording", "Condition", "Ball", "Trials", *_MEASURES),
+        rows,
+        "Medians over the trials that count. Gain is the eye's speed in smooth pursuit over the"
+        " ball's. Lag is how long before the ball was where the eye is: a negative lag means that"
+        " the eye leads.",
+    )
+    if len(summaries) == 1:
+        yield Chart(_chart(_by_ball(summaries[0].trials)), "Each dot is a trial that counts.")
+
+
+def _by_ball(trials: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The measures of the trials that have any, for a visible ball and a hidden one."""
+    found = {
+        ball: trials.filter("counted", pl.col(f"{start}ball_distance_deg").is_not_null()).select(
+            (factor * pl.col(start + name)).alias(title)
+            for title, (name, factor) in _MEASURES.items()
+        )
+        for ball, start in _BALL.items()
+    }
+    return {ball: measures for ball, measures in found.items() if len(measures)}
+
+
+def _chart(by_ball: dict[str, pl.DataFrame]) -> str:
+    figure = new_figure(height_in=2.2)
+    for axes, title in zip(figure.subplots(1, len(_MEASURES)), _MEASURES, strict=True):
+        for place, measures in enumerate(by_ball.values()):
+            across = place + np.linspace(-0.2, 0.2, len(measures) + 2)[1:-1]
+            axes.scatter(across, measures[title].to_numpy(), s=14, color=MODELS[place], alpha=0.7)
+        axes.update_datalim([(0, 0)])
+        axes.set_xticks(range(len(by_ball)), list(by_ball))
+        axes.set(ylabel=title, xlim=(-0.6, len(by_ball) - 0.4))
+    return to_svg(figure)

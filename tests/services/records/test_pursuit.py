@@ -1,0 +1,73 @@
+import math
+
+import numpy as np
+import pytest
+
+from caromlab.services.records.gaze import Track
+from caromlab.services.records.pursuit import Balls, following, in_pursuit
+from caromlab.streaming.geometry import Screen
+
+SCREEN = Screen()
+FLIPS_S = np.arange(0, 6, 1 / 60)
+
+
+def bouncing(time_s):
+    """In degrees: 10 a second, with a bounce every 1.5 s."""
+    return (0.8 + 0.6j) * (10 * np.abs(time_s % 3 - 1.5) - 7.5)
+
+
+def in_pixels(place_deg):
+    x_px, y_px = SCREEN.from_degrees(place_deg.real, place_deg.imag)
+    return x_px + 1j * y_px
+
+
+def measure(gaze, *paths, rate_hz=250):
+    """The first ball is hidden from 3.4 s to 4.4 s. The eye blinks at 2 s."""
+    time_s = np.arange(0, 6, 1 / rate_hz)
+    noise_deg = np.random.default_rng(0).normal(0, 0.01, 2 * len(time_s)).view(complex)
+    gaze_px = np.where(abs(time_s - 2) < 0.08, math.nan, in_pixels(gaze(time_s) + noise_deg))
+    track = Track(time_s, gaze_px.real, gaze_px.imag)
+    hidden = np.zeros((len(paths), len(FLIPS_S)), bool)
+    hidden[0] = (FLIPS_S >= 3.4) & (FLIPS_S < 4.4)
+    balls = Balls(FLIPS_S, np.array([in_pixels(path(FLIPS_S)) for path in paths]), hidden)
+    return following(track, in_pursuit(track, SCREEN), balls, SCREEN)
+
+
+@pytest.mark.parametrize(("lag_s", "rate_hz"), [(0.093, 500), (0, 250), (-0.15, 60)])
+def test_an_eye_on_the_ball_s_path_has_its_lag_and_full_gain(lag_s, rate_hz):
+    for part in measure(lambda time_s: bouncing(time_s - lag_s), bouncing, rate_hz=rate_hz):
+        assert part.pursuit_lag_s == pytest.approx(lag_s, abs=0.003)
+        assert part.pursuit_gain == pytest.approx(1, abs=0.02)
+        assert part.ball_distance_deg == pytest.approx(10 * abs(lag_s), abs=0.05)
+        assert part.pursuit_share > 0.85
+
+
+def test_catch_up_saccades_are_no_part_of_the_gain_which_drops_behind_the_occluder():
+    def gaze(time_s):
+        caught_s = (time_s - 0.2) // 0.4 * 0.4 + 0.2
+        gain = np.where((caught_s > 3.3) & (caught_s < 4.3), 0.5, 0.8)
+        return bouncing(caught_s) + gain * (bouncing(time_s) - bouncing(caught_s))
+
+    visible, hidden = measure(gaze, bouncing)
+    assert (visible.pursuit_gain, hidden.pursuit_gain) == pytest.approx((0.8, 0.5), abs=0.02)
+    assert (visible.pursuit_lag_s, hidden.pursuit_lag_s) == pytest.approx((0.04, 0.1), abs=0.02)
+
+
+def test_of_two_balls_the_nearer_one_counts():
+    def slow(time_s):
+        return 4 * time_s - 12 - 10j
+
+    def absent(time_s):
+        return time_s * complex(math.nan)
+
+    visible, hidden = measure(lambda time_s: slow(time_s - 0.1), bouncing, absent, slow)
+    assert visible[1:] == pytest.approx((1, 0.1, 0.4), abs=0.02)
+    assert np.isnan(hidden).all()
+
+
+def test_an_eye_that_stays_still_has_a_distance_but_no_gain_and_no_lag():
+    visible, _ = measure(lambda time_s: 0j * time_s, bouncing)
+    assert visible.pursuit_share == 0
+    assert np.isnan([visible.pursuit_gain, visible.pursuit_lag_s]).all()
+    assert visible.ball_distance_deg == pytest.approx(3.9, abs=0.3)
+    assert np.isnan(measure(lambda time_s: time_s * complex(math.nan), bouncing)).all()
