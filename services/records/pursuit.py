@@ -172,8 +172,8 @@ def _in_degrees(place_px: Places, screen: Screen) -> Places:
 def _earlier(values: Places, rows: Any, steps: Any) -> Places:
     """A row for each of `steps`: the chosen row's value at each time, that many steps before."""
     columns = np.arange(count := values.shape[1]) - np.array(steps)[:, None]
-    inside = (columns >= 0) & (columns < count)
-    return np.where(inside, values[rows, np.where(inside, columns, 0)], math.nan)
+    earlier: Places = values[rows, columns.clip(0, count - 1)]  # Outside the trial, all is still.
+    return earlier
 
 
 def _velocity(paths: Places) -> Places:

@@ -22,21 +22,21 @@ _MEASURES = {
 
 def pursuit_section(summaries: Sequence[Summary]) -> Iterator[Block]:
     """Nothing, unless gaze was recorded while a ball moved."""
-    rows = [
-        (summary.path.name, condition, ball, len(measures), *measures.median().row(0))
+    medians = [
+        (summary.path.name, condition or "default", ball, len(rows), *rows.median().row(0))
         for summary in summaries
         for (condition,), trials in summary.trials.group_by("condition", maintain_order=True)
-        for ball, measures in _by_ball(trials).items()
+        for ball, rows in _by_ball(trials).items()
     ]
-    if not rows:
+    if not medians:
         return
     yield Heading("Following the ball")
     yield ResultTable(
         ("Recording", "Condition", "Ball", "Trials", *_MEASURES),
-        rows,
+        medians,
         "Medians over the trials that count. Gain is the eye's speed in smooth pursuit over the"
-        " ball's. Lag is how long before the ball was where the eye is: a negative lag means that"
-        " the eye leads.",
+        " ball's. Lag is the time by which the eye trails the ball, and is negative if the eye"
+        " leads.",
     )
     if len(summaries) == 1:
         yield Chart(_chart(_by_ball(summaries[0].trials)), "Each dot is a trial that counts.")

@@ -15,6 +15,7 @@ from caromlab.services.pages.page import Block, Notice, ResultTable, blocks_html
 from caromlab.services.pages.style import paper_style
 from caromlab.services.records.collection import blaming, recording_files
 from caromlab.services.records.model_section import model_section
+from caromlab.services.records.pursuit_section import pursuit_section
 from caromlab.services.records.quality_section import quality_section
 from caromlab.services.records.results_section import results_section
 from caromlab.services.records.session import SessionRecord
@@ -81,7 +82,7 @@ def write_report(
             groups.setdefault(title, []).append(part)
     with paper_style():
         blocks: list[Block] = [Notice(f"Left out: {line}") for line in left_out]
-        blocks += [*_marks(sessions), *quality_section(sessions)]
+        blocks += [*_marks(sessions), *quality_section(sessions), *pursuit_section(sessions)]
         blocks += results_section(sessions, as_list(by)) if by else []
         for title, group in groups.items():
             blocks += model_section(title, group)

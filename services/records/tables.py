@@ -30,6 +30,7 @@ from caromlab.services.records.gaze import (
     samples_in_order,
     track_of,
 )
+from caromlab.services.records.pursuit import eye_events, pursuit_columns
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trial_index import LEADING, NAMING, TrialIndex, runs
 from caromlab.services.records.trial_table import TRIAL_COLUMNS, trial_table
@@ -115,7 +116,8 @@ class Tables:
 
     def trials(self) -> pl.DataFrame:
         gaze_counts = count_gaze(self.session, self.track, self.recording.read(EyeEvent))
-        frame = trial_table(self.session, self.index, gaze_counts)
+        pursuit = pursuit_columns(self.session, self.track, self.ball())
+        frame = trial_table(self.session, self.index, gaze_counts, pursuit)
         return frame.hstack(user_columns(self.details, self.naming.trials))
 
     def keys(self) -> pl.DataFrame:
@@ -210,6 +212,10 @@ class Tables:
         return self.index.timed(frame.drop(*NAMING), self.index.named(frame))
 
     def ball(self) -> pl.DataFrame:
+        return self._ball
+
+    @cached_property
+    def _ball(self) -> pl.DataFrame:
         """A hidden ball is sent without its place, so that no model sees it. It is derived."""
         columns = NAMING | dict.fromkeys(("time_s", *_BALL), float)
         frame = self._read(BallSample, columns, time_s="path_time_s")
@@ -271,7 +277,8 @@ class Tables:
         columns = {"kind": str, "eye": str, "start_s": float, "end_s": float}
         columns |= dict.fromkeys(("x_px", "y_px", "end_x_px", "end_y_px"), float)
         columns |= {"detected_by": str, "lost_samples": int}
-        frame = self._read(EyeEvent, columns).with_columns(time_s="start_s").drop("start_s")
+        events = eye_events(self.accepted.read(EyeEvent), self.recording, self.session, self.track)
+        frame = message_columns([events], columns).rename({"start_s": "time_s"})
         frame = frame.sort("time_s", maintain_order=True)
         # The fixation that a trial opens on began before its onset, and belongs to it.
         index = self.index.during(frame["time_s"].to_numpy())

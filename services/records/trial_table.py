@@ -8,6 +8,7 @@ from msgspec.structs import astuple
 
 from caromlab.services.records.columns import action_columns
 from caromlab.services.records.gaze import GazeCounts
+from caromlab.services.records.pursuit import PURSUIT_COLUMNS
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.trial_index import TrialIndex
 from caromlab.services.records.trials import TrialRecord
@@ -35,7 +36,7 @@ _COLUMNS: dict[str, type] = {
 _GAZE = [f"gaze_{name}" for name in GazeCounts.__struct_fields__[1:]]
 
 TRIAL_COLUMNS = (
-    *("participant", "recording", *_COLUMNS, *_GAZE),
+    *("participant", "recording", *_COLUMNS, *_GAZE, *PURSUIT_COLUMNS),
     *(name + axis for name in ("response", "answer") for axis in ("", "_x", "_y")),
     *("task", "simulated", "gaze_source", "gaze_simulated"),
 )
@@ -43,7 +44,7 @@ TRIAL_COLUMNS = (
 
 
 def trial_table(
-    session: SessionRecord, index: TrialIndex, gaze_counts: Sequence[GazeCounts]
+    session: SessionRecord, index: TrialIndex, gaze_counts: Sequence[GazeCounts], pursuit: pl.DataFrame
 ) -> pl.DataFrame:
     frame = pl.DataFrame(map(_row, session.trials, index.scene_names), _COLUMNS, orient="row")
     before, after = frame[:, :"duration_s"], frame[:, "correct":]
@@ -52,6 +53,7 @@ def trial_table(
     return (
         index.owned(before.hstack(_responses(session)).hstack(after))
         .join(counts, "trial", "left", maintain_order="left")
+        .join(pursuit, "trial", "left", maintain_order="left")
         .with_columns(
             task=pl.lit(session.task_name or None, pl.String),
             simulated=session.simulated,

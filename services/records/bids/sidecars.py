@@ -34,7 +34,10 @@ EYE_EVENTS: Sidecar = {
     "Description": "One eye's events, and the stretches whose samples were lost.",
     "Columns": ["onset", "duration", "trial_type", "x_coordinate", "y_coordinate"],
     "OnsetSource": "timestamp",
-    "trial_type": {"Description": "The kind of event, such as fixation, saccade, blink or lost."},
+    "trial_type": {
+        "Description": "The kind of event: fixation, saccade, pursuit, blink or lost. A"
+        " tracker_fixation is the tracker's own fixation that held pursuit. Its parts follow it."
+    },
     "x_coordinate": {"Description": "A fixation's mean, or where a movement began.", **_PIXELS},
     "y_coordinate": {"Description": "A fixation's mean, or where a movement began.", **_PIXELS},
 }

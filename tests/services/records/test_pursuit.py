@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 
 from caromlab.services.records.gaze import Track
+from caromlab.services.records.loading import load_recording
 from caromlab.services.records.pursuit import Balls, following, in_pursuit
+from caromlab.services.records.pursuit_section import pursuit_section
+from caromlab.services.records.summary import summarise
+from caromlab.streaming.gaze.samples import UNSEEN, gaze_message
 from caromlab.streaming.geometry import Screen
+from caromlab.streaming.messages.gaze import EyeEvent, Tracker
+from caromlab.streaming.messages.task import BallSample, Session
+from tests.recordings import PLACEMENT, record, trial
 
 SCREEN = Screen()
 FLIPS_S = np.arange(0, 6, 1 / 60)
@@ -71,3 +78,33 @@ def test_an_eye_that_stays_still_has_a_distance_but_no_gain_and_no_lag():
     assert np.isnan([visible.pursuit_gain, visible.pursuit_lag_s]).all()
     assert visible.ball_distance_deg == pytest.approx(3.9, abs=0.3)
     assert np.isnan(measure(lambda time_s: time_s * complex(math.nan), bouncing)).all()
+
+
+def followed_trial():
+    """The eye follows 0.05 s behind, also once the ball is hidden. The tracker sees a fixation."""
+    yield Session(t=0, participant="1", task="bumper", screen=SCREEN)
+    yield Tracker(t=0, kind="a", simulated=True, rate_hz=250, eye="left", screen_px=SCREEN.size_px)
+    yield from trial(1, 1.0)
+    for time_s in FLIPS_S[1:63].tolist():
+        place = {"x": 100 + 300 * time_s, "y": 300.0} if time_s < 0.75 else {}
+        yield BallSample(t=1 + time_s, trial=1, time_s=time_s, **place)
+    rows = [
+        (t, t, *PLACEMENT.to_screen(100 + 300 * min(max(t - 1.05, 0), 1.05), 300), 900, *UNSEEN)
+        for t in np.arange(0, 3, 0.004).tolist()
+    ]
+    yield gaze_message(rows, 3.0)
+    yield EyeEvent(t=3, kind="fixation", eye="left", start_s=0, end_s=2.996, x_px=600, y_px=650)
+
+
+def test_the_tables_and_the_report_have_pursuit_that_the_tracker_called_a_fixation(tmp_path):
+    path = record(tmp_path / "followed.sqlite", followed_trial())
+    tables = load_recording(path)
+    assert tables.eye_events["kind"].to_list() == ["tracker_fixation", "pursuit"]
+    assert tables.fixations["x_px"].to_list() == pytest.approx([300, 930], abs=1)
+    measured = tables.trials.row(0, named=True)
+    for start in ("", "hidden_"):
+        assert measured[f"{start}pursuit_gain"] == pytest.approx(1, abs=0.03)
+        assert measured[f"{start}pursuit_lag_s"] == pytest.approx(0.05, abs=0.003)
+        assert measured[f"{start}ball_distance_deg"] == pytest.approx(0.85, abs=0.08)
+    _, table, _ = pursuit_section([summarise(path)])
+    assert [(row[2], round(row[6])) for row in table.rows] == [("visible", 50), ("hidden", 50)]
