@@ -44,7 +44,10 @@ TRIAL_COLUMNS = (
 
 
 def trial_table(
-    session: SessionRecord, index: TrialIndex, gaze_counts: Sequence[GazeCounts], pursuit: pl.DataFrame
+    session: SessionRecord,
+    index: TrialIndex,
+    gaze_counts: Sequence[GazeCounts],
+    pursuit: pl.DataFrame,
 ) -> pl.DataFrame:
     frame = pl.DataFrame(map(_row, session.trials, index.scene_names), _COLUMNS, orient="row")
     before, after = frame[:, :"duration_s"], frame[:, "correct":]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from caromlab.streaming.gaze import movements
 from caromlab.streaming.gaze.labels import FARTHEST_DEG, LABELS
-from caromlab.streaming.gaze.movements import GAP_S, EyeState, Sample, Weights
+from caromlab.streaming.gaze.movements import GAP_S, EyeState, TracePoint, Weights
 from caromlab.streaming.gaze.samples import EYE_COLUMNS, SINGLE_EYES, TIME
 from caromlab.streaming.messages.gaze import Eye, EyeEvent, Movement
 
@@ -46,7 +46,7 @@ class Detector:
 
 
 @dataclass(slots=True)
-class Run:
+class LabelRun:
     """Samples in a row that have one label. Places are those in which the eye was seen."""
 
     kind: Movement
@@ -57,7 +57,7 @@ class Run:
     total_deg: complex = 0j
     seen: int = 0
 
-    def add(self, sample: Sample) -> None:
+    def add(self, sample: TracePoint) -> None:
         self.end_s = sample.time_s
         if not cmath.isnan(place := sample.place):
             if not self.seen:
@@ -92,10 +92,10 @@ class _EyeDetector:
 
     def _start(self) -> None:
         self._state = EyeState()
-        self._trace: dict[int, Sample] = {}
+        self._trace: dict[int, TracePoint] = {}
         self._taken = self._forgotten = 0
-        self._movement: Run | None = None
-        self._blink: Run | None = None
+        self._movement: LabelRun | None = None
+        self._blink: LabelRun | None = None
 
     def add(self, row: Sequence[float]) -> None:
         state = self._state
@@ -106,7 +106,9 @@ class _EyeDetector:
         seen = abs(x_deg) + abs(y_deg) < FARTHEST_DEG
         # An eye that has not been seen yet may not be tracked at all.
         if (seen or state.count) and math.isfinite(row[TIME]):
-            self._trace[state.count] = Sample(row[TIME], complex(x_deg, y_deg) if seen else _UNSEEN)
+            self._trace[state.count] = TracePoint(
+                row[TIME], complex(x_deg, y_deg) if seen else _UNSEEN
+            )
             movements.advance(state, self._trace, self._weights)
             if self._taken < state.final:
                 self._take_final()
@@ -127,14 +129,14 @@ class _EyeDetector:
             del self._trace[self._forgotten]
             self._forgotten += 1
 
-    def _take(self, sample: Sample) -> None:
+    def _take(self, sample: TracePoint) -> None:
         kind, time_s, run = self._names[sample.movement], sample.time_s, self._movement
         if run is None or run.kind != kind or time_s - run.end_s > GAP_S:
             self._end_runs()
-            run = self._movement = Run(kind, time_s, time_s)
+            run = self._movement = LabelRun(kind, time_s, time_s)
         run.add(sample)
         if cmath.isnan(sample.place):
-            self._blink = self._blink or Run("blink", time_s, time_s)
+            self._blink = self._blink or LabelRun("blink", time_s, time_s)
             self._blink.add(sample)
         elif self._blink:
             self._report(self._blink)
@@ -145,6 +147,6 @@ class _EyeDetector:
         self._report(self._movement)
         self._blink = self._movement = None
 
-    def _report(self, run: Run | None) -> None:
+    def _report(self, run: LabelRun | None) -> None:
         if run:
             self._found.append(run.event(self._eye, self._px_per_deg))

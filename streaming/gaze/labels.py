@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze import movements
-from caromlab.streaming.gaze.movements import BLINK, SACCADE, EyeState, Sample, Weights
+from caromlab.streaming.gaze.movements import BLINK, SACCADE, EyeState, TracePoint, Weights
 from caromlab.streaming.gaze.samples import Floats
 from caromlab.streaming.messages.gaze import Movement
 
@@ -74,14 +74,14 @@ def find_movements(
 
 
 def _follow(time_s: Floats, place: NDArray[np.complex128], weights: Weights) -> Any:
-    trace = dict(enumerate(map(Sample, time_s.tolist(), place.tolist())))
+    trace = dict(enumerate(map(TracePoint, time_s.tolist(), place.tolist())))
     movements.follow_all(EyeState(), trace, weights)
     return [sample.movement for sample in trace.values()]
 
 
 def _follow_compiled(time_s: Floats, place: NDArray[np.complex128], weights: Weights) -> Any:
     eye = np.array([dataclasses.astuple(EyeState())], _record_type(EyeState))[0]
-    trace = np.zeros(len(place), _record_type(Sample))
+    trace = np.zeros(len(place), _record_type(TracePoint))
     trace["time_s"], trace["place"] = time_s, place
     _compiled()(eye, trace, weights)
     return trace["movement"]

@@ -68,7 +68,7 @@ class Weights(NamedTuple):
 
 
 @dataclass(slots=True)
-class Sample:
+class TracePoint:
     time_s: float
     place: complex
     """NaN if the eye was not seen."""
@@ -79,7 +79,7 @@ class Sample:
     """Never BLINK: the eye does one of the other three while it is not seen."""
 
 
-Trace = Mapping[int, Sample]
+Trace = Mapping[int, TracePoint]
 """Samples by their number. Those before `oldest_needed` may be forgotten."""
 
 
@@ -162,7 +162,7 @@ def oldest_needed(eye: EyeState) -> int:
 # Saccades
 
 
-def _smooth(eye: EyeState, sample: Sample, last: Sample) -> None:
+def _smooth(eye: EyeState, sample: TracePoint, last: TracePoint) -> None:
     sample.held = sample.smoothed = sample.place
     recent = sample.time_s - eye.seen_s < DROPOUT_S + eye.step_s
     if not cmath.isnan(sample.place):
@@ -188,7 +188,7 @@ def _follow_speed(eye: EyeState, trace: Trace) -> None:
         _judge(eye, trace, middle, _is_fast(eye, start, end, newest - eye.span_first))
 
 
-def _is_fast(eye: EyeState, start: Sample, end: Sample, steps: int) -> bool:
+def _is_fast(eye: EyeState, start: TracePoint, end: TracePoint, steps: int) -> bool:
     """Whether the eye is fast between two samples. It also updates what is usual for this eye.
 
     A saccade is fast in itself, and also beyond the smooth velocity. So fast pursuit is none, and
@@ -276,7 +276,7 @@ def _move_fit(eye: EyeState, trace: Trace, from_s: float) -> None:
         eye.fit_first += 1
 
 
-def _add_to_fit(eye: EyeState, sample: Sample, sign: int) -> None:
+def _add_to_fit(eye: EyeState, sample: TracePoint, sign: int) -> None:
     t, z = sample.time_s - eye.landed_s, sample.place
     if not cmath.isnan(z):
         eye.n += sign

@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from caromlab.streaming.gaze.detector import Run
+from caromlab.streaming.gaze.detector import LabelRun
 from caromlab.streaming.gaze.labels import LABELS, find_movements, places
 from caromlab.streaming.gaze.movements import GAP_S, PURSUIT, SACCADE
 from caromlab.streaming.gaze.samples import Floats
@@ -65,12 +65,14 @@ class _Labelled:
             if chosen[start] and (piece or (whole[start] and whole[stop])):
                 yield self._run(start, stop).event(self._eye, self._px_per_deg)
 
-    def _run(self, start: int, stop: int) -> Run:
+    def _run(self, start: int, stop: int) -> LabelRun:
         kind, (start_s, end_s) = LABELS[self._movement[start]], self._time_s[[start, stop - 1]]
         place = self._place[start:stop]
         seen = place[~np.isnan(place)]
         first, last = (seen if len(seen) else place)[[0, -1]].tolist()
-        return Run(kind, float(start_s), float(end_s), first, last, complex(seen.sum()), len(seen))
+        return LabelRun(
+            kind, float(start_s), float(end_s), first, last, complex(seen.sum()), len(seen)
+        )
 
 
 def _relabel(events: Sequence[EyeEvent], labelled: _Labelled) -> Iterator[EyeEvent]:
