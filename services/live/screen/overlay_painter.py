@@ -61,6 +61,7 @@ def _stencil(size: tuple[int, int], centre: XY, radius: int) -> pygame.Surface:
     stencil = pygame.Surface(size, pygame.SRCALPHA)
     stencil.fill((255, 255, 255, 0))
     pygame.draw.aacircle(stencil, "white", centre, radius)
+    pygame.draw.circle(stencil, "white", centre, radius - 1)  # The first leaves some pixels at 254.
     return stencil
 
 
