@@ -13,7 +13,7 @@ from caromlab.services.live.screen.form import (
     MARK,
     PAGE,
     SLIDER_LABEL,
-    Label,
+    FormLabel,
     Room,
 )
 from caromlab.services.live.screen.question_layout import QuestionLayout
@@ -64,7 +64,7 @@ def check_texts(
             _check_fit(typesetter, *(last.labels if last else ()))
 
 
-def _word_labels(typesetter: Typesetter, words: Words, name: str, rig: Rig) -> Iterator[Label]:
+def _word_labels(typesetter: Typesetter, words: Words, name: str, rig: Rig) -> Iterator[FormLabel]:
     """A word in the space that it gets. Instructions take as many pages as they need."""
     has_bars = isinstance(get_task(rig.task).response, HeldKeys)
     if has_bars and name in (f"key_{key.replace(' ', '_')}" for key in rig.keys.names):
@@ -83,7 +83,7 @@ def _check_characters(typesetter: Typesetter, text: str) -> None:
         )
 
 
-def _check_fit(typesetter: Typesetter, *labels: Label) -> None:
+def _check_fit(typesetter: Typesetter, *labels: FormLabel) -> None:
     for label in labels:
         if not typesetter.fits(label):
             raise InputError(f"{label.text[:40]!r} does not fit on the screen; shorten it")

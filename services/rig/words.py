@@ -16,7 +16,6 @@ _PAGES = {
     "getting_ready": "Getting ready...",
     "resumed": "The experiment goes on.",
     "practice_over": "That was the practice.\nNow the experiment begins.",
-    "practice_again": "Let us practise a little more.",
     "break": "{done} of {total} trials are done.\nTake a break.",
     "break_open": "Take a break.",
     "check_failed": "That was not right.\nPlease read the instructions again.",

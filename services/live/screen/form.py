@@ -25,7 +25,7 @@ class Area(NamedTuple):
         return Area(left + x_px, top + y_px, width - 2 * x_px, height - 2 * y_px)
 
 
-class Label(NamedTuple):
+class FormLabel(NamedTuple):
     """Text in the middle of an area. It is wrapped, and set smaller if it has to be."""
 
     text: str
@@ -37,15 +37,15 @@ class Label(NamedTuple):
     """If not, each line begins at the edge from which it is read."""
 
 
-class Box(NamedTuple):
+class FormBox(NamedTuple):
     area: Area
     fill: Colour
     edge: Colour
 
 
 class Form(NamedTuple):
-    boxes: tuple[Box, ...] = ()
-    labels: tuple[Label, ...] = ()
+    boxes: tuple[FormBox, ...] = ()
+    labels: tuple[FormLabel, ...] = ()
     typing_at: Area | None = None
     """Where text is being typed, if it is. An input method shows its candidates beside it."""
 

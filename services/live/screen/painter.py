@@ -20,7 +20,7 @@ from caromlab.services.live.screen.form import (
     PAGE,
     SLIDER_LABEL,
     Form,
-    Label,
+    FormLabel,
     Room,
 )
 from caromlab.services.live.screen.overlay_painter import Layer, draw_mark, reveal
@@ -172,7 +172,7 @@ class Painter:
     def _write(self, text: str, room: Room, colour: Colour = INK, **at: XY) -> None:
         self._put(self._type.label(text, room)._replace(colour=colour), **at)
 
-    def _put(self, label: Label, **at: XY) -> None:
+    def _put(self, label: FormLabel, **at: XY) -> None:
         if label.text:
             words = self._type.draw(label)
             self._painted.append(self._surface.blit(words, words.get_rect(**at)))

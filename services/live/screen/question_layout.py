@@ -6,7 +6,7 @@ from typing import NamedTuple
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import COVER, INK, SURFACE, Colour
 from caromlab.services.live.screen.display import Frame, Ring, Slider
-from caromlab.services.live.screen.form import Area, Box, Form, Label
+from caromlab.services.live.screen.form import Area, Form, FormBox, FormLabel
 from caromlab.services.live.screen.slider import Scale
 from caromlab.services.live.screen.typeset import Typesetter, paginate
 from caromlab.services.rig.questions import Question
@@ -50,8 +50,10 @@ class QuestionLayout:
         self.text = words.with_keys(question.text.strip())
         self._choices = [words.with_keys(choice) for choice in question.choices]
         self._option_size, self._columns, height = self._plan_controls()
+        lines = len(typesetter.wrap(self.text, _TEXT, self._width))
+        self._size = _TEXT if typesetter.height_px(lines, _TEXT) <= _HEIGHT * unit else _SMALL
         self.pages = self._paginate(_HEIGHT * unit - height - _GAP * unit)
-        text_px = typesetter.height_px(len(self.pages[-1]), _TEXT)
+        text_px = typesetter.height_px(len(self.pages[-1]), self._size)
         self._top = _TOP * unit + 0.6 * (_HEIGHT * unit - text_px - _GAP * unit - height)
         self._controls = Area(self._left, self._top + text_px + _GAP * unit, self._width, height)
         self.back, self.next, self._page_number = (self._row(85.5, 6.5, n, 3) for n in range(3))
@@ -81,9 +83,9 @@ class QuestionLayout:
         frame = self._answer_frame(state) if self.is_last(state) else Frame(form=Form())
         boxes, labels, typing_at = frame.form or Form()
         buttons = {self.next: "button_next"} | ({self.back: "button_back"} if state.page else {})
-        boxes += tuple(Box(area, SURFACE, INK) for area in buttons)
+        boxes += tuple(FormBox(area, SURFACE, INK) for area in buttons)
         labels += tuple(
-            Label(self.words(name), area.inset(self._unit), _SMALL)
+            FormLabel(self.words(name), area.inset(self._unit), _SMALL)
             for area, name in buttons.items()
         )
         labels = (self._text_label(state), *labels, *self._hints(state))
@@ -115,8 +117,8 @@ class QuestionLayout:
         raise InputError("its options do not fit on the screen; shorten them, or offer fewer")
 
     def _paginate(self, last_px: float) -> list[list[str]]:
-        line_px = self._type.height_px(1, _TEXT)
-        lines = self._type.wrap(self.text, _TEXT, self._width)
+        line_px = self._type.height_px(1, self._size)
+        lines = self._type.wrap(self.text, self._size, self._width)
         pages = paginate(lines, int(_HEIGHT * self._unit / line_px)) or [[]]
         if len(last := pages[-1]) > (room := int(last_px / line_px)):
             cut = len(last) - room
@@ -145,23 +147,23 @@ class QuestionLayout:
 
     # Parts of the frame
 
-    def _text_label(self, state: QuestionState) -> Label:
+    def _text_label(self, state: QuestionState) -> FormLabel:
         lines = self.pages[state.page]
         top = self._top if self.is_last(state) else _TOP * self._unit
-        area = Area(self._left, top, self._width, self._type.height_px(len(lines), _TEXT))
+        area = Area(self._left, top, self._width, self._type.height_px(len(lines), self._size))
         centred = len(self.pages) == 1 and len(lines) <= _MOST_CENTRED_LINES
-        return Label("\n".join(lines), area, _TEXT, centred=centred)
+        return FormLabel("\n".join(lines), area, self._size, centred=centred)
 
-    def _hints(self, state: QuestionState) -> list[Label]:
+    def _hints(self, state: QuestionState) -> list[FormLabel]:
         words, is_last = self.words, self.is_last(state)
         key = {"key": words.key("return")} if self.is_typed else {}
         hint = words(f"hint_{self.question.response if is_last else 'read'}", **key)
         notice = state.notice or words("optional") * (self.question.optional and is_last)
         page = words("page_number", page=state.page + 1, pages=len(self.pages))
         return [
-            Label(notice, self._row(79, 5.5), _SMALL, _NOTICE if state.notice else _FAINT),
-            Label(page * (len(self.pages) > 1), self._page_number, _SMALL, _FAINT),
-            Label(hint, self._row(93, 5.5), 2.4, _FAINT),
+            FormLabel(notice, self._row(79, 5.5), _SMALL, _NOTICE if state.notice else _FAINT),
+            FormLabel(page * (len(self.pages) > 1), self._page_number, _SMALL, _FAINT),
+            FormLabel(hint, self._row(93, 5.5), 2.4, _FAINT),
         ]
 
     def _answer_frame(self, state: QuestionState) -> Frame:
@@ -174,10 +176,10 @@ class QuestionLayout:
         digits = [digit * (digit not in self._choices) for digit in self.shortcuts]
         for index, (choice, area) in enumerate(zip(self._choices, self.options, strict=True)):
             fill, ink = (INK, SURFACE) if index == state.value else (SURFACE, INK)
-            boxes.append(Box(area, fill, COVER))
-            labels.append(Label(choice, area.inset(margin), self._option_size, ink))
+            boxes.append(FormBox(area, fill, COVER))
+            labels.append(FormLabel(choice, area.inset(margin), self._option_size, ink))
             if digits:
-                labels.append(Label(digits[index], area._replace(width=margin), 2.2, COVER))
+                labels.append(FormLabel(digits[index], area._replace(width=margin), 2.2, COVER))
         return Form(tuple(boxes), tuple(labels))
 
     def _rating(self, state: QuestionState) -> Frame:
@@ -195,13 +197,13 @@ class QuestionLayout:
 
     def _on_scale(
         self, text: str, value: float, below: float, height: float, width: float
-    ) -> Label:
+    ) -> FormLabel:
         """Text that begins some way below a value of the scale."""
         (x, y), unit = self.scale.at_px(value), self._unit
         lines = len(self._type.wrap(text, _SMALL, width * unit))
         height_px = min(height * unit, self._type.height_px(lines, _SMALL))
         area = Area(x - width * unit / 2, y + below * unit, width * unit, height_px)
-        return Label(text, area, _SMALL)
+        return FormLabel(text, area, _SMALL)
 
     def _field(self, state: QuestionState) -> Form:
         """The end of what has been typed. An ellipsis stands for lines that have scrolled away."""
@@ -216,7 +218,7 @@ class QuestionLayout:
         count = f"{len(state.typed)} / {self.question.length_limit}" * is_text
         below = box._replace(top=box.top + box.height, height=5 * unit)
         labels = (
-            Label("\n".join(lines), inner, _TEXT, INK, not is_text),
-            Label(count, below, 2, _FAINT),
+            FormLabel("\n".join(lines), inner, _TEXT, INK, not is_text),
+            FormLabel(count, below, 2, _FAINT),
         )
-        return Form((Box(box, SURFACE, INK),), labels, inner)
+        return Form((FormBox(box, SURFACE, INK),), labels, inner)

@@ -17,7 +17,7 @@ from fontTools.unicodedata import script  # type: ignore[import-untyped]
 
 from caromlab.envs.errors import InputError
 from caromlab.services.live.screen.bidi import MARKS, is_right_to_left, visual_runs
-from caromlab.services.live.screen.form import PAGE, Area, Label, Room
+from caromlab.services.live.screen.form import PAGE, Area, FormLabel, Room
 
 LINE_SPACING = 1.5
 _SMALLEST = 1.6
@@ -64,8 +64,10 @@ class Typesetter:
         known = self._characters.values()
         return [c for c in visible if not (c.isspace() or any(c in font for font in known))]
 
-    def label(self, text: str, room: Room) -> Label:
-        return Label(text, Area(0, 0, room.width * self.width_px, room.height * self.unit), room[0])
+    def label(self, text: str, room: Room) -> FormLabel:
+        return FormLabel(
+            text, Area(0, 0, room.width * self.width_px, room.height * self.unit), room[0]
+        )
 
     def height_px(self, lines: int, size: float) -> float:
         return lines * LINE_SPACING * size * self.unit
@@ -79,7 +81,7 @@ class Typesetter:
                 lines.append(line if is_right_to_left(line) == turned else MARKS[turned] + line)
         return lines
 
-    def fits(self, label: Label) -> bool:
+    def fits(self, label: FormLabel) -> bool:
         return self._fit(label)[0] >= min(_SMALLEST, label.size)
 
     def pages(self, text: str) -> list[str]:
@@ -88,12 +90,12 @@ class Typesetter:
         pages = paginate(lines, int(PAGE.height / (LINE_SPACING * PAGE.size)))
         return ["\n".join(page) for page in pages] if len(pages) > 1 else [text]
 
-    def draw(self, label: Label) -> pygame.Surface:
+    def draw(self, label: FormLabel) -> pygame.Surface:
         """A label's text, with a margin above and below for tall letters."""
         is_large = "\n" in label.text or not label.centred
         return (self._draw_page if is_large else self._draw_line)(label)
 
-    def _fit(self, label: Label) -> tuple[float, list[str]]:
+    def _fit(self, label: FormLabel) -> tuple[float, list[str]]:
         size = label.size
         while True:
             lines = self.wrap(label.text, size, label.area.width)
@@ -112,7 +114,7 @@ class Typesetter:
                 line, used_px = line + part, used_px + self._width(part, size)
         yield line.rstrip()
 
-    def _draw(self, label: Label) -> pygame.Surface:
+    def _draw(self, label: FormLabel) -> pygame.Surface:
         size, lines = self._fit(label)
         widths = [self._width(line, size) for line in lines]
         width = max(widths, default=0) if label.centred else label.area.width

@@ -19,7 +19,7 @@ LIKERT = Question("sure", "How sure?", "rating", low=1, high=7, labels=("not", "
 AGE = Question("age", "How old are you?", "number", low=18, high=99)
 NUMBER = Question("income", "How much?", "number")
 REMARK = Question("remark", "Any remarks?", "text", max_length=8)
-FORM = " ".join(f"word{n}" for n in range(400))
+FORM = " ".join(f"word{n}" for n in range(600))
 
 
 class Participant(Rehearsal):
