@@ -1,14 +1,11 @@
 """Make an agent from a name, a fit, a function, a class or an object."""
 
 import functools
-import importlib
 import inspect
 import os
 import pkgutil
-import sys
 from collections.abc import Collection, Iterable, Mapping
 from importlib.metadata import entry_points
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -24,7 +21,7 @@ from caromlab.agents.loading.shipping import import_name
 from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
-from caromlab.envs.plugins import suggest
+from caromlab.envs.plugins import import_target, suggest
 from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.task import get_task, task_names, task_of_env
 
@@ -274,14 +271,6 @@ def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
             f"there is no agent {name!r}; {suggest(name, [*known, *_plugins()])} "
             "(your own agent is module:callable, or a fit file that ends in .json)"
         )
-    module, _, attribute = target.partition(":")
-    # Last on the path, so that a file in the user's folder cannot shadow an installed package.
-    if name not in known and str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))
-    importlib.invalidate_caches()
-    try:
-        source = pkgutil.resolve_name(f"{module.removesuffix('.py')}:{attribute}")
-    except Exception as error:
-        raise InputError(f"{name}: cannot be imported: {type(error).__name__}: {error}") from error
+    source = pkgutil.resolve_name(target) if name in known else import_target(target)
     _act(source, name)
     return source
