@@ -130,6 +130,8 @@ class TaskAnalysis:
     headline: ClassVar[tuple[str, ...]] = ("log_loss", "judgment_r", "judgment_rmse", "rt_r")
     """The measures that tables show. The first ranks a leaderboard."""
     csv: ClassVar[CsvConventions] = CsvConventions()
+    gaze: ClassVar[str] = ""
+    """The `module:attribute` of the task's `TaskGaze`, for `gaze_map` and `interpret_gaze`."""
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task
