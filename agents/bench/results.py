@@ -92,6 +92,7 @@ def score_entry(
             for each, episode in zip(played, loaded.episodes, strict=True)
         ]
     )
+    by_scene |= _by_question(data, by_scene[response.score_name])
     simulations = [[run.simulations for run in each] for each in played]
     by_scene["simulations"] = all_or_none(np.mean(simulations, axis=1))
     likeness = {}
@@ -121,7 +122,16 @@ def peoples_skill(data: Dataset) -> dict[str, Floats]:
         actions = [response.decode(row if len(row) > 1 else row[0]) for row in given]
         scores = map(response.score, ([action] for action in actions), data.answers[scene])
         by_scene[response.score_name] = scene_means(np.fromiter(scores, float), scene)
-    return by_scene
+    return by_scene | _by_question(data, by_scene[response.score_name])
+
+
+def _by_question(data: Dataset, scores: Floats) -> dict[str, Floats]:
+    """The score on each of a task's questions, with NaN on the scenes of the others."""
+    asked = np.array(data.questions)
+    return {
+        f"{question}_{data.task.response.score_name}": np.where(asked == question, scores, np.nan)
+        for question in dict.fromkeys(data.questions)
+    }
 
 
 def means(by_scene: Mapping[str, Floats], groups: Ints, scenes: Bools | bool = True) -> Figures:
