@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from caromlab.agents.agent import Output
 from caromlab.agents.data.analysis import CsvConventions, PublishedStudy, Suite, TaskAnalysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
@@ -14,6 +15,8 @@ from caromlab.envs import collision
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.collision.clip import QUESTIONS, Clip
 from caromlab.envs.collision.task import TASK
+
+_SD_WEIGHT = 0.1
 
 
 class CollisionAnalysis(TaskAnalysis):
@@ -31,7 +34,7 @@ class CollisionAnalysis(TaskAnalysis):
         **{f"{name}_r": Measure(f"{name} r", ceiling="r") for name in QUESTIONS},
         "judgment_rmse": TaskAnalysis.measures["judgment_rmse"],
     }
-    headline = ("judgment_rmse", "causal_r", "counterfactual_r", "outcome_r", "log_loss")
+    headline = ("causal_r", "counterfactual_r", "outcome_r", "judgment_rmse", "log_loss")
     csv = CsvConventions(
         aliases={"response": ("rating",), "scene": ("clip",), "condition": ("question",)},
         scene_prefix="clip_",
@@ -58,6 +61,11 @@ class CollisionAnalysis(TaskAnalysis):
             rows = asked == name
             found[f"{name}_r"] = Statistic(Moments.r, ours[rows], theirs[rows], scene[rows])
         return {name: found[name] for name in self.measures if name in found}
+
+    def residuals(self, data: Dataset, output: Output) -> Floats:
+        """Least squares on mean ratings, as in the paper. Their SDs settle only a model's spread."""
+        ours, theirs = map(TASK.response.belief_columns, (output.belief, data.shares))
+        return np.r_[ours["mean"] - theirs["mean"], _SD_WEIGHT * (ours["sd"] - theirs["sd"])]
 
     def difficulty(self, scenes: Sequence[Clip]) -> Mapping[str, Bools]:
         """By the number of close calls, of B with A and of B alone."""

@@ -25,16 +25,15 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 class CounterfactualParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """The defaults are those of `caromlab fit counterfactual collision2017`, rounded."""
 
-    noise_deg: Annotated[float, Meta(ge=0, le=20), Free(0.1, 3.0, log=True)] = 0.5
+    noise_deg: Annotated[float, Meta(ge=0, le=20), Free(0.1, 3.0, log=True)] = 0.58
     """The SD of the turn in B's direction, in each frame after the collision."""
     samples: Annotated[int, Meta(ge=1, le=1_000_000)] = 1000
-    if_false: Annotated[Share, Free(0.0, 0.5)] = 0.15
-    if_true: Annotated[Share, Free(0.5, 1.0)] = 0.85
-    """The mean rating of a statement that no simulation supports, or that all do."""
-    if_close: Annotated[Share, Free(0.0, 1.0)] = 0.4
-    if_clear: Annotated[Share, Free(0.0, 1.0)] = 0.9
+    lapse: Annotated[Share, Free(0.0, 0.5)] = 0.14
+    """How far the mean rating stays from the end of the scale, when all simulations agree."""
+    if_close: Annotated[Share, Free(0.0, 1.0)] = 0.39
+    if_clear: Annotated[Share, Free(0.0, 1.0)] = 0.93
     """The mean outcome rating when B touches a post, and when it stays well away from both."""
-    concentration: Annotated[float, Meta(ge=0.01, le=1000), Free(0.2, 20.0, log=True)] = 2.0
+    concentration: Annotated[float, Meta(ge=0.01, le=1000), Free(0.2, 20.0, log=True)] = 2.2
     """How closely ratings gather about their mean."""
 
 
@@ -74,8 +73,8 @@ def _gather(judgments: Sequence[Judgment]) -> _Judgments:
 
 
 def _rate(params: CounterfactualParams, judgments: _Judgments) -> Output:
-    low = np.where(judgments.of_outcome, params.if_close, params.if_false)
-    high = np.where(judgments.of_outcome, params.if_clear, params.if_true)
+    low = np.where(judgments.of_outcome, params.if_close, params.lapse)
+    high = np.where(judgments.of_outcome, params.if_clear, 1 - params.lapse)
     return Output(rating_belief(low + (high - low) * judgments.support, params.concentration))
 
 
@@ -93,7 +92,7 @@ class CounterfactualSimulation:
         simulate=_simulate,
         gather=_gather,
         decide=_rate,
-        policy=("if_false", "if_true", "if_close", "if_clear", "concentration"),
+        policy=("lapse", "if_close", "if_clear", "concentration"),
         mechanisms={"noise": {"noise_deg": 0.0}},
     )
 

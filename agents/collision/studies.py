@@ -54,7 +54,7 @@ def _read(folder: Path, empty: Dataset) -> Dataset:
             "excluded_by_authors", [p.excluded for p in people for _ in range(CLIPS)], pl.Boolean
         ),
     ]
-    notes = ["Clips 19 and 20 were for practice. They count, and have the label practice."]
+    notes = ["Clips 19 and 20 were for practice. Analyses leave them out."]
     if any(person.name == ON_LARGER_SCREEN for person in people):
         notes += [f"Participant {ON_LARGER_SCREEN} had a larger screen, which is allowed for."]
     return empty.with_trials(trials, labels).noting(*notes)

@@ -148,8 +148,11 @@ class Dataset(TrialArrays):
 
         If none is named, it is the only condition, or else the task's default. Conditions in
         which agents observe different things cannot be pooled. A task's `questions` are all
-        kept, each on rows of its own.
+        kept, each on rows of its own. Practice is left out.
         """
+        practice = self.counted.get_column("practice", default=None)
+        if practice is not None and set(practice) == {True, False}:
+            return self.select_trials(practice=False).for_analysis(conditions)
         asked = as_list(conditions)
         names = {condition_name(self.task, name) for name in asked or self.conditions}
         if self.task.questions and len({question_of(self.task, n) for n in names}) == len(names):

@@ -69,7 +69,7 @@ class StoredPaths(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise InputError(f"the path {name} needs an x and a y for each of {FRAMES} frames")
 
 
-class Clip(BaseScene, frozen=True):
+class Clip(BaseScene, frozen=True, omit_defaults=True):
     """Ten seconds in which the balls A and B may collide, and B may go through the gate.
 
     A clip with `stored` paths plays those, and no engine is asked.

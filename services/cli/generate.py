@@ -39,7 +39,8 @@ def generate(
     options
         A generator option, as key=value. Repeatable. Plinko: min_entropy, max_entropy, jitter,
         radius. Bumper table: min_walls, max_walls, min_duration_s, max_duration_s, min_bounces,
-        max_bounces, occluders, qualitative, speed.
+        max_bounces, occluders, qualitative, speed. Collision: actual, counterfactual, close_calls,
+        speed.
     vary
         Make each layout with each of these values, as key=value,value. Repeat it to cross two
         settings. Bumper table: occluders=on,off, and speed=1,2 in multiples of the ball's speed.

@@ -24,14 +24,12 @@ _HELD_OUT = "counterfactual, CV"
 
 
 def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
-    if data.name == NAME:
-        data = data.select_trials(practice=False)
     report.section(
         "The clips",
         "The grey ball A and the red ball B come in from the right and collide. Each person rates "
         "one statement: how clearly B went through the gate or missed it (outcome), whether it "
         "would have gone through without A (counterfactual), or whether A made the difference "
-        "(causal). Ratings run from 0 to 1. Practice clips are left out of all that follows.",
+        "(causal). Ratings run from 0 to 1.",
     )
     report.plot(
         "clips",
