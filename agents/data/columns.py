@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.data.conditions import observed_condition
 from caromlab.agents.data.csv_numbers import is_missing
 from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource, read_cells
 from caromlab.agents.data.dataset import SIMULATED, Dataset
@@ -92,8 +93,10 @@ def read_trials(
     has answers is one of responses, and its further columns are read too.
     """
     aliases = get_analysis(task.name).csv.aliases
-    columns = [c._replace(aliases=(*c.aliases, *aliases.get(c.name, ()))) for c in columns]
-    sheet, notes = read_cells(source, [*columns, *_MARKS], further=bool(answers)), []
+    columns = [
+        c._replace(aliases=(*c.aliases, *aliases.get(c.name, ()))) for c in (*columns, *_MARKS)
+    ]
+    sheet, notes = read_cells(source, columns, further=bool(answers)), []
     if (no_trial := _no_trial(sheet, answers)).all():
         raise InputError(f"{sheet.path}: every row is without a scene")
     if no_trial.any():
@@ -107,6 +110,8 @@ def read_trials(
     if not sheet.counted.any():
         reasons = " or ".join(sheet.labels(REASON)[0])
         raise InputError(f"{sheet.path}: every row is {reasons}")
+    if task.questions and answers:
+        notes += _check_questions(sheet, task)
     return sheet, [*notes, *_doubts(sheet.where(sheet.counted))]
 
 
@@ -127,6 +132,16 @@ def plain_number(text: str) -> str:
     """A whole number without the zeros that pandas adds (7.0) or a spreadsheet drops (007)."""
     whole = re.fullmatch(r"([0-9]+)(?:[.,]00?)?", text)
     return whole[1].lstrip("0") or "0" if whole else text
+
+
+def _check_questions(sheet: Sheet, task: Task[Any]) -> list[str]:
+    """Refuse a mistyped question, which would pass for a label of the default one."""
+    if "condition" not in sheet:
+        return [f"{sheet.path.name} names no question, so it is taken to be {task.conditions[0]}."]
+    names, codes = sheet.labels("condition")
+    known = np.array([bool(observed_condition(task, name)) for name in names])
+    sheet.require("condition", known[codes], f"one of {', '.join(task.questions)}")
+    return []
 
 
 def _no_trial(sheet: Sheet, answers: Mapping[str, str]) -> Bools:

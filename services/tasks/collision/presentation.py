@@ -15,18 +15,7 @@ from caromlab.envs.collision.task import TASK
 from caromlab.services.live.presentation import DRAWN_PATHS, FPS, Shot, TaskPresentation
 from caromlab.streaming.messages.task import BallSample
 
-_STATEMENTS = {
-    "outcome": ("B completely missed the gate.", "B went through the middle of the gate."),
-    "counterfactual": ("B would have gone through the gate if A had not been there.",) * 2,
-    "causal": ("A kept B from going through the gate.", "A made B go through the gate."),
-}
-"""For each question: the statement after a miss, and after B went through."""
 _FRAMES_A_POINT = 4
-
-
-def statement(scene: Clip, question: str = "") -> str:
-    """What a person rates after a clip."""
-    return _STATEMENTS[question or DEFAULT_QUESTION][collision.clip_facts(scene).through]
 
 
 class CollisionPresentation(TaskPresentation):

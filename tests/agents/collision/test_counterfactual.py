@@ -9,6 +9,7 @@ import caromlab as cl
 from caromlab.agents.bench.suites import load_suite
 from caromlab.agents.collision.ratings import rating_belief
 from caromlab.agents.collision.simulation import simulate_without_a
+from caromlab.agents.data.dataset import from_actions
 from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.envs.collision import BallStart, Clip, clip_paths, generate
@@ -74,6 +75,12 @@ def test_each_trial_is_judged_by_its_own_question(ratings):
         assert part.answers.tolist() == [[*TASK.episode(it, question).answer] for it in CLIPS]
 
 
+def test_a_mistyped_question_is_refused():
+    row = {"participant": "a", "clip": CLIPS[0].name, "question": "counterfactuals", "rating": 1}
+    with pytest.raises(cl.InputError, match="one of outcome, counterfactual, causal"):
+        cl.load_data([row], CLIPS)
+
+
 def test_questions_stand_side_by_side_and_a_clip_stays_in_one_fold(ratings):
     data = ratings.for_analysis()
     assert data.questions == tuple(np.repeat(QUESTIONS, len(CLIPS)))
@@ -87,8 +94,11 @@ def test_questions_stand_side_by_side_and_a_clip_stays_in_one_fold(ratings):
 
 def test_a_fit_to_all_questions_recovers_the_parameters(ratings):
     true = {"noise_deg": 1.2, "lapse": 0.05, "if_close": 0.2}
-    many = ratings.for_analysis().asking([(q, i) for q in QUESTIONS for i in range(6)] * 40)
-    people = simulate_people("counterfactual", many, true | {"samples": 50})
+    like, names = ratings.for_analysis(), [f"p{number}" for number in range(100)]
+    many = from_actions(
+        "many", TASK, like.scenes, names, np.zeros((100, 18)), condition=like.questions
+    )
+    people = simulate_people("counterfactual", many.for_analysis(), true | {"samples": 50})
     fit = cl.fit("counterfactual", people, settings={"samples": 50}, jobs=1, starts=1, rounds=3)
     assert fit.params["noise_deg"] == pytest.approx(1.2, rel=0.5)
     assert {key: fit.params[key] for key in ("lapse", "if_close")} == pytest.approx(
