@@ -4,7 +4,8 @@
 
 Both engines run the paper's noisy simulation of B without A, and stop a path once its outcome is
 certain. pymunk reuses its space, is given its noise ready drawn, and takes only one step in each
-frame, which is too coarse for exact bounces. Figures are medians of alternating rounds, in CPU time.
+frame, which is too coarse for exact bounces. Figures are medians of alternating rounds, in CPU
+time.
 """
 
 import math

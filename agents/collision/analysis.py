@@ -63,9 +63,9 @@ class CollisionAnalysis(TaskAnalysis):
         return {name: found[name] for name in self.measures if name in found}
 
     def residuals(self, data: Dataset, output: Output) -> Floats:
-        """Least squares on mean ratings, as in the paper. Their SDs settle only a model's spread."""
+        """Least squares on mean ratings, as in the paper. Their SDs settle a model's spread."""
         ours, theirs = map(TASK.response.belief_columns, (output.belief, data.shares))
-        return np.r_[ours["mean"] - theirs["mean"], _SD_WEIGHT * (ours["sd"] - theirs["sd"])]
+        return np.append(ours["mean"] - theirs["mean"], _SD_WEIGHT * (ours["sd"] - theirs["sd"]))
 
     def difficulty(self, scenes: Sequence[Clip]) -> Mapping[str, Bools]:
         """By the number of close calls, of B with A and of B alone."""

@@ -9,7 +9,7 @@ import numpy as np
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.collision.clip import FRAMES, B
 from caromlab.envs.collision.paths import ClipPaths
-from caromlab.envs.collision.physics import Motion, roll_alone, roll_noisily
+from caromlab.envs.collision.physics import Rolling, roll_alone, roll_noisily
 from caromlab.envs.draws import fingerprint, run_key
 
 
@@ -17,7 +17,7 @@ from caromlab.envs.draws import fingerprint, run_key
 class CounterfactualTrace:
     """B's simulated paths. They are a function of these fields, and are made when asked for."""
 
-    start: Motion
+    start: Rolling
     first_frame: int
     """The last frame before the collision, from which the noise is added."""
     noise_deg: float
@@ -51,7 +51,7 @@ def simulate_without_a(
     alone, collision = paths.alone[:, B], paths.collision_frame
     first, noise_deg = (collision, noise_deg) if collision < FRAMES else (0, 0.0)
     # A step across a bounce would give a wrong velocity, so the engine runs B up to that frame.
-    start = Motion(*alone[0].tolist(), *(alone[1] - alone[0]).tolist())
+    start = Rolling(*alone[0].tolist(), *(alone[1] - alone[0]).tolist())
     key = np.uint64(run_key(seed, fingerprint(paths.alone[:2].round(1)), 0))
     return CounterfactualTrace(
         roll_alone(start, np.empty((first, 2))), first, noise_deg, samples, key

@@ -2,7 +2,7 @@
 
 from gymnasium.vector import AutoresetMode
 
-from caromlab.envs.collision.game import Collision
+from caromlab.envs.collision.game import CollisionGame
 from caromlab.envs.gym.env import SceneEnv
 from caromlab.envs.gym.vector import SceneVectorEnv
 
@@ -51,7 +51,7 @@ class CollisionEnv(SceneEnv):
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 1}  # noqa: RUF012
-    game_type = Collision
+    game_type = CollisionGame
 
 
 class CollisionVectorEnv(SceneVectorEnv):

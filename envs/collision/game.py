@@ -19,7 +19,7 @@ class CollisionSettings(GameSettings, frozen=True):
     question: str = DEFAULT_QUESTION
 
 
-class Collision(Game):
+class CollisionGame(Game):
     task = TASK
     settings_type = CollisionSettings
     frame_px = (640, 480)

@@ -22,7 +22,7 @@ from caromlab.envs.collision.clip import (
     Clip,
 )
 from caromlab.envs.collision.paths import CLOSE, kind_of
-from caromlab.envs.collision.physics import Motion, roll_alone, roll_both
+from caromlab.envs.collision.physics import Rolling, roll_alone, roll_both
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
@@ -100,7 +100,7 @@ def default_clips() -> list[Clip]:
 @kernel
 def find_clip(
     seed: int, number: int, cells: Ints, speed: float, together: Floats, alone: Floats
-) -> tuple[Motion, Motion]:
+) -> tuple[Rolling, Rolling]:
     """A and B in the first frame. It also fills in the paths of both, and that of B alone.
 
     The kinds are drawn once, so that rejecting clips favours none. At any speed that the options
@@ -112,7 +112,7 @@ def find_clip(
         attempt += 1
         draws = bits(key, attempt)
         y, slope = _between(draws, 0, INSIDE, HEIGHT - INSIDE), _slope(draws, 1)
-        b = Motion(_ENTRY_X, y, -speed / FPS, slope * speed / FPS)
+        b = Rolling(_ENTRY_X, y, -speed / FPS, slope * speed / FPS)
         roll_alone(b, alone)
         for try_of_a in range(_TRIES_OF_A if kind_of(alone) == cell[1] else 0):
             a, is_possible = _aim(bits(draws, 2 + try_of_a), b, alone)
@@ -121,7 +121,7 @@ def find_clip(
 
 
 @inline
-def _aim(key: Key, b: Motion, path_of_b: Floats) -> tuple[Motion, bool]:
+def _aim(key: Key, b: Rolling, path_of_b: Floats) -> tuple[Rolling, bool]:
     """Choose where and how A strikes B, and run A back in a straight line to the first frame."""
     frame = int((_ENTRY_X - _between(key, 0, *_COLLISION_X)) / -b.vx)
     angle, vx = _between(key, 1, 0.0, math.tau), b.vx * _between(key, 2, *_SPEED_OF_A)
@@ -131,7 +131,7 @@ def _aim(key: Key, b: Motion, path_of_b: Floats) -> tuple[Motion, bool]:
     b_vy = b_y - path_of_b[frame - 1, 1]
     x = b_x - b.vx / 2 - 2 * RADIUS * nx - vx * (frame - 0.5)
     y = b_y - b_vy / 2 - 2 * RADIUS * ny - vy * (frame - 0.5)
-    return Motion(x, y, vx, vy), (
+    return Rolling(x, y, vx, vy), (
         _ENTRY_X <= x <= _LAST_ENTRY_X
         and INSIDE <= y <= HEIGHT - INSIDE
         and INSIDE <= b_y - 2 * RADIUS * ny <= HEIGHT - INSIDE

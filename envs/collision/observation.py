@@ -19,7 +19,7 @@ from caromlab.envs.collision.clip import (
     Clip,
 )
 from caromlab.envs.collision.paths import ClipPaths, clip_paths, roll_from
-from caromlab.envs.collision.physics import Motion
+from caromlab.envs.collision.physics import Rolling
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError, check_known
 
@@ -46,7 +46,7 @@ class SeenClip(NamedTuple):
     def paths(self) -> ClipPaths:
         """The frames shown. The engine adds those to come, and where each ball would go alone."""
         start = np.hstack([self.frames[0], self.frames[1] - self.frames[0]]).tolist()
-        paths = roll_from(Motion(*start[A]), Motion(*start[B]))
+        paths = roll_from(Rolling(*start[A]), Rolling(*start[B]))
         paths.together[: len(self.frames)] = self.frames
         return paths
 

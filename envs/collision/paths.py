@@ -22,7 +22,7 @@ from caromlab.envs.collision.clip import (
     BallStart,
     Clip,
 )
-from caromlab.envs.collision.physics import Motion, frame_before_contact, roll_alone, roll_both
+from caromlab.envs.collision.physics import Rolling, frame_before_contact, roll_alone, roll_both
 from caromlab.envs.engine.jit import inline, kernel
 
 MISS, CLOSE, HIT = range(len(KINDS))
@@ -80,7 +80,7 @@ def simulate_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
     return roll_from(_motion(clip.a), _motion(clip.b))
 
 
-def roll_from(a: Motion, b: Motion) -> ClipPaths:
+def roll_from(a: Rolling, b: Rolling) -> ClipPaths:
     """The compiled engine's paths, from both balls in the first frame."""
     together, alone = np.empty((2, FRAMES, 2, 2))
     roll_both(a, b, together)
@@ -89,8 +89,8 @@ def roll_from(a: Motion, b: Motion) -> ClipPaths:
     return ClipPaths(together, alone)
 
 
-def _motion(ball: BallStart) -> Motion:
-    return Motion(float(ball.x), float(ball.y), ball.vx / FPS, ball.vy / FPS)
+def _motion(ball: BallStart) -> Rolling:
+    return Rolling(float(ball.x), float(ball.y), ball.vx / FPS, ball.vy / FPS)
 
 
 def clip_facts(clip: Clip) -> ClipFacts:

@@ -18,7 +18,9 @@ NEVER = FRAMES
 _MAX_CONTACTS = 16  # In one frame.
 
 
-class Motion(NamedTuple):
+class Rolling(NamedTuple):
+    """A ball at one moment."""
+
     x: float
     y: float
     vx: float
@@ -34,7 +36,7 @@ class _Contact(NamedTuple):
 
 
 @kernel
-def roll_both(a: Motion, b: Motion, frames: Floats) -> int:
+def roll_both(a: Rolling, b: Rolling, frames: Floats) -> int:
     """Fill `frames`, as (frame, ball, xy). Returns how often the balls collide."""
     collisions = 0
     for frame in range(len(frames)):
@@ -46,7 +48,7 @@ def roll_both(a: Motion, b: Motion, frames: Floats) -> int:
 
 
 @kernel
-def roll_alone(ball: Motion, path: Floats) -> Motion:
+def roll_alone(ball: Rolling, path: Floats) -> Rolling:
     """Fill `path`, as (frame, xy). Returns the ball in the frame after it."""
     for frame in range(len(path)):
         path[frame, 0], path[frame, 1] = ball.x, ball.y
@@ -56,7 +58,7 @@ def roll_alone(ball: Motion, path: Floats) -> Motion:
 
 @kernel
 def roll_noisily(
-    start: Motion, first: int, noise_rad: float, run: Key, through: Bools, paths: Floats
+    start: Rolling, first: int, noise_rad: float, run: Key, through: Bools, paths: Floats
 ) -> None:
     """Simulate one ball from frame `first` on, and turn it by Gaussian noise in every frame.
 
@@ -82,27 +84,27 @@ def frame_before_contact(a: Floats, b: Floats) -> int:
     for frame in range(len(a) - 1):
         x, y = b[frame, 0] - a[frame, 0], b[frame, 1] - a[frame, 1]
         vx, vy = b[frame + 1, 0] - a[frame + 1, 0] - x, b[frame + 1, 1] - a[frame + 1, 1] - y
-        if _meet_disc(Motion(x, y, vx, vy), 0.0, 0.0, 2 * RADIUS).time <= 1:
+        if _meet_disc(Rolling(x, y, vx, vy), 0.0, 0.0, 2 * RADIUS).time <= 1:
             return frame
     return NEVER
 
 
 @inline
-def _turned(ball: Motion, angle: float) -> Motion:
+def _turned(ball: Rolling, angle: float) -> Rolling:
     """Cayley's rotation keeps the speed exactly, and needs no sine. `half` is tan(angle / 2)."""
     half = angle * (1 / 2 + angle * angle / 24)
     scale = 1 / (1 + half * half)
     cos, sin = (1 - half * half) * scale, 2 * half * scale
-    return Motion(ball.x, ball.y, cos * ball.vx - sin * ball.vy, sin * ball.vx + cos * ball.vy)
+    return Rolling(ball.x, ball.y, cos * ball.vx - sin * ball.vy, sin * ball.vx + cos * ball.vy)
 
 
 @inline
-def _step(ball: Motion) -> Motion:
+def _step(ball: Rolling) -> Rolling:
     return _moved(ball, 1.0) if _is_clear(ball) else _step_near_walls(ball)
 
 
 @kernel
-def _step_near_walls(ball: Motion) -> Motion:
+def _step_near_walls(ball: Rolling) -> Rolling:
     left = 1.0
     for _ in range(_MAX_CONTACTS):
         wall = _meet_walls(ball)
@@ -113,12 +115,12 @@ def _step_near_walls(ball: Motion) -> Motion:
 
 
 @inline
-def _step_both(a: Motion, b: Motion) -> tuple[Motion, Motion, int]:
+def _step_both(a: Rolling, b: Rolling) -> tuple[Rolling, Rolling, int]:
     left, collisions = 1.0, 0
     for _ in range(_MAX_CONTACTS):
         wall_a = _no_contact() if _is_clear(a) else _meet_walls(a)
         wall_b = _no_contact() if _is_clear(b) else _meet_walls(b)
-        meeting = _meet_disc(Motion(b.x, b.y, b.vx - a.vx, b.vy - a.vy), a.x, a.y, 2 * RADIUS)
+        meeting = _meet_disc(Rolling(b.x, b.y, b.vx - a.vx, b.vy - a.vy), a.x, a.y, 2 * RADIUS)
         time = min(wall_a.time, wall_b.time, meeting.time)
         if time > left:
             break
@@ -135,14 +137,14 @@ def _step_both(a: Motion, b: Motion) -> tuple[Motion, Motion, int]:
 
 
 @inline
-def _is_clear(ball: Motion) -> bool:
+def _is_clear(ball: Rolling) -> bool:
     """Whether the ball is sure to touch no wall within a frame."""
     x, y = ball.x + ball.vx, ball.y + ball.vy
     return (min(ball.x, x) > INSIDE and INSIDE < y < HEIGHT - INSIDE) or max(ball.x, x) < -RADIUS
 
 
 @kernel
-def _meet_walls(ball: Motion) -> _Contact:
+def _meet_walls(ball: Rolling) -> _Contact:
     """The first contact with a wall. Those that are over a frame away may be missed."""
     first, reach = _no_contact(), RADIUS + abs(ball.vx) + abs(ball.vy)
     for left, top, right, bottom in WALLS:
@@ -170,7 +172,7 @@ def _meet_face(offset: float, velocity: float) -> float:
 
 
 @inline
-def _meet_disc(ball: Motion, x: float, y: float, distance: float) -> _Contact:
+def _meet_disc(ball: Rolling, x: float, y: float, distance: float) -> _Contact:
     """When the ball's centre comes within `distance` of a point."""
     dx, dy = ball.x - x, ball.y - y
     approach, gap = -(dx * ball.vx + dy * ball.vy), dx * dx + dy * dy - distance * distance
@@ -189,15 +191,15 @@ def _no_contact() -> _Contact:
 
 
 @inline
-def _moved(ball: Motion, time: float) -> Motion:
-    return Motion(ball.x + time * ball.vx, ball.y + time * ball.vy, ball.vx, ball.vy)
+def _moved(ball: Rolling, time: float) -> Rolling:
+    return Rolling(ball.x + time * ball.vx, ball.y + time * ball.vy, ball.vx, ball.vy)
 
 
 @inline
-def _bounced(ball: Motion, wall: _Contact) -> Motion:
+def _bounced(ball: Rolling, wall: _Contact) -> Rolling:
     return _pushed(ball, wall, -2 * (ball.vx * wall.nx + ball.vy * wall.ny))
 
 
 @inline
-def _pushed(ball: Motion, contact: _Contact, change: float) -> Motion:
-    return Motion(ball.x, ball.y, ball.vx + change * contact.nx, ball.vy + change * contact.ny)
+def _pushed(ball: Rolling, contact: _Contact, change: float) -> Rolling:
+    return Rolling(ball.x, ball.y, ball.vx + change * contact.nx, ball.vy + change * contact.ny)

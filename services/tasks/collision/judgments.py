@@ -33,7 +33,7 @@ def mean_ratings(data: Dataset) -> Floats:
 
 
 def fit_noise(data: Dataset, seed: int) -> NoiseFit:
-    """One noise serves both questions. It is the one whose shares a line best turns into ratings."""
+    """One noise serves both questions: that whose shares a line best turns into ratings."""
     simulated, people = np.array(data.questions) != "outcome", mean_ratings(data)
     rows = [episode.observations[0] for episode in data.episodes()]
     grid = [CounterfactualParams(noise_deg=noise) for noise in NOISES_DEG.tolist()]

@@ -1,4 +1,4 @@
-"""Counterfactual looks: saccades to where B would have gone without A, by the paper's rule."""
+"""Counterfactual looks: saccades to where B would have gone without A."""
 
 from collections.abc import Iterable, Mapping
 

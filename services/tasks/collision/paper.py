@@ -67,9 +67,9 @@ def _ratings(report: Reproduction, data: Dataset, seed: int) -> None:
     ]
     report.find(
         [*correlations, *findings],
-        "Each r is with the clips' mean ratings. One noise serves both simulated questions. The gap "
-        "to a post is not in the paper: it is B's least distance from either side of the gate, and "
-        "is what the agent “counterfactual” uses for the outcome question.",
+        "Each r is with the clips' mean ratings. One noise serves both simulated questions. The "
+        "gap to a post is not in the paper: it is B's least distance from either side of the gate, "
+        "and is what the agent “counterfactual” uses for the outcome question.",
     )
     first = {question: next(iter(each.values())) for question, each in models.items()}
     report.plot("ratings", figures.ratings(data, people, first), "Each point is a clip.")
@@ -100,8 +100,9 @@ def _looks(report: Reproduction, data: Dataset) -> None:
     report.section(
         "Counterfactual looks",
         f"Of the saccades that end after frame {looks.FIRST_FRAME} and before the collision, in "
-        f"both viewings, these are the ones that land within {looks.NEAR_PATH:g} pixels of the line "
-        f"of B's path without A, and over {looks.LEFT_OF_COLLISION:g} pixels left of the collision.",
+        f"both viewings, these are the ones that land within {looks.NEAR_PATH:g} pixels of the "
+        f"line of B's path without A, and over {looks.LEFT_OF_COLLISION:g} pixels left of the "
+        "collision.",
     )
     if data.name != NAME:
         report.cannot(f"Counterfactual looks need the EyeLink's own saccades, which {NAME} has.")
