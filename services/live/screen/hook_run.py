@@ -56,7 +56,7 @@ class HookRun:
         except (Exception, SystemExit) as error:
             self._drop(f"it cannot start: {describe_failure(error)}")
             return
-        self._thread = HookThread(calls) if calls else None
+        self._thread = HookThread(calls, self._presenter.bus.now) if calls else None
         self._good_t = self._presenter.bus.now()
         self._consult(frame)
         while self._thread and not self._fresh:
@@ -66,7 +66,8 @@ class HookRun:
     def update(self, frame: Callable[[], HookFrame]) -> None:
         """Bring `overlay` and `ended` up to date for the coming frame."""
         self._consult(frame)
-        late = bool(self._thread and self._thread.busy)
+        thread, now = self._thread, self._presenter.bus.now()
+        late = bool(thread and thread.busy and now - thread.called_t > self._wait_s / 2)
         self._late += late
         self._late_in_a_row = (self._late_in_a_row + 1) * late
         if self._late_in_a_row > 1:

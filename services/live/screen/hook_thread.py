@@ -1,6 +1,7 @@
 """Runs a trial's hooks on a thread, so that a slow one delays no frame and no key."""
 
 import ctypes
+import math
 import queue
 import sys
 import threading
@@ -19,9 +20,13 @@ _SWITCH_S = 0.0002
 class HookThread:
     """Works on one frame at a time. Its answer is that frame, or what went wrong in words."""
 
-    def __init__(self, hooks: Sequence[Callable[[HookFrame], object]]) -> None:
+    def __init__(
+        self, hooks: Sequence[Callable[[HookFrame], object]], clock: Callable[[], float]
+    ) -> None:
         self.busy = False
-        self._hooks = hooks
+        self.called_t = math.inf
+        """When the call that is under way began. A busy computer can put that off."""
+        self._hooks, self._clock = hooks, clock
         self._frames: queue.SimpleQueue[HookFrame | None] = queue.SimpleQueue()
         self._answers: queue.SimpleQueue[HookFrame | str] = queue.SimpleQueue()
         self._usual_switch_s = sys.getswitchinterval()
@@ -30,7 +35,7 @@ class HookThread:
         self._thread.start()
 
     def ask(self, frame: HookFrame) -> None:
-        self.busy = True
+        self.busy, self.called_t = True, math.inf
         self._frames.put(frame)
 
     def answer(self, wait_s: float) -> HookFrame | str | None:
@@ -58,6 +63,7 @@ class HookThread:
 
     def _work(self) -> None:
         while frame := self._frames.get():
+            self.called_t = self._clock()
             try:
                 for hook in self._hooks:
                     if (returned := hook(frame)) is not None:
