@@ -97,7 +97,7 @@ def _balls(trial: TrialRecord, flips: pl.DataFrame | None) -> Balls | None:
     time_s, path_time_s, *states = flips.select("time_s", "path_time_s", "x", "y").to_numpy().T
     x, y = states[:1], states[1:]
     if trial.task and (true := trial.task.ball_states(trial.scene, path_time_s)) is not None:
-        x, y = x + [*true.T[4::4]], y + [*true.T[5::4]]
+        x, y = [*x, *true.T[4::4]], [*y, *true.T[5::4]]
     x_px, y_px = trial.placement.to_screen(np.array(x), np.array(y))
     hidden = np.zeros(x_px.shape, bool)
     hidden[0] = flips["hidden"]

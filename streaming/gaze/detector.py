@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from caromlab.streaming.gaze import movements
@@ -64,11 +64,14 @@ class LabelRun:
                 self.first_deg = place
             self.last_deg, self.total_deg, self.seen = place, self.total_deg + place, self.seen + 1
 
-    def event(self, eye: Eye, px_per_deg: float) -> EyeEvent:
+    def events(self, eye: Eye, px_per_deg: float) -> Iterator[EyeEvent]:
+        """Its event. A fixation or a pursuit that lies wholly in a dropout has none."""
+        if self.kind in ("fixation", "pursuit") and not self.seen:
+            return
         start, end = self.first_deg * px_per_deg, self.last_deg * px_per_deg
-        if self.kind == "fixation" and self.seen:
+        if self.kind == "fixation":
             start, end = self.total_deg / self.seen * px_per_deg, _UNSEEN
-        return EyeEvent(
+        yield EyeEvent(
             kind=self.kind,
             eye=eye,
             start_s=self.start_s,
@@ -149,4 +152,4 @@ class _EyeDetector:
 
     def _report(self, run: LabelRun | None) -> None:
         if run:
-            self._found.append(run.event(self._eye, self._px_per_deg))
+            self._found.extend(run.events(self._eye, self._px_per_deg))

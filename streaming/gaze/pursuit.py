@@ -63,7 +63,7 @@ class _Labelled:
             long = self._time_s[stop - 1] - self._time_s[start] >= _SHORTEST_PIECE_S
             piece = long and self._movement[start] != SACCADE
             if chosen[start] and (piece or (whole[start] and whole[stop])):
-                yield self._run(start, stop).event(self._eye, self._px_per_deg)
+                yield from self._run(start, stop).events(self._eye, self._px_per_deg)
 
     def _run(self, start: int, stop: int) -> LabelRun:
         kind, (start_s, end_s) = LABELS[self._movement[start]], self._time_s[[start, stop - 1]]

@@ -1,13 +1,20 @@
 import itertools
+import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from caromlab.services.runtime.tracking.gaze import GazeProcess
 from caromlab.streaming.gaze.detector import Detector
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.pursuit import with_pursuit
 from caromlab.streaming.gaze.samples import as_samples, eye_tracks, unseen_table
+from caromlab.streaming.gaze.settings import SourceContext
+from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import EyeEvent
+from caromlab.streaming.trackers.replay import ReplaySettings
+from tests.gaze_support import ManualClock, only, write_asc
 
 
 @pytest.fixture(scope="module")
@@ -68,3 +75,20 @@ def test_events_from_before_there_was_pursuit_become_today_s(table):
 def test_a_real_file_of_fixations_keeps_its_events(data):
     gaze = read_gaze(data / "gaze" / "eyelinker_bino1000.asc")
     assert sorted(map(repr, gaze.events_with_pursuit(35))) == sorted(map(repr, gaze.events))
+
+
+def test_a_file_s_gliding_fixation_is_pursuit_in_the_command_and_in_a_replay(tmp_path, cli):
+    lines = (f"{ms}\t{ms / 5:.1f}\t400.0\t900.0" for ms in range(1000, 2000, 4))
+    path = write_asc(tmp_path / "a.asc", *lines, "EFIX R 1000 1996 1000 300.0 400.0 900", rate=250)
+    listed = json.loads(cli("gaze", "events", path, "--px-per-deg", 35, "--json").out)
+    assert (listed[0]["kind"], listed[-1]["kind"]) == ("tracker_fixation", "pursuit")
+    assert listed[-1]["end_s"] - listed[-1]["start_s"] > 0.9
+
+    clock, sent = ManualClock(), []
+    settings = ReplaySettings(kind="replay", file=str(path), loop=False)
+    source = settings.open(SourceContext(Screen(), clock, tmp_path))
+    process = GazeProcess(source, SimpleNamespace(send=sent.append, poll=list), Screen(), bool)
+    clock.now_s += 2
+    process.close()
+    events = [(event.kind, event.detected_by) for event in only(EyeEvent, sent)]
+    assert events == [("fixation", "tracker"), ("pursuit", "caromlab")]
