@@ -48,7 +48,8 @@ GLIDE_TIME_S, JUMP_TIME_S = 0.5, 1.5
 FAST_GLIDE_DEG_S, FAST_JUMP_DEG_S = 6.0, 500.0
 """Higher speeds are remembered as these."""
 STILL_DEG_S, FAR_DEG = 0.5, 1.0
-"""A slower eye is fixating. One that has glided that far since it was slower is in pursuit."""
+"""A slower eye is fixating. One that has glided that far since it was slower is in pursuit,
+and so is one that glides that far in the samples ahead."""
 HYSTERESIS = 0.5
 """Pursuit goes on with this much less evidence than it takes to begin."""
 SHORT_LINE_S = 0.18
@@ -60,9 +61,9 @@ FLOOR_DEG, FLOOR_GLIDE_DEG_S, FLOOR_JUMP_DEG_S = 0.2, 0.5, 2.0
 class Weights(NamedTuple):
     """The evidence for pursuit. `scripts/check_pursuit.py` fits these to hand-labelled gaze."""
 
-    glide: float = 1.4
+    glide: float = 1.0
     """Of recent smooth speed, which speaks for pursuit."""
-    jump: float = 0.8
+    jump: float = 0.6
     """Of recent saccades, which speak against it: an eye that scans a scene drifts after each."""
     threshold: float = -0.5
 
@@ -251,7 +252,9 @@ def _label_step(eye: EyeState, trace: Trace, weights: Weights) -> None:
     if not eye.landed:
         _land(eye, first.time_s)
     _move_fit(eye, trace, max(first.time_s - PAST_S, eye.landed_s + SETTLE_S))
-    eye.pursuing = _is_pursuit(eye, weights, max(STEP_S, eye.step_s))
+    ahead_s = trace[eye.fit_stop - 1].time_s - first.time_s
+    if ahead_s > 2 * STEP_S or first.time_s == eye.landed_s:  # A short end is no event of its own.
+        eye.pursuing = _is_pursuit(eye, weights, ahead_s)
     while eye.final < eye.fit_stop and trace[eye.final].time_s < first.time_s + STEP_S - 1e-5:
         if trace[eye.final].movement == SACCADE:
             break
@@ -301,9 +304,9 @@ def _fitted_line(eye: EyeState) -> tuple[complex, float]:
     return share * velocity, math.sqrt(12 * tt / n)
 
 
-def _is_pursuit(eye: EyeState, weights: Weights, step_s: float) -> bool:
+def _is_pursuit(eye: EyeState, weights: Weights, ahead_s: float) -> bool:
     velocity, span_s = _fitted_line(eye)
-    speed_deg_s = abs(velocity)
+    speed_deg_s, step_s = abs(velocity), max(STEP_S, eye.step_s)
     trust = span_s**3 / (span_s**3 + SHORT_LINE_S**3)
     gap_deg_s = min(speed_deg_s, FAST_GLIDE_DEG_S) - eye.glide_deg_s
     eye.glide_deg_s += gap_deg_s * trust * step_s / GLIDE_TIME_S
@@ -316,5 +319,5 @@ def _is_pursuit(eye: EyeState, weights: Weights, step_s: float) -> bool:
         + weights.glide * math.log(eye.glide_deg_s + FLOOR_GLIDE_DEG_S)
         - weights.jump * math.log(eye.jump_deg_s + FLOOR_JUMP_DEG_S)
     )
-    far = abs(eye.glided) > FAR_DEG
+    far = max(abs(eye.glided), speed_deg_s * ahead_s) > FAR_DEG
     return far or evidence + HYSTERESIS * eye.pursuing > weights.threshold
