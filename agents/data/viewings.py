@@ -7,7 +7,8 @@ from caromlab.agents.data.csv_reader import REASON, Column, Sheet
 from caromlab.envs.arrays import Floats, Ints
 
 VIEWING = tuple(
-    Column(name, required=False, is_label=True) for name in ("trial", "block", "session")
+    Column(name, required=False, is_label=True)
+    for name in ("trial", "block", "session", "recording")
 )
 """Rows that differ in any of these belong to different viewings."""
 
