@@ -200,13 +200,17 @@ def _is_other_task(outcome: Outcome) -> bool:
 
 
 def _of_another_form(outcomes: Mapping[Match, Outcome]) -> list[Match]:
-    """Where an agent failed from the start, on actions unlike all those that it does give."""
+    """Where an agent could not give actions that are unlike all those that it does give.
+
+    It may have got through some scenes by chance, since the choices 0 and 1 are also ratings.
+    """
     spaces = {match: get_task(match.task).response.space() for match in outcomes}
     played = [match for match, outcome in outcomes.items() if isinstance(outcome, list)]
     return [
         match
         for match, outcome in outcomes.items()
-        if isinstance(outcome, Stopped) and outcome.scene == 0
+        if isinstance(outcome, Stopped)
+        if outcome.scene == 0 or outcome.fault.kind == "bad answer"
         if (own := [spaces[other] for other in played if other.agent == match.agent])
         and spaces[match] not in own
     ]
@@ -218,6 +222,6 @@ def _failures(outcomes: Mapping[Match, Outcome], loaded: Mapping[str, Loaded]) -
         if isinstance(outcome, Stopped):
             kind, message, traceback = outcome.fault
             began = kind not in ("did not load", "not run")
-            scene = loaded[suite].data.scenes[outcome.scene].name if began else None
+            scene = loaded[suite].title(outcome.scene) if began else None
             failures.append(Failure(agent, suite, kind, message, scene, traceback))
     return failures

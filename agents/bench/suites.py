@@ -40,6 +40,11 @@ class Loaded(NamedTuple):
         rows = self.swapped[self.data.scene_of_row, None]
         return np.where(rows, by_action[:, self.data.task.swapped_outcomes()], by_action)
 
+    def title(self, scene: int) -> str:
+        """A scene's name, with its question if the task has several."""
+        name, questions = self.data.scenes[scene].name, self.data.questions
+        return f"{name} {questions[scene]}" if questions else str(name)
+
     @property
     def checksum(self) -> str:
         """Equal for two runs only if their agents saw the same episodes."""

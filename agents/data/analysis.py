@@ -218,7 +218,8 @@ def analyses() -> Iterator[TaskAnalysis]:
 
 def measure_label(name: str) -> str:
     """What tables call a measure. A name has one meaning, in whichever task."""
-    return next((each.measures[name].label for each in analyses() if name in each.measures), name)
+    labels = (each.measures[name].label for each in analyses() if name in each.measures)
+    return next(labels, name.replace("_", " "))
 
 
 def _level(first: Floats, second: Floats) -> list[Floats]:

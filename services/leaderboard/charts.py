@@ -57,7 +57,7 @@ def least_alike(standing: Standing, agent: str, scenes: Sequence[int]) -> str:
         panels = figure.subplots(2, len(scenes), squeeze=False, height_ratios=(5, 3))
         for (above, below), scene in zip(panels.T, scenes, strict=True):
             show_picture(above, picture := data.task.draw(data.scenes[scene], path=True))
-            above.set_title(_short(data.scenes[scene].name))
+            above.set_title(_short(standing.loaded.title(scene)))
             rows = data.rows_of(scene)
             both = {"people": data.shares[rows], "agent": belief[rows]}
             answers = _Answers(both, data.time_s[rows], data.answers[scene], picture.y_up)

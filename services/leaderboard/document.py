@@ -46,7 +46,7 @@ def _by_level(figures: dict[str, Figures]) -> dict[str, Any]:
 
 
 def _entry(standing: Standing, agent: str) -> dict[str, Any]:
-    entry, scenes = standing.entries[agent], standing.loaded.data.scenes
+    entry = standing.entries[agent]
     gaps = standing.least_alike(agent, LEAST_ALIKE) if entry.likeness else {}
     return {
         "skill": intervals(entry.skill),
@@ -54,5 +54,5 @@ def _entry(standing: Standing, agent: str) -> dict[str, Any]:
         "likeness": intervals(entry.likeness),
         "share_of_ceiling": intervals(entry.share_of_ceiling),
         "minus_reference": intervals(standing.differences(agent)),
-        "least_alike": {scenes[index].name: gap for index, gap in gaps.items()},
+        "least_alike": {standing.loaded.title(index): gap for index, gap in gaps.items()},
     }

@@ -178,3 +178,11 @@ def test_unless_it_is_asked_for_a_task_of_other_actions_is_no_failure(monkeypatc
     assert (list(result.standings), result.failures) == (["toy-choice-test-v1"], [])
     assert result.notes == ["second: not run on toy-point-test-v1, which takes other actions"]
     assert len(benchmark([lambda observation: 1], suites=suites, baselines=False).failures) == 1
+
+
+def test_an_agent_whose_first_choices_pass_for_ratings_is_not_failed_on_them(monkeypatch):
+    suites = [s._replace(size=5) for s in choose_suites(["plinko-test", "collision-test"])]
+    monkeypatch.setattr("caromlab.agents.bench.run.choose_suites", lambda asked: suites)
+    agent = {"mine": lambda observation: 1 if observation[0] > 0 else 2}
+    result = benchmark(agent, baselines=False, compute=ALONE)
+    assert (list(result.standings), list(result.failures)) == (["plinko-test-v1"], [])
