@@ -136,12 +136,13 @@ def plain_number(text: str) -> str:
 
 def _check_questions(sheet: Sheet, task: Task[Any]) -> list[str]:
     """Refuse a mistyped question, which would pass for a label of the default one."""
+    note = f"Where {sheet.path.name} names no question, it is taken to be {task.conditions[0]}."
     if "condition" not in sheet:
-        return [f"{sheet.path.name} names no question, so it is taken to be {task.conditions[0]}."]
+        return [note]
     names, codes = sheet.labels("condition")
     known = np.array([bool(observed_condition(task, name)) for name in names])
     sheet.require("condition", known[codes], f"one of {', '.join(task.questions)}")
-    return []
+    return [note] if "" in names else []
 
 
 def _no_trial(sheet: Sheet, answers: Mapping[str, str]) -> Bools:

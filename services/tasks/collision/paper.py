@@ -105,7 +105,7 @@ def _looks(report: Reproduction, data: Dataset) -> None:
         "collision.",
     )
     if data.name != NAME:
-        report.cannot(f"Counterfactual looks need the EyeLink's own saccades, which {NAME} has.")
+        report.cannot(f"Counterfactual looks need the tracker's own saccades, which {NAME} has.")
         return
     names = set(data.scene_names())
     clips = {index: clip for index, clip in enumerate(study_scenes(NAME)) if clip.name in names}
