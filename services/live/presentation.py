@@ -67,8 +67,6 @@ class TaskPresentation(TaskProcedure):
     {'break_every': 20}
     """
 
-    shows_feedback: ClassVar[bool] = False
-    """Whether the correct answer or the score is shown after each trial."""
     thought_s: ClassVar[float] = 0.1
     """How long the monitor shows each of `thoughts`."""
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, naming
 from caromlab.services.live.experiment.progress import read_progress
 from caromlab.services.live.setup import SessionSetup, stored_setup
 from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import convert_rig
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Study
+from caromlab.services.rig.study.sequence import Sequencer
 from caromlab.streaming.messages.task import Session
 from caromlab.streaming.recording import Recording
 
@@ -62,6 +63,9 @@ def resumed_setup(
         raise InputError(f"{path}: all {progress.counted} trials are done, so nothing is left")
     if progress.outcome:
         raise InputError(f"{path}: the study has ended this session: {progress.outcome_text}")
+    if study:
+        with naming(path):  # The replay fails if the study would now have run other trials.
+            _ = Sequencer(study, rig, setup.place, progress.finished, progress.answers).step
     return setup
 
 

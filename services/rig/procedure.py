@@ -22,6 +22,8 @@ class TaskProcedure:
     """Pages that explain the task. A page that says how to respond follows them."""
     words: ClassVar[Mapping[str, str]] = {}
     """Further texts by name, for `presenter.words(name)`. A lab can replace them like any other."""
+    shows_feedback: ClassVar[bool] = False
+    """Whether the correct answer or the score is shown after each trial."""
     practice_trials: ClassVar[int] = 0
     """How many of `task.default_scenes()` are for practice, from the first."""
 

@@ -18,7 +18,8 @@ from caromlab.envs.task import task_names
 T = TypeVar("T")
 
 Tables = Callable[[], Iterable[tuple[type, str]]]
-"""Gives the classes of a file's tables, each with its place. A misplaced key is sought in them."""
+"""Gives the classes of a file's tables, each with its place. A misplaced key is sought in them.
+A place in another file starts with words for that file, and a colon."""
 
 MAX_FILE_BYTES = 2**20
 # tomllib's time and memory grow with the square of the parts in a dotted key.
@@ -97,8 +98,9 @@ def check_names(value: Any, kind: inspect.Type, where: str, tables: Tables) -> N
 def unknown_key(key: str, where: str, known: Collection[str], tables: Tables) -> InputError:
     hint = suggest(key, known).replace("mean '", f"mean '{where}")
     keys = (found for kind, at in tables() for found in _all_keys(inspect.type_info(kind), at))
-    if not hint.startswith("did") and (homes := [home for home, name in keys if name == key]):
-        hint = f"it belongs in [{homes[0][:-1]}]" if homes[0] else "it belongs above the tables"
+    if homes := [home for home, name in keys if name == key]:
+        file, _, table = homes[0][:-1].rpartition(":")
+        hint = f"it belongs in {file}[{table}]" if table else "it belongs above the tables"
     return InputError(f"unknown key {(where + key)[:80]!r}; {hint}")
 
 

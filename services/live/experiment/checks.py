@@ -3,6 +3,8 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from caromlab.envs.errors import InputError, naming
 from caromlab.services.live.experiment.trial_list import TrialList, check_sizes, hook_of, make_plan
 from caromlab.services.live.text_check import check_texts
@@ -38,7 +40,11 @@ def check_study(rig: Rig, study: Study) -> TrialList:
 
 
 def _check_repeatable(plan: TrialList, again: TrialList) -> None:
-    if plan.steps != again.steps:
+    def comparable(step: PlacedStep) -> PlacedStep:
+        """A hook may be a new function each time. Its name is among the labels."""
+        return replace(step, hook="", set={}) if isinstance(step, PlacedTrial) else step
+
+    if list(map(comparable, plan.steps)) != list(map(comparable, again.steps)):
         raise InputError(
             "equal responses led to different steps, so a session could not be resumed; draw "
             "random numbers from history.random, and keep no state between sessions"

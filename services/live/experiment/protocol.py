@@ -205,7 +205,6 @@ class Experiment:
     def _show_end(self, planned: PlacedTrial, trial: StillTrial, end: Trial) -> None:
         """Questions come before the feedback, which would give their answers away."""
         presenter, feedback = self._presenter, planned.feedback
-        feedback = get_presentation(self._rig.task).shows_feedback if feedback is None else feedback
         self._feedback = functools.partial(self._show_feedback, trial, end) if feedback else None
         at_once = feedback and not planned.ask
         stays = end.response is not None and (at_once or trial.marked_s)
@@ -244,10 +243,13 @@ class Experiment:
         self._presenter.bus.send(Trial(trial=self._number, event="abort", flags=[cause]))
 
     def _take_back(self) -> None:
+        """A later trial whose questions are still open goes too, or they would follow another."""
         operator = self._presenter.operator
         if operator.redo:
-            self._discard(operator.redo)
-            self._sequencer.take_back(operator.redo)
+            open_trial = step.trial if isinstance(step := self._sequencer.step, Ask) else 0
+            for number in sorted({operator.redo, open_trial} - {0}):
+                self._discard(number)
+                self._sequencer.take_back(number)
             operator.redo = 0
 
     def _discard(self, number: int) -> None:

@@ -133,10 +133,9 @@ class _Timer:
             if trial.scene not in self._scene_s:
                 self._scene_s[trial.scene] = float(self._task.episode(trial.scene).time_s[-1])
             shown_s = self._scene_s[trial.scene]
-        feedback = self._presentation.shows_feedback if trial.feedback is None else trial.feedback
         before_s = protocol.between_trials_s + protocol.fixation_s * (protocol.fixation != "none")
         before_s += _PLAY_S * self._presentation.has_sound(trial.condition)
-        return before_s + min(shown_s, trial.time_limit_s or shown_s) + _FEEDBACK_S * feedback
+        return before_s + min(shown_s, trial.time_limit_s or shown_s) + _FEEDBACK_S * trial.feedback
 
 
 def _reading_s(text: str) -> float:

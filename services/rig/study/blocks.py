@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.labels import Labels
-from caromlab.envs.task import get_task
+from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.questions import Question
 from caromlab.services.rig.settings import MAX_TRIALS
 from caromlab.services.rig.study.base import History, Participant, Study
@@ -56,7 +56,7 @@ class BlockStudy(Study):
         self.settings, self._source, self._text = settings, source, text
         self.task, self.seed, self.words = settings.task, settings.seed, settings.words
         self.groups = [group.name for group in settings.groups]
-        stimuli = Stimuli(get_task(settings.task), settings.seed)
+        stimuli = Stimuli(settings)
         self._blocks = {
             group.name: [
                 make_block(inherit(block, inherit(group, settings)), stimuli, ranking)
@@ -112,8 +112,14 @@ class BlockStudy(Study):
     def _plain_labels(self) -> Labels:
         """So that a table by hook has a row for the trials without one, and likewise for others."""
         trials = list(self.possible_trials())
-        labels: Labels = {"hook": NO_HOOK} if any(trial.hook for trial in trials) else {}
-        return labels | ({"catch": False} if any("catch" in t.labels for t in trials) else {})
+        used = {
+            "hook": any(trial.hook for trial in trials),
+            "catch": any("catch" in trial.labels for trial in trials),
+            "feedback": any(trial.feedback is not None for trial in trials),
+        }
+        feedback = get_procedure(self.task).shows_feedback
+        plain: Labels = {"hook": NO_HOOK, "catch": False, "feedback": feedback}
+        return {name: value for name, value in plain.items() if used[name]}
 
 
 Steps = Generator[Step, None, None]

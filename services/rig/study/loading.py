@@ -13,7 +13,7 @@ from caromlab.envs.plugins import import_target, suggest
 from caromlab.envs.task import Task, get_task, task_names, tasks
 from caromlab.services.rig.file import make_rig
 from caromlab.services.rig.procedure import get_procedure
-from caromlab.services.rig.settings import Rig
+from caromlab.services.rig.settings import ProtocolSettings, Rig
 from caromlab.services.rig.study.base import Study
 from caromlab.services.rig.study.blocks import CONSENT, BlockStudy
 from caromlab.services.rig.study.settings import (
@@ -167,7 +167,11 @@ def _with_vary(table: Mapping[str, Any], kind: type[Any], task: Task[Any]) -> di
 
 
 def _tables() -> list[tuple[type, str]]:
-    return [(StudySettings, ""), (BlockSettings, "[blocks]."), (Rig, "the rig file's ")]
+    return [
+        (StudySettings, ""),
+        (BlockSettings, "[blocks]."),
+        (ProtocolSettings, "the rig's :protocol."),
+    ]
 
 
 def _check(study: StudySettings, task: Task[Any]) -> None:

@@ -12,6 +12,7 @@ from caromlab.envs.labels import Labels, LabelValue, check_labels
 from caromlab.envs.plugins import suggest
 from caromlab.envs.task import get_task
 from caromlab.services.hooks.finding import hook_name
+from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.orders import digest
@@ -28,6 +29,7 @@ class TrialPlacer:
         self._study, self._protocol, self._task = study, rig.protocol, get_task(study.task)
         self._labels = check_labels(study.labels(participant))
         self._salt = study.seed, participant.id, f"swap{participant.session}"
+        self._feedback = get_procedure(study.task).shows_feedback
         self._rounds = collections.Counter[str]()
         self.position = 0
 
@@ -43,6 +45,7 @@ class TrialPlacer:
         values: dict[str, Any] = {
             "labels": labels,
             "condition": protocol.condition if trial.condition is None else trial.condition,
+            "feedback": self._feedback if trial.feedback is None else trial.feedback,
             "position": position,
             "practice_round": self._rounds[name] if trial.practice else 1,
             "swapped": swaps and digest(*self._salt, position, name)[0] % 2 == 1,
@@ -64,9 +67,10 @@ class TrialPlacer:
     def _all_labels(self, trial: PlannedTrial) -> Labels:
         settings: dict[str, LabelValue | None] = {
             "hook": hook_name(trial.hook) or None,
-            "feedback": trial.feedback,
+            "feedback": None if "feedback" in trial.labels else trial.feedback,
             "time_limit_s": trial.time_limit_s and float(trial.time_limit_s),
         }
+        settings |= {f"hook_{k}": v for k, v in trial.set.items() if isinstance(v, LabelValue)}
         sources: dict[str, Mapping[str, LabelValue]] = {
             "the person": self._labels,
             f"the scene {trial.scene.name}": trial.scene.labels,

@@ -30,6 +30,8 @@ from caromlab.services.rig.study.steps import (
 from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.task import Scene, Trial
 
+_MOST_PAGES = 1000
+
 
 class StudyError(InputError):
     """A study has failed, or no longer gives the trials that were recorded."""
@@ -127,6 +129,8 @@ class Sequencer:
             self._due.append(step)
             if not isinstance(step, Reading):
                 return
+            if len(self._due) > _MOST_PAGES:
+                raise InputError(f"it gives over {_MOST_PAGES} pages in a row; see history.steps")
 
     def _replay(self, step: PlacedStep) -> bool:
         """Put a step's known result into the history, and say whether there was one."""

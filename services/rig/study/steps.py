@@ -65,6 +65,7 @@ class PlacedTrial(PlannedTrial, frozen=True):
     """A planned trial at its place in a session, with all of its labels and the rig's defaults."""
 
     condition: str = ""
+    feedback: bool = False
     position: int = 0
     """From 1; 0 in practice."""
     practice_round: int = 1

@@ -1,5 +1,6 @@
 """The trials that a block can give, and one person's order of them."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,11 +10,11 @@ from msgspec.structs import replace
 from caromlab.envs.errors import InputError, listing, naming
 from caromlab.envs.labels import Labels, label_text
 from caromlab.envs.scene_files import load_scenes
-from caromlab.envs.task import Task
+from caromlab.envs.task import get_task
 from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import MAX_TRIALS
 from caromlab.services.rig.study.orders import digest, spread
-from caromlab.services.rig.study.settings import NO_HOOK, BlockSettings
+from caromlab.services.rig.study.settings import NO_HOOK, BlockSettings, StudySettings
 from caromlab.services.rig.study.steps import PlannedTrial
 
 Ranking = Callable[[Sequence[Any]], Mapping[str, tuple[float, str]]]
@@ -26,8 +27,9 @@ _PRACTICE_SEEDS = 2**33
 class Stimuli:
     """Reads the scenes of a study's blocks. Blocks that name the same files share one reading."""
 
-    def __init__(self, task: Task[Any], seed: int) -> None:
-        self.task, self._seed = task, seed
+    def __init__(self, study: StudySettings) -> None:
+        self.task, self._seed = get_task(study.task), study.seed
+        self._varied = {key for part in (study, *study.groups, *study.blocks) for key in part.vary}
         self._read: dict[object, list[Any]] = {}
 
     def of(self, block: BlockSettings) -> list[Any]:
@@ -45,6 +47,28 @@ class Stimuli:
         if paths not in self._read:
             self._read[paths] = load_scenes(paths, self.task)[1] if paths else []
         return self._read[paths]
+
+    def vary(self, scene: Any, block: BlockSettings) -> Any:
+        """A scene that changes gets a name of its own, so that no table takes it for the other."""
+        varied = self.task.vary(scene, **block.vary)
+        if not self._is_same(varied, scene):
+            ends = (f"{key}-{label_text(varied.labels[key])}" for key in sorted(block.vary))
+            varied = replace(varied, name="_".join([scene.name, *ends]))
+        for key in sorted(self._varied - varied.labels.keys()):
+            varied = self._with_own_value(varied, key)
+        # A block may have its own word for a setting, such as "fast".
+        return varied.with_labels({k: v for k, v in block.labels.items() if k in self._varied})
+
+    def _with_own_value(self, scene: Any, key: str) -> Any:
+        """Label a scene with the value that leaves it as it is, such as a speed of 1."""
+        for value in 1, 0:
+            with contextlib.suppress(InputError):
+                if self._is_same(labelled := self.task.vary(scene, **{key: value}), scene):
+                    return labelled
+        return scene
+
+    def _is_same(self, one: Any, other: Any) -> bool:
+        return bool(one == replace(other, labels=one.labels))
 
     def _built_in(self) -> list[Any]:
         if None not in self._read:
@@ -97,10 +121,11 @@ def make_block(settings: BlockSettings, stimuli: Stimuli, ranking: Ranking | Non
         catch = stimuli.files(settings.catch)
     _check_length(settings, len(scenes), where)
     ranks = ranking(scenes) if ranking and not settings.practice else {}
+    as_it_is = replace(settings, vary={})
     with naming(where):
-        pool = [_trial(settings, _varied(stimuli.task, s, settings.vary)) for s in scenes]
+        pool = [_trial(settings, stimuli.vary(s, settings)) for s in scenes]
+        catches = [_trial(settings, stimuli.vary(s, as_it_is), catch=True) for s in catch]
     pool = [replace(t, note=ranks[t.scene.name][1]) for t in pool] if ranks else pool
-    catches = [_trial(settings, scene, catch=True) for scene in catch]
     return Block(settings, pool, catches, {name: rank[0] for name, rank in ranks.items()})
 
 
@@ -118,15 +143,6 @@ def _trial(block: BlockSettings, scene: Any, **labels: bool) -> PlannedTrial:
         block.ask or (),
         block.swap_colours,
     )
-
-
-def _varied(task: Task[Any], scene: Any, settings: Mapping[str, Any]) -> Any:
-    """A scene that has changed gets a name of its own, so that no table takes it for the other."""
-    varied = task.vary(scene, **settings)
-    if not settings or task.to_document(varied) == task.to_document(scene):
-        return varied
-    ends = (f"{key}-{label_text(varied.labels[key])}" for key in sorted(settings))
-    return replace(varied, name="_".join([scene.name, *ends]))
 
 
 def _matching(scenes: list[Any], wanted: Labels) -> list[Any]:

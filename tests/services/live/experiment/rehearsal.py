@@ -23,7 +23,7 @@ class Rehearsal(Headless):
 
     source = "experiment#0"
 
-    def __init__(self, task, simulated=False, tick_s=0.0, **tables):
+    def __init__(self, task, simulated=False, tick_s=0.0, study=None, **tables):
         tables["protocol"] = {"instructions": [], "examples": 0} | tables.get("protocol", {})
         tables["stimuli"] = {"practice": []} | tables.get("stimuli", {})
         if tables["protocol"]["instructions"] == "paper":
@@ -32,7 +32,7 @@ class Rehearsal(Headless):
         super().__init__(self.rig)
         self.t, self.tick_s, self.sent, self.views, self.tones = 0.0, tick_s, [], [], []
         self._rules, self._coming, self._order = [], [], itertools.count()
-        self._inputs, self._inbox = [], []
+        self._inputs, self._inbox, self.study = [], [], study
         self._setup = SessionSetup("p1", "", assign_keys(self.rig), simulated)
         if not simulated:
             for name in ("instructions", "feedback", "break"):
@@ -48,7 +48,7 @@ class Rehearsal(Headless):
 
     def run(self):
         presenter = Presenter(self.rig, self, self, self._setup, lambda: self.t < 5000, self.sleep)
-        plan = make_plan(self.rig, "p1")
+        plan = make_plan(self.rig, "p1", self.study)
         Experiment(presenter, plan, Progress()).run()
         return self
 
