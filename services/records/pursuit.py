@@ -1,7 +1,7 @@
 """Smooth pursuit in a recording: its events, and how well the eye followed the ball."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,16 +9,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Floats
-from caromlab.services.records.gaze import Track, sample_batches
+from caromlab.services.records.gaze import Track, track_of
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.trials import TrialRecord
 from caromlab.streaming.gaze.labels import find_movements, places
 from caromlab.streaming.gaze.movements import GAP_S, PURSUIT
-from caromlab.streaming.gaze.pursuit import EyeTrack, with_pursuit
+from caromlab.streaming.gaze.pursuit import with_pursuit
 from caromlab.streaming.gaze.samples import eye_tracks
 from caromlab.streaming.geometry import Screen
-from caromlab.streaming.messages.gaze import Eye, EyeEvent
-from caromlab.streaming.recording import Recording
+from caromlab.streaming.messages.gaze import Eye, EyeEvent, Samples
 
 Places = NDArray[np.complex128]
 """Each is x + y i."""
@@ -56,21 +55,24 @@ class Balls(NamedTuple):
     hidden: Flags
 
 
-def eye_events(
-    events: Sequence[EyeEvent], recording: Recording, session: SessionRecord, track: Track
-) -> list[EyeEvent]:
-    """The recorded events, with pursuit cut out of the fixations."""
-    if session.screen is None:
-        return list(events)
-    return with_pursuit(events, _eye_tracks(recording, session, track), session.screen.px_per_deg)
+class EyeTracks:
+    """Gathers each eye's samples, which come in order of time, to find its pursuit."""
 
+    def __init__(self, batches: Iterable[Samples] = ()) -> None:
+        self._parts: dict[Eye, list[Floats]] = {}
+        for samples in batches:
+            self.add(samples)
 
-def _eye_tracks(recording: Recording, session: SessionRecord, track: Track) -> dict[Eye, EyeTrack]:
-    eyes = {tracker.eye for tracker in session.trackers}
-    if eyes in ({"left"}, {"right"}):  # The track is that eye's, so nothing is read again.
-        return {eyes.pop(): track}
-    samples = np.concatenate([*sample_batches(recording)])
-    return eye_tracks(samples[np.argsort(samples["time_s"], kind="stable")])
+    def add(self, samples: Samples) -> None:
+        for eye, track in eye_tracks(samples).items():
+            self._parts.setdefault(eye, []).append(np.stack(track))
+
+    def events(self, recorded: Sequence[EyeEvent], screen: Screen | None) -> list[EyeEvent]:
+        """The recorded events, with pursuit cut out of the fixations."""
+        if screen is None:
+            return list(recorded)
+        tracks = {eye: track_of(parts) for eye, parts in self._parts.items()}
+        return with_pursuit(recorded, tracks, screen.px_per_deg)
 
 
 def pursuit_columns(session: SessionRecord, track: Track, ball: pl.DataFrame) -> pl.DataFrame:

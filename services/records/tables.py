@@ -30,7 +30,7 @@ from caromlab.services.records.gaze import (
     samples_in_order,
     track_of,
 )
-from caromlab.services.records.pursuit import eye_events, pursuit_columns
+from caromlab.services.records.pursuit import EyeTracks, pursuit_columns
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trial_index import LEADING, NAMING, TrialIndex, runs
 from caromlab.services.records.trial_table import TRIAL_COLUMNS, trial_table
@@ -104,6 +104,10 @@ class Tables:
         return read_track(self.recording)
 
     @cached_property
+    def _eyes(self) -> EyeTracks:
+        return EyeTracks(samples_in_order(self.recording))
+
+    @cached_property
     def details(self) -> list[Details]:
         return trial_details(self.accepted, self.session, self.index)
 
@@ -156,11 +160,12 @@ class Tables:
 
     def gaze(self) -> Iterator[pl.DataFrame]:
         """In parts, since an hour can hold seven million rows. It reads `track` on the way."""
-        tracks = []
+        tracks, eyes = [], EyeTracks()
         for samples in samples_in_order(self.recording):
             tracks.append(np.stack([samples["time_s"], *mean_position(samples)]))
+            eyes.add(samples)
             yield self._gaze_part(samples, *tracks[-1][1:])
-        self.track = track_of(tracks)
+        self.track, self._eyes = track_of(tracks), eyes
 
     def _gaze_part(self, samples: Samples, x_px: Floats, y_px: Floats) -> pl.DataFrame:
         index = self.index.during(samples["time_s"])
@@ -277,7 +282,7 @@ class Tables:
         columns = {"kind": str, "eye": str, "start_s": float, "end_s": float}
         columns |= dict.fromkeys(("x_px", "y_px", "end_x_px", "end_y_px"), float)
         columns |= {"detected_by": str, "lost_samples": int}
-        events = eye_events(self.accepted.read(EyeEvent), self.recording, self.session, self.track)
+        events = self._eyes.events(self.accepted.read(EyeEvent), self.session.screen)
         frame = message_columns([events], columns).rename({"start_s": "time_s"})
         frame = frame.sort("time_s", maintain_order=True)
         # The fixation that a trial opens on began before its onset, and belongs to it.

@@ -3,15 +3,17 @@ import math
 import numpy as np
 import pytest
 
+from caromlab.envs.collision.task import TASK as COLLISION
+from caromlab.envs.scene_files import encode_scene
 from caromlab.services.records.gaze import Track
 from caromlab.services.records.loading import load_recording
 from caromlab.services.records.pursuit import Balls, following, in_pursuit
 from caromlab.services.records.pursuit_section import pursuit_section
 from caromlab.services.records.summary import summarise
 from caromlab.streaming.gaze.samples import UNSEEN, gaze_message
-from caromlab.streaming.geometry import Screen
+from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.gaze import EyeEvent, Tracker
-from caromlab.streaming.messages.task import BallSample, Session
+from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
 from tests.recordings import PLACEMENT, record, trial
 
 SCREEN = Screen()
@@ -108,3 +110,26 @@ def test_the_tables_and_the_report_have_pursuit_that_the_tracker_called_a_fixati
         assert measured[f"{start}ball_distance_deg"] == pytest.approx(0.85, abs=0.08)
     _, table, _ = pursuit_section([summarise(path)])
     assert [(row[2], round(row[6])) for row in table.rows] == [("visible", 50), ("hidden", 50)]
+
+
+def test_a_task_s_second_ball_can_be_followed(tmp_path):
+    clip, placement, times_s = COLLISION.default_scenes()[0], Placement(460, 165, 1, 1), FLIPS_S
+    first = COLLISION.ball_states(clip, times_s)[:, :2].tolist()
+    x_px, y_px = placement.to_screen(*COLLISION.ball_states(clip, times_s)[:, 4:6].T)
+    messages = [
+        Session(t=0, participant="1", task="collision", screen=SCREEN),
+        Scene(t=0, trial=1, name="a", scene=encode_scene(COLLISION, clip), placement=placement),
+        Trial(t=0, trial=1, event="onset"),
+        *(
+            BallSample(t=t, trial=1, time_s=t, x=x, y=y)
+            for t, (x, y) in zip(times_s.tolist(), first, strict=True)
+        ),
+        gaze_message(
+            np.c_[times_s + 0.06, times_s, x_px, y_px, np.full((360, 4), np.nan)].tolist(), 6
+        ),
+        Trial(t=6, trial=1, event="end"),
+    ]
+    measured = load_recording(record(tmp_path / "two.sqlite", messages)).trials
+    assert measured.select("pursuit_gain", "pursuit_lag_s").row(0) == pytest.approx(
+        (1, 0.06), abs=0.01
+    )
