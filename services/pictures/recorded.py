@@ -119,7 +119,7 @@ class RecordedTrial:
             for thought in thoughts[: _count_until(thoughts, t)][-1:]:
                 for path in thought.paths:
                     points = np.array([*zip(path.x, path.y, strict=False)]).reshape(-1, 2)
-                    yield from self._line(points, colours.get(path.action) or COVER, 0.0022, 0.5)
+                    yield from self._line(points, colours.get(path.action) or COVER, 0.0018, 0.35)
 
     def _marks(self, shots: dict[str, Shot]) -> Iterator[Shape]:
         marks = trial_type(self._kind).marks

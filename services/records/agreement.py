@@ -37,6 +37,11 @@ class TrialAgreement(NamedTuple):
     group: int = 0
     """Trials on related scenes share a number, once `with_groups` has given them one."""
 
+    @property
+    def losses(self) -> Floats:
+        """The log loss of each decision."""
+        return -self.trial.response_type.log_likelihood(self.belief, self.taken)
+
 
 def compare_trials(
     trials: Sequence[TrialRecord], predictions: pl.DataFrame, expected: Iterable[str] = ()

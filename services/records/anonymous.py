@@ -66,7 +66,7 @@ class Anonymiser:
     def __init__(self, members: Sequence[Member]) -> None:
         codes = {_person(member): _code() for member in members}
         ids = {m.participant for m in members if len(m.participant) >= _SHORTEST_ID}
-        pattern = "|".join(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])" for name in ids)
+        pattern = "|".join(map(_id_pattern, ids))
         self._ids = re.compile(pattern or "$^", re.IGNORECASE)
         self._recoded: dict[str, str] = {}
         self.members: list[Member] = []
@@ -143,6 +143,14 @@ def _design_columns(tables: Tables) -> list[str]:
         for (origin, name), column in tables.naming.trials.given.items()
         if origin == LABEL or (origin == QUESTION and name not in typed)
     ]
+
+
+def _id_pattern(name: str) -> str:
+    """A short id must stand apart from other letters, or digits, to be taken for itself."""
+    if len(name) >= 2 * _SHORTEST_ID:
+        return re.escape(name)
+    before, after = (r"\d" if end.isdigit() else r"[^\W\d_]" for end in (name[0], name[-1]))
+    return f"(?<!{before}){re.escape(name)}(?!{after})"
 
 
 def _person(member: Member) -> str | Path:

@@ -38,7 +38,7 @@ class Member(NamedTuple):
 
 def collect(paths: Paths) -> list[Member]:
     """The recordings among files and folders. A file that is none is refused, as is a copy."""
-    files = list(dict.fromkeys(f.resolve() for f in recording_files(as_list(paths))))
+    files = [*{f.resolve(): f.absolute() for f in recording_files(as_list(paths))}.values()]
     if not files:
         raise InputError("name at least one recording")
     members: dict[str, Member] = {}

@@ -16,6 +16,7 @@ MOST_COLUMNS = 1000
 OTHER = "other_fields"
 """Holds, as JSON, the values of a table's names beyond the first `MOST_COLUMNS`."""
 
+_DEEPEST = 100
 _PLAIN_TYPES: dict[Any, set[type]] = {bool: {bool}, int: {int}, float: {int, float}}
 
 Field = tuple[str, str]
@@ -45,7 +46,7 @@ def user_columns(rows: Sequence[Mapping[Field, Any]], names: UniqueNames) -> lis
     columns, others = [], []
     for field in dict.fromkeys(itertools.chain.from_iterable(rows)):
         if field in names.given or len(names.given) < MOST_COLUMNS:
-            name = names.of(field, field[1], "_".join(field))
+            name = names.of(field, *(text.replace("\0", "") for text in (field[1], "_".join(field))))
             columns.append(_column(name, [row.get(field) for row in rows]))
         else:
             others.append(field)
@@ -71,11 +72,13 @@ def as_text(value: Any) -> str | None:
     return json.dumps(_plain(value), ensure_ascii=False, default=str)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, depth: int = 0) -> Any:
+    if depth > _DEEPEST:
+        return "..."
     if isinstance(value, dict):
-        return {as_text(key): _plain(item) for key, item in value.items()}
+        return {str(_plain(key)): _plain(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_plain, value))
+        return [_plain(item, depth + 1) for item in value]
     return base64.b64encode(value).decode() if isinstance(value, bytes) else value
 
 

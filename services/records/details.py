@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from caromlab.services.records.columns import Field
 from caromlab.services.records.gaze import FEW_MESSAGES
 from caromlab.services.records.session import SessionRecord
@@ -26,7 +28,8 @@ def trial_details(accepted: Accepted, session: SessionRecord, index: TrialIndex)
     for answer, i in zip(answers, index.named_by(answers).tolist(), strict=True):
         target = of_trial[i] if answer.trial else of_block[answer.block]
         target[QUESTION, answer.name] = answer.value
-    for i, step in _hook_steps(accepted, index):
+    steps = hook_steps(accepted)
+    for step, i in zip(steps, index.named_by(steps).tolist(), strict=True):
         of_trial[i] |= {(HOOK, name): value for name, value in step.values.items()}
     return [
         {(LABEL, name): value for name, value in trial.labels.items()}
@@ -44,8 +47,8 @@ def session_details(accepted: Accepted, session: SessionRecord) -> Details:
     return labels | {(QUESTION, answer.name): answer.value for answer in own}
 
 
-def _hook_steps(accepted: Accepted, index: TrialIndex) -> Iterator[tuple[int, HookStep]]:
-    steps = [
-        step for batch in accepted.batches(HookStep, FEW_MESSAGES) for step in batch if step.values
-    ]
-    return zip(index.named_by(steps).tolist(), steps, strict=True)
+def hook_steps(accepted: Accepted) -> list[HookStep]:
+    """In order of time, and without what they drew, which can take gigabytes."""
+    batches = accepted.batches(HookStep, FEW_MESSAGES)
+    steps = (replace(step, marks=[], mask=None) for batch in batches for step in batch)
+    return sorted(steps, key=lambda step: step.t)

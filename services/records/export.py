@@ -117,7 +117,7 @@ def _files(folder: Path) -> list[str]:
 
 
 class _About(msgspec.Struct):
-    files: set[str] = set()
+    files: set[str]
 
 
 def _earlier_export(out: Path) -> set[Path]:

@@ -64,7 +64,7 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
     """For recordings of one task."""
     yield Heading(f"Model against person: {title}")
     found: dict[str, _Model] = {}
-    for name, each in _collect(summaries).items():
+    for name, each in named_models(summaries).items():
         for number, model in enumerate(each.values(), 1):
             found[f"{name} #{number}" if len(each) > 1 else name] = model
         if len(each) > 1:
@@ -83,7 +83,7 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
     yield from _before_the_response(title, models, readers, response)
 
 
-def _collect(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Model]]:
+def named_models(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Model]]:
     """For each name, the models that went by it."""
     named: dict[str, dict[Identity, _Model]] = {}
     for summary in summaries:
@@ -166,8 +166,7 @@ def _given(trials: list[TrialAgreement]) -> Estimate:
 
 
 def _log_loss(trials: list[TrialAgreement]) -> Estimate:
-    losses = [-c.trial.response_type.log_likelihood(c.belief, c.taken) for c in trials]
-    return pooled(losses, trials)
+    return pooled([c.losses for c in trials], trials)
 
 
 def _distance(trials: list[TrialAgreement]) -> Estimate:

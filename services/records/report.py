@@ -134,7 +134,7 @@ def _by_group(summary: Summary) -> Iterator[tuple[str, Summary]]:
 def _title(session: SessionRecord, task: str, trial: TrialRecord) -> str:
     usual = ("", *get_task(task).conditions[:1])
     condition = "" if trial.condition in usual else trial.condition
-    title = ", ".join(filter(None, [task, condition, trial.intervention]))
+    title = ", ".join(filter(None, [task, condition, trial.hook and f"hook {trial.hook}"]))
     if session.simulated:
         return f"{title}, simulated participants"
     return title + ", simulated gaze" * session.gaze_simulated

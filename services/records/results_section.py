@@ -15,69 +15,85 @@ from caromlab.envs.task import get_task
 from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable
 from caromlab.services.pages.style import MODELS, NONE, new_figure, to_svg
 from caromlab.services.records.columns import joined
+from caromlab.services.records.model_section import named_models
 from caromlab.services.records.summary import Summary
-from caromlab.services.records.trials import CATCH
+from caromlab.services.records.trials import CATCH, TrialRecord
 
+Levels = dict[Level, pl.DataFrame]
 Results = dict[Level, dict[str, People]]
+Losses = dict[str, dict[int, float]]
+"""For each column's name, a model's log loss on each trial, by the trial's `id`."""
 
 _CORRECT, _SCORE, _RT, _MISSED = "Correct (%)", "Score", "RT (s)", "No response (%)"
 _MOST_DRAWN, _PANELS_IN_A_ROW = 24, 4
-_SHOWN_TO_ALL = ("condition", "hook", "time_limit_s")
+_KEPT_APART_ELSEWHERE = ("condition", "hook", "time_limit_s")
 
 
 def results_section(summaries: Sequence[Summary], by: Sequence[str]) -> Iterator[Block]:
     """Tasks are kept apart, and so are simulated people from real ones."""
-    everyone = joined(_trials(summary, by) for summary in summaries)
+    losses = _losses(summaries)
+    everyone = joined(_trials(summary, by, losses) for summary in summaries)
     split_trials(everyone.clear(), by)  # A label that only some of them have is no mistake.
     means = list(dict.fromkeys(name for summary in summaries for name in summary.measures))
+    means += losses
     if everyone.is_empty():
         yield Notice(f"No trial counts, so there are no results by {', '.join(by)}.")
-    for (task, simulated), trials in everyone.partition_by(
-        "task", "simulated", as_dict=True
-    ).items():
-        yield Heading(
-            f"Results by {', '.join(by)}: {task}" + ", simulated participants" * simulated
-        )
-        levels = split_trials(trials, by)
-        yield from _pooling(levels)
-        names = _measures(trials, means)
-        results = {level: {n: _people(rows, n) for n in names} for level, rows in levels.items()}
-        yield _means(by, levels, results)
-        if len(results) <= _MOST_DRAWN:
-            caption = "Each grey point is a person. Blue marks are means, with their intervals."
-            yield Chart(_figure(by, results, names), caption)
-        if len(results) > 1:
-            yield _differences(by, results)
+    populations = everyone.partition_by("task", "simulated", as_dict=True)
+    for (task, simulated), trials in populations.items():
+        who = task + ", simulated participants" * simulated
+        yield Heading(f"Results by {', '.join(by)}: {who}")
+        yield from _results(split_trials(trials, by), by, _measures(trials, means))
 
 
-def _trials(summary: Summary, by: Sequence[str]) -> pl.DataFrame:
-    """Unanswered trials are among them. Practice and catch trials are only if `by` names those."""
-    session = summary.session
-    used = [
-        bool(t.task)
-        and t.ran_as_planned
-        and ("practice" in by or not t.practice)
-        and (CATCH in by or not t.catch)
-        for t in session.trials
+def _results(levels: Levels, by: Sequence[str], measures: Sequence[str]) -> Iterator[Block]:
+    results = {level: {m: _people(rows, m) for m in measures} for level, rows in levels.items()}
+    yield from _pooling(levels)
+    yield _means(by, levels, results)
+    if len(results) <= _MOST_DRAWN:
+        caption = "Each grey point is a person. Blue marks are means, with their intervals."
+        yield Chart(_figure(by, results, measures), caption)
+    if len(results) > 1:
+        yield _differences(by, results)
+
+
+def _trials(summary: Summary, by: Sequence[str], losses: Losses) -> pl.DataFrame:
+    """A recording's rows of `trials`, with the person and the condition as analyses name them."""
+    trials = summary.session.trials
+    columns = [
+        pl.Series("participant", [summary.session.person(summary.path)] * len(trials), pl.String),
+        pl.Series("condition", list(map(_condition, trials)), pl.String),
+        *(pl.Series(k, [v.get(id(t)) for t in trials], pl.Float64) for k, v in losses.items()),
     ]
-    task = session.task
-    names = [
-        (condition_name(task, t.condition) or next(iter(task.conditions), "default"))
-        if task
-        else ""
-        for t in session.trials
-    ]
-    person = pl.lit(session.person(summary.path), pl.String)
-    trials = summary.trials.with_columns(
-        participant=person, condition=pl.Series(names, dtype=pl.String)
-    )
-    return trials.filter(pl.Series(used, dtype=pl.Boolean))
+    used = pl.Series([_is_used(trial, by) for trial in trials], dtype=pl.Boolean)
+    return summary.trials.with_columns(columns).filter(used)
 
 
-def _pooling(levels: dict[Level, pl.DataFrame]) -> Iterator[Notice]:
+def _is_used(trial: TrialRecord, by: Sequence[str]) -> bool:
+    """An unanswered trial is. A practice or catch trial is only if `by` tells those apart."""
+    unasked = (trial.practice and "practice" not in by) or (trial.catch and CATCH not in by)
+    return trial.task is not None and trial.ran_as_planned and not unasked
+
+
+def _condition(trial: TrialRecord) -> str | None:
+    if (task := trial.task) is None:
+        return None
+    return condition_name(task, trial.condition) or next(iter(task.conditions), "default")
+
+
+def _losses(summaries: Sequence[Summary]) -> Losses:
+    """Different models that share a name are left out, so that they are not pooled."""
+    return {
+        f"Log loss of {name}": {id(c.trial): float(c.losses.mean()) for c in model.comparisons}
+        for name, models in named_models(summaries).items()
+        if len(models) == 1
+        for model in models.values()
+    }
+
+
+def _pooling(levels: Levels) -> Iterator[Notice]:
     mixed = [
         name
-        for name in _SHOWN_TO_ALL
+        for name in _KEPT_APART_ELSEWHERE
         if any(name in rows and rows[name].n_unique() > 1 for rows in levels.values())
     ]
     if mixed:
@@ -102,7 +118,7 @@ def _people(trials: pl.DataFrame, measure: str) -> People:
     return dict((people.median() if measure == _RT else people.mean()).rows())
 
 
-def _means(by: Sequence[str], levels: dict[Level, pl.DataFrame], results: Results) -> ResultTable:
+def _means(by: Sequence[str], levels: Levels, results: Results) -> ResultTable:
     rows = [
         (
             *map(level_text, level),

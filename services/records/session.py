@@ -6,7 +6,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -35,11 +35,11 @@ class SessionRecord:
     simulated: bool
     """Whether a model pressed the keys."""
     screen: Screen | None
-    labels: dict[str, Label]
-    """What holds for all of the person's trials."""
     trackers: list[Tracker]
     trials: list[TrialRecord]
     """Every presentation, in order: practice, aborted and redone ones too."""
+    labels: dict[str, Label] = field(default_factory=dict)
+    """What holds for all of the person's trials."""
 
     @cached_property
     def counted(self) -> list[TrialRecord]:

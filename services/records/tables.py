@@ -21,7 +21,7 @@ from caromlab.services.records.columns import (
     message_columns,
     user_columns,
 )
-from caromlab.services.records.details import HOOK, Details, trial_details
+from caromlab.services.records.details import HOOK, Details, hook_steps, trial_details
 from caromlab.services.records.gaze import (
     FEW_MESSAGES,
     Track,
@@ -71,8 +71,7 @@ class Naming:
         """Different scenes that came under one name get a name each."""
         if trial.task is None or not trial.name:
             return trial.name
-        varied = (f"~{k}={label_text(v)}" for k, v in trial.variations.items())
-        return self.scenes.of(trial.scene_key, trial.name, trial.name + "".join(varied), joint="~")
+        return self.scenes.of(trial.scene_key, trial.name, joint="~")
 
 
 class Tables:
@@ -83,8 +82,6 @@ class Tables:
         self.session, self.naming = read_session(recording), naming or Naming()
         self._trials = self.session.trials
         self._kind = self.session.task.response if self.session.task else None
-        for trial in sorted(self._trials, key=lambda trial: len(trial.variations)):
-            self.naming.scene(trial)  # An original keeps its name, even if it was shown last.
         self.index = TrialIndex(self.session, list(map(self.naming.scene, self._trials)))
 
     @property
@@ -260,7 +257,7 @@ class Tables:
         return self.index.timed(frame, np.where(about_trial, self.index.named_by(answers), -1))
 
     def hooks(self) -> pl.DataFrame:
-        steps = self.accepted.read(HookStep)
+        steps = hook_steps(self.accepted)
         frame = message_columns([steps], {"t": float, "name": str, "time_s": float, "ended": bool})
         frame = frame.rename({"t": "time_s", "name": "hook", "time_s": "frame_time_s"})
         values = [{(HOOK, name): value for name, value in step.values.items()} for step in steps]

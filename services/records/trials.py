@@ -17,6 +17,7 @@ from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, Response
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
 from caromlab.services.records.keys import SessionInput
+from caromlab.services.rig.study.settings import NO_HOOK
 from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
 from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Trial
@@ -70,12 +71,6 @@ class TrialRecord:
         }
 
     @property
-    def variations(self) -> dict[str, Label]:
-        """The settings by which its scene was varied, such as its speed."""
-        known = self.task.variations if self.task else ()
-        return {name: self.scene.labels[name] for name in known if name in self.scene.labels}
-
-    @property
     def catch(self) -> bool:
         return self.labels.get(CATCH) is True
 
@@ -86,10 +81,15 @@ class TrialRecord:
         return "+".join(filter(None, [self.shown.condition, aid]))
 
     @property
+    def hook(self) -> str:
+        """The name of the hook that it ran under, if any."""
+        return "" if (name := self.labels.get("hook", NO_HOOK)) == NO_HOOK else str(name)
+
+    @property
     def intervention(self) -> str:
-        """The hook and the time limit that it ran under, in the form of a condition."""
-        values = {name: self.labels.get(name, "none") for name in ("hook", "time_limit_s")}
-        return "+".join(f"{k}:{label_text(v)}" for k, v in values.items() if v and v != "none")
+        """Its hook and its time limit, in the form of a condition."""
+        values = {"hook": self.hook, "time_limit_s": self.labels.get("time_limit_s", "")}
+        return "+".join(f"{name}:{label_text(value)}" for name, value in values.items() if value)
 
     @property
     def placement(self) -> Placement | None:

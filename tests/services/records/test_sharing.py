@@ -93,7 +93,7 @@ def test_codes_are_new_each_time_and_only_plain_words_are_kept():
     plain = ["table_0_1", "yes/no", "0.25", "skim", "18-24", "größer", "straight~speed=1.5"]
     assert list(map(one.word, plain)) == plain
     telling = [
-        "Kim_3",
+        "Kim3",
         "/data",
         "C:\\x",
         "lab.example",

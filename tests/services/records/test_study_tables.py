@@ -110,10 +110,10 @@ def test_stopped_trials_and_varied_scenes_read_back_as_they_were_shown(tmp_path)
     ]
     export_recording(file := record(tmp_path / "r.sqlite", messages), tmp_path)
     trials = pl.read_csv(tmp_path / "trials.csv")
-    assert trials["scene"].to_list() == ["straight~speed=2", "straight", "straight"]
+    assert trials["scene"].to_list() == ["straight", "straight~2", "straight~2"]
     assert trials["counted"].to_list() == [True, True, False]
     assert trials["score"][1] == 20 + 100 * 3 / 4  # The polls up to 0.4 s were shown.
-    assert [s.ball.vx for s in load_scenes(tmp_path / "scenes")[1]] == [300, 600]
+    assert [s.ball.vx for s in load_scenes(tmp_path / "scenes")[1]] == [600, 300]
     for data in (load_data(file), load_data(tmp_path / "key_series.csv", tmp_path / "scenes")):
         assert (len(data.scenes), data.counts.sum()) == (2, 6 + 4)
 
