@@ -33,7 +33,7 @@ class Member(NamedTuple):
         with blaming(self.file):
             for part in tables.parts(table):
                 names = pl.repeat(self.name, len(part), dtype=pl.String, eager=True)
-                yield part.hstack([names.alias("recording")]) if self.name else part
+                yield part.clone().insert_column(1, names.alias("recording")) if self.name else part
 
 
 def collect(paths: Paths) -> list[Member]:

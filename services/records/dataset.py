@@ -122,7 +122,7 @@ def _read(file: Path) -> _Source:
 
 def _conditions(trials: Sequence[TrialRecord]) -> list[str]:
     """Where hooks or time limits differ, each makes a condition, so that nothing pools them."""
-    differ = len({trial.intervention for trial in trials if trial.counted}) > 1
+    differ = len({trial.intervention for trial in trials if trial.is_test}) > 1
     return ["+".join(filter(None, [t.condition, t.intervention * differ])) for t in trials]
 
 

@@ -16,6 +16,7 @@ from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTa
 from caromlab.services.pages.style import MODELS, NONE, new_figure, to_svg
 from caromlab.services.records.columns import joined
 from caromlab.services.records.model_section import named_models
+from caromlab.services.records.pursuit import PURSUIT_COLUMNS
 from caromlab.services.records.summary import Summary
 from caromlab.services.records.trials import CATCH, TrialRecord
 
@@ -25,6 +26,7 @@ Losses = dict[str, dict[int, float]]
 """For each column's name, a model's log loss on each trial, by the trial's `id`."""
 
 _CORRECT, _SCORE, _RT, _MISSED = "Correct (%)", "Score", "RT (s)", "No response (%)"
+_EYES = [name for name in PURSUIT_COLUMNS if not name.endswith("_share")]
 _MOST_DRAWN, _PANELS_IN_A_ROW = 24, 4
 _KEPT_APART_ELSEWHERE = ("condition", "hook", "time_limit_s")
 
@@ -35,35 +37,42 @@ def results_section(summaries: Sequence[Summary], by: Sequence[str]) -> Iterator
     everyone = joined(_trials(summary, by, losses) for summary in summaries)
     split_trials(everyone.clear(), by)  # A label that only some of them have is no mistake.
     means = list(dict.fromkeys(name for summary in summaries for name in summary.measures))
-    means += losses
     if everyone.is_empty():
         yield Notice(f"No trial counts, so there are no results by {', '.join(by)}.")
     populations = everyone.partition_by("task", "simulated", as_dict=True)
     for (task, simulated), trials in populations.items():
         who = task + ", simulated participants" * simulated
         yield Heading(f"Results by {', '.join(by)}: {who}")
-        yield from _results(split_trials(trials, by), by, _measures(trials, means))
+        groups = [_measures(trials, means), *(_measured(trials, g) for g in (_EYES, [*losses]))]
+        yield from _results(split_trials(trials, by), by, groups)
 
 
-def _results(levels: Levels, by: Sequence[str], measures: Sequence[str]) -> Iterator[Block]:
-    results = {level: {m: _people(rows, m) for m in measures} for level, rows in levels.items()}
+def _results(levels: Levels, by: Sequence[str], groups: list[list[str]]) -> Iterator[Block]:
+    """Each group of measures has its own tables. The first is also drawn."""
     yield from _pooling(levels)
-    yield _means(by, levels, results)
-    if len(results) <= _MOST_DRAWN:
-        caption = "Each grey point is a person. Blue marks are means, with their intervals."
-        yield Chart(_figure(by, results, measures), caption)
-    if len(results) > 1:
-        yield _differences(by, results)
+    for names in filter(None, groups):
+        results = {level: {n: _people(rows, n) for n in names} for level, rows in levels.items()}
+        yield _means(by, levels, results)
+        if names is groups[0] and len(results) <= _MOST_DRAWN:
+            caption = "Each grey point is a person. Blue marks are means, with their intervals."
+            yield Chart(_figure(by, results, names), caption)
+        if len(results) > 1:
+            yield _differences(by, results)
 
 
 def _trials(summary: Summary, by: Sequence[str], losses: Losses) -> pl.DataFrame:
-    """A recording's rows of `trials`, with the person and the condition as analyses name them."""
+    """A recording's rows of `trials`, with the person and the condition as analyses name them.
+
+    Gaze that was not a live eye's is left out for real people, so that it is not pooled with theirs.
+    """
     trials = summary.session.trials
     columns = [
         pl.Series("participant", [summary.session.person(summary.path)] * len(trials), pl.String),
         pl.Series("condition", list(map(_condition, trials)), pl.String),
         *(pl.Series(k, [v.get(id(t)) for t in trials], pl.Float64) for k, v in losses.items()),
     ]
+    if summary.session.gaze_simulated and not summary.session.simulated:
+        columns += [pl.Series(name, [None] * len(trials), pl.Float64) for name in _EYES]
     used = pl.Series([_is_used(trial, by) for trial in trials], dtype=pl.Boolean)
     return summary.trials.with_columns(columns).filter(used)
 
@@ -103,9 +112,12 @@ def _pooling(levels: Levels) -> Iterator[Notice]:
 def _measures(trials: pl.DataFrame, means: Sequence[str]) -> list[str]:
     """A choice's score only repeats the share that is correct."""
     scored = get_task(trials["task"][0]).response.score_name == "score"
-    numeric = [name for name in means if trials[name].dtype.is_numeric() and trials[name].count()]
     missed = trials["correct"].has_nulls()
-    return [_CORRECT, *[_SCORE] * scored, _RT, *[_MISSED] * missed, *numeric]
+    return [_CORRECT, *[_SCORE] * scored, _RT, *[_MISSED] * missed, *_measured(trials, means)]
+
+
+def _measured(trials: pl.DataFrame, names: Sequence[str]) -> list[str]:
+    return [name for name in names if trials[name].dtype.is_numeric() and trials[name].count()]
 
 
 def _people(trials: pl.DataFrame, measure: str) -> People:
@@ -131,7 +143,7 @@ def _means(by: Sequence[str], levels: Levels, results: Results) -> ResultTable:
         (*by, "People", "Trials", *next(iter(results.values()))),
         rows,
         "Each person counts once, with their mean, or their median response time. Brackets hold 95%"
-        " t intervals over people. Trials without a response count only in “No response”.",
+        " t intervals over people. Trials are those with a response.",
     )
 
 

@@ -12,6 +12,7 @@ import polars as pl
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.labels import label_text
+from caromlab.services.records import study_tables
 from caromlab.services.records.columns import (
     OTHER,
     Derived,
@@ -64,8 +65,8 @@ class Naming:
         leading = (*LEADING, "recording", OTHER)
         self.scenes = UniqueNames()
         self.trials = UniqueNames([*TRIAL_COLUMNS, OTHER])
-        self.hooks = UniqueNames([*leading, "hook", "frame_time_s", "ended"])
-        self.messages = UniqueNames([*leading, "topic", "sender"])
+        self.hooks = UniqueNames([*leading, *study_tables.HOOK_COLUMNS])
+        self.messages = UniqueNames([*leading, *study_tables.MESSAGE_COLUMNS])
 
     def scene(self, trial: TrialRecord) -> str:
         """Different scenes that came under one name get a name each."""
@@ -92,7 +93,7 @@ class Tables:
             "clicks": (self._kind and not self._kind.keys) or self.accepted.read(Click),
             "answers": Answer.topic in topics,
             "hooks": HookStep.topic in topics,
-            "messages": topics - TYPES.keys(),
+            "messages": study_tables.own_topics(self.recording),
         }
         return *TABLES, *(name for name in OPTIONAL_TABLES if present[name])
 
@@ -239,40 +240,13 @@ class Tables:
         return self.index.timed(frame, self.index.during(frame["time_s"].to_numpy()))
 
     def answers(self) -> pl.DataFrame:
-        answers = self.accepted.read(Answer)
-        values = [answer.value for answer in answers]
-        columns = {"t": float} | dict.fromkeys(("block", "name", "text", "response"), str)
-        frame = message_columns(
-            [answers], columns | {"attempt": int, "correct": bool, "rt_s": float}
-        )
-        frame = frame.rename(
-            {"t": "time_s", "name": "question", "text": "wording", "response": "kind"}
-        )
-        frame = frame.with_columns(
-            pl.col("block").replace("", None),
-            text=pl.Series([v if isinstance(v, str) else None for v in values], dtype=pl.String),
-            number=pl.Series([None if isinstance(v, str) else v for v in values], dtype=pl.Float64),
-        )
-        about_trial = np.array([bool(answer.trial) for answer in answers], bool)
-        return self.index.timed(frame, np.where(about_trial, self.index.named_by(answers), -1))
+        return study_tables.answer_table(self.accepted, self.index)
 
     def hooks(self) -> pl.DataFrame:
-        steps = hook_steps(self.accepted)
-        frame = message_columns([steps], {"t": float, "name": str, "time_s": float, "ended": bool})
-        frame = frame.rename({"t": "time_s", "name": "hook", "time_s": "frame_time_s"})
-        values = [{(HOOK, name): value for name, value in step.values.items()} for step in steps]
-        frame = self.index.timed(frame, self.index.named_by(steps))
-        return frame.hstack(user_columns(values, self.naming.hooks))
+        return study_tables.hook_table(self.accepted, self.index, self.naming.hooks)
 
     def messages(self) -> pl.DataFrame:
-        """What clients sent on topics of their own."""
-        rows = self.recording.rows(self.recording.topics() - TYPES.keys())
-        sent = sorted(rows, key=lambda row: row.t)
-        heads = [(row.t, row.topic, Message(source=row.source).sender) for row in sent]
-        frame = pl.DataFrame(heads, {"time_s": float, "topic": str, "sender": str}, orient="row")
-        values = [{(row.topic, k): v for k, v in _own_fields(row.payload)} for row in sent]
-        frame = self.index.timed(frame, self.index.during(frame["time_s"].to_numpy()))
-        return frame.hstack(user_columns(values, self.naming.messages))
+        return study_tables.message_table(self.recording, self.index, self.naming.messages)
 
     @cached_property
     def _eye_events(self) -> pl.DataFrame:
@@ -298,19 +272,8 @@ class Tables:
     ) -> pl.DataFrame:
         """Fields of a topic's messages, renamed to `names`, in order of `time_s`, which is `t`."""
         batches = self.accepted.batches(kind, FEW_MESSAGES)
-        frame = message_columns(batches, {"t": float, **columns}, derived).rename(
-            {"t": "time_s"} | names
-        )
-        return frame.sort("time_s", maintain_order=True)
-
-
-def _own_fields(payload: bytes) -> list[tuple[str, Any]]:
-    """Those beside the envelope. A map that Python cannot hold is kept whole, as bytes."""
-    try:
-        fields = msgpack.unpackb(payload, strict_map_key=False, use_list=False).items()
-    except (ValueError, TypeError, RecursionError):
-        return [("payload", payload)]
-    return [(str(name), value) for name, value in fields if name not in Message.__struct_fields__]
+        frame = message_columns(batches, {"t": float, **columns}, derived)
+        return frame.rename({"t": "time_s"} | names).sort("time_s", maintain_order=True)
 
 
 def probabilities(beliefs: Floats, otherwise: float) -> Floats:

@@ -17,6 +17,7 @@ from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, Response
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, Task
 from caromlab.services.records.keys import SessionInput
+from caromlab.services.records.stated import is_possible, stated_fields
 from caromlab.services.rig.study.settings import NO_HOOK
 from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
 from caromlab.streaming.geometry import Placement
@@ -31,8 +32,6 @@ CATCH = "catch"
 """The label that is true for a trial that only checks attention."""
 
 HOOK_DROPPED = "hook_dropped"
-
-_MOST_FRAMES = 2**31
 
 
 @dataclass
@@ -322,41 +321,18 @@ class TrialRecord:
 
     @cached_property
     def _stated(self) -> dict[str, Any]:
-        """The fields of `end` that the experiment filled in."""
-        if (end := self.events.get("end")) is None:
-            return {}
-        actions, numbers = {"answer": end.answer}, {"rt_s": end.rt_s, "score": end.score}
-        if "outside_keys" in self.outside:
-            numbers = {}
-        else:
-            actions["response"] = end.response
-        counts = {"frames": end.frames, "dropped_frames": end.dropped_frames}
-        return {
-            **{name: value for name, value in actions.items() if value not in (None, "")},
-            **{name: value for name, value in counts.items() if value},
-            **{name: value for name, value in numbers.items() if not math.isnan(value)},
-        }
+        end = self.events.get("end")
+        return stated_fields(end, "outside_keys" not in self.outside) if end else {}
 
     @cached_property
     def _invalid(self) -> list[str]:
-        return [name for name, value in self._stated.items() if not self._is_possible(name, value)]
+        kind, length_s = self.task.response if self.task else None, self.end_t - self.onset_t
+        return [k for k, value in self._stated.items() if not is_possible(k, value, kind, length_s)]
 
     @cached_property
     def _given(self) -> dict[str, Any]:
         """What is stated and possible. The rest is derived."""
         return {name: value for name, value in self._stated.items() if name not in self._invalid}
-
-    def _is_possible(self, name: str, value: Any) -> bool:
-        if name in ("response", "answer"):
-            try:
-                return self.task is None or self.task.response.decode(value) is not None
-            except InputError:
-                return False
-        low, high = {
-            "rt_s": (0, self.end_t - self.onset_t + SLACK_S),
-            "score": self.task.response.score_range if self.task else (-math.inf, math.inf),
-        }.get(name, (0, _MOST_FRAMES))
-        return bool(low <= value <= high)
 
     @cached_property
     def _decoded(self) -> tuple[Task[Any] | None, Any, str]:

@@ -17,10 +17,10 @@ def test_results_by_a_label_count_each_person_once(study, tmp_path, cli):
     arguments = "report", study, "--out", tmp_path / "r.html", "--json"
     code, out, _ = cli(*arguments, "--by", "aid", "--by", "sex")
     tables = json.loads(out)["tables"]
-    means, gaps = (t["rows"] for t in tables if t["section"] == "Results by aid, sex: bumper")
+    means, gaps, *_, losses, _ = (t["rows"] for t in tables if t["section"] == "Results by aid, sex: bumper")
     rows = [(r["aid"], r["People"], r["Trials"], r["Correct (%)"]["value"]) for r in means]
     assert (code, rows) == (0, [("plain", 3, 4, 100), ("window", 3, 4, 0)])
-    assert [row["Log loss of good"]["value"] for row in means][1] == pytest.approx(np.log(1000))
+    assert losses[1]["Log loss of good"]["value"] == pytest.approx(np.log(1000))
     plain, window = [1.15, 1.25, 1.55], [2.15, 2.35, 2.95]
     for found, test in (
         (means, stats.ttest_1samp(plain, 0)),
