@@ -37,6 +37,8 @@ _UNDER_MASK = 0.2
 _CUT_OFF_S = 10.0
 """How much is filmed of a trial whose end is not known."""
 
+Shots = list[tuple[str, Shot]]
+"""The participant and each model, by name."""
 M = TypeVar("M", HookStep, Prediction, Thought)
 
 
@@ -88,7 +90,8 @@ class RecordedTrial:
         plain = canvas.frame(None if hidden else ball)
         seen = with_overlay(plain, canvas.view, overlay, still.background)
         image = seen if overlay.mask is None else _under_mask(seen, plain)
-        shots = {name: self._shot(said, t) for name, said in self._said.items()}
+        person = Shot(still, None, action=_action_at(self._trial, time_s, self._length_s))
+        shots = [("participant", person), *((k, self._shot(v, t)) for k, v in self._said.items())]
         shapes = [disc(*ball, still.ball_radius, BALL)] if ball and hidden else []
         shapes = [replace(shape, opacity=0.35) for shape in shapes]
         shapes += [*self._paths(t), *self._marks(shots), *self._gaze_shapes(gaze_from_s, time_s)]
@@ -121,11 +124,13 @@ class RecordedTrial:
                     points = np.array([*zip(path.x, path.y, strict=False)]).reshape(-1, 2)
                     yield from self._line(points, colours.get(path.action) or COVER, 0.0018, 0.35)
 
-    def _marks(self, shots: dict[str, Shot]) -> Iterator[Shape]:
+    def _marks(self, shots: Shots) -> Iterator[Shape]:
         marks = trial_type(self._kind).marks
-        for shot in shots.values():
-            if shot.belief is not None:
-                yield from marks(self._kind, shot.action, shot.belief, self._still)
+        for _, shot in reversed(shots):
+            if shot.action is not None:
+                sure = self._kind.belief_from([shot.action])
+                belief = sure if shot.belief is None else shot.belief
+                yield from marks(self._kind, shot.action, belief, self._still)
 
     def _gaze_shapes(self, from_s: float, to_s: float) -> Iterator[Shape]:
         times_s, x, y = self._gaze
@@ -142,17 +147,14 @@ class RecordedTrial:
             if np.isfinite(shape.points).all():
                 yield replace(shape, opacity=opacity)
 
-    def _panels(
-        self, time_s: float, caption: str, shots: dict[str, Shot], width_px: int
-    ) -> Iterator[Image]:
+    def _panels(self, time_s: float, caption: str, shots: Shots, width_px: int) -> Iterator[Image]:
         trial, kind = self._trial, self._kind
         title = f"trial {trial.number} | {trial.name[-30:]} | {time_s:.1f} s{self._mark}"
         yield panel(Shot(self._still, None), title, [], width_px)
         if any(step.caption for step in self._steps):
             yield panel(Shot(self._still, None), caption, [], width_px)
-        person = Shot(self._still, None, action=_action_at(trial, time_s, self._length_s))
         options = kind.describe().get("options", [])
-        for name, shot in [("participant", person), *shots.items()]:
+        for name, shot in shots:
             answered = shot.action is not None and not options
             words = f": {trial_type(kind).in_words(kind, shot.action)}" if answered else ""
             yield panel(shot, name + words, options, width_px)

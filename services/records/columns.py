@@ -46,7 +46,9 @@ def user_columns(rows: Sequence[Mapping[Field, Any]], names: UniqueNames) -> lis
     columns, others = [], []
     for field in dict.fromkeys(itertools.chain.from_iterable(rows)):
         if field in names.given or len(names.given) < MOST_COLUMNS:
-            name = names.of(field, *(text.replace("\0", "") for text in (field[1], "_".join(field))))
+            name = names.of(
+                field, *(text.replace("\0", "") for text in (field[1], "_".join(field)))
+            )
             columns.append(_column(name, [row.get(field) for row in rows]))
         else:
             others.append(field)

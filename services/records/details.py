@@ -1,7 +1,6 @@
 """What a study adds to each trial: its labels, the answers to questions, and a hook's values."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec.structs import replace

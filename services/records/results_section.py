@@ -63,7 +63,7 @@ def _results(levels: Levels, by: Sequence[str], groups: list[list[str]]) -> Iter
 def _trials(summary: Summary, by: Sequence[str], losses: Losses) -> pl.DataFrame:
     """A recording's rows of `trials`, with the person and the condition as analyses name them.
 
-    Gaze that was not a live eye's is left out for real people, so that it is not pooled with theirs.
+    Gaze that was not a live eye's is left out for real people, so that nothing pools the two.
     """
     trials = summary.session.trials
     columns = [

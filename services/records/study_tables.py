@@ -18,8 +18,14 @@ HOOK_COLUMNS = ("hook", "frame_time_s", "ended")
 MESSAGE_COLUMNS = ("topic", "sender")
 
 _ANSWER_FIELDS: dict[str, type] = {
-    **{"t": float, "block": str, "name": str, "text": str, "response": str},
-    **{"attempt": int, "correct": bool, "rt_s": float},
+    "t": float,
+    "block": str,
+    "name": str,
+    "text": str,
+    "response": str,
+    "attempt": int,
+    "correct": bool,
+    "rt_s": float,
 }
 _ANSWER_COLUMNS = {"t": "time_s", "name": "question", "text": "wording", "response": "kind"}
 
@@ -52,7 +58,9 @@ def own_topics(recording: Recording) -> set[str]:
 def message_table(recording: Recording, index: TrialIndex, names: UniqueNames) -> pl.DataFrame:
     sent = sorted(recording.rows(own_topics(recording)), key=lambda row: row.t)
     heads = [(row.t, row.topic, Message(source=row.source).sender) for row in sent]
-    frame = pl.DataFrame(heads, {"time_s": float} | dict.fromkeys(MESSAGE_COLUMNS, str), orient="row")
+    frame = pl.DataFrame(
+        heads, {"time_s": float} | dict.fromkeys(MESSAGE_COLUMNS, str), orient="row"
+    )
     values = [{(row.topic, k): v for k, v in _own_fields(row.payload)} for row in sent]
     frame = index.timed(frame, index.during(frame["time_s"].to_numpy()))
     return frame.hstack(user_columns(values, names))

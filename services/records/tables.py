@@ -4,14 +4,11 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any
 
-import msgpack
 import numpy as np
 import polars as pl
 
 from caromlab.envs.arrays import Floats
-from caromlab.envs.labels import label_text
 from caromlab.services.records import study_tables
 from caromlab.services.records.columns import (
     OTHER,
@@ -22,7 +19,7 @@ from caromlab.services.records.columns import (
     message_columns,
     user_columns,
 )
-from caromlab.services.records.details import HOOK, Details, hook_steps, trial_details
+from caromlab.services.records.details import Details, trial_details
 from caromlab.services.records.gaze import (
     FEW_MESSAGES,
     Track,
@@ -39,7 +36,7 @@ from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
 from caromlab.services.rig.senders import is_from_its_model
 from caromlab.streaming.gaze.samples import mean_position
-from caromlab.streaming.messages.base import TYPES, Message
+from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
 from caromlab.streaming.messages.hook import HookStep
 from caromlab.streaming.messages.questions import Answer

@@ -4,12 +4,14 @@ import json
 import math
 
 import numpy as np
+import PIL.Image
 import polars as pl
 import pytest
 from msgspec.structs import replace
 
 from caromlab.envs.scene_files import encode_scene
 from caromlab.services.pages.page import Notice, ResultTable
+from caromlab.services.pictures.show import show_trial
 from caromlab.services.records.export import export_recording
 from caromlab.services.records.loading import load_recording
 from caromlab.services.records.player import PLAYED
@@ -72,6 +74,13 @@ def test_the_tables_hold_the_response_and_the_whole_belief(task, files):
     for name, values in kind.belief_columns(belief).items():
         assert said[name].fill_null(0).to_numpy() == pytest.approx(values)
     assert verify_recording(files[task]).ok
+
+
+@pytest.mark.parametrize("task", TOYS, ids=repr)
+def test_a_trial_of_any_response_type_is_drawn(task, files, tmp_path):
+    both, one = (show_trial(files[task], 1, tmp_path / f"{m}.png", width_px=200, model=m) for m in (None, "knows"))
+    with PIL.Image.open(both) as taller, PIL.Image.open(one) as image:
+        assert taller.height > image.height
 
 
 def test_clicks_are_exported_and_replayed(files, tmp_path):

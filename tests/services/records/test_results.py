@@ -17,7 +17,9 @@ def test_results_by_a_label_count_each_person_once(study, tmp_path, cli):
     arguments = "report", study, "--out", tmp_path / "r.html", "--json"
     code, out, _ = cli(*arguments, "--by", "aid", "--by", "sex")
     tables = json.loads(out)["tables"]
-    means, gaps, *_, losses, _ = (t["rows"] for t in tables if t["section"] == "Results by aid, sex: bumper")
+    means, gaps, *_, losses, _ = (
+        t["rows"] for t in tables if t["section"] == "Results by aid, sex: bumper"
+    )
     rows = [(r["aid"], r["People"], r["Trials"], r["Correct (%)"]["value"]) for r in means]
     assert (code, rows) == (0, [("plain", 3, 4, 100), ("window", 3, 4, 0)])
     assert losses[1]["Log loss of good"]["value"] == pytest.approx(np.log(1000))
@@ -61,7 +63,8 @@ def test_a_trial_is_drawn_with_its_gaze_paths_and_hook(study, tmp_path, cli):
 
     gaze_y, gaze_x = np.nonzero(near(plain[:550, :300], GAZE))
     assert (gaze_x.mean() / 900, gaze_y.mean() / 900) == pytest.approx((0.118, 0.213), abs=0.005)
-    assert near(plain[470:500, 450], 0.35 * np.array(RED) + 0.65 * 255, 30).any()  # The model's path.
+    path_colour = 0.35 * np.array(RED) + 0.65 * 255
+    assert near(plain[470:500, 450], path_colour, 30).any()
     assert (near(plain[270, 405], RED), near(hooked[270, 405], RED)) == (True, False)  # The mask.
     assert (near(plain[270, 800], 0), near(hooked[270, 800], 0)) == (False, True)  # The mark.
 
