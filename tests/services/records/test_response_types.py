@@ -78,7 +78,10 @@ def test_the_tables_hold_the_response_and_the_whole_belief(task, files):
 
 @pytest.mark.parametrize("task", TOYS, ids=repr)
 def test_a_trial_of_any_response_type_is_drawn(task, files, tmp_path):
-    both, one = (show_trial(files[task], 1, tmp_path / f"{m}.png", width_px=200, model=m) for m in (None, "knows"))
+    both, one = (
+        show_trial(files[task], 1, tmp_path / f"{m}.png", width_px=200, model=m)
+        for m in (None, "knows")
+    )
     with PIL.Image.open(both) as taller, PIL.Image.open(one) as image:
         assert taller.height > image.height
 
