@@ -86,9 +86,10 @@ class TrialRecord:
 
     @property
     def intervention(self) -> str:
-        """Its hook and its time limit, in the form of a condition."""
-        values = {"hook": self.hook, "time_limit_s": self.labels.get("time_limit_s", "")}
-        return "+".join(f"{name}:{label_text(value)}" for name, value in values.items() if value)
+        """Its hook, that hook's settings and its time limit, in the form of a condition."""
+        hook = ("hook", *sorted(name for name in self.labels if name.startswith("hook_")))
+        names = [*(hook if self.hook else ()), "time_limit_s"]
+        return "+".join(f"{n}:{label_text(self.labels[n])}" for n in names if n in self.labels)
 
     @property
     def placement(self) -> Placement | None:

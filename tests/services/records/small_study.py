@@ -62,7 +62,7 @@ def messages(person, key_s, eyes, screen):
     yield Answer(t=0.3, name="born", value=19870312.0, response="number")
     yield Note(t=0.4, kind=SECRET, text=SECRET, data={SECRET: [1, b"\xff"], "t": WALL_CLOCK})
     yield from shown(1, "plain", "red", key_s)
-    yield from shown(2, "window", "green", 2 * key_s - 0.15, hook="spot")
+    yield from shown(2, "window", "green", 2 * key_s - 0.15, hook="spot", hook_size=0)
     for time_s in (0.0, 0.5):
         values = {"gap": 1 + time_s, "score": SECRET, "clock": WALL_CLOCK}
         mark = Mark("disc", [(900, 300)], (0, 0, 0), 30)

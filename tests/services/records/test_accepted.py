@@ -1,5 +1,7 @@
 """What readers make of clients that had no right to speak, and of a model on the screen."""
 
+import re
+
 import pytest
 
 from caromlab.services.live.experiment.progress import read_progress
@@ -53,7 +55,9 @@ def test_in_run_another_client_changes_nothing_but_a_flag(tmp_path, name):
         assert tables.trials().drop("flags").equals(plain.trials().drop("flags"))
         for table in (Tables.keys, Tables.key_series, Tables.ball, Tables.flips):
             assert table(tables).equals(table(plain))
-    assert read_progress(tmp_path / "b.sqlite") == read_progress(tmp_path / "a.sqlite")
+    # Each start of a client has a random mark in its name.
+    a, b = (re.sub(r"#\w+", "", repr(read_progress(tmp_path / f"{n}.sqlite"))) for n in "ab")
+    assert a == b
 
 
 @pytest.mark.parametrize(

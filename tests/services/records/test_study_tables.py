@@ -96,7 +96,7 @@ def test_a_data_set_has_the_labels_and_pools_neither_hooks_nor_catch_trials(stud
     trials = load_data(study).trials.head(3)
     assert trials.select("block", "condition", "reason", "confidence", "label_response").rows() == [
         ("plain", "", None, 1.15, "mine"),
-        ("window", "hook:spot", None, 2.15, "mine"),
+        ("window", "hook:spot+hook_size:0", None, 2.15, "mine"),
         ("plain", "", "catch", 3.05, "mine"),
     ]
 
