@@ -86,7 +86,7 @@ def pursuit_columns(session: SessionRecord, track: Track, ball: pl.DataFrame) ->
                 visible, hidden = following(track, pursuing, balls, screen)
                 rows.append((trial.number, *visible, *hidden))
     columns = {"trial": int} | dict.fromkeys(PURSUIT_COLUMNS, float)
-    return pl.DataFrame(rows, columns, orient="row").fill_nan(None)
+    return pl.DataFrame(rows, columns, orient="row").fill_nan(None).select(pl.all().round(6))
 
 
 def _balls(trial: TrialRecord, flips: pl.DataFrame | None) -> Balls | None:
