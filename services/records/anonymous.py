@@ -22,7 +22,7 @@ _WORDS: Mapping[str, Sequence[str]] = {
         *("task", "gaze_source"),
     ),
     "keys": ("action", "shown_action"),
-    "key_series": ("response", "condition"),
+    "key_series": ("response", "condition", "block"),
     "clicks": (),
     "gaze": ("condition",),
     "fixations": ("eye", "detected_by"),

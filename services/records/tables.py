@@ -140,16 +140,10 @@ class Tables:
         return self.index.timed(frame, self.index.during(frame["time_s"].to_numpy()))
 
     def key_series(self) -> pl.DataFrame:
-        rows = [
-            (trial.number, scene, counted, time_s, response, trial.condition or None, stopped_s)
-            for trial, scene in zip(self._trials, self.index.scene_names, strict=True)
-            if not trial.cut_off
-            for counted in [trial.counted and (trial.stopped or not trial.ended_early)]
-            for stopped_s in [trial.end_t - trial.onset_t if trial.stopped else None]
-            for time_s, response in trial.series
-        ]
+        named = zip(self._trials, self.index.scene_names, strict=True)
+        rows = [row for trial, scene in named for row in _polls(trial, scene)]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
-        columns |= {"response": str, "condition": str, "stopped_s": float}
+        columns |= {"response": str, "condition": str, "block": str, "stopped_s": float}
         frame = pl.DataFrame(rows, columns, orient="row")
         return self.index.owned(frame.with_columns(simulated=self.session.simulated))
 
@@ -271,6 +265,16 @@ class Tables:
         batches = self.accepted.batches(kind, FEW_MESSAGES)
         frame = message_columns(batches, {"t": float, **columns}, derived)
         return frame.rename({"t": "time_s"} | names).sort("time_s", maintain_order=True)
+
+
+def _polls(trial: TrialRecord, scene: str) -> list[tuple[object, ...]]:
+    """A trial's rows of `key_series`."""
+    if trial.cut_off:
+        return []
+    counted = trial.counted and (trial.stopped or not trial.ended_early)
+    stopped_s = trial.end_t - trial.onset_t if trial.stopped else None
+    shown = trial.condition or None, trial.shown.block or None, stopped_s
+    return [(trial.number, scene, counted, *poll, *shown) for poll in trial.series]
 
 
 def probabilities(beliefs: Floats, otherwise: float) -> Floats:

@@ -125,3 +125,9 @@ def test_columns_keep_values_of_any_kind_and_in_any_number():
     assert table.to_dict(as_series=False) == {"a": ["true", "2"], "t_A": [str(2**64 - 1), None]}
     wide = user_columns([{("t", str(n)): n for n in range(MOST_COLUMNS + 1)}], UniqueNames())
     assert json.loads(wide[-1][0]) == {f"t_{MOST_COLUMNS}": MOST_COLUMNS}
+
+
+def test_one_person_in_two_files_reads_back_as_two_sets_of_trials(study, tmp_path):
+    export_recording([study / f"{SECRET}{n}.sqlite" for n in (0, 3)], tmp_path)
+    data = load_data(tmp_path / "key_series.csv", tmp_path / "scenes")
+    assert (len(data.people), data.counted["block"].to_list()) == (1, ["plain", "window"] * 2)
