@@ -38,22 +38,25 @@ def overview(people: Sequence[Course], balance: Mapping[str, Any]) -> list[Resul
 def page_blocks(
     people: Sequence[Course], balance: Mapping[str, Any], screens: Sequence[ScreenPicture]
 ) -> Iterator[Block]:
-    first, *others = overview(people, balance)
-    yield from (Heading("People"), first)
+    tables = overview(people, balance)
+    yield Heading("People")
+    yield tables[0]
     yield Text(
         "The minutes are an estimate, without calibration. They are for someone who passes every"
         " check at once, and who makes no mistake in practice."
     )
     if people[0].plan.study.adapts:
         yield Notice("This study follows the responses, so real people will get other trials.")
-    yield from (Heading("Balance"), *others)
+    yield Heading("Balance")
+    yield from tables[1:]
     yield Heading("Screens")
     yield Text(
         "These are all the pages and questions, and one trial of each kind, with the first"
         " person's keys. A simulated person looks and responds, and no live model runs."
     )
     yield Gallery([(s.png, ": ".join(filter(None, [s.phase, s.about]))) for s in screens])
-    yield from (Heading("Scenes"), *_scenes(people))
+    yield Heading("Scenes")
+    yield from _scenes(people)
     yield Heading("Each person's trials")
     shown = people[: max(1, _MOST_ROWS // max(1, len(people[0].plan.steps)))]
     yield from (Details(course.setup.participant, [_trial_table(course)]) for course in shown)

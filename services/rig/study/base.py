@@ -4,6 +4,7 @@ import contextlib
 import copy
 import inspect
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from caromlab.envs.labels import Labels, LabelValue
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.orders import digest
-from caromlab.services.rig.study.steps import PlannedTrial, Step, TrialResult
+from caromlab.services.rig.study.steps import PastTrial, PlannedTrial, Step
 
 
 class Participant(NamedTuple):
@@ -54,7 +55,7 @@ class History:
 
     def __init__(self, rig: Rig, participant: Participant, seed: int) -> None:
         self.rig, self.participant = rig, participant
-        self.trials: list[TrialResult] = []
+        self.trials: list[PastTrial] = []
         self.answers: dict[str, str | float | None] = {}
         self.steps: list[Step] = []
         self.random = np.random.default_rng(list(digest(seed, participant.id, participant.session)))
@@ -94,12 +95,12 @@ class Study:
     max_steps: int = 2000
     """A study that gives more steps than this to a simulated person is taken to be endless."""
 
-    @property
+    @cached_property
     def name(self) -> str:
         """Recordings with the same name belong to one study, and are balanced together."""
         return type(self).__name__
 
-    @property
+    @cached_property
     def source(self) -> str:
         """What messages call it."""
         return self.name

@@ -28,10 +28,10 @@ from caromlab.services.rig.study.steps import (
     Break,
     Dismissal,
     Instructions,
+    PastTrial,
     PlannedTrial,
     Step,
     TextPage,
-    TrialResult,
 )
 from caromlab.services.rig.study.stimuli import Block, Ranking, Stimuli, make_block
 from caromlab.services.rig.words import Words
@@ -53,7 +53,7 @@ class BlockStudy(Study):
         text: str = "",
         ranking: Ranking | None = None,
     ) -> None:
-        self.settings, self._source, self._text = settings, source, text
+        self.settings, self.name, self.source, self._text = settings, settings.name, source, text
         self.task, self.seed, self.words = settings.task, settings.seed, settings.words
         self.groups = [group.name for group in settings.groups]
         stimuli = Stimuli(settings)
@@ -69,14 +69,6 @@ class BlockStudy(Study):
             if (count := sum(b.length for b in blocks if not b.settings.practice)) > MAX_TRIALS:
                 raise InputError(f"the blocks have {count} trials, and the limit is {MAX_TRIALS}")
         self.plain_labels = self._plain_labels()
-
-    @property
-    def name(self) -> str:
-        return self.settings.name
-
-    @property
-    def source(self) -> str:
-        return self._source
 
     def steps(self, history: History) -> Iterator[Step]:
         return _Session(self.settings, self._order(history.participant), history).steps()
@@ -220,7 +212,7 @@ class _Session:
             yield Dismissal(f"the criterion of {trial.block!r} was not met in {count} trials")
 
 
-def _meets(results: list[TrialResult], criterion: Criterion) -> bool:
+def _meets(results: list[PastTrial], criterion: Criterion) -> bool:
     last = results[-criterion.of :]
     if (
         criterion.score is not None

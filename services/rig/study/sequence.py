@@ -17,6 +17,7 @@ from caromlab.services.rig.study.steps import (
     Break,
     Dismissal,
     Instructions,
+    PastTrial,
     PlacedBreak,
     PlacedStep,
     PlacedTrial,
@@ -24,7 +25,6 @@ from caromlab.services.rig.study.steps import (
     Reading,
     TextPage,
     TrialKey,
-    TrialResult,
     trial_key,
 )
 from caromlab.streaming.messages.questions import Answer
@@ -80,11 +80,6 @@ class Sequencer:
             with self._blaming_the_study():
                 self._look_ahead()
         return self._due[0] if self._due else None
-
-    @property
-    def is_over(self) -> bool:
-        """Whether no trial and no question is left."""
-        return self.step is None or not isinstance(self._due[-1], PlacedTrial | Ask)
 
     def go_on(self) -> None:
         """The page that was due has been read."""
@@ -170,7 +165,7 @@ class Sequencer:
             swap.outcome(value) if swap and trial.swapped else value
             for value in (end.response, end.answer)
         )
-        result = TrialResult(trial, response, answer, correct, end.score, end.rt_s, end.flags)
+        result = PastTrial(trial, response, answer, correct, end.score, end.rt_s, end.flags)
         self.history.trials.append(result)
         self._number, self._highest = end.trial, max(self._highest, end.trial)
 

@@ -84,7 +84,7 @@ def trial_key(position: int, scene: str, practice_round: int) -> TrialKey:
     return (position, "", 0) if position else (0, scene, practice_round)
 
 
-class TrialResult(msgspec.Struct, frozen=True):
+class PastTrial(msgspec.Struct, frozen=True):
     """A finished trial, with the colour swap undone."""
 
     trial: PlacedTrial
