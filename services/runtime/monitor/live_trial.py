@@ -39,7 +39,7 @@ class TimePoint(msgspec.Struct):
     """For each model, the probability of each option, or the mean of each coordinate."""
 
 
-class TrialResult(msgspec.Struct):
+class ScoredTrial(msgspec.Struct):
     """How a finished trial came out."""
 
     trial: int
@@ -128,7 +128,7 @@ class LiveTrial:
             self.time_course, self._step_s = points[::2], 2 * self._step_s
         return True
 
-    def result(self, models: Collection[str]) -> TrialResult | None:
+    def result(self, models: Collection[str]) -> ScoredTrial | None:
         """How the trial came out, if it counts, with a score for each of these models."""
         if not (self.finished and self.response and self.episode):
             return None
@@ -146,7 +146,7 @@ class LiveTrial:
         action = last if stated is None else response.decode(stated)
         answer = _possible(response, end.answer)
         answer = self.episode.answer if answer is None else response.decode(answer)
-        return TrialResult(
+        return ScoredTrial(
             end.trial,
             None if self.scene.practice else self.scene.position or end.trial,
             end.t,

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Collection
 
 from caromlab.services.rig.senders import is_part_of
-from caromlab.services.runtime.monitor.live_trial import LiveTrial, TrialResult
+from caromlab.services.runtime.monitor.live_trial import LiveTrial, ScoredTrial
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import Click, KeyEdge, Prediction, Scene, Trial
 
@@ -23,12 +23,12 @@ class SessionResults:
         self.joined_t = math.inf
         self.changed = True
         self._scenes: list[Scene] = []
-        self._results: dict[int, TrialResult | None] = {}
+        self._results: dict[int, ScoredTrial | None] = {}
         """By the `id` of the trial's scene. None marks a trial that was taken back."""
         self._newest: dict[tuple[str, str], Message] = {}
         self._gaps: list[tuple[float, float]] = []
 
-    def all(self) -> list[TrialResult]:
+    def all(self) -> list[ScoredTrial]:
         return [result for scene in self._scenes if (result := self._results.get(id(scene)))]
 
     def start(self, trial: LiveTrial) -> None:
