@@ -206,7 +206,7 @@ class Dataset(TrialArrays):
         if self.task.questions and len(data.conditions) == 1:
             data = replace(data, answers=self._answers_in(data.conditions[0]))
         self.check_size(len(data.people))
-        seen = np.isin(np.arange(len(self.scenes)), data._scene_of_trial)
+        seen = np.isin(np.arange(len(self.scenes)), data.scene_of_trial)
         if not seen.any():
             raise InputError(" ".join([f"{self.name}: there are no responses.", *self.notes]))
         if not seen.all():

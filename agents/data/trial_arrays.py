@@ -39,7 +39,7 @@ class GazeSamples(NamedTuple):
         return GazeSamples(self.person[keep], self.scene[keep], *(a[keep] for a in self[2:]))
 
 
-class _Decisions(NamedTuple):
+class Decisions(NamedTuple):
     """Every decision of every trial that counts."""
 
     trial: Ints
@@ -128,14 +128,14 @@ class TrialArrays:
         self._refuse_mixed()
         counts = np.zeros((len(self.time_s), len(self.task.response.outcomes)), np.int64)
         trial, place, count = _flatten(self.counted["counts"])
-        first = self.starts[self._scene_of_trial[trial]] * counts.shape[1]
+        first = self.starts[self.scene_of_trial[trial]] * counts.shape[1]
         np.add.at(counts.ravel(), first + place, count)
         return counts
 
     def counts_of(self, people: Bools) -> Ints:
         """As `counts`, for a mask over the people."""
-        (trial, row, outcome), size = self._decisions, len(self.task.response.outcomes)
-        weights = people[self._person_of_trial].astype(float)[trial]
+        (trial, row, outcome), size = self.decisions, len(self.task.response.outcomes)
+        weights = people[self.person_of_trial].astype(float)[trial]
         counts = np.bincount(row * size + outcome, weights, len(self.time_s) * size)
         return counts.astype(np.int64).reshape(-1, size)
 
@@ -154,8 +154,8 @@ class TrialArrays:
         """As `mean_log_rt`, for a mask over the people."""
         if self._rt_of_trial is None:
             return np.full(len(self.time_s), np.nan)
-        used = people[self._person_of_trial] & np.isfinite(self._rt_of_trial)
-        scene, size = self._scene_of_trial[used], len(self.scenes)
+        used = people[self.person_of_trial] & np.isfinite(self._rt_of_trial)
+        scene, size = self.scene_of_trial[used], len(self.scenes)
         sums = np.bincount(scene, np.log(self._rt_of_trial[used]), size)
         with np.errstate(invalid="ignore"):
             return (sums / np.bincount(scene, minlength=size))[self.scene_of_row]
@@ -163,13 +163,13 @@ class TrialArrays:
     @cached_property
     def actions(self) -> NDArray[np.int16] | None:
         """Each person's outcome in their first trial on a scene, as (people, rows), or UNSEEN."""
-        return self._by_person(self._decisions.outcome, np.int16(UNSEEN)) if self.people else None
+        return self._by_person(self.decisions.outcome, np.int16(UNSEEN)) if self.people else None
 
     @cached_property
     def rt_ms(self) -> Floats | None:
         """The time of each of `actions`, with NaN where there is none."""
         times = self._rt_of_trial
-        return None if times is None else self._by_person(times[self._decisions.trial], np.nan)
+        return None if times is None else self._by_person(times[self.decisions.trial], np.nan)
 
     @cached_property
     def gaze(self) -> GazeSamples | None:
@@ -179,7 +179,7 @@ class TrialArrays:
         if not len(trial):
             return None
         x, y = (_flatten(self.counted[name])[2] for name in ("gaze_x", "gaze_y"))
-        return GazeSamples(self._person_of_trial[trial], self._scene_of_trial[trial], time_s, x, y)
+        return GazeSamples(self.person_of_trial[trial], self.scene_of_trial[trial], time_s, x, y)
 
     def _refuse_mixed(self) -> None:
         if len(self.conditions) > 1 and not (self.pooled or self.questions):
@@ -189,11 +189,11 @@ class TrialArrays:
             )
 
     @cached_property
-    def _scene_of_trial(self) -> Ints:
+    def scene_of_trial(self) -> Ints:
         return self.counted["scene_index"].to_numpy()
 
     @cached_property
-    def _person_of_trial(self) -> Ints:
+    def person_of_trial(self) -> Ints:
         import polars as pl
 
         people = self.counted["participant"].cast(pl.Enum(self.people))
@@ -207,28 +207,29 @@ class TrialArrays:
         return times.to_numpy() if timed else None
 
     @cached_property
-    def _decisions(self) -> _Decisions:
+    def decisions(self) -> Decisions:
+        """Trial after trial, in the order of `counted`."""
         self._refuse_mixed()
         trial, step, outcome = _flatten(self.counted["outcomes"])
-        made = _Decisions(trial, self.starts[self._scene_of_trial][trial] + step, outcome)
-        return _Decisions(*(a[outcome != UNSEEN] for a in made)) if UNSEEN in outcome else made
+        made = Decisions(trial, self.starts[self.scene_of_trial][trial] + step, outcome)
+        return Decisions(*(a[outcome != UNSEEN] for a in made)) if UNSEEN in outcome else made
 
     def _by_person(self, values: NDArray[Any], missing: Any) -> NDArray[Any]:
         """Lay out a value for each decision, from each person's first trial on each scene."""
         import polars as pl
 
-        viewing, (trial, row, _) = pl.col("viewing"), self._decisions
+        viewing, (trial, row, _) = pl.col("viewing"), self.decisions
         firsts = self.counted.select(viewing == viewing.min().over("participant", "scene_index"))
         first = firsts.to_series().to_numpy()[trial]
         laid_out = np.full((len(self.people), len(self.time_s)), missing)
-        laid_out[self._person_of_trial[trial[first]], row[first]] = values[first]
+        laid_out[self.person_of_trial[trial[first]], row[first]] = values[first]
         return laid_out
 
     def _steps_shown(self) -> Ints:
         """For each scene, the number of decisions in its longest trial."""
         trial, step, outcome = _flatten(self.counted["outcomes"])
         steps, made = np.zeros(len(self.scenes), np.int64), outcome != UNSEEN
-        np.maximum.at(steps, self._scene_of_trial[trial[made]], step[made] + 1)
+        np.maximum.at(steps, self.scene_of_trial[trial[made]], step[made] + 1)
         return steps
 
 

@@ -12,6 +12,10 @@ from caromlab.agents.agent import Free
 from caromlab.envs.checks import plain
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
+from caromlab.envs.responses.base import Rates, ResponseType
+
+RATE = "response."
+"""What the name of a likelihood's parameter starts with."""
 
 _HINTS: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str, type(None): Any}
 
@@ -83,6 +87,21 @@ def free_parameters(kind: type[Any]) -> dict[str, tuple[Free, type[Any]]]:
             if isinstance(mark, Free):
                 free[key] = mark, base
     return free
+
+
+def free_rates(response: ResponseType) -> dict[str, tuple[Free, type[Any]]]:
+    """As `free_parameters`, for the rates of a response type's likelihood."""
+    spans = dict.fromkeys(response.rare_rates, Free(0.001, 1.0, log=True))
+    return {RATE + name: (spans.get(name, Free(0.0, 1.0)), float) for name in response.rates}
+
+
+def split_rates(
+    response: ResponseType, settings: Mapping[str, Any]
+) -> tuple[dict[str, Any], Rates]:
+    """The agent's own settings, and every rate of the likelihood."""
+    own = dict(settings)
+    rates = {name: own.pop(RATE + name, default) for name, default in response.rates.items()}
+    return own, {name: response.check_rate(name, rate) for name, rate in rates.items()}
 
 
 def keyword_params(function: Callable[..., Any]) -> type[Any]:

@@ -67,7 +67,7 @@ class PlinkoAnalysis(TaskAnalysis):
     ) -> dict[str, Statistic]:
         correct = belief[data.scene_of_row, data.answers]
         found = super().statistics(data, belief, log_effort, log_rt)
-        del found["log_loss"]  # The paper's samplers give many answers a probability of 0.
+        del found["log_loss"]  # For the paper's samplers it would mostly measure the lapse rate.
         return {"p_correct": Statistic(Moments.mean, correct, correct, data.scene_of_row), **found}
 
     def residuals(self, data: Dataset, output: Output) -> Floats:

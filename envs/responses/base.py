@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -19,8 +20,11 @@ Action = Any
 Value = str | float | tuple[float, float]
 """An action as messages and files hold it: the name of an option, a rating, or a point."""
 
-LEAST_PROBABILITY = 1e-3
-"""A likelihood takes no outcome to be less probable, so that one miss cannot make it infinite."""
+Rates = Mapping[str, float]
+"""The probabilities by which responses stray from a belief, such as `lapse`, by name."""
+
+FIRST = -1
+"""What stands for the outcome before a trial's first response."""
 
 SLACK_S = 0.1
 """An outside experiment may stamp things that belong together a frame or two apart."""
@@ -65,6 +69,10 @@ class ResponseType(ABC):
     score_range: tuple[float, float] = (0.0, 1.0)
     score_name: ClassVar[str] = "score"
     """What tables call the mean of the trials' scores."""
+    rates: ClassVar[Rates] = {"lapse": 0.01}
+    """The parameters of the likelihood, with their defaults. A lapse is a response at random."""
+    rare_rates: ClassVar[tuple[str, ...]] = ("lapse",)
+    """Those that are small but never 0, since they keep every response possible."""
 
     # Actions and beliefs
 
@@ -165,10 +173,35 @@ class ResponseType(ABC):
         first, second = self.outcomes_of([action, answer])
         return bool(first == second)
 
+    def check_rate(self, name: str, value: Any) -> float:
+        """Return one of the `rates` as a number, or raise `InputError`."""
+        least = 1e-9 if name in self.rare_rates else 0
+        with suppress(TypeError, ValueError):
+            if least <= float(value) <= 1:
+                return float(value)
+        raise InputError(f"the {name} rate is a probability from {least} to 1, not {value!r:.80}")
+
+    def with_lapse(self, belief: Floats, rates: Rates | None = None) -> Floats:
+        """The probability of each outcome, for someone who holds these beliefs but may lapse."""
+        lapse = (rates or self.rates)["lapse"]
+        return (1 - lapse) * belief + lapse / len(self.outcomes)
+
+    def probabilities(self, belief: Floats, rows: Ints, before: Ints, rates: Rates) -> Floats:
+        """The likelihood: the probability of each outcome at these rows of the beliefs.
+
+        `before` is the person's outcome at the row before each, or `FIRST`. It matters only for a
+        response that changes over time.
+        """
+        return self.with_lapse(belief.take(rows, axis=0), rates)
+
+    def draw(self, belief: Floats, random: np.random.Generator, rates: Rates | None = None) -> Ints:
+        """Draw the outcomes of one trial from the likelihood, given its beliefs."""
+        limits = self.with_lapse(belief[-1], rates).cumsum()[:-1]
+        return np.full(len(belief), np.searchsorted(limits, random.random(), "right"))
+
     def log_probabilities(self, belief: Floats) -> Floats:
-        """The log of each probability in beliefs, with the floor that `log_likelihood` uses."""
-        floor = LEAST_PROBABILITY * min(1.0, 10 / len(self.outcomes))
-        logs: Floats = np.log(np.maximum(belief, floor))
+        """The log probability of each outcome, at the default lapse rate."""
+        logs: Floats = np.log(self.with_lapse(belief))
         return logs
 
     def log_likelihood(self, belief: Floats, actions: ArrayLike) -> Floats:

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 from gymnasium.spaces import Discrete
@@ -12,7 +12,15 @@ from numpy.typing import ArrayLike
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import Colour
-from caromlab.envs.responses.base import SLACK_S, InputEvent, Response, ResponseType, Value
+from caromlab.envs.responses.base import (
+    FIRST,
+    SLACK_S,
+    InputEvent,
+    Rates,
+    Response,
+    ResponseType,
+    Value,
+)
 
 NO_KEY = "none"
 """The first outcome of `HeldKeys`."""
@@ -154,6 +162,8 @@ class HeldKeys(Choice):
     score_name = "score"
     no_input = NO_KEY
     changes_over_time = True
+    rates: ClassVar[Rates] = {"lapse": 0.01, "redraw": 0.03, "follow": 1.0}
+    rare_rates = ("lapse", "redraw")
 
     def __init__(self, options: Sequence[str], colours: Sequence[Colour] = ()) -> None:
         super().__init__([NO_KEY, *options])
@@ -194,6 +204,37 @@ class HeldKeys(Choice):
         totals = belief.sum(axis=0)
         correct = float(totals[answer])
         return trial_score(correct, float(totals[1:].sum()) - correct, float(len(belief)))
+
+    def probabilities(self, belief: Floats, rows: Ints, before: Ints, rates: Rates) -> Floats:
+        """A Markov chain, in which the key at each poll depends on the key before.
+
+        With the chance `redraw`, the person chooses afresh. Otherwise they keep their key, unless
+        its probability has fallen: `follow` times the share by which it fell is the chance of
+        moving to an outcome that rose. If `follow` is 1, the share of people in each outcome is,
+        at every poll, the belief with its lapse.
+        """
+        shares = self.with_lapse(belief, rates)
+        rise = np.maximum(np.diff(shares, axis=0, prepend=shares[:1]), 0)
+        rise /= np.maximum(rise @ np.ones(self._count), 1e-300)[:, None]
+        held, flat = np.maximum(before, 0), shares.ravel()
+        now, then = (flat.take(row * self._count + held) for row in (rows, rows - 1))
+        fall = 1 - np.divide(now, then, out=np.ones(len(rows)), where=now < then)
+        stay = 1 - rates["follow"] * fall
+        keep = np.where(before == FIRST, 0.0, 1 - rates["redraw"])
+        found: Floats = (1 - keep)[:, None] * shares.take(rows, axis=0)
+        found += (keep * (1 - stay))[:, None] * rise.take(rows, axis=0)
+        found.ravel()[np.arange(len(rows)) * self._count + held] += keep * stay
+        return found
+
+    def draw(self, belief: Floats, random: np.random.Generator, rates: Rates | None = None) -> Ints:
+        rows, before = np.indices(belief.shape).reshape(2, -1)
+        before[: self._count] = FIRST
+        limits = self.probabilities(belief, rows, before, rates or self.rates).cumsum(axis=1)
+        after = (limits[:, :-1] <= random.random(len(belief))[rows, None]).sum(axis=1)
+        outcomes = [0]
+        for following in after.reshape(belief.shape).tolist():
+            outcomes.append(following[outcomes[-1]])
+        return np.array(outcomes[1:])
 
     def series(self, response: Response, times_s: Floats) -> list[tuple[float, Value]]:
         return list(zip(times_s.tolist(), map(self.encode, response.actions), strict=False))

@@ -95,7 +95,9 @@ def test_a_likelihood_is_finite_and_is_that_of_the_outcome(kind, seed):
     actions, count = actions_of(kind, seed), len(kind.outcomes)
     outcomes = kind.outcomes_of(actions)
     belief = 0.5 * beliefs_of(kind, seed) + 0.5 / count
-    expected = [math.log(row[i]) for row, i in zip(belief, outcomes, strict=True)]
+    expected = [
+        math.log(0.99 * row[i] + 0.01 / count) for row, i in zip(belief, outcomes, strict=True)
+    ]
     assert kind.log_likelihood(belief, actions) == pytest.approx(expected)
     missed = kind.log_likelihood(np.eye(count)[(outcomes + 1) % count], actions)
     assert np.isfinite(missed).all()
@@ -176,3 +178,22 @@ def test_a_bad_value_or_belief_is_refused(kind, bad):
 def test_a_type_that_makes_no_sense_is_refused(make):
     with pytest.raises(InputError):
         make()
+
+
+@pytest.mark.parametrize("follow", [0.0, 0.4, 1.0])
+def test_held_keys_have_a_proper_likelihood_from_which_they_are_drawn(follow):
+    belief = np.array([[1, 0, 0], [0.2, 0.8, 0], [0.3, 0.1, 0.6], [0, 0, 1]])
+    rates = {"lapse": 0.1, "redraw": 0.2, "follow": follow}
+    series = np.indices((3,) * 4).reshape(4, -1).T
+    rows = np.arange(4)
+    chances = np.array(
+        [HELD.probabilities(belief, rows, np.r_[-1, s[:-1]], rates)[rows, s].prod() for s in series]
+    )
+    assert chances.min() > 0
+    assert chances.sum() == pytest.approx(1)
+    shares = np.einsum("s,spo->po", chances, np.eye(3)[series])
+    assert np.allclose(shares, 0.9 * belief + 0.1 / 3) == (follow == 1)
+    random = np.random.default_rng(0)
+    drawn = np.array([HELD.draw(belief, random, rates) for _ in range(1000)])
+    found = np.bincount(drawn @ [27, 9, 3, 1], minlength=81) / 1000
+    assert found == pytest.approx(chances, abs=0.04)

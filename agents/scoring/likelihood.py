@@ -1,0 +1,105 @@
+"""The likelihood of people's responses under a model's beliefs, as the response type defines it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import xlogy
+
+from caromlab.agents.data.dataset import Dataset
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.responses.base import FIRST, Rates, ResponseType
+
+
+@dataclass(frozen=True, eq=False)
+class Responses:
+    """The responses that a likelihood is taken over. Each array has an entry for each."""
+
+    kind: ResponseType
+    row: Ints
+    """Its row among the model's beliefs."""
+    before: Ints
+    """The person's outcome one row earlier, or `FIRST`."""
+    outcome: Ints
+    weight: Floats
+    """How many responses it stands for."""
+    trial: Ints
+    person: Ints
+    scene: Ints
+    trials: Floats
+    """How many trials it stands for: a trial's responses add up to 1."""
+
+    def where(self, keep: Bools | Ints) -> "Responses":
+        arrays = (name for name in self.__dataclass_fields__ if name != "kind")
+        return replace(self, **{name: getattr(self, name)[keep] for name in arrays})
+
+    def probabilities(self, belief: Floats, rates: Rates) -> Floats:
+        """The probability of each outcome, with a row for each distinct situation."""
+        rows, before, _ = self._situations
+        return self.kind.probabilities(belief, rows, before, rates)
+
+    @cached_property
+    def cell(self) -> Ints:
+        """Where each response stands in the flattened `probabilities`."""
+        return self._situations[2] * len(self.kind.outcomes) + self.outcome
+
+    @cached_property
+    def counts(self) -> Floats:
+        """How often each outcome came, in the shape of `probabilities`."""
+        shape = len(self._situations[0]), len(self.kind.outcomes)
+        return np.bincount(self.cell, self.weight, shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def totals(self) -> Floats:
+        """How often each situation arose, as a column."""
+        totals: Floats = self.counts.sum(axis=1, keepdims=True)
+        return totals
+
+    def log_likelihoods(self, belief: Floats, rates: Rates) -> Floats:
+        """What each response adds to the log-likelihood."""
+        logs: Floats = self.weight * np.log(self.probabilities(belief, rates).take(self.cell))
+        return logs
+
+    def residuals(self, belief: Floats, rates: Rates) -> Floats:
+        """Deviance residuals: their squares sum to a constant less twice the log-likelihood."""
+        counts, expected = self.counts, self.totals * self.probabilities(belief, rates)
+        excess = expected - counts
+        deviance = 2 * (self._count_logs - counts * np.log(expected) + excess)
+        return np.copysign(np.sqrt(np.maximum(deviance, 0)), excess).ravel()
+
+    @cached_property
+    def _count_logs(self) -> Floats:
+        return np.asarray(xlogy(self.counts, self.counts))
+
+    @cached_property
+    def _situations(self) -> tuple[Ints, Ints, Ints]:
+        """The distinct pairs of a row and the outcome before, and the pair of each response."""
+        size = len(self.kind.outcomes) + 1
+        keys, index = np.unique(self.row * size + self.before - FIRST, return_inverse=True)
+        return keys // size, keys % size + FIRST, index
+
+
+def responses_of(data: Dataset, by_trial: bool = False) -> Responses:
+    """The responses of the trials that count.
+
+    Beliefs have the data's rows or, with `by_trial`, a row for each of `data.decisions`.
+    """
+    if not data.people:
+        return _counted(data)
+    kind, (trial, row, outcome) = data.task.response, data.decisions
+    follows = np.append(False, (np.diff(trial) == 0) & (np.diff(row) == 1))
+    before = np.where(follows & kind.changes_over_time, np.roll(outcome, 1), FIRST)
+    # A single answer counts once, under the trial's last belief.
+    keep = (np.diff(trial, append=-1) != 0) | kind.changes_over_time
+    whose = trial, data.person_of_trial[trial], data.scene_of_trial[trial]
+    at, share = np.arange(len(row)) if by_trial else row, 1 / np.bincount(trial, keep)[trial]
+    return Responses(kind, at, before, outcome, np.ones(len(row)), *whose, share).where(keep)
+
+
+def _counted(data: Dataset) -> Responses:
+    """Counts do not say who went on holding a key, so each trial counts as one poll, at random."""
+    row, outcome = np.nonzero(data.counts)
+    scene, first = data.scene_of_row[row], np.full(len(row), FIRST)
+    weight = data.counts[row, outcome] / np.diff(data.starts)[scene]
+    whose = scene, np.zeros_like(row), scene
+    return Responses(data.task.response, row, first, outcome, weight, *whose, weight)
