@@ -51,5 +51,5 @@ def preview(
     for table in result.tables:
         print_table(table)
         print()
-    print(f"Groups, orders and keys are balanced after every {result.full_round} people.")
+    print(result.when_balanced)
     print(f"Wrote {out}, with {len(result.screens)} screens.")

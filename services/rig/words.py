@@ -121,6 +121,11 @@ def default_words(task: str) -> dict[str, str]:
     task
         The task's name.
 
+    Returns
+    -------
+    dict
+        Each name, with its text.
+
     Examples
     --------
     >>> cl.default_words("bumper")["go_on"]

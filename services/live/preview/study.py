@@ -33,6 +33,12 @@ class StudyPreview(NamedTuple):
     def tables(self) -> list[ResultTable]:
         return overview(self.people, self.balance)
 
+    @property
+    def when_balanced(self) -> str:
+        if self.full_round == 1:
+            return "There are no groups, keys or Latin square to balance."
+        return f"Groups, orders and keys are balanced after every {self.full_round} people."
+
     def summary(self) -> dict[str, Any]:
         """All but the pictures, as plain values."""
         return {
@@ -104,8 +110,8 @@ def preview_study(
     if out:
         with writing_file(out, permission) as draft:
             title = f"Preview of {design.name or 'the rig'}"
-            subtitle = f"Groups, orders and keys are balanced after every {size} people."
-            write_page(draft, title, page_blocks(found, preview.balance, screens), subtitle)
+            blocks = page_blocks(found, preview.balance, screens)
+            write_page(draft, title, blocks, preview.when_balanced)
     return preview
 
 

@@ -209,7 +209,7 @@ class _Session:
         if criterion.on_failure == "go-on":
             self._labels["criterion_met"] = met and bool(self._labels.get("criterion_met", True))
         elif not met:
-            yield Dismissal(f"the criterion of {trial.block!r} was not met in {count} trials")
+            yield Dismissal(f"the criterion of {trial.block!r} was not met by trial {count}")
 
 
 def _meets(results: list[PastTrial], criterion: Criterion) -> bool:
