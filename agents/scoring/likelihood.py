@@ -1,12 +1,15 @@
 """The likelihood of people's responses under a model's beliefs, as the response type defines it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import xlogy
 
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.loading.parameters import RATE, free_rates
+from caromlab.agents.stats.bootstrap import Estimate, Statistic
+from caromlab.agents.stats.moments import Moments
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.responses.base import FIRST, Rates, ResponseType
 
@@ -47,7 +50,8 @@ class Responses:
     def counts(self) -> Floats:
         """How often each outcome came, in the shape of `probabilities`."""
         shape = len(self._situations[0]), len(self.kind.outcomes)
-        return np.bincount(self.cell, self.weight, shape[0] * shape[1]).reshape(shape)
+        counts = np.bincount(self.cell, self.weight, shape[0] * shape[1])
+        return counts.astype(float).reshape(shape)
 
     @cached_property
     def totals(self) -> Floats:
@@ -60,6 +64,19 @@ class Responses:
         logs: Floats = self.weight * np.log(self.probabilities(belief, rates).take(self.cell))
         return logs
 
+    def log_likelihood(self, belief: Floats, rates: Rates) -> float:
+        return float(np.vdot(self.counts, np.log(self.probabilities(belief, rates))))
+
+    def estimate(self, logs: Floats, groups: Ints) -> Estimate:
+        """The sum of `log_likelihoods`. Each resample of scenes is scaled to as many responses."""
+        mean = logs / self.weight
+        found = Statistic(Moments.mean, mean, mean, self.scene, self.weight).estimate(groups)
+        return Estimate(float(logs.sum()), found.resamples * self.weight.sum())
+
+    def rate_names(self) -> list[str]:
+        """The rates on which the likelihood of these responses depends."""
+        return list(self.kind.rates if (self.before != FIRST).any() else ResponseType.rates)
+
     def residuals(self, belief: Floats, rates: Rates) -> Floats:
         """Deviance residuals: their squares sum to a constant less twice the log-likelihood."""
         counts, expected = self.counts, self.totals * self.probabilities(belief, rates)
@@ -69,7 +86,7 @@ class Responses:
 
     @cached_property
     def _count_logs(self) -> Floats:
-        return np.asarray(xlogy(self.counts, self.counts))
+        return self.counts * np.log(np.where(self.counts > 0, self.counts, 1))
 
     @cached_property
     def _situations(self) -> tuple[Ints, Ints, Ints]:
@@ -94,6 +111,25 @@ def responses_of(data: Dataset, by_trial: bool = False) -> Responses:
     whose = trial, data.person_of_trial[trial], data.scene_of_trial[trial]
     at, share = np.arange(len(row)) if by_trial else row, 1 / np.bincount(trial, keep)[trial]
     return Responses(kind, at, before, outcome, np.ones(len(row)), *whose, share).where(keep)
+
+
+def fit_rates(responses: Responses, belief: Floats, fixed: Mapping[str, float] = {}) -> Rates:
+    """The rates that make the responses likeliest under these beliefs, but for those `fixed`."""
+    from scipy.optimize import minimize  # A live model need not wait for it.
+
+    kind, size = responses.kind, responses.weight.sum()
+    names = [name for name in responses.rate_names() if name not in fixed]
+    spans = [free_rates(kind)[RATE + name][0] for name in names]
+
+    def rates(roots: Floats) -> Rates:
+        """Square roots keep the slope gentle where a rate is near 0."""
+        return {**kind.rates, **fixed, **dict(zip(names, (roots**2).tolist(), strict=True))}
+
+    def loss(roots: Floats) -> float:
+        return -responses.log_likelihood(belief, rates(roots)) / float(size)
+
+    bounds, start = np.sqrt([(span.low, span.high) for span in spans]), np.full(len(names), 0.3)
+    return rates(minimize(loss, start, bounds=bounds, tol=1e-8).x if names else start)
 
 
 def _counted(data: Dataset) -> Responses:

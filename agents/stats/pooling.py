@@ -36,12 +36,12 @@ class NormalPopulation(NamedTuple):
     sd: Floats
 
     def log_density(self, points: Floats) -> Floats:
-        logs: Floats = -0.5 * ((points - self.mean) / self.sd) ** 2 - np.log(self.sd)
-        return logs.sum(axis=-1) - 0.5 * len(self.sd) * np.log(2 * np.pi)  # type: ignore[no-any-return]
+        squares = ((points - self.mean) / self.sd) ** 2
+        return np.asarray(-0.5 * (squares + np.log(2 * np.pi * self.sd**2)).sum(axis=-1))
 
     def covariances(self, people: Quadratics) -> Floats:
         """Those of each person's posterior, if the population is known."""
-        return np.linalg.inv(people.information + np.diag(self.sd**-2.0))
+        return np.asarray(np.linalg.inv(people.information + np.diag(self.sd**-2.0)), float)
 
     def modes(self, people: Quadratics) -> Floats:
         """Each person's most probable point in the cube."""

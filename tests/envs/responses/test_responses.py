@@ -95,9 +95,7 @@ def test_a_likelihood_is_finite_and_is_that_of_the_outcome(kind, seed):
     actions, count = actions_of(kind, seed), len(kind.outcomes)
     outcomes = kind.outcomes_of(actions)
     belief = 0.5 * beliefs_of(kind, seed) + 0.5 / count
-    expected = [
-        math.log(0.99 * row[i] + 0.01 / count) for row, i in zip(belief, outcomes, strict=True)
-    ]
+    expected = np.log(0.99 * belief[range(5), outcomes] + 0.01 / count)
     assert kind.log_likelihood(belief, actions) == pytest.approx(expected)
     missed = kind.log_likelihood(np.eye(count)[(outcomes + 1) % count], actions)
     assert np.isfinite(missed).all()
