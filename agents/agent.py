@@ -5,11 +5,11 @@ The hooks for fitting are in `caromlab.agents.fitting.plan`.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from caromlab.envs.arrays import Floats, Observation
+from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.responses.base import Action
 
 SCENE_ONLY = "scene only"
@@ -74,6 +74,22 @@ class ReadsGaze(Protocol):
 
     def look(self, time_s: Floats, x: Floats, y: Floats, now_s: float | None = None) -> None:
         """Take new samples: seconds from the onset, and scene units, with NaN for missing."""
+
+
+Estimates = Mapping[str, tuple[float, float]]
+"""Each trait of a person by its name, with a mean and an SD, in SDs of people from their mean."""
+
+
+@runtime_checkable
+class Learns(Protocol):
+    """An agent that learns of one person, live and in `forecast`. Each person gets a new agent."""
+
+    def learn(self, observations: Observation, outcomes: Ints, rt_s: float) -> Estimates | None:
+        """Take in a finished trial. What this returns is shown in the monitor.
+
+        `outcomes` has the person's outcome for each of the `observations`, as an index into the
+        belief, or -1 if it is unknown. `rt_s` is NaN if there is no response time.
+        """
 
 
 @runtime_checkable

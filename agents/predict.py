@@ -2,9 +2,9 @@
 
 import random
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from caromlab.agents.agent import Agent, run_episode
 from caromlab.agents.loading.checked import AgentError, CheckedAgent
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.registry import AgentLike, build_agent, find_agent, make_agent
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import check_seed, fingerprint
 from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.task import Episode, Task
@@ -85,17 +85,24 @@ def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Pre
 
 
 def play_alone(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
-    """As `play`, for outside code, which may keep global state and draw from global generators.
+    """As `play`, for outside code."""
+    with seeded_alone(seed, episode.observations[0]):
+        return play(agent, episode, seed, traces)
+
+
+@contextmanager
+def seeded_alone(seed: int, first: Observation) -> Iterator[None]:
+    """Run outside code, which may keep global state and draw from global generators.
 
     It has the process to itself meanwhile, and the generators are seeded, then put back.
     """
     with _ALONE:
         states = random.getstate(), np.random.get_state()
-        own_seed = (seed + fingerprint(episode.observations[0])) % 2**32
+        own_seed = (seed + fingerprint(first)) % 2**32
         random.seed(own_seed)
         np.random.seed(own_seed)
         try:
-            return play(agent, episode, seed, traces)
+            yield
         finally:
             random.setstate(states[0])
             np.random.set_state(states[1])

@@ -46,6 +46,7 @@ class BumperAnalysis(TaskAnalysis):
         "online": "caromlab.agents.bumper.online:Online",
         "particle": "caromlab.agents.bumper.particle:Particle",
         "bumper-best": "caromlab.agents.bumper.best:BumperBest",
+        "personal": "caromlab.agents.bumper.personal:BumperPersonal",
         "nearest": "caromlab.agents.bumper.baselines:Nearest",
         "straight-line": "caromlab.agents.bumper.baselines:StraightLine",
         "oracle": "caromlab.agents.bumper.baselines:Oracle",

@@ -5,6 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.analysis import PublishedStudy
@@ -19,11 +20,13 @@ _JTAP = "probcomp/jtap-mice/6c3f047cd0e037af8c7d19356c51747ae74259ee"
 _JTAP_FRAMES_PER_STEP = 3
 _JTAP_COLUMNS = (
     Column("participant", ("session_id",)),
-    *(Column(name, numeric=True) for name in ("frame", "red", "green")),
+    *(Column(name, numeric=True) for name in ("frame", "red", "green", "trial_id")),
 )
 
 
 def _read_jtap(folder: Path, empty: Dataset) -> Dataset:
+    started: list[float] = []  # The experiment numbered all trials in the order of their start.
+
     def trials() -> Iterator[TrialData]:
         for index, scene in enumerate(empty.scenes):
             sheet = read_csv(folder / scene.name / "human_data.csv", _JTAP_COLUMNS)
@@ -33,10 +36,13 @@ def _read_jtap(folder: Path, empty: Dataset) -> Dataset:
             keys = np.zeros((len(people), frame.max() + 1), dtype=np.int64)
             keys[person, frame] = RED * (red & ~green) + GREEN * (green & ~red)
             polls = _JTAP_FRAMES_PER_STEP * (1 + np.arange(len(empty.rows_of(index))))
+            started.extend(sheet.numbers("trial_id")[np.unique(person, return_index=True)[1]])
             for name, held in zip(people, keys.take(polls, axis=1, mode="clip"), strict=True):
                 yield TrialData(name, index, held)
 
-    return empty.with_trials(trials())
+    read = list(trials())
+    starts = pl.DataFrame({"person": [trial.person for trial in read], "order": started})
+    return empty.with_trials(read, starts.select(pl.col("order").rank().over("person").cast(int)))
 
 
 UNCHANGING_KEY_SHARE = 0.4

@@ -7,10 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, ChoosesObservations, Decision, PlaysOneEnv
+from caromlab.agents.agent import (
+    Agent,
+    ChoosesObservations,
+    Decision,
+    Estimates,
+    Learns,
+    PlaysOneEnv,
+)
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.envs import ENVIRONMENTS
-from caromlab.envs.arrays import Observation
+from caromlab.envs.arrays import Ints, Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
@@ -42,12 +49,21 @@ class CheckedAgent:
     A bare answer that has as many numbers as an action has is an action. Any other is a belief.
     """
 
-    def __init__(self, source: Any, act: Callable[[Any], Any], response: ResponseType) -> None:
-        self._source, self._act, self._response = source, act, response
+    def __init__(
+        self,
+        source: Any,
+        act: Callable[[Any], Any],
+        response: ResponseType,
+        show: Callable[[Any], Any] = np.array,
+    ) -> None:
+        """`show` turns rows of state observations into new arrays, which the agent may write on."""
+        self._source, self._act, self._response, self._show = source, act, response, show
         self._action_size = np.size(response.action_of(0))
         self._seed = 0
         self._random: np.random.Generator | None = None
         self._take_hooks()
+        if isinstance(source, Learns):
+            self.learn = self._learn
 
     def reset(self, seed: int) -> None:
         self._seed, self._random = seed, None
@@ -60,12 +76,22 @@ class CheckedAgent:
             if hasattr(self._source, "reset"):
                 self._source.reset(int(random.integers(2**31)))
             self._random = random  # Only now, so that a reset that failed is tried again.
-        answer = self._act(observation.copy())  # An agent may write on what it is given.
+        answer = self._act(self._show([observation])[0])
         self._take_hooks()
         try:
             return self._checked(answer, self._random)
         except InputError as error:
             raise AgentError(str(error)) from None
+
+    def _learn(self, observations: Observation, outcomes: Ints, rt_s: float) -> Estimates:
+        told = self._source.learn(self._show(observations), outcomes.copy(), rt_s)
+        try:
+            return {
+                str(name): (float(mean), float(sd)) for name, (mean, sd) in (told or {}).items()
+            }
+        except (AttributeError, TypeError, ValueError):
+            needed = "None, or a mapping from each trait to its mean and SD"
+            raise AgentError(f"learn returns {needed}, not {told!r:.80}") from None
 
     def _take_hooks(self) -> None:
         """They are copied, since from Python 3.12 a Protocol does not see through `__getattr__`."""
@@ -127,5 +153,5 @@ def adapt(source: Any, act: Callable[[Any], Any], task_name: str) -> Agent:
     if obs_type == "pixels":
         from caromlab.envs.pixels import to_pixels
 
-        return CheckedAgent(source, lambda row: act(to_pixels(task_name, [row])[0]), response)
+        return CheckedAgent(source, act, response, lambda rows: to_pixels(task_name, rows))
     return CheckedAgent(source, act, response)

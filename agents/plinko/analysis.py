@@ -31,6 +31,7 @@ class PlinkoAnalysis(TaskAnalysis):
         "uniform": "caromlab.agents.plinko.uniform:UniformSampler",
         "sequential": "caromlab.agents.plinko.sequential:SequentialSampler",
         "plinko-best": "caromlab.agents.plinko.best:PlinkoBest",
+        "personal": "caromlab.agents.plinko.personal:PlinkoPersonal",
         "sequential-search": "caromlab.agents.plinko.search:SearchSampler",
         "gaze-reader": "caromlab.agents.plinko.gaze_reader:PlinkoGazeReader",
         "nearest": "caromlab.agents.plinko.baselines:NearestHole",

@@ -1,0 +1,95 @@
+"""Score an agent as it would have done live: the library behind `caromlab forecast`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.personal.forecast import forecast_trials
+from caromlab.agents.registry import AgentLike
+from caromlab.services.datasets import load_data
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    """An agent's beliefs before each of people's trials, and how well they did."""
+
+    beliefs: pl.DataFrame
+    """A row for each decision, with `participant`, `scene` and the task's columns for a belief."""
+    trials: pl.DataFrame
+    """A row for each trial: its `order` among the person's, its `responses` and their `log_loss`."""
+
+    @property
+    def log_loss(self) -> float:
+        """The mean over all responses of minus the natural log of the probability given."""
+        return float(np.average(self.trials["log_loss"], weights=self.trials["responses"]))
+
+    def to_frame(self) -> pl.DataFrame:
+        return self.beliefs
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "people": self.trials["participant"].n_unique(),
+            "trials": len(self.trials),
+            "responses": self.trials["responses"].sum(),
+            "log_loss": self.log_loss,
+        }
+
+    def __repr__(self) -> str:
+        return f"<Forecast of {len(self.trials)} trials, with a log loss of {self.log_loss:.3f}>"
+
+
+def forecast(
+    agent: AgentLike, data: Any, *, settings: Mapping[str, Any] | None = None, seed: int = 0
+) -> Forecast:
+    """Go through each person's trials in order, and give the agent's belief before each.
+
+    An agent with the hook `learn` starts afresh for each person, and is told each response only
+    after it has given its belief. Trials that do not count are neither predicted nor learnt from.
+
+    Parameters
+    ----------
+    agent
+        Anything that `make_agent` takes.
+    data
+        A data set, or what `load_data` takes as its first argument. All its conditions are used.
+    settings
+        Values for the agent's parameters, by name.
+    seed
+        Equal seeds give equal beliefs. A live session uses its rig's `stimuli.seed`.
+
+    Returns
+    -------
+    Forecast
+        It has the frame `beliefs`, the mean `log_loss`, and each trial's loss in `trials`.
+
+    Examples
+    --------
+    >>> worlds = cl.get_task("plinko").generate(3)
+    >>> rows = {"participant": "a", "scene": [w.name for w in worlds], "response": [1, 2, 2]}
+    >>> cl.forecast("personal", cl.load_data(rows, worlds)).beliefs.columns
+    ['participant', 'scene', 'p1', 'p2', 'p3']
+    """
+    dataset = load_data(data)
+    trials, beliefs = zip(*forecast_trials(agent, dataset, settings, seed), strict=True)
+    names = {
+        "participant": [trial.participant for trial in trials],
+        "scene": [trial.scene.name for trial in trials],
+    } | ({"question": [trial.condition for trial in trials]} if dataset.task.questions else {})
+    trial_of_row = np.repeat(np.arange(len(trials)), [*map(len, beliefs)])
+    belief, outcomes = np.concatenate(beliefs), np.concatenate([t.outcomes for t in trials])
+    time_s = np.concatenate([trial.episode.time_s for trial in trials])
+    columns = dict(get_analysis(dataset.task.name).prediction_columns(belief, time_s, time_s))
+    columns.pop("log_effort", None)
+    known = outcomes >= 0
+    responses = np.bincount(trial_of_row[known])
+    losses = np.bincount(trial_of_row[known], -np.log(belief[known, outcomes[known]]))
+    table = pl.DataFrame(names)
+    scores = {"responses": pl.Series(responses), "log_loss": pl.Series(losses / responses)}
+    order = pl.int_range(1, pl.len() + 1).over("participant")
+    return Forecast(
+        table[trial_of_row].hstack(pl.DataFrame(columns)), table.with_columns(order=order, **scores)
+    )
