@@ -22,6 +22,7 @@ from .envs.task import Variation as Variation
 from .envs.task import get_task as get_task
 from .envs.task import task_names as task_names
 from .services.datasets import load_data as load_data
+from .services.forecasting import forecast as forecast
 from .services.hooks.frame import HookFrame as HookFrame
 from .services.live.presentation import TaskPresentation as TaskPresentation
 from .services.live.preview.study import preview_study as preview_study

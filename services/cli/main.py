@@ -41,6 +41,7 @@ COMMANDS = {
         "reproduce": "Run a paper's analyses.",
         "fit": "Fit an agent's parameters to people.",
         "compare": "Cross-validate models and their ablations in the same folds.",
+        "forecast": "Score an agent's belief before each of a person's trials.",
         "bench": "Rank agents by skill and by likeness to people.",
     },
 }
