@@ -20,7 +20,7 @@ class Forecast:
     beliefs: pl.DataFrame
     """A row for each decision, with `participant`, `scene` and the task's columns for a belief."""
     trials: pl.DataFrame
-    """A row for each trial: its `order` among the person's, its `responses` and their `log_loss`."""
+    """A row for each trial: its `order` for the person, its `responses` and their `log_loss`."""
 
     @property
     def log_loss(self) -> float:

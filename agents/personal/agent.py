@@ -72,13 +72,10 @@ class Personal:
             name: (m, sd) for name, (m, sd) in zip(now.model.traits, pairs.tolist(), strict=True)
         }
 
-    def beliefs(self, observations: Observation) -> Floats:
+    def beliefs(self, observations: Observation, seed: int) -> Floats:
         """The beliefs that `act` gives through an episode, without simulating a scene twice."""
+        self.reset(seed)
         return self.posterior.predict(self._cues(observations))
-
-    def expected_information(self, observations: Observation) -> float:
-        """How much this person's response to an episode would tell about them, in nats."""
-        return self.posterior.expected_information(self._cues(observations))
 
     def _cues(self, observations: Observation) -> Floats:
         return scene_cues(self.population.model, self._scene_params, observations, self._seed)

@@ -1,5 +1,6 @@
 """Go through each person's trials in order, and take an agent's belief before each one."""
 
+import contextlib
 import copy
 import functools
 import inspect
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Learns
+from caromlab.agents.agent import Agent, Estimates, Learns
 from caromlab.agents.data.conditions import observed_condition, question_of
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.loading.checked import AgentError
@@ -17,7 +18,7 @@ from caromlab.agents.loading.names import is_address
 from caromlab.agents.personal.agent import Personal
 from caromlab.agents.predict import play_alone, predict, seeded_alone
 from caromlab.agents.registry import AgentLike, AgentSpec, build_agent, find_agent
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.envs.responses.base import ResponseType
@@ -50,14 +51,17 @@ def trials_by_person(data: Dataset) -> list[list[PersonTrial]]:
     ]
     for person, index, condition, outcomes, rt_ms in columns.iter_rows():
         shown = question_of(task, condition) or observed_condition(task, condition)
-        seen = as_far_as(episode(index, shown), len(outcomes))
-        answered = np.array(outcomes, np.int64), (rt_ms or math.nan) / 1000
+        made = np.array(outcomes, np.int64)
+        made = made[: np.flatnonzero(made >= 0)[-1] + 1]
+        seen, answered = (
+            _start_of(episode(index, shown), len(made)),
+            (made, (rt_ms or math.nan) / 1000),
+        )
         people[person].append(PersonTrial(person, data.scenes[index], shown, seen, *answered))
     return [trials for trials in people.values() if trials]
 
 
-def as_far_as(episode: Episode, decisions: int) -> Episode:
-    """The start of an episode."""
+def _start_of(episode: Episode, decisions: int) -> Episode:
     return Episode(episode.observations[:decisions], episode.time_s[:decisions], episode.answer)
 
 
@@ -68,7 +72,7 @@ def forecast_trials(
     people, seed = trials_by_person(data), check_seed(seed)
     trials = [trial for person in people for trial in person]
     spec = None if is_address(agent) else find_agent(agent, data.task.name, settings)
-    if spec and learns(spec):
+    if spec and isinstance(spec.source, Learns):
         beliefs = [belief for person in people for belief in _learning(spec, person, seed)]
     else:
         run = functools.partial(predict, agent, data.task, seed=seed, settings=settings)
@@ -79,11 +83,6 @@ def forecast_trials(
 def _possible(response: ResponseType, belief: Floats) -> Floats:
     """A belief that rules an outcome out gets the lapse rate, since a person may give any."""
     return np.where(belief.min(axis=1, keepdims=True) > 0, belief, response.with_lapse(belief))
-
-
-def learns(spec: AgentSpec) -> bool:
-    """Whether an agent has the hook `learn`."""
-    return isinstance(spec.source, Learns)
 
 
 def new_learner(spec: AgentSpec) -> Agent:
@@ -100,19 +99,29 @@ def new_learner(spec: AgentSpec) -> Agent:
     return build_agent(spec._replace(source=source))
 
 
+def teach(
+    agent: Any, observations: Observation, outcomes: Ints, rt_s: float, seed: int
+) -> Estimates:
+    """Tell an agent what a person did. Equal trials and seeds teach it the same."""
+    agent.reset(seed)
+    with (
+        contextlib.nullcontext()
+        if isinstance(agent, Personal)
+        else seeded_alone(seed, observations[0])
+    ):
+        return agent.learn(observations, outcomes, rt_s) or {}
+
+
 def _learning(spec: AgentSpec, trials: Sequence[PersonTrial], seed: int) -> Iterator[Floats]:
-    agent: Any = new_learner(spec)
+    agent = new_learner(spec)
     for trial in trials:
         observations = trial.episode.observations
         try:
-            if spec.trusted and isinstance(agent, Personal):
-                agent.reset(seed)
-                yield agent.beliefs(observations)
-                agent.learn(observations, trial.outcomes, trial.rt_s)
+            if isinstance(agent, Personal):
+                yield agent.beliefs(observations, seed)
             else:
                 yield play_alone(agent, trial.episode, seed).belief
-                with seeded_alone(seed, observations[0]):
-                    agent.learn(observations, trial.outcomes, trial.rt_s)
+            teach(agent, observations, trial.outcomes, trial.rt_s, seed)
         except AgentError as error:
             place = f"for {trial.participant}, on the scene {trial.scene.name}"
             raise AgentError(f"{place}: {error}") from None
