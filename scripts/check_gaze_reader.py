@@ -14,7 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.agent import run_episode
 from caromlab.agents.data.dataset import Dataset, GazeSamples, from_actions
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.workers import Compute
@@ -25,9 +24,8 @@ from caromlab.envs.shapes import draw
 from caromlab.envs.task import get_task
 from caromlab.services.live.screen.display import place
 from caromlab.services.live.screen.person import Behaviour
-from caromlab.services.live.screen.trials import HeldKeysTrial
 from caromlab.services.rig.file import make_rig
-from caromlab.services.tasks.bumper.person import _looks
+from caromlab.services.tasks.bumper import person
 from caromlab.services.tasks.plinko.presentation import PlinkoPresentation
 from caromlab.streaming.gaze.files import read_gaze
 from caromlab.streaming.gaze.gaze_file import fit_screen
@@ -73,12 +71,7 @@ def behave(model: str, scene: Any, seed: int) -> Behaviour:
 
     if task_name == "plinko":
         return Presentation(task).behave(scene, "", seed)
-    episode = task.episode(scene)
-    decisions = run_episode(make_agent(model, task_name, settings), episode.observations, seed)
-    keys = HeldKeysTrial.enact(
-        task.response, [d.action for d in decisions], episode.time_s, 0, seed
-    )
-    return Behaviour(keys, _looks(scene, decisions, np.random.default_rng([seed, 1])))
+    return person.behave(scene, seed, make_agent(model, task_name, settings))
 
 
 def simulated_trials(model: str, n: int, seed: int) -> list[Trial]:

@@ -6,20 +6,19 @@ import numpy as np
 
 from caromlab.agents.agent import Decision
 from caromlab.agents.bumper.simulator import Simulator
+from caromlab.agents.bumper.trace import TRACED_PATHS, DrawnPath, PathTrace
+from caromlab.agents.gaze_model.targets import Target, Targets, along_paths, landmark, on_object
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.maps import GazeTargets, evenly_along
 from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.bumper.layout import LEFT
 from caromlab.envs.bumper.observation import read_layout
-from caromlab.envs.bumper.table import GREEN, RED
+from caromlab.envs.bumper.table import GREEN, POLL_S, RED
 from caromlab.envs.errors import InputError
 
-_PATHS = 32
-# Distances along a path, in ball radii: the eye that follows the ball, and the one that leads it.
-_FOLLOWING = np.arange(0.0, 4.0)
-_AHEAD = np.arange(8.0, 36.0, 2.0)
-_ON_TARGET = 0.35  # The share of looks for an answer that go to its target.
+CANDIDATES = {RED: "red", GREEN: "green"}
+_AHEAD_DEG = (3.0, 20.0)
+"""Nearer to the ball, all paths are alike. Further on, people hardly look."""
 
 
 class BumperParams(inference.Params, frozen=True):
@@ -35,7 +34,8 @@ class BumperGazeReader(GazeReader):
     Params = BumperParams
     task = "bumper"
     default_scene_model = "online"
-    candidates: ClassVar = {RED: "red", GREEN: "green"}
+    candidates: ClassVar = CANDIDATES
+    spots_every_s = 0.9 * POLL_S
 
     def __init__(self, params: inference.Params) -> None:
         super().__init__(params)
@@ -45,28 +45,42 @@ class BumperGazeReader(GazeReader):
                 "read gaze against; choose online, particle, bumper-best or a fit file of one"
             )
 
-    def layout(self, observation: Observation, decision: Decision, seed: int) -> GazeTargets | None:
+    def targets(self, observation: Observation, decision: Decision) -> Targets | None:
         if decision.trace is None:
             return None
-        table, paths = read_layout(observation), decision.trace.paths(_PATHS)
-        ahead = [evenly_along(path.points, table.radius * _AHEAD) for path in paths]
-        candidates = []
-        for action, target in zip(self.candidates, table.shapes[:, LEFT:], strict=False):
-            own = [
-                points for points, path in zip(ahead, paths, strict=True) if path.outcome == action
-            ]
-            candidates.append(_with_target(np.vstack([np.empty((0, 2)), *own]), target))
-        ball = np.vstack(
-            [evenly_along(path.points, table.radius * _FOLLOWING) for path in paths[:8]]
-        )
-        return GazeTargets((0.0, 0.0, table.width, table.height), table.radius, candidates, ball)
+        return table_targets(observation, decision.trace, self.params.units_per_deg)
 
 
-def _with_target(points: Floats, box: Floats) -> Floats:
-    """Add a grid of nine points on the target, as often as gives it its share."""
+def table_targets(observation: Observation, trace: PathTrace, units_per_deg: float) -> Targets:
+    """The ball as an agent imagines it, also when it is hidden; and each colour with its paths."""
+    table, paths = read_layout(observation), trace.paths(TRACED_PATHS)
+    each, span = [_ball(paths)], (_AHEAD_DEG[0] * units_per_deg, _AHEAD_DEG[1] * units_per_deg)
+    for index, (action, name) in enumerate(CANDIDATES.items()):
+        target = landmark(f"{name} target", _grid(table.shapes[index, LEFT:]), answer=index)
+        own = [path.points for path in paths if path.outcome == action]
+        each += [
+            target,
+            along_paths(f"paths to {name}", "ahead", own, index, span) if own else target,
+        ]
+    return Targets((0.0, 0.0, table.width, table.height), units_per_deg, table.radius, each)
+
+
+def _ball(paths: list[DrawnPath]) -> Target:
+    """Where it is halfway to the next poll, by the median of a few paths."""
+    ends = [
+        [
+            np.interp(path.time_s[0] + np.array([0, POLL_S]), path.time_s, axis)
+            for axis in path.points.T
+        ]
+        for path in paths[:5]
+    ]
+    now, soon = np.median(ends, axis=0).T[:, None]
+    return on_object("ball", (now + soon) / 2, (soon - now) / POLL_S)
+
+
+def _grid(box: Floats) -> Floats:
+    """Nine points on a target."""
     left, top, right, bottom = box
     shares = np.array([1, 3, 5]) / 6
     grid = np.meshgrid(left + shares * (right - left), top + shares * (bottom - top))
-    target = np.stack(grid, axis=-1).reshape(-1, 2)
-    times = max(1, round(len(points) * _ON_TARGET / (1 - _ON_TARGET) / len(target)))
-    return np.vstack([points, np.tile(target, (times, 1))])
+    return np.stack(grid, axis=-1).reshape(-1, 2)

@@ -26,7 +26,9 @@ class CollisionAnalysis(TaskAnalysis):
         "counterfactual": "caromlab.agents.collision.counterfactual:CounterfactualSimulation",
         "oracle": "caromlab.agents.collision.baselines:oracle",
         "actual-only": "caromlab.agents.collision.baselines:actual_only",
+        "gaze-reader": "caromlab.agents.collision.gaze_reader:CollisionGazeReader",
     }
+    gaze = "caromlab.agents.collision.gaze:GAZE"
     paper_agents = ("counterfactual",)
     baselines = ("random", "actual-only", "oracle")
     measures: ClassVar = {

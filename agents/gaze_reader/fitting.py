@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from caromlab.agents.agent import Decision
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.gaze_model.filter import GazeFilter, softmax
+from caromlab.agents.gaze_model.samples import FrameSampler
+from caromlab.agents.gaze_model.spots import Spots
+from caromlab.agents.gaze_model.targets import Targets
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
-from caromlab.agents.gaze_reader.maps import Maps
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import Episode
@@ -19,28 +21,39 @@ LEADS_S = (1.0, 0.5, 0.1)
 """How long before each response the reader is asked."""
 
 
-class Probes(NamedTuple):
-    """Times shortly before a response, each with the dwells that came before it."""
+class _Probe(NamedTuple):
+    """A time shortly before a response. The first three fields have a row for each sample."""
 
-    evidence: GazeEvidence
-    starts: Ints
+    densities: Floats
+    """Of each target, averaged over the tracker's offsets as they were then believed."""
+    looks: Floats
+    age_s: Floats
+    unrelated: Floats
+    """The probability that the gaze is unrelated to the scene."""
     scene_only: Floats
-    person: Ints
-    response: Ints
+    response: Floats
+    """These two are shares of the candidates."""
+
+
+class Probes(NamedTuple):
+    """All the probes of a data set, joined."""
+
+    all: _Probe
+    starts: Ints
+    """The first sample of each."""
+    targets: Targets
 
     def beliefs(self, params: inference.Params) -> Floats:
-        answers, fits = inference.weigh(params, self.evidence, self.starts)
-        # A person's mean stands for the earlier trials, since a CSV need not be in their order.
-        carried = np.zeros_like(fits)
-        for person in np.unique(self.person):
-            own = self.person == person
-            carried[own] = fits[own].mean(axis=0) * inference.CARRY / (1 - inference.CARRY)
-        tracker = inference.tracker_belief(carried, fits)
-        return inference.answer_belief(params, self.scene_only, answers, tracker)
+        densities, looks, age_s, unrelated, scene, _ = self.all
+        likelihood = densities @ inference.answer_shares(params, self.targets).T
+        say = looks * np.exp(-age_s / params.memory_s)
+        evidence = np.add.reduceat(say[:, None] * np.log(likelihood), self.starts)
+        related = softmax(inference.log_prior(params, scene) + evidence)
+        return (1 - unrelated) * related + unrelated * scene
 
     def residuals(self, params: inference.Params) -> Floats:
-        given = self.beliefs(params)[np.arange(len(self.response)), self.response]
-        roots: Floats = np.sqrt(-np.log(np.clip(given, 1e-3, 1.0)))
+        losses = -(self.all.response * np.log(np.clip(self.beliefs(params), 1e-3, 1.0))).sum(axis=1)
+        roots: Floats = np.sqrt(losses)
         return roots
 
 
@@ -48,87 +61,107 @@ class _Step(NamedTuple):
     """The scene model's view, from one observation until the next."""
 
     until_s: float
-    belief: Floats
-    maps: Callable[[], Maps | None]
+    scene_only: Floats
+    spots: Callable[[], Callable[[Ints], Spots] | None]
     """They are made on first use, since none is needed after the last response."""
 
 
 class _Reader(Protocol):
     """What the fit needs of a `GazeReader`."""
 
-    candidates: ClassVar[dict[int, str]]
+    params: inference.Params
+
+    @property
+    def longest_gap_s(self) -> float: ...
 
     def reset(self, seed: int) -> None: ...
 
     def scene_decision(self, observation: Observation) -> Decision: ...
 
-    def maps(self, observation: Observation, decision: Decision) -> Maps | None: ...
+    def divide(self, observation: Observation, gaze: Floats) -> tuple[Floats, Floats]: ...
+
+    def spots(
+        self, observation: Observation, decision: Decision
+    ) -> Callable[[Ints], Spots] | None: ...
+
+    def support(self, observation: Observation, outcomes: int) -> Floats: ...
 
 
 def collect_moments(reader: _Reader, data: Dataset) -> Probes:
-    """Play each trial's gaze to the reader. None of this depends on a fitted parameter."""
+    """Play each trial's gaze to the reader, scene by scene, with a filter for each person."""
     if data.gaze is None:
         raise InputError(f"{data.name}: gaze-reader needs each person's gaze and responses")
-    found, episodes = [], data.episodes()
+    found: list[tuple[_Probe, Targets]] = []
+    episodes, filters = data.episodes(), dict[str, GazeFilter]()
     tracked = data.counted.drop_nulls("gaze_x").sort("scene_index", maintain_order=True)
     for (scene,), trials in tracked.group_by("scene_index", maintain_order=True):
-        steps, people = _think(reader, episodes[scene]), data.person_indices(trials["participant"])
-        for index, person in enumerate(people):
+        last = episodes[scene].observations[-1]
+        support = reader.support(last, len(data.task.response.outcomes))
+        steps = _think(reader, episodes[scene], support)
+        for index, person in enumerate(trials["participant"]):
             gaze = np.array([trials[name][index] for name in ("gaze_time_s", "gaze_x", "gaze_y")])
             gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
-            actions = trials["outcomes"][index].to_list()
-            asked = _questions(list(reader.candidates), actions, episodes[scene], gaze[0, -1])
-            found += [(*moment, person) for moment in _play(gaze, steps, asked)]
+            asked = _questions(
+                support, trials["outcomes"][index].to_list(), episodes[scene], gaze[0, -1]
+            )
+            filters[person] = inference.answer_filter(reader.params, filters.get(person))
+            found += _play(reader, filters[person], reader.divide(last, gaze)[0], steps, asked)
     if not found:
         raise InputError(f"{data.name}: no response has gaze before it")
-    evidence, beliefs, responses, whose = zip(*found, strict=True)
-    return Probes(
-        GazeEvidence(*map(np.concatenate, zip(*evidence, strict=True))),
-        np.cumsum([0, *(len(dwells.weight) for dwells in evidence[:-1])]),
-        inference.among(np.array(beliefs)[:, list(reader.candidates)]),
-        np.array(whose),
-        np.array(responses),
-    )
+    probes, targets = zip(*found, strict=True)
+    starts = np.cumsum([0, *(len(probe.looks) for probe in probes[:-1])])
+    return Probes(_Probe(*map(np.concatenate, zip(*probes, strict=True))), starts, targets[0])
 
 
-def _think(reader: _Reader, episode: Episode) -> list[_Step]:
+def _think(reader: _Reader, episode: Episode, support: Floats) -> list[_Step]:
     reader.reset(0)
     steps = []
     for seen, until_s in zip(episode.observations, [*episode.time_s[:-1], np.inf], strict=True):
         decision = reader.scene_decision(seen)
-        steps.append(_Step(until_s, decision.belief, cache(partial(reader.maps, seen, decision))))
+        scene_only = inference.among(decision.belief @ support)
+        steps.append(_Step(until_s, scene_only, cache(partial(reader.spots, seen, decision))))
     return steps
 
 
 def _questions(
-    candidates: list[int], actions: list[int], episode: Episode, last_gaze_s: float
-) -> list[tuple[float, int]]:
-    """When to ask, and which candidate's key then comes next."""
+    support: Floats, actions: list[int], episode: Episode, last_gaze_s: float
+) -> list[tuple[float, Floats]]:
+    """When to ask, and the candidates' shares in the response that then comes next."""
     # A held key went down after the poll before. A lone response ends the trial, and its gaze.
     times_s = [0.0, *episode.time_s[:-1]] if len(actions) > 1 else [last_gaze_s]
     asked, previous_s = [], 0.0
     for time_s, before, action in zip(times_s, [None, *actions], actions, strict=False):
-        if action != before and action in candidates:
+        if action != before and action in range(len(support)) and support[action].any():
             moments_s = [time_s - lead_s for lead_s in LEADS_S if time_s - lead_s > previous_s]
-            asked += [(moment_s, candidates.index(action)) for moment_s in moments_s]
+            asked += [(moment_s, support[action]) for moment_s in moments_s]
             previous_s = time_s
     return asked
 
 
 def _play(
-    gaze: Floats, steps: list[_Step], asked: list[tuple[float, int]]
-) -> Iterator[tuple[GazeEvidence, Floats, int]]:
-    dwells, index, start = Dwells(), 0, 0
+    reader: _Reader,
+    gaze_filter: GazeFilter,
+    gaze: Floats,
+    steps: list[_Step],
+    asked: list[tuple[float, Floats]],
+) -> Iterator[tuple[_Probe, Targets]]:
+    sampler, parts, index, start = FrameSampler(reader.params.units_per_deg), [], 0, 0
     for moment_s, response in asked:
         while True:
             step = steps[index]
             stop = int(np.searchsorted(gaze[0], min(step.until_s, moment_s)))
-            if maps := step.maps():
-                time_s, x, y = gaze[:, start:stop]
-                dwells.add(time_s, x, y, maps)
+            if (samples := sampler.take(gaze[:, start:stop])) and (spots_at := step.spots()):
+                spots = spots_at(samples.frame)
+                shares = inference.answer_shares(reader.params, spots.targets)
+                readings = gaze_filter.update(samples, spots, shares)
+                parts.append((readings.densities, readings.looks, samples.time_s))
             start = stop
             if step.until_s > moment_s:
                 break
             index += 1
-        if dwells.has_gaze(moment_s) and (evidence := dwells.evidence(moment_s)):
-            yield evidence, step.belief, response
+        if parts and moment_s - gaze_filter.time_s <= reader.longest_gap_s:
+            densities, looks, time_s = map(np.concatenate, zip(*parts, strict=True))
+            tracker, age_s = readings.tracker[-1:], time_s[-1] - time_s
+            densities = inference.among(tracker[0, :-1]) @ densities
+            ends = tracker[:, -1:], step.scene_only[None], response[None]
+            yield _Probe(densities, looks, age_s, *ends), spots.targets

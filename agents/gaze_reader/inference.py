@@ -1,97 +1,85 @@
-"""From dwells to the probability of each answer. docs/gaze-reader.md has the equations."""
+"""The reader's hypotheses: how someone who will give each answer shares out their gaze."""
 
-from typing import Annotated, NamedTuple
+import math
+from typing import Annotated
 
 import msgspec
 import numpy as np
 
 from caromlab.agents.agent import Free
-from caromlab.agents.gaze_reader.dwells import GazeEvidence
-from caromlab.agents.gaze_reader.maps import OFFSETS
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.agents.gaze_model.filter import GazeFilter
+from caromlab.agents.gaze_model.params import SpotShape, fitted_eye
+from caromlab.agents.gaze_model.spots import FREEDOM, Spots, make_spots
+from caromlab.agents.gaze_model.targets import Targets
+from caromlab.envs.arrays import Floats
 
-CARRY = 0.9
-"""The share of what is known about the tracker's offset that lasts from one trial to the next."""
-
-_STRAY = 0.15  # The share of dwells that fall anywhere.
-_MOST_CARRIED = 10.0
-_NEAR = -0.5 * (OFFSETS**2).sum(axis=1)
-# Even odds that gaze follows the scene, with an offset whose SD is one ball radius.
-_LOG_PRIOR = np.append(_NEAR - np.log(np.exp(_NEAR).sum()), 0.0)
+_STRAY = 0.15  # The share of gaze that falls anywhere.
 
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1000)]
 OnPaths = Annotated[Share, Free(0.1, 0.9)]
 Memory = Annotated[Positive, Free(0.2, 10, log=True)]
+UnitsPerDegree = Annotated[float, msgspec.Meta(ge=1, le=1000)]
 
 
 class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are cautious guesses: no one's gaze on these tasks was there to fit."""
+    """These link gaze to answers, and are cautious guesses. The eye's own are fitted to people."""
 
     on_paths: OnPaths = 0.5
-    """The share of dwells that go to some answer's paths, and not to landmarks."""
+    """The share of gaze that goes to some answer's targets, and not to the ball or landmarks."""
     loyalty: Annotated[Share, Free(0.3, 0.99)] = 0.75
-    """The share of those that go to the answer that is then given."""
+    """The share of that which goes to the answer that is then given."""
     memory_s: Memory = 1.5
-    """The time in which a dwell's say falls to 1/e."""
+    """The time in which a look's say falls to 1/e."""
     scene_weight: Annotated[Positive, Free(0.2, 2)] = 1.0
     """The power to which the scene-only belief is raised, as the prior."""
     lapse: Annotated[Share, Free(0.005, 0.3, log=True)] = 0.03
     """Added to each answer's scene-only probability, so that gaze can overrule it."""
-    width_radii: Annotated[float, msgspec.Meta(ge=0.5, le=10)] = 1.4
-    """The SD of gaze about what is looked at, in ball radii."""
+    width_radii: Annotated[float, msgspec.Meta(ge=0.5, le=10)] | None = None
+    """The SD of gaze about what is looked at, in ball radii. The default is people's."""
+    units_per_deg: UnitsPerDegree = 26.0
+    """The scene units in a degree of visual angle. The default suits the default rig."""
     scene_model: str = ""
     """The scene-only agent, or a fit file of one; if empty, the paper's model."""
 
 
-class Weighed(NamedTuple):
-    """What the dwells say, for each of several moments."""
+def answer_spots(params: Params, targets: Targets) -> Spots:
+    """People's look-ahead and lag. Every spot has the blur of an object.
 
-    answers: Floats
-    """Log likelihoods, as (moments, offsets, candidates)."""
-    fits: Floats
-    """Log likelihoods of each offset and, last, of gaze that is unrelated to the scene."""
-
-
-def weigh(params: Params, evidence: GazeEvidence, starts: Ints) -> Weighed:
-    """`starts` has the first dwell of each moment."""
-    paths, landmarks = evidence.densities[..., :-1], evidence.densities[..., -1:]
-    others = (paths.sum(axis=-1, keepdims=True) - paths) / (paths.shape[-1] - 1)
-    considered = params.loyalty * paths + (1 - params.loyalty) * others
-    aimed = params.on_paths * considered + (1 - params.on_paths) * landmarks
-    likelihood = _STRAY + (1 - _STRAY) * aimed
-    say = evidence.weight * np.exp(-evidence.age_s / params.memory_s)
-    fits = np.log(np.column_stack([likelihood.mean(axis=-1), evidence.unrelated]))
-    return Weighed(
-        np.add.reduceat(say[:, None, None] * np.log(likelihood), starts),
-        np.add.reduceat(evidence.weight[:, None] * fits, starts),
-    )
+    The fit's paths have a wider blur, for the uncertainty that an agent's noisy paths hold here.
+    Its liking for some parts of the screen is left out, since it may belong to that one scene.
+    """
+    shapes = fitted_eye().shapes
+    log_blur_deg = shapes["object"].log_blur_deg
+    if params.width_radii:
+        sd_deg = params.width_radii * targets.ball_radius / targets.units_per_deg
+        log_blur_deg = math.log(sd_deg * math.sqrt((FREEDOM - 2) / FREEDOM))
+    carried = {
+        kind: SpotShape(shape.falloff, shape.near, log_blur_deg=log_blur_deg, lead_s=shape.lead_s)
+        for kind, shape in shapes.items()
+    }
+    return make_spots(targets, carried)
 
 
-def tracker_belief(carried: Floats, fits: Floats) -> Floats:
-    """The probability of each offset and, last, that the gaze is unrelated to the scene."""
-    return _softmax(_LOG_PRIOR + bounded(carried) + fits)
+def answer_shares(params: Params, targets: Targets) -> Floats:
+    """As (answer, target), with `elsewhere` last."""
+    whose = np.array([-1 if each.answer is None else each.answer for each in targets.each])
+    answers = np.arange(whose.max() + 1)[:, None]
+    considered = np.where(whose == answers, params.loyalty, (1 - params.loyalty) / answers.max())
+    aimed = np.where(whose < 0, 1 - params.on_paths, params.on_paths * considered)
+    each = (1 - _STRAY) * aimed / (whose == whose[:, None]).sum(axis=0)
+    return np.column_stack([each, np.full(len(answers), _STRAY)])
 
 
-def bounded(carried: Floats) -> Floats:
-    """Earlier trials rule nothing out, since a recalibration can change everything."""
-    limited: Floats = np.maximum(carried - carried.max(axis=-1, keepdims=True), -_MOST_CARRIED)
-    return limited
+def answer_filter(params: Params, before: GazeFilter | None) -> GazeFilter:
+    """For a new trial. Gaze counts as one look for each of people's dwells on a path."""
+    eye = fitted_eye()
+    return GazeFilter(eye, eye.movement("counterfactual").dwell_s, params.memory_s, before)
 
 
-def answer_belief(params: Params, scene: Floats, answers: Floats, tracker: Floats) -> Floats:
-    """As (moments, candidates). `scene` is the scene-only belief among the candidates."""
-    log_prior = params.scene_weight * np.log(scene + params.lapse)
-    by_offset = _softmax(log_prior[:, None] + answers)
-    belief: Floats = (tracker[:, :-1, None] * by_offset).sum(axis=1) + tracker[:, -1:] * scene
-    return belief
-
-
-def considered(params: Params, densities: Floats, tracker: Floats) -> int | None:
-    """The candidate whose paths best explain one dwell, unless a landmark or chance does."""
-    *paths, landmarks = densities[tracker[:-1].argmax()]
-    rival = _STRAY / (1 - _STRAY) + (1 - params.on_paths) * landmarks
-    return int(np.argmax(paths)) if params.on_paths * np.mean(paths) > rival else None
+def log_prior(params: Params, scene: Floats) -> Floats:
+    """`scene` is the scene-only belief among the answers."""
+    return params.scene_weight * np.log(scene + params.lapse)
 
 
 def among(belief: Floats) -> Floats:
@@ -99,7 +87,3 @@ def among(belief: Floats) -> Floats:
     raised = belief + 1e-12
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)
     return shares
-
-
-def _softmax(logs: Floats) -> Floats:
-    return among(np.exp(logs - logs.max(axis=-1, keepdims=True)))

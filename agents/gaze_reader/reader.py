@@ -9,19 +9,19 @@ import numpy as np
 
 from caromlab.agents.agent import SCENE_ONLY, Decision
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.gaze_model.filter import Readings
+from caromlab.agents.gaze_model.samples import FrameSampler, FrameSamples, check_gaze
+from caromlab.agents.gaze_model.spots import Spots
+from caromlab.agents.gaze_model.targets import Targets
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.dwells import Dwells, GazeEvidence
 from caromlab.agents.gaze_reader.fitting import collect_moments
-from caromlab.agents.gaze_reader.maps import OFFSETS, GazeTargets, Maps
 from caromlab.agents.registry import make_agent
-from caromlab.envs.arrays import Floats, Observation
-from caromlab.envs.errors import InputError
+from caromlab.envs.arrays import Floats, Ints, Observation
 
 NO_GAZE = f"no gaze: {SCENE_ONLY}"
 UNRELATED_GAZE = f"unrelated gaze: {SCENE_ONLY}"
 READING = "reading gaze"
 
-_MAPS_EVERY_S = 0.1
 _LEAST_TRUST = 0.05
 _LEAST_RESPONSE = 0.1  # Even while no key is expected yet, the belief says which will be next.
 
@@ -37,29 +37,32 @@ class GazeReader(abc.ABC):
     task: ClassVar[str]
     default_scene_model: ClassVar[str]
     candidates: ClassVar[dict[int, str]]
-    """The actions that are answers, with what a note calls each."""
+    """The possible answers, with what a note calls each. With keys, they are the actions."""
+    longest_gap_s: ClassVar[float] = 0.5
+    """After this long without gaze, the belief is the scene model's."""
+    spots_every_s: ClassVar[float] = 0.0
+    """The least time between two sets of targets, where they are costly to make."""
 
     def __init__(self, params: inference.Params) -> None:
         self.params = params
         self._scene_model = make_agent(params.scene_model or self.default_scene_model, self.task)
-        self._carried = self._fits = np.zeros(len(OFFSETS) + 1)
+        self._filter = inference.answer_filter(params, None)
         self.reset(0)
 
     @abc.abstractmethod
-    def layout(self, observation: Observation, decision: Decision, seed: int) -> GazeTargets | None:
-        """What there is to look at, given the scene model's decision."""
+    def targets(self, observation: Observation, decision: Decision) -> Targets | None:
+        """What there is to look at in one frame, given the scene model's decision."""
 
     def reset(self, seed: int) -> None:
         self._scene_model.reset(seed)
-        if self._fits.any():
-            self._carried = inference.bounded(inference.CARRY * (self._carried + self._fits))
-        self._fits = np.zeros_like(self._fits)
-        self._seed, self._now_s, self._maps_s = seed, 0.0, -math.inf
-        self._dwells = Dwells()
-        self._unread: list[tuple[Floats, Floats, Floats]] = []
+        self._filter = inference.answer_filter(self.params, self._filter)
+        self._sampler = FrameSampler(self.params.units_per_deg)
+        self._seed, self._now_s, self._spots_s = seed, 0.0, -math.inf
+        self._unread = np.empty((3, 0))
         self._scene: tuple[bytes, Decision] | None = None
-        self._maps: Maps | None = None
-        self._mapped: Decision | None = None
+        self._spots: tuple[Decision, Callable[[Ints], Spots] | None] | None = None
+        self._readings: Readings | None = None
+        self._looked_at: int | None = None
         self.note = NO_GAZE
         self.considering: int | None = None
 
@@ -68,38 +71,52 @@ class GazeReader(abc.ABC):
 
         `now_s` is the present, by which a silent tracker is noticed.
         """
-        time_s, x, y = (np.array(values, dtype=float, ndmin=1) for values in (time_s, x, y))
-        if not time_s.shape == x.shape == y.shape == (time_s.size,):
-            raise InputError(
-                "gaze is a time, an x and a y for each sample, "
-                f"not arrays of the shapes {time_s.shape}, {x.shape} and {y.shape}"
-            )
-        self._unread.append((time_s, x, y))
-        latest_s = float(time_s.max(initial=0.0, where=np.isfinite(time_s)))
+        gaze = check_gaze(time_s, x, y)
+        self._unread = np.hstack([self._unread, gaze])
+        latest_s = float(gaze[0].max(initial=0.0, where=np.isfinite(gaze[0])))
         self._now_s = max(self._now_s, now_s or 0.0, latest_s)
 
     def act(self, observation: Observation) -> Decision:
         decision = self.scene_decision(observation)
-        if self._unread and (maps := self._present_maps(observation, decision)):
-            for samples in self._unread:
-                self._dwells.add(*samples, maps)
-        self._unread.clear()
+        ready, self._unread = self.divide(observation, self._unread)
+        if samples := self._sampler.take(ready):
+            self._take(samples, observation, decision)
         self.note, self.considering = NO_GAZE, None
-        if not self._dwells.has_gaze(self._now_s):
+        if not self._readings or self._now_s - self._filter.time_s > self.longest_gap_s:
             return decision
-        evidence = self._dwells.evidence(self._now_s)
-        return self._read(decision, evidence) if evidence else decision
+        if self._readings.tracker[0, -1] > 1 - _LEAST_TRUST:
+            self.note = UNRELATED_GAZE
+            return decision
+        self.note = READING
+        if self._looked_at is not None:
+            self.considering = list(self.candidates)[self._looked_at]
+            self.note = f"considering {self.candidates[self.considering]}"
+        scene = inference.among(decision.belief @ self._support)
+        coming = self._readings.belief(inference.log_prior(self.params, scene), scene)[0]
+        return self._shifted(decision, self._support, coming)
 
     def scene_decision(self, observation: Observation) -> Decision:
         """The scene model thinks once about each observation, however often gaze moves."""
         content = np.asarray(observation).tobytes()
         if self._scene is None or self._scene[0] != content:
             self._scene = content, self._scene_model.act(observation)
+            self._support = self.support(observation, len(self._scene[1].belief))
         return self._scene[1]
 
-    def maps(self, observation: Observation, decision: Decision) -> Maps | None:
-        layout = self.layout(observation, decision, self._seed)
-        return Maps(layout, self.params.width_radii) if layout else None
+    def divide(self, observation: Observation, gaze: Floats) -> tuple[Floats, Floats]:
+        """The samples to read now, and those that must wait for a later observation."""
+        return gaze, gaze[:, :0]
+
+    def spots(self, observation: Observation, decision: Decision) -> Callable[[Ints], Spots] | None:
+        """A function that gives the spots of some frames. Here they are the same in all."""
+        if not (targets := self.targets(observation, decision)):
+            return None
+        spots = inference.answer_spots(self.params, targets)
+        return lambda frames: spots.at(np.zeros_like(frames))
+
+    def support(self, observation: Observation, outcomes: int) -> Floats:
+        """How far each outcome of the response stands for each candidate, as a row of shares."""
+        return np.eye(outcomes)[:, list(self.candidates)]
 
     @classmethod
     def residuals_on(
@@ -108,28 +125,20 @@ class GazeReader(abc.ABC):
         """For `caromlab fit`: the root of the log loss of each response, shortly before it."""
         return collect_moments(cls(params), data).residuals
 
-    def _present_maps(self, observation: Observation, decision: Decision) -> Maps | None:
-        if decision is not self._mapped and self._now_s - self._maps_s >= _MAPS_EVERY_S:
-            self._maps = self.maps(observation, decision)
-            self._mapped, self._maps_s = decision, self._now_s
-        return self._maps
+    def _take(self, samples: FrameSamples, observation: Observation, decision: Decision) -> None:
+        is_old = not self._spots or self._spots[0] is not decision
+        if is_old and self._now_s - self._spots_s >= self.spots_every_s:
+            self._spots, self._spots_s = (decision, self.spots(observation, decision)), self._now_s
+        if self._spots and (spots_at := self._spots[1]):
+            spots = spots_at(samples.frame)
+            shares = inference.answer_shares(self.params, spots.targets)
+            self._readings = self._filter.update(samples, spots, shares).last()
+            answers = [*(target.answer for target in spots.targets.each), None]
+            self._looked_at = answers[self._readings.following[0].argmax()]
 
-    def _read(self, decision: Decision, evidence: GazeEvidence) -> Decision:
-        answers, fits = inference.weigh(self.params, evidence, np.zeros(1, dtype=np.int64))
-        self._fits = fits[0]
-        tracker = inference.tracker_belief(self._carried, fits)
-        if tracker[0, -1] > 1 - _LEAST_TRUST:
-            self.note = UNRELATED_GAZE
-            return decision
-        actions = list(self.candidates)
-        scene = decision.belief[None, actions]
-        coming = inference.answer_belief(self.params, inference.among(scene), answers, tracker)[0]
-        responding = max(float(scene.sum()), _LEAST_RESPONSE)
-        belief = np.full(len(decision.belief), max(1 - responding, 0.0))  # No key, if that is one.
-        belief[actions] = responding * coming
-        looked_at = inference.considered(self.params, evidence.densities[-1], tracker[0])
-        self.considering = None if looked_at is None else actions[looked_at]
-        self.note = READING
-        if self.considering is not None:
-            self.note = f"considering {self.candidates[self.considering]}"
+    def _shifted(self, decision: Decision, support: Floats, coming: Floats) -> Decision:
+        """The decision, given the probability of each candidate."""
+        responding = max(float((decision.belief @ support).sum()), _LEAST_RESPONSE)
+        no_key = max(1 - responding, 0.0) * (1 - support.sum(axis=1))
+        belief = no_key + responding * support @ coming
         return decision._replace(action=int(belief.argmax()), belief=belief)

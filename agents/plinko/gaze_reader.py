@@ -5,7 +5,7 @@ from typing import ClassVar
 import numpy as np
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.gaze_reader.maps import GazeTargets, evenly_along
+from caromlab.agents.gaze_model.targets import Targets, along_paths, landmark
 from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.envs.arrays import Observation
 from caromlab.envs.plinko import world
@@ -15,7 +15,6 @@ from caromlab.envs.plinko.observation import read
 _DROPS = 12
 _BOUNDS = (world.LEFT, world.FLOOR, world.RIGHT, world.START_Y + world.BALL_RADIUS)
 _CENTRE = ((world.LEFT + world.RIGHT) / 2, (world.FLOOR + world.TOP) / 2)
-_ALONG = world.BALL_RADIUS * np.arange(2.0, 40.0, 4.0)
 
 
 class PlinkoGazeReader(GazeReader):
@@ -25,19 +24,15 @@ class PlinkoGazeReader(GazeReader):
     default_scene_model = "sequential"
     candidates: ClassVar = {0: "hole 1", 1: "hole 2", 2: "hole 3"}
 
-    def layout(self, observation: Observation, decision: Decision, seed: int) -> GazeTargets:
-        seen, drops = read(observation), sample_drops(observation, _DROPS, seed)
-        candidates = [
-            np.vstack(
-                [
-                    points
-                    for drop in drops
-                    if drop.hole == index + 1
-                    for points in (drop.looks, evenly_along(drop.path, _ALONG))
-                ]
-            )
-            for index in self.candidates
-        ]
-        ball = [] if seen.ball_x is None else [(seen.ball_x, world.REST_Y)]
-        landmarks = [_CENTRE, *ball * 3, *((obstacle.x, obstacle.y) for obstacle in seen.obstacles)]
-        return GazeTargets(_BOUNDS, world.BALL_RADIUS, candidates, np.array(landmarks))
+    def targets(self, observation: Observation, decision: Decision) -> Targets:
+        seen, drops = read(observation), sample_drops(observation, _DROPS, self._seed)
+        ball = _CENTRE if seen.ball_x is None else (seen.ball_x, world.REST_Y)
+        obstacles = [(obstacle.x, obstacle.y) for obstacle in seen.obstacles]
+        each = [landmark("ball", [ball]), landmark("obstacles", [_CENTRE, *obstacles])]
+        for index, name in self.candidates.items():
+            own = [drop for drop in drops if drop.hole == index + 1]
+            each += [
+                along_paths(f"paths from {name}", "counterfactual", [d.path for d in own], index),
+                landmark(f"collisions from {name}", np.vstack([d.looks for d in own]), 1, index),
+            ]
+        return Targets(_BOUNDS, self.params.units_per_deg, world.BALL_RADIUS, each)

@@ -20,7 +20,7 @@ _FRAMES_A_POINT = 4
 
 class CollisionPresentation(TaskPresentation):
     paper = "caromlab.services.tasks.collision.paper"
-    rig: ClassVar = {"models": [{"agent": "counterfactual"}]}
+    rig: ClassVar = {"models": [{"agent": "counterfactual"}, {"agent": "gaze-reader"}]}
     instructions = (
         "Two balls come in from the right and collide: the grey ball A and the red ball B.\n"
         "B then goes through the gate on the left, or misses it.\n\n"
@@ -33,8 +33,10 @@ class CollisionPresentation(TaskPresentation):
         return collision.observe(scene, condition or DEFAULT_QUESTION, time_s)
 
     def paths(self, trace: Any) -> Sequence[tuple[str, Floats]]:
+        from caromlab.agents.collision.gaze_reader import GazeTrace
         from caromlab.agents.collision.simulation import CounterfactualTrace
 
+        trace = trace.scene if isinstance(trace, GazeTrace) else trace
         if not isinstance(trace, CounterfactualTrace):
             return super().paths(trace)
         return [("", _on_the_way(path)[::_FRAMES_A_POINT]) for path in trace.paths(DRAWN_PATHS)]

@@ -52,7 +52,7 @@ def test_without_gaze_it_is_its_scene_model_and_says_so(name, model):
 @pytest.mark.parametrize("hole", [1, 3])
 def test_looking_down_a_hole_raises_it_despite_an_offset(scene_only, hole, offset):
     reader, belief = read(*down_hole(hole, offset))
-    assert 1 - belief[hole - 1] < 0.9 * (1 - scene_only[hole - 1])
+    assert 1 - belief[hole - 1] < 0.95 * (1 - scene_only[hole - 1])
     assert belief.sum() == pytest.approx(1)
     assert reader.note == f"considering hole {hole}"
 

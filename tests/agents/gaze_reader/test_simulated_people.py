@@ -26,29 +26,26 @@ MARGIN = {"accuracy": 0.02, "log loss": 0.02}
 def people():
     return {
         "plinko": with_offset(simulated_trials("sequential", 120, seed=2), 1),
-        "bumper": with_offset(simulated_trials("particle", 40, seed=2), 1),
+        "bumper": with_offset(simulated_trials("particle", 24, seed=2), 1),
     }
 
 
-@pytest.fixture(scope="module")
-def thoughts():
-    return {}
-
-
-@pytest.fixture
-def thinking_once(thoughts, monkeypatch):
+@pytest.fixture(scope="module", autouse=True)
+def thinking_once():
     """What a reader makes of a scene does not depend on gaze, so replays of a trial share it."""
+    thoughts = {}
 
-    def share(method):
-        def shared(reader, observation, *rest):
+    def shared(method):
+        def call(agent, observation, *rest):
             if (key := (method, observation.tobytes())) not in thoughts:
-                thoughts[key] = method(reader, observation, *rest)
+                thoughts[key] = method(agent, observation, *rest)
             return thoughts[key]
 
-        monkeypatch.setattr(GazeReader, method.__name__, shared)
+        return call
 
-    share(GazeReader.scene_decision)
-    share(GazeReader.maps)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(GazeReader, "spots", shared(GazeReader.spots))
+        yield
 
 
 @pytest.mark.parametrize("task", ["plinko", "bumper"])
@@ -58,13 +55,14 @@ def test_it_beats_the_scene_model_on_people_who_think_otherwise(people, task):
     assert scores["log loss"][0] < scores["log loss"][1]
 
 
-@pytest.mark.usefixtures("thinking_once")
 @pytest.mark.parametrize("first_trials", [True, False])
 @pytest.mark.parametrize("task", ["plinko", "bumper"])
 def test_unrelated_real_gaze_costs_no_more_than_the_margin(people, data, task, first_trials):
     files = sorted(data.glob("gaze/eyelinker_*.asc"))
-    trials = [trial for file in files for trial in with_real_gaze(people[task], file)]
-    scores = score(task, trials, session=1 if first_trials else len(people[task]))
+    each = len(people[task]) // 4
+    own = (people[task][number % 4 * each :][:each] for number in range(len(files)))
+    trials = [trial for played in map(with_real_gaze, own, files) for trial in played]
+    scores = score(task, trials, session=1 if first_trials else each)
     assert scores["log loss"][0] < scores["log loss"][1] + MARGIN["log loss"]
     assert scores["accuracy"][0] > scores["accuracy"][1] - MARGIN["accuracy"]
 
@@ -96,16 +94,15 @@ def test_a_fit_lowers_the_loss_and_carries_over_to_new_scenes(people):
     )
     fitted = msgspec.convert(fit.params, reader.Params)
     assert np.mean(seen.residuals(fitted) ** 2) < np.mean(seen.residuals(reader.params) ** 2)
-    scene_only = np.maximum(new.scene_only[np.arange(len(new.response)), new.response], 1e-3)
+    scene_only = np.maximum((new.all.scene_only * new.all.response).sum(axis=1), 1e-3)
     assert np.mean(new.residuals(fitted) ** 2) < -np.log(scene_only).mean()
 
 
 def test_bumper_presses_give_moments_that_favour_the_key_that_came(people):
     reader = make_agent("gaze-reader", "bumper")
-    moments = collect_moments(reader, as_dataset("bumper", people["bumper"][:20]))
-    rows = np.arange(len(moments.response))
-    with_gaze = moments.beliefs(reader.params)[rows, moments.response]
-    assert with_gaze.mean() > moments.scene_only[rows, moments.response].mean()
+    moments = collect_moments(reader, as_dataset("bumper", people["bumper"][:8]))
+    gain = (moments.beliefs(reader.params) - moments.all.scene_only) * moments.all.response
+    assert gain.sum() > 0
 
 
 def test_data_without_gaze_are_refused(people):

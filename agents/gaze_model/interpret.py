@@ -1,0 +1,134 @@
+"""`gaze_map` and `interpret_gaze`: the gaze model on a scene, for users."""
+
+import functools
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.gaze_model.filter import OFFSETS, softmax
+from caromlab.agents.gaze_model.model import Expected, TaskGaze
+from caromlab.agents.gaze_model.samples import FrameSampler, check_gaze, first_in_frame, frame_at
+from caromlab.envs.arrays import Floats
+from caromlab.envs.errors import InputError, check_known
+from caromlab.envs.plugins import import_target
+from caromlab.envs.task import task_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def gaze_map(clip: Any, time_s: float, question: str | None = None) -> Floats:
+    """Say where people will look, at one moment of a clip.
+
+    The map knows the clip up to that moment, what physics predicts from there, and the question.
+
+    Parameters
+    ----------
+    clip
+        A scene of the collision task.
+    time_s
+        Seconds from the onset. From 10 to 20 is the second viewing, which has the same maps.
+    question
+        `"outcome"`, `"counterfactual"` or `"causal"`. The default is the mean of their maps.
+
+    Returns
+    -------
+    numpy.ndarray
+        The probability of each cell of a grid over the whole scene, with rows from the top.
+
+    Examples
+    --------
+    >>> clip = cl.get_task("collision").generate(1, seed=0)[0]
+    >>> chance = cl.gaze_map(clip, 2.0, question="causal")
+    >>> chance.shape, round(float(chance.sum()), 6)
+    ((150, 200), 1.0)
+    """
+    model = _model_for(clip)
+    if not (isinstance(time_s, Real) and 0 <= float(time_s) <= model.duration_s):
+        raise InputError(f"time_s is a number from 0 to {model.duration_s:g}, not {time_s!r:.60}")
+    known = model.shares.questions
+    asked = np.isin(known, known if question is None else check_known("question", question, known))
+    return model.map(_expected(clip).at(frame_at([time_s])), asked / asked.sum())
+
+
+def interpret_gaze(clip: Any, time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> "pl.DataFrame":
+    """Say what a person's eye is following, and which question they have in mind.
+
+    Each row uses its own sample and earlier ones. Any rate from 30 Hz up gives about the same.
+
+    Parameters
+    ----------
+    clip
+        A scene of the collision task.
+    time_s
+        Seconds from the onset, in rising order. From 10 to 20 is the second viewing. Samples
+        before 0 or after 20 add nothing.
+    x, y
+        Gaze in scene units, with NaN for missing.
+
+    Returns
+    -------
+    polars.DataFrame
+        A row for each sample: `time_s`; `p_outcome`, `p_counterfactual` and `p_causal`; the
+        likeliest target, as `following`, with its probability `p_following`, which are null where
+        gaze is missing; and the tracker's estimated `offset_x` and `offset_y`.
+
+    Examples
+    --------
+    >>> clip = cl.get_task("collision").generate(1, seed=0)[0]
+    >>> time_s = np.arange(45) / 30
+    >>> x, y = clip.b.x + clip.b.vx * time_s, clip.b.y + clip.b.vy * time_s
+    >>> cl.interpret_gaze(clip, time_s, x, y)["following"][-1]
+    'ball B'
+    """
+    import polars as pl
+
+    model, gaze = _model_for(clip), check_gaze(time_s, x, y)
+    if (np.diff(gaze[0, np.isfinite(gaze[0])]) < 0).any():
+        raise InputError("time_s must not go back: give one trial's samples, in order")
+    shown = np.where(gaze[0] <= model.duration_s, gaze, np.nan)
+    questions, following, offset = _after_each_frame(model, _expected(clip), shown)
+    row = np.searchsorted(first_in_frame(shown), np.arange(gaze.shape[1]), "right")
+    seen = pl.Series(np.isfinite(shown).all(axis=0) & (row > 0))
+    names = pl.Series(_expected(clip).spots.targets.names)
+    rows: pl.DataFrame = pl.select(
+        time_s=gaze[0],
+        **{
+            f"p_{name}": p[row] for name, p in zip(model.shares.questions, questions.T, strict=True)
+        },
+        following=pl.when(seen).then(names.gather(following.argmax(axis=1)[row])),
+        p_following=pl.when(seen).then(following.max(axis=1)[row]),
+        offset_x=offset[row, 0],
+        offset_y=offset[row, 1],
+    )
+    return rows
+
+
+def _after_each_frame(model: TaskGaze, expected: Expected, gaze: Floats) -> list[Floats]:
+    """The questions' and targets' probabilities, and the offset. Row 0 is before any sample."""
+    unit = expected.spots.targets.units_per_deg
+    before = [*(softmax(np.zeros((1, n))) for n in expected.shares.shape[1:]), np.zeros((1, 2))]
+    if not (samples := FrameSampler(unit).take(gaze)):
+        return before
+    readings = model.read(samples, expected.at(samples.frame))
+    offset = readings.tracker[:, :-1] @ OFFSETS * model.eye.offset_deg * unit
+    after = model.questions(readings), readings.following, offset
+    return [np.vstack(pair) for pair in zip(before, after, strict=True)]
+
+
+def _model_for(scene: Any) -> TaskGaze:
+    task = task_of(scene)
+    if not (target := get_analysis(task.name).gaze):
+        raise InputError(f"no gaze model is fitted to people on the {task.name} task")
+    model: TaskGaze = import_target(target)
+    return model
+
+
+@functools.lru_cache(maxsize=32)
+def _expected(scene: Any) -> Expected:
+    """Every frame of a scene, since callers come back for one moment after another."""
+    model, observation = _model_for(scene), task_of(scene).episode(scene).observations[-1]
+    return model.expect(model.targets(observation, np.arange(int(frame_at(model.duration_s)) + 1)))

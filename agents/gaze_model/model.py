@@ -1,0 +1,68 @@
+"""The gaze model of a task whose people's shares are fitted: maps, and the question in mind."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.agents.gaze_model.filter import GazeFilter, Readings
+from caromlab.agents.gaze_model.params import EyeParams, Shares
+from caromlab.agents.gaze_model.samples import FrameSamples
+from caromlab.agents.gaze_model.spots import Spots, make_spots
+from caromlab.agents.gaze_model.targets import Targets
+from caromlab.envs.arrays import Floats, Ints, Observation
+
+MAP_CELLS = 200
+"""Along a map's longer side."""
+
+
+class Expected(NamedTuple):
+    """Where people are expected to look, in some frames."""
+
+    spots: Spots
+    shares: Floats
+    """As (frame, question, target)."""
+
+    def at(self, frames: Ints) -> "Expected":
+        return Expected(self.spots.at(frames), self.shares[frames])
+
+
+class TaskGaze(NamedTuple):
+    """A task's targets with the parameters fitted to its people. `TaskAnalysis.gaze` names one."""
+
+    targets: Callable[[Observation, Ints], Targets]
+    """Those of the given frames. Each may use what the observation shows up to that frame."""
+    duration_s: float
+    """How long people watch a scene."""
+    eye: EyeParams
+    shares: Shares
+
+    def expect(self, targets: Targets) -> Expected:
+        spots = make_spots(targets, self.eye.shapes)
+        return Expected(spots, spots.shares(self.shares.logits(targets.cues, targets.names)))
+
+    def map(self, expected: Expected, questions: Floats, cells: int = MAP_CELLS) -> Floats:
+        """The map of the first frame, given the probability of each question."""
+        offset = self.eye.offset_deg * expected.spots.targets.units_per_deg
+        return expected.spots.map(questions @ expected.shares[0], offset, cells)
+
+    def density(self, expected: Expected, questions: Ints, places: Floats) -> Floats:
+        """The maps' density over the uniform one, at gaze that is (frame, viewer, xy)."""
+        spots, shares = expected.spots, expected.shares[:, questions]
+        offset = self.eye.offset_deg * spots.targets.units_per_deg
+        across, along = (spots.profiles(places[..., axis], axis, offset) for axis in range(2))
+        weights = spots.within[:, None] * shares[..., spots.owner]
+        density: Floats = (weights * across * along).sum(axis=-1) + shares[..., -1]
+        return density
+
+    def new_filter(self) -> GazeFilter:
+        return GazeFilter(self.eye, self.shares.evidence_s)
+
+    def read(self, samples: FrameSamples, expected: Expected) -> Readings:
+        """A whole viewing at once. `expected` has a frame for each sample."""
+        return self.new_filter().update(samples, *expected)
+
+    def questions(self, readings: Readings) -> Floats:
+        """The probability of each question after each sample, from an even start."""
+        even = np.full(len(self.shares.questions), 1 / len(self.shares.questions))
+        return readings.belief(np.log(even), even)
