@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -53,6 +53,8 @@ def simulate_without_a(
     # A step across a bounce would give a wrong velocity, so the engine runs B up to that frame.
     start = Rolling(*alone[0].tolist(), *(alone[1] - alone[0]).tolist())
     key = np.uint64(run_key(seed, fingerprint(paths.alone[:2].round(1)), 0))
-    return CounterfactualTrace(
-        roll_alone(start, np.empty((first, 2))), first, noise_deg, samples, key
-    )
+    return _trace(roll_alone(start, np.empty((first, 2))), first, noise_deg, samples, key)
+
+
+# A live model is asked again in every frame, and imagines the same paths each time.
+_trace = lru_cache(maxsize=1)(CounterfactualTrace)

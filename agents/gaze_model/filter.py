@@ -68,14 +68,15 @@ class GazeFilter:
     def update(self, samples: FrameSamples, spots: Spots, shares: Floats) -> Readings:
         """`spots` has a frame for each sample. So may `shares`, which is (hypothesis, target)."""
         shares = np.broadcast_to(shares, (len(samples.frame), *shares.shape[-2:]))
-        targets, looks = spots.targets, samples.weight_s / self._evidence_s
+        targets, dwells = spots.targets, samples.weight_s / self._eye.movement("object").dwell_s
         offsets = OFFSET_STEPS * self._eye.offset_deg * targets.units_per_deg
         densities = spots.densities(samples.place, offsets)
         likelihood = densities @ shares.transpose(0, 2, 1)
         fits = np.column_stack([likelihood.mean(axis=-1), _unrelated(targets, samples.place)])
-        running = np.cumsum(np.vstack([self._fits, looks[:, None] * np.log(fits)]), axis=0)[1:]
+        running = np.cumsum(np.vstack([self._fits, dwells[:, None] * np.log(fits)]), axis=0)[1:]
         self._fits, tracker = running[-1], softmax(_LOG_PRIOR + running)
-        looks = looks * (samples.chosen & _is_near(targets, samples.place))
+        counts = samples.chosen & _is_near(targets, samples.place)
+        looks = counts * samples.weight_s / self._evidence_s
         evidence = self._add_up(samples.time_s, looks[:, None, None] * np.log(likelihood))
         at_gaze = (softmax(_LOG_PRIOR[:-1] + running[:, :-1])[:, None] @ densities)[:, 0]
         following = self._follow(samples, spots, at_gaze, shares.mean(axis=1))
