@@ -32,6 +32,7 @@ from .services.modelling import compare as compare
 from .services.modelling import fit as fit
 from .services.modelling import predict as predict
 from .services.pictures.show import show_trial as show_trial
+from .services.power.planning import power as power
 from .services.records.export import export_recording as export_recording
 from .services.records.loading import load_recording as load_recording
 from .services.records.report import write_report as write_report

@@ -16,6 +16,7 @@ COMMANDS = {
         "play": "Try a task yourself; the mouse stands in for gaze.",
         "rig": "Write a commented rig file.",
         "preview": "Check a study, and show its orders, balance and screens.",
+        "power": "Work out how many people and trials a study needs.",
         "words": "List the texts that a participant sees, to translate them.",
         "doctor": "Check a rig before a session.",
         "run": "Run a participant.",
