@@ -16,13 +16,20 @@ from caromlab.agents.data.analysis import analyses, get_analysis
 from caromlab.agents.loading.checked import WrongTaskError, adapt, declared_env
 from caromlab.agents.loading.fit_format import is_fit_file, load_fit
 from caromlab.agents.loading.names import is_address
-from caromlab.agents.loading.parameters import build_params, dotted, flatten, keyword_params
+from caromlab.agents.loading.parameters import (
+    RATE,
+    build_params,
+    dotted,
+    flatten,
+    keyword_params,
+    split_rates,
+)
 from caromlab.agents.loading.shipping import import_name
 from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import import_target, suggest
-from caromlab.envs.responses.base import ResponseType
+from caromlab.envs.responses.base import Rates, ResponseType
 from caromlab.envs.task import get_task, task_names, task_of_env
 
 PLUGIN_GROUP = "caromlab.agents"
@@ -43,6 +50,13 @@ class AgentSpec(NamedTuple):
     params: Any
     by_name: bool = True
     """Whether it was looked up, which another process can do again."""
+    rates: Rates = ResponseType.rates
+    """The parameters of its likelihood, which settings call `response.lapse` and so on."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The value of every parameter and rate, by its name in settings."""
+        return flatten(self.params) | {RATE + name: rate for name, rate in self.rates.items()}
 
     @property
     def trusted(self) -> bool:
@@ -52,7 +66,7 @@ class AgentSpec(NamedTuple):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.by_name:
-            return find_agent, (self.name, self.task, flatten(self.params))
+            return find_agent, (self.name, self.task, self.settings)
         return AgentSpec, tuple(self)
 
 
@@ -104,20 +118,21 @@ def find_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None =
         _require_task(name, agent_tasks(agent), task)
     code, source, values, kind = name, agent, {}, None
     if isinstance(agent, AgentSpec):
-        source, values, kind = agent.source, flatten(agent.params), type(agent.params)
+        source, values, kind = agent.source, agent.settings, type(agent.params)
     elif is_fit_file(name):
         fit = load_fit(name)
         code, values = fit.agent, dotted(fit.params)
     try:
         if isinstance(agent, str):
             source = _import_source(code, (task,))
-        params = build_params(kind or _params_type(source), values | dotted(settings or {}))
+        values, rates = split_rates(get_task(task).response, values | dotted(settings or {}))
+        params = build_params(kind or _params_type(source), values)
     except InputError as error:
         if str(error).startswith((f"{name}: ", f"there is no agent {name!r}")):
             raise
         raise InputError(f"{name}: {error}") from None
     by_name = agent.by_name if isinstance(agent, AgentSpec) else isinstance(agent, str)
-    return AgentSpec(code, task, source, params, by_name)
+    return AgentSpec(code, task, source, params, by_name, rates)
 
 
 def build_agent(spec: AgentSpec) -> Agent:

@@ -3,17 +3,18 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict, Unpack, overload
 
 import polars as pl
 
 from caromlab.agents.bench.run import Benchmark, benchmark
 from caromlab.agents.data.analysis import Suite, get_analysis
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.fitting.compare import compare_agents
-from caromlab.agents.fitting.fit import People, fit_agent
+from caromlab.agents.fitting.compare import Comparison, compare_agents
+from caromlab.agents.fitting.fit import Fit, People, fit_agent
 from caromlab.agents.fitting.journal import Journal
-from caromlab.agents.fitting.per_level import per_level
+from caromlab.agents.fitting.per_level import PerLevel, per_level
+from caromlab.agents.fitting.problem import Loss
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict as predict_arrays
 from caromlab.agents.registry import AgentLike
@@ -26,6 +27,36 @@ from caromlab.services.datasets import load_data, resolve_data
 Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 Data = Dataset | PathLike | Sequence[PathLike]
 Progress = Callable[[str, int, int], None]
+Labels = str | Sequence[str]
+
+
+class _Options(TypedDict, total=False):
+    """The keywords that `fit` and `compare` share, for type checkers."""
+
+    settings: Mapping[str, Any] | None
+    hold: Sequence[str]
+    folds: int
+    loss: Loss
+    each_person: bool
+    noise: bool
+    starts: int
+    rounds: int
+    seed: int
+    jobs: int | None
+    scheduler: str | None
+    journal: PathLike | None
+    progress: Progress | None
+
+
+class _FitOptions(_Options, total=False):
+    people: People
+    grid: bool
+
+
+class _CompareOptions(_Options, total=False):
+    baselines: bool
+    ablate: bool
+    refit_ablations: bool
 
 
 def predict(
@@ -76,11 +107,21 @@ def predict(
     return pl.DataFrame({"scene": names, **asked, **columns}).fill_nan(None)
 
 
+@overload
+def fit(
+    agent: AgentLike, data: Data, *, by: None = None, **options: Unpack[_FitOptions]
+) -> Fit: ...
+@overload
+def fit(
+    agent: AgentLike, data: Data, *, by: Labels, **options: Unpack[_FitOptions]
+) -> PerLevel[Fit]: ...
 def fit(
     agent: AgentLike,
     data: Data,
     *,
-    by: str | Sequence[str] = (),
+    by: Labels | None = None,
+    loss: Loss = "default",
+    each_person: bool = False,
     settings: Mapping[str, Any] | None = None,
     hold: Sequence[str] = (),
     folds: int = 0,
@@ -94,7 +135,7 @@ def fit(
     scheduler: str | None = None,
     journal: PathLike | None = None,
     progress: Progress | None = None,
-) -> Any:
+) -> Fit | PerLevel[Fit]:
     """Fit an agent's `Free` parameters to people.
 
     Parameters
@@ -105,6 +146,11 @@ def fit(
         A data set, or what `load_data` takes as its first argument.
     by
         A label, or several: any columns of the data's `trials`. Each level is fitted separately.
+    loss
+        `"likelihood"` maximises the likelihood of the responses, and gives AIC, BIC and an interval
+        for each parameter. The default is the loss of the task's paper.
+    each_person
+        Also fit each person, with partial pooling. The loss is then the likelihood.
     settings
         Values for parameters, which are then not fitted.
     hold
@@ -133,6 +179,8 @@ def fit(
     -------
     Fit
         It has `params`, `scores`, `to_frame()` and `save(path)`, and can be used as an agent.
+        A fit by likelihood has `likelihood`. With `each_person`, it has `people_frame()`, and
+        `person(participant)` gives that person's agent.
         With `by`, the result is a mapping from each level to its fit, which has `to_frame()` and
         `save(path)` too.
 
@@ -153,6 +201,8 @@ def fit(
         people=people,
         compute=compute(jobs, scheduler, journal, progress),
         hold=tuple(as_list(hold)),
+        loss=loss,
+        each_person=each_person,
         folds=folds,
         noise=noise,
         grid=grid,
@@ -160,14 +210,26 @@ def fit(
         rounds=rounds,
         seed=seed,
     )
-    return per_level(work, load_data(data), as_list(by), folds) if by else work(resolve_data(data))
+    if by is None:
+        return work(resolve_data(data))
+    return per_level(work, load_data(data), as_list(by), folds)
 
 
+@overload
+def compare(
+    agents: Agents, data: Data, *, by: None = None, **options: Unpack[_CompareOptions]
+) -> Comparison: ...
+@overload
+def compare(
+    agents: Agents, data: Data, *, by: Labels, **options: Unpack[_CompareOptions]
+) -> PerLevel[Comparison]: ...
 def compare(
     agents: Agents,
     data: Data,
     *,
-    by: str | Sequence[str] = (),
+    by: Labels | None = None,
+    loss: Loss = "default",
+    each_person: bool = False,
     settings: Mapping[str, Any] | None = None,
     hold: Sequence[str] = (),
     folds: int = 5,
@@ -182,7 +244,7 @@ def compare(
     scheduler: str | None = None,
     journal: PathLike | None = None,
     progress: Progress | None = None,
-) -> Any:
+) -> Comparison | PerLevel[Comparison]:
     """Cross-validate agents beside the task's published models, all in the same folds of scenes.
 
     Parameters
@@ -193,6 +255,10 @@ def compare(
         A data set, or what `load_data` takes as its first argument.
     by
         As for `fit`. Each level has its own comparison.
+    loss
+        As for `fit`. Models are ranked by held-out log-likelihood, whichever loss fits them.
+    each_person
+        Give each person their own values in every fold, with partial pooling.
     settings, hold
         As for `fit`. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
     folds
@@ -209,8 +275,9 @@ def compare(
     Returns
     -------
     Comparison
-        Its `to_frame()` has each model's held-out scores, with 95% intervals. With `by`, the
-        result is a mapping from each level to its comparison, which has `to_frame()` too.
+        Its `to_frame()` has each model's held-out scores, with 95% intervals. `ranking()`
+        orders the models, and `people_frame()` is the person-by-model table. With `by`, the
+        result is a mapping from each level to its comparison, which has both frames too.
 
     Examples
     --------
@@ -227,6 +294,8 @@ def compare(
         settings=settings,
         compute=compute(jobs, scheduler, journal, progress),
         hold=tuple(as_list(hold)),
+        loss=loss,
+        each_person=each_person,
         folds=folds,
         baselines=baselines,
         ablate=ablate,
@@ -236,7 +305,9 @@ def compare(
         rounds=rounds,
         seed=seed,
     )
-    return per_level(work, load_data(data), as_list(by), folds) if by else work(resolve_data(data))
+    if by is None:
+        return work(resolve_data(data))
+    return per_level(work, load_data(data), as_list(by), folds)
 
 
 def bench(

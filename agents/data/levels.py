@@ -37,6 +37,8 @@ def split_trials(trials: pl.DataFrame, by: Sequence[str]) -> dict[Level, pl.Data
 
 def split_data(data: Dataset, by: str | Sequence[str]) -> dict[Level, Dataset]:
     """A data set for each level that has a trial that counts, ready to score models on."""
+    if not by:
+        return {(): data.for_analysis()}
     by, default = as_list(by), next(iter(data.task.conditions), "default")
     written = data.table["condition"].unique()
     spelt = {text: condition_name(data.task, text) or default for text in written}

@@ -2,11 +2,23 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from caromlab.agents.agent import Output
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.fitting.plan import PredictsTrials
+from caromlab.agents.data.folds import scene_groups
+from caromlab.agents.fitting.each_person import (
+    held_out_logs,
+    personal_space,
+    pool_people,
+    unidentified,
+)
+from caromlab.agents.fitting.likelihoods import LOG_LIKELIHOOD, held_out_log_likelihoods
+from caromlab.agents.fitting.plan import BelievesByTrial, Plan
 from caromlab.agents.fitting.problem import Jobs, Problem, open_jobs
 from caromlab.agents.fitting.procedure import (
     Method,
@@ -15,19 +27,30 @@ from caromlab.agents.fitting.procedure import (
     held_out,
     outputs,
 )
-from caromlab.agents.fitting.space import Values
+from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.loading.parameters import dotted, free_parameters, settings_by_agent
-from caromlab.agents.registry import label_agents
+from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.parameters import (
+    RATE,
+    dotted,
+    free_parameters,
+    settings_by_agent,
+    split_rates,
+)
+from caromlab.agents.predict import predict
+from caromlab.agents.registry import AgentLike, AgentSpec, Random, find_agent, label_agents
 from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.frames import Tabular, estimate_frame
-from caromlab.envs.arrays import Ints
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError, listing
 
 if TYPE_CHECKING:
     import polars as pl
+
+POOLED = "pooled_log_likelihood"
+"""With `each_person`, the score that one set of values for everyone gets."""
 
 
 class Model(NamedTuple):
@@ -42,6 +65,10 @@ class Model(NamedTuple):
     fold_params: list[Values]
     unfitted: tuple[str, ...] = ()
     """`Free` parameters that kept the agent's values, and so were not cross-validated."""
+    people: Mapping[str, float] = MappingProxyType({})
+    """Each person's held-out log-likelihood."""
+    unidentified: tuple[str, ...] = ()
+    """With `each_person`, the parameters in which the data cannot tell people apart."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,10 +80,32 @@ class Comparison(Tabular):
     fold_of_scene: Ints
     data: Dataset
     seed: int
+    each_person: bool = False
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each `model` and `measure`, with `value`, `low`, `high` and `ceiling`."""
         return estimate_frame(["model"], (([m.name], m.scores, self.ceilings) for m in self.models))
+
+    def ranking(self) -> list[Model]:
+        """The models from the highest held-out log-likelihood to the lowest."""
+        totals = np.array([model.scores[LOG_LIKELIHOOD].value for model in self.models])
+        return [self.models[index] for index in np.argsort(-totals, kind="stable")]
+
+    def best_for_each(self) -> dict[str, str]:
+        """For each person, the model with the highest held-out log-likelihood."""
+        ranked = self.ranking()
+        return {who: max(ranked, key=lambda m: m.people[who]).name for who in self.data.people}
+
+    def people_frame(self) -> "pl.DataFrame":
+        """A row for each `participant`: each model's held-out log-likelihood, and the `best`."""
+        import polars as pl
+
+        best, own = self.best_for_each(), ("participant", "best")
+        columns = {
+            f"model {m.name}" if m.name in own else m.name: list(m.people.values())
+            for m in self.ranking()
+        }
+        return pl.DataFrame({"participant": list(best), **columns, "best": list(best.values())})
 
     def __repr__(self) -> str:
         return f"<Comparison on {self.data.name}: {listing([m.name for m in self.models], 5)}>"
@@ -87,44 +136,102 @@ def compare_agents(
     method, analysis = Method(folds=folds, **choices), get_analysis(data.task.name)
     if not method.folds:
         raise InputError("a comparison needs at least 2 folds")
+    entries = contestants(agents, data, settings, method, baselines)
+    models, reference = [], next(iter(entries))
+    fold_of_scene = entries[reference][0].fold_of_scene
+    for name, (problem, own_method) in entries.items():
+        with open_jobs(problem, compute or Compute()) as jobs:
+            models.append(full := _model(jobs, own_method, name, reference, [{}] * method.folds))
+            if ablate or refit_ablations:
+                models.extend(_ablations(jobs, own_method, full, refit_ablations))
+    for name, said, belief in analysis.reference_beliefs(data, fold_of_scene) if baselines else ():
+        agent = _Given(Output(belief)).spec(name, data)
+        problem = Problem(agent, {}, data, None, fold_of_scene, method.seed, method.loss)
+        with open_jobs(problem, compute or Compute()) as jobs:
+            model = _model(jobs, method.holding(()), name, reference, [{}] * method.folds)
+        models.append(model._replace(procedure=said))
+    ceilings = noise_ceilings(data)
+    return Comparison(models, ceilings, fold_of_scene, data, method.seed, method.each_person)
+
+
+def contestants(
+    agents: Any, data: Dataset, settings: Mapping[str, Any] | None, method: Method, baselines: bool
+) -> dict[str, tuple[Problem, Method]]:
+    """Each agent by its label, checked, so that a typo in the last one does not cost an hour."""
     fold_of_scene = method.fold_of_scene(data)
-    published = analysis.paper_agents if baselines else ()
+    published = get_analysis(data.task.name).paper_agents if baselines else ()
     names = label_agents(agents, published)
     if not (everyone := {name: name for name in published} | names):
         raise InputError("name at least one agent")
     given = settings_by_agent(names, dotted(settings or {}))
     held = settings_by_agent(names, dict.fromkeys(method.hold))
-    problems = {
-        name: Problem(agent, given.get(name, {}), data, None, fold_of_scene, method.seed)
-        for name, agent in everyone.items()
-    }
-    methods = {name: method.holding(held.get(name, ())) for name in problems}
-    for name, problem in problems.items():  # A typo in the last agent should not cost an hour.
-        choose_procedure(problem, methods[name], ())
-        if isinstance(problem.recipe.source, PredictsTrials):
-            raise InputError(f"{name} predicts single trials; cross-validate it with fit --folds")
-    models, reference = [], next(iter(problems))
-    for name, problem in problems.items():
-        full_method = methods[name].holding([*methods[name].hold, *given.get(name, ())])
-        with open_jobs(problem, compute or Compute()) as jobs:
-            nothing: list[Values] = [{}] * method.folds
-            full = _model(jobs, full_method, name, reference, nothing)
-            models.append(full)
-            if ablate or refit_ablations:
-                models.extend(_ablations(jobs, full_method, full, refit_ablations))
-    for name, said, belief in analysis.reference_beliefs(data, fold_of_scene) if baselines else ():
-        models.append(Model(name, estimate(data, belief), reference, said, []))
-    return Comparison(models, noise_ceilings(data), fold_of_scene, data, method.seed)
+    found = {}
+    for name, agent in everyone.items():
+        spec, fixed = _spec(agent, data, given.get(name, {}), method.seed)
+        # Only the likelihood can judge beliefs that differ from person to person.
+        loss = "likelihood" if isinstance(spec.source, BelievesByTrial) else method.loss
+        problem = Problem(spec, {}, data, None, fold_of_scene, method.seed, loss)
+        found[name] = problem, method.holding([*held.get(name, ()), *fixed])
+        choose_procedure(*found[name], ())
+    return found
+
+
+class _Given:
+    """Beliefs that were made elsewhere, in the shape of an agent that has nothing to fit."""
+
+    def __init__(self, output: Output) -> None:
+        self.output = output
+
+    @property
+    def fitting(self) -> Plan:
+        return Plan(lambda params, episode, seed: None, lambda params, nothing: self.output)
+
+    def spec(self, name: str, data: Dataset) -> AgentSpec:
+        rates = data.task.response.rates
+        return AgentSpec(f"<{name}>", data.task.name, self, Random.Params(), False, rates)
+
+
+def _spec(agent: AgentLike, data: Dataset, settings: Values, seed: int) -> tuple[AgentSpec, Values]:
+    """The agent, and the settings that it holds here. One in another process is asked at once."""
+    if is_address(agent):
+        own, _ = split_rates(data.task.response, settings)
+        found = predict(agent, data.task, data.scenes, seed, False, own, data.episodes())
+        agent = _Given(Output(found.belief, found.log_effort)).spec(agent, data)
+        settings = {key: value for key, value in settings.items() if key not in own}
+    return find_agent(agent, data.task.name, settings), settings
 
 
 def _model(jobs: Jobs, method: Method, name: str, against: str, given: list[Values]) -> Model:
-    problem = jobs.problem
+    problem, data = jobs.problem, jobs.problem.data
     procedure = choose_procedure(problem, method, given[0])
     found, said = fit_splits(jobs, procedure, method, dict(enumerate(given)))
-    scores = estimate(problem.data, *held_out(problem, outputs(jobs, found)))
+    kept = {key: rate for key, rate in problem.recipe.rates.items() if RATE + key in method.hold}
+    logs = held_out_log_likelihoods(jobs, found, kept if problem.loss == "default" else None)
+    every, groups = problem.every_response, scene_groups(data)
+    scores = {LOG_LIKELIHOOD: every.estimate(logs, groups)}
+    vague: tuple[str, ...] = ()
+    if method.each_person:
+        scores[POOLED] = scores[LOG_LIKELIHOOD]
+        if len(space := personal_space(problem, procedure)):
+            logs, vague = _each_person(jobs, space, found)
+            scores[LOG_LIKELIHOOD] = every.estimate(logs, groups)
+    scores |= estimate(data, *held_out(problem, outputs(jobs, found)))
     free = free_parameters(type(problem.recipe.params))
     unfitted = tuple(key for key in free if key not in found[0])
-    return Model(name, scores, against, said or "nothing to fit", list(found.values()), unfitted)
+    people = dict(zip(data.people, np.bincount(every.person, logs).tolist(), strict=False))
+    folds = list(found.values())
+    return Model(name, scores, against, said or "nothing to fit", folds, unfitted, people, vague)
+
+
+def _each_person(
+    jobs: Jobs, space: Space, found: Mapping[int, Values]
+) -> tuple[Floats, tuple[str, ...]]:
+    """Each response's held-out log-likelihood under its person's own values."""
+    pooled, logs = [], np.zeros(len(jobs.problem.every_response.row))
+    for split, shared in found.items():
+        pooled.append(pool_people(jobs, space, shared, split))
+        logs += held_out_logs(jobs, pooled[-1], split)
+    return logs, unidentified(pooled)
 
 
 def _ablations(jobs: Jobs, method: Method, full: Model, refit: bool) -> Iterator[Model]:

@@ -6,9 +6,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
+import msgspec
+
 from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import SIMULATED, Dataset
+from caromlab.agents.data.folds import scene_groups
+from caromlab.agents.fitting.each_person import describe_people, personal_space, pool_people
 from caromlab.agents.fitting.fit_file import save_fit
+from caromlab.agents.fitting.likelihoods import (
+    LOG_LIKELIHOOD,
+    held_out_log_likelihoods,
+    log_likelihoods,
+)
 from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem, open_jobs
 from caromlab.agents.fitting.procedure import (
@@ -22,11 +31,13 @@ from caromlab.agents.fitting.procedure import (
     outputs,
 )
 from caromlab.agents.fitting.space import Values
+from caromlab.agents.fitting.uncertainty import find_peak
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.loading.fit_format import FitFile, versions
-from caromlab.agents.loading.parameters import dotted, flatten, free_parameters
-from caromlab.agents.registry import AgentLike, AgentSpec
-from caromlab.agents.scoring.scores import score
+from caromlab.agents.loading.fit_format import Criteria, FitFile, Intervals, PopulationFit, versions
+from caromlab.agents.loading.parameters import dotted, flatten
+from caromlab.agents.registry import AgentLike, AgentSpec, find_agent
+from caromlab.agents.scoring.scores import estimate
+from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.frames import Tabular
 from caromlab.envs.errors import InputError, listing
 from caromlab.envs.files.outputs import Permission
@@ -62,8 +73,16 @@ class Fit(Tabular):
         """Each measure of likeness to people, on the scenes that were fitted."""
         return self.file.scores
 
+    @property
+    def likelihood(self) -> Criteria | None:
+        """The `log_likelihood`, `aic` and `bic` of a fit by likelihood."""
+        return self.file.likelihood
+
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each fitted parameter: its `value`, `at_limit`, and `fold_1` and so on."""
+        """A row for each fitted parameter: its `value`, `at_limit`, and `fold_1` and so on.
+
+        A fit by likelihood also has the interval's `low` and `high`, and `identified`.
+        """
         import polars as pl
 
         names = self.file.fitted
@@ -71,7 +90,36 @@ class Fit(Tabular):
         fits = {"value": self.params} | fits
         values = {column: [float(each[name]) for name in names] for column, each in fits.items()}
         at_limit = [name in self.at_limit for name in names]
-        return pl.DataFrame({"parameter": names, **values, "at_limit": at_limit})
+        frame = pl.DataFrame({"parameter": names, **values, "at_limit": at_limit})
+        if not self.file.intervals:
+            return frame
+        low, high = zip(*(map(float, self.file.intervals[name]) for name in names), strict=True)
+        identified = ~pl.col("parameter").is_in(self.file.unidentified)
+        return frame.with_columns(low=pl.Series(low), high=pl.Series(high), identified=identified)
+
+    def people_frame(self) -> "pl.DataFrame":
+        """A row for each `participant`, with their log-likelihoods, values and intervals."""
+        import polars as pl
+
+        rows = []
+        for name, own in self._population().people.items():
+            row: dict[str, Any] = {"participant": name} | msgspec.structs.asdict(own)
+            for key, value in row.pop("params").items():
+                row |= {key: value, f"{key}_low": own.intervals[key][0]}
+                row[f"{key}_high"] = own.intervals[key][1]
+            rows.append(row)
+        return pl.DataFrame(rows).drop("intervals")
+
+    def person(self, participant: str) -> AgentSpec:
+        """The agent with one person's own values."""
+        if participant not in (people := self._population().people):
+            raise InputError(f"there is no participant {participant!r}; it has {listing(people)}")
+        return find_agent(self.agent_spec, self.file.task, people[participant].params)
+
+    def _population(self) -> PopulationFit:
+        if self.file.each_person is None:
+            raise InputError("this fit is to everyone together; fit with each_person=True")
+        return self.file.each_person
 
     def save(self, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
         """Write a fit file, whose path then stands for the fitted agent."""
@@ -98,7 +146,7 @@ def fit_agent(
     """
     method, fixed = Method(**choices), dotted(settings or {})
     folds = method.fold_of_scene(data)
-    draft = Problem(agent, fixed, data, None, folds, method.seed)
+    draft = Problem(agent, fixed, data, None, folds, method.seed, method.loss)
     procedure = choose_procedure(draft, method, fixed)
     if not procedure.names:
         raise InputError(
@@ -106,17 +154,53 @@ def fit_agent(
             "them all. To fit the arguments of an object's __init__, pass its class"
         )
     chosen = _choose_people(data, people or ("half" if procedure.axes and data.people else "all"))
-    problem = Problem(agent, fixed, data, chosen, folds, method.seed)
+    problem = Problem(agent, fixed, data, chosen, folds, method.seed, method.loss)
     with open_jobs(problem, compute or Compute()) as jobs:
-        if isinstance(problem.recipe.source, PredictsTrials):
-            found, said, scores = fit_own_loss(jobs, procedure.names, method)
-            return _result(jobs, procedure, found, said, scores)
+        record: dict[str, Any]
+        if isinstance(problem.recipe.source, PredictsTrials) and method.loss == "default":
+            found, said, (seen, new) = fit_own_loss(jobs, procedure.names, method)
+            record = {"procedure": said, "scores": seen, "cross_validated": new}
+            return _result(problem, procedure, found, record)
         splits = [WHOLE, *range(method.folds)]
         found, said = fit_splits(jobs, procedure, method, {split: {} for split in splits})
+        record, likelihoods = {"procedure": said}, list[dict[str, Estimate]]([{}, {}])
+        if method.loss == "likelihood":
+            found[WHOLE], more, likelihoods = _by_likelihood(jobs, procedure, method, found)
+            record |= more
         by_split = outputs(jobs, found)
     whole, unseen = by_split[WHOLE], held_out(problem, by_split) if method.folds else None
-    scores = [score(data, whole.belief, whole.log_effort), score(data, *unseen) if unseen else {}]
-    return _result(jobs, procedure, found, said, scores, whole, unseen)
+    scores = likelihoods[0] | estimate(data, whole.belief, whole.log_effort)
+    tested = likelihoods[1] | estimate(data, *unseen) if unseen else {}
+    record["scores"], record["score_intervals"] = _plain(scores)
+    record["cross_validated"], record["cross_validated_intervals"] = _plain(tested)
+    return _result(problem, procedure, found, record, whole, unseen)
+
+
+def _by_likelihood(
+    jobs: Jobs, procedure: Procedure, method: Method, found: Mapping[int, Values]
+) -> tuple[Values, dict[str, Any], list[dict[str, Estimate]]]:
+    """The final values, more fields of the file, and the in-sample and held-out likelihood."""
+    problem, groups = jobs.problem, scene_groups(jobs.problem.data)
+    best, intervals, unidentified = find_peak(jobs, problem.space(procedure.names), found[WHOLE])
+    every, logs = problem.every_response, log_likelihoods(jobs, best)
+    fitted = problem.responses(WHOLE)
+    total = float(logs[problem.mask(WHOLE)].sum())
+    criteria = Criteria.of(total, len(best), round(fitted.trials.sum()))
+    record = {"likelihood": criteria, "intervals": intervals, "unidentified": unidentified}
+    scores = [{LOG_LIKELIHOOD: every.estimate(logs, groups)}, {}]
+    if folds := {split: found[split] for split in range(method.folds)}:
+        scores[1][LOG_LIKELIHOOD] = every.estimate(held_out_log_likelihoods(jobs, folds), groups)
+    if method.each_person:
+        pooled = pool_people(jobs, personal_space(problem, procedure), best, WHOLE)
+        record["each_person"] = describe_people(problem, pooled, logs)
+    return best, record, scores
+
+
+def _plain(scores: Mapping[str, Estimate]) -> tuple[dict[str, float | None], Intervals]:
+    """Values and intervals as a file holds them."""
+    values = {key: it.value if math.isfinite(it.value) else None for key, it in scores.items()}
+    ends = {key: (it.low, it.high) for key, it in scores.items()}
+    return values, {key: pair for key, pair in ends.items() if math.isfinite(sum(pair))}
 
 
 def _choose_people(data: Dataset, people: Sequence[str]) -> tuple[str, ...] | None:
@@ -133,38 +217,31 @@ def _choose_people(data: Dataset, people: Sequence[str]) -> tuple[str, ...] | No
 
 
 def _result(
-    jobs: Jobs,
+    problem: Problem,
     procedure: Procedure,
     found: Mapping[int, Values],
-    said: str,
-    scores: Sequence[Mapping[str, float]],
+    record: Mapping[str, Any],
     output: Output | None = None,
     unseen: HeldOut | None = None,
 ) -> Fit:
-    problem, best = jobs.problem, found[WHOLE]
-    in_sample, cross_validated = (
-        {key: value if math.isfinite(value) else None for key, value in each.items()}
-        for each in scores
-    )
+    best = found[WHOLE]
+    spec = problem.recipe._replace(params=problem.params(best), rates=problem.rates(best))
     file = FitFile(
         task=problem.data.task.name,
-        agent=problem.recipe.name,
-        params=flatten(problem.params(best)),
+        agent=spec.name,
+        params=spec.settings if problem.loss == "likelihood" else flatten(spec.params),
         fitted=procedure.names,
-        procedure=said,
         data=problem.data.name,
         people=problem.people or problem.data.people,
         simulated=SIMULATED in problem.data.notes,
         notes=problem.data.notes,
         seed=problem.seed,
-        scores=in_sample,
-        cross_validated=cross_validated,
+        loss=problem.loss,
         versions=versions(),
+        **record,
     )
-    free = free_parameters(type(problem.recipe.params))
-    edges = {name: (span.low, span.high) for name, (span, _) in free.items()}
+    edges = {name: (span.low, span.high) for name, (span, _) in problem.free.items()}
     edges |= {name: (min(values), max(values)) for name, values in procedure.axes.items()}
     at_limit = tuple(name for name in procedure.names if best[name] in edges[name])
     fold_params = [found[split] for split in found if split != WHOLE]
-    spec = problem.recipe._replace(params=problem.params(best))
     return Fit(file, fold_params, at_limit, output, unseen, spec)

@@ -32,10 +32,10 @@ class PerLevel(Tabular, Mapping[Any, R], Generic[R]):
         self.levels: dict[Level, R] = dict(levels)
 
     def __getitem__(self, key: Any) -> R:
-        return self.levels[key if len(self.by) > 1 else (key,)]
+        return self.levels[(key,) if len(self.by) == 1 else key]
 
     def __iter__(self) -> Iterator[Any]:
-        return (level if len(self.by) > 1 else level[0] for level in self.levels)
+        return (level[0] if len(self.by) == 1 else level for level in self.levels)
 
     def __len__(self) -> int:
         return len(self.levels)
@@ -45,13 +45,20 @@ class PerLevel(Tabular, Mapping[Any, R], Generic[R]):
 
     def to_frame(self) -> pl.DataFrame:
         """The rows of every result, after a column for each label."""
-        frames = [result.to_frame() for result in self.levels.values()]
+        return self._joined([result.to_frame() for result in self.levels.values()])
+
+    def people_frame(self) -> pl.DataFrame:
+        """As `to_frame`, for the table of people."""
+        return self._joined([result.people_frame() for result in self.levels.values()])
+
+    def _joined(self, frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
+        whole = pl.concat(frames, how="diagonal_relaxed")
         rows = [
             level for level, frame in zip(self.levels, frames, strict=True) for _ in frame.rows()
         ]
-        names = [f"label_{name}" if name in frames[0].columns else name for name in self.by]
+        names = [f"label_{name}" if name in whole.columns else name for name in self.by]
         labels = pl.DataFrame(rows, names, orient="row", infer_schema_length=None)
-        return labels.hstack(pl.concat(frames))
+        return labels.hstack(whole) if names else whole
 
     def save(
         self: "PerLevel[Fit]", path: str | os.PathLike[str], overwrite: Permission = False

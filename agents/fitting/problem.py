@@ -2,31 +2,37 @@
 
 import inspect
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Output
+from caromlab.agents.agent import Agent, Free, Output, ReadsGaze
 from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import Result, digest
-from caromlab.agents.fitting.plan import HasPlan, Plan
-from caromlab.agents.fitting.space import Values
+from caromlab.agents.fitting.plan import BelievesByTrial, HasPlan, Plan
+from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute, Job, Run, open_workers
-from caromlab.agents.loading.parameters import flatten, replace
+from caromlab.agents.loading.parameters import RATE, free_parameters, free_rates, replace
 from caromlab.agents.loading.shipping import code_identity
 from caromlab.agents.predict import join, play, play_alone
 from caromlab.agents.registry import AgentLike, build_agent, find_agent
-from caromlab.envs.arrays import Floats, Ints
+from caromlab.agents.scoring.likelihood import Responses, responses_of
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.responses.base import Rates
 from caromlab.envs.task import Episode
 
 WHOLE = -1
 """The split that trains on every scene. Split `k` trains on all but fold `k`."""
+
+Loss = Literal["default", "likelihood"]
+
+_KEPT_BELIEFS = 30_000_000  # How many probabilities are kept for reuse.
 
 
 class Training(NamedTuple):
@@ -56,30 +62,51 @@ class Problem:
         people: tuple[str, ...] | None,
         fold_of_scene: Ints,
         seed: int,
+        loss: Loss = "default",
     ) -> None:
         self.recipe = find_agent(agent, data.task.name, settings)
         self.data, self.people, self.fold_of_scene, self.seed = data, people, fold_of_scene, seed
+        self.loss = loss
         self.threads = 1
         """How many threads may simulate scenes at once."""
         self.training = lru_cache(maxsize=None)(self._training)
         self.signals = lru_cache(maxsize=None)(self._signals)
+        self.responses = lru_cache(maxsize=256)(self._responses)
+        size = len(data.task.response.outcomes) * len(data.time_s)
+        room = 2 if self.by_trial else 2 + _KEPT_BELIEFS // size
+        self._decided = lru_cache(maxsize=room)(self._decide)
         self._kept = lru_cache(maxsize=6)(lambda items: self.simulate(dict(items)))
         self._agent = lru_cache(maxsize=2)(self._build)  # Loading may be slow.
         self._keeping = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Problem, (self.recipe, {}, self.data, self.people, self.fold_of_scene, self.seed)
+        split = self.people, self.fold_of_scene
+        return Problem, (self.recipe, {}, self.data, *split, self.seed, self.loss)
+
+    @cached_property
+    def lacks_gaze(self) -> bool:
+        """Whether the agent reads gaze, and the data have none."""
+        return isinstance(self.recipe.source, ReadsGaze) and self.data.gaze is None
+
+    @cached_property
+    def by_trial(self) -> bool:
+        """Whether beliefs have a row for each of `data.decisions`, and not the data's rows."""
+        able = isinstance(self.recipe.source, BelievesByTrial) and bool(self.data.people)
+        return able and self.loss == "likelihood" and not self.lacks_gaze
 
     @property
     def staged(self) -> bool:
-        """Whether the agent brings its own plan."""
-        return isinstance(self.recipe.source, HasPlan)
+        """Whether one simulation serves many settings."""
+        return self.by_trial or isinstance(self.recipe.source, HasPlan)
 
     @cached_property
     def plan(self) -> Plan:
         """The agent's own plan, or else one in which every evaluation runs the agent."""
-        if isinstance(self.recipe.source, HasPlan):
+        if isinstance(self.recipe.source, HasPlan) and not self.by_trial:
             return self.recipe.source.fitting
+        free = tuple(free_parameters(type(self.recipe.params)))
+        if self.by_trial:
+            return Plan(_unused, lambda params, beliefs: Output(beliefs(params)), policy=free)
         return Plan(
             simulate=lambda params, episode, seed: play_alone(self._agent(params), episode, seed),
             gather=join,
@@ -87,35 +114,90 @@ class Problem:
         )
 
     @cached_property
+    def free(self) -> dict[str, tuple[Free, type[Any]]]:
+        """What can be fitted: the agent's `Free` parameters, and the rates of a likelihood."""
+        own = free_parameters(type(self.recipe.params))
+        if self.loss != "likelihood":
+            return own
+        if self.lacks_gaze and isinstance(self.recipe.source, BelievesByTrial):
+            own = {}
+        rates = free_rates(self.data.task.response)
+        return own | {RATE + name: rates[RATE + name] for name in self.every_response.rate_names()}
+
+    @cached_property
+    def every_response(self) -> Responses:
+        return responses_of(self.data, self.by_trial)
+
+    def mask(self, split: int, person: int | None = None, held_out: bool = False) -> Bools:
+        """Which of `every_response` a split is fitted to or, with `held_out`, tested on."""
+        every = self.every_response
+        keep: Bools = (self.fold_of_scene[every.scene] == split) == held_out
+        if person is not None:
+            keep &= every.person == person
+        elif self.people is not None and not held_out:
+            keep &= np.isin(every.person, self.data.person_indices(self.people))
+        return keep
+
+    def space(self, names: Iterable[str]) -> Space:
+        return Space(self.free, names)
+
+    def is_policy(self, name: str) -> bool:
+        """Whether a parameter leaves the simulation as it is."""
+        return name in self.plan.policy or name.startswith(RATE)
+
+    @cached_property
     def episodes(self) -> list[Episode]:
         return self.data.episodes()
 
     def params(self, values: Values) -> Any:
         """The agent's parameters with these values in place."""
-        return replace(self.recipe.params, values)
+        return replace(self.recipe.params, dict(_own(values)))
+
+    def rates(self, values: Values) -> Rates:
+        """The likelihood's rates with these values in place."""
+        return {name: values.get(RATE + name, own) for name, own in self.recipe.rates.items()}
 
     def simulate(self, values: Values) -> Any:
         """The costly stage, on every scene."""
         params, plan = self.params(values), self.plan
+        if self.by_trial:
+            return self.recipe.source.beliefs_on(self.data, params, self.seed)
         with ThreadPoolExecutor(self.threads) as threads:
             parts = threads.map(lambda each: plan.simulate(params, each, self.seed), self.episodes)
             return plan.gather(list(parts))
 
     def simulation(self, values: Values) -> Any:
         """As `simulate`, but made once for all the jobs that differ only in their policy."""
-        costly = sorted(item for item in values.items() if item[0] not in self.plan.policy)
+        costly = sorted(item for item in values.items() if not self.is_policy(item[0]))
         with self._keeping:
             return self._kept(tuple(costly))
 
+    def output(self, values: Values) -> Output:
+        """The agent's decisions. They are kept, so that people and folds share them."""
+        return self._decided(_own(values))
+
+    def probabilities(self, values: Values, responses: Responses) -> Floats | None:
+        """Those of the likelihood, or None where the agent refuses the values."""
+        if self.valid_params(values) is None:
+            return None
+        found = responses.probabilities(self.output(values).belief, self.rates(values))
+        return found if np.isfinite(found).all() else None
+
     def residuals(self, simulation: Any, split: int) -> Callable[[Values], Floats]:
         """The function from values to one split's residuals; none where the agent refuses them."""
-        training = self.training(split)
         measure = self.plan.residuals or get_analysis(self.data.task.name).residuals
+        decide = lru_cache(maxsize=2)(
+            lambda own: self.plan.decide(self.params(dict(own)), simulation)
+        )
 
         def at(values: Values) -> Floats:
-            if (params := self.valid_params(values)) is None:
+            if self.valid_params(values) is None:
                 return np.empty(0)
-            return measure(training.data, training.select(self.plan.decide(params, simulation)))
+            output = decide(_own(values))
+            if self.loss == "likelihood":
+                return self.responses(split).residuals(output.belief, self.rates(values))
+            training = self.training(split)
+            return measure(training.data, training.select(output))
 
         return at
 
@@ -138,15 +220,25 @@ class Problem:
         data, ours = self.data, Path(__file__).parents[1]
         code = [*ours.rglob("*.py"), *Path(inspect.getfile(Episode)).parent.rglob("*.py")]
         return digest(
-            [self.recipe.name, flatten(self.recipe.params), self.people, self.seed],
+            [self.recipe.name, self.recipe.settings, self.people, self.seed, self.loss],
             code_identity([self.recipe.source, type(get_analysis(data.task.name))]),
             [file.read_bytes() for file in sorted(code) if file.is_file()],
             [episode.observations for episode in self.episodes],
             [data.counts, data.actions, data.rt_ms, data.gaze, self.fold_of_scene],
+            [*data.decisions, data.person_of_trial] if data.people else [],
         )
 
     def _build(self, params: Any) -> Agent:
         return build_agent(self.recipe._replace(params=params))
+
+    def _decide(self, own: tuple[tuple[str, Any], ...]) -> Output:
+        belief, effort, _ = self.plan.decide(self.params(dict(own)), self.simulation(dict(own)))
+        return Output(belief, effort)
+
+    def _responses(
+        self, split: int, person: int | None = None, held_out: bool = False
+    ) -> Responses:
+        return self.every_response.where(self.mask(split, person, held_out))
 
     def _training(self, split: int) -> Training:
         data = self.data if split == WHOLE else self.data.select_scenes(self.fold_of_scene != split)
@@ -158,6 +250,15 @@ class Problem:
 
     def _signals(self, split: int) -> dict[str, Signal]:
         return dict(get_analysis(self.data.task.name).signals(self.training(split).data))
+
+
+def _own(values: Values) -> tuple[tuple[str, Any], ...]:
+    """The agent's own values, as a key."""
+    return tuple(sorted(item for item in values.items() if not item[0].startswith(RATE)))
+
+
+def _unused(params: Any, episode: Episode, seed: int) -> None:
+    """An agent that `BelievesByTrial` has no costly stage for single scenes."""
 
 
 class Jobs:

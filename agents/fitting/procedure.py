@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -13,10 +13,10 @@ from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.fitting.descent import minimise, spread_points
 from caromlab.agents.fitting.grid import search_grid
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem
+from caromlab.agents.fitting.problem import WHOLE, Jobs, Loss, Problem
 from caromlab.agents.fitting.search import FULL, search_policies, search_simulations
 from caromlab.agents.fitting.space import Space, Values
-from caromlab.agents.loading.parameters import flatten, free_parameters
+from caromlab.agents.loading.parameters import RATE
 from caromlab.agents.stats.moments import moments
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.draws import check_seed
@@ -39,9 +39,18 @@ class Method(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     starts: int = 4
     rounds: int = 5
     """The most rounds of the search over costly parameters."""
+    loss: Loss = "default"
+    each_person: bool = False
+    """Whether to fit each person too, with partial pooling. The loss is then the likelihood."""
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
+        if self.loss not in get_args(Loss):
+            raise InputError(
+                f"there is no loss {self.loss!r}; {suggest(self.loss, get_args(Loss))}"
+            )
+        if self.each_person:
+            msgspec.structs.force_setattr(self, "loss", "likelihood")
         if self.folds < 0 or self.folds == 1:
             raise InputError(f"cross-validation needs at least 2 folds, not {self.folds}")
         for name, count in (("starts", self.starts), ("rounds", self.rounds)):
@@ -72,18 +81,20 @@ class Procedure(NamedTuple):
 
 def choose_procedure(problem: Problem, method: Method, fixed: Collection[str]) -> Procedure:
     """Every `Free` parameter is fitted, but for those that are fixed or held."""
-    plan, kind = problem.plan, type(problem.recipe.params)
-    known = flatten(problem.recipe.params)
+    plan, known = problem.plan, problem.recipe.settings
+    if method.each_person and not problem.data.people:
+        raise InputError(f"{problem.data.name} has only counts, not each person's responses")
     for name in method.hold:
         if name not in known:
             hint = suggest(name, known)
             raise InputError(f"{problem.recipe.name}: there is no parameter {name!r}; {hint}")
     kept = {*fixed, *method.hold, *(() if method.noise else plan.held)}
-    free = [name for name in free_parameters(kind) if name not in kept]
-    axes = {name: at for name, at in plan.grid.items() if method.grid and name not in kept}
-    policy = [name for name in free if name in plan.policy and (name in axes or not axes)]
-    costly = [name for name in free if name not in plan.policy and name not in axes]
-    return Procedure(Space(kind, costly), Space(kind, policy), axes)
+    free = [name for name in problem.free if name not in kept]
+    grid = plan.grid if method.grid and problem.loss == "default" else {}
+    axes = {name: at for name, at in grid.items() if name not in kept}
+    policy = [name for name in free if problem.is_policy(name) and (name in axes or not axes)]
+    costly = [name for name in free if not problem.is_policy(name) and name not in axes]
+    return Procedure(problem.space(costly), problem.space(policy), axes)
 
 
 def fit_splits(
@@ -103,9 +114,14 @@ def fit_splits(
         size = math.prod(map(len, axes.values()))
         said.append(f"grid of {size:,} settings, by mean rank over {', '.join(signals)}")
     elif len(policy):
-        found = search_policies(jobs, policy, found, method.starts)
-        said.append(f"search over {', '.join(policy.names)} from {method.starts} starts")
-    return found, "; then ".join(said)
+        # The likelihood has one peak in its rates.
+        starts = 1 if all(name.startswith(RATE) for name in policy.names) else method.starts
+        found = search_policies(jobs, policy, found, starts)
+        said.append(
+            f"search over {', '.join(policy.names)}" + f" from {starts} starts" * (starts > 1)
+        )
+    by = ", by likelihood" if said and jobs.problem.loss == "likelihood" else ""
+    return found, "; then ".join(said) + by
 
 
 def outputs(jobs: Jobs, found: Mapping[int, Values]) -> dict[int, Output]:
@@ -145,7 +161,10 @@ def held_out(problem: Problem, by_split: Mapping[int, Output]) -> HeldOut:
 
 
 def _output(problem: Problem, values: Values) -> Result:
-    belief, effort, _ = problem.plan.decide(problem.params(values), problem.simulation(values))
+    belief, effort, _ = problem.output(values)
+    if problem.by_trial:  # Shares of people are compared with the mean of their beliefs.
+        row = problem.data.decisions.row
+        belief = np.column_stack([np.bincount(row, p) / np.bincount(row) for p in belief.T])
     effort = np.full(len(belief), np.nan) if effort is None else effort
     return {"belief": belief, "log_effort": effort}
 
@@ -157,7 +176,7 @@ def fit_own_loss(
 
     It gives each split's values, the procedure in words, and the in-sample and held-out scores.
     """
-    splits, space = [WHOLE, *range(method.folds)], Space(type(jobs.problem.recipe.params), names)
+    splits, space = [WHOLE, *range(method.folds)], jobs.problem.space(names)
     results = jobs.run("search", [(_fit_own, names, split, method.starts) for split in splits])
     found = {s: space.values(result["point"]) for s, result in zip(splits, results, strict=True)}
     scores = [
@@ -169,7 +188,7 @@ def fit_own_loss(
 
 def _fit_own(problem: Problem, names: Sequence[str], split: int, starts: int) -> Result:
     source, params, data = problem.recipe.source, problem.recipe.params, problem.data
-    space = Space(type(params), names)
+    space = problem.space(names)
     train = source.residuals_on(problem.training(split).data, params)
     point, _ = minimise(
         lambda point: train(problem.params(space.values(point))),

@@ -10,7 +10,6 @@ from caromlab.agents.fitting.descent import Schedule, descend, loss, minimise, s
 from caromlab.agents.fitting.journal import Result
 from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem
 from caromlab.agents.fitting.space import Space, Values
-from caromlab.agents.loading.parameters import flatten
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 
@@ -111,7 +110,7 @@ def _fit_policies(
     problem: Problem, values: Values, names: Sequence[str], requests: list[_Request], keep: bool
 ) -> Result:
     """The job: simulate once, and search the policy for each request."""
-    policy = Space(type(problem.recipe.params), names)
+    policy = problem.space(names)
     usable = problem.valid_params(values) is not None
     simulation = (problem.simulation if keep else problem.simulate)(values) if usable else None
     result: Result = {}
@@ -130,7 +129,7 @@ def _fit_policies(
 
 def _starts(problem: Problem, space: Space, split: int, count: int) -> list[Floats]:
     """An agent's own values may have been fitted to these very data, so no fold starts there."""
-    own = [space.point(flatten(problem.recipe.params))] if split == WHOLE else []
+    own = [space.point(problem.recipe.settings)] if split == WHOLE else []
     return [*own, *spread_points(count, len(space))][: max(count, len(own) + 1)]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.loading.parameters import free_parameters
+from caromlab.agents.agent import Free
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 
@@ -14,10 +14,9 @@ Values = dict[str, Any]
 
 
 class Space:
-    """The named parameters of a parameter type, each along one axis."""
+    """Some named parameters, each along one axis. `free` is as `free_parameters` gives it."""
 
-    def __init__(self, kind: type[Any], names: Iterable[str]) -> None:
-        free = free_parameters(kind)
+    def __init__(self, free: Mapping[str, tuple[Free, type[Any]]], names: Iterable[str]) -> None:
         self.names = tuple(names)
         self._axes = [free[name] for name in self.names]
         for name, (span, _) in zip(self.names, self._axes, strict=True):
@@ -27,10 +26,20 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
+    def steps(self, most: int) -> Floats:
+        """The share of each range that is one of `most` steps, or 1 of a whole number."""
+        whole = [span.high - span.low if kind is int else most for span, kind in self._axes]
+        return 1 / np.clip(whole, 1.0, most)
+
+    def intervals(self, point: Floats, reach: Floats) -> dict[str, tuple[float, float]]:
+        """The parameters at this distance on either side of a point, within their ranges."""
+        low, high = self.values(point - reach), self.values(point + reach)
+        return {name: (low[name], high[name]) for name in self.names}
+
     def values(self, point: Floats) -> Values:
         """The parameters at a point."""
-        values = {}
-        for name, (span, number), share in zip(self.names, self._axes, point.tolist(), strict=True):
+        values, shares = {}, np.clip(point, 0, 1).tolist()
+        for name, (span, number), share in zip(self.names, self._axes, shares, strict=True):
             if span.log:
                 value = span.low * (span.high / span.low) ** share
             else:

@@ -1,5 +1,6 @@
 """The fit file, which stands for an agent wherever one is named."""
 
+import math
 import os
 import platform
 from importlib.metadata import version
@@ -13,7 +14,55 @@ from caromlab.envs.files.documents import check_version, read_document
 from caromlab.envs.task import get_task
 
 FORMAT = "caromlab-fit"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+
+Intervals = dict[str, tuple[float, float]]
+"""The two ends of each parameter's 95% interval."""
+
+
+class Criteria(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """How well a model fits, for the number of parameters that it took."""
+
+    log_likelihood: float
+    parameters: int
+    trials: int
+    aic: float
+    bic: float
+
+    @classmethod
+    def of(cls, log_likelihood: float, parameters: int, trials: int) -> "Criteria":
+        aic, bic = (cost * parameters - 2 * log_likelihood for cost in (2, math.log(trials)))
+        counts = {"parameters": parameters, "trials": trials}
+        return cls(log_likelihood=log_likelihood, **counts, aic=aic, bic=bic)
+
+
+class PersonFit(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One person's own values, and how well they and everyone's values fit that person."""
+
+    params: dict[str, float]
+    intervals: Intervals
+    trials: int
+    log_likelihood: float
+    pooled_log_likelihood: float
+
+
+class PopulationFit(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Everyone's own values, and the population that they come from."""
+
+    people: dict[str, PersonFit]
+    mean: dict[str, float]
+    intervals: Intervals
+    """Those of the mean."""
+    sd: dict[str, float]
+    """Between people, as a share of the parameter's range, on the scale of its search."""
+    spans: Intervals
+    """Where 95% of people lie."""
+    reliability: dict[str, float]
+    """The share of the variance between people that their own trials reveal."""
+    unidentified: tuple[str, ...]
+    """The parameters in which the data cannot tell one person from another."""
+    likelihood: Criteria
+    """With each person's values integrated out."""
 
 
 class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -35,6 +84,14 @@ class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     seed: int = 0
     scores: dict[str, float | None] = {}
     cross_validated: dict[str, float | None] = {}
+    loss: str = "default"
+    likelihood: Criteria | None = None
+    intervals: Intervals = {}
+    score_intervals: Intervals = {}
+    cross_validated_intervals: Intervals = {}
+    unidentified: tuple[str, ...] = ()
+    """The parameters whose interval covers more than half of their range."""
+    each_person: PopulationFit | None = None
     versions: dict[str, str] = {}
 
 
@@ -58,7 +115,9 @@ def load_fit(path: str | os.PathLike[str]) -> FitFile:
             raise InputError("'agent' must name an agent, not another fit file")
     except (InputError, msgspec.ValidationError) as error:
         raise InputError(f"{path}: {error}") from None
-    return _upgraded(fit) if fit.version == 1 else fit
+    return msgspec.structs.replace(
+        _renamed(fit) if fit.version == 1 else fit, version=FORMAT_VERSION
+    )
 
 
 _PACKAGES = ("caromlab", "gymnasium", "numba", "numpy")
@@ -69,10 +128,10 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
-def _upgraded(fit: FitFile) -> FitFile:
+def _renamed(fit: FitFile) -> FitFile:
     """Version 1 had the name `accuracy` for the score `p_correct`."""
     scores, cross_validated = (
         {"p_correct" if name == "accuracy" else name: value for name, value in each.items()}
         for each in (fit.scores, fit.cross_validated)
     )
-    return msgspec.structs.replace(fit, version=2, scores=scores, cross_validated=cross_validated)
+    return msgspec.structs.replace(fit, scores=scores, cross_validated=cross_validated)

@@ -60,6 +60,11 @@ class NormalPopulation(NamedTuple):
         volume = 0.5 * np.linalg.slogdet(2 * np.pi * self.covariances(people))[1]
         return np.asarray(people.value + self.log_density(people.point) + volume)
 
+    def reliability(self, people: Quadratics) -> Floats:
+        """The share of each parameter's variance between people that their own data reveal."""
+        unknown = np.diagonal(self.covariances(people), axis1=1, axis2=2).mean(axis=0)
+        return np.asarray(1 - unknown / self.sd**2)
+
     def errors(self, people: Quadratics) -> tuple[Floats, Floats]:
         """The standard errors of the mean, and of each person, whose mean is uncertain too."""
         own, prior = self.covariances(people), np.diag(self.sd**-2.0)

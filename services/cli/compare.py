@@ -1,18 +1,28 @@
 """`caromlab compare`."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from caromlab.services.cli.long_work import DEFAULTS, FitOptions, long_work
-from caromlab.services.cli.output import Flag, parse_settings
+from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings
+
+if TYPE_CHECKING:
+    from caromlab.agents.data.dataset import Dataset
+    from caromlab.services.reports.fit_tables import Described
 
 
 def compare(
     data: str,
     /,
     *agents: str,
+    out: Path | None = None,
     ablate: Flag = False,
     refit_ablations: Flag = False,
     folds: int = 5,
+    recover: int | None = None,
+    overwrite: OverwriteFlag = False,
     options: FitOptions = DEFAULTS,
 ) -> None:
     """Cross-validate agents beside the task's published models, all in the same folds.
@@ -25,25 +35,57 @@ def compare(
     data
         A study's name, such as plinko2022; a CSV of responses; or a folder of recordings.
     agents
-        Built-in names, module:callable, plug-ins, or fit files. Each is refitted in every fold.
+        Built-in names, module:callable, plug-ins, fit files, or tcp://HOST:PORT. Each is refitted
+        in every fold.
+    out
+        A folder for the page comparison.html, and the tables comparison.csv and people.csv.
     ablate
         Add a row for each named mechanism switched off, with the policy refitted.
     refit_ablations
         As --ablate, but refit the costly parameters of each ablation too.
     folds
         How many folds of scenes. Related scenes share a fold.
+    recover
+        Compare on this many simulated studies of each model, to see if the true one wins.
     """
+    from caromlab.agents.loading.names import agent_files
+    from caromlab.envs.errors import InputError
+    from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services import modelling
-    from caromlab.services.reports.fit_tables import describe_comparison, describe_levels
+    from caromlab.services.datasets import data_files
+    from caromlab.services.reports import comparison
+    from caromlab.services.reports.comparison_tables import describe_comparisons
 
+    if recover is not None and (out or ablate or refit_ablations):
+        raise InputError("--recover takes neither --out nor --ablate; --json prints its result")
     dataset, values = options.open(data), parse_settings(options.settings)
-    choices = options.choices(folds=folds, ablate=ablate, refit_ablations=refit_ablations)
-    identity = data, agents, values, choices, options.by
+    inputs = *agent_files(*agents), *data_files([data], *options.scenes, options.gaze)
+    permission = protecting(overwrite, *inputs)
+    check_outputs(comparison.comparison_files(out) if out else (), permission)
+    choices, by = options.choices(folds=folds), options.by
+    identity = data, agents, values, choices, by, ablate, refit_ablations, recover
     with long_work(Path(), *identity) as work:
         work |= options.workers()
-        found = modelling.compare(
-            agents, dataset, by=options.by, settings=values, **choices, **work
-        )
-    levels = found.levels if options.by else {(): found}
-    described = {key: describe_comparison(it, levels.values()) for key, it in levels.items()}
-    options.show(describe_levels(options.by, described))
+        if recover is not None:
+            choices |= {"settings": values, "compute": modelling.compute(**work)}
+            options.show(_recover(agents, dataset, recover, by, choices))
+            return
+        choices |= {"ablate": ablate, "refit_ablations": refit_ablations}
+        found = modelling.compare(agents, dataset, by=by, settings=values, **choices, **work)
+        written = comparison.save_comparison(found, out, permission) if out else []
+    options.show(describe_comparisons(found))
+    if written:
+        print("caromlab: wrote", ", ".join(map(str, written)), file=sys.stderr)
+
+
+def _recover(
+    agents: Sequence[str], data: "Dataset", samples: int, by: Sequence[str], choices: dict[str, Any]
+) -> "Described":
+    from caromlab.agents.data.levels import split_data
+    from caromlab.agents.fitting.recovery import recover_models
+    from caromlab.services.reports.fit_tables import describe_levels
+    from caromlab.services.reports.recovery_tables import describe_model_recovery
+
+    parts = split_data(data, by)
+    found = {level: recover_models(agents, it, samples, **choices) for level, it in parts.items()}
+    return describe_levels(by, {level: describe_model_recovery(it) for level, it in found.items()})

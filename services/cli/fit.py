@@ -42,7 +42,7 @@ def fit(
     search
         Use the continuous search in place of the paper's grid.
     recover
-        Write no fit, but recover known parameters from this many samples of simulated people.
+        Write no fit, but recover known parameters from this many simulated studies.
     """
     from caromlab.agents.data.levels import split_data
     from caromlab.agents.fitting import recovery
@@ -51,12 +51,12 @@ def fit(
     from caromlab.envs.files.outputs import protecting
     from caromlab.services import modelling
     from caromlab.services.datasets import data_files
-    from caromlab.services.reports import fit_tables
+    from caromlab.services.reports import fit_tables, recovery_tables
 
     dataset, values, by = options.open(data), parse_settings(options.settings), options.by
     if person is not None:
         dataset = dataset.select_people([person])
-    parts = split_data(dataset, by) if by else {(): dataset}
+    parts = split_data(dataset, by)
     words = [agent_label(agent), *([] if person is None else [person]), "fit"]
     out = out or unused_level_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), by, parts)
     inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
@@ -68,11 +68,11 @@ def fit(
         if recover is None:
             found = modelling.fit(agent, dataset, by=by, settings=values, **choices, **work)
             found.save(out, permission)
-            described = [*map(fit_tables.describe_fit, found.values() if by else [found], paths)]
+            described = [*map(fit_tables.describe_fit, found.values(), paths)]
         else:
             choices["compute"] = modelling.compute(**work)
             samples = (
                 recovery.recover(agent, it, recover, values, **choices) for it in parts.values()
             )
-            described = [*map(fit_tables.describe_recovery, samples)]
+            described = [*map(recovery_tables.describe_recovery, samples)]
     options.show(fit_tables.describe_levels(by, dict(zip(parts, described, strict=True))))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
@@ -77,6 +77,10 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class FitOptions:
+    loss: Literal["default", "likelihood"] = "default"
+    """What a fit optimises. The default is the loss of the task's paper."""
+    each_person: Flag = False
+    """Fit each person too, by likelihood, with partial pooling."""
     noise: Flag = False
     """Fit the physics noise of a paper's model too."""
     settings: Settings = ()
@@ -101,7 +105,7 @@ class FitOptions:
 
     def choices(self, **more: object) -> dict[str, Any]:
         """The keywords that shape the result, with a command's own."""
-        shared = ("noise", "hold", "starts", "rounds", "seed")
+        shared = ("loss", "each_person", "noise", "hold", "starts", "rounds", "seed")
         return {key: getattr(self, key) for key in shared} | more
 
     def workers(self) -> dict[str, Any]:

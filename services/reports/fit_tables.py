@@ -1,22 +1,20 @@
-"""Fits, recoveries and comparisons, each as a JSON document and as tables."""
+"""Fits as a JSON document and as tables, and what comparisons and recoveries share with them."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from caromlab.agents.data.analysis import get_analysis, measure_label
+from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.data.levels import Level, level_text
-from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.fit import Fit
-from caromlab.agents.fitting.recovery import Recovery
-from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.loading.fit_format import Criteria, FitFile, Intervals, PopulationFit
 from caromlab.agents.stats.bootstrap import Estimate
-from caromlab.agents.stats.measures import pearson
+from caromlab.agents.stats.people import Interval
 from caromlab.envs.errors import listing
 from caromlab.services.pages.page import ResultTable
 
@@ -67,9 +65,20 @@ def describe_fit(fit: Fit, out: Path) -> Described:
     file = fit.file
     document = msgspec.to_builtins(file)
     document |= {"fold_params": fit.fold_params, "at_limit": fit.at_limit, "out": str(out)}
+    tables = [_parameter_table(fit), _score_table(file)]
+    if file.likelihood:
+        tables.append(_criteria_table(file, file.likelihood))
+    if file.each_person:
+        tables += [_population_table(file, file.each_person), *_people_tables(file.each_person)]
+    last = tables.pop()
+    return document, [*tables, last._replace(caption=f"{last.caption}\nWrote {out}".strip())]
+
+
+def _parameter_table(fit: Fit) -> ResultTable:
+    file = fit.file
     folds = [f"fold {number + 1}" for number in range(len(fit.fold_params))]
     rows = [
-        [key, *(f"{each[key]:.4g}" for each in [file.params, *fit.fold_params])]
+        [key, _cell(key, file.params, file.intervals), *(_cell(key, it) for it in fit.fold_params)]
         for key in file.fitted
     ]
     who = "simulated people" if file.simulated else "people"
@@ -78,76 +87,98 @@ def describe_fit(fit: Fit, out: Path) -> Described:
         if file.people
         else f"all {who}"
     )
-    caption = f"{file.agent}, fitted to {people} in {file.data}: {file.procedure}."
+    lines = [f"{file.agent}, fitted to {people} in {file.data}: {file.procedure}."]
     if fit.at_limit:
-        caption += (
-            f"\nAt the edge of its range, so the best may lie beyond: {listing(fit.at_limit)}."
+        lines.append(
+            f"At the edge of its range, so the best may lie beyond: {name_all(fit.at_limit)}."
         )
-    columns = {"all scenes": file.scores} | (
-        {"cross-validated": file.cross_validated} if folds else {}
-    )
-    scores = [
-        [measure_label(key), *(each[key] for each in columns.values())] for key in file.scores
-    ]
-    return document, [
-        ResultTable(["parameter", "fitted", *folds], rows, caption),
-        ResultTable(["measure", *columns], scores, f"Wrote {out}"),
-    ]
+    if file.likelihood:
+        lines.append("Brackets are 95% intervals, for new people and new scenes.")
+        lines.append(f"The data cannot identify: {name_all(file.unidentified)}.")
+    return ResultTable(["parameter", "fitted", *folds], rows, "\n".join(lines))
 
 
-def describe_recovery(samples: Sequence[Recovery]) -> Described:
-    correlations = dict.fromkeys(samples[0].true, math.nan)
-    if len(samples) > 2:
-        for key in correlations:
-            correlations[key] = pearson(*zip(*((t[key], f[key]) for t, f in samples), strict=True))
+def _score_table(file: FitFile) -> ResultTable:
+    columns = {"all scenes": (file.scores, file.score_intervals)}
+    if file.cross_validated:
+        columns["cross-validated"] = file.cross_validated, file.cross_validated_intervals
+    rows = [
+        [measure_label(key), *(_score(each[key], ends.get(key)) for each, ends in columns.values())]
+        for key in file.scores
+    ]
+    caption = "Brackets are 95% intervals, from resampling scenes." * bool(file.score_intervals)
+    return ResultTable(["measure", *columns], rows, caption)
+
+
+def _criteria_table(file: FitFile, pooled: Criteria) -> ResultTable:
+    fits = {"everyone alike": pooled}
+    if file.each_person:
+        fits["each person"] = file.each_person.likelihood
     rows: list[list[object]] = [
-        [str(number), *(f"{true[key]:.4g}, {fitted[key]:.4g}" for key in correlations)]
-        for number, (true, fitted) in enumerate(samples, 1)
+        [
+            name,
+            f"{it.log_likelihood:.1f}",
+            it.parameters,
+            it.trials,
+            f"{it.aic:.1f}",
+            f"{it.bic:.1f}",
+        ]
+        for name, it in fits.items()
     ]
-    rows.append(["r", *correlations.values()])
-    document = {"samples": [each._asdict() for each in samples], "r": correlations}
-    caption = "True and fitted values for each sample of simulated people, and their correlation."
-    return document, [ResultTable(["sample", *correlations], rows, caption)]
+    caption = "Lower AIC and BIC are better."
+    if file.each_person:
+        caption += " For each person, their own values are integrated out."
+    return ResultTable(
+        ["fit", "log likelihood", "parameters", "trials", "AIC", "BIC"], rows, caption
+    )
 
 
-def describe_comparison(comparison: Comparison, beside: Iterable[Comparison] = ()) -> Described:
-    """The tables also have the measures of the comparisons `beside` it, so that they line up."""
-    models, ceilings, data = comparison.models, comparison.ceilings, comparison.data
-    folds = comparison.fold_of_scene
-    document = {
-        "data": data.name,
-        "seed": comparison.seed,
-        "versions": versions(),
-        "fold_of_scene": dict(zip(data.scene_names(), folds.tolist(), strict=True)),
-        "ceilings": ceilings,
-        "models": [
-            model._asdict()
-            | {
-                "scores": intervals(model.scores),
-                "differences": intervals(comparison.differences(model)),
-            }
-            for model in models
-        ],
-    }
-    scored = {key for each in (comparison, *beside) for key in each.models[0].scores}
-    shown = [key for key in get_analysis(data.task.name).headline if key in scored]
-    labels = [measure_label(key) for key in shown]
-    scores: list[list[object]] = [[model.name, *map(model.scores.get, shown)] for model in models]
-    scores.append(["noise ceiling", *(ceilings.get(key) for key in shown)])
-    paired = [
-        [model.name, model.against, *map(comparison.differences(model).get, shown)]
-        for model in models
-        if model.name != model.against
+def _population_table(file: FitFile, each: PopulationFit) -> ResultTable:
+    rows = [
+        [
+            key,
+            _cell(key, each.mean, each.intervals),
+            f"{low:.3g} to {high:.3g}",
+            each.reliability[key],
+        ]
+        for key, (low, high) in each.spans.items()
+    ]
+    lines = [
+        "Reliability is the share of the differences between people that their trials reveal.",
+        f"The data cannot identify, for one person: {name_all(each.unidentified)}.",
+    ]
+    if shared := [key for key in file.fitted if key not in each.mean]:
+        lines.append(f"The same for everyone, so that simulations are shared: {name_all(shared)}.")
+    columns = ["parameter", "population mean", "95% of people", "reliability"]
+    return ResultTable(columns, rows, "\n".join(lines))
+
+
+def _people_tables(each: PopulationFit) -> list[ResultTable]:
+    values = [
+        [name, *(_cell(key, it.params, it.intervals) for key in each.mean)]
+        for name, it in each.people.items()
+    ]
+    fits: list[list[object]] = [
+        [name, it.trials, f"{it.pooled_log_likelihood:.1f}", f"{it.log_likelihood:.1f}"]
+        for name, it in each.people.items()
     ]
     caption = (
-        f"{data.name}: held-out scenes of {folds.max() + 1} folds, with 95% intervals from "
-        "resampling groups of related scenes. For an error, the ceiling is a floor."
+        "Log likelihood on the fitted trials. For held-out trials, use caromlab compare."
     )
-    fitted = [[model.name, model.procedure, ", ".join(model.unfitted)] for model in models]
-    return document, [
-        *narrow(ResultTable(["model", *labels], scores, caption)),
-        *narrow(
-            ResultTable(["model", "minus", *labels], paired, "Differences, paired by scene."), 2
-        ),
-        ResultTable(["model", "fitted inside each fold", "left at the agent's values"], fitted),
+    return [
+        *narrow(ResultTable(["participant", *each.mean], values, "Each person's values.")),
+        ResultTable(["participant", "trials", "everyone's values", "own values"], fits, caption),
     ]
+
+
+def _cell(key: str, values: Mapping[str, Any], intervals: Intervals | None = None) -> str:
+    ends = " [{:.3g}, {:.3g}]".format(*intervals[key]) if intervals else ""
+    return f"{values[key]:.4g}{ends}"
+
+
+def _score(value: float | None, ends: tuple[float, float] | None) -> object:
+    return Interval(value, np.empty(0), ends) if value is not None and ends else value
+
+
+def name_all(names: Sequence[str]) -> str:
+    return ", ".join(names) or "none"

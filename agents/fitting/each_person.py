@@ -1,0 +1,182 @@
+"""Fit each person, with partial pooling, on the simulations of the fit to everyone.
+
+The agent is run only at the points of a lattice over its parameters, which people share. Between
+those points its probabilities are interpolated, which also gives their slopes.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from caromlab.agents.fitting.journal import Result
+from caromlab.agents.fitting.problem import Jobs, Problem
+from caromlab.agents.fitting.procedure import Procedure
+from caromlab.agents.fitting.space import Space, Values
+from caromlab.agents.fitting.uncertainty import STEPS, quadratic
+from caromlab.agents.loading.fit_format import Criteria, PersonFit, PopulationFit
+from caromlab.agents.loading.parameters import RATE
+from caromlab.agents.scoring.likelihood import Responses
+from caromlab.agents.stats.pooling import USUAL_SD, NormalPopulation, Quadratics, pool
+from caromlab.envs.arrays import Floats
+
+LEAST_RELIABILITY = 0.5
+"""Below this, a person's value says more about the population than about that person."""
+
+_ROUNDS = 6
+_LONGEST_MOVE = 0.25
+_SETTLED = 0.05  # A move that promises less gain in log probability is not made.
+
+
+class Pooled(NamedTuple):
+    """The people of one split, and their population."""
+
+    space: Space
+    shared: Values
+    """The values that were fitted to everyone."""
+    population: NormalPopulation
+    people: Quadratics
+    """Each at that person's own point."""
+
+
+def personal_space(problem: Problem, procedure: Procedure) -> Space:
+    """People differ in the policy and the rates. Without a policy, they differ in everything."""
+    has_policy = any(not name.startswith(RATE) for name in procedure.policy.names)
+    return procedure.policy if has_policy else problem.space(procedure.names)
+
+
+def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
+    """Find the population and each person's point in turn, starting from everyone's values."""
+    everyone, start = _everyone(jobs.problem), space.point(shared)
+
+    def measure(people: Sequence[int], points: Floats) -> Quadratics:
+        batch = [
+            (_measure, shared, space.names, split, everyone[person], point)
+            for person, point in zip(people, points, strict=True)
+        ]
+        results = jobs.run("each person", batch)
+        return Quadratics(*(np.concatenate([it[k] for it in results]) for k in Quadratics._fields))
+
+    people = measure(range(len(everyone)), np.tile(start, (len(everyone), 1)))
+    population = NormalPopulation(start, np.full(len(space), USUAL_SD))
+    longest = np.full(len(everyone), _LONGEST_MOVE)
+    for _ in range(_ROUNDS):
+        population = pool(people, population)
+        moves = population.modes(people) - people.point
+        precision = people.information + np.diag(population.sd**-2.0)
+        gains = np.einsum("pi,pij,pj->p", moves, precision, moves) / 2
+        if not len(moving := np.flatnonzero(gains > _SETTLED)):
+            break
+        lengths = np.abs(moves[moving]).max(axis=1)
+        shares = np.minimum(longest[moving] / lengths, 1)
+        tried = measure(moving.tolist(), people.point[moving] + shares[:, None] * moves[moving])
+        before, after = (it.value + population.log_density(it.point) for it in (people, tried))
+        better = after > before[moving]
+        longest[moving[~better]] = (shares * lengths)[~better] / 2
+        for kept, new in zip(people, tried, strict=True):
+            kept[moving[better]] = new[better]
+    return Pooled(space, shared, population, people)
+
+
+def held_out_logs(jobs: Jobs, pooled: Pooled, split: int) -> Floats:
+    """Each response's log-likelihood at its person's own point, or 0 if it is in another fold."""
+    problem, (space, shared, population, people) = jobs.problem, pooled
+    points = dict(zip(_everyone(problem), people.point, strict=True))
+    batch = [
+        (_test, shared, space.names, split, person, points.get(person, population.mean))
+        for person in range(len(problem.data.people))
+    ]
+    every = problem.every_response
+    logs, tested = np.zeros(len(every.row)), problem.mask(split, held_out=True)
+    by_person = np.flatnonzero(tested)[np.argsort(every.person[tested], kind="stable")]
+    logs[by_person] = np.concatenate([it["logs"] for it in jobs.run("each person", batch)])
+    return logs
+
+
+def describe_people(problem: Problem, pooled: Pooled, shared_logs: Floats) -> PopulationFit:
+    """`shared_logs` has the log-likelihood of every response at everyone's values."""
+    from scipy.special import stdtrit
+
+    space, shared, population, people = pooled
+    everyone, every, count = _everyone(problem), problem.every_response, len(people.point)
+    trials, alike = (np.bincount(every.person, each) for each in (every.trials, shared_logs))
+    of_mean, errors = population.errors(people)
+    evidence = float(population.log_evidence(people).sum())
+    return PopulationFit(
+        people={
+            problem.data.people[person]: PersonFit(
+                params=space.values(point),
+                intervals=space.intervals(point, 1.96 * error),
+                trials=round(trials[person]),
+                log_likelihood=float(value),
+                pooled_log_likelihood=float(alike[person]),
+            )
+            for person, point, value, error in zip(everyone, *people[:2], errors, strict=True)
+        },
+        mean=space.values(population.mean),
+        intervals=space.intervals(population.mean, stdtrit(max(count - 1, 1), 0.975) * of_mean),
+        sd=_named(space, population.sd),
+        spans=space.intervals(population.mean, 1.96 * population.sd),
+        reliability=_named(space, population.reliability(people)),
+        unidentified=unidentified([pooled]),
+        likelihood=Criteria.of(evidence, len(shared) + len(space), round(trials[everyone].sum())),
+    )
+
+
+def unidentified(splits: Sequence[Pooled]) -> tuple[str, ...]:
+    """The parameters in which, on average over the splits, people cannot be told apart."""
+    found = np.mean([each.population.reliability(each.people) for each in splits], axis=0)
+    return tuple(k for k, it in _named(splits[0].space, found).items() if it < LEAST_RELIABILITY)
+
+
+def _everyone(problem: Problem) -> list[int]:
+    people: list[int] = problem.data.person_indices(problem.people or problem.data.people).tolist()
+    return people
+
+
+def _named(space: Space, values: Floats) -> dict[str, float]:
+    return dict(zip(space.names, values.tolist(), strict=True))
+
+
+def _measure(
+    problem: Problem, shared: Values, names: Sequence[str], split: int, person: int, point: Floats
+) -> Result:
+    responses = problem.responses(split, person)
+    p, slopes = _interpolate(problem, shared, problem.space(names), responses, point)
+    return quadratic(responses, point, p, slopes)._asdict()
+
+
+def _test(
+    problem: Problem, shared: Values, names: Sequence[str], split: int, person: int, point: Floats
+) -> Result:
+    responses = problem.responses(split, person, held_out=True)
+    p, _ = _interpolate(problem, shared, problem.space(names), responses, point)
+    return {"logs": np.log(p.take(responses.cell))}
+
+
+def _interpolate(
+    problem: Problem, shared: Values, space: Space, responses: Responses, point: Floats
+) -> tuple[Floats, Floats]:
+    """The probabilities at a point and their slopes, from the simplex of the lattice around it.
+
+    A corner that the agent refuses takes the probabilities of everyone's values.
+    """
+    steps = space.steps(STEPS)
+    cell = np.minimum(point // steps, np.round(1 / steps) - 1)
+    within = point / steps - cell
+    order = np.argsort(-within, kind="stable")
+    corners = []
+    for corner in _path(cell, order.tolist()):
+        found = problem.probabilities(shared | space.values(corner * steps), responses)
+        corners.append(problem.probabilities(shared, responses) if found is None else found)
+    at = np.array(corners)
+    rises = np.diff(at, axis=0)[np.argsort(order)]
+    return at[0] + np.tensordot(within, rises, 1), rises / steps[:, None, None]
+
+
+def _path(cell: Floats, order: Sequence[int]) -> Iterator[Floats]:
+    """From a cell's lowest corner to its highest, one axis at a time."""
+    yield (corner := cell.copy())
+    for axis in order:
+        corner[axis] += 1
+        yield corner

@@ -1,0 +1,98 @@
+"""Save a comparison of models as a page and as tables."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from caromlab.agents.data.csv_writer import write_csv
+from caromlab.agents.data.dataset import SIMULATED
+from caromlab.agents.data.levels import level_name
+from caromlab.agents.fitting.compare import Comparison
+from caromlab.agents.fitting.per_level import PerLevel
+from caromlab.agents.loading.fit_format import versions
+from caromlab.envs.files.outputs import PathLike, Permission, writing_folder
+from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, Text, write_page
+from caromlab.services.reports import comparison_tables as tables
+
+_METHOD = (
+    "Each model was fitted inside each fold of scenes, and scored on the scenes that it had not "
+    "seen. Brackets and lines are 95% intervals from resampling groups of related scenes. A dash "
+    "is a figure that is undefined. An agent that reads gaze or learns also used the person's own "
+    "gaze or earlier trials. With each person fitted, the log likelihood uses their own values, "
+    "and the other measures use everyone's."
+)
+
+
+def save_comparison(
+    result: Comparison | PerLevel[Comparison], folder: PathLike, overwrite: Permission = False
+) -> list[Path]:
+    """Write a comparison into a folder, as a page and two tables.
+
+    Parameters
+    ----------
+    result
+        What `compare` gave, with or without `by`.
+    folder
+        Where to write `comparison.html`, `comparison.csv` with every score, and `people.csv` with
+        each person's held-out log-likelihood under each model.
+    overwrite
+        Whether to replace files that exist.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The three files.
+
+    Examples
+    --------
+    >>> worlds = cl.get_task("plinko").generate(4)
+    >>> rows = {"participant": "a", "scene": [w.name for w in worlds], "response": [1, 2, 2, 3]}
+    >>> result = cl.compare("random", cl.load_data(rows, worlds), folds=2, baselines=False, jobs=1)
+    >>> [file.name for file in cl.save_comparison(result, "models")]
+    ['comparison.html', 'comparison.csv', 'people.csv']
+    """
+    found = result if isinstance(result, PerLevel) else PerLevel((), {(): result})
+    with writing_folder(folder, overwrite) as draft:
+        page, scores, people = comparison_files(draft)
+        write_csv(scores, found.to_frame())
+        write_csv(people, found.people_frame())
+        first = next(iter(found.values()))
+        names = ", ".join(model.name for model in first.models)
+        write_page(page, "Model comparison", _blocks(found), names)
+    return comparison_files(folder)
+
+
+def comparison_files(folder: PathLike) -> list[Path]:
+    """The files that `save_comparison` writes."""
+    return [Path(folder, name) for name in ("comparison.html", "comparison.csv", "people.csv")]
+
+
+def _blocks(found: PerLevel[Comparison]) -> Iterator[Block]:
+    notes = dict.fromkeys(note for each in found.values() for note in each.data.notes)
+    if SIMULATED in notes:
+        yield Notice(SIMULATED)
+    for level, comparison in found.levels.items():
+        yield Heading(level_name(found.by, level) or comparison.data.name)
+        yield from _section(comparison)
+    stamp = ", ".join(f"{name} {version}" for name, version in versions().items())
+    yield Heading("Method")
+    yield Text(f"{_METHOD} Seed: {comparison.seed}. Versions: {stamp}.")
+    if notes:
+        yield Details("Notes on the data", [Text(note) for note in notes])
+
+
+def _section(comparison: Comparison) -> Iterator[Block]:
+    from caromlab.services.reports.comparison_chart import ranking  # Only this needs matplotlib.
+
+    caption = "Held-out log likelihood, less that of the first model."
+    dots = " On the right, each dot is one person." * bool(comparison.data.people)
+    yield Chart(ranking(comparison), caption + dots)
+    yield tables.ranking_table(comparison)
+    yield from tables.score_tables(comparison)
+    if comparison.each_person:
+        yield tables.people_table(comparison)
+        yield tables.unidentified_table(comparison)
+    elif comparison.data.people:
+        yield Details("Person by model", [tables.people_table(comparison)])
+    if differences := tables.difference_tables(comparison):
+        yield Details("Paired differences", differences)
+    yield Details("What was fitted", [tables.procedure_table(comparison)])
