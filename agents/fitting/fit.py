@@ -113,7 +113,8 @@ class Fit(Tabular):
     def person(self, participant: str) -> AgentSpec:
         """The agent with one person's own values."""
         if participant not in (people := self._population().people):
-            raise InputError(f"there is no participant {participant!r}; it has {listing(people)}")
+            known = listing(list(people))
+            raise InputError(f"this fit has no participant {participant!r}; it has {known}")
         return find_agent(self.agent_spec, self.file.task, people[participant].params)
 
     def _population(self) -> PopulationFit:

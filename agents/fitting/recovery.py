@@ -157,8 +157,8 @@ def _fit_population(problem: Problem, method: Method, compute: Compute | None) -
     sd = dict.fromkeys(personal_space(problem, procedure).names, USUAL_SD)
     if not procedure.names:
         return _Population({}, sd)
-    choices = msgspec.structs.asdict(method) | {"each_person": bool(like.people)}
-    fit = fit_agent(problem.recipe, like, compute=compute, **choices | {"loss": "likelihood"})
+    own = msgspec.structs.replace(method, loss="likelihood", each_person=bool(like.people))
+    fit = fit_agent(problem.recipe, like, compute=compute, **msgspec.structs.asdict(own))
     centre = {name: fit.params[name] for name in procedure.names}
     if each := fit.file.each_person:
         return _Population(centre | {k: each.mean[k] for k in sd}, {k: each.sd[k] for k in sd})

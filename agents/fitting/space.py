@@ -29,7 +29,7 @@ class Space:
     def steps(self, most: int) -> Floats:
         """The share of each range that is one of `most` steps, or 1 of a whole number."""
         whole = [span.high - span.low if kind is int else most for span, kind in self._axes]
-        return 1 / np.clip(whole, 1.0, most)
+        return np.asarray(1 / np.clip(whole, 1.0, most))
 
     def intervals(self, point: Floats, reach: Floats) -> dict[str, tuple[float, float]]:
         """The parameters at this distance on either side of a point, within their ranges."""

@@ -128,7 +128,7 @@ def fit_rates(responses: Responses, belief: Floats, fixed: Mapping[str, float] =
     def loss(roots: Floats) -> float:
         return -responses.log_likelihood(belief, rates(roots)) / float(size)
 
-    bounds, start = np.sqrt([(span.low, span.high) for span in spans]), np.full(len(names), 0.3)
+    bounds, start = [(span.low**0.5, span.high**0.5) for span in spans], np.full(len(names), 0.3)
     return rates(minimize(loss, start, bounds=bounds, tol=1e-8).x if names else start)
 
 

@@ -162,9 +162,7 @@ def _people_tables(each: PopulationFit) -> list[ResultTable]:
         [name, it.trials, f"{it.pooled_log_likelihood:.1f}", f"{it.log_likelihood:.1f}"]
         for name, it in each.people.items()
     ]
-    caption = (
-        "Log likelihood on the fitted trials. For held-out trials, use caromlab compare."
-    )
+    caption = "Log likelihood on the fitted trials. For held-out trials, use caromlab compare."
     return [
         *narrow(ResultTable(["participant", *each.mean], values, "Each person's values.")),
         ResultTable(["participant", "trials", "everyone's values", "own values"], fits, caption),

@@ -31,7 +31,7 @@ def test_a_fit_is_saved_as_it_was_and_not_replaced_unasked(tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3, "more": 1}, "newer than this caromlab"),
+        ({"version": 4, "more": 1}, "newer than this caromlab"),
         ({"format": "caromlab-scene"}, "not a fit file"),
         ({"params": {"lag": 1}}, "did you mean 'lag_s'"),
         ({"params": {"lag_s": -1}}, "lag_s"),
