@@ -13,7 +13,7 @@ from caromlab.agents.fitting.journal import Result
 from caromlab.agents.fitting.problem import Jobs, Problem
 from caromlab.agents.fitting.procedure import Procedure
 from caromlab.agents.fitting.space import Space, Values
-from caromlab.agents.fitting.uncertainty import STEPS, quadratic
+from caromlab.agents.fitting.uncertainty import quadratic, smooth_steps
 from caromlab.agents.loading.fit_format import Criteria, PersonFit, PopulationFit
 from caromlab.agents.loading.parameters import RATE
 from caromlab.agents.scoring.likelihood import Responses
@@ -28,12 +28,20 @@ _LONGEST_MOVE = 0.25
 _SETTLED = 0.05  # A move that promises less gain in log probability is not made.
 
 
+class Lattice(NamedTuple):
+    """The points at which the agent is run."""
+
+    shared: Values
+    """The values that were fitted to everyone."""
+    names: tuple[str, ...]
+    """The parameters in which people differ."""
+    steps: Floats
+
+
 class Pooled(NamedTuple):
     """The people of one split, and their population."""
 
-    space: Space
-    shared: Values
-    """The values that were fitted to everyone."""
+    lattice: Lattice
     population: NormalPopulation
     people: Quadratics
     """Each at that person's own point."""
@@ -48,10 +56,11 @@ def personal_space(problem: Problem, procedure: Procedure) -> Space:
 def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
     """Find the population and each person's point in turn, starting from everyone's values."""
     everyone, start = _everyone(jobs.problem), space.point(shared)
+    lattice = Lattice(shared, space.names, smooth_steps(jobs, space, shared, split))
 
     def measure(people: Sequence[int], points: Floats) -> Quadratics:
         batch = [
-            (_measure, shared, space.names, split, everyone[person], point)
+            (_measure, lattice, split, everyone[person], point)
             for person, point in zip(people, points, strict=True)
         ]
         results = jobs.run("each person", batch)
@@ -75,15 +84,15 @@ def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
         longest[moving[~better]] = (shares * lengths)[~better] / 2
         for kept, new in zip(people, tried, strict=True):
             kept[moving[better]] = new[better]
-    return Pooled(space, shared, population, people)
+    return Pooled(lattice, population, people)
 
 
 def held_out_logs(jobs: Jobs, pooled: Pooled, split: int) -> Floats:
     """Each response's log-likelihood at its person's own point, or 0 if it is in another fold."""
-    problem, (space, shared, population, people) = jobs.problem, pooled
+    problem, (lattice, population, people) = jobs.problem, pooled
     points = dict(zip(_everyone(problem), people.point, strict=True))
     batch = [
-        (_test, shared, space.names, split, person, points.get(person, population.mean))
+        (_test, lattice, split, person, points.get(person, population.mean))
         for person in range(len(problem.data.people))
     ]
     every = problem.every_response
@@ -97,7 +106,8 @@ def describe_people(problem: Problem, pooled: Pooled, shared_logs: Floats) -> Po
     """`shared_logs` has the log-likelihood of every response at everyone's values."""
     from scipy.special import stdtrit
 
-    space, shared, population, people = pooled
+    lattice, population, people = pooled
+    space, shared = problem.space(lattice.names), lattice.shared
     everyone, every, count = _everyone(problem), problem.every_response, len(people.point)
     trials, alike = (np.bincount(every.person, each) for each in (every.trials, shared_logs))
     of_mean, errors = population.errors(people)
@@ -115,9 +125,9 @@ def describe_people(problem: Problem, pooled: Pooled, shared_logs: Floats) -> Po
         },
         mean=space.values(population.mean),
         intervals=space.intervals(population.mean, stdtrit(max(count - 1, 1), 0.975) * of_mean),
-        sd=_named(space, population.sd),
+        sd=_named(lattice, population.sd),
         spans=space.intervals(population.mean, 1.96 * population.sd),
-        reliability=_named(space, population.reliability(people)),
+        reliability=_named(lattice, population.reliability(people)),
         unidentified=unidentified([pooled]),
         likelihood=Criteria.of(evidence, len(shared) + len(space), round(trials[everyone].sum())),
     )
@@ -126,7 +136,7 @@ def describe_people(problem: Problem, pooled: Pooled, shared_logs: Floats) -> Po
 def unidentified(splits: Sequence[Pooled]) -> tuple[str, ...]:
     """The parameters in which, on average over the splits, people cannot be told apart."""
     found = np.mean([each.population.reliability(each.people) for each in splits], axis=0)
-    return tuple(k for k, it in _named(splits[0].space, found).items() if it < LEAST_RELIABILITY)
+    return tuple(k for k, it in _named(splits[0].lattice, found).items() if it < LEAST_RELIABILITY)
 
 
 def _everyone(problem: Problem) -> list[int]:
@@ -134,34 +144,34 @@ def _everyone(problem: Problem) -> list[int]:
     return people
 
 
-def _named(space: Space, values: Floats) -> dict[str, float]:
-    return dict(zip(space.names, values.tolist(), strict=True))
+def _named(lattice: Lattice, values: Floats) -> dict[str, float]:
+    return dict(zip(lattice.names, values.tolist(), strict=True))
 
 
 def _measure(
-    problem: Problem, shared: Values, names: Sequence[str], split: int, person: int, point: Floats
+    problem: Problem, lattice: Lattice, split: int, person: int, point: Floats
 ) -> Result:
     responses = problem.responses(split, person)
-    p, slopes = _interpolate(problem, shared, problem.space(names), responses, point)
+    p, slopes = _interpolate(problem, lattice, responses, point)
     return quadratic(responses, point, p, slopes)._asdict()
 
 
 def _test(
-    problem: Problem, shared: Values, names: Sequence[str], split: int, person: int, point: Floats
+    problem: Problem, lattice: Lattice, split: int, person: int, point: Floats
 ) -> Result:
     responses = problem.responses(split, person, held_out=True)
-    p, _ = _interpolate(problem, shared, problem.space(names), responses, point)
+    p, _ = _interpolate(problem, lattice, responses, point)
     return {"logs": np.log(p.take(responses.cell))}
 
 
 def _interpolate(
-    problem: Problem, shared: Values, space: Space, responses: Responses, point: Floats
+    problem: Problem, lattice: Lattice, responses: Responses, point: Floats
 ) -> tuple[Floats, Floats]:
     """The probabilities at a point and their slopes, from the simplex of the lattice around it.
 
     A corner that the agent refuses takes the probabilities of everyone's values.
     """
-    steps = space.steps(STEPS)
+    shared, space, steps = lattice.shared, problem.space(lattice.names), lattice.steps
     cell = np.minimum(point // steps, np.round(1 / steps) - 1)
     within = point / steps - cell
     order = np.argsort(-within, kind="stable")

@@ -26,9 +26,9 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
-    def steps(self, most: int) -> Floats:
+    def steps(self, most: int | Floats) -> Floats:
         """The share of each range that is one of `most` steps, or 1 of a whole number."""
-        whole = [span.high - span.low if kind is int else most for span, kind in self._axes]
+        whole = [span.high - span.low if kind is int else np.inf for span, kind in self._axes]
         return np.asarray(1 / np.clip(whole, 1.0, most))
 
     def intervals(self, point: Floats, reach: Floats) -> dict[str, tuple[float, float]]:

@@ -25,6 +25,7 @@ STEPS = 16
 _WIDEST_KNOWN = 0.5  # The share of its range that the interval of an identified parameter covers.
 _LEAST_GAIN = 0.05  # A step that promises less log-likelihood is not worth its simulations.
 _MOST_MOVES = 3
+_ROUGH_SHARES = (0.1, 0.25)  # Above each of these shares of the information, a step is doubled.
 
 
 class Peak(NamedTuple):
@@ -43,59 +44,82 @@ def quadratic(responses: Responses, point: Floats, p: Floats, slopes: Floats) ->
     return Quadratics(point[None], np.array([value]), gradient[None], information[None])
 
 
+class _Surroundings(NamedTuple):
+    """The likelihood's probabilities at a point, and how they change along each axis."""
+
+    responses: Responses
+    point: Floats
+    p: Floats
+    slopes: Floats
+    bends: Floats
+    """Half of the difference between the slopes on the two sides, or 0 if there is one side."""
+
+    def quadratic(self) -> Quadratics:
+        return quadratic(*self[:4])
+
+    def roughness(self) -> Floats:
+        """The part of the information that chance in the simulations, or a sharp bend, feigns."""
+        found: Floats = quadratic(*self[:3], self.bends).information[0]
+        return found
+
+
 def find_peak(jobs: Jobs, space: Space, values: Values) -> Peak:
     """Move all parameters together by Fisher scoring, since the search took them in stages."""
-    responses = jobs.problem.responses(WHOLE)
-    (p,) = _probabilities(jobs, [values])
-    for move in range(_MOST_MOVES + 1):
-        point = space.point(values)
-        slopes = _slopes(jobs, space, point, p)
-        here = quadratic(responses, point, p, slopes)
-        near = NormalPopulation(point, np.full(len(point), FLAT_PRECISION**-0.5))
-        target = near.modes(here)[0]
-        if move == _MOST_MOVES or here.gradient[0] @ (target - point) / 2 < _LEAST_GAIN:
+    around = _surroundings(jobs, space, values, WHOLE)
+    for _ in range(_MOST_MOVES):
+        if (better := _better(jobs, space, around)) is None:
             break
-        (there,) = _probabilities(jobs, [space.values(target)])
-        if not there.size or np.vdot(responses.counts, np.log(there)) <= here.value[0]:
-            break
-        values, p = space.values(target), there
-    scores = (slopes / p).reshape(len(point), -1)[:, responses.cell] * responses.weight
-    reach = _reach(here.information[0], scores, responses, scene_groups(jobs.problem.data))
-    covered = np.minimum(point + reach, 1) - np.maximum(point - reach, 0)
+        values, around = better, _surroundings(jobs, space, better, WHOLE)
+    reach = _reach(around, scene_groups(jobs.problem.data))
+    covered = np.minimum(around.point + reach, 1) - np.maximum(around.point - reach, 0)
     vague = tuple(np.array(space.names)[covered > _WIDEST_KNOWN].tolist())
-    return Peak(values, space.intervals(point, reach), vague)
+    return Peak(values, space.intervals(around.point, reach), vague)
 
 
-def _slopes(jobs: Jobs, space: Space, point: Floats, p: Floats) -> Floats:
-    """Central differences. A side that the agent refuses is replaced by the centre."""
-    steps = np.diag(space.steps(STEPS))
+def smooth_steps(jobs: Jobs, space: Space, values: Values, split: int) -> Floats:
+    """For each axis, a step that is wide enough for a slope over it to be mostly real."""
+    around = _surroundings(jobs, space, values, split)
+    rough, whole = np.diag(around.roughness()), np.diag(around.quadratic().information[0])
+    halvings = np.sum([rough > share * whole for share in _ROUGH_SHARES], axis=0)
+    return space.steps(STEPS / 2.0**halvings)
+
+
+def _better(jobs: Jobs, space: Space, around: _Surroundings) -> Values | None:
+    here, point = around.quadratic(), around.point
+    target = NormalPopulation(point, np.full(len(point), FLAT_PRECISION**-0.5)).modes(here)[0]
+    if here.gradient[0] @ (target - point) / 2 < _LEAST_GAIN:
+        return None
+    (p,) = _probabilities(jobs, [values := space.values(target)], WHOLE)
+    gains = p.size and np.vdot(around.responses.counts, np.log(p)) > here.value[0]
+    return values if gains else None
+
+
+def _surroundings(jobs: Jobs, space: Space, values: Values, split: int) -> _Surroundings:
+    """A side that lies out of range, or that the agent refuses, takes the other side's slope."""
+    point, steps = space.point(values), np.diag(space.steps(STEPS))
     # Policy comes last in a space. It goes first here, while the centre's simulation is kept.
-    sides = np.clip(point + np.stack([-steps, steps], axis=1), 0, 1).reshape(-1, len(point))
-    centre = space.values(point)
-    found = _probabilities(jobs, [space.values(side) for side in sides[::-1]])[::-1]
-    at = np.array(
-        [
-            space.point(space.values(side) if each.size else centre)
-            for side, each in zip(sides, found, strict=True)
-        ]
-    )
-    there, widths = (
-        np.array([each if each.size else p for each in found]),
-        np.diag(at[1::2] - at[::2]),
-    )
-    return np.asarray((there[1::2] - there[::2]) / np.where(widths > 0, widths, 1)[:, None, None])
+    sides = [values | space.values(point + sign * step) for step in steps[::-1] for sign in (1, -1)]
+    p, *found = _probabilities(jobs, [values, *sides], split)
+    rises = np.array([each - p if each.size else 0 * p for each in found[::-1]])
+    moves = np.array([space.point(side) - point for side in sides[::-1]]).sum(axis=1)
+    moves[[not each.size for each in found[::-1]]] = 0
+    below, above, width = -moves[::2], moves[1::2], np.maximum(moves[1::2] - moves[::2], 1e-12)
+    slopes = (rises[1::2] - rises[::2]) / width[:, None, None]
+    weights = 2 * np.array([above, below]) / width**2
+    bends = rises[::2] * weights[0, :, None, None] + rises[1::2] * weights[1, :, None, None]
+    return _Surroundings(jobs.problem.responses(split), point, p, slopes, bends)
 
 
-def _probabilities(jobs: Jobs, settings: Sequence[Values]) -> list[Floats]:
-    return [it["p"] for it in jobs.run("intervals", [(_evaluate, each) for each in settings])]
+def _probabilities(jobs: Jobs, settings: Sequence[Values], split: int) -> list[Floats]:
+    return [it["p"] for it in jobs.run("slopes", [(_evaluate, each, split) for each in settings])]
 
 
-def _evaluate(problem: Problem, values: Values) -> Result:
-    found = problem.probabilities(values, problem.responses(WHOLE))
+def _evaluate(problem: Problem, values: Values, split: int) -> Result:
+    found = problem.probabilities(values, problem.responses(split))
     return {"p": np.empty(0) if found is None else found}
 
 
-def _reach(information: Floats, scores: Floats, responses: Responses, groups: Ints) -> Floats:
+def _reach(around: _Surroundings, groups: Ints) -> Floats:
     """Half of each 95% interval, by sandwich estimates that allow for a model that is wrong.
 
     Responses are clustered by person, by group of scenes, and by both at once. The widest of the
@@ -103,7 +127,10 @@ def _reach(information: Floats, scores: Floats, responses: Responses, groups: In
     """
     from scipy.special import stdtrit
 
-    inverse = np.linalg.inv(information + FLAT_PRECISION * np.eye(len(information)))
+    responses, point, p, slopes, _ = around
+    sizes, axes = np.linalg.eigh(around.quadratic().information[0] - around.roughness())
+    inverse = axes / (np.maximum(sizes, 0) + FLAT_PRECISION) @ axes.T
+    scores = (slopes / p).reshape(len(point), -1)[:, responses.cell] * responses.weight
     pulls, scene = inverse @ scores, groups[responses.scene]
     both = responses.person * len(groups) + scene
     (people, n), (scenes, m), (pairs, _) = (

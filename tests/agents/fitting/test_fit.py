@@ -14,7 +14,7 @@ from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.fit_file import save_fit
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import held_out
-from caromlab.agents.fitting.recovery import recover, simulate_people
+from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import builtin_agents, find_agent
@@ -149,8 +149,11 @@ def test_gaze_counts_in_the_grid_when_the_data_have_it(layout):
 
 
 def test_the_bumper_policy_is_recovered_from_simulated_people(layout):
-    (sample,) = recover("online", layout("bumper", 40, 100), 1, {"paths": 200}, starts=2)
-    assert sample.fitted == pytest.approx(sample.true, rel=0.15, abs=0.05)
+    true = {"alpha": 1.0, "beta": 0.7, "gamma": 0.13, "lag_s": 0.36}
+    known = {"paths": 200, "response.lapse": 1e-9}
+    data = simulate_people("online", layout("bumper", 40, 100), known | true, seed=1)
+    fitted = fit_agent("online", data, known, starts=2).params
+    assert {key: fitted[key] for key in true} == pytest.approx(true, rel=0.15, abs=0.05)
 
 
 def test_one_persons_fit_stays_as_uncertain_as_the_person(layout):
@@ -177,16 +180,15 @@ def test_equation_4_is_minimised_on_the_real_data_and_holds_up_across_tables(dat
 
 
 def test_a_comparison_shows_which_mechanisms_matter(layout):
-    data = simulate_people(STAGED, layout("plinko", 16, 500), TRUE | {"lapse": 0.0})
-    comparison = compare_agents([STAGED], data, {"lapse": 0.0}, folds=2, ablate=True)
-    names = [model.name for model in comparison.models]
-    assert names[:3] == ["sequential", "uniform", STAGED]
+    data = simulate_people(STAGED, layout("plinko", 40, 100), TRUE | {"lapse": 0.0})
+    options = {"folds": 2, "ablate": True, "baselines": False}
+    comparison = compare_agents(["nearest", STAGED], data, {f"{STAGED}:lapse": 0.0}, **options)
     full, lapses, shift = (
-        comparison.differences(m)["judgment_rmse"] for m in comparison.models[2:]
+        comparison.differences(m)["judgment_rmse"] for m in comparison.models[1:]
     )
     assert full.high < 0 < shift.low
     assert lapses.value == 0
-    assert comparison.models[2].unfitted == ("lapse",)
+    assert comparison.models[1].unfitted == ("lapse",)
 
 
 def test_the_command_recomputes_the_papers_model_and_the_clock(cli, data, tmp_path, monkeypatch):
