@@ -7,8 +7,8 @@ import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from caromlab.agents.forecast import PersonTrial, trials_by_person
 from caromlab.agents.personal.estimation import Trials, fit_population
-from caromlab.agents.personal.forecast import PersonTrial, trials_by_person
 from caromlab.agents.personal.population import find_population
 from caromlab.envs.arrays import Floats
 from caromlab.services.datasets import load_data

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.personal.forecast import forecast_trials
+from caromlab.agents.forecast import forecast_trials
 from caromlab.agents.registry import AgentLike
 from caromlab.services.datasets import load_data
 

@@ -18,7 +18,7 @@ from caromlab.agents.fitting.each_person import (
     unidentified,
 )
 from caromlab.agents.fitting.likelihoods import LOG_LIKELIHOOD, held_out_log_likelihoods
-from caromlab.agents.fitting.plan import BelievesByTrial, Plan
+from caromlab.agents.fitting.plan import Plan, PredictsTrials
 from caromlab.agents.fitting.problem import Jobs, Problem, open_jobs
 from caromlab.agents.fitting.procedure import (
     Method,
@@ -29,6 +29,7 @@ from caromlab.agents.fitting.procedure import (
 )
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.forecast import differs_by_person
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.loading.parameters import (
     RATE,
@@ -169,7 +170,8 @@ def contestants(
     for name, agent in everyone.items():
         spec, fixed = _spec(agent, data, given.get(name, {}), method.seed)
         # Only the likelihood can judge beliefs that differ from person to person.
-        loss = "likelihood" if isinstance(spec.source, BelievesByTrial) else method.loss
+        by_trial = differs_by_person(spec, data) or isinstance(spec.source, PredictsTrials)
+        loss = "likelihood" if by_trial else method.loss
         problem = Problem(spec, {}, data, None, fold_of_scene, method.seed, loss)
         found[name] = problem, method.holding([*held.get(name, ()), *fixed])
         choose_procedure(*found[name], ())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.fitting.journal import Result
-from caromlab.agents.fitting.problem import Jobs, Problem
+from caromlab.agents.fitting.problem import WHOLE, Jobs, Problem
 from caromlab.agents.fitting.procedure import Procedure
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.uncertainty import quadratic, smooth_steps
@@ -48,9 +48,12 @@ class Pooled(NamedTuple):
 
 
 def personal_space(problem: Problem, procedure: Procedure) -> Space:
-    """People differ in the policy and the rates. Without a policy, they differ in everything."""
+    """People differ in the policy and the rates. Without a policy, they differ in everything.
+
+    An agent that follows each person already is not run again for each.
+    """
     has_policy = any(not name.startswith(RATE) for name in procedure.policy.names)
-    return procedure.policy if has_policy else problem.space(procedure.names)
+    return procedure.policy if has_policy or problem.by_trial else problem.space(procedure.names)
 
 
 def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
@@ -102,14 +105,17 @@ def held_out_logs(jobs: Jobs, pooled: Pooled, split: int) -> Floats:
     return logs
 
 
-def describe_people(problem: Problem, pooled: Pooled, shared_logs: Floats) -> PopulationFit:
+def describe_people(jobs: Jobs, pooled: Pooled, shared_logs: Floats) -> PopulationFit:
     """`shared_logs` has the log-likelihood of every response at everyone's values."""
     from scipy.special import stdtrit
 
-    lattice, population, people = pooled
+    problem, (lattice, population, people) = jobs.problem, pooled
     space, shared = problem.space(lattice.names), lattice.shared
     everyone, every, count = _everyone(problem), problem.every_response, len(people.point)
     trials, alike = (np.bincount(every.person, each) for each in (every.trials, shared_logs))
+    batch = [(_test, lattice, WHOLE, *each) for each in zip(everyone, people.point, strict=True)]
+    own = np.array([result["logs"].sum() for result in jobs.run("each person", batch)])
+    people = people._replace(value=own)
     of_mean, errors = population.errors(people)
     evidence = float(population.log_evidence(people).sum())
     return PopulationFit(
@@ -148,19 +154,20 @@ def _named(lattice: Lattice, values: Floats) -> dict[str, float]:
     return dict(zip(lattice.names, values.tolist(), strict=True))
 
 
-def _measure(
-    problem: Problem, lattice: Lattice, split: int, person: int, point: Floats
-) -> Result:
+def _measure(problem: Problem, lattice: Lattice, split: int, person: int, point: Floats) -> Result:
     responses = problem.responses(split, person)
     p, slopes = _interpolate(problem, lattice, responses, point)
     return quadratic(responses, point, p, slopes)._asdict()
 
 
-def _test(
-    problem: Problem, lattice: Lattice, split: int, person: int, point: Floats
-) -> Result:
-    responses = problem.responses(split, person, held_out=True)
-    p, _ = _interpolate(problem, lattice, responses, point)
+def _test(problem: Problem, lattice: Lattice, split: int, person: int, point: Floats) -> Result:
+    """Each response's log-likelihood. It is interpolated only where that saves a simulation."""
+    responses, p = problem.responses(split, person, held_out=split != WHOLE), None
+    if all(map(problem.is_policy, lattice.names)):
+        values = lattice.shared | problem.space(lattice.names).values(point)
+        p = problem.probabilities(values, responses)
+    if p is None:
+        p, _ = _interpolate(problem, lattice, responses, point)
     return {"logs": np.log(p.take(responses.cell))}
 
 

@@ -156,13 +156,13 @@ def fit_agent(
         )
     chosen = _choose_people(data, people or ("half" if procedure.axes and data.people else "all"))
     problem = Problem(agent, fixed, data, chosen, folds, method.seed, method.loss)
+    splits = [WHOLE, *range(method.folds)]
     with open_jobs(problem, compute or Compute()) as jobs:
         record: dict[str, Any]
         if isinstance(problem.recipe.source, PredictsTrials) and method.loss == "default":
-            found, said, (seen, new) = fit_own_loss(jobs, procedure.names, method)
+            found, said, (seen, new) = fit_own_loss(jobs, procedure.names, method, splits)
             record = {"procedure": said, "scores": seen, "cross_validated": new}
             return _result(problem, procedure, found, record)
-        splits = [WHOLE, *range(method.folds)]
         found, said = fit_splits(jobs, procedure, method, {split: {} for split in splits})
         record, likelihoods = {"procedure": said}, list[dict[str, Estimate]]([{}, {}])
         if method.loss == "likelihood":
@@ -193,7 +193,7 @@ def _by_likelihood(
         scores[1][LOG_LIKELIHOOD] = every.estimate(held_out_log_likelihoods(jobs, folds), groups)
     if method.each_person:
         pooled = pool_people(jobs, personal_space(problem, procedure), best, WHOLE)
-        record["each_person"] = describe_people(problem, pooled, logs)
+        record["each_person"] = describe_people(jobs, pooled, logs)
     return best, record, scores
 
 

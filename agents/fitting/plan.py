@@ -52,11 +52,3 @@ class PredictsTrials(Protocol):
 
     def residuals_on(self, data: Any, params: Any) -> Callable[[Any], Floats]:
         """A class method. Its result maps parameters to the root of each trial's log loss."""
-
-
-@runtime_checkable
-class BelievesByTrial(Protocol):
-    """An agent class whose beliefs differ between people, as it reads their gaze or learns."""
-
-    def beliefs_on(self, data: Any, params: Any, seed: int) -> Callable[[Any], Floats]:
-        """A class method. Its result maps parameters to a belief for each of `data.decisions`."""

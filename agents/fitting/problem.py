@@ -11,13 +11,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Free, Output, ReadsGaze
+from caromlab.agents.agent import Agent, Free, Output
 from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import Result, digest
-from caromlab.agents.fitting.plan import BelievesByTrial, HasPlan, Plan
+from caromlab.agents.fitting.plan import HasPlan, Plan, PredictsTrials
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute, Job, Run, open_workers
+from caromlab.agents.forecast import decision_beliefs, differs_by_person
 from caromlab.agents.loading.parameters import RATE, free_parameters, free_rates, replace
 from caromlab.agents.loading.shipping import code_identity
 from caromlab.agents.predict import join, play, play_alone
@@ -84,29 +85,21 @@ class Problem:
         return Problem, (self.recipe, {}, self.data, *split, self.seed, self.loss)
 
     @cached_property
-    def lacks_gaze(self) -> bool:
-        """Whether the agent reads gaze, and the data have none."""
-        return isinstance(self.recipe.source, ReadsGaze) and self.data.gaze is None
-
-    @cached_property
     def by_trial(self) -> bool:
         """Whether beliefs have a row for each of `data.decisions`, and not the data's rows."""
-        able = isinstance(self.recipe.source, BelievesByTrial) and bool(self.data.people)
-        return able and self.loss == "likelihood" and not self.lacks_gaze
+        return self.loss == "likelihood" and differs_by_person(self.recipe, self.data)
 
     @property
     def staged(self) -> bool:
         """Whether one simulation serves many settings."""
-        return self.by_trial or isinstance(self.recipe.source, HasPlan)
+        return isinstance(self.recipe.source, HasPlan) and not self.by_trial
 
     @cached_property
     def plan(self) -> Plan:
         """The agent's own plan, or else one in which every evaluation runs the agent."""
-        if isinstance(self.recipe.source, HasPlan) and not self.by_trial:
-            return self.recipe.source.fitting
-        free = tuple(free_parameters(type(self.recipe.params)))
-        if self.by_trial:
-            return Plan(_unused, lambda params, beliefs: Output(beliefs(params)), policy=free)
+        if self.staged:
+            plan: Plan = self.recipe.source.fitting
+            return plan
         return Plan(
             simulate=lambda params, episode, seed: play_alone(self._agent(params), episode, seed),
             gather=join,
@@ -119,8 +112,8 @@ class Problem:
         own = free_parameters(type(self.recipe.params))
         if self.loss != "likelihood":
             return own
-        if self.lacks_gaze and isinstance(self.recipe.source, BelievesByTrial):
-            own = {}
+        if isinstance(self.recipe.source, PredictsTrials) and not self.by_trial:
+            own = {}  # They say how gaze is read, and there is none.
         rates = free_rates(self.data.task.response)
         return own | {RATE + name: rates[RATE + name] for name in self.every_response.rate_names()}
 
@@ -161,7 +154,9 @@ class Problem:
         """The costly stage, on every scene."""
         params, plan = self.params(values), self.plan
         if self.by_trial:
-            return self.recipe.source.beliefs_on(self.data, params, self.seed)
+            return Output(
+                decision_beliefs(self.recipe._replace(params=params), self.data, self.seed)
+            )
         with ThreadPoolExecutor(self.threads) as threads:
             parts = threads.map(lambda each: plan.simulate(params, each, self.seed), self.episodes)
             return plan.gather(list(parts))
@@ -255,10 +250,6 @@ class Problem:
 def _own(values: Values) -> tuple[tuple[str, Any], ...]:
     """The agent's own values, as a key."""
     return tuple(sorted(item for item in values.items() if not item[0].startswith(RATE)))
-
-
-def _unused(params: Any, episode: Episode, seed: int) -> None:
-    """An agent that `BelievesByTrial` has no costly stage for single scenes."""
 
 
 class Jobs:

@@ -103,7 +103,16 @@ def fit_splits(
     """Complete each split's given values with fitted ones. Also say in words what was done."""
     costly, policy, axes = procedure
     found, said = dict(given), []
-    if len(costly):
+    if (
+        len(costly)
+        and jobs.problem.by_trial
+        and isinstance(jobs.problem.recipe.source, PredictsTrials)
+    ):
+        # Its own loss is a likelihood too, and needs no replay of the gaze at each setting.
+        own, words, _ = fit_own_loss(jobs, costly.names, method, list(given))
+        found = {split: values | own[split] for split, values in given.items()}
+        said.append(words)
+    elif len(costly):
         # Without a plan this is the only search, so it has the starts, and runs to convergence.
         starts, rounds = (1, 1) if jobs.problem.staged else (method.starts, 4)
         found = search_simulations(jobs, costly, policy, given, starts, rounds * method.rounds)
@@ -170,13 +179,14 @@ def _output(problem: Problem, values: Values) -> Result:
 
 
 def fit_own_loss(
-    jobs: Jobs, names: Sequence[str], method: Method
+    jobs: Jobs, names: Sequence[str], method: Method, splits: Sequence[int]
 ) -> tuple[dict[int, Values], str, list[dict[str, float]]]:
     """Fit an agent that `PredictsTrials`, by the log loss of each person's own trials.
 
-    It gives each split's values, the procedure in words, and the in-sample and held-out scores.
+    It gives each split's values, the procedure in words, and the scores of the first split and of
+    the others: in-sample and held-out, if the first is `WHOLE`.
     """
-    splits, space = [WHOLE, *range(method.folds)], jobs.problem.space(names)
+    space = jobs.problem.space(names)
     results = jobs.run("search", [(_fit_own, names, split, method.starts) for split in splits])
     found = {s: space.values(result["point"]) for s, result in zip(splits, results, strict=True)}
     scores = [

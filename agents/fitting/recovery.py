@@ -12,12 +12,13 @@ from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.compare import compare_agents, contestants
 from caromlab.agents.fitting.each_person import personal_space
 from caromlab.agents.fitting.fit import Fit, People, fit_agent
-from caromlab.agents.fitting.plan import BelievesByTrial
+from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import Method, choose_procedure
 from caromlab.agents.fitting.simulated import head_count, simulate_study
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.forecast import differs_by_person
 from caromlab.agents.loading.fit_format import Intervals
 from caromlab.agents.loading.parameters import dotted, split_rates
 from caromlab.agents.predict import predict
@@ -140,7 +141,8 @@ def recover_models(
 
 
 def _differs_by_trial(problem: Problem) -> bool:
-    return isinstance(problem.recipe.source, BelievesByTrial)
+    spec = problem.recipe
+    return differs_by_person(spec, problem.data) or isinstance(spec.source, PredictsTrials)
 
 
 def _check(samples: int, problems: Sequence[Problem]) -> None:

@@ -25,6 +25,7 @@ STEPS = 16
 _WIDEST_KNOWN = 0.5  # The share of its range that the interval of an identified parameter covers.
 _LEAST_GAIN = 0.05  # A step that promises less log-likelihood is not worth its simulations.
 _MOST_MOVES = 3
+_MOST_FEIGNED = 0.5  # The most of the information, in any direction, that is put down to roughness.
 _ROUGH_SHARES = (0.1, 0.25)  # Above each of these shares of the information, a step is doubled.
 
 
@@ -65,11 +66,12 @@ class _Surroundings(NamedTuple):
 
 def find_peak(jobs: Jobs, space: Space, values: Values) -> Peak:
     """Move all parameters together by Fisher scoring, since the search took them in stages."""
-    around = _surroundings(jobs, space, values, WHOLE)
+    steps = smooth_steps(jobs, space, values, WHOLE)
+    around = _surroundings(jobs, space, values, WHOLE, steps)
     for _ in range(_MOST_MOVES):
         if (better := _better(jobs, space, around)) is None:
             break
-        values, around = better, _surroundings(jobs, space, better, WHOLE)
+        values, around = better, _surroundings(jobs, space, better, WHOLE, steps)
     reach = _reach(around, scene_groups(jobs.problem.data))
     covered = np.minimum(around.point + reach, 1) - np.maximum(around.point - reach, 0)
     vague = tuple(np.array(space.names)[covered > _WIDEST_KNOWN].tolist())
@@ -78,7 +80,7 @@ def find_peak(jobs: Jobs, space: Space, values: Values) -> Peak:
 
 def smooth_steps(jobs: Jobs, space: Space, values: Values, split: int) -> Floats:
     """For each axis, a step that is wide enough for a slope over it to be mostly real."""
-    around = _surroundings(jobs, space, values, split)
+    around = _surroundings(jobs, space, values, split, space.steps(STEPS))
     rough, whole = np.diag(around.roughness()), np.diag(around.quadratic().information[0])
     halvings = np.sum([rough > share * whole for share in _ROUGH_SHARES], axis=0)
     return space.steps(STEPS / 2.0**halvings)
@@ -94,11 +96,13 @@ def _better(jobs: Jobs, space: Space, around: _Surroundings) -> Values | None:
     return values if gains else None
 
 
-def _surroundings(jobs: Jobs, space: Space, values: Values, split: int) -> _Surroundings:
+def _surroundings(
+    jobs: Jobs, space: Space, values: Values, split: int, steps: Floats
+) -> _Surroundings:
     """A side that lies out of range, or that the agent refuses, takes the other side's slope."""
-    point, steps = space.point(values), np.diag(space.steps(STEPS))
+    point, axes = space.point(values), np.diag(steps)
     # Policy comes last in a space. It goes first here, while the centre's simulation is kept.
-    sides = [values | space.values(point + sign * step) for step in steps[::-1] for sign in (1, -1)]
+    sides = [values | space.values(point + sign * step) for step in axes[::-1] for sign in (1, -1)]
     p, *found = _probabilities(jobs, [values, *sides], split)
     rises = np.array([each - p if each.size else 0 * p for each in found[::-1]])
     moves = np.array([space.point(side) - point for side in sides[::-1]]).sum(axis=1)
@@ -125,11 +129,13 @@ def _reach(around: _Surroundings, groups: Ints) -> Floats:
     Responses are clustered by person, by group of scenes, and by both at once. The widest of the
     three counts, and no interval is narrower than the Fisher information alone makes it.
     """
+    from scipy.linalg import eigh
     from scipy.special import stdtrit
 
     responses, point, p, slopes, _ = around
-    sizes, axes = np.linalg.eigh(around.quadratic().information[0] - around.roughness())
-    inverse = axes / (np.maximum(sizes, 0) + FLAT_PRECISION) @ axes.T
+    information = around.quadratic().information[0] + FLAT_PRECISION * np.eye(len(point))
+    feigned, axes = eigh(around.roughness(), information)
+    inverse = axes / (1 - np.minimum(feigned, _MOST_FEIGNED)) @ axes.T
     scores = (slopes / p).reshape(len(point), -1)[:, responses.cell] * responses.weight
     pulls, scene = inverse @ scores, groups[responses.scene]
     both = responses.person * len(groups) + scene

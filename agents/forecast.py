@@ -6,22 +6,21 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Estimates, Learns
+from caromlab.agents.agent import Agent, Estimates, Learns, ReadsGaze
 from caromlab.agents.data.conditions import observed_condition, question_of
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.loading.names import is_address
-from caromlab.agents.personal.agent import Personal
-from caromlab.agents.predict import play_alone, predict, seeded_alone
+from caromlab.agents.predict import predict, seeded_alone
 from caromlab.agents.registry import AgentLike, AgentSpec, build_agent, find_agent
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
-from caromlab.envs.responses.base import ResponseType
+from caromlab.envs.responses.base import Rates, ResponseType
 from caromlab.envs.task import Episode
 
 
@@ -35,27 +34,36 @@ class PersonTrial(NamedTuple):
     episode: Episode
     outcomes: Ints
     rt_s: float
+    place: int = 0
+    """Where it stands in the data's `counted`."""
+
+
+@runtime_checkable
+class _Ours(Protocol):
+    """A built-in learner, which draws from no global generator and simulates no scene twice."""
+
+    def beliefs(self, observations: Observation, seed: int) -> Floats: ...
 
 
 def trials_by_person(data: Dataset) -> list[list[PersonTrial]]:
     """Each person's trials that count, in every condition, in the order in which they were run."""
     data.person_indices([])  # Counts alone are refused.
-    table, task = data.counted, data.task
+    table, task = data.counted.with_row_index("_place"), data.task
     practice = table.get_column("practice", default=None)
     if practice is not None and set(practice) == {True, False}:
         table = table.filter(practice=False)
     episode = functools.cache(lambda index, shown: task.episode(data.scenes[index], shown))
     people: dict[str, list[PersonTrial]] = {person: [] for person in data.people}
     columns = table.sort("order", maintain_order=True)[
-        "participant", "scene_index", "condition", "outcomes", "rt_ms"
+        "participant", "scene_index", "condition", "outcomes", "rt_ms", "_place"
     ]
-    for person, index, condition, outcomes, rt_ms in columns.iter_rows():
+    for person, index, condition, outcomes, rt_ms, place in columns.iter_rows():
         shown = question_of(task, condition) or observed_condition(task, condition)
         made = np.array(outcomes, np.int64)
         made = made[: np.flatnonzero(made >= 0)[-1] + 1]
         seen, answered = (
             _start_of(episode(index, shown), len(made)),
-            (made, (rt_ms or math.nan) / 1000),
+            (made, (rt_ms or math.nan) / 1000, place),
         )
         people[person].append(PersonTrial(person, data.scenes[index], shown, seen, *answered))
     return [trials for trials in people.values() if trials]
@@ -72,17 +80,35 @@ def forecast_trials(
     people, seed = trials_by_person(data), check_seed(seed)
     trials = [trial for person in people for trial in person]
     spec = None if is_address(agent) else find_agent(agent, data.task.name, settings)
-    if spec and isinstance(spec.source, Learns):
-        beliefs = [belief for person in people for belief in _learning(spec, person, seed)]
+    if spec and differs_by_person(spec, data):
+        beliefs = [belief for person in people for belief in _following(spec, data, person, seed)]
     else:
         run = functools.partial(predict, agent, data.task, seed=seed, settings=settings)
         beliefs = _alike_for_all(run, trials)
-    return [(t, _possible(data.task.response, b)) for t, b in zip(trials, beliefs, strict=True)]
+    possible = functools.partial(_possible, data.task.response, spec.rates if spec else None)
+    return list(zip(trials, map(possible, beliefs), strict=True))
 
 
-def _possible(response: ResponseType, belief: Floats) -> Floats:
-    """A belief that rules an outcome out gets the lapse rate, since a person may give any."""
-    return np.where(belief.min(axis=1, keepdims=True) > 0, belief, response.with_lapse(belief))
+def decision_beliefs(spec: AgentSpec, data: Dataset, seed: int) -> Floats:
+    """The belief that was held before each of `data.decisions`."""
+    found = {
+        trial.place: belief[trial.outcomes >= 0]
+        for trials in trials_by_person(data)
+        for trial, belief in zip(trials, _following(spec, data, trials, seed), strict=True)
+    }
+    return np.concatenate([found[place] for place in range(len(data.counted))])
+
+
+def _possible(response: ResponseType, rates: Rates | None, belief: Floats) -> Floats:
+    """A belief gets the lapse rate if that was fitted or set, or if it rules an outcome out."""
+    as_it_is = (belief.min(axis=1, keepdims=True) > 0) & (rates in (None, response.rates))
+    return np.where(as_it_is, belief, response.with_lapse(belief, rates))
+
+
+def differs_by_person(spec: AgentSpec, data: Dataset) -> bool:
+    """Whether an agent learns of these people, or reads their gaze."""
+    reads = isinstance(spec.source, ReadsGaze) and data.counted["gaze_x"].count() > 0
+    return bool(data.people) and (reads or isinstance(spec.source, Learns))
 
 
 def new_learner(spec: AgentSpec) -> Agent:
@@ -106,25 +132,47 @@ def teach(
     agent.reset(seed)
     with (
         contextlib.nullcontext()
-        if isinstance(agent, Personal)
+        if isinstance(agent, _Ours)
         else seeded_alone(seed, observations[0])
     ):
         return agent.learn(observations, outcomes, rt_s) or {}
 
 
-def _learning(spec: AgentSpec, trials: Sequence[PersonTrial], seed: int) -> Iterator[Floats]:
+def _following(
+    spec: AgentSpec, data: Dataset, trials: Sequence[PersonTrial], seed: int
+) -> Iterator[Floats]:
+    """One agent follows one person through their trials."""
     agent = new_learner(spec)
     for trial in trials:
         observations = trial.episode.observations
         try:
-            if isinstance(agent, Personal):
-                yield agent.beliefs(observations, seed)
+            if isinstance(agent, _Ours):
+                belief = agent.beliefs(observations, seed)
             else:
-                yield play_alone(agent, trial.episode, seed).belief
-            teach(agent, observations, trial.outcomes, trial.rt_s, seed)
+                with seeded_alone(seed, observations[0]):
+                    belief = np.array(list(_watch(agent, data, trial, seed)))
+            yield belief
+            if isinstance(spec.source, Learns):
+                teach(agent, observations, trial.outcomes, trial.rt_s, seed)
         except AgentError as error:
             place = f"for {trial.participant}, on the scene {trial.scene.name}"
             raise AgentError(f"{place}: {error}") from None
+
+
+def _watch(agent: Agent, data: Dataset, trial: PersonTrial, seed: int) -> Iterator[Floats]:
+    """An agent that reads gaze is given what a live session would have given it by then."""
+    columns = (data.counted[name][trial.place] for name in ("gaze_time_s", "gaze_x", "gaze_y"))
+    gaze = np.array([[] if each is None else each for each in columns], float)
+    gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
+    rt_s = gaze[0].max(initial=0) if math.isnan(trial.rt_s) else trial.rt_s
+    deadlines_s = data.task.response.deadlines_s(trial.episode.time_s, rt_s)
+    stretches = np.split(gaze, np.searchsorted(gaze[0], np.append(0, deadlines_s)), axis=1)[1:]
+    agent.reset(seed)
+    for step, observation in enumerate(trial.episode.observations):
+        if isinstance(agent, ReadsGaze):
+            time_s, x, y = stretches[step]
+            agent.look(time_s, x, y, float(deadlines_s[step]))
+        yield agent.act(observation).belief
 
 
 def _alike_for_all(run: Callable[..., Any], trials: Sequence[PersonTrial]) -> list[Floats]:
