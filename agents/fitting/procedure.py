@@ -13,6 +13,7 @@ from caromlab.agents.data.folds import scene_folds
 from caromlab.agents.fitting.descent import minimise, spread_points
 from caromlab.agents.fitting.grid import search_grid
 from caromlab.agents.fitting.journal import Result
+from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import WHOLE, Jobs, Loss, Problem
 from caromlab.agents.fitting.search import FULL, search_policies, search_simulations
 from caromlab.agents.fitting.space import Space, Values

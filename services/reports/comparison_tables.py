@@ -38,7 +38,10 @@ def ranking_table(comparison: Comparison) -> ResultTable:
             [rank, model.name, score, behind, *([score - model.scores[POOLED]] if own else [])]
         )
     columns = ["rank", "model", "held-out log likelihood", "minus the first"]
-    caption = "Higher is better. Each model's lapse rate is fitted inside each fold too."
+    caption = (
+        "Higher is better. Each model's lapse rate is fitted inside each fold too. Values that are "
+        "not refitted, such as a shipped prior, flatter a model if they came from these data."
+    )
     if own:
         columns.append("gain from each person's own values")
     return ResultTable(columns, rows, caption)
