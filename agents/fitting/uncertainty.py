@@ -22,7 +22,7 @@ from caromlab.envs.arrays import Floats, Ints
 STEPS = 16
 """A slope is taken over steps of one part in this many of a parameter's range."""
 
-_WIDEST_KNOWN = 0.5  # The share of its range that the interval of an identified parameter covers.
+_WIDEST_KNOWN = 0.5  # The widest interval of an identified parameter, as a share of its range.
 _LEAST_GAIN = 0.05  # A step that promises less log-likelihood is not worth its simulations.
 _MOST_MOVES = 3
 _MOST_FEIGNED = 0.5  # The most of the information, in any direction, that is put down to roughness.
@@ -73,8 +73,7 @@ def find_peak(jobs: Jobs, space: Space, values: Values) -> Peak:
             break
         values, around = better, _surroundings(jobs, space, better, WHOLE, steps)
     reach = _reach(around, scene_groups(jobs.problem.data))
-    covered = np.minimum(around.point + reach, 1) - np.maximum(around.point - reach, 0)
-    vague = tuple(np.array(space.names)[covered > _WIDEST_KNOWN].tolist())
+    vague = tuple(np.array(space.names)[2 * reach > _WIDEST_KNOWN].tolist())
     return Peak(values, space.intervals(around.point, reach), vague)
 
 

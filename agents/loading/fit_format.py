@@ -90,7 +90,7 @@ class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     score_intervals: Intervals = {}
     cross_validated_intervals: Intervals = {}
     unidentified: tuple[str, ...] = ()
-    """The parameters whose interval covers more than half of their range."""
+    """The parameters whose interval, before it is cut to their range, is over half as wide."""
     each_person: PopulationFit | None = None
     versions: dict[str, str] = {}
 

@@ -21,6 +21,13 @@ def test_only_version_2_says_whether_the_people_were_simulated():
     assert load_fit(STORED.with_name("fit-v2.json")).simulated is True
 
 
+def test_version_3_holds_a_likelihood_and_each_person():
+    fit = load_fit(file := STORED.with_name("fit-v3.json"))
+    assert (fit.likelihood.trials, len(fit.each_person.people)) == (60, 3)
+    assert find_agent(file, "plinko").rates == {"lapse": fit.params["response.lapse"]}
+    assert find_agent(STORED, "bumper").rates["lapse"] == 0.01
+
+
 def test_a_fit_is_saved_as_it_was_and_not_replaced_unasked(tmp_path):
     save_fit(load_fit(STORED), tmp_path / "a.json")
     assert load_fit(tmp_path / "a.json") == load_fit(STORED)

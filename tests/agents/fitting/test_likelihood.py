@@ -137,7 +137,8 @@ def test_each_person_is_recovered_and_drawn_towards_the_others(varied):
     fit = cl.fit(STAGED, data, each_person=True, settings=KNOWN, **QUICK)
     people, each = fit.people_frame(), fit.file.each_person
     assert np.corrcoef(np.log(true), np.log(people["sharpness"]))[0, 1] > 0.9
-    assert ((people["sharpness_low"] < true) & (true < people["sharpness_high"])).mean() > 0.8
+    low, high = people["sharpness_low", "sharpness_high"].to_numpy().T
+    assert ((low < true) & (true < high)).mean() > 0.8
     assert each.sd["sharpness"] * np.log(40) == pytest.approx(np.log(true).std(), rel=0.3)
     assert each.unidentified == ("response.lapse",)
     assert each.likelihood.aic < fit.likelihood.aic
