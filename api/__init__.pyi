@@ -37,6 +37,7 @@ from .services.records.export import export_recording as export_recording
 from .services.records.loading import load_recording as load_recording
 from .services.records.report import write_report as write_report
 from .services.records.verify import verify_recording as verify_recording
+from .services.reports.comparison import save_comparison as save_comparison
 from .services.reports.reproduce.run import reproduce as reproduce
 from .services.rig.file import load_rig as load_rig
 from .services.rig.questions import Question as Question
