@@ -1,7 +1,9 @@
 """A picture as pixels: the still layers once, and the ball wherever it is."""
 
+import functools
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,7 +38,8 @@ class Canvas:
         self.picture = picture
         view = view or fit(picture.bounds, picture.y_up, width_px, height_px, fill)
         self.view = Viewport(*map(float, view))
-        self._ball, self._above = pack(picture.ball), pack(picture.above)
+        self._balls = [pack(shapes) for shapes in (picture.ball, *picture.other_balls)]
+        self._above = pack(picture.above)
         row = np.full((1, width_px, 3), picture.background, np.uint8)
         self._below = row.repeat(height_px, axis=0)
         paint_layer(self._below, self.view, pack(picture.below))
@@ -54,26 +57,40 @@ class Canvas:
         left, top = -left_px / scale_x, -top_px / scale_y
         return left, left + width_px / scale_x, top + height_px / scale_y, top
 
-    def frame(self, ball: XY | None) -> Image:
-        """A new image, with the ball's centre at this point."""
-        image = self.still.copy()
-        if ball is not None:
-            left, top, patch = self.patch(*ball)
+    def frame(self, *balls: XY | None, out: Image | None = None) -> Image:
+        """An image with the centre of the ball, and of any other balls, at these points."""
+        image = np.empty_like(self.still) if out is None else out
+        image[:] = self.still
+        for left, top, patch in self.patches(*balls):
             image[top : top + patch.shape[0], left : left + patch.shape[1]] = patch
         return image
 
-    def patch(self, x: float, y: float) -> tuple[int, int, Image]:
-        """The part of the image that the ball changes: its left, its top and its pixels."""
+    def patches(self, *balls: XY | None) -> list[tuple[int, int, Image]]:
+        """The part of the image that each ball changes: its left, its top and its pixels."""
         scale_x, scale_y, left_px, top_px = self.view
-        x_px, y_px = left_px + scale_x * float(x), top_px + scale_y * float(y)
+        placed = [
+            (layer, left_px + scale_x * float(at[0]), top_px + scale_y * float(at[1]))
+            for layer, at in zip(self._balls, balls, strict=False)
+            if at is not None
+        ]
+        return [self._patch(x_px, y_px, placed) for _, x_px, y_px in placed]
+
+    def patch(self, x: float, y: float) -> tuple[int, int, Image]:
+        """The one of `patches` for the first ball alone."""
+        return self.patches((x, y))[0]
+
+    def _patch(
+        self, x_px: float, y_px: float, balls: list[tuple[Layer, float, float]]
+    ) -> tuple[int, int, Image]:
+        scale_x, scale_y, left_px, top_px = self.view
         reach = self.picture.ball_radius * abs(scale_x) + 1
         left, right, top, bottom = (
             max(0, math.floor(edge))
             for edge in (x_px - reach, x_px + reach + 1, y_px - reach, y_px + reach + 1)
         )
         patch = self._below[top:bottom, left:right].copy()
-        paint_layer(patch, Viewport(scale_x, scale_y, x_px - left, y_px - top), self._ball)
-        paint_layer(patch, Viewport(scale_x, scale_y, left_px - left, top_px - top), self._above)
+        for layer, x, y in (*reversed(balls), (self._above, left_px, top_px)):
+            paint_layer(patch, Viewport(scale_x, scale_y, x - left, y - top), layer)
         return left, top, patch
 
 
@@ -102,7 +119,7 @@ def pack(shapes: Sequence[Shape]) -> Layer:
 def write(image: Image, view: Viewport, label: Label) -> None:
     """Paint a label into an image."""
     import PIL.Image
-    from PIL import ImageDraw, ImageFont
+    from PIL import ImageDraw
 
     size_px = max(1.0, label.size * abs(view.scale_x))
     y_px = view.top_px + view.scale_y * label.y
@@ -110,6 +127,12 @@ def write(image: Image, view: Viewport, label: Label) -> None:
     rows = image[top : max(0, math.ceil(y_px + size_px))]
     band = PIL.Image.fromarray(rows)
     centre = (view.left_px + view.scale_x * label.x, y_px - top)
-    font = ImageFont.load_default(size_px)
-    ImageDraw.Draw(band).text(centre, label.text, label.colour, font, anchor="mm")
+    ImageDraw.Draw(band).text(centre, label.text, label.colour, _font(size_px), anchor="mm")
     rows[:] = np.asarray(band)
+
+
+@functools.lru_cache(maxsize=16)
+def _font(size_px: float) -> Any:
+    from PIL import ImageFont
+
+    return ImageFont.load_default(size_px)

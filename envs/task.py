@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 import msgspec
 import numpy as np
 
-from caromlab.envs.arrays import Floats, Image, Observation
+from caromlab.envs.arrays import Bools, Floats, Image, Observation
 from caromlab.envs.checks import plain
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.graphics.picture import Picture
@@ -168,6 +168,9 @@ class Task(ABC, Generic[S]):
     questions: ClassVar[tuple[str, ...]] = ()
     """All of `conditions`, if each asks something else about a scene and has its own answer.
     Analyses then take the questions side by side, and never pool them."""
+    history: ClassVar[tuple[int, float | None]] = (1, None)
+    """How many frames a vision observation has by default, and the seconds between them. With
+    None they are spread evenly from the onset on."""
     swap: ClassVar[ColourSwap | None] = None
     variations: ClassVar[Mapping[str, Variation]] = {}
     """The settings that `vary` takes."""
@@ -262,6 +265,14 @@ class Task(ABC, Generic[S]):
         messages describe comes first.
         """
         return None
+
+    def ball_hidden(self, scene: S, times_s: Floats) -> Bools:
+        """Whether a moving ball is wholly covered at these times."""
+        return np.zeros(len(times_s), bool)
+
+    def last_frame_s(self, scene: S) -> float:
+        """The time of the last picture that a participant sees of a scene."""
+        return float(self.episode(scene).time_s[-1])
 
     def camera(self, count: int, width: int) -> Callable[[Observation, Any], Image]:
         """What paints pixel observations, for `count` state observations of `width` numbers."""

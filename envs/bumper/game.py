@@ -49,8 +49,11 @@ class BumperTable(Game):
 
     def show(self, place: int) -> tuple[Picture, XY | None]:
         table = self.scene(place)
-        ball = true_trajectory(table).at(self.slots["step"][place] * POLL_S)
+        ball = true_trajectory(table).at(self.steps_taken(place) * POLL_S)
         return drawing.picture(table), None if ball.hidden else (ball.x, ball.y)
+
+    def steps_taken(self, place: int) -> int:
+        return int(self.slots["step"][place])
 
     def play(self, actions: Ints, rewards: Floats) -> None:
         _play(self.slots, self.ended, self.rows, self._episodes.motion, actions, rewards)

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from caromlab.envs import bumper
-from caromlab.envs.arrays import Floats
-from caromlab.envs.bumper.table import ACTIONS, Table
+from caromlab.envs.arrays import Bools, Floats
+from caromlab.envs.bumper.table import ACTIONS, POLL_S, Table
 from caromlab.envs.graphics.picture import GREEN, RED, Picture
 from caromlab.envs.pixels import PixelCamera
 from caromlab.envs.responses.keys import HeldKeys
@@ -23,6 +23,7 @@ class BumperTask(Task[Table]):
     env_id = "caromlab/BumperTable-v0"
     scene_type = Table
     response: ClassVar[HeldKeys] = HeldKeys(ACTIONS[1:], [RED, GREEN])
+    history = (4, POLL_S)
     swap = ColourSwap(Table.swap_colours, ("red", "green"))
     variations: ClassVar = {
         "speed": Variation(float, lambda table, speed: _playable(table.at_speed(speed))),
@@ -70,6 +71,13 @@ class BumperTask(Task[Table]):
 
     def ball_states(self, scene: Table, times_s: Floats) -> Floats:
         return np.column_stack(bumper.true_trajectory(scene).at(times_s)[:4])
+
+    def ball_hidden(self, scene: Table, times_s: Floats) -> Bools:
+        hidden: Bools = bumper.true_trajectory(scene).at(times_s).hidden
+        return hidden
+
+    def last_frame_s(self, scene: Table) -> float:
+        return bumper.true_trajectory(scene).duration_s
 
     def camera(self, count: int, width: int) -> PixelCamera:
         return bumper.pixels.BumperCamera(count, width)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.collision.clip import (
@@ -39,18 +40,26 @@ _LINE = 0.14 * RADIUS
 _DASH_FRAMES = 3
 
 
-def frame_picture(clip: Clip, frame: int, marks: Sequence[Shape] = ()) -> Picture:
-    """One frame of a clip, as people see it. `marks` are drawn on the floor."""
-    a, b = clip_paths(clip).together[frame].tolist()
+def room(clip: Clip) -> Picture:
+    """The stimulus: the room, and the two balls that move through it."""
+    x, y = clip_paths(clip).together[0, B].tolist()
     return Picture(
         bounds=(0, 0, WIDTH, HEIGHT),
         y_up=False,
-        below=(*ROOM, *marks, *ball(A, *a)),
+        below=ROOM,
         ball=ball(B),
         above=_CURTAINS,
         ball_radius=RADIUS,
-        ball_at=(b[0], b[1]),
+        ball_at=(x, y),
+        other_balls=(ball(A),),
     )
+
+
+def frame_picture(clip: Clip, frame: int, marks: Sequence[Shape] = ()) -> Picture:
+    """One frame of a clip, as people see it. `marks` are drawn on the floor."""
+    a, b = clip_paths(clip).together[frame].tolist()
+    below = (*ROOM, *marks, *ball(A, *a))
+    return replace(room(clip), below=below, ball_at=(b[0], b[1]), other_balls=())
 
 
 def picture(clip: Clip, *, path: bool = False, marks: Sequence[Shape] = ()) -> Picture:

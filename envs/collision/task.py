@@ -33,6 +33,7 @@ class CollisionTask(Task[Clip]):
     response: ClassVar[Rating] = Rating(0, 1, ("not at all", "very much"), tolerance=0.25)
     conditions = (DEFAULT_QUESTION, "counterfactual", "outcome")
     questions = QUESTIONS
+    history = (20, None)
     difficulties: ClassVar = {
         level: {"close_calls": count} for count, level in enumerate(("easy", "medium", "hard"))
     }
@@ -54,6 +55,9 @@ class CollisionTask(Task[Clip]):
     def draw(self, scene: Clip, *, path: bool = False) -> Picture:
         return collision.drawing.picture(scene, path=path)
 
+    def stimulus(self, scene: Clip, condition: str = "") -> Picture:
+        return collision.drawing.room(scene)
+
     def true_path(self, scene: Clip, engine: str) -> Mapping[str, Any]:
         """Four paths: each ball with the other, and each alone."""
         points = np.array(collision.clip_paths(scene, engine)).transpose(0, 2, 1, 3).reshape(-1, 2)
@@ -68,9 +72,12 @@ class CollisionTask(Task[Clip]):
     def ball_states(self, scene: Clip, times_s: Floats) -> Floats:
         """B, then A. A time after the clip's end falls in a further viewing."""
         positions = collision.clip_paths(scene).together[:, [B, A]]
-        states = np.dstack([positions, np.gradient(positions, 1 / FPS, axis=0)])
+        states = np.dstack([positions, collision.paths.velocities(positions)])
         frames = np.floor(np.maximum(times_s, 0) * FPS + 1e-6).astype(int) % FRAMES
         return np.reshape(states[frames], (-1, 8))
+
+    def last_frame_s(self, scene: Clip) -> float:
+        return (FRAMES - 1) / FPS
 
     def camera(self, count: int, width: int) -> PixelCamera:
         return collision.pixels.CollisionCamera(count, width)

@@ -58,6 +58,8 @@ class Picture(msgspec.Struct, frozen=True, kw_only=True):
         How far the ball's shapes reach.
     ball_at
         Where a still picture has the ball, or None if it is hidden.
+    other_balls
+        The shapes of each further ball. Only frames that say where these are show them.
 
     Examples
     --------
@@ -80,6 +82,7 @@ class Picture(msgspec.Struct, frozen=True, kw_only=True):
     above: tuple[Shape, ...] = ()
     ball_radius: float
     ball_at: XY | None
+    other_balls: tuple[tuple[Shape, ...], ...] = ()
 
     def height_px(self, width_px: int) -> int:
         """The height of an image of the picture's own proportions."""

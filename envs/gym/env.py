@@ -25,7 +25,10 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
     - `split`: `"train"` (the default), `"test"` or `"ood"`. No scene is in two of them.
     - `difficulty`: `"easy"`, `"medium"`, `"hard"`, or `None` (the default) for all.
     - `layout`: a dict of the generator's options.
-    - `obs_type`: `"state"` (the default), or `"pixels"` for 84 x 84 x RGB.
+    - `obs_type`: `"state"` (the default), `"pixels"` for 84 x 84 x RGB, or `"vision"` for what a
+      participant sees, as `history` x `size` x `size` x RGB.
+    - `size`, `history`, `interval_s`: the side of a vision frame in pixels (224 by default), the
+      number of frames, and the seconds between them. The task has defaults for the last two.
     - `render_mode`: `None`, `"rgb_array"` or `"human"`.
 
     ## Start

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 import msgspec
@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from caromlab.envs import pixels, splits
-from caromlab.envs.arrays import Bools, Floats, Ints, Observation
+from caromlab.envs.arrays import Bools, Floats, Image, Ints, Observation
 from caromlab.envs.checks import as_list, convert
 from caromlab.envs.draws import bits
 from caromlab.envs.engine.jit import kernel
@@ -20,6 +20,7 @@ from caromlab.envs.graphics.picture import XY, Picture
 from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.task import Task
+from caromlab.envs.vision import SceneVision, Sight
 
 Slots = NDArray[Any]
 
@@ -39,7 +40,10 @@ class GameSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     split: str = "train"
     difficulty: str | None = None
     layout: dict[str, Any] | None = None
-    obs_type: Literal["state", "pixels"] = "state"
+    obs_type: Literal["state", "pixels", "vision"] = "state"
+    size: int | None = None
+    history: int | None = None
+    interval_s: float | None = None
 
 
 class _Frozen(tuple[Any, ...]):
@@ -47,6 +51,13 @@ class _Frozen(tuple[Any, ...]):
 
     def __deepcopy__(self, memo: object) -> "_Frozen":
         return self
+
+
+class _Visions(dict[int, SceneVision]):
+    """The scene of each slot, ready to be painted. A copy draws them again when it needs them."""
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return _Visions, ()
 
 
 class Game(ABC):
@@ -81,6 +92,9 @@ class Game(ABC):
         if asked.obs_type == "pixels":
             self.observation_space = spaces.Box(0, 255, pixels.SHAPE, np.uint8)
             self._camera = self.task.camera(*self.rows.shape)
+        self._sight, self._visions = self._choose_sight(), _Visions()
+        if self._sight:
+            self.observation_space = spaces.Box(0, 255, self._sight.shape, np.uint8)
 
     @property
     def response(self) -> ResponseType:
@@ -103,6 +117,10 @@ class Game(ABC):
     def show(self, place: int) -> tuple[Picture, XY | None]:
         """A slot's picture, and where its ball is."""
 
+    def steps_taken(self, place: int) -> int:
+        """How far a slot's episode has got, if its picture changes from step to step."""
+        return 0
+
     def scene(self, place: int) -> Any:
         """The scene in a slot, as it is shown."""
         number = int(self.slots["scene"][place])
@@ -119,12 +137,35 @@ class Game(ABC):
         if chosen is not None:
             self.slots["scene"][places] = chosen
         self._load(places)
+        for place in places.tolist() if self._visions else ():
+            self._visions.pop(place, None)
 
     def observe(self, places: Ints | None = None) -> NDArray[Any]:
         """A new array of the observations of these slots, or of all."""
+        if self._sight is not None:
+            return self._see(
+                self._sight, range(len(self.rows)) if places is None else places.tolist()
+            )
         if self._camera is not None:
             return self._camera(self.rows, np.arange(len(self.rows)) if places is None else places)
         return self.rows.copy() if places is None else self.rows.take(places, axis=0)
+
+    def _choose_sight(self) -> Sight | None:
+        asked = {key: getattr(self.settings, key) for key in Sight._fields}
+        if self.settings.obs_type == "vision":
+            return Sight.of(self.task, **asked)
+        if any(value is not None for value in asked.values()):
+            raise InputError('size, history and interval_s apply only to obs_type="vision"')
+        return None
+
+    def _see(self, sight: Sight, places: Sequence[int]) -> Image:
+        images = np.empty((len(places), *sight.shape), np.uint8)
+        for place, image in zip(places, images, strict=True):
+            if place not in self._visions:
+                condition = getattr(self.settings, "condition", "")
+                self._visions[place] = SceneVision(self.scene(place), condition, *sight)
+            self._visions[place].paint(self.steps_taken(place), image)
+        return images
 
     def _numbers(self, scenes: ArrayLike, count: int) -> list[int]:
         given = np.array(scenes, dtype=object)

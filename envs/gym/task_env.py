@@ -33,6 +33,9 @@ class EpisodeGame(Game):
         picture = task.draw(scene, path=True) if ended else task.stimulus(scene, self._condition)
         return picture, picture.ball_at
 
+    def steps_taken(self, place: int) -> int:
+        return len(self._playing[place][1])
+
     def play(self, actions: NDArray[Any], rewards: Floats) -> None:
         rewards[:] = 0
         for place in np.flatnonzero(~self.ended).tolist():

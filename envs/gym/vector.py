@@ -122,7 +122,7 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
     def _final(self, places: Ints, results: Info) -> Info:
         # Frames that were just painted are handed out again: painting is most of a step's cost.
         unchanged = self.game.ends_unchanged and self.max_episode_steps is None
-        repeats = unchanged and self.game.settings.obs_type == "pixels"
+        repeats = unchanged and self.game.settings.obs_type != "state"
         last = (self._shown[at] for at in places.tolist()) if repeats else self.game.observe(places)
         observations = np.empty(self.num_envs, object)
         observations[places] = np.fromiter(last, object, len(places))

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from caromlab.envs.arrays import Bools, Floats, Ints, Observation
 from caromlab.envs.draws import Key, bits, check_seed, fingerprint, run_key
 from caromlab.envs.engine.jit import inline, kernel
+from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import XY, Picture
 from caromlab.envs.gym.game import OWN_DRAW, Slots
 from caromlab.envs.plinko import search
@@ -56,6 +57,10 @@ class PlinkoSearch(Plinko):
         _play(self.slots, self.ended, self.rows, actions, rewards, *self._rules)
 
     def _prepare(self) -> tuple[Observation, Observation]:
+        if self.settings.obs_type == "vision":
+            raise InputError(
+                "no participant sees simulations, so a search has no vision; use pixels"
+            )
         super()._prepare()
         self._rules = (self.settings.collision_cost, self.settings.noise.packed)
         return search.LOW, search.HIGH
