@@ -1,5 +1,6 @@
 """A scene as a participant sees it over time: where its balls are, and the frames that show it."""
 
+import hashlib
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,3 +55,8 @@ class Footage:
         return self.canvas.frame(
             *((x, y) if shows else None for (x, y, *_), shows in balls), out=out
         )
+
+
+def stimulus_name(scene: Any) -> str:
+    """A name that says nothing about a scene, as the scene's own name or its place in a set may."""
+    return "s" + hashlib.blake2b(scene.name.encode(), digest_size=6).hexdigest()
