@@ -63,6 +63,11 @@ def display(driver: str) -> Iterator[None]:
             server.terminate()
 
 
+def window_settings() -> dict[str, object]:
+    """The dummy driver's desktop is small, and filling it would scale every frame."""
+    return {"refresh_hz": REFRESH_HZ, "fullscreen": os.environ.get("SDL_VIDEODRIVER") != "dummy"}
+
+
 def write_tables(folder: Path, seconds: float) -> None:
     tables = TASK.generate(100, seed=77)
     ends_s = np.cumsum([TASK.episode(table).time_s[-1] for table in tables])
@@ -75,7 +80,7 @@ def run_study(folder: Path, seconds: float, models: list[str]) -> Path:
     (folder / "study.toml").write_text(STUDY)
     rig = make_rig(
         "bumper",
-        window={"refresh_hz": REFRESH_HZ},
+        window=window_settings(),
         protocol={"instructions": [], "examples": 0},
         tracker={"kind": "synthetic", "rate_hz": 1000},
         models=[{"agent": name} for name in models],
@@ -109,7 +114,7 @@ def paint_costs_ms() -> list[float]:
     """The CPU time to paint and flip one frame: all of the plain scene, and only what changes."""
     from caromlab.services.live.screen.window import Window
 
-    rig = make_rig("bumper")
+    rig = make_rig("bumper", window=window_settings())
     backdrop, costs_ms = place(TASK.draw(TASK.generate(1)[0]), rig), []
     with contextlib.closing(Window(rig, has_sound=False)) as window:
         window.flip(Frame(backdrop=backdrop, ball=(0, 0)))
