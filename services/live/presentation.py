@@ -1,5 +1,6 @@
 """How a task is shown to people, simulated, followed by live models and filmed."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,13 +11,14 @@ from caromlab.agents.agent import Decision, run_episode
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.graphics.picture import COVER, XY, Picture
 from caromlab.envs.plugins import load_plugin, plugins
-from caromlab.envs.responses.base import Action
+from caromlab.envs.responses.base import Action, Response
 from caromlab.envs.shapes import trail
-from caromlab.envs.task import get_task
+from caromlab.envs.task import Episode, get_task
 from caromlab.services.live.screen.display import Frame
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trials import StillTrial, trial_type
+from caromlab.services.live.simulated import simulated_response, timed_looks
 from caromlab.services.rig.procedure import GROUP, TaskProcedure
 from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import BallSample, Path, Thought
@@ -26,9 +28,7 @@ DRAWN_PATHS = 12
 EXAMPLE_SEED = 2**32
 """Beyond any seed that a rig can give, so that no example is also a trial."""
 
-_FIRST_LOOK_S = 0.2
-_LOOK_S, _LOOK_SPREAD = 0.22, 0.25
-"""The median of a simulated look's duration, and the spread of its logarithm."""
+_MOST_RUNS = 4
 
 
 class Shot(NamedTuple):
@@ -98,22 +98,31 @@ class TaskPresentation(TaskProcedure):
 
     # The simulated participant
 
-    def behave(self, scene: Any, condition: str, seed: int) -> Behaviour:
-        """Look at each of `looks` in turn, and answer as the first of the default models does."""
+    def behave(self, scene: Any, condition: str, seed: int, person: int | None = None) -> Behaviour:
+        """Respond as the `person` of the task's population does, after looking at each of `looks`.
+
+        Without a population, answer as the first of the default models does.
+        """
+        episode, response = self.task.episode(scene, condition), self.task.response
+        given = simulated_response(self.task, episode, person, seed)
+        decisions = self._think(episode, seed, given)
+        actions, rt_s = given or ([decision.action for decision in decisions], math.nan)
+        places = self.looks(scene, condition, decisions[-1]._replace(action=actions[-1]))
+        looks, rt_s = timed_looks(places, rt_s, seed)
+        inputs = trial_type(response).enact(response, actions, episode.time_s, rt_s, seed)
+        return Behaviour(inputs, looks)
+
+    def _think(self, episode: Episode, seed: int, given: Response | None) -> list[Decision]:
+        """A run of the first default model for the eyes to follow, if possible with that answer."""
         from caromlab.agents.registry import make_agent
 
         model: dict[str, Any] = next(iter(self.default_rig()["models"]), {"agent": "random"})
         agent = make_agent(model["agent"], self.task.name, model.get("set"))
-        episode, response = self.task.episode(scene, condition), self.task.response
-        decisions = run_episode(agent, episode.observations, seed)
-        places = self.looks(scene, condition, decisions[-1])
-        looks_s = np.random.default_rng(seed).lognormal(np.log(_LOOK_S), _LOOK_SPREAD, len(places))
-        *times_s, rt_s = np.cumsum([_FIRST_LOOK_S, *looks_s]).tolist()
-        actions = [decision.action for decision in decisions]
-        return Behaviour(
-            trial_type(response).enact(response, actions, episode.time_s, rt_s, seed),
-            [(time_s, x, y) for time_s, (x, y) in zip(times_s, places, strict=True)],
-        )
+        for attempt in range(_MOST_RUNS):
+            decisions = run_episode(agent, episode.observations, seed + attempt)
+            if not given or self.task.response.is_correct(decisions[-1].action, given.actions[-1]):
+                break
+        return decisions
 
     def looks(self, scene: Any, condition: str, decision: Decision) -> Sequence[XY]:
         """Where the simulated participant looks: at the ball, then where some paths end."""

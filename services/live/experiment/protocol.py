@@ -35,10 +35,16 @@ _FAREWELL_S = 3.0
 
 def prepare(presenter: Presenter, scene: Any, number: int) -> tuple[StillTrial, Behaviour]:
     """Do the slow work of a trial ahead of its onset: the drawing, and what is simulated."""
-    presentation, behaviour = get_presentation(presenter.rig.task), Behaviour()
-    if presenter.needs_behaviour:
-        behaviour = presentation.behave(scene, presenter.setup.condition, presenter.seed(number))
-    return presentation.prepare_trial(presenter, scene), behaviour
+    behaviour = simulated_behaviour(presenter, scene, number)
+    return get_presentation(presenter.rig.task).prepare_trial(presenter, scene), behaviour
+
+
+def simulated_behaviour(presenter: Presenter, scene: Any, number: int) -> Behaviour:
+    """What the simulated person does in a trial. One id is one person, also after a resume."""
+    if not presenter.needs_behaviour:
+        return Behaviour()
+    seeds = presenter.seed(number), presenter.seed("population")
+    return get_presentation(presenter.rig.task).behave(scene, presenter.setup.condition, *seeds)
 
 
 class Experiment:

@@ -119,9 +119,9 @@ class Presenter:
     ) -> None:
         self.bus.send(Note(kind=kind, text=text, level=level))
 
-    def seed(self, trial: int) -> int:
-        """What the simulated person draws from in a trial."""
-        return zlib.crc32(f"{self.rig.stimuli.seed} {self._participant} {trial}".encode())
+    def seed(self, purpose: int | str) -> int:
+        """What the simulated person draws from: in the trial with this number, or for a purpose."""
+        return zlib.crc32(f"{self.rig.stimuli.seed} {self._participant} {purpose}".encode())
 
     def next_frame(self, fresh_gaze: bool = False) -> float:
         """Take in input until it is time to draw, and say when that frame will be up.

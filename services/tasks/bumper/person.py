@@ -1,4 +1,4 @@
-"""A simulated person at the bumper table: the paper's model, with the gaze model's eyes."""
+"""A simulated person at the bumper table, with the gaze model's eyes."""
 
 import functools
 
@@ -17,6 +17,7 @@ from caromlab.envs.bumper.table import POLL_S, Table
 from caromlab.envs.bumper.task import TASK
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.trials import HeldKeysTrial
+from caromlab.services.live.simulated import simulated_response
 
 _PATHS = 40
 """One person imagines far fewer paths than the 500 that stand for a whole group."""
@@ -25,12 +26,18 @@ _INTENT_STEPS = 8
 _FRAMES_A_POLL = round(POLL_S * RATE_HZ)
 
 
-def behave(table: Table, seed: int, agent: Agent | None = None) -> Behaviour:
-    """Hold an agent's key. Follow the ball, and now and then look along an imagined path."""
+def behave(
+    table: Table, seed: int, agent: Agent | None = None, person: int | None = None
+) -> Behaviour:
+    """Follow the ball, and now and then look along one of an agent's imagined paths.
+
+    The keys are those of the population's `person`, or else the agent's.
+    """
     episode, params = TASK.episode(table), BumperParams()
     agent = agent or make_agent("online", TASK.name, {"paths": _PATHS})
     decisions = run_episode(agent, episode.observations, seed)
-    actions = [decision.action for decision in decisions]
+    given = simulated_response(TASK, episode, person, seed)
+    actions = given.actions if given else [decision.action for decision in decisions]
     first = next(step for step, decision in enumerate(decisions) if decision.trace)
 
     @functools.cache

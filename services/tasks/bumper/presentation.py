@@ -73,10 +73,12 @@ class BumperPresentation(TaskPresentation):
                 at = ball[:2] if (ball := trial.ball(time_s)) else None
                 presenter.flip(Frame(title, backdrop=trial.backdrop, ball=at))
 
-    def behave(self, scene: Table, condition: str, seed: int) -> Behaviour:
+    def behave(
+        self, scene: Table, condition: str, seed: int, person: int | None = None
+    ) -> Behaviour:
         from caromlab.services.tasks.bumper.person import behave
 
-        return behave(scene, seed)
+        return behave(scene, seed, person=person)
 
     def observe(self, scene: Table, condition: str, ball: BallSample | None) -> Observation | None:
         from caromlab.envs.bumper.observation import observe
