@@ -1,0 +1,70 @@
+"""A comparison of two models, by how likely each finds a person's responses."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from caromlab.agents.scoring.likelihood import Responses, fit_rates
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.responses.base import FIRST, Rates, ResponseType
+from caromlab.services.power.people import PopulationModels, Responded, SceneBelief, Stimulus
+from caromlab.services.rig.study.steps import PlacedTrial
+
+_PILOT_PEOPLE, _PILOT_SCENES = 200, 200
+
+
+@dataclass(frozen=True)
+class ModelComparison:
+    """A trial's log-likelihood under the model that made the data, less that under the other."""
+
+    kind: ResponseType
+    rates: Mapping[str, Mapping[str, Rates]] = field(default_factory=dict)
+    """Each model's lapse rates, for the people who are drawn around each."""
+
+    def prepared(self, models: PopulationModels, expected: Sequence[Stimulus]) -> Self:
+        """Fit the rates to other simulated people, or else a model that is too sure loses."""
+        scenes = expected[:: math.ceil(len(expected) / _PILOT_SCENES)]
+        return replace(self, rates={name: _fit(models, name, scenes) for name in models.agents})
+
+    def cell_of(self, trial: PlacedTrial) -> int:
+        return 0
+
+    def values(self, given: Responded, beliefs: dict[str, SceneBelief], truth: str) -> Floats:
+        responses, total = _responses(self.kind, [given.outcomes]), np.zeros(len(given.score))
+        for name, rates in self.rates[truth].items() if given.outcomes.size else ():
+            logs = responses.log_likelihoods(_rows(self.kind, beliefs[name], given), rates)
+            total += np.bincount(responses.person, logs) * (1 if name == truth else -1)
+        return np.where(np.isnan(given.score), math.nan, total)
+
+
+def _fit(models: PopulationModels, truth: str, stimuli: Sequence[Stimulus]) -> dict[str, Rates]:
+    random, kind, trials = np.random.default_rng([models.seed, 0, 1]), models.task.response, []
+    traits = models.draw(random, _PILOT_PEOPLE)
+    for scene, condition, _ in stimuli:
+        beliefs = models.beliefs(scene, episode := models.task.episode(scene, condition))
+        trials.append((beliefs, models.respond(traits, beliefs[truth], episode, math.inf, random)))
+    responses = _responses(kind, [given.outcomes for _, given in trials])
+    return {
+        name: fit_rates(responses, np.vstack([_rows(kind, b[name], given) for b, given in trials]))
+        for name in models.agents
+    }
+
+
+def _rows(kind: ResponseType, model: SceneBelief, given: Responded) -> Floats:
+    """The beliefs about the decisions that were made."""
+    return model.belief[: given.outcomes.shape[1]] if kind.changes_over_time else model.belief[-1:]
+
+
+def _responses(kind: ResponseType, scenes: Sequence[Ints]) -> Responses:
+    """From each scene's outcomes, as (people, decisions). The scenes' rows follow each other."""
+    outcome = np.hstack(scenes)
+    before = np.hstack([np.insert(each, 0, FIRST, axis=1)[:, :-1] for each in scenes])
+    person, row = np.indices(outcome.shape).reshape(2, -1)
+    steps = np.array([each.shape[1] for each in scenes])
+    scene = np.repeat(np.arange(len(scenes)), steps)[row]
+    whose = person * len(scenes) + scene, person, scene
+    flat = row, before.ravel(), outcome.ravel(), np.ones(len(row))
+    return Responses(kind, *flat, *whose, 1 / steps[scene])

@@ -1,0 +1,123 @@
+"""What many simulated people do on one trial, and how likely a model finds that."""
+
+import hashlib
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from caromlab.agents.personal.population import find_population
+from caromlab.agents.predict import predict
+from caromlab.agents.registry import AgentLike
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.responses.base import ResponseType, Value
+from caromlab.envs.task import Episode, Task
+from caromlab.services.rig.study.steps import PlacedTrial
+
+_ROUNDING_S = 1e-6
+
+
+class Stimulus(NamedTuple):
+    """All of a trial that bears on a simulated person's response."""
+
+    scene: Any
+    condition: str
+    time_limit_s: float
+
+    @classmethod
+    def of(cls, trial: PlacedTrial) -> "Stimulus":
+        return cls(trial.scene, trial.condition, trial.time_limit_s or math.inf)
+
+
+class SceneBelief(NamedTuple):
+    """What one model makes of one episode."""
+
+    belief: Floats
+    cues: Floats | None
+    """What people's traits act on. None if the task has no population."""
+
+
+class Responded(NamedTuple):
+    """One showing of a stimulus, with an entry for each person. NaN and None are no response."""
+
+    outcomes: Ints
+    """As (people, decisions), up to the time limit."""
+    response: list[Value | None]
+    accuracy: Floats
+    score: Floats
+    rt_s: Floats
+
+
+def content_key(episode: Episode) -> bytes:
+    """Equal for episodes that look the same to a model."""
+    return hashlib.sha256(episode.observations.tobytes()).digest()
+
+
+@dataclass
+class PopulationModels:
+    """Models around which people are drawn. Each model is run once on each episode."""
+
+    task: Task[Any]
+    agents: Mapping[str, AgentLike]
+    seed: int
+    known: dict[bytes, dict[str, SceneBelief]] = field(default_factory=dict)
+
+    def beliefs(self, scene: Any, episode: Episode) -> dict[str, SceneBelief]:
+        if (key := content_key(episode)) not in self.known:
+            self.known[key] = {name: self._run(name, scene, episode) for name in self.agents}
+        return self.known[key]
+
+    def draw(self, random: np.random.Generator, people: int) -> Floats:
+        """The traits of new people. Without a population they have none."""
+        population = find_population(self.task.name)
+        return population.draw(random, people) if population else np.empty((people, 0))
+
+    def respond(
+        self,
+        traits: Floats,
+        model: SceneBelief,
+        episode: Episode,
+        limit_s: float,
+        random: np.random.Generator,
+    ) -> Responded:
+        """What these people do on an episode that ends by itself after `limit_s`."""
+        kind, population = self.task.response, find_population(self.task.name)
+        if population and model.cues is not None:
+            outcomes, rt_s = population.respond(traits, model.cues, random)
+        else:
+            outcomes = np.array([kind.draw(model.belief, random) for _ in traits])
+            rt_s = np.full(len(traits), math.nan)
+        late = rt_s > limit_s + _ROUNDING_S
+        if kind.changes_over_time:
+            outcomes = outcomes[:, episode.time_s <= limit_s + _ROUNDING_S]
+            missed = np.full(len(traits), not outcomes.size)
+        else:
+            outcomes, missed = outcomes[:, -1:], late
+        scored = _scored(kind, outcomes, episode.answer, missed)
+        return Responded(outcomes, *scored, np.where(late, math.nan, rt_s))
+
+    def _run(self, name: str, scene: Any, episode: Episode) -> SceneBelief:
+        found = predict(self.agents[name], self.task, [scene], self.seed, episodes=[episode])
+        population = find_population(self.task.name)
+        output = episode.observations, found.belief, found.log_effort
+        return SceneBelief(found.belief, population.model.cues(*output) if population else None)
+
+
+def _scored(
+    kind: ResponseType, outcomes: Ints, answer: Any, missed: Bools
+) -> tuple[list[Value | None], Floats, Floats]:
+    """Each person's last response, whether it is correct, and the mean score of their decisions."""
+    if not outcomes.size:
+        nothing = np.full(len(missed), math.nan)
+        return [None] * len(missed), nothing, nothing
+    values = np.empty(len(kind.outcomes), object)
+    correct, score = np.empty((2, len(values)))
+    for outcome in np.flatnonzero(np.bincount(outcomes.ravel())).tolist():
+        action = kind.action_of(outcome)
+        values[outcome], correct[outcome] = kind.encode(action), kind.is_correct(action, answer)
+        score[outcome] = kind.score([action], answer)
+    last, mean_score = outcomes[:, -1], score[outcomes].mean(axis=1)
+    accuracy, mean_score = np.where(missed, math.nan, [correct[last], mean_score])
+    return np.where(missed, np.array(None), values[last]).tolist(), accuracy, mean_score
