@@ -16,6 +16,8 @@ from tests.lsl_support import write_lsl_config
 os.environ["LSLAPICFG"] = write_lsl_config()
 os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
+# The tests keep every core busy, and then the threads of NumPy's BLAS only spin for each other.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 # The toy tasks are installed before caromlab looks for plug-ins, here and in every child process.
 _PLUGINS = [str(Path(__file__).with_name("plugins")), str(Path(__file__).parents[1])]
@@ -68,10 +70,13 @@ def cli(capfd):
     return run
 
 
-def pytest_collection_finish():
+def pytest_configure():
     """Going over all that has been imported, again and again, would take a tenth of the run."""
-    gc.freeze()
     gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_sessionfinish(session):
