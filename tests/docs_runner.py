@@ -24,6 +24,8 @@ def commands(text, prompt):
 
 
 def run_page(page):
+    sys.path.insert(0, "")
+    sys.stdout.reconfigure(errors="replace")  # Unlike a console, a Windows pipe lacks box lines.
     names = {"__name__": "__main__"}
     for language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
         if file := re.match(r"# ([\w-]+\.(?:py|toml|csv|json))\n", text):
@@ -39,6 +41,4 @@ def run_page(page):
 
 
 if __name__ == "__main__":
-    sys.path.insert(0, "")
-    sys.stdout.reconfigure(errors="replace")  # Unlike a console, a Windows pipe lacks box lines.
     run_page(Path(sys.argv[1]))

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import nbclient
@@ -91,6 +92,7 @@ def test_no_two_public_classes_share_a_name():
     assert [name for name, count in names.items() if count > 1] == []
 
 
+@cache
 def code_of(file):
     """A file's code, without its docstrings and comments."""
     text = file.read_text(encoding="utf-8")

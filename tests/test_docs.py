@@ -7,6 +7,7 @@ import pytest
 
 from caromlab.services.cli.main import COMMANDS
 from scripts import message_docs
+from tests.fresh import run_fresh
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -20,9 +21,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path, request):
     if re.search("plinko2022|bumper2016|jtap2025|CAROMLAB_DATA", page.read_text(encoding="utf-8")):
         request.getfixturevalue("data")
-    runner = [sys.executable, ROOT / "tests" / "docs_runner.py", page]
-    done = subprocess.run(runner, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout[-1000:] + done.stderr[-3000:]
+    run_fresh("tests.docs_runner:run_page", page, folder=tmp_path)
 
 
 @each_page
