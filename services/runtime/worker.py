@@ -108,6 +108,8 @@ def work(
         worker._tell("failed", f"{type(error).__name__}: {error}")
     else:
         worker._tell("done", result)
+    finally:
+        gc.unfreeze()  # Or a file that a hook or an agent left open would lose its last lines.
 
 
 EXPECTED_ERRORS = (InputError, StreamingError, OSError, ModuleNotFoundError)

@@ -1,8 +1,10 @@
 """Workers for the supervisor's tests."""
 
 import time
+from pathlib import Path
 
 from caromlab.envs.errors import InputError
+from caromlab.services.runtime.worker import settle
 
 
 def count(worker, total=None):
@@ -14,6 +16,14 @@ def count(worker, total=None):
         bus.publish("count", filler=bytes(500))
         time.sleep(0.002)
     return sent
+
+
+def leave_open(worker, path):
+    global _log
+    _log = Path(path).open("w")  # noqa: SIM115
+    settle(urgent=False)
+    worker.ready()
+    _log.write("the last line")
 
 
 def refuse(worker):

@@ -90,6 +90,14 @@ def test_a_worker_that_cannot_start_stops_the_session_with_its_reason(path):
     assert multiprocessing.active_children() == []
 
 
+def test_a_file_that_a_worker_leaves_open_is_saved(path):
+    with Supervisor(path, {}) as session:
+        session.start("writer", f"{WORKERS}:leave_open", path.with_name("log.txt"))
+        [writer] = (p for p in multiprocessing.active_children() if p.name.endswith("writer"))
+        writer.join()
+    assert path.with_name("log.txt").read_text() == "the last line"
+
+
 def test_a_recording_is_never_overwritten(path):
     path.write_text("precious")
     with pytest.raises(StreamingError, match="never overwritten"), Supervisor(path, {}):
