@@ -17,14 +17,16 @@ STUDIES = {"plinko": "plinko2022", "bumper": "jtap2025"}
 
 
 def with_cues(people: Sequence[Sequence[PersonTrial]], cues: Callable[..., Floats]) -> list[Trials]:
-    return [[(cues(t.episode), t.outcomes, t.rt_s) for t in trials] for trials in people]
+    return [[(cues(t), t.outcomes, t.rt_s) for t in trials] for trials in people]
 
 
 def main() -> None:
     for task, study in STUDIES.items():
         shipped = find_population(task)
         assert shipped
-        people = with_cues(trials_by_person(load_data(study)), shipped.cues)
+        people = with_cues(
+            trials_by_person(load_data(study)), lambda t, p=shipped: p.cues(t.episode)
+        )
         found = fit_population(shipped.model, people)
         saved = {"traits": [*found.model.traits], "centres": found.centres.round(3).tolist()}
         text = json.dumps(saved | {"spread": found.spread.round(6).tolist()})

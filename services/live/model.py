@@ -5,11 +5,12 @@ import logging
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, ReadsGaze
+from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, Learns, ReadsGaze
 from caromlab.agents.loading.fit_format import is_fit_file
 from caromlab.agents.loading.parameters import flatten
 from caromlab.agents.registry import find_agent, make_agent
@@ -26,7 +27,10 @@ from caromlab.streaming.gaze.samples import mean_position
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import SAMPLE, Gaze
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import BallSample, Prediction, Scene, Thought, Trial
+from caromlab.streaming.messages.task import BallSample, Prediction, Scene, Thought, Traits, Trial
+
+if TYPE_CHECKING:
+    from caromlab.services.live.learner import LiveLearner
 
 _GAZE_EVERY_S = 0.013
 """An agent that reads gaze is asked at least this often, which is safely over 60 Hz."""
@@ -34,11 +38,15 @@ _IDLE_S = 0.05
 
 
 def run_model(
-    worker: Worker, rig: Rig, settings: ModelSettings, conditions: Sequence[str] = ()
+    worker: Worker,
+    rig: Rig,
+    settings: ModelSettings,
+    recording: Path,
+    conditions: Sequence[str] = (),
 ) -> None:
     if worker.restarts:
         settle(urgent=False)  # A trial may be running while it warms up again.
-    with open_agent(settings, rig.task) as agent:
+    with open_agent(settings, rig.task) as agent, contextlib.ExitStack() as stack:
         for condition in conditions or [rig.protocol.condition]:
             warm_up(agent, rig, condition)
         settle(urgent=False)
@@ -48,7 +56,14 @@ def run_model(
             found = find_agent(settings.agent, rig.task, settings.set)
             data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
             bus.send(Note(kind=MODEL_NOTE, text=f"{settings.label} is {found.name}", data=data))
-        model = LiveModel(agent, rig, settings, bus)
+        learner = None
+        if isinstance(agent, Learns):
+            from caromlab.services.live.learner import LiveLearner  # Only this needs polars.
+
+            spec = find_agent(settings.agent, rig.task, settings.set)
+            learner = LiveLearner(spec, recording, rig.stimuli.seed, worker.running)
+            stack.callback(learner.close)
+        model = LiveModel(agent, rig, settings, bus, learner)
         worker.ready()
         while worker.running():
             model.step()
@@ -99,15 +114,24 @@ class _Followed:
 class LiveModel:
     """Follows the trials on a bus, and publishes an agent's predictions and thoughts."""
 
-    def __init__(self, agent: Agent, rig: Rig, settings: ModelSettings, bus: Bus) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        rig: Rig,
+        settings: ModelSettings,
+        bus: Bus,
+        learner: "LiveLearner | None" = None,
+    ) -> None:
+        """With a `learner`, its agent takes over, and learns whenever no trial is running."""
         self._agent, self._settings, self._bus, self._name = agent, settings, bus, settings.label
         self._task, self._presentation = get_task(rig.task), get_presentation(rig.task)
         self._seed = rig.stimuli.seed
-        self._gaze_reader = agent if isinstance(agent, ReadsGaze) else None
+        self._learner, self._reads_gaze = learner, isinstance(agent, ReadsGaze)
         self._trial: _Followed | None = None
         self._senders = Senders()
         self._starters: set[str] = set()
         self._allowed_t = self._gaze_due_t = self._thought_due_t = -math.inf
+        self._learn(announce=True)
 
     def step(self) -> None:
         """Take in all that waits, then predict from the newest of it."""
@@ -115,6 +139,7 @@ class LiveModel:
         for message in self._senders.follow(self._bus.poll(wait_s)):
             self._take(message)
         if not (trial := self._trial):
+            self._learn()
             return
         if (now := self._bus.now()) >= self._due_t():
             self._predict(trial, now)
@@ -124,12 +149,14 @@ class LiveModel:
     def _due_t(self) -> float:
         if self._trial and self._trial.unread:
             return self._allowed_t
-        if self._trial and self._gaze_reader and self._trial.onset_t is not None:
+        if self._trial and self._reads_gaze and self._trial.onset_t is not None:
             return max(self._allowed_t, self._gaze_due_t)
         return math.inf
 
     def _take(self, message: Message) -> None:
         trial = self._trial
+        if self._learner:
+            self._learner.notice(message)
         match message:
             case Scene():
                 self._begin(message)
@@ -141,7 +168,13 @@ class LiveModel:
                 trial.onset_t = message.t
                 self._trial = trial if message.event == "onset" else None
 
+    def _learn(self, announce: bool = False) -> None:
+        if (learner := self._learner) and (learner.catch_up() or announce):
+            self._agent, estimates = learner.agent, dict(learner.estimates)
+            self._bus.send(Traits(model=self._name, trials=learner.trials, estimates=estimates))
+
     def _begin(self, announced: Scene) -> None:
+        self._learn()
         self._trial, self._allowed_t = None, -math.inf
         self._starters.add(announced.source)
         condition = self._task.known_condition(announced.condition)
@@ -165,8 +198,8 @@ class LiveModel:
             return
         self._pace(now)
         time_s = trial.ball.time_s if trial.ball else 0.0
-        if self._gaze_reader and trial.onset_t is not None:
-            self._look(self._gaze_reader, trial, trial.onset_t, now)
+        if self._reads_gaze and trial.onset_t is not None:
+            self._look(cast(ReadsGaze, self._agent), trial, trial.onset_t, now)
             input_t = max(input_t, trial.gaze_t)
             time_s = time_s if trial.ball else now - trial.onset_t
         decision = self._agent.act(observation)

@@ -259,6 +259,7 @@ def _start(
             target,
             rig,
             model,
+            path,
             conditions,
             stall_s=_MODEL_STALL_S,
             stop_s=1,

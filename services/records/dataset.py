@@ -39,7 +39,7 @@ class _Source(NamedTuple):
 
     @property
     def counted(self) -> list[TrialRecord]:
-        return [trial for trial in self.session.trials if _reason(trial) is None]
+        return [trial for trial in self.session.trials if why_left_out(trial) is None]
 
     @property
     def person(self) -> str:
@@ -64,7 +64,9 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     ]
     notes += [f"{s.file.name} has no trial that counts." for s in sources if not s.counted]
     if not (answered := [source for source in sources if source.counted]):
-        reasons = Counter(_reason(trial) for source in sources for trial in source.session.trials)
+        reasons = Counter(
+            why_left_out(trial) for source in sources for trial in source.session.trials
+        )
         kinds = ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "none"
         raise InputError(f"{name}: no finished trial to analyse; its trials are: {kinds}")
     real = [source for source in answered if not source.session.simulated]
@@ -85,7 +87,7 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
             np.empty(0, np.int64),
             gaze=None if gaze is None else np.column_stack(gaze),
             condition=condition,
-            reason="simulated" if real and source.session.simulated else _reason(record),
+            reason="simulated" if real and source.session.simulated else why_left_out(record),
             scene_name=record.name,
         )
         if record.task is task and record.response is not None:
@@ -126,7 +128,8 @@ def _conditions(trials: Sequence[TrialRecord]) -> list[str]:
     return ["+".join(filter(None, [t.condition, t.intervention * differ])) for t in trials]
 
 
-def _reason(trial: TrialRecord) -> str | None:
+def why_left_out(trial: TrialRecord) -> str | None:
+    """None for a trial that a data set counts."""
     if trial.counted:
         return "ended early" if trial.ended_early and not trial.stopped else None
     if trial.practice or trial.catch:

@@ -17,7 +17,7 @@ from caromlab.streaming.messages import gaze, hook, questions, system, task
 from caromlab.streaming.messages.base import Message
 
 _RARE = (
-    *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.Click),
+    *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.Click, task.Traits),
     *(gaze.Tracker, gaze.SetupResult, system.Note, system.Control, questions.Answer),
 )
 _OF_A_TRIAL = (task.BallSample, task.Prediction, task.Thought, hook.HookStep)

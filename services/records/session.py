@@ -99,7 +99,8 @@ def read_session(recording: Recording) -> SessionRecord:
         trial.session_labels = labels
         trial.shown_model = accepted.window_settings(trial.onset_t).get("show_model", "")
     _flag_outsiders(trials, recording, accepted)
-    names = [*(t.task.name for t in trials if t.task), *(s.task for s in reversed(sessions))]
+    of_scenes = (trial.task.name for trial in trials if trial.task)  # Each is slow to decode.
+    names = itertools.chain(of_scenes, (session.task for session in reversed(sessions)))
     return SessionRecord(
         participant=next((s.participant for s in reversed(sessions) if s.participant), ""),
         task_name=next(filter(None, names), ""),

@@ -76,13 +76,18 @@ class StimulusSettings(RigTable, frozen=True):
     shuffle: bool = True
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     generate: bool = False
-    adaptive: tuple[str, ...] = ()
+    adaptive: tuple[str, ...] | Literal["information"] = ()
 
     def __post_init__(self) -> None:
         if self.generate and (self.scenes or not self.trials):
             raise ValueError("`generate` needs `trials`, and no `scenes`")
-        if self.adaptive and not len(self.adaptive) == len(set(self.adaptive)) == 2:
-            raise ValueError("`adaptive` names two different models")
+        if self.rivals and not len(self.rivals) == len(set(self.rivals)) == 2:
+            raise ValueError('`adaptive` names two different models, or is "information"')
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """The two models whose disagreement orders the trials, if that is the adaptive rule."""
+        return () if isinstance(self.adaptive, str) else self.adaptive
 
 
 class ProtocolSettings(RigTable, frozen=True):
@@ -205,7 +210,7 @@ class Rig(RigTable, frozen=True, kw_only=True):
             if labels.count(label) > 1:
                 raise ValueError(f"two models are both called {label!r}; give one a `name`")
         for key, names in (
-            ("stimuli.adaptive", self.stimuli.adaptive),
+            ("stimuli.adaptive", self.stimuli.rivals),
             ("window.show_model", filter(None, [self.window.show_model])),
         ):
             if unknown := [name for name in names if name not in labels]:

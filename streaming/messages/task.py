@@ -118,6 +118,8 @@ class Trial(Message, kw_only=True):
     the ball's contact. `abort` follows `end` if the operator has a finished trial done again."""
     response: Value | None = None
     """At `end`: the action given, or the one held at the last poll."""
+    polls: list[Value] = []
+    """At `end`, if keys are held: the action at each poll. Exports go by the key edges instead."""
     answer: Value | None = None
     """At `end`: the correct action."""
     rt_s: float = math.nan
@@ -247,6 +249,22 @@ class Prediction(Message, kw_only=True):
     """Whether it took longer after its input than the rig allows."""
     note: str = ""
     """A remark of the model's, such as that it has no gaze and goes by the scene alone."""
+
+    def snapshot_key(self) -> str:
+        return self.model
+
+
+class Traits(Message, kw_only=True):
+    """What a model that learns has found out about this person. Each replaces the last."""
+
+    topic = "traits"
+
+    model: str
+    """As in `prediction`."""
+    trials: int
+    """How many trials it has learnt from."""
+    estimates: dict[str, tuple[float, float]] = {}
+    """Each trait's mean and SD. Before any trial they are 0 and 1, as for people in general."""
 
     def snapshot_key(self) -> str:
         return self.model

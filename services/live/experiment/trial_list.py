@@ -70,7 +70,7 @@ class TrialList(NamedTuple):
 def make_plan(rig: Rig, participant: Participant | str, study: Study | None = None) -> TrialList:
     """Without a study, the rig's own procedure is the study."""
     if study is None:
-        study = rig_study(rig, (lambda s: _ranking(rig, s)) if rig.stimuli.adaptive else None)
+        study = rig_study(rig, (lambda s: _ranking(rig, s)) if rig.stimuli.rivals else None)
         check_sizes(rig, study.possible_trials())
     if isinstance(participant, str):
         participant = Participant(participant, next(iter(study.groups), ""))
@@ -92,7 +92,7 @@ def hook_of(trial: PlannedTrial, rig: Rig, study: Study) -> Hook | None:
 
 
 def _ranking(rig: Rig, scenes: Sequence[Any]) -> dict[str, tuple[float, str]]:
-    first, second = rig.stimuli.adaptive
+    first, second = rig.stimuli.rivals
     gaps = disagreements(rig, scenes).items()
     return {name: (gap, f"{first} and {second} disagree by {gap:.3f}") for name, gap in gaps}
 
@@ -107,7 +107,7 @@ def disagreements(rig: Rig, scenes: Sequence[Any]) -> dict[str, float]:
             runs = (run_episode(agent, episode, rig.stimuli.seed) for episode in episodes)
             return [np.array([decision.belief for decision in run]) for run in runs]
 
-    first, second = (beliefs(models[name]) for name in rig.stimuli.adaptive)
+    first, second = (beliefs(models[name]) for name in rig.stimuli.rivals)
     return {
         scene.name: float(np.abs(p - q).sum(axis=1).mean() / 2)
         for scene, p, q in zip(scenes, first, second, strict=True)

@@ -67,6 +67,7 @@ def _warm_up(presenter: Presenter, plan: TrialList) -> None:
     for condition in plan.conditions:
         presenter.setup = TrialSetup(condition)
         prepare(presenter, get_presentation(presenter.rig.task).warm_up_trial()[0], 0)
+    plan.study.warm_up(presenter.rig)
     settle(urgent=True)
 
 

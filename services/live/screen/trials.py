@@ -205,6 +205,7 @@ class StillTrial:
             trial=self.presenter.trial,
             event="end",
             response=kind.encode(given.actions[-1]) if given.actions else None,
+            polls=[value for _, value in kind.series(given, self.episode.time_s)],
             answer=kind.encode(self.episode.answer),
             rt_s=given.rt_s,
             score=kind.score(given.actions, self.episode.answer) if given.actions else math.nan,

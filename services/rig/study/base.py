@@ -35,7 +35,8 @@ class History:
     ----------
     trials
         The finished trials, practice included. Each has the `trial` that was planned, and its
-        `response`, `answer`, `correct`, `score`, `rt_s` and `flags`.
+        `response`, `answer`, `correct`, `score`, `rt_s` and `flags`. Its `responses` are those at
+        each decision, such as the key held at each poll.
     answers
         The newest answer to each question, by its name.
     steps
@@ -58,6 +59,10 @@ class History:
         self.trials: list[PastTrial] = []
         self.answers: dict[str, str | float | None] = {}
         self.steps: list[Step] = []
+        self.recorded: Mapping[int, str] = {}
+        """While results are replayed: the name of the scene of each finished trial, by position."""
+        self.is_stand_in = False
+        """Whether the results are made up, only to check the study."""
         self.random = np.random.default_rng(list(digest(seed, participant.id, participant.session)))
 
 
@@ -87,7 +92,7 @@ class Study:
     """Texts that replace the rig's and the built-in ones."""
     seed: int = 0
     adapts: bool = True
-    """Whether the trials, apart from practice, depend on the person's responses."""
+    """Whether the number or the kind of trials, apart from practice, depends on the responses."""
     plain_labels: Mapping[str, LabelValue] = {}
     """The value of each label for the trials that lack it."""
     folder: str = "."
@@ -127,6 +132,9 @@ class Study:
     def possible_trials(self) -> Iterable[PlannedTrial]:
         """Trials to check ahead, beside those that a simulated person happens to get."""
         return ()
+
+    def warm_up(self, rig: Rig) -> None:
+        """Do, as the session starts, slow work that would otherwise delay a trial."""
 
     def on(self, rig: Rig) -> Rig:
         """The rig with this study's words."""

@@ -3,6 +3,7 @@
 import itertools
 import statistics
 from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -12,8 +13,9 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.labels import Labels
 from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.questions import Question
-from caromlab.services.rig.settings import MAX_TRIALS
+from caromlab.services.rig.settings import MAX_TRIALS, Rig
 from caromlab.services.rig.study.base import History, Participant, Study
+from caromlab.services.rig.study.informative import MAX_SCENES, InformativeOrder, trial_cues
 from caromlab.services.rig.study.orders import interleaved, latin_order, latin_rows, shuffled
 from caromlab.services.rig.study.settings import (
     NO_HOOK,
@@ -87,6 +89,12 @@ class BlockStudy(Study):
     def possible_trials(self) -> Iterator[PlannedTrial]:
         for block in itertools.chain(*self._blocks.values()):
             yield from block.pool + block.catch
+
+    def warm_up(self, rig: Rig) -> None:
+        blocks = list(itertools.chain(*self._blocks.values()))
+        if any(block.settings.adaptive for block in blocks):  # The rule learns from every block.
+            for trial in (trial for block in blocks for trial in block.pool[:MAX_SCENES]):
+                trial_cues(trial, self.task, rig.protocol.condition)
 
     def stored(self) -> dict[str, Any]:
         settings = msgspec.json.decode(msgspec.json.encode(self.settings))
@@ -167,13 +175,25 @@ class _Session:
         if criterion := blocks[0].settings.criterion:
             yield from self._practise(trials, criterion)
         else:
-            for trial in trials:
-                yield from self._rest(settings[trial.block])
+            pools = {block.settings.name: block.pool for block in blocks if block.settings.adaptive}
+            for listed in trials:
+                yield from self._rest(settings[listed.block])
+                trial = self._adapted(listed, pools.get(listed.block))
                 yield replace(trial, labels=trial.labels | self._labels) if self._labels else trial
                 self._since_break += not trial.practice
         for name, block in settings.items():
             yield from (Ask(question, name) for question in block.closing)
             self._break_due |= block.break_after
+
+    def _adapted(self, trial: PlannedTrial, pool: Sequence[PlannedTrial] | None) -> PlannedTrial:
+        """An adaptive block chooses each of its trials only now. Catch trials keep their places."""
+        if not pool or self._history.is_stand_in or trial.labels.get("catch") is True:
+            return trial
+        return self._informative.choose(pool)
+
+    @cached_property
+    def _informative(self) -> InformativeOrder:
+        return InformativeOrder(self._study.task, self._history)
 
     def _rest(self, block: Part) -> Steps:
         every = self._protocol.break_every if block.break_every is None else block.break_every

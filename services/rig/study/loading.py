@@ -86,6 +86,7 @@ def _rig_settings(rig: Rig) -> StudySettings:
         repeats=stimuli.repeats,
         trials=stimuli.trials,
         shuffle=stimuli.shuffle,
+        adaptive="information" if stimuli.adaptive == "information" else None,
     )
     practice = BlockSettings(name="", scenes=stimuli.practice or (), practice=True, shuffle=False)
     built_in = stimuli.practice is None and get_procedure(rig.task).practice_trials

@@ -25,7 +25,8 @@ def walk(
 
     By default they are right in practice, and in a random three quarters of the other trials.
     """
-    sequencer, respond = Sequencer(study, rig, participant), respond or _stand_in(rig, participant)
+    sequencer = Sequencer(study, rig, participant, is_stand_in=respond is None)
+    respond = respond or _stand_in(rig, participant)
     number = 0
     while (step := sequencer.step) is not None:
         yield step

@@ -64,7 +64,9 @@ class Sequencer:
         answers: Iterable[Answer] = (),
         begun: Iterable[TrialKey] = (),
         on_stale: Callable[[int], None] = lambda trial: None,
+        is_stand_in: bool = False,
     ) -> None:
+        self._is_stand_in = is_stand_in
         self._study, self._rig, self._participant = study, rig, participant
         self._task, self._on_stale = get_task(study.task), on_stale
         self._finished = {key_of(trial.announced): trial for trial in finished}
@@ -105,6 +107,9 @@ class Sequencer:
 
     def _restart(self) -> None:
         self.history = History(self._rig, self._participant, self._study.seed)
+        shown = (trial.announced for trial in self._finished.values())
+        self.history.recorded = {scene.position: scene.name for scene in shown}
+        self.history.is_stand_in = self._is_stand_in
         self._steps = self._placed_steps()
         self._due: collections.deque[PlacedStep] = collections.deque()
         self._number = self._highest = 0
@@ -161,11 +166,12 @@ class Sequencer:
         correct = end.response is not None and kind.is_correct(
             kind.decode(end.response), kind.decode(end.answer)
         )
-        response, answer = (
+        response, answer, *polls = (
             swap.outcome(value) if swap and trial.swapped else value
-            for value in (end.response, end.answer)
+            for value in (end.response, end.answer, *end.polls)
         )
-        result = PastTrial(trial, response, answer, correct, end.score, end.rt_s, end.flags)
+        made = [v for v in (polls if kind.changes_over_time else [response]) if v is not None]
+        result = PastTrial(trial, response, answer, correct, end.score, end.rt_s, end.flags, made)
         self.history.trials.append(result)
         self._number, self._highest = end.trial, max(self._highest, end.trial)
 

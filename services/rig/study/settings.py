@@ -98,6 +98,7 @@ class BlockSettings(Part, frozen=True, kw_only=True):
     repeats: Positive = 1
     trials: Positive | None = None
     shuffle: bool = True
+    adaptive: Literal["information"] | None = None
     catch: tuple[str, ...] | str = ()
     practice: bool = False
     criterion: Criterion | None = None
@@ -118,6 +119,8 @@ class BlockSettings(Part, frozen=True, kw_only=True):
             raise ValueError("`criterion` needs practice = true")
         if self.criterion and (self.trials or self.repeats > 1):
             raise ValueError("`criterion` repeats the scenes itself; set its `max_trials`")
+        if self.adaptive and self.practice:
+            raise ValueError("nothing is learnt from a practice block, so it takes no `adaptive`")
         if self.catch and self.practice:
             raise ValueError("a practice block takes no `catch`")
 

@@ -95,6 +95,8 @@ class PastTrial(msgspec.Struct, frozen=True):
     score: float
     rt_s: float = math.nan
     flags: Sequence[str] = ()
+    responses: Sequence[Value] = ()
+    """The response at each decision, as far as they are known. Held keys have one for each poll."""
 
 
 class TextPage(msgspec.Struct, frozen=True):

@@ -13,6 +13,7 @@ from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.task import get_task
 from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import MAX_TRIALS
+from caromlab.services.rig.study.informative import population_for
 from caromlab.services.rig.study.orders import digest, spread
 from caromlab.services.rig.study.settings import NO_HOOK, BlockSettings, StudySettings
 from caromlab.services.rig.study.steps import PlannedTrial
@@ -120,6 +121,9 @@ def make_block(settings: BlockSettings, stimuli: Stimuli, ranking: Ranking | Non
     with naming(f"{where}.catch"):
         catch = stimuli.files(settings.catch)
     _check_length(settings, len(scenes), where)
+    if settings.adaptive:
+        with naming(f"{where}.adaptive"):
+            population_for(stimuli.task.name, len(scenes))
     ranks = ranking(scenes) if ranking and not settings.practice else {}
     as_it_is = replace(settings, vary={})
     with naming(where):

@@ -32,13 +32,14 @@ from caromlab.streaming.messages.task import (
     Scene,
     Session,
     Thought,
+    Traits,
     Trial,
 )
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),
     *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control, OperatorState),
-    *(HookStep, Answer),
+    *(HookStep, Answer, Traits),
 )
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
@@ -81,7 +82,8 @@ class PageState:
         self._updated = self._new_beliefs = True
         self._parts: dict[str, bytes] = {}
         self._set(task=None, scene=None, operator=None, thoughts={}, time_course=[], log=[])
-        self._set(question="")
+        self._traits: dict[str, Traits] = {}
+        self._set(question="", traits={})
 
     def update(
         self, messages: Iterable[Message], now: float, answered_t: float = -math.inf
@@ -200,6 +202,9 @@ class PageState:
                 self._add_input(message)
             case Trial() | BallSample() | Prediction() | Thought() | HookStep():
                 self._add_to_trial(message)
+            case Traits():
+                self._traits[message.model] = message
+                self._set(traits=self._traits)
             case Answer():
                 self._add_to_log(_answer_note(message))
             case Note() | SetupResult() | Control():

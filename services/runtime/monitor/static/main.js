@@ -8,6 +8,7 @@ import { modelColour } from "./paint.js";
 import { showReplay, steerReplay } from "./replay.js";
 import { displayOf } from "./responses.js";
 import { drawScene } from "./scene.js";
+import { showTraits } from "./traits.js";
 
 const { $ } = panels;
 const query = new URLSearchParams(location.search);
@@ -57,6 +58,7 @@ function render(news) {
   for (const model of models) {
     const card = cards.get(model.name);
     panels.showModel(card, model, state, shown);
+    if (newCards || changed("traits")) showTraits(card, new Map(Object.entries(state.traits)).get(model.name));
     if (redraw("thoughts", "time_course") || (changed("models") && state.display.hasMarks)) {
       drawScene(card.querySelector("canvas"), state, model, { densities });
     }

@@ -9,7 +9,7 @@ const dismissed = new Set();
 
 export const $ = (id) => document.getElementById(id);
 
-function element(tag, className, ...children) {
+export function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children);
   return made;
