@@ -113,7 +113,8 @@ def _time_probabilities(median: Floats, scale: Floats) -> Floats:
     """The probability of each bin of the response time, as (people, 1, bins)."""
     below = logistic((_LOG_RT_EDGES - median[:, None]) / scale[:, None])
     bins = np.diff(below, prepend=0, append=1)
-    return (bins * (1 - _STRAY_TIMES) + _STRAY_TIMES / bins.shape[1])[:, None]
+    mixed: Floats = bins * (1 - _STRAY_TIMES) + _STRAY_TIMES / bins.shape[1]
+    return mixed[:, None]
 
 
 @functools.cache
