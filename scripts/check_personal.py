@@ -1,11 +1,10 @@
-"""The figures and the picture of docs/personal.md. It takes about four minutes of CPU.
+"""The figures and the picture of docs/personal.md. It takes about two minutes of CPU.
 
 Every person is scored with a population that was fitted to other people. `--scene-folds` also fits
 the scene model to other scenes than those scored, which takes some minutes more.
 """
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +13,8 @@ from matplotlib.figure import Figure
 
 import caromlab as cl
 from caromlab.agents.data.folds import scene_folds
+from caromlab.agents.forecast import trials_by_person
 from caromlab.agents.personal.estimation import Trials, fit_population
-from caromlab.agents.personal.forecast import trials_by_person
 from caromlab.agents.personal.population import Population, find_population
 from caromlab.agents.predict import predict
 from caromlab.envs.arrays import Floats
@@ -50,7 +49,7 @@ def scene_outputs(shipped: Population, data: cl.Dataset, in_folds: bool) -> dict
     for fold in np.unique(folds):
         agent = shipped.model.agent
         if in_folds:
-            agent = cl.fit(agent, data.select_scenes(folds != fold), starts=2, rounds=2, jobs=1)
+            agent = cl.fit(agent, data.select_scenes(folds != fold), starts=1, rounds=1, jobs=1)
         for scene in (data.scenes[index] for index in np.flatnonzero(folds == fold)):
             outputs[scene.name] = predict(agent, data.task, [scene])[:2]
     return outputs
@@ -109,61 +108,16 @@ def draw_curves(results: dict[str, tuple[Floats, Floats]], out: Path) -> None:
     figure.savefig(out, dpi=110)
 
 
-def simulated_session(
-    population: Population, pool: Sequence[Floats], trials: int, seed: int, adaptive: bool
-) -> Floats:
-    """Before each trial and at the end: the traits' squared error, and the share in 95% intervals.
-
-    The error is in prior variances. Equal seeds give the same person the same response to a scene.
-    """
-    random, prior = np.random.default_rng(seed), population.prior
-    person, left = population.draw(random), random.permutation(len(pool)).tolist()
-    states = [prior]
-    for _ in range(trials):
-        now = states[-1]
-        index = max(left, key=lambda i: now.expected_information(pool[i])) if adaptive else left[0]
-        left.remove(index)
-        outcomes, rt_s = population.respond(
-            person, pool[index], np.random.default_rng([seed, index])
-        )
-        states.append(now.updated(pool[index], outcomes[0], rt_s[0]).drifted(prior))
-    misses, sds = np.array([[state.mean - person[0], state.sd] for state in states]).swapaxes(0, 1)
-    return np.array([np.square(misses / prior.sd), np.abs(misses) < 1.96 * sds]).mean(axis=-1)
-
-
-def trials_saved(population: Population, people: int, trials: int = 40, scenes: int = 100) -> None:
-    task = cl.get_task(population.model.task)
-    pool = [population.cues(task.episode(scene)) for scene in task.generate(scenes, seed=1)]
-    shuffled, chosen = (
-        np.array(
-            [simulated_session(population, pool, trials, seed, rule) for seed in range(people)]
-        )
-        for rule in (False, True)
-    )
-    picks = [np.arange(people), *np.random.default_rng(0).integers(people, size=(1000, people))]
-    needed = [
-        np.argmax(np.r_[chosen[p, 0].mean(axis=0) <= shuffled[p, 0, -1].mean(), True])
-        for p in picks
-    ]
-    print(
-        f"{task.name}: {needed[0]} chosen trials {np.percentile(needed[1:], [2.5, 97.5])} match "
-        f"{trials} shuffled ones; 95% intervals hold {shuffled[:, 1, -1].mean():.1%} of true traits"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs/personal.png")
     parser.add_argument("--scene-folds", action="store_true", help="give only those figures")
-    parser.add_argument("--people", type=int, default=40, help="simulated, for the adaptive rule")
     options, results = parser.parse_args(), {}
     for task, study in STUDIES.items():
         shipped = find_population(task)
         assert shipped
         results[study] = held_out(shipped, cl.load_data(study), options.scene_folds)
         report(study, *results[study])
-        if not options.scene_folds:
-            trials_saved(shipped, options.people)
     if not options.scene_folds:
         draw_curves(results, options.out)
 

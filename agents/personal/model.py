@@ -42,9 +42,9 @@ class PersonModel(abc.ABC):
         """The probability of each outcome, as (people, decisions, outcomes). None is 0."""
 
     def log_rt(self, traits: Floats, cues: Floats) -> tuple[Floats, Floats] | None:
-        """Each person's median and logistic scale of the log response time in seconds.
+        """The median and the logistic scale of the log response time in s, as (people, decisions).
 
-        It is None if the decisions themselves say when a person responds.
+        It is for trials of one decision. It is None if the decisions say when a person responds.
         """
         return None
 

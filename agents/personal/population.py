@@ -72,7 +72,7 @@ class Population:
         places = _wandering_places(random, len(traits), len(cues), self.model.steady_decisions)
         outcomes = outcomes_at(self.model.probabilities(traits, cues), places)
         if times := self.model.log_rt(traits, cues):
-            return outcomes, np.exp(random.logistic(*times))
+            return outcomes, np.exp(random.logistic(*times))[:, 0]
         pressed = outcomes > 0
         first_s = cues[pressed.argmax(axis=1), TIME_S]
         return outcomes, np.where(pressed.any(axis=1), first_s, math.nan)

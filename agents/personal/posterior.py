@@ -7,7 +7,9 @@ before it, and equal trials always give an equal posterior.
 """
 
 import functools
+import itertools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -16,7 +18,7 @@ import numpy as np
 from caromlab.agents.personal.model import PersonModel, logistic
 from caromlab.envs.arrays import Floats, Ints
 
-_POINTS = 64
+_POINTS, _BATCH = 64, 32
 _LOG_RT_EDGES = np.linspace(math.log(0.1), math.log(100), 24)
 """A response time is evidence by the bin that it falls in, just as a response is by its outcome."""
 _STRAY_TIMES = 0.01
@@ -37,9 +39,11 @@ class _Evidence(NamedTuple):
         rows = np.arange(len(outcomes))
         return self.weight * self.slope[:, rows, outcomes] @ (1 / self.probability[rows, outcomes])
 
-    def information(self) -> Floats:
-        """Fisher's information matrix."""
-        scaled = (self.slope / np.sqrt(self.probability)).reshape(len(self.slope), -1)
+    def information(self, rows: slice = slice(None)) -> Floats:
+        """Fisher's information matrix of these decisions."""
+        scaled = (self.slope[:, rows] / np.sqrt(self.probability[rows])).reshape(
+            len(self.slope), -1
+        )
         return self.weight * scaled @ scaled.T
 
 
@@ -82,10 +86,15 @@ class Posterior:
         covariance = prior.covariance + kept**2 * (self.covariance - prior.covariance)
         return replace(self, mean=mean, covariance=covariance)
 
-    def expected_information(self, cues: Floats) -> float:
-        """By how many nats a trial with these cues would lower the entropy of this belief."""
-        information = sum(evidence.information() for evidence in self._evidence(cues))
-        return 0.5 * float(np.linalg.slogdet(np.eye(len(self.mean)) + information)[1])
+    def expected_information(self, trials: Sequence[Floats]) -> Floats:
+        """For the cues of each trial, by how many nats it would lower this belief's entropy."""
+        precision = np.tile(np.eye(len(self.mean)), (len(trials), 1, 1))
+        for first in range(0, len(trials), _BATCH):
+            batch = trials[first : first + _BATCH]
+            spans = [slice(*ends) for ends in itertools.pairwise(np.cumsum([0, *map(len, batch)]))]
+            for evidence in self._evidence(np.concatenate(batch)):
+                precision[first : first + _BATCH] += [*map(evidence.information, spans)]
+        return np.asarray(0.5 * np.linalg.slogdet(precision)[1], np.float64)
 
     @functools.cached_property
     def _axes(self) -> Floats:
@@ -110,11 +119,11 @@ class Posterior:
 
 
 def _time_probabilities(median: Floats, scale: Floats) -> Floats:
-    """The probability of each bin of the response time, as (people, 1, bins)."""
-    below = logistic((_LOG_RT_EDGES - median[:, None]) / scale[:, None])
+    """The probability of each bin of the response time, as (people, decisions, bins)."""
+    below = logistic((_LOG_RT_EDGES - median[..., None]) / scale[..., None])
     bins = np.diff(below, prepend=0, append=1)
-    mixed: Floats = bins * (1 - _STRAY_TIMES) + _STRAY_TIMES / bins.shape[1]
-    return mixed[:, None]
+    mixed: Floats = bins * (1 - _STRAY_TIMES) + _STRAY_TIMES / bins.shape[-1]
+    return mixed
 
 
 @functools.cache

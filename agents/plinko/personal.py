@@ -65,8 +65,8 @@ class PlinkoPerson(PersonModel):
 
     def log_rt(self, traits: Floats, cues: Floats) -> tuple[Floats, Floats]:
         person = self.named(traits)
-        median = person["slowness"] + person["slowing when hard"] * cues[0, _EFFORT]
-        return median[:, 0], np.exp(person["spread of times"][:, 0])
+        median = person["slowness"] + person["slowing when hard"] * cues[:, _EFFORT]
+        return median, np.exp(person["spread of times"])
 
 
 def _shortcuts(seen: Seen) -> Floats:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from caromlab.agents.agent import Closable, Estimates
-from caromlab.agents.personal.forecast import new_learner, teach
+from caromlab.agents.forecast import new_learner, teach
 from caromlab.agents.registry import AgentSpec
 from caromlab.envs.arrays import Ints, Observation
 from caromlab.services.records.dataset import why_left_out

@@ -87,7 +87,7 @@ def check_names(value: Any, kind: inspect.Type, where: str, tables: Tables) -> N
         for item in value:
             check_names(item, kind.item_type, where, tables)
     elif isinstance(kind, inspect.UnionType) and isinstance(value, Mapping | list):
-        for option in kind.types:
+        for option in (o for o in kind.types if not isinstance(o, inspect.LiteralType)):
             check_names(value, option, where, tables)
     elif isinstance(kind, inspect.LiteralType) and value not in kind.values:
         words = [str(word) for word in kind.values]

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
 from msgspec.structs import replace
 
 from caromlab.envs.arrays import Floats
@@ -61,9 +60,9 @@ class InformativeOrder:
 
     def _most_telling(self, trials: Sequence[PlannedTrial]) -> PlannedTrial:
         self._learn()
-        nats = [self._posterior.expected_information(self._cues_of(trial)) for trial in trials]
-        note = f"it is expected to tell {max(nats) / math.log(2):.2f} bits about this person"
-        return replace(trials[int(np.argmax(nats))], note=note)
+        nats = self._posterior.expected_information([*map(self._cues_of, trials)])
+        note = f"it is expected to tell {nats.max() / math.log(2):.2f} bits about this person"
+        return replace(trials[nats.argmax()], note=note)
 
     def _learn(self) -> None:
         kind = self._task.response

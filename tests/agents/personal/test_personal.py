@@ -67,6 +67,14 @@ def test_its_intervals_hold_the_true_traits_of_simulated_people_and_narrow(task)
     assert errors[0].mean() < 0.7 * errors[1].mean()
 
 
+@pytest.mark.parametrize("task", TASKS)
+def test_the_expected_information_of_a_trial_is_the_fall_in_entropy_that_follows(task):
+    prior, pool = find_population(task).prior, [*map(find_population(task).cues, episodes(task))]
+    after = [prior.updated(cues, np.ones(len(cues), int), 1.0).covariance for cues in pool]
+    falls = 0.5 * (np.linalg.slogdet(prior.covariance)[1] - np.linalg.slogdet(after)[1])
+    assert prior.expected_information(pool * 12) == pytest.approx(np.tile(falls, 12))
+
+
 def test_a_fitted_population_finds_how_slow_its_people_are_and_how_they_differ():
     shipped, random = find_population("plinko"), np.random.default_rng(2)
     slowness, traits = [*shipped.model.traits].index("slowness"), shipped.draw(random, 8)

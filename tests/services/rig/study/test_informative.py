@@ -43,8 +43,8 @@ def test_each_trial_is_the_most_telling_that_is_left_also_after_a_resume_or_a_re
         {w.name: task.episode(w) for w in task.generate(8)},
     )
     for done, (scene, end) in enumerate(finished):
-        cues = {name: find_population("plinko").cues(episode) for name, episode in left.items()}
-        assert scene.name == max(left, key=lambda n: agent.posterior.expected_information(cues[n]))
+        cues = [find_population("plinko").cues(episode) for episode in left.values()]
+        assert scene.name == [*left][agent.posterior.expected_information(cues).argmax()]
         agent.learn(left.pop(scene.name).observations, np.array([0]), end.rt_s)
         resumed = Sequencer(study, session.rig, Participant("p1"), finished[:done])
         assert next_trial(resumed).scene.name == scene.name
