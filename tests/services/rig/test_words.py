@@ -7,11 +7,11 @@ import msgspec
 import pytest
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.presentation import TaskPresentation
 from caromlab.services.live.screen.display import Backdrop
 from caromlab.services.live.screen.question_layout import QuestionLayout
 from caromlab.services.live.screen.typeset import Typesetter
 from caromlab.services.rig.file import make_rig
+from caromlab.services.rig.procedure import TaskProcedure
 from caromlab.services.rig.questions import Question
 from caromlab.services.rig.words import Words, default_words
 from caromlab.streaming.messages.gaze import SetupRequest, SetupResult, SetupView, Tracker
@@ -53,7 +53,7 @@ def in_english(frames):
     ],
 )
 def test_with_all_words_replaced_no_english_reaches_a_frame(task, condition, action, monkeypatch):
-    monkeypatch.setattr(TaskPresentation, "shows_feedback", True)
+    monkeypatch.setattr(TaskProcedure, "shows_feedback", True)
     protocol = {"instructions": None, "examples": 1, "example_plays": 1, "break_every": 1}
     session = Rehearsal(
         task,

@@ -7,8 +7,8 @@ import pytest
 from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import Episode, get_task
-from caromlab.services.live.presentation import TaskPresentation
 from caromlab.services.live.screen.display import Drag, Press
+from caromlab.services.rig.procedure import TaskProcedure
 from caromlab.services.runtime.keys import input_events
 from caromlab.streaming.messages.gaze import Look
 from caromlab.streaming.messages.system import Note
@@ -114,7 +114,7 @@ def test_only_a_client_that_the_rig_names_may_click_and_only_within_the_scale():
 
 @pytest.mark.parametrize("task", ["toy-choice", "toy-point", "toy-rating"])
 def test_a_simulated_participant_reads_looks_and_answers_as_exports_derive(task, monkeypatch):
-    monkeypatch.setattr(TaskPresentation, "shows_feedback", True)
+    monkeypatch.setattr(TaskProcedure, "shows_feedback", True)
     done = Rehearsal(
         task,
         simulated=True,
