@@ -4,6 +4,8 @@ from .agents.agent import Free as Free
 from .agents.data.analysis import Suite as Suite
 from .agents.data.analysis import TaskAnalysis as TaskAnalysis
 from .agents.data.dataset import Dataset as Dataset
+from .agents.gaze_model.interpret import gaze_map as gaze_map
+from .agents.gaze_model.interpret import interpret_gaze as interpret_gaze
 from .agents.registry import make_agent as make_agent
 from .envs.errors import InputError as InputError
 from .envs.graphics.picture import Picture as Picture

@@ -16,7 +16,7 @@ from caromlab.envs.collision.paths import clip_paths
 
 SD, FIRST_AHEAD, PREDICTION_RATE, COUNTERFACTUAL_RATE = 30.0, 20, 0.1, 0.05
 STATES, ITERATIONS = 7, 12
-EARLY = slice(15, 90)
+EARLY = slice(15, 120)
 
 
 class Chain(NamedTuple):
@@ -94,7 +94,7 @@ def hidden_markov(study: StudyGaze) -> tuple[Floats, Floats]:
 
 
 def share_on_the_left(study: StudyGaze) -> Floats:
-    """The rule with no physics: the share of gaze from 0.5 to 3 s that is in the left half."""
+    """The rule with no physics: the share of early gaze on the left. Of 16 cuts, this is the best."""
     x = study.gaze[..., EARLY, 0]
-    share: Floats = (x < WIDTH / 2).sum(axis=-1) / np.maximum(np.isfinite(x).sum(axis=-1), 1)
+    share: Floats = (x < 0.4 * WIDTH).sum(axis=-1) / np.maximum(np.isfinite(x).sum(axis=-1), 1)
     return share
