@@ -56,9 +56,10 @@ class GazeTrace:
 
 
 class CollisionParams(inference.Params, frozen=True):
-    """The rating comes after both viewings, so no look is forgotten."""
+    """No look is forgotten, and each says little: people look at the gate whatever they think."""
 
     on_paths: inference.OnPaths = 0.2
+    loyalty: Annotated[inference.Share, Free(0.3, 0.99)] = 0.52
     memory_s: Annotated[inference.Positive, Free(2, 1000, log=True)] = 1000.0
     units_per_deg: inference.UnitsPerDegree = UNITS_PER_DEG
 
