@@ -94,7 +94,7 @@ def hidden_markov(study: StudyGaze) -> tuple[Floats, Floats]:
 
 
 def share_on_the_left(study: StudyGaze) -> Floats:
-    """The rule with no physics: the share of early gaze on the left. Of 16 cuts, this is the best."""
+    """The rule with no physics: the share of early gaze on the left, at the best of 16 cuts."""
     x = study.gaze[..., EARLY, 0]
     share: Floats = (x < 0.4 * WIDTH).sum(axis=-1) / np.maximum(np.isfinite(x).sum(axis=-1), 1)
     return share
