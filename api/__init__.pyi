@@ -9,6 +9,7 @@ from .agents.gaze_model.interpret import interpret_gaze as interpret_gaze
 from .agents.registry import make_agent as make_agent
 from .envs.errors import InputError as InputError
 from .envs.graphics.picture import Picture as Picture
+from .envs.gym.padded_info import PaddedInfo as PaddedInfo
 from .envs.gym.task_env import TaskEnv as TaskEnv
 from .envs.matched import generate_scenes as generate_scenes
 from .envs.responses.keys import Choice as Choice
@@ -23,6 +24,7 @@ from .envs.task import Task as Task
 from .envs.task import Variation as Variation
 from .envs.task import get_task as get_task
 from .envs.task import task_names as task_names
+from .envs.vision import vision_frames as vision_frames
 from .services.datasets import load_data as load_data
 from .services.forecasting import forecast as forecast
 from .services.hooks.frame import HookFrame as HookFrame
@@ -33,6 +35,7 @@ from .services.modelling import bench as bench
 from .services.modelling import compare as compare
 from .services.modelling import fit as fit
 from .services.modelling import predict as predict
+from .services.pictures.dataset.writing import write_dataset as write_dataset
 from .services.pictures.show import show_trial as show_trial
 from .services.power.planning import power as power
 from .services.records.export import export_recording as export_recording

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from caromlab.envs.arrays import Bools, Floats, Image
 from caromlab.envs.canvas import Canvas
+from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import check_known
 from caromlab.envs.task import task_of
 
@@ -59,4 +60,5 @@ class Footage:
 
 def stimulus_name(scene: Any) -> str:
     """A name that says nothing about a scene, as the scene's own name or its place in a set may."""
-    return "s" + hashlib.blake2b(scene.name.encode(), digest_size=6).hexdigest()
+    seen = fingerprint(task_of(scene).episode(scene).observations[0])
+    return "s" + hashlib.blake2b(f"{seen} {scene.name}".encode(), digest_size=6).hexdigest()

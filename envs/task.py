@@ -171,6 +171,8 @@ class Task(ABC, Generic[S]):
     history: ClassVar[tuple[int, float | None]] = (1, None)
     """How many frames a vision observation has by default, and the seconds between them. With
     None they are spread evenly from the onset on."""
+    ball_names: ClassVar[tuple[str, ...]] = ("ball",)
+    """What tables call the balls of `ball_states`."""
     swap: ClassVar[ColourSwap | None] = None
     variations: ClassVar[Mapping[str, Variation]] = {}
     """The settings that `vary` takes."""
@@ -257,6 +259,10 @@ class Task(ABC, Generic[S]):
         paths = [self.true_path(scene, engine) for scene in scenes]
         names = [scene.name for scene, path in zip(scenes, paths, strict=True) for _ in path["x"]]
         return {"scene": names} | {k: np.concatenate([it[k] for it in paths]) for k in paths[0]}
+
+    def unseen_path(self, scene: S) -> Mapping[str, Any]:
+        """For a still scene, the `time_s`, `x` and `y` of the one path that the task asks about."""
+        return self.true_path(scene, "compiled")
 
     def ball_states(self, scene: S, times_s: Floats) -> Floats | None:
         """The true x, y, vx and vy at these times, hidden or not. None if no ball moves.

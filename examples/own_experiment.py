@@ -1,46 +1,49 @@
-"""One bumper-table trial from your own script, with caromlab's models beside it.
+"""Bumper-table trials from your own script, with caromlab's models beside it.
 
-Copy caromlab's streaming/client.py next to this file: it needs only pyzmq and msgpack. Start
-`caromlab serve --task bumper`, then run: python own_experiment.py [HOST:PORT]
+Copy caromlab's streaming/client.py next to this file: it needs only pyzmq and msgpack. Write the
+stimuli with `caromlab dataset bumper --n 3 --fps 60 --out clips`, start
+`caromlab serve --task bumper`, then run: python own_experiment.py [HOST:PORT] [FOLDER]
 """
 
+import csv
+import json
 import sys
 import time
+from pathlib import Path
 
 from client import Client
 
-TABLE = {
-    "format": "caromlab-scene",
-    "version": 1,
-    "task": "bumper",
-    "width": 1000,
-    "height": 620,
-    "ball": {"x": 180, "y": 300, "vx": 300, "vy": 0, "radius": 20},
-    "red": {"left": 800, "top": 150, "right": 900, "bottom": 450},
-    "green": {"left": 20, "top": 20, "right": 120, "bottom": 120},
-}
-DURATION_S = 2.0
+Row = dict[str, str]
 
 
-def flip() -> None:
-    """Stands for your drawing, such as PsychoPy's win.flip()."""
+def show(video: Path, frame: int) -> None:
+    """Stands for your drawing, such as PsychoPy's movie.draw() and win.flip()."""
     time.sleep(1 / 60)
 
 
 def red_key_is_down(time_s: float) -> bool:
     """Stands for your keyboard."""
-    return 0.5 < time_s < DURATION_S
+    return time_s > 0.5
 
 
-def run_trial(client: Client, trial: int) -> None:
-    client.publish("scene", trial=trial, name="straight", scene=TABLE)
-    flip()
+def read_rows(file: Path) -> list[Row]:
+    with file.open(newline="", encoding="utf-8") as lines:
+        return list(csv.DictReader(lines))
+
+
+def run_trial(client: Client, trial: int, folder: Path, stimulus: Row, path: list[Row]) -> None:
+    name, video = stimulus["stimulus"], folder / stimulus["file"]
+    scene = json.loads((folder / "labels" / "scenes" / f"{name}.json").read_bytes())
+    fps = json.loads((folder / "manifest.json").read_bytes())["fps"]
+    client.publish("scene", trial=trial, name=name, scene=scene)
+    show(video, 0)
     onset_t, held = client.now(), False
     client.publish("trial", trial=trial, event="onset", t=onset_t)
-    while (time_s := client.now() - onset_t) < DURATION_S:
-        client.publish(
-            "ball", trial=trial, time_s=time_s, x=180 + 300 * time_s, y=300, vx=300, vy=0
-        )
+    while (time_s := client.now() - onset_t) < float(path[-1]["time_s"]):
+        row = path[frame := int(time_s * fps)]
+        show(video, frame)
+        seen = ("time_s", "x", "y", "vx", "vy") if row["visible"] == "true" else ("time_s",)
+        client.publish("ball", trial=trial, **{key: float(row[key]) for key in seen})
         if red_key_is_down(time_s) != held:
             held = not held
             client.publish("key_edge", action="red", down=held)
@@ -48,7 +51,6 @@ def run_trial(client: Client, trial: int) -> None:
             print(
                 f"{time_s:.2f} s  {prediction['model']:<12} red {prediction['belief']['red']:.2f}"
             )
-        flip()
     client.publish("trial", trial=trial, event="end")
     if held:
         client.publish("key_edge", action="red", down=False)
@@ -57,5 +59,12 @@ def run_trial(client: Client, trial: int) -> None:
 
 if __name__ == "__main__":
     address = sys.argv[1] if len(sys.argv) > 1 else "127.0.0.1:5770"
+    folder = Path(sys.argv[2] if len(sys.argv) > 2 else "clips")
+    if not (folder / "stimuli.csv").exists():
+        sys.exit(f"no stimuli: run `caromlab dataset bumper --n 3 --fps 60 --out {folder}` first")
+    paths: dict[str, list[Row]] = {}
+    for row in read_rows(folder / "labels" / "paths.csv"):
+        paths.setdefault(row["stimulus"], []).append(row)
     with Client(address, "my-experiment", topics=["prediction"]) as client:
-        run_trial(client, 1)
+        for trial, stimulus in enumerate(read_rows(folder / "stimuli.csv"), 1):
+            run_trial(client, trial, folder, stimulus, paths[stimulus["stimulus"]])

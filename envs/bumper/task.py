@@ -11,8 +11,11 @@ from caromlab.envs.bumper.table import ACTIONS, POLL_S, Table
 from caromlab.envs.graphics.picture import GREEN, RED, Picture
 from caromlab.envs.pixels import PixelCamera
 from caromlab.envs.responses.keys import HeldKeys
+from caromlab.envs.sampling import frame_times_s
 from caromlab.envs.scene_files import Paths, load_scenes
 from caromlab.envs.task import ColourSwap, Document, Episode, Task, Variation
+
+_PATH_FPS = 60
 
 
 class BumperTask(Task[Table]):
@@ -60,11 +63,13 @@ class BumperTask(Task[Table]):
         return _playable(bumper.importers.import_table(document, name))
 
     def true_path(self, scene: Table, engine: str) -> Mapping[str, Any]:
+        """A recording's own frames. Otherwise 60 rows a second, and one at each bounce."""
         trajectory = bumper.true_trajectory(scene, engine)
         if scene.recording is None:
-            times_s = np.r_[0.0, trajectory.poll_times_s]
+            frames_s = frame_times_s(trajectory.duration_s, _PATH_FPS)
+            times_s = np.union1d(frames_s, trajectory.bounce_times_s)
         else:
-            times_s = np.arange(len(scene.recording.points)) / scene.recording.fps
+            times_s = frame_times_s(trajectory.duration_s, scene.recording.fps)
         ball = trajectory.at(times_s)
         outcome = [ACTIONS[trajectory.outcome]] * len(times_s)
         return {"time_s": times_s, "x": ball.x, "y": ball.y, "outcome": outcome}

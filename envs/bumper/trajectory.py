@@ -62,6 +62,10 @@ class Trajectory(NamedTuple):
         polls = np.arange(1, count_polls(self.duration_s) + 1)
         return np.minimum(np.round(polls * POLL_S, 9), self.duration_s)
 
+    @property
+    def bounce_times_s(self) -> Floats:
+        return self.knots[1:, TIME][np.diff(self.knots[:, BOUNCES]) > 0]
+
     def at(self, time_s: ArrayLike) -> BallState:
         """The ball at any time or times. It waits before the start, and stays after contact."""
         times_s = np.array(time_s, dtype=np.float64)

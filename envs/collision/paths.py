@@ -93,17 +93,6 @@ def _motion(ball: BallStart) -> Rolling:
     return Rolling(float(ball.x), float(ball.y), ball.vx / FPS, ball.vy / FPS)
 
 
-def velocities(positions: Floats) -> Floats:
-    """The velocities in an array of (frame, ball, xy), in scene units a second.
-
-    The move across a bounce mixes two velocities. So each frame takes the move before it or the
-    move after it, whichever differs less from its other neighbour.
-    """
-    moves = np.pad(np.diff(positions, axis=0) * FPS, ((2, 2), (0, 0), (0, 0)), "edge")
-    turns = np.linalg.norm(np.diff(moves, axis=0), axis=2, keepdims=True)
-    return np.where(turns[:-2] < turns[2:], moves[1:-2], moves[2:-1])
-
-
 def clip_facts(clip: Clip) -> ClipFacts:
     """Whether B goes through the gate with and without A, and how clearly."""
     actual, alone = (path[:, B] for path in clip_paths(clip))

@@ -20,6 +20,7 @@ from caromlab.envs.collision.clip import (
 from caromlab.envs.graphics.picture import Picture
 from caromlab.envs.pixels import PixelCamera
 from caromlab.envs.responses.pointer import Rating
+from caromlab.envs.sampling import velocities
 from caromlab.envs.task import Episode, Task
 
 
@@ -34,6 +35,7 @@ class CollisionTask(Task[Clip]):
     conditions = (DEFAULT_QUESTION, "counterfactual", "outcome")
     questions = QUESTIONS
     history = (20, None)
+    ball_names = ("B", "A")
     difficulties: ClassVar = {
         level: {"close_calls": count} for count, level in enumerate(("easy", "medium", "hard"))
     }
@@ -72,7 +74,7 @@ class CollisionTask(Task[Clip]):
     def ball_states(self, scene: Clip, times_s: Floats) -> Floats:
         """B, then A. A time after the clip's end falls in a further viewing."""
         positions = collision.clip_paths(scene).together[:, [B, A]]
-        states = np.dstack([positions, collision.paths.velocities(positions)])
+        states = np.dstack([positions, velocities(positions, 1 / FPS)])
         frames = np.floor(np.maximum(times_s, 0) * FPS + 1e-6).astype(int) % FRAMES
         return np.reshape(states[frames], (-1, 8))
 

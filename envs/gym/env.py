@@ -39,7 +39,7 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
     ## Info
 
     Empty until the episode ends. Then it holds `answer`, the correct action, and `scene`, the
-    scene's number.
+    scene's number. The wrapper `PaddedInfo` gives it the same keys at every step.
     """
 
     game_type: ClassVar[type[Game]]
@@ -79,7 +79,7 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
         self._action[0] = self._check(action)
         game.play(self._action, self._reward)
         ended = bool(game.ended[0])
-        info = {name: _only(game.slots[name]) for name in game.results} if ended else {}
+        info = {name: slot_value(game.slots[name]) for name in game.results} if ended else {}
         return self._observe(), self._reward.item(), ended, False, info
 
     def render(self) -> Image | None:
@@ -104,6 +104,6 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
         return observation
 
 
-def _only(field: NDArray[Any]) -> Any:
+def slot_value(field: NDArray[Any]) -> Any:
     """The one slot's value: a plain number, or an array as the action space has it."""
     return field.item() if field.ndim == 1 else field[0].copy()

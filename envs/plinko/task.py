@@ -62,6 +62,10 @@ class PlinkoTask(Task[World]):
         time_s = np.concatenate([drop.time_s for drop in drops])
         return {"hole": holes, "time_s": time_s, "x": x, "y": y}
 
+    def unseen_path(self, scene: World) -> Mapping[str, Any]:
+        drop = plinko.true_drop(scene)
+        return {"time_s": drop.time_s, "x": drop.path[:, 0], "y": drop.path[:, 1]}
+
     def camera(self, count: int, width: int) -> PixelCamera:
         return plinko.pixels.PlinkoCamera(count, width)
 

@@ -35,6 +35,7 @@ COMMANDS = {
         "generate": "Make stimuli.",
         "show": "Draw scenes, or film an episode or a recorded trial.",
         "simulate": "Write the true paths of scenes.",
+        "dataset": "Write videos or frames, paths and labels for other programs.",
     },
     "Models": {
         "predict": "Write an agent's predictions for scenes.",

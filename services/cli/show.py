@@ -34,7 +34,7 @@ def show(
         Scene files or folders, or one recording.
     out
         A .png for one sheet, a folder for one PNG each, or .gif, .mp4 or .webm for a film of each
-        scene in turn. Videos need ffmpeg. The default is a new file here.
+        scene in turn. The default is a new file here.
     trial
         The recording's trial to film, by its number in an export.
     path

@@ -23,7 +23,7 @@ def simulate(
         Scene files or folders.
     out
         The CSV file to write. Plinko, from each hole: scene,hole,time_s,x,y. Bumper table:
-        scene,time_s,x,y,outcome.
+        scene,time_s,x,y,outcome, 60 times a second and at each bounce.
     engine
         pymunk is the slower reference.
     """

@@ -1,10 +1,10 @@
-"""Write frames as a GIF, or as a video through ffmpeg."""
+"""Write frames as a GIF, or as a video through PyAV."""
 
 import itertools
-import shutil
-import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import PIL.Image
 
@@ -20,12 +20,28 @@ MAX_GIF_PIXELS = 500_000_000
 
 GAZE: picture.Colour = (226, 24, 160)
 
+_CODECS = {
+    ".mp4": ("libx264", {"crf": "14", "preset": "veryfast"}),
+    ".webm": ("libvpx-vp9", {"crf": "18", "b": "0", "deadline": "realtime", "cpu-used": "6"}),
+}
+# Without these, a player guesses the colours' encoding from the size of the picture.
+_COLOURS = {
+    "colorspace": "bt709",
+    "color_primaries": "bt709",
+    "color_trc": "iec61966-2-1",
+    "color_range": "tv",
+}
+_CONTAINER = {"movflags": "+faststart"}  # A browser can play it before all of it has arrived.
+
 Frames = Iterator[tuple[Image, int]]
 
 
 def save_film(frames: Frames, file: Path) -> None:
     """Write a film in the format that the file's suffix names."""
-    (_write_gif if file.suffix.lower() == ".gif" else _write_video)(frames, file.absolute())
+    if file.suffix.lower() == ".gif":
+        _write_gif(frames, file)
+    else:
+        write_video((image for image, count in frames for _ in range(count)), file, FPS)
 
 
 def _write_gif(frames: Frames, file: Path) -> None:
@@ -54,22 +70,18 @@ def _palette() -> PIL.Image.Image:
     return palette
 
 
-def _write_video(frames: Frames, file: Path) -> None:
-    if (ffmpeg := shutil.which("ffmpeg")) is None:
-        raise InputError(f"{file.name}: a video needs the program ffmpeg; a .gif does not")
-    first = next(frames)
-    height_px, width_px, _ = first[0].shape
-    source = f"-f rawvideo -pix_fmt rgb24 -s {width_px}x{height_px} -r {FPS} -i -"
-    # Most players need yuv420p, and that needs even sides.
-    target = "-vf crop=trunc(iw/2)*2:trunc(ih/2)*2 -pix_fmt yuv420p"
-    command = [ffmpeg, *f"-loglevel error {source} {target}".split(), f"file:{file}"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdin
-        for image, count in itertools.chain([first], frames):
-            try:
-                process.stdin.writelines([image.tobytes()] * count)
-            except OSError:  # It has stopped reading, and says why below.
-                break
-        complaint = process.communicate()[1].decode(errors="replace").strip()
-    if process.returncode:
-        raise InputError(f"{file.name}: ffmpeg failed: {complaint[-300:]}")
+def write_video(images: Iterable[Image], file: Path, fps: float) -> None:
+    """Write an .mp4 or .webm that browsers play. An odd last row or column is cut off."""
+    import av
+
+    codec, options = _CODECS[file.suffix.lower()]
+    rate = Fraction(fps).limit_denominator(1001)
+    with av.open(f"file:{file.absolute()}", "w", options=_CONTAINER) as container:
+        stream: Any = container.add_stream(codec, rate, options=options | _COLOURS)
+        for number, image in enumerate(images):
+            height_px, width_px = (side // 2 * 2 for side in image.shape[:2])
+            if number == 0:
+                stream.width, stream.height, stream.pix_fmt = width_px, height_px, "yuv420p"
+            frame = av.VideoFrame.from_ndarray(image[:height_px, :width_px], "rgb24")
+            container.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace="ITU709")))
+        container.mux(stream.encode())

@@ -4,6 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import av
 import numpy as np
 import PIL.Image
 import pytest
@@ -70,12 +71,11 @@ def test_a_film_shows_the_agent_s_simulations_from_each_hole(cli):
 
 
 @pytest.mark.parametrize("name", ["-a b.mp4", "a.webm"])
-def test_ffprobe_reads_the_video(cli, name):
-    need_program("ffmpeg")
-    probe = [need_program("ffprobe"), "-show_format", "-of", "json", f"./{name}"]
+def test_a_video_needs_no_program_on_the_path(cli, monkeypatch, name):
+    monkeypatch.setenv("PATH", "")
     assert cli("show", "table", f"--out={name}", "--width", 201).code == 0
-    found = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)
-    assert float(found["format"]["duration"]) == pytest.approx(3.2, abs=0.05)
+    with av.open(f"./{name}") as video:
+        assert video.duration / av.time_base == pytest.approx(3.2, abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -87,12 +87,10 @@ def test_ffprobe_reads_the_video(cli, name):
         (["--set", "paths=5"], "no agent"),
         (["--out", "kept.gif"], "kept.gif: too long for a GIF"),
         (["--out", "kept.gif", "--agent", f"{__name__}:broken"], "an action is"),
-        (["--out", "a.mp4"], "a.mp4: a video needs the program ffmpeg"),
     ],
 )
 def test_a_failure_is_one_line_and_harms_no_file(cli, monkeypatch, arguments, cause):
     monkeypatch.setattr(video, "MAX_GIF_PIXELS", 10**6)
-    monkeypatch.setenv("PATH", "")
     Path("kept.gif").write_text("mine")
     result = cli("show", "table", *arguments, "--overwrite")
     assert (result.code, result.err.count("\n")) == (1, 1)

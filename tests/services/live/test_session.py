@@ -12,6 +12,8 @@ import psutil
 import zmq
 
 from caromlab.services.live.experiment.trial_list import make_plan
+from caromlab.services.pictures.dataset.writing import write_dataset
+from tests.services.live_support import short_table
 from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import load_rig
 from caromlab.streaming import client
@@ -160,6 +162,7 @@ def test_the_example_gets_predictions_from_serve_with_only_pyzmq_and_msgpack(tmp
     lab.mkdir()
     shutil.copy(client.__file__, lab)
     shutil.copy(EXAMPLE, lab)
+    write_dataset(short_table("straight", 2.0), lab / "clips", size=64)
     for package in (zmq, msgpack):
         folder = Path(package.__file__).parent
         shutil.copytree(folder, lab / folder.name)

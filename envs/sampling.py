@@ -1,0 +1,24 @@
+"""A path as samples: the times of its frames, and its velocities."""
+
+import math
+
+import numpy as np
+
+from caromlab.envs.arrays import Floats
+
+
+def frame_times_s(last_s: float, fps: float) -> Floats:
+    """The time that each frame shows, from 0. The last frame shows the very end."""
+    return np.minimum(np.arange(math.ceil(last_s * fps - 1e-6) + 1) / fps, last_s)
+
+
+def velocities(positions: Floats, step_s: float) -> Floats:
+    """The velocities of evenly spaced positions, whose first axis is time and last is x and y.
+
+    The move across a bounce mixes two velocities. So a sample takes the move after it, unless the
+    move before it agrees much better with its other neighbour.
+    """
+    moves = np.diff(positions, axis=0) / step_s
+    moves = moves[np.arange(-2, len(moves) + 2).clip(0, len(moves) - 1)]
+    turns = np.linalg.norm(np.diff(moves, axis=0), axis=-1, keepdims=True)
+    return np.where(2 * turns[:-2] < turns[2:], moves[1:-2], moves[2:-1])

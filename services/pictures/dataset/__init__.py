@@ -1,0 +1,1 @@
+"""Stimuli as files for other programs: pictures, paths, and labels apart."""
