@@ -13,7 +13,7 @@ from caromlab.envs.errors import check_known
 from caromlab.envs.task import task_of
 
 
-class Motion(NamedTuple):
+class BallMotion(NamedTuple):
     """The balls of a scene at some times. The first ball is the one that the task is about."""
 
     states: Floats
@@ -36,7 +36,7 @@ class Footage:
         self.canvas = Canvas(self.task.stimulus(scene, condition), width_px, height_px)
         self.last_frame_s = self.task.last_frame_s(scene)
 
-    def motion(self, times_s: ArrayLike) -> Motion:
+    def motion(self, times_s: ArrayLike) -> BallMotion:
         """The balls wait before the onset, and stay after the last frame."""
         times, picture = np.clip(times_s, 0.0, self.last_frame_s), self.canvas.picture
         states = self.task.ball_states(self.scene, times)
@@ -48,9 +48,9 @@ class Footage:
         nearest = centres.clip(picture.bounds[:2], picture.bounds[2:])
         visible = np.linalg.norm(centres - nearest, axis=2) < picture.ball_radius
         visible[:, 0] &= ~self.task.ball_hidden(self.scene, times)
-        return Motion(states, visible)
+        return BallMotion(states, visible)
 
-    def frame(self, motion: Motion, index: int, out: Image | None = None) -> Image:
+    def frame(self, motion: BallMotion, index: int, out: Image | None = None) -> Image:
         """The picture at one of a motion's times."""
         balls = zip(motion.states[index].tolist(), motion.visible[index].tolist(), strict=True)
         return self.canvas.frame(

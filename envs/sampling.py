@@ -21,4 +21,5 @@ def velocities(positions: Floats, step_s: float) -> Floats:
     moves = np.diff(positions, axis=0) / step_s
     moves = moves[np.arange(-2, len(moves) + 2).clip(0, len(moves) - 1)]
     turns = np.linalg.norm(np.diff(moves, axis=0), axis=-1, keepdims=True)
-    return np.where(2 * turns[:-2] < turns[2:], moves[1:-2], moves[2:-1])
+    chosen: Floats = np.where(2 * turns[:-2] < turns[2:], moves[1:-2], moves[2:-1])
+    return chosen

@@ -94,7 +94,8 @@ def seen_until_s(scene: Any, condition: str = "") -> Floats:
     """
     task = task_of(scene)
     read_s = task.episode(scene, condition).time_s
-    return np.minimum(np.r_[0.0 if len(read_s) > 1 else read_s, read_s], task.last_frame_s(scene))
+    seen_s: Floats = np.r_[0.0 if len(read_s) > 1 else read_s, read_s]
+    return np.minimum(seen_s, task.last_frame_s(scene))
 
 
 def vision_frames(

@@ -31,7 +31,7 @@ _COLOURS = {
     "color_trc": "iec61966-2-1",
     "color_range": "tv",
 }
-_CONTAINER = {"movflags": "+faststart"}  # A browser can play it before all of it has arrived.
+_CONTAINER = {"libx264": {"movflags": "+faststart"}}  # It plays before all of it has arrived.
 
 Frames = Iterator[tuple[Image, int]]
 
@@ -76,12 +76,13 @@ def write_video(images: Iterable[Image], file: Path, fps: float) -> None:
 
     codec, options = _CODECS[file.suffix.lower()]
     rate = Fraction(fps).limit_denominator(1001)
-    with av.open(f"file:{file.absolute()}", "w", options=_CONTAINER) as container:
+    with av.open(f"file:{file.absolute()}", "w", options=_CONTAINER.get(codec, {})) as container:
         stream: Any = container.add_stream(codec, rate, options=options | _COLOURS)
         for number, image in enumerate(images):
             height_px, width_px = (side // 2 * 2 for side in image.shape[:2])
             if number == 0:
-                stream.width, stream.height, stream.pix_fmt = width_px, height_px, "yuv420p"
+                coder = stream.codec_context
+                coder.width, coder.height, coder.pix_fmt = width_px, height_px, "yuv420p"
             frame = av.VideoFrame.from_ndarray(image[:height_px, :width_px], "rgb24")
             container.mux(stream.encode(frame.reformat(format="yuv420p", dst_colorspace="ITU709")))
         container.mux(stream.encode())

@@ -8,8 +8,8 @@ import numpy as np
 import pygame
 import pytest
 
-from caromlab.envs.collision.drawing import frame_picture
 from caromlab.envs.canvas import Canvas
+from caromlab.envs.collision.drawing import frame_picture
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 from caromlab.envs.vision import SceneVision, vision_frames
@@ -34,6 +34,7 @@ def window(monkeypatch):
     def pixels(task, scene, condition, times_s):
         rig = make_rig(task.name, screen=SCREEN, window={"photodiode": "none"})
         presenter = MagicMock(task=task, setup=TrialSetup(condition))
+        presenter.rig.window = rig.window
         presenter.prepare = lambda picture: place(picture, rig)
         trial = get_presentation(task.name).prepare_trial(presenter, scene)
         painter = Painter(surface := pygame.Surface((400, 400)), rig.window)

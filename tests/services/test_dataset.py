@@ -27,7 +27,9 @@ TABLE = BUMPER.generate(1, seed=4, occluders=2, min_bounces=3, max_duration_s=3)
 TABLE = replace(TABLE, name="goes_to_red").with_labels({"set": "pilot", "answer": "mine"})
 PLAY = """async ([source, points]) => {
     const video = Object.assign(document.createElement("video"), {src: source, muted: true});
-    await new Promise((done, fail) => { video.onended = done; video.onerror = fail; video.play(); });
+    await new Promise((end, fail) => { video.onended = end; video.onerror = fail; video.play(); });
+    // A busy machine drops frames, so the last one is asked for again.
+    await new Promise((end) => { video.onseeked = end; video.currentTime -= 0.01; });
     const canvas = new OffscreenCanvas(video.videoWidth, video.videoHeight).getContext("2d");
     canvas.drawImage(video, 0, 0);
     return points.map(([x, y]) => [...canvas.getImageData(x, y, 1, 1).data].slice(0, 3));

@@ -24,7 +24,7 @@ WRITERS = {
     "sheet": (["show", "worlds", "--out"], "a.png", "a.png"),
     "pictures": (["show", "worlds", "--out"], "a", "a/world-0-2.png"),
     "generate": (["generate", "plinko", "--n", "2", "--out"], "a", "a/world-0-2.json"),
-    "dataset": (["dataset", "worlds", "--size", "32", "--out"], "a", "a/labels/paths.csv"),
+    "dataset": (["dataset", "worlds", "--size", "32", "--out"], "a", "a/stimuli.csv"),
     "export": (["export", "001.sqlite", "--out"], "a", "a/ball.csv"),
     "report": (["report", "001.sqlite", "--out"], "a.html", "a.html"),
     "reproduce": (["reproduce", "people.csv", "--scenes", "worlds", "--out"], "a", "a/results.csv"),

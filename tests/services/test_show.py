@@ -1,7 +1,6 @@
 """`caromlab show`."""
 
 import json
-import subprocess
 from pathlib import Path
 
 import av
@@ -15,7 +14,6 @@ from caromlab.envs.graphics import picture as palette
 from caromlab.envs.plinko.task import TASK as PLINKO
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.pictures import video
-from tests.conftest import need_program
 from tests.envs.bumper.tables import table
 
 

@@ -5,8 +5,9 @@ from typing import Any
 _TEXT = """\
 # Stimuli of the task {task}
 
-These {stimuli} stimuli were written by caromlab {caromlab}. They are {width_px} x {height_px} pixels, and those
-that move have {fps:g} frames a second. They show what a participant sees, and have no sound.
+These {stimuli} stimuli were written by caromlab {caromlab}.
+They are {width_px} x {height_px} pixels, and those that move have {fps:g} frames a second.
+They show what a participant sees, and have no sound.
 
 | File | Holds |
 |---|---|
@@ -14,7 +15,7 @@ that move have {fps:g} frames a second. They show what a participant sees, and h
 | `stimuli.csv` | Each one's file and number of frames, and where the scene lies in it |
 | `questions.csv` | A row for each decision. It may use the frames from 0 to `last_frame`. |
 | `labels/answers.csv` | Each stimulus's scene, its correct answer and its labels |
-| `labels/paths.csv` | Each ball's centre and velocity in each frame, hidden or not, and whether any of it is `visible` |
+| `labels/paths.csv` | Each ball's centre and velocity in each frame, and whether it is `visible` |
 | `labels/scenes/` | The scene files, under the names of the stimuli |
 | `manifest.json` | These settings, for programs |
 
@@ -23,10 +24,10 @@ so do not go past `last_frame`.
 
 ## Units
 
-Times are seconds from the onset. Frame i shows the time i / {fps:g}, and the last frame shows the very
-end. `x` and `y` are in the scene's units, with y {y_axis}, and `vx` and `vy` in those units a second.
-`x_px` and `y_px` count from the picture's top left corner: `x_px = x0_px + px_per_x * x`, and
-likewise for y. Rows without a frame are the path that a still picture does not show.
+- Times are seconds from the onset. Frame i shows the time i / {fps:g}, and the last the very end.
+- `x` and `y` are in the scene's units, with y {y_axis}. `vx` and `vy` are in those units a second.
+- `x_px` and `y_px` count from the picture's top left corner: `x_px = x0_px + px_per_x * x`.
+- A path's rows without a frame are the motion that a still picture does not show.
 
 ## Handing in answers
 
@@ -53,6 +54,7 @@ def readme(manifest: dict[str, Any], response: list[str], beliefs: list[str]) ->
             "response": "` and `".join(response),
             "beliefs": ", ".join(f"`{name}`" for name in beliefs),
             "scoring": _SCORING.format_map(manifest) if manifest["suite"] else _NO_SCORING,
-            "credit": manifest["credit"] or "The pictures are caromlab's. If the scenes are from a study, cite it.",
+            "credit": manifest["credit"]
+            or "The pictures are caromlab's. If the scenes are from a study, cite it.",
         }
     )

@@ -17,7 +17,7 @@ from caromlab.envs.task import get_task, task_names
 _SPLIT_SIZE = 100
 
 
-class Source(NamedTuple):
+class SceneSource(NamedTuple):
     """The scenes, with a row for each decision that is asked."""
 
     data: Dataset
@@ -27,7 +27,7 @@ class Source(NamedTuple):
     credit: str | None = None
 
 
-def read_source(given: Any, split: str | None, n: int | None, condition: str) -> Source:
+def read_source(given: Any, split: str | None, n: int | None, condition: str) -> SceneSource:
     """A file or folder wins over a task or a suite of the same name, unless a split is asked."""
     first, *others = [given] if isinstance(given, Suite) else as_list(given) or [None]
     is_name = isinstance(first, str) and not others
@@ -50,18 +50,18 @@ def _may_be_suite(name: str) -> bool:
     return not (os.path.lexists(name) or Path(name).suffix or Path(name).name != name)
 
 
-def _of_scenes(task_name: str, scenes: list[Any], condition: str) -> Source:
+def _of_scenes(task_name: str, scenes: list[Any], condition: str) -> SceneSource:
     task = get_task(task_name)
     check_known("condition", condition, ("", *task.conditions))
     data = without_responses(task.name, task, scenes)
     if not task.questions:
-        return Source(data, [condition] * len(scenes))
+        return SceneSource(data, [condition] * len(scenes))
     questions = [condition] if condition else task.questions
     data = data.asking([(each, index) for each in questions for index in range(len(scenes))])
-    return Source(data, list(data.questions))
+    return SceneSource(data, list(data.questions))
 
 
-def _of_suite(suite: Suite) -> Source:
+def _of_suite(suite: Suite) -> SceneSource:
     data, study = load_suite(suite, seed=0).data, suite.study and get_study(suite.study)
     credit = f"{study.credit}. Licence: {study.licence}." if study else None
-    return Source(data, list(data.scene_conditions), suite.name, credit)
+    return SceneSource(data, list(data.scene_conditions), suite.name, credit)

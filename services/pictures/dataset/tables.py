@@ -9,11 +9,11 @@ import polars as pl
 
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
-from caromlab.envs.footage import Footage, Motion, stimulus_name
+from caromlab.envs.footage import BallMotion, Footage, stimulus_name
 from caromlab.envs.labels import label_text
 from caromlab.envs.sampling import frame_times_s, velocities
 from caromlab.envs.vision import seen_until_s
-from caromlab.services.pictures.dataset.sources import Source
+from caromlab.services.pictures.dataset.sources import SceneSource
 
 
 def path_table(footage: Footage, times_s: Floats) -> pl.DataFrame:
@@ -26,13 +26,15 @@ def path_table(footage: Footage, times_s: Floats) -> pl.DataFrame:
     return pl.concat(paths)
 
 
-def _unseen(path: Mapping[str, Any]) -> tuple[Floats, Motion]:
+def _unseen(path: Mapping[str, Any]) -> tuple[Floats, BallMotion]:
     times_s, points = np.asarray(path["time_s"], float), np.column_stack([path["x"], path["y"]])
     speeds = velocities(points, times_s[1] - times_s[0]) if len(points) > 1 else 0 * points
-    return times_s, Motion(np.hstack([points, speeds])[:, None], np.zeros((len(points), 1), bool))
+    return times_s, BallMotion(
+        np.hstack([points, speeds])[:, None], np.zeros((len(points), 1), bool)
+    )
 
 
-def _rows(footage: Footage, times_s: Floats, motion: Motion) -> pl.DataFrame:
+def _rows(footage: Footage, times_s: Floats, motion: BallMotion) -> pl.DataFrame:
     balls, view = motion.visible.shape[1], footage.canvas.view
     x, y, vx, vy = motion.states.reshape(-1, 4).astype(float).T
     return pl.DataFrame(
@@ -41,7 +43,10 @@ def _rows(footage: Footage, times_s: Floats, motion: Motion) -> pl.DataFrame:
             "frame": np.arange(len(times_s), dtype=np.int64).repeat(balls),
             "time_s": times_s.repeat(balls),
             "ball": np.tile(footage.task.ball_names[:balls], len(times_s)),
-            **{"x": x, "y": y, "vx": vx, "vy": vy},
+            "x": x,
+            "y": y,
+            "vx": vx,
+            "vy": vy,
             "visible": motion.visible.ravel(),
             "x_px": view.left_px + view.scale_x * x,
             "y_px": view.top_px + view.scale_y * y,
@@ -49,7 +54,7 @@ def _rows(footage: Footage, times_s: Floats, motion: Motion) -> pl.DataFrame:
     )
 
 
-def question_table(source: Source, files: Mapping[str, str], fps: float) -> pl.DataFrame:
+def question_table(source: SceneSource, files: Mapping[str, str], fps: float) -> pl.DataFrame:
     """A row for each decision, with the last frame that may be seen for it, and no response."""
     data, response = source.data, source.data.task.response
     keys = _keys(source)[data.scene_of_row]
@@ -63,7 +68,7 @@ def question_table(source: Source, files: Mapping[str, str], fps: float) -> pl.D
     ).sort("stimulus", maintain_order=True)
 
 
-def _last_frames(source: Source, index: int, fps: float) -> Any:
+def _last_frames(source: SceneSource, index: int, fps: float) -> Any:
     data, condition = source.data, source.conditions[index]
     scene, asked_s = data.scenes[index], data.time_s[data.starts[index] : data.starts[index + 1]]
     steps = np.searchsorted(data.task.episode(scene, condition).time_s, asked_s - 1e-6)
@@ -71,7 +76,7 @@ def _last_frames(source: Source, index: int, fps: float) -> Any:
     return np.searchsorted(frames_s, seen_until_s(scene, condition)[steps] + 1e-9) - 1
 
 
-def answer_table(source: Source) -> pl.DataFrame:
+def answer_table(source: SceneSource) -> pl.DataFrame:
     """A row for each scene and question: its name, the correct answer and the scene's labels."""
     scenes, response = source.data.scenes, source.data.task.response
     answers = [response.encode(response.check(answer)) for answer in source.data.answers]
@@ -86,7 +91,7 @@ def answer_table(source: Source) -> pl.DataFrame:
     return table.hstack(pl.DataFrame(labels)) if labels else table
 
 
-def _keys(source: Source) -> pl.DataFrame:
+def _keys(source: SceneSource) -> pl.DataFrame:
     data = source.data
     questions = {"question": data.questions} if data.questions else {}
     return pl.DataFrame({"stimulus": [*map(stimulus_name, data.scenes)], **questions})

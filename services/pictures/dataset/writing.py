@@ -28,7 +28,7 @@ from caromlab.envs.footage import Footage, stimulus_name
 from caromlab.envs.sampling import frame_times_s
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.pictures.dataset.readme import readme
-from caromlab.services.pictures.dataset.sources import Source, read_source
+from caromlab.services.pictures.dataset.sources import SceneSource, read_source
 from caromlab.services.pictures.dataset.tables import answer_table, path_table, question_table
 from caromlab.services.pictures.stills import save_png
 from caromlab.services.pictures.video import write_video
@@ -102,7 +102,9 @@ def write_dataset(
     files = [it for it in as_list(source) if isinstance(it, str | os.PathLike)]
     folder, overwrite = Path(out), protecting(overwrite, *files)
     old = {file for pattern in _OF_STIMULI for file in folder.glob(pattern)}
-    check_outputs([*(folder / it for it in ("manifest.json", "README.md", *_TABLES)), *old], overwrite)
+    check_outputs(
+        [*(folder / it for it in ("manifest.json", "README.md", *_TABLES)), *old], overwrite
+    )
     chosen = read_source(source, split, n, condition)
     medium = _Medium(format, *_sides(size, chosen, format), float(fps))
     with writing_folder(folder, overwrite) as draft:
@@ -113,7 +115,7 @@ def write_dataset(
     return manifest
 
 
-def _sides(size: Any, source: Source, format: str) -> tuple[int, int]:
+def _sides(size: Any, source: SceneSource, format: str) -> tuple[int, int]:
     if size is None:
         height_px = source.data.task.stimulus(source.data.scenes[0]).height_px(_WIDTH_PX)
         return _WIDTH_PX, min(max(height_px + height_px % 2, _SIDES_PX[0]), 2 * _WIDTH_PX)
@@ -125,8 +127,11 @@ def _sides(size: Any, source: Source, format: str) -> tuple[int, int]:
     return sides[0], sides[-1]
 
 
-def _write(source: Source, medium: _Medium, folder: Path, progress: Progress | None) -> dict[str, Any]:
-    data, rows = source.data, []
+def _write(
+    source: SceneSource, medium: _Medium, folder: Path, progress: Progress | None
+) -> dict[str, Any]:
+    data = source.data
+    rows: list[dict[str, Any]] = []
     shown = {stimulus_name(it[0]): it for it in zip(data.scenes, source.conditions, strict=True)}
     stimuli, questions, answers, paths = (folder / name for name in _TABLES)
     for row, path in _write_stimuli([shown[name] for name in sorted(shown)], medium, folder):
@@ -176,12 +181,18 @@ def _write_pictures(footage: Footage, times_s: Floats, medium: _Medium, stem: Pa
     return file
 
 
-def _describe(source: Source, medium: _Medium, count: int, folder: Path) -> dict[str, Any]:
+def _describe(source: SceneSource, medium: _Medium, count: int, folder: Path) -> dict[str, Any]:
     task, response = source.data.task, source.data.task.response
     manifest = {
-        **{"format": "caromlab-dataset", "version": 1, "caromlab": version("caromlab")},
-        **{"task": task.name, "suite": source.suite, "stimuli": count},
-        **{"width_px": medium.width_px, "height_px": medium.height_px, "fps": medium.fps},
+        "format": "caromlab-dataset",
+        "version": 1,
+        "caromlab": version("caromlab"),
+        "task": task.name,
+        "suite": source.suite,
+        "stimuli": count,
+        "width_px": medium.width_px,
+        "height_px": medium.height_px,
+        "fps": medium.fps,
         "y_up": task.stimulus(source.data.scenes[0]).y_up,
         "conditions": [name for name in dict.fromkeys(source.conditions) if name],
         "credit": source.credit,

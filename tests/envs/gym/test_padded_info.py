@@ -9,7 +9,9 @@ from tests.envs.playing import action, finish
 
 @pytest.mark.filterwarnings("ignore:.* is set to None")
 @pytest.mark.parametrize("env_id", ENVIRONMENTS)
-def test_minari_records_the_answer_at_the_last_step_and_nothing_before(env_id, monkeypatch, tmp_path):
+def test_minari_records_the_answer_at_the_last_step_and_nothing_before(
+    env_id, monkeypatch, tmp_path
+):
     minari = pytest.importorskip("minari")
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path))
     collector = minari.DataCollector(PaddedInfo(gymnasium.make(env_id)), record_infos=True)

@@ -13,7 +13,6 @@ import zmq
 
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.pictures.dataset.writing import write_dataset
-from tests.services.live_support import short_table
 from caromlab.services.records.session import read_session
 from caromlab.services.rig.file import load_rig
 from caromlab.streaming import client
@@ -21,7 +20,7 @@ from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.system import END_NOTE, Control, Note, OperatorState
 from caromlab.streaming.messages.task import KeyEdge, Phase, Prediction, Scene, Session, Trial
 from caromlab.streaming.recording import Recording
-from tests.services.live_support import SCREEN, Command
+from tests.services.live_support import SCREEN, Command, short_table
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "own_experiment.py"
 
