@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -18,6 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would block vector lanes.
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FOR_KERNELS = {"no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -27,15 +29,21 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a small function that kernels call, and have LLVM fold it into each of them."""
-    return cast(F, _dispatcher(function, forceinline=True))
+    dispatcher = _dispatcher(function, forceinline=True)
+    if not numba.config.DISABLE_JIT:
+        # Kernels get a twin that Python cannot call, since that way in is slow to compile.
+        twin = cache(lambda: _dispatcher(function, "-twin", forceinline=True, **_FOR_KERNELS))
+        dispatcher.get_call_template = lambda *call: twin().get_call_template(*call)
+        dispatcher.get_overload = lambda signature: twin().get_overload(signature)
+    return cast(F, dispatcher)
 
 
-def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+def _dispatcher(function: Callable[..., Any], suffix: str = "", **options: bool) -> Any:
     """numba has no public hooks for these four changes, so pyproject.toml caps its version."""
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As compiled code is, when integers wrap.
     dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    store = dispatcher._cache._cache_file = KernelStore(dispatcher.stats.cache_path, dispatcher)
+    store = dispatcher._cache._cache_file = KernelStore(dispatcher, suffix)
     load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
 
     def in_turn(signature: Any) -> Any:

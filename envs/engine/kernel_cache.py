@@ -34,10 +34,10 @@ _VERSIONED = {"numba", "numpy", *sys.stdlib_module_names}
 class KernelStore:
     """One kernel's files. numba's cache calls `load` and `save`."""
 
-    def __init__(self, folder: str, dispatcher: Any) -> None:
+    def __init__(self, dispatcher: Any, suffix: str) -> None:
         function = dispatcher.py_func
-        self._folder, self._dispatcher = Path(folder), dispatcher
-        self._stem = f"{Path(function.__code__.co_filename).stem}.{function.__name__}"
+        self._folder, self._dispatcher = Path(dispatcher.stats.cache_path), dispatcher
+        self._stem = f"{Path(function.__code__.co_filename).stem}.{function.__name__}{suffix}"
         self._stamp = ""
 
     def load(self, key: Any) -> Any:

@@ -19,8 +19,12 @@ def outer(x):
     return scaled(x, 0) + scaled(x, 1)
 """
 USE = """
-from plugin.kernels import outer, scaled
-print(outer(1), sum(outer.stats.cache_misses.values()), len(scaled.signatures))
+from numba.core.event import install_recorder
+from plugin.kernels import outer
+with install_recorder("numba:compile") as events:
+    result = outer(1)
+compiled = [e.data["dispatcher"].py_func.__name__ for _, e in events.buffer if e.is_start]
+print(result, compiled.count("outer"), compiled.count("scaled"))
 """
 HELPER = """
 from caromlab.envs.engine.jit import inline
