@@ -83,11 +83,10 @@ def test_the_tutorial_notebook_runs_and_shows_its_results(data, tmp_path):
 
 def test_no_two_public_classes_share_a_name():
     names = Counter(
-        node.name
+        name
         for file in SOURCE
         if file.suffix == ".py"
-        for node in ast.parse(file.read_text(encoding="utf-8")).body
-        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+        for name in re.findall(r"^class (?!_)(\w+)", code_of(file), re.M)
     )
     assert [name for name, count in names.items() if count > 1] == []
 

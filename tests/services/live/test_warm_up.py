@@ -1,12 +1,11 @@
 """Each case has a process of its own, in which no other test has loaded a kernel."""
 
-import subprocess
-import sys
-
 import pytest
 
+from tests.fresh import run_fresh
+
 SCRIPT = """
-import gc, sys
+import gc
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from caromlab.agents.registry import make_agent
@@ -18,7 +17,7 @@ def loaded():
     kernels = (it for it in gc.get_objects() if type(it) in Dispatcher.__subclasses__())
     return {(it.py_func.__name__, str(types)) for it in kernels for types in it.signatures}
 
-task, agent = get_task(sys.argv[1]), make_agent(sys.argv[2], sys.argv[1])
+task, agent = get_task(task), make_agent(agent, task)
 scenes = task.generate(3, 5, **{"occluders": 2} if task.name == "bumper" else {})
 episodes = [task.episode(scene) for scene in scenes]
 warm_up(agent, make_rig(task.name))
@@ -41,5 +40,5 @@ print(bool(before), sorted(loaded() - before))
     ],
 )
 def test_no_kernel_is_left_to_compile_during_a_trial(task, agent):
-    said = subprocess.check_output([sys.executable, "-c", SCRIPT, task, agent], text=True)
+    said = run_fresh("builtins:exec", SCRIPT, {"task": task, "agent": agent})
     assert said.strip() == "True []"
