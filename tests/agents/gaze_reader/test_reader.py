@@ -15,9 +15,9 @@ STEP_S = 0.002
 
 
 def down_hole(hole, offset=0.0):
-    """0.2 s at the centre, then three fixations down the fall from a hole."""
+    """0.2 s at the centre, then three looks of 0.4 s, as people make, down the fall from a hole."""
     places = [(350, 350), *((HOLE_X[hole - 1], y) for y in (620, 480, 330))]
-    x, y = np.repeat(np.array(places, dtype=float) + offset, [100, 150, 150, 150], axis=0).T
+    x, y = np.repeat(np.array(places, dtype=float) + offset, [100, 200, 200, 200], axis=0).T
     return np.arange(len(x)) * STEP_S, x, y
 
 
@@ -52,7 +52,7 @@ def test_without_gaze_it_is_its_scene_model_and_says_so(name, model):
 @pytest.mark.parametrize("hole", [1, 3])
 def test_looking_down_a_hole_raises_it_despite_an_offset(scene_only, hole, offset):
     reader, belief = read(*down_hole(hole, offset))
-    assert 1 - belief[hole - 1] < 0.95 * (1 - scene_only[hole - 1])
+    assert 1 - belief[hole - 1] < 0.9 * (1 - scene_only[hole - 1])
     assert belief.sum() == pytest.approx(1)
     assert reader.note == f"considering hole {hole}"
 
