@@ -123,9 +123,48 @@ class PlaysOneEnv(Protocol):
 
 @runtime_checkable
 class ChoosesObservations(Protocol):
-    """An agent that says what it observes: `"state"`, which is the default, or `"pixels"`."""
+    """An agent that says what it observes: `"state"`, the default, `"vision"` or `"pixels"`.
+
+    With `"vision"`, it may also have the attributes `size`, `history` and `interval_s`.
+    """
 
     obs_type: str
+
+
+@runtime_checkable
+class TakesBatches(Protocol):
+    """An agent without memory, which can answer several scenes in one call.
+
+    It needs no `act`. Its attribute `batch_size`, by default 32, limits the size of a batch.
+    """
+
+    def act_batch(self, observations: Any) -> Sequence[Any]:
+        """Give an answer for each of the stacked observations. No two are of the same scene."""
+
+
+class Cue(NamedTuple):
+    """What a participant knows at a decision, beside what they see."""
+
+    task: str
+    condition: str
+    """One of the task's conditions, such as the question that is asked, or empty."""
+    time_s: float
+    """The time from the onset at which the answer is read."""
+
+
+@runtime_checkable
+class TakesInstructions(Protocol):
+    """An agent, such as a language model, that must be told what it is being asked."""
+
+    def instruct(self, cues: Sequence[Cue]) -> None:
+        """Called before each `act` or `act_batch`, with a cue for each observation."""
+
+
+@runtime_checkable
+class DeclaresTuning(Protocol):
+    """An agent that names the studies on whose data it was fitted, trained or chosen."""
+
+    tuned_on: Sequence[str]
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from caromlab.agents.agent import Agent, run_episode
-from caromlab.agents.loading.checked import AgentError, CheckedAgent
+from caromlab.agents.agent import Agent, Decision, run_episode
+from caromlab.agents.loading.checked import (
+    AgentError,
+    CheckedAgent,
+    InvalidAnswerError,
+    Shown,
+    raise_if_invalid,
+)
 from caromlab.agents.loading.names import is_address
 from caromlab.agents.registry import AgentLike, build_agent, find_agent, make_agent
 from caromlab.envs.arrays import Floats, Ints, Observation
@@ -41,45 +47,63 @@ def predict(
     traces: bool = False,
     settings: Mapping[str, Any] | None = None,
     episodes: Sequence[Episode] | None = None,
+    conditions: Sequence[str] = (),
 ) -> Predictions:
-    """An agent's decisions. `episodes` are those of the scenes, if not in the default condition."""
+    """An agent's decisions. `episodes` and `conditions` are the scenes', if not the default."""
     check_seed(seed)
-    shown = episodes or [task.episode(scene) for scene in scenes]
+    episodes = episodes or [task.episode(scene) for scene in scenes]
+    shown = [*map(Shown.whole, scenes, conditions or [""] * len(scenes), episodes)]
     if is_address(agent):
         remote: Any = make_agent(agent, task.name, settings)
         with closing(remote):
-            return _predict_alone(remote, scenes, shown, seed, traces)
+            return _predict_alone(remote, shown, seed, traces)
     if isinstance(agent, CheckedAgent) and not settings:  # It is made already.
-        return _predict_alone(agent, scenes, shown, seed, traces)
+        return _predict_alone(agent, shown, seed, traces)
     spec = find_agent(agent, task.name, settings)
     if not spec.trusted:
-        return _predict_alone(build_agent(spec), scenes, shown, seed, traces)
+        return _predict_alone(build_agent(spec), shown, seed, traces)
     # Episodes of many short steps run slower on threads, which pass the GIL at each.
     with ThreadPoolExecutor(usable_cores() if len(shown[0].time_s) == 1 else 1) as threads:
-        return join([*threads.map(lambda each: play(build_agent(spec), each, seed, traces), shown)])
+        return join(
+            [*threads.map(lambda each: play(build_agent(spec), each, seed, traces), episodes)]
+        )
 
 
-def _predict_alone(
-    agent: Agent, scenes: Sequence[Any], episodes: Sequence[Episode], seed: int, traces: bool
-) -> Predictions:
+def _predict_alone(agent: Agent, shown: Sequence[Shown], seed: int, traces: bool) -> Predictions:
     parts = []
-    for scene, episode in zip(scenes, episodes, strict=True):
+    for each in shown:
         try:
-            parts.append(play_alone(agent, episode, seed, traces))
+            with seeded_alone(seed, each.observations[0]):
+                agent.reset(seed)
+                answers = (ask(agent, [each.at([i])])[0] for i in range(len(each.steps)))
+                parts.append(_rows([*map(raise_if_invalid, answers)], each.time_s, traces))
         except AgentError as error:
-            raise AgentError(f"on the scene {scene.name}: {error}") from None
+            raise AgentError(f"on the scene {each.scene.name}: {error}") from None
     return join(parts)
+
+
+def ask(agent: Agent, moments: Sequence[Shown]) -> Sequence[Decision | InvalidAnswerError]:
+    """Make one call to an agent. An invalid answer is returned, not raised."""
+    try:
+        if isinstance(agent, CheckedAgent):
+            return agent.act_on(moments)
+        return [agent.act(moment.observations[0]) for moment in moments]
+    except InvalidAnswerError as error:
+        return [error] * len(moments)
 
 
 def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
     """An agent's decisions on one episode."""
-    decisions = run_episode(agent, episode.observations, seed)
+    return _rows(run_episode(agent, episode.observations, seed), episode.time_s, traces)
+
+
+def _rows(decisions: Sequence[Decision], time_s: Floats, traces: bool) -> Predictions:
     return Predictions(
         np.array([decision.belief for decision in decisions], dtype=np.float64),
         np.array([decision.log_effort for decision in decisions], dtype=np.float64),
         np.array([decision.action for decision in decisions]),
         np.zeros(len(decisions), dtype=np.int64),
-        episode.time_s,
+        time_s,
         [decision.trace for decision in decisions] if traces else None,
     )
 

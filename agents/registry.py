@@ -143,7 +143,9 @@ def build_agent(spec: AgentSpec) -> Agent:
     elif isinstance(made, type):
         made, keywords = made(spec.params) if hasattr(made, "Params") else made(**keywords), {}
     if not spec.trusted:
-        made = adapt(made, functools.partial(_act(made, spec.name), **keywords), spec.task)
+        act, batch = _act(made, spec.name), getattr(made, "act_batch", None)
+        batch = batch and functools.partial(batch, **keywords)
+        made = adapt(made, functools.partial(act, **keywords), spec.task, batch)
     made.agent_spec = spec
     agent: Agent = made
     return agent
@@ -245,6 +247,8 @@ def _simplest(agent: AgentLike) -> AgentLike:
 
 
 def _act(source: Any, name: str) -> Any:
+    if hasattr(source, "act_batch") and not (hasattr(source, "act") or inspect.isroutine(source)):
+        return lambda observation, **keywords: source.act_batch(observation[None], **keywords)[0]
     if not callable(act := getattr(source, "act", source)):
         raise InputError(f"{name}: an agent is a function, or has the method act")
     return act
@@ -253,7 +257,9 @@ def _act(source: Any, name: str) -> Any:
 def _params_type(source: Any) -> type[Any]:
     if isinstance(source, type):
         return getattr(source, "Params", None) or keyword_params(source)
-    return keyword_params(getattr(source, "act", source))
+    return keyword_params(
+        getattr(source, "act", source if callable(source) else getattr(source, "act_batch", source))
+    )
 
 
 def _builtin_tasks(name: str) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ from .services.hooks.frame import HookFrame as HookFrame
 from .services.live.presentation import TaskPresentation as TaskPresentation
 from .services.live.preview.study import preview_study as preview_study
 from .services.live.session import run_participant as run_participant
-from .services.modelling import bench as bench
+from .services.benchmarking import bench as bench
 from .services.modelling import compare as compare
 from .services.modelling import fit as fit
 from .services.modelling import predict as predict

@@ -1,4 +1,4 @@
-"""Predict, fit, compare and benchmark: the library behind the commands of those names."""
+"""Predict, fit and compare: the library behind the commands of those names."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -7,8 +7,7 @@ from typing import Any, TypedDict, Unpack, overload
 
 import polars as pl
 
-from caromlab.agents.bench.run import Benchmark, benchmark
-from caromlab.agents.data.analysis import Suite, get_analysis
+from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.compare import Comparison, compare_agents
 from caromlab.agents.fitting.fit import Fit, People, fit_agent
@@ -99,7 +98,9 @@ def predict(
         conditions = [question for question in task.questions or [""] for _ in given]
         shown = given * (len(task.questions) or 1)
         episodes = [*map(task.episode, shown, conditions)]
-    found = predict_arrays(agent, task, shown, seed, settings=settings, episodes=episodes)
+    found = predict_arrays(
+        agent, task, shown, seed, settings=settings, episodes=episodes, conditions=conditions
+    )
     analysis = get_analysis(task.name)
     columns = analysis.prediction_columns(found.belief, found.log_effort, found.time_s)
     names = [shown[index].name for index in found.scene_of_row]
@@ -308,68 +309,6 @@ def compare(
     if by is None:
         return work(resolve_data(data))
     return per_level(work, load_data(data), as_list(by), folds)
-
-
-def bench(
-    agents: Agents,
-    suites: str | Suite | Sequence[str | Suite] = (),
-    *,
-    settings: Mapping[str, Any] | None = None,
-    baselines: bool = True,
-    against: str | None = None,
-    runs: int = 1,
-    seed: int = 0,
-    timeout_s: float = 60.0,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    progress: Progress | None = None,
-) -> Benchmark:
-    """Rank agents by skill and by likeness to people. Each plays in a process of its own.
-
-    Parameters
-    ----------
-    agents
-        One agent, a list of them, or a mapping from label to agent.
-    suites
-        The names of suites or of tasks, or your own `Suite` objects. The default is all.
-    settings
-        Values for parameters. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
-    baselines
-        Add the task's baselines and published models.
-    against
-        The label that paired differences are taken from. The default is the published model.
-    runs
-        How often each scene is played. Raise it for an agent that samples its actions.
-    seed
-        Seeds the agents and the colour swaps. The scenes never change.
-    timeout_s
-        The seconds that an agent may take to load, or to make one decision.
-    jobs, scheduler, progress
-        As for `fit`.
-
-    Returns
-    -------
-    Benchmark
-        Its `to_frame()` has every figure with a 95% interval. An agent that failed is listed in
-        its `failures`, and all other results are kept.
-
-    Examples
-    --------
-    >>> few = cl.Suite("few-v1", "Ten worlds.", size=10, task="plinko")
-    >>> cl.bench({"middle": lambda observation: 1}, few, baselines=False, jobs=1)
-    <Benchmark of middle on few-v1>
-    """
-    return benchmark(
-        agents,
-        settings,
-        suites=[suites] if isinstance(suites, Suite) else as_list(suites),
-        baselines=baselines,
-        against=against,
-        runs=runs,
-        seed=seed,
-        timeout_s=timeout_s,
-        compute=compute(jobs, scheduler, None, progress),
-    )
 
 
 def compute(

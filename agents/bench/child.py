@@ -1,4 +1,4 @@
-"""The far end of a sandbox: play each episode that arrives on stdin."""
+"""The far end of a sandbox: answer each request that arrives on stdin."""
 
 import math
 import os
@@ -15,37 +15,22 @@ from typing import IO, Any
 
 import numpy as np
 
-from caromlab.agents.agent import Agent, CountsSimulations, Decision
-from caromlab.agents.bench.sandbox import ALIVE, Fault, Played, Request
-from caromlab.agents.loading.checked import AgentError, WrongTaskError
-from caromlab.agents.predict import play_alone
-from caromlab.envs.arrays import Observation
+from caromlab.agents.agent import Agent
+from caromlab.agents.bench.answers import Answers
+from caromlab.agents.bench.description import describe
+from caromlab.agents.bench.sandbox import ALIVE, Description, Fault, Played, Request
+from caromlab.agents.loading.checked import (
+    AgentError,
+    InvalidAnswerError,
+    WrongTaskError,
+    default_decision,
+)
+from caromlab.agents.predict import ask, seeded_alone
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import Episode
+from caromlab.envs.task import get_task
 
 _SIGN_OF_LIFE_S = 0.05
 _CALLERS = ("caromlab.", "importlib", "pkgutil")
-
-
-class _Metered:
-    """Counts an agent's simulations, and tells the parent that decisions still come."""
-
-    def __init__(self, agent: Agent, send: Callable[[Any], None]) -> None:
-        self._agent, self._send = agent, send
-        self._told_s = time.monotonic()
-        self.simulations = 0.0
-
-    def reset(self, seed: int) -> None:
-        self._agent.reset(seed)
-
-    def act(self, observation: Observation) -> Decision:
-        decision = self._agent.act(observation)
-        agent = self._agent
-        self.simulations += agent.simulations if isinstance(agent, CountsSimulations) else math.nan
-        if time.monotonic() - self._told_s > _SIGN_OF_LIFE_S:
-            self._told_s = time.monotonic()
-            self._send(ALIVE)
-        return decision
 
 
 def main() -> None:
@@ -83,7 +68,7 @@ def _receive(incoming: IO[bytes], requests: "queue.SimpleQueue[Request]") -> Non
 
 def _serve(
     request: Request, agents: dict[tuple[str, str], Agent], send: Callable[[Any], None]
-) -> Played | Fault:
+) -> Played | Description | Fault:
     key = request.agent, request.task
     try:
         if key not in agents:
@@ -91,9 +76,10 @@ def _serve(
             np.random.seed(request.seed % 2**32)
             agents[key] = pickle.loads(request.maker)()
             send(ALIVE)
-        agent = _Metered(agents[key], send)
-        episode = Episode(request.observations, request.time_s, answer=-1)
-        return Played(play_alone(agent, episode, request.seed), agent.simulations)
+        if not request.shown:
+            return describe(agents[key], request.task)
+        with seeded_alone(request.seed, request.shown[0].observations[0]):
+            return _play(agents[key], request, send)
     except WrongTaskError as error:
         return Fault("other task", str(error))
     except (Exception, SystemExit) as error:
@@ -102,7 +88,27 @@ def _serve(
         message = message.removeprefix(f"{request.agent}: ")
         kind = "bad answer" if isinstance(error, AgentError) else "crashed"
         trace = _traceback(error.__cause__ if ours else error)
-        return Fault(kind if key in agents else "did not load", message, trace)
+        return Fault(kind if request.shown and key in agents else "did not load", message, trace)
+
+
+def _play(agent: Agent, request: Request, send: Callable[[Any], None]) -> Played:
+    """Make the calls, and tell the parent that decisions still come."""
+    response, told_s = get_task(request.task).response, time.monotonic()
+    decisions, simulations, complaints = [], [], []
+    agent.reset(request.seed)
+    for step in range(len(request.shown[0].steps)):
+        moments = [each.at(slice(step, step + 1)) for each in request.shown]
+        for moment, answer in zip(moments, ask(agent, moments), strict=True):
+            simulations.append(getattr(agent, "simulations", math.nan) / len(moments))
+            complaints.append(str(answer) if isinstance(answer, InvalidAnswerError) else "")
+            if isinstance(answer, InvalidAnswerError):
+                answer = default_decision(response, request.seed, moment.observations[0])
+            decisions.append(answer)
+        if time.monotonic() - told_s > _SIGN_OF_LIFE_S:
+            told_s = time.monotonic()
+            send(ALIVE)
+    answers = Answers.of(decisions, simulations, [*map(bool, complaints)])
+    return Played(answers, next(filter(None, complaints), ""))
 
 
 def _traceback(error: BaseException | None) -> str:

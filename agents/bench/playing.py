@@ -1,149 +1,179 @@
-"""Play agents on suites, a few scenes to a job, each agent in a sandbox."""
+"""Play agents on suites: plan the calls, say how many they are, and put the answers together."""
 
-import threading
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from caromlab.agents.bench.sandbox import Fault, Played, Request, Sandbox
+import numpy as np
+
+from caromlab.agents.bench.answers import Answers, Entry
+from caromlab.agents.bench.arena import Arena, Match, Stopped, Turn, saved
+from caromlab.agents.bench.copies import NO_COPIES, Copies, altered_copies, check_copies
+from caromlab.agents.bench.sandbox import Description, Fault, Played
 from caromlab.agents.bench.suites import Loaded
-from caromlab.agents.fitting.workers import Compute, open_workers
-from caromlab.agents.loading.shipping import pack
-from caromlab.agents.registry import AgentLike, find_agent, is_builtin, make_agent
-from caromlab.envs.task import Episode
+from caromlab.agents.fitting.journal import digest
+from caromlab.agents.fitting.workers import Compute, Run, open_workers
+from caromlab.agents.loading.checked import Shown
+from caromlab.envs.arrays import Ints
 
 _DECISIONS_PER_JOB = 250
-_SCENES_PER_JOB = 25
-_ON_A_SCENE = ("crashed", "bad answer")
-_COMPILE_S = 600  # A built-in agent that is compiling has not hung, however short the timeout.
+_TURNS_PER_JOB = 25
 
 
-class Match(NamedTuple):
-    """One agent on one suite."""
-
-    agent: str
-    suite: str
-    task: str
+class Finished(NamedTuple):
+    entry: Entry
+    complaint: str
+    """What was wrong with the first invalid answer, if there was one."""
 
 
-class Stopped(NamedTuple):
-    """The fault that ended a match, and the scene that it came on."""
-
-    fault: Fault
-    scene: int
+Outcome = Finished | Stopped
 
 
-Outcome = list[list[Played]] | Stopped
-"""By scene and run."""
+@dataclass
+class _Schedule:
+    """The turns of one match, run after run, and the answers that are there so far."""
+
+    match: Match
+    loaded: Loaded
+    description: Description
+    copies: Copies
+    rows: Ints
+    """The rows that one run's turns answer, in order. The copies' rows follow the suite's."""
+    turns: list[Turn]
+    played: list[Played | None]
+    stops: list[Stopped] = field(default_factory=list)
+
+    def waiting(self) -> list[int]:
+        return [index for index, played in enumerate(self.played) if played is None]
+
+    def calls(self, turns: Sequence[int]) -> int:
+        return sum(len(self.turns[index].shown[0].steps) for index in turns)
+
+    def jobs(self) -> list[list[int]]:
+        decisions = sum(len(shown.steps) for shown in self.turns[0].shown)
+        size, waiting = min(_TURNS_PER_JOB, _DECISIONS_PER_JOB // decisions or 1), self.waiting()
+        return [waiting[first : first + size] for first in range(0, len(waiting), size)]
+
+    def outcome(self) -> Outcome:
+        """Of several faults, that on the earliest scene is given."""
+        if self.stops:
+            fault, scene = min(self.stops, key=lambda stop: (stop.scene < 0, stop.scene))
+            count = len(self.loaded.episodes)
+            if scene >= count:
+                fault = fault._replace(message=f"{fault.message}, on an altered copy")
+            return Stopped(fault, scene if scene < count else self.copies.scenes[scene - count])
+        played = [each for each in self.played if each]
+        complaint = next(filter(None, (each.complaint for each in played)), "")
+        answers = Answers.joined([each.answers for each in played])
+        if answers.invalid.all():
+            return Stopped(Fault("bad answer", f"{complaint}, and no answer was valid"), 0)
+        starts = np.arange(0, len(answers.action), len(self.rows))
+        return Finished(self._entry(answers.at(starts[:, None] + np.argsort(self.rows))), complaint)
+
+    def _entry(self, answers: Answers) -> Entry:
+        loaded, data, copies = self.loaded, self.loaded.data, self.copies
+        scenes = np.append(np.arange(len(data.scenes)), copies.scenes)
+        swapped = np.repeat(loaded.swapped[scenes], np.diff(data.starts)[scenes])
+        answers, count = answers.exchanged(data.task.swapped_outcomes(), swapped), len(data.time_s)
+        own, copied = answers.at(np.s_[:, :count]), answers.at(np.s_[:, count:])
+        checked = check_copies(loaded, copies, own, copied) if copies.episodes else None
+        return Entry(self.description.profile, own, checked)
 
 
-class Maker(NamedTuple):
-    """How a sandbox makes one agent for one task."""
+@dataclass(frozen=True)
+class Player:
+    """Plays one agent after another on the same workers."""
 
-    packed: bytes
-    builtin: bool
+    arena: Arena
+    run: Run
+    compute: Compute
+    seeds: Sequence[int]
 
+    def play(
+        self, agent: str, suites: Sequence[Loaded], announce: Callable[[str], None] | None = None
+    ) -> dict[Match, Outcome]:
+        """The agent's outcome on each of these suites that is of a task which it plays."""
+        if not suites:
+            return {}
+        tasks = list(dict.fromkeys(each.suite.task for each in suites))
+        ((_, described),) = self.run([(Arena.describe, agent, tasks, self.seeds[0])])
+        outcomes: dict[Match, Outcome] = {}
+        schedules = []
+        for loaded in suites:
+            match = Match(agent, loaded.suite.name, loaded.suite.task)
+            if isinstance(said := described[match.task], Description):
+                schedules.append(self._schedule(match, loaded, said))
+            elif said.kind != "other task":
+                outcomes[match] = Stopped(said, -1)
+        if announce and schedules:
+            announce(_announcement(agent, schedules))
+        self._work(agent, schedules)
+        return outcomes | {each.match: each.outcome() for each in schedules}
 
-def maker(agent: AgentLike, task: str, settings: Mapping[str, Any]) -> Maker:
-    """A name is looked up in the sandbox. Anything else is sent there."""
-    named = isinstance(agent, str)
-    sent = (agent, task, settings) if named else (find_agent(agent, task, settings), task)
-    return Maker(pack(partial(make_agent, *sent)), is_builtin(agent if named else sent[0].name))
+    def _schedule(self, match: Match, loaded: Loaded, said: Description) -> _Schedule:
+        """Built-in agents are quick and hold no answers, so they get no copies and no saving."""
+        builtin, journal = self.arena.makers[match.agent, match.task].builtin, self.compute.journal
+        copies = NO_COPIES if builtin else altered_copies(loaded)
+        episodes = [*loaded.episodes, *copies.episodes]
+        if said.profile.track != "vision":
+            episodes = [each._replace(scene=None) for each in episodes]
+        parts, turns = list(_parts(episodes, said.batch_size)), []
+        for seed in self.seeds:
+            for scene, shown, _ in parts:
+                asked = (match, said.identity, seed, [each[1:] for each in shown])
+                key = digest(*asked) if said.identity and not builtin else ""
+                turns.append(Turn(scene, shown, seed, key))
+        rows = np.concatenate([part[2] for part in parts])
+        played = [saved(journal, turn) for turn in turns]
+        return _Schedule(match, loaded, said, copies, rows, turns, played)
 
-
-class Arena:
-    """What workers share. It pickles as its arguments; each thread has a sandbox of its own."""
-
-    def __init__(
-        self, makers: Mapping[tuple[str, str], Maker], seeds: Sequence[int], timeout_s: float
-    ) -> None:
-        """`makers` are by label and task."""
-        self._arguments = makers, seeds, timeout_s
-        self._sandboxes: dict[int, tuple[str, Sandbox]] = {}
-        self._stopped: dict[tuple[str, str], Stopped] = {}
-        self._closed = False
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Arena, self._arguments
-
-    def play(self, match: Match, first: int, episodes: Sequence[Episode]) -> Outcome:
-        """The job. After a fault, the later scenes of the match are not tried."""
-        makers, seeds, timeout_s = self._arguments
-        agent, suite, task = match
-        packed, builtin = makers[agent, task]
-        if builtin:
-            timeout_s += _COMPILE_S
-        played: list[list[Played]] = []
-        stopped = self._stopped.get((agent, suite)) or self._stopped.get((agent, task))
-        # Jobs come in any order, and the scene that is reported must not depend on it.
-        if stopped and (stopped.scene < first or stopped.fault.kind not in _ON_A_SCENE):
-            return stopped
-        for scene, (observations, time_s, _) in enumerate(episodes, first):
-            played.append([])
-            for seed in seeds:
-                request = Request(agent, task, packed, observations, time_s, seed)
-                reply = self._sandbox("" if builtin else agent).play(request, timeout_s)
-                if isinstance(reply, Fault):
-                    return self._stop(match, Stopped(reply, scene))
-                played[-1].append(reply)
-        return played
-
-    def close(self) -> None:
-        self._closed = True
-        for _, sandbox in list(self._sandboxes.values()):
-            sandbox.close()
-
-    def _stop(self, match: Match, stopped: Stopped) -> Stopped:
-        self._stopped[match.agent, match.suite] = stopped
-        if stopped.fault.kind == "hung":  # Each further try would cost the whole timeout.
-            fault = Fault("not run", f"it hung on {match.suite}")
-            self._stopped[match.agent, match.task] = Stopped(fault, -1)
-        return stopped
-
-    def _sandbox(self, wanted: str) -> Sandbox:
-        """Built-in agents share a process. Any other has its own, whose state is all its own."""
-        if self._closed:
-            raise InterruptedError
-        thread = threading.get_ident()
-        holder, sandbox = self._sandboxes.get(thread, ("", None))
-        if sandbox and (holder != wanted or not sandbox.alive):
-            sandbox.close()
-            sandbox = None
-        self._sandboxes[thread] = wanted, (sandbox := sandbox or Sandbox())
-        return sandbox
+    def _work(self, agent: str, schedules: Sequence[_Schedule]) -> None:
+        parts = [(each, turns) for each in schedules for turns in each.jobs()]
+        jobs = [(Arena.play, each.match, [each.turns[i] for i in turns]) for each, turns in parts]
+        done, total = 0, sum(each.calls(turns) for each, turns in parts)
+        for index, result in self.run(jobs) if jobs else ():
+            schedule, turns = parts[index]
+            if isinstance(result, Stopped):
+                schedule.stops.append(result)
+            else:
+                for turn, played in zip(turns, result, strict=True):
+                    schedule.played[turn] = played
+            self.compute.progress(f"calls of {agent}", done := done + schedule.calls(turns), total)
 
 
-def play_matches(
-    arena: Arena, matches: Sequence[Match], suites: Mapping[str, Loaded], compute: Compute
-) -> dict[Match, Outcome]:
-    """Each match's outcome. Of several faults, that on the earliest scene is given."""
-    jobs = [
-        (Arena.play, match, first, episodes)
-        for match in matches
-        for first, episodes in _shards(suites[match.suite].episodes)
-    ]
-    parts: dict[int, Outcome] = {}
-    if jobs:
-        with open_workers(arena, compute, threads=True) as run:
-            try:
-                for index, part in run(jobs):
-                    parts[index] = part
-                    compute.progress("playing", len(parts), len(jobs))
-            finally:
-                arena.close()
-    by_match: dict[Match, list[Outcome]] = {match: [] for match in matches}
-    for index, job in enumerate(jobs):
-        by_match[job[1]].append(parts[index])
-    return {match: _joined(each) for match, each in by_match.items()}
+@contextmanager
+def open_player(arena: Arena, compute: Compute, seeds: Sequence[int]) -> Iterator[Player]:
+    with open_workers(arena, compute, threads=True) as run:
+        try:
+            yield Player(arena, run, compute, seeds)
+        finally:
+            arena.close()
 
 
-def _shards(episodes: list[Episode]) -> Iterator[tuple[int, list[Episode]]]:
-    size = min(_SCENES_PER_JOB, max(1, _DECISIONS_PER_JOB // len(episodes[0].time_s)))
-    for first in range(0, len(episodes), size):
-        yield first, episodes[first : first + size]
+def _parts(episodes: list[Shown], batch_size: int) -> Iterator[tuple[int, list[Shown], Ints]]:
+    """For each turn: its first scene, what is shown, and the rows that it answers.
+
+    A batch has one moment of each of its scenes, so that no agent can look ahead.
+    """
+    starts = np.cumsum([0, *(len(each.steps) for each in episodes)])
+    for first in range(0, len(episodes), batch_size or 1):
+        if not batch_size:
+            yield first, [episodes[first]], np.arange(starts[first], starts[first + 1])
+            continue
+        lengths = np.diff(starts[first : first + batch_size + 1])
+        for step in range(lengths.max()):
+            scenes = first + np.flatnonzero(lengths > step)
+            yield first, [episodes[i].at([step]) for i in scenes], starts[scenes] + step
 
 
-def _joined(parts: list[Outcome]) -> Outcome:
-    if stops := [part for part in parts if isinstance(part, Stopped)]:
-        return min(stops, key=lambda stopped: (stopped.scene < 0, stopped.scene))
-    return [scene for part in parts if isinstance(part, list) for scene in part]
+def _announcement(agent: str, schedules: Sequence[_Schedule]) -> str:
+    calls = {each.match.suite: each.calls(each.waiting()) for each in schedules}
+    kept = sum(each.calls(range(len(each.turns))) for each in schedules) - sum(calls.values())
+    where = ", ".join(f"{count:,} on {suite}" for suite, count in calls.items())
+    parts = [f"{agent} will get {sum(calls.values()):,} calls ({where})"]
+    if size := schedules[0].description.batch_size:
+        parts.append(f"each has a batch of up to {size}")
+    if copies := sum(len(each.copies.scenes) for each in schedules):
+        parts.append(f"that includes {copies} altered copies of scenes")
+    return "; ".join(parts + [f"resuming, with {kept:,} earlier calls kept"] * bool(kept))

@@ -1,16 +1,23 @@
-"""Turn what an agent did on a suite into figures with intervals."""
+"""Turn what an agent answered on a suite into figures with intervals."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.bench.sandbox import Played
+from caromlab.agents.bench.answers import Entry
+from caromlab.agents.bench.measures import (
+    DIVERGENCE,
+    action_scores,
+    blind_belief,
+    blind_scores,
+    divergence,
+    divergence_floor,
+)
 from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.predict import join
+from caromlab.agents.scoring.ceilings import noise_ceilings
 from caromlab.agents.scoring.scores import estimate
 from caromlab.agents.stats.bootstrap import Estimate, mean_estimate
 from caromlab.agents.stats.measures import Measure, all_or_none, scene_means
@@ -27,89 +34,81 @@ class AgentScores(NamedTuple):
     likeness: Figures
     """Empty for a suite without people."""
     share_of_ceiling: Figures
-    belief: Floats
+    entry: Entry
 
     @property
     def figures(self) -> Figures:
         return self.skill | self.likeness
 
+    @property
+    def belief(self) -> Floats:
+        """The mean of the runs."""
+        assert self.entry.answers, "this result kept no predictions"
+        mean: Floats = self.entry.answers.belief.mean(axis=0)
+        return mean
 
-class Failure(NamedTuple):
-    agent: str
-    suite: str
-    kind: str
-    message: str
-    scene: str | None
-    traceback: str
+    @property
+    def invalid_rate(self) -> float:
+        """The share of its answers that were invalid, and so counted as the default."""
+        return float(self.entry.answers.invalid.mean()) if self.entry.answers else 0.0
 
 
-@dataclass(frozen=True)
-class Standing:
-    """All agents' results on one suite, best first."""
+class Yardsticks(NamedTuple):
+    """What every agent on a suite is measured against."""
 
-    loaded: Loaded
-    entries: dict[str, AgentScores]
-    reference: str
-    """The agent that the others are compared with."""
     ceilings: dict[str, float]
-    people: Figures
-    """People's own task scores, if the suite has people."""
-    people_by_difficulty: dict[str, Figures]
+    blind: Figures
+    """The best that a guess which ignores the scene can do."""
     levels: dict[str, Bools]
     """The scenes at each level of difficulty that has any."""
 
-    def differences(self, agent: str) -> Figures:
-        """An agent's figures less the reference's, paired by scene."""
-        other = self.entries[self.reference].figures
-        return {key: value - other[key] for key, value in self.entries[agent].figures.items()}
 
-    def least_alike(self, agent: str, count: int) -> dict[int, float]:
-        """The scenes where the agent is furthest from people, with the total variation there."""
-        data = self.loaded.data
-        distance = np.abs(self.entries[agent].belief - data.shares).sum(axis=1) / 2
-        gaps = scene_means(distance, data.scene_of_row)
-        return {int(i): float(gaps[i]) for i in np.argsort(-gaps, kind="stable")[:count]}
-
-
-def score_entry(
-    loaded: Loaded,
-    played: list[list[Played]],
-    levels: Mapping[str, Bools],
-    ceilings: Mapping[str, float],
-) -> AgentScores:
-    """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
-    data, measures = loaded.data, get_analysis(loaded.suite.task).measures
-    response = data.task.response
-    runs = [join([each.predictions for each in run]) for run in zip(*played, strict=True)]
-    by_row = np.stack([run.action for run in runs], axis=1)
-    taken = np.array([response.belief_from(actions) for actions in by_row])
-    belief = loaded.unswap(np.mean([run.belief for run in runs], axis=0))
-    by_scene = dict(get_analysis(data.task.name).skill(loaded.unswap(taken), data))
-    # The actions themselves are scored, since an outcome may be only the cell of a grid.
-    by_scene[response.score_name] = np.array(
-        [
-            np.mean([response.score(list(run.predictions.action), episode.answer) for run in each])
-            for each, episode in zip(played, loaded.episodes, strict=True)
-        ]
-    )
-    by_scene |= _by_question(data, by_scene[response.score_name])
-    simulations = [[run.simulations for run in each] for each in played]
-    by_scene["simulations"] = all_or_none(np.mean(simulations, axis=1))
-    likeness = {}
+def yardsticks(loaded: Loaded) -> Yardsticks:
+    data, ceilings = loaded.data, {}
+    levels = get_analysis(data.task.name).difficulty(data.scenes)
+    blind = means({data.task.response.score_name: blind_scores(data)}, loaded.groups)
     if loaded.suite.study:
-        measured = estimate(data, belief, np.mean([run.log_effort for run in runs], axis=0))
-        likeness = {key: measured[key] for key in measured if measures[key].is_likeness}
-    return AgentScores(
-        means(by_scene, loaded.groups),
-        {level: means(by_scene, loaded.groups, scenes) for level, scenes in levels.items()},
-        likeness,
-        {
-            key: share_of_ceiling(measures[key], likeness[key], ceilings[key])
-            for key in likeness
-            if key in ceilings
-        },
-        belief,
+        floor = divergence_floor(data)
+        ceilings = ({DIVERGENCE: floor} if np.isfinite(floor) else {}) | noise_ceilings(data)
+        blind[DIVERGENCE] = divergence(data, blind_belief(data), loaded.groups)
+    return Yardsticks(ceilings, blind, {level: at for level, at in levels.items() if at.any()})
+
+
+def score_entry(loaded: Loaded, entry: Entry, against: Yardsticks) -> AgentScores:
+    """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
+    assert entry.answers
+    data, answers, groups = loaded.data, entry.answers, loaded.groups
+    response = data.task.response
+    taken = np.array([*map(response.belief_from, answers.action.swapaxes(0, 1))])
+    by_scene = dict(get_analysis(data.task.name).skill(taken, data))
+    # The actions themselves are scored, since an outcome may be only the cell of a grid.
+    by_scene[response.score_name] = action_scores(data, answers)
+    by_scene |= _by_question(data, by_scene[response.score_name])
+    spent = np.bincount(data.scene_of_row, answers.simulations.mean(axis=0))
+    by_scene["simulations"] = all_or_none(spent)
+    by_level = {level: means(by_scene, groups, at) for level, at in against.levels.items()}
+    scores = AgentScores(means(by_scene, groups), by_level, {}, {}, entry)
+    return _with_likeness(scores, loaded, against) if loaded.suite.study else scores
+
+
+def _with_likeness(scores: AgentScores, loaded: Loaded, against: Yardsticks) -> AgentScores:
+    assert scores.entry.answers
+    data, ceilings, measures = (
+        loaded.data,
+        against.ceilings,
+        get_analysis(loaded.suite.task).measures,
     )
+    measured = estimate(data, scores.belief, scores.entry.answers.log_effort.mean(axis=0))
+    likeness = {key: each for key, each in measured.items() if measures[key].is_likeness}
+    shares = {
+        key: share_of_ceiling(measures[key], each, ceilings[key])
+        for key, each in likeness.items()
+        if key in ceilings
+    }
+    figure, blind = divergence(data, scores.belief, loaded.groups), against.blind[DIVERGENCE]
+    if (room := blind.value - ceilings.get(DIVERGENCE, np.inf)) > 0:
+        shares = {DIVERGENCE: share_of_ceiling(Measure("gain"), blind - figure, room)} | shares
+    return scores._replace(likeness={DIVERGENCE: figure} | likeness, share_of_ceiling=shares)
 
 
 def peoples_skill(data: Dataset) -> dict[str, Floats]:

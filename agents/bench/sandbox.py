@@ -11,11 +11,12 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
-from caromlab.agents.predict import Predictions
-from caromlab.envs.arrays import Floats, Observation
+from caromlab.agents.bench.answers import Answers, Profile
+from caromlab.agents.loading.checked import Shown
 
 ALIVE = "alive"
 _CHILD = "from caromlab.agents.bench.child import main; main()"
@@ -23,20 +24,33 @@ _START_S = 300  # Python's own start is not the agent's fault, however loaded th
 
 
 class Request(NamedTuple):
-    """One episode to play. The answer stays behind."""
+    """Decisions to make: those of one scene in order, or a batch with one of each scene.
+
+    A request without any asks for the agent's `Description`.
+    """
 
     agent: str
     task: str
     maker: bytes
     """The pickled function that makes the agent. A sandbox is sent it once."""
-    observations: Observation
-    time_s: Floats
+    shown: Sequence[Shown]
     seed: int
 
 
+class Description(NamedTuple):
+    """What an agent that has loaded says of itself."""
+
+    profile: Profile
+    batch_size: int
+    """0 if it takes no batches."""
+    identity: str
+    """It changes with the agent's code and settings. It is empty if that cannot be told."""
+
+
 class Played(NamedTuple):
-    predictions: Predictions
-    simulations: float
+    answers: Answers
+    complaint: str = ""
+    """What was wrong with the first invalid answer."""
 
 
 class Fault(NamedTuple):
@@ -70,7 +84,7 @@ class Sandbox:
     def alive(self) -> bool:
         return self.close.alive
 
-    def play(self, request: Request, timeout_s: float) -> Played | Fault:
+    def play(self, request: Request, timeout_s: float) -> Played | Description | Fault:
         """Wait for as long as each decision comes within `timeout_s` of the one before."""
         assert self._process.stdin is not None
         if (key := (request.agent, request.task)) in self._sent:
@@ -91,7 +105,7 @@ class Sandbox:
                     self._process.wait(timeout=5)
                 self.close()
                 return Fault("crashed", f"its process ended with code {self._process.returncode}")
-            if isinstance(reply, Played | Fault):
+            if isinstance(reply, Played | Description | Fault):
                 return reply
 
 

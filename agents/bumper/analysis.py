@@ -21,6 +21,7 @@ from caromlab.agents.bumper.measures import (
 )
 from caromlab.agents.data.analysis import (
     CsvConventions,
+    Mirror,
     PublishedStudy,
     Signal,
     Suite,
@@ -32,11 +33,34 @@ from caromlab.agents.stats.measures import Measure, scene_means
 from caromlab.agents.stats.moments import Moments
 from caromlab.envs import bumper
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.bumper.table import GREEN, RED, Table
+from caromlab.envs.bumper.table import GREEN, RED, XY, Ball, Box, RecordedPath, Table
 from caromlab.envs.bumper.task import TASK
 
 LATE_S = 1.5
 """By now most people have reacted, so elapsed time no longer explains who presses."""
+
+
+def _turned(table: Table) -> Table:
+    """The table after half a turn."""
+
+    def point(at: XY) -> XY:
+        return table.width - at[0], table.height - at[1]
+
+    def box(it: Box) -> Box:
+        return Box(*point((it.right, it.bottom)), *point((it.left, it.top)))
+
+    ball, path = table.ball, table.recording
+    return Table(
+        *(table.name, table.width, table.height),
+        ball=Ball(*point((ball.x, ball.y)), -ball.vx, -ball.vy, ball.radius),
+        red=box(table.red),
+        green=box(table.green),
+        walls=tuple(map(box, table.walls)),
+        polygons=tuple(tuple(map(point, corners)) for corners in table.polygons),
+        occluders=tuple(map(box, table.occluders)),
+        recording=path and RecordedPath(path.fps, tuple(map(point, path.points))),
+        speedup=table.speedup,
+    )
 
 
 class BumperAnalysis(TaskAnalysis):
@@ -55,6 +79,11 @@ class BumperAnalysis(TaskAnalysis):
     }
     paper_agents = ("online",)
     baselines = ("random", "clock", "nearest", "straight-line", "oracle")
+    tuned: ClassVar = {
+        "bumper2016": ("online", "particle", "bumper-best", "personal", "clock", "gaze-reader"),
+        "jtap2025": ("bumper-best", "personal"),
+    }
+    mirror = Mirror(_turned)
     measures: ClassVar = {
         "any_r": Measure("any-key r", ceiling="r"),
         "any_r_late": Measure(f"any-key r after {LATE_S} s", ceiling="r"),
@@ -87,8 +116,8 @@ class BumperAnalysis(TaskAnalysis):
             {"qualitative": True},
         ),
         Suite("bumper-occluded-v1", "The ball is hidden for a time.", "test", 60, {"occluders": 2}),
-        Suite("bumper2016-v2", "Keys held over time.", study="bumper2016"),
-        Suite("jtap2025-v2", "Keys held over time, with occlusion.", study="jtap2025"),
+        Suite("bumper2016-v3", "Keys held over time.", study="bumper2016"),
+        Suite("jtap2025-v3", "Keys held over time, with occlusion.", study="jtap2025"),
     )
 
     @property

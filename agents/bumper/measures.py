@@ -90,12 +90,12 @@ def step_means(data: Dataset, values: Floats) -> Floats:
 
 def occluded_rows(data: Dataset) -> Bools:
     """Whether, when the keys were read, any part of the ball was covered."""
-    return np.concatenate([_cover(table, n)[0] for table, n in _with_lengths(data)])
+    return np.concatenate([_cover(*each)[0] for each in _with_times(data)])
 
 
 def hidden_rows(data: Dataset) -> Bools:
     """Whether, when the keys were read, all of the ball was covered."""
-    return np.concatenate([_cover(table, n)[1] for table, n in _with_lengths(data)])
+    return np.concatenate([_cover(*each)[1] for each in _with_times(data)])
 
 
 def distances(box: Box, x: Floats, y: Floats) -> Floats:
@@ -103,19 +103,19 @@ def distances(box: Box, x: Floats, y: Floats) -> Floats:
     return np.hypot(x - np.clip(x, box.left, box.right), y - np.clip(y, box.top, box.bottom))
 
 
-def _with_lengths(data: Dataset) -> list[tuple[Table | None, int]]:
+def _with_times(data: Dataset) -> list[tuple[Table | None, tuple[float, ...]]]:
     """Tables without occluders are all alike here, and so share the cache."""
     tables = [table if table.occluders else None for table in data.scenes]
-    return list(zip(tables, np.diff(data.starts).tolist(), strict=True))
+    times_s, starts = tuple(data.time_s.tolist()), data.starts.tolist()
+    return [(table, times_s[starts[i] : starts[i + 1]]) for i, table in enumerate(tables)]
 
 
 @lru_cache(maxsize=2048)
-def _cover(table: Table | None, steps: int) -> tuple[Bools, Bools]:
+def _cover(table: Table | None, times_s: tuple[float, ...]) -> tuple[Bools, Bools]:
     if table is None:
-        return np.zeros(steps, dtype=bool), np.zeros(steps, dtype=bool)
+        return np.zeros(len(times_s), dtype=bool), np.zeros(len(times_s), dtype=bool)
     from caromlab.envs.bumper.trajectory import true_trajectory
 
-    trajectory = true_trajectory(table)
-    ball = trajectory.at(trajectory.poll_times_s[:steps])
+    ball = true_trajectory(table).at(np.array(times_s))
     gaps = np.min([distances(occluder, ball.x, ball.y) for occluder in table.occluders], axis=0)
     return gaps < table.ball.radius, ball.hidden

@@ -4,19 +4,35 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import astuple
 
 from caromlab.agents.agent import Output
-from caromlab.agents.data.analysis import CsvConventions, PublishedStudy, Suite, TaskAnalysis
+from caromlab.agents.data.analysis import (
+    CsvConventions,
+    Mirror,
+    PublishedStudy,
+    Suite,
+    TaskAnalysis,
+)
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
 from caromlab.agents.stats.measures import Measure
 from caromlab.agents.stats.moments import Moments
 from caromlab.envs import collision
 from caromlab.envs.arrays import Bools, Floats
-from caromlab.envs.collision.clip import QUESTIONS, Clip
+from caromlab.envs.collision.clip import HEIGHT, QUESTIONS, BallStart, Clip, StoredPaths
 from caromlab.envs.collision.task import TASK
 
 _SD_WEIGHT = 0.1
+
+
+def _mirrored(clip: Clip) -> Clip:
+    """Top and bottom exchanged. The gate stays where it is."""
+    a, b = (BallStart(it.x, HEIGHT - it.y, it.vx, -it.vy) for it in (clip.a, clip.b))
+    if clip.stored is None:
+        return Clip(clip.name, a, b)
+    paths = (tuple((x, HEIGHT - y) for x, y in path) for path in astuple(clip.stored))
+    return Clip(clip.name, a, b, StoredPaths(*paths))
 
 
 class CollisionAnalysis(TaskAnalysis):
@@ -31,6 +47,8 @@ class CollisionAnalysis(TaskAnalysis):
     gaze = "caromlab.agents.collision.gaze:GAZE"
     paper_agents = ("counterfactual",)
     baselines = ("random", "actual-only", "oracle")
+    tuned: ClassVar = {"collision2017": ("counterfactual",)}
+    mirror = Mirror(_mirrored)
     measures: ClassVar = {
         "log_loss": TaskAnalysis.measures["log_loss"],
         **{f"{name}_r": Measure(f"{name} r", ceiling="r") for name in QUESTIONS},
@@ -44,7 +62,7 @@ class CollisionAnalysis(TaskAnalysis):
     suites = (
         Suite("collision-test-v1", "Three questions about clips of the test split.", "test", 180),
         Suite("collision-ood-v1", "Three questions about faster balls.", "ood", 90),
-        Suite("collision2017-v1", "Ratings for the three questions.", study="collision2017"),
+        Suite("collision2017-v2", "Ratings for the three questions.", study="collision2017"),
     )
 
     @property

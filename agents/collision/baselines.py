@@ -25,5 +25,8 @@ def actual_only(observation: Observation) -> Decision:
     return _certain(float(ratings[seen.question]))
 
 
+vars(oracle)["simulations"], vars(actual_only)["simulations"] = 1.0, 0.0
+
+
 def _certain(rating: float) -> Decision:
     return Decision(np.array([rating]), TASK.response.belief_from([rating]))

@@ -40,6 +40,8 @@ class Suite(NamedTuple):
         The name of a study, whose scenes and people are used instead.
     task
         The task's name. A suite of a `TaskAnalysis` leaves it out.
+    moments_s
+        If given, an agent is asked only at these times from the onset, as in a short suite.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Suite(NamedTuple):
     options: Mapping[str, Any] = {}
     study: str | None = None
     task: str = ""
+    moments_s: tuple[float, ...] = ()
 
 
 class PublishedStudy(NamedTuple):
@@ -93,6 +96,14 @@ class CsvConventions(NamedTuple):
     """Further pairs of columns for gaze, each with what turns it into scene units."""
 
 
+class Mirror(NamedTuple):
+    """A change that gives a scene quite other numbers, and leaves it the same problem to people."""
+
+    scene: Callable[[Any], Any]
+    outcomes: tuple[int, ...] = ()
+    """For a choice, the index of the option that each option becomes, if they change."""
+
+
 class TaskAnalysis:
     """A task's models, studies, measures and benchmark suites.
 
@@ -119,6 +130,12 @@ class TaskAnalysis:
     paper_agents: ClassVar[tuple[str, ...]] = ()
     """The published models, which every comparison includes."""
     baselines: ClassVar[tuple[str, ...]] = ("random",)
+    tuned: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    """For each study, the built-in agents whose defaults were fitted to its data."""
+    moments_s: ClassVar[tuple[float, ...]] = (1.0, 2.0, 3.0, 4.0)
+    """When a short suite asks, if the response changes over time. All scenes share the times."""
+    mirror: ClassVar[Mirror | None] = None
+    """How the benchmark alters a scene. By default it nudges every number of the scene."""
     measures: ClassVar[Mapping[str, Measure]] = {
         "log_loss": Measure("log loss", higher_is_better=False),
         "judgment_r": Measure("judgment r", ceiling="r"),
@@ -128,7 +145,7 @@ class TaskAnalysis:
     }
     """What `statistics` can give."""
     headline: ClassVar[tuple[str, ...]] = ("log_loss", "judgment_r", "judgment_rmse", "rt_r")
-    """The measures that tables show. The first ranks a leaderboard."""
+    """The measures that tables show, the most important first."""
     csv: ClassVar[CsvConventions] = CsvConventions()
     gaze: ClassVar[str] = ""
     """The `module:attribute` of the task's `TaskGaze`, for `gaze_map` and `interpret_gaze`."""

@@ -52,9 +52,13 @@ class Journal:
         partial.replace(self._folder / f"{key}.npz")
 
 
+def resume_folder(folder: str | os.PathLike[str], *identity: Any) -> Path:
+    """A journal's folder for the work that `identity` describes."""
+    return Path(folder, f"caromlab-resume-{digest(*identity)[:8]}")
+
+
 @contextmanager
 def resumable(folder: str | os.PathLike[str], *identity: Any) -> Iterator[Path]:
-    """A journal's folder for the work that `identity` describes, removed if the block succeeds."""
-    ours = Path(folder, f"caromlab-resume-{digest(*identity)[:8]}")
-    yield ours
+    """A `resume_folder` that is removed if the block succeeds."""
+    yield (ours := resume_folder(folder, *identity))
     shutil.rmtree(ours, ignore_errors=True)

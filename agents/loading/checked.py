@@ -2,14 +2,16 @@
 
 import math
 import pkgutil
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 
 from caromlab.agents.agent import (
     Agent,
     ChoosesObservations,
+    Cue,
     Decision,
     Estimates,
     Learns,
@@ -17,20 +19,45 @@ from caromlab.agents.agent import (
 )
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.envs import ENVIRONMENTS
-from caromlab.envs.arrays import Ints, Observation
+from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import fingerprint
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
 from caromlab.envs.responses.base import ResponseType
-from caromlab.envs.task import get_task, tasks
+from caromlab.envs.task import Episode, get_task, tasks
 
-OBS_TYPES = ("state", "pixels")
+OBS_TYPES = ("state", "vision", "pixels")
 
+_SCENES_KEPT = 64
 _HOOKS = ("look", "note", "simulations", "close")
 
 
 class AgentError(InputError):
     """An agent gave no answer, or one that cannot be used."""
+
+
+class InvalidAnswerError(AgentError):
+    """An agent answered, but with neither an action nor a belief."""
+
+
+class Shown(NamedTuple):
+    """Some of the decisions of one scene, as an agent is to see them."""
+
+    scene: Any
+    """Frames are painted from it. The agent never gets it."""
+    condition: str
+    steps: Ints
+    """The place of each decision in the scene's whole episode."""
+    observations: Observation
+    time_s: Floats
+
+    @classmethod
+    def whole(cls, scene: Any, condition: str, episode: Episode) -> Self:
+        return cls(scene, condition, np.arange(len(episode.time_s)), *episode[:2])
+
+    def at(self, places: Any) -> "Shown":
+        """Only these of its decisions."""
+        return Shown(self.scene, self.condition, *(each[places] for each in self[2:]))
 
 
 class WrongTaskError(InputError):
@@ -57,34 +84,53 @@ class CheckedAgent:
         show: Callable[[Any], Any] = np.array,
     ) -> None:
         """`show` turns rows of state observations into new arrays, which the agent may write on."""
-        self._source, self._act, self._response, self._show = source, act, response, show
+        self.source, self._act, self._response, self._show = source, act, response, show
         self._action_size = np.size(response.action_of(0))
-        self._seed = 0
-        self._random: np.random.Generator | None = None
+        self._seed, self._started = 0, False
+        self.task = ""
+        self.act_batch: Callable[[Any], Any] | None = None
+        self.paint: Callable[[Shown], Any] = lambda shown: show(shown.observations)[0]
         self._take_hooks()
         if isinstance(source, Learns):
             self.learn = self._learn
 
     def reset(self, seed: int) -> None:
-        self._seed, self._random = seed, None
+        self._seed, self._started = seed, False
 
     def act(self, observation: Observation) -> Decision:
-        if self._random is None:
-            # All episodes share one seed. Outside code gets another for each scene, or its first
-            # random draw would be the same on all of them.
-            random = np.random.default_rng([self._seed, fingerprint(observation)])
-            if hasattr(self._source, "reset"):
-                self._source.reset(int(random.integers(2**31)))
-            self._random = random  # Only now, so that a reset that failed is tried again.
-        answer = self._act(self._show([observation])[0])
+        seen = self._show([observation])[0]
+        self._start(observation)
+        answer = self._act(seen)
         self._take_hooks()
+        return raise_if_invalid(self._judged(answer, observation))
+
+    def act_on(self, moments: Sequence[Shown]) -> list[Decision | InvalidAnswerError]:
+        """Make one call, for one decision of each scene. Several need an agent with batches."""
+        self._start(moments[0].observations[0])
+        if hasattr(self.source, "instruct"):
+            self.source.instruct([Cue(self.task, m.condition, float(m.time_s[0])) for m in moments])
+        seen = [self.paint(moment) for moment in moments]
+        answers = self.act_batch(np.stack(seen)) if self.act_batch else [self._act(*seen)]
+        self._take_hooks()
+        if not hasattr(answers, "__len__") or len(answers) != len(moments):
+            raise AgentError(f"act_batch must give {len(moments)} answers, not {answers!r:.80}")
+        return [self._judged(a, m.observations[0]) for a, m in zip(answers, moments, strict=True)]
+
+    def _start(self, observation: Observation) -> None:
+        # All episodes share one seed. Outside code gets another for each scene, or its first
+        # random draw would be the same on all of them.
+        if not self._started and hasattr(self.source, "reset"):
+            self.source.reset(int(_generator(self._seed, observation).integers(2**31)))
+        self._started = True  # Only now, so that a reset that failed is tried again.
+
+    def _judged(self, answer: Any, observation: Observation) -> Decision | InvalidAnswerError:
         try:
-            return self._checked(answer, self._random)
-        except InputError as error:
-            raise AgentError(str(error)) from None
+            return self._checked(answer, observation)
+        except (InputError, ValueError, TypeError) as error:
+            return InvalidAnswerError(str(error))
 
     def _learn(self, observations: Observation, outcomes: Ints, rt_s: float) -> Estimates:
-        told = self._source.learn(self._show(observations), outcomes.copy(), rt_s)
+        told = self.source.learn(self._show(observations), outcomes.copy(), rt_s)
         try:
             return {
                 str(name): (float(mean), float(sd)) for name, (mean, sd) in (told or {}).items()
@@ -95,10 +141,10 @@ class CheckedAgent:
 
     def _take_hooks(self) -> None:
         """They are copied, since from Python 3.12 a Protocol does not see through `__getattr__`."""
-        source = self._source
+        source = self.source
         vars(self).update({name: getattr(source, name) for name in _HOOKS if hasattr(source, name)})
 
-    def _checked(self, answer: Any, random: np.random.Generator) -> Decision:
+    def _checked(self, answer: Any, observation: Observation) -> Decision:
         if not isinstance(answer, Decision):
             bare: Any = (answer, None) if _size(answer) == self._action_size else (None, answer)
             answer = Decision(*bare)
@@ -108,8 +154,34 @@ class CheckedAgent:
             action = response.check(_number(action) if _size(action) == 1 else action)
         belief = response.belief_from([action]) if belief is None else response.check_belief(belief)
         if action is None:
-            action = response.sample(belief, random)
+            action = drawn_decision(response, belief, self._seed, observation).action
         return Decision(action, belief, _effort(log_effort), trace)
+
+
+def raise_if_invalid(answer: Decision | InvalidAnswerError) -> Decision:
+    if isinstance(answer, InvalidAnswerError):
+        raise answer
+    return answer
+
+
+def default_decision(response: ResponseType, seed: int, observation: Observation) -> Decision:
+    """What an invalid answer counts as: no input if that is a response, or else an even guess."""
+    count = len(response.outcomes)
+    belief = np.full(count, 1 / count)
+    if response.no_input is not None:
+        belief = response.belief_from([response.decode(response.no_input)])
+    return drawn_decision(response, belief, seed, observation)
+
+
+def drawn_decision(
+    response: ResponseType, belief: Floats, seed: int, observation: Observation
+) -> Decision:
+    """A belief with an action that is drawn from it, in whatever order the answers come."""
+    return Decision(response.sample(belief, _generator(seed, observation)), belief)
+
+
+def _generator(seed: int, observation: Observation) -> np.random.Generator:
+    return np.random.default_rng([seed, fingerprint(observation)])
 
 
 def _size(answer: Any) -> int:
@@ -140,18 +212,54 @@ def declared_env(source: Any) -> str | None:
     return env_id
 
 
-def adapt(source: Any, act: Callable[[Any], Any], task_name: str) -> Agent:
-    """An agent that takes the task's state observations, made from outside code."""
-    response = get_task(task_name).response
+def observation_type(source: Any) -> str:
+    """What outside code says that it observes."""
     obs_type = source.obs_type if isinstance(source, ChoosesObservations) else "state"
     if obs_type not in OBS_TYPES:
         raise InputError(f"there is no obs_type {obs_type!r}; {suggest(str(obs_type), OBS_TYPES)}")
+    return obs_type
+
+
+def sight_of(source: Any, task_name: str) -> Any:
+    """The checked size and history of the frames that a vision agent asks for."""
+    from caromlab.envs.vision import Sight
+
+    return Sight.of(get_task(task_name), *(getattr(source, key, None) for key in Sight._fields))
+
+
+def adapt(
+    source: Any,
+    act: Callable[[Any], Any],
+    task_name: str,
+    act_batch: Callable[[Any], Any] | None = None,
+) -> Agent:
+    """An agent that takes the task's state observations, made from outside code."""
+    obs_type = observation_type(source)
     # Each wrapper loads kernels that other agents need not wait for.
     if adapter := get_analysis(task_name).env_adapters.get(str(declared_env(source))):
-        agent: Agent = pkgutil.resolve_name(adapter)(source, act, obs_type)
-        return agent
-    if obs_type == "pixels":
-        from caromlab.envs.pixels import to_pixels
+        adapted = pkgutil.resolve_name(adapter)(source, act, obs_type)
+        adapted.source = source
+        return cast(Agent, adapted)
+    show = {"state": np.array, "pixels": partial(_pixels, task_name), "vision": _needs_scenes}
+    agent = CheckedAgent(source, act, get_task(task_name).response, show[obs_type])
+    agent.task, agent.act_batch = task_name, act_batch
+    if obs_type == "vision":
+        agent.paint = _painter(sight_of(source, task_name))
+    return agent
 
-        return CheckedAgent(source, act, response, lambda rows: to_pixels(task_name, rows))
-    return CheckedAgent(source, act, response)
+
+def _pixels(task_name: str, rows: Observation) -> Any:
+    from caromlab.envs.pixels import to_pixels
+
+    return to_pixels(task_name, rows)
+
+
+def _painter(sight: Any) -> Callable[[Shown], Any]:
+    from caromlab.envs.vision import SceneVision
+
+    vision = lru_cache(_SCENES_KEPT)(lambda *scene: SceneVision(*scene, *sight))
+    return lambda shown: vision(shown.scene, shown.condition)[int(shown.steps[0])]
+
+
+def _needs_scenes(rows: Observation) -> Any:
+    raise InputError("a vision agent is shown frames only by bench, predict and the environments")

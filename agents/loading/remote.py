@@ -14,7 +14,7 @@ import zmq
 from numpy.typing import NDArray
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.loading.checked import AgentError
+from caromlab.agents.loading.checked import AgentError, InvalidAnswerError
 from caromlab.envs.errors import InputError
 
 PROTOCOL_VERSION = 1
@@ -32,6 +32,11 @@ class Hello(Reply, frozen=True):
 
     env_id: str | None = None
     obs_type: str = "state"
+    size: int | None = None
+    history: int | None = None
+    interval_s: float | None = None
+    tuned_on: tuple[str, ...] = ()
+    version: str = ""
 
 
 class Acted(Reply, frozen=True):
@@ -60,16 +65,20 @@ class RemoteAgent:
         except AgentError:
             self.close()
             raise
-        self.env_id, self.obs_type = hello.env_id or env_id, hello.obs_type
+        vars(self).update(msgspec.structs.asdict(hello))  # It declares what any agent may.
+        self.env_id = hello.env_id or env_id
 
     def reset(self, seed: int) -> None:
         self._ask(Reply, "reset", env_id=self.env_id, seed=seed)
 
     def act(self, observation: NDArray[Any]) -> Any:
         values = observation.tobytes() if observation.dtype == np.uint8 else observation.tolist()
+        self.simulations = math.nan
         answer = self._ask(Acted, "act", observation=values, shape=observation.shape)
         if answer.action is None and answer.belief is None:
-            raise AgentError(f"{self._address}: the reply to act has neither action nor belief")
+            raise InvalidAnswerError(
+                f"{self._address}: the reply to act has neither action nor belief"
+            )
         self.simulations = math.nan if answer.simulations is None else answer.simulations
         effort = math.nan if answer.log_effort is None else answer.log_effort
         return Decision(answer.action, answer.belief, effort)  # type: ignore[arg-type]
@@ -102,7 +111,8 @@ class RemoteAgent:
                 f"{MAX_REPLY_BYTES >> 20} MiB; start the agent, or raise its setting timeout_s"
             ) from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            raise AgentError(f"{self._address}: a bad reply to {request}: {error}") from None
+            wrong = InvalidAnswerError if kind is Acted else AgentError
+            raise wrong(f"{self._address}: a bad reply to {request}: {error}") from None
         if reply.error:
             raise AgentError(f"{self._address}: {reply.error:.500}")
         return reply

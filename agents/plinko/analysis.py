@@ -5,10 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 
 from caromlab.agents.agent import Output
 from caromlab.agents.data.analysis import (
     CsvConventions,
+    Mirror,
     PublishedStudy,
     Signal,
     Suite,
@@ -21,7 +23,15 @@ from caromlab.agents.stats.moments import Moments
 from caromlab.envs import plinko
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.plinko.task import TASK
-from caromlab.envs.plinko.world import World, scene_x, scene_y
+from caromlab.envs.plinko.world import CENTRE, World, scene_x, scene_y
+
+
+def _mirrored(world: World) -> World:
+    """Left and right exchanged."""
+    obstacles = tuple(
+        replace(it, x=2 * CENTRE - it.x, rotation_rad=-it.rotation_rad) for it in world.obstacles
+    )
+    return World(world.name, obstacles, 4 - world.hole, 2 * CENTRE - world.ball_x)
 
 
 class PlinkoAnalysis(TaskAnalysis):
@@ -41,6 +51,10 @@ class PlinkoAnalysis(TaskAnalysis):
     env_adapters: ClassVar = {"caromlab/PlinkoSearch-v0": "caromlab.agents.plinko.search:Searcher"}
     paper_agents = ("sequential", "uniform")
     baselines = ("random", "nearest", "straight-line", "oracle")
+    tuned: ClassVar = {
+        "plinko2022": (*paper_agents, "plinko-best", "personal", "sequential-search", "gaze-reader")
+    }
+    mirror = Mirror(_mirrored, (2, 1, 0))
     measures: ClassVar = {
         "p_correct": Measure("probability of the true hole", is_likeness=False),
         **TaskAnalysis.measures,
@@ -54,7 +68,7 @@ class PlinkoAnalysis(TaskAnalysis):
     suites = (
         Suite("plinko-test-v1", "Worlds of the test split.", "test", 600),
         Suite("plinko-ood-v1", "Worlds of the out-of-distribution split.", "ood", 300),
-        Suite("plinko2022-v1", "Choices and response times.", study="plinko2022"),
+        Suite("plinko2022-v2", "Choices and response times.", study="plinko2022"),
     )
 
     @property

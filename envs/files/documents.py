@@ -11,10 +11,10 @@ from caromlab.envs.task import Document
 MAX_FILE_BYTES = 16 * 2**20
 
 
-def read_document(file: Path, kind: str) -> Document:
+def read_document(file: Path, kind: str, max_bytes: int = MAX_FILE_BYTES) -> Document:
     """The one JSON object in a file. `kind`, such as "scene", is for messages."""
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"larger than the {MAX_FILE_BYTES // 2**20} MiB that a {kind} may have")
+    if file.stat().st_size > max_bytes:
+        raise InputError(f"larger than the {max_bytes // 2**20} MiB that a {kind} may have")
     text = decode_text(file.read_bytes())
     try:
         document = json.loads(text, object_pairs_hook=_without_repeats)

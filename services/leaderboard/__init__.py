@@ -5,7 +5,8 @@ from pathlib import Path
 
 import msgspec
 
-from caromlab.agents.bench.run import Benchmark, benchmark
+from caromlab.agents.bench.benchmark import Benchmark
+from caromlab.agents.bench.run import benchmark
 from caromlab.envs.files.outputs import Permission, writing_folder
 from caromlab.services.leaderboard.document import to_document
 
@@ -20,7 +21,7 @@ def save_benchmark(
 
     with writing_folder(folder, overwrite) as draft:
         page, document = benchmark_files(draft)
-        document.write_bytes(msgspec.json.format(msgspec.json.encode(to_document(result))))
+        document.write_bytes(msgspec.json.encode(to_document(result)))
         write_leaderboard(result, page)
     return benchmark_files(folder)
 

@@ -7,25 +7,26 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.axes import Axes
 
-from caromlab.agents.bench.results import Standing
+from caromlab.agents.bench.boards import Board, Standing
 from caromlab.agents.data.analysis import measure_label
 from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.base import Action, ResponseType
 from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.responses.pointer import Point, Rating
-from caromlab.services.leaderboard.tables import headline
 from caromlab.services.pages import style
 from caromlab.services.pages.panels import show_picture
 
 _COLOURS = {"people": style.PEOPLE, "agent": style.MODELS[0]}
+_FEW_MOMENTS = 10
 _TRUE = style.MODELS[1]
 
 
 def ranking(standing: Standing, named: Collection[str]) -> str:
     """Each agent's main figures with their intervals. The named agents stand out."""
     agents = list(standing.entries)
-    skill, likeness = list(standing.entries[agents[0]].skill), headline(standing)
-    keys = [skill[0], *likeness[:3]] if likeness else skill[:-1]
+    ends = np.cumsum([len(board.places) for board in standing.boards])[:-1]
+    skill, likeness = list(standing.entries[agents[0]].skill), standing.headline
+    keys = [*likeness[:3], skill[0]] if likeness else skill[:-1]
     with style.paper_style():
         figure = style.new_figure(height_in=0.7 + 0.21 * len(agents))
         panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
@@ -44,8 +45,30 @@ def ranking(standing: Standing, named: Collection[str]) -> str:
                 axes.vlines(mark, -1, len(agents), color=style.PEOPLE, linestyle=":", linewidth=1)
             axes.set_xlabel(measure_label(key))
             axes.grid(axis="y", color="#eeeeee")
+            for end in ends:
+                axes.axhline(end - 0.5, color=style.NONE, linewidth=0.5)
         panels[0].set_yticks(range(len(agents)), [_short(agent) for agent in agents])
         panels[0].set_ylim(len(agents) - 0.5, -0.5)
+        return style.to_svg(figure)
+
+
+def costs(standing: Standing, board: Board, named: Collection[str]) -> str:
+    """Skill against simulations, for the agents that report them. Empty if fewer than two do."""
+    key, skills = standing.ranked_by, {a: standing.entries[a].skill for a in board.places}
+    points = {a: (s["simulations"].value, s[key].value) for a, s in skills.items()}
+    if len(points := {a: at for a, at in points.items() if np.isfinite(at).all()}) < 2:
+        return ""
+    with style.paper_style():
+        figure = style.new_figure(height_in=2.2)
+        axes = figure.subplots()
+        for index, (agent, at) in enumerate(points.items()):
+            marker, size = "osD^vP<>X*"[index % 10], 7 if agent in named else 5
+            axes.plot(
+                *at, marker, color=f"C{index}", ms=size, label=f" {_short(agent)}", clip_on=False
+            )
+        axes.set_xscale("symlog", linthresh=1)
+        axes.set(xlabel="simulations for each scene", ylabel=measure_label(key), xlim=(-0.2, None))
+        figure.legend(loc="outside right center")
         return style.to_svg(figure)
 
 
@@ -94,7 +117,8 @@ def _(response: HeldKeys, axes: Axes, answers: _Answers) -> None:
         for place, key in enumerate(response.keys):
             rgb = response.colours()[outcome := response.decode(key)]
             colour = style.to_hex(rgb) if rgb else f"C{place}"
-            axes.plot(answers.time_s, p[:, outcome], line, color=colour, label=f"{who}: {key}")
+            dots = "." * (len(p) < _FEW_MOMENTS)
+            axes.plot(answers.time_s, p[:, outcome], line + dots, c=colour, label=f"{who}: {key}")
     label = f"time (s); {response.encode(answers.true)} is true"
     axes.set(xlabel=label, ylim=(-0.03, 1.03), yticks=(0, 0.5, 1), ylabel="share holding")
 

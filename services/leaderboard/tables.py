@@ -3,24 +3,27 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
-from caromlab.agents.bench.results import Figures, Standing
-from caromlab.agents.bench.run import Benchmark
-from caromlab.agents.data.analysis import get_analysis, measure_label
+from caromlab.agents.bench.benchmark import Benchmark
+from caromlab.agents.bench.boards import Board, Standing
+from caromlab.agents.bench.measures import DIVERGENCE
+from caromlab.agents.bench.results import Figures
+from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.services.pages.page import ResultTable, format_briefly, format_cell
 
-LEGEND = "\N{PLUS-MINUS SIGN} is half a 95% interval's width; % is the share of the noise ceiling."
+LEGEND = (
+    "\N{PLUS-MINUS SIGN} is half a 95% interval's width. % runs from a blind guess, which ignores "
+    "the scene, to the noise ceiling."
+)
 
-
-def headline(standing: Standing) -> list[str]:
-    """The measures of likeness that matter most, of those that this suite has."""
-    measured = standing.entries[standing.reference].likeness
-    return [key for key in get_analysis(standing.loaded.suite.task).headline if key in measured]
-
-
-def ranked_by(standing: Standing) -> str:
-    return [*headline(standing), *standing.entries[standing.reference].skill][0]
+_TRACKS = {
+    "state": "State",
+    "vision": "Vision: the frames that participants saw",
+    "pixels": "Pixels: the 84 x 84 pictures made for RL",
+    "unknown": "Input not stated",
+}
 
 
 def in_page_order(result: Benchmark) -> list[Standing]:
@@ -28,22 +31,86 @@ def in_page_order(result: Benchmark) -> list[Standing]:
     return sorted(result.standings.values(), key=lambda each: not each.people)
 
 
-def overview(standing: Standing) -> ResultTable:
-    """The main figures, in a form that fits 80 columns."""
-    skill, likeness = list(standing.entries[standing.reference].skill), headline(standing)[:2]
-    keys = [skill[0], *likeness] if likeness else skill
-    rows: list[list[object]] = [
-        [agent, *(_brief(entry.figures[key], entry.share_of_ceiling.get(key)) for key in keys)]
-        for agent, entry in standing.entries.items()
+def size(standing: Standing) -> str:
+    limit = standing.loaded.limit
+    return f"{len(standing.loaded.episodes)} scenes" + f" (limit {limit})" * bool(limit)
+
+
+def board_title(standing: Standing, board: Board) -> str:
+    return _TRACKS[board.track] + f", tuned on {standing.loaded.suite.study}" * board.tuned
+
+
+def board_table(standing: Standing, board: Board) -> ResultTable:
+    """A board's places and main figures, in a form that fits 80 columns."""
+    skill, likeness = list(standing.entries[standing.reference].skill), standing.headline[:2]
+    keys = [*likeness, skill[0]] if likeness else [key for key in skill[:2] if key != skill[-1]]
+    keys += ["simulations"] * standing.counts_simulations(board.track)
+    rows: list[list[object]] = []
+    for agent, place in board.places.items():
+        entry, tied = standing.entries[agent], [*board.places.values()].count(place) > 1
+        shares = {DIVERGENCE: entry.share_of_ceiling.get(DIVERGENCE)}
+        figures = [_brief(entry.figures.get(key), shares.get(key)) for key in keys]
+        mark = "flagged" if standing.flags(agent) else place and f"{place}{'=' * tied}"
+        rows.append([mark, agent, *figures])
+    if not board.tuned:
+        ahead = takewhile(lambda a: board.places[a] and standing.beats_blind(a), board.places)
+        blind = [_brief(standing.blind.get(key)) for key in keys]
+        rows.insert(len([*ahead]), ["", "blind guess", *blind])
+    if likeness and not board.tuned:
+        rows.append(["", "people", *(_brief(standing.people.get(key)) for key in keys)])
+        rows.append(["", "noise ceiling", *map(standing.ceilings.get, keys)])
+    columns = ["place", board_title(standing, board), *map(measure_label, keys)]
+    return ResultTable(columns, rows, _rule(standing, board))
+
+
+def _rule(standing: Standing, board: Board) -> str:
+    """How a board is ranked."""
+    if board.tuned:
+        return "These scores are on data that the agents were tuned on, so they earn no place."
+    if not any(map(standing.beats_blind, board.places)):
+        return "No agent here is clearly better than a blind guess, so none has a place."
+    label = measure_label(standing.ranked_by)
+    if standing.counts_simulations(board.track):
+        return (
+            "With the state as input, plain accuracy is solved: an exact simulation gives the "
+            f"answer. So {label} is ranked against the simulations spent, and first place goes to "
+            "each agent that no other matches or beats on both."
+        )
+    proper = ", a proper scoring rule: lower is more like people" * (label == DIVERGENCE)
+    return f"Ranked by {label}{proper}."
+
+
+def warnings(standing: Standing) -> list[str]:
+    """A line for each flag and remark."""
+    return [
+        f"{agent}{lead}: {text} ({standing.loaded.suite.name})"
+        for agent in standing.entries
+        for lead, texts in ((" is flagged", standing.flags(agent)), ("", standing.remarks(agent)))
+        for text in texts
     ]
-    if likeness:
-        rows.append(["people", _brief(standing.people[skill[0]]), *[None] * len(likeness)])
-        rows.append(["noise ceiling", None, *map(standing.ceilings.get, likeness)])
-    return ResultTable(["agent", *map(measure_label, keys)], rows)
 
 
-def _brief(figure: Estimate, share: Estimate | None = None) -> str:
+def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
+    """How each named agent was run."""
+    rows: list[list[object]] = []
+    for agent in (name for name in result.agents if name in standing.entries):
+        profile, _, copies = (scores := standing.entries[agent]).entry
+        settings = ", ".join(f"{key}={value}" for key, value in result.settings[agent].items())
+        saw = " ".join([profile.track, f"({profile.frames})" * bool(profile.frames)])
+        checked = copies and f"{format_cell(copies.published)} / {format_cell(copies.altered)}"
+        tuned, invalid = ", ".join(profile.tuned_on), f"{scores.invalid_rate:.1%}"
+        rows.append(
+            [agent, settings or None, saw, tuned or None, invalid, checked or "not checked"]
+        )
+    figure = f"{measure_label(standing.ranked_by)}: published / altered scenes"
+    columns = ["agent", "settings", "saw", "tuned on", "invalid answers", figure]
+    return ResultTable(columns, rows) if rows else None
+
+
+def _brief(figure: Estimate | None, share: Estimate | None = None) -> str | None:
     """A figure with its share of the noise ceiling."""
+    if figure is None:
+        return None
     if share is None or math.isnan(share.value):
         return format_briefly(figure)
     return f"{format_briefly(figure)} {share.value:4.0%}"
@@ -77,36 +144,44 @@ def summary_table(result: Benchmark) -> ResultTable:
     for agent in result.agents:
         played = [each for each in in_page_order(result) if agent in each.entries]
         for standing in played:
-            key, entries, other = ranked_by(standing), standing.entries, standing.reference
-            place = f"{list(entries).index(agent) + 1} of {len(entries)}"
+            key, entries, other = standing.ranked_by, standing.entries, standing.reference
+            board = next(each for each in standing.boards if agent in each.places)
+            place = board.places[agent] and f"{board.places[agent]} of {len(board.places)}"
             name = agent if standing is played[0] else ""
             own = [
                 name,
                 standing.loaded.suite.name,
+                board.track + ", tuned" * board.tuned,
                 measure_label(key),
                 entries[agent].figures[key],
-                place,
+                "flagged" if standing.flags(agent) else place,
             ]
             rows.append([*own, f"{other} {format_cell(entries[other].figures[key].value)}"])
-    return ResultTable(["agent", "suite", "ranked by", "value", "place", "compare with"], rows)
+    return ResultTable(
+        ["agent", "suite", "board", "ranked by", "value", "place", "compare with"], rows
+    )
 
 
 def likeness_table(standing: Standing) -> ResultTable:
-    keys = headline(standing)
+    keys = standing.headline
     figures = {agent: entry.likeness for agent, entry in standing.entries.items()}
     table = _table(figures, keys, "Likeness to people. For an error, the ceiling is a floor.")
     return table._replace(rows=[*table.rows, ["noise ceiling", *map(standing.ceilings.get, keys)]])
 
 
 def ceiling_table(standing: Standing) -> ResultTable:
-    keys = [key for key in headline(standing) if key in standing.ceilings]
+    keys = [key for key in standing.headline if key in standing.ceilings]
     figures = {agent: entry.share_of_ceiling for agent, entry in standing.entries.items()}
-    caption = "The figure over its noise ceiling, or a floor over its error, kept from 0 to 1."
+    caption = (
+        "For divergence, the way from a blind guess to the noise ceiling. For the others, the "
+        "figure over its ceiling, or a floor over its error. A correlation ignores how sure an "
+        "agent is, so only divergence ranks."
+    )
     return _table(figures, keys, caption)
 
 
 def difference_table(standing: Standing) -> ResultTable:
-    keys = [*list(standing.entries[standing.reference].skill)[:1], *headline(standing)]
+    keys = [*list(standing.entries[standing.reference].skill)[:1], *standing.headline]
     figures = {a: standing.differences(a) for a in standing.entries if a != standing.reference}
     return _table(figures, keys, f"Each agent minus {standing.reference}, paired by scene.")
 

@@ -25,7 +25,8 @@ from caromlab.envs.scene_files import save_scenes
 from caromlab.envs.task import get_task
 from caromlab.services import leaderboard
 from caromlab.services.datasets import load_data
-from caromlab.services.modelling import bench, compare, fit, predict
+from caromlab.services.benchmarking import bench
+from caromlab.services.modelling import compare, fit, predict
 from tests.toy_tasks import CHOICE, POINT, RATING, TOYS
 
 PLACES = {
@@ -229,7 +230,8 @@ from __future__ import annotations
 import json
 from typing import Annotated
 from caromlab.agents.agent import Free
-from caromlab.services.modelling import bench, fit
+from caromlab.services.benchmarking import bench
+from caromlab.services.modelling import fit
 from tests.services.test_modelling import POINT, blur, people_on
 
 def mine(observation, sd: Annotated[float, Free(0.05, 1, log=True)] = 0.6):

@@ -5,7 +5,8 @@ import numpy as np
 import psutil
 import pytest
 
-from caromlab.agents.bench.playing import Arena, Match, maker
+from caromlab.agents.bench.arena import Arena, Match, Turn, maker
+from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.bench.run import benchmark
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.data.studies import load_study
@@ -22,7 +23,7 @@ ALONE = Compute(jobs=1)
 
 @pytest.fixture(scope="module")
 def with_people(data):
-    agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025"]
+    agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025-short"]
     return benchmark(agents, suites=suites, compute=ALONE)
 
 
@@ -42,21 +43,22 @@ def test_a_suites_scenes_change_only_with_its_version():
 
 
 def test_always_red_scores_the_same_as_no_key_and_is_unlike_people(with_people):
-    entry = with_people.standings["jtap2025-v2"].entries[f"{OUTSIDE}:constant"]
+    entry = with_people.standings["jtap2025-short-v3"].entries[f"{OUTSIDE}:constant"]
     assert entry.skill["score"].value == pytest.approx(20)
     assert entry.likeness["choice_r"].low < 0 < entry.likeness["choice_r"].high
 
 
 def test_swaps_are_undone_for_an_agent_that_knows_the_answer(with_people):
-    standing = with_people.standings["jtap2025-v2"]
+    standing = with_people.standings["jtap2025-short-v3"]
     assert 10 < standing.loaded.swapped.sum() < 40
-    assert standing.entries["oracle"].skill["score"].value > 110
+    assert standing.entries["oracle"].skill["score"].value > 80
 
 
 def test_likeness_is_that_of_the_agents_own_predictions(with_people):
-    study, standing = load_study("plinko2022"), with_people.standings["plinko2022-v1"]
+    study, standing = load_study("plinko2022"), with_people.standings["plinko2022-v2"]
     own = predict("sequential", study.task, study.scenes)
     expected, entry = score(study, own.belief, own.log_effort), standing.entries["sequential"]
+    expected["divergence"] = np.square(own.belief - study.shares).sum(axis=1).mean()
     for name, figure in entry.likeness.items():
         assert figure.low < figure.value == pytest.approx(expected[name])
     assert entry.skill["accuracy"].value == np.mean(own.action == study.answers)
@@ -71,7 +73,7 @@ def test_likeness_is_that_of_the_agents_own_predictions(with_people):
 
 
 def test_a_paired_difference_is_tighter_than_its_two_figures(with_people):
-    standing = with_people.standings["plinko2022-v1"]
+    standing = with_people.standings["plinko2022-v2"]
     paired = standing.differences("uniform")["accuracy"].resamples.var()
     apart = [standing.entries[name].skill["accuracy"] for name in ("uniform", "sequential")]
     assert paired < 0.7 * sum(each.resamples.var() for each in apart)
@@ -81,7 +83,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     page_file, results = save_benchmark(with_people, tmp_path)
     page = browser.new_page()
     page.goto(page_file.as_uri())
-    assert page.locator("h2").all_inner_texts() == ["plinko2022-v1", "jtap2025-v2", "Method"]
+    assert page.locator("h2").all_inner_texts() == ["plinko2022-v2", "jtap2025-short-v3", "Method"]
     assert f"{OUTSIDE}:constant" in page.locator("table").first.inner_text()
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
     assert len(widths) == 4
@@ -90,7 +92,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     document = json.loads(results.read_text())
     assert document["seeds"] == [0]
     assert "numba" in document["versions"]
-    assert len(document["suites"]["jtap2025-v2"]["agents"]["online"]["least_alike"]) == 4
+    assert len(document["suites"]["jtap2025-short-v3"]["agents"]["online"]["least_alike"]) == 4
 
 
 def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
@@ -118,8 +120,8 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
 def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come():
     agent, episodes = f"{OUTSIDE}:raises", load_suite(*choose_suites(["plinko-ood"]), 0).episodes
     match = Match(agent, "plinko-ood-v1", "plinko")
-    with closing(Arena({(agent, "plinko"): maker(agent, "plinko", {})}, [0], 60)) as arena:
-        found = [arena.play(match, first, episodes[first:]).scene for first in (50, 0, 25)]
+    with closing(Arena({(agent, "plinko"): maker(agent, "plinko", {})}, 60, Journal())) as arena:
+        found = [arena.play(match, [Turn(first, [episodes[first]], 0, "")]).scene for first in (50, 0, 25)]
     assert found == [50, 0, 0]
 
 
@@ -150,7 +152,7 @@ def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_
         "bench", f"{OUTSIDE}:two_looks", "--no-baselines", "--suite", "plinko", "--jobs", 1
     )
     assert result.code == 0
-    assert "plinko2022-v1 was skipped" in result.err
+    assert "plinko2022-v2 was skipped" in result.err
     assert "2.000 \N{PLUS-MINUS SIGN}0.00" in result.out
     assert cli("bench", "uniform", "--suite", "plinko2022").code == 1
 

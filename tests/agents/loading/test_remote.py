@@ -156,7 +156,7 @@ def test_the_benchmark_plays_it_one_episode_at_a_time_on_its_own_task():
         order = [request["type"] for request in requests if request["type"] != "hello"]
         with connect(address) as agent:
             direct = predict(agent, PLINKO, split_scenes("plinko", "ood", 300))
-    assert order == ["reset", "act"] * 300
+    assert order == ["reset", "act"] * (300 + 30)  # With the altered copies.
     assert (list(result.standings), result.failures) == (["plinko-ood-v1"], [])
     entry = result.standings["plinko-ood-v1"].entries[address]
     np.testing.assert_array_equal(entry.belief, direct.belief)

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from caromlab.agents.agent import Output
-from caromlab.agents.bench.results import score_entry, share_of_ceiling
-from caromlab.agents.bench.sandbox import Played
+from caromlab.agents.bench.results import score_entry, share_of_ceiling, yardsticks
+from caromlab.agents.bench.answers import Answers, Entry, Profile
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.bumper.measures import occluded_rows
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.predict import play, predict
+from caromlab.agents.predict import predict
 from caromlab.agents.registry import make_agent
 from caromlab.agents.scoring.scores import score
 from caromlab.agents.stats.bootstrap import Estimate
@@ -52,11 +52,15 @@ def test_a_missing_belief_leaves_every_measure_undefined(name):
 
 
 def test_simulations_that_are_reported_on_only_some_scenes_give_no_mean():
-    loaded, agent = load_suite(*choose_suites(["plinko2022"]), 0), make_agent("random", "plinko")
-    played = [[Played(play(agent, episode, 0), 1.0)] for episode in loaded.episodes]
-    assert score_entry(loaded, played, {}, {}).skill["simulations"].value == 1
-    played[3] = [played[3][0]._replace(simulations=np.nan)]
-    assert np.isnan(score_entry(loaded, played, {}, {}).skill["simulations"].value)
+    loaded, agent = load_suite(*choose_suites(["plinko-ood"]), 0, 6), make_agent("random", "plinko")
+    decisions = [agent.act(episode.observations[0]) for episode in loaded.episodes]
+
+    def mean(simulations):
+        entry = Entry(Profile(), Answers.stacked([Answers.of(decisions, simulations)]))
+        return score_entry(loaded, entry, yardsticks(loaded)).skill["simulations"].value
+
+    assert mean(1.0) == 1
+    assert np.isnan(mean([1, 1, np.nan, 1, 1, 1]))
 
 
 @pytest.mark.parametrize(

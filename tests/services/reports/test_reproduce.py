@@ -44,9 +44,9 @@ def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_
     bench = cli(
         "bench", "uniform", "--suite", "plinko2022", "--no-baselines", "--jobs", 1, "--json"
     )
-    entry = json.loads(bench.out)["suites"]["plinko2022-v1"]["agents"]["uniform"]
+    entry = json.loads(bench.out)["suites"]["plinko2022-v2"]["agents"]["uniform"]
     for measure, figure in (entry["skill"] | entry["likeness"]).items():
-        if measure != "simulations":
+        if measure not in ("simulations", "divergence"):
             assert results[measure, "uniform"]["ours"] == pytest.approx(figure["value"])
     assert results["emd", "sequential"]["ours"] is None
     assert "own is not available" in json.loads(out)["not_reproduced"][0]

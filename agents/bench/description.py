@@ -1,0 +1,68 @@
+"""Read what an agent declares, in the process that has loaded it."""
+
+import inspect
+import os
+import stat
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+from caromlab.agents.bench.answers import Profile
+from caromlab.agents.bench.sandbox import Description
+from caromlab.agents.data.analysis import get_analysis
+from caromlab.agents.fitting.journal import digest
+from caromlab.agents.loading.checked import observation_type, sight_of
+from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.loading.shipping import code_identity
+from caromlab.envs.checks import as_list, check_whole
+
+_BATCH_SIZE, _MAX_BATCH_SIZE = 32, 100_000
+
+
+def describe(agent: Any, task: str) -> Description:
+    """Call it before the agent has played, which may change its state."""
+    source, spec = getattr(agent, "source", agent), getattr(agent, "agent_spec", None)
+    track, frames = observation_type(source), ""
+    if track == "vision":
+        size, history, interval_s = sight_of(source, task)
+        frames = f"{history} x {size} px"
+        frames += f", {interval_s:g} s apart" if interval_s and history > 1 else ""
+    tuned_on = [*map(str, as_list(getattr(source, "tuned_on", None) or ()))]
+    tuned_on += [s for s, names in get_analysis(task).tuned.items() if spec and spec.name in names]
+    batch_size = 0
+    if getattr(agent, "act_batch", None):
+        wanted = getattr(source, "batch_size", _BATCH_SIZE)
+        batch_size = check_whole("batch_size", wanted, 1, _MAX_BATCH_SIZE)
+    profile = Profile(track, frames, tuple(tuned_on))
+    return Description(profile, batch_size, _identity(source, spec, profile))
+
+
+def _identity(source: Any, spec: Any, profile: Profile) -> str:
+    """An agent behind an address has no `spec`. Only its own `version` tells it from another."""
+    version = str(getattr(source, "version", ""))
+    if spec is None:
+        return version and digest(version, profile)
+    values = [*spec.settings.values()]
+    files = [*_own_modules(spec.source), *(v for v in values if isinstance(v, str))]
+    stamps = [*map(_stamp, files)]
+    return digest(version, profile, code_identity(spec.source), repr(values), stamps, versions())
+
+
+def _stamp(name: str) -> tuple[int, int] | None:
+    """What changes when a file is saved again. None if the text names no file."""
+    try:
+        status = Path(name).stat()
+    except (OSError, ValueError):
+        return None
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+
+
+def _own_modules(code: Any) -> list[str]:
+    """The loaded modules in the folder of the agent's module, unless that is an installed one."""
+    file = getattr(inspect.getmodule(code), "__file__", None)
+    installed = tuple(sysconfig.get_path(name) for name in ("purelib", "platlib", "stdlib"))
+    folder = str(Path(file).parent if file else Path.cwd()) + os.sep
+    modules = [each for name, each in list(sys.modules.items()) if not name.startswith("caromlab")]
+    loaded = (str(getattr(module, "__dict__", {}).get("__file__")) for module in modules)
+    return sorted(f for f in loaded if f.startswith(folder) and not f.startswith(installed))
