@@ -25,13 +25,13 @@ from .envs.task import Variation as Variation
 from .envs.task import get_task as get_task
 from .envs.task import task_names as task_names
 from .envs.vision import vision_frames as vision_frames
+from .services.benchmarking import bench as bench
 from .services.datasets import load_data as load_data
 from .services.forecasting import forecast as forecast
 from .services.hooks.frame import HookFrame as HookFrame
 from .services.live.presentation import TaskPresentation as TaskPresentation
 from .services.live.preview.study import preview_study as preview_study
 from .services.live.session import run_participant as run_participant
-from .services.benchmarking import bench as bench
 from .services.modelling import compare as compare
 from .services.modelling import fit as fit
 from .services.modelling import predict as predict

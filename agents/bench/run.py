@@ -17,7 +17,12 @@ from caromlab.agents.bench.suites import (
     short_version,
     split_version,
 )
-from caromlab.agents.bench.tuning import cross_validated_entries, declared, fitted_to, unknown_studies
+from caromlab.agents.bench.tuning import (
+    cross_validated_entries,
+    declared,
+    fitted_to,
+    unknown_studies,
+)
 from caromlab.agents.data.analysis import Suite, get_analysis
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.loading.names import is_address

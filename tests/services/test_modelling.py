@@ -24,8 +24,8 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import save_scenes
 from caromlab.envs.task import get_task
 from caromlab.services import leaderboard
-from caromlab.services.datasets import load_data
 from caromlab.services.benchmarking import bench
+from caromlab.services.datasets import load_data
 from caromlab.services.modelling import compare, fit, predict
 from tests.toy_tasks import CHOICE, POINT, RATING, TOYS
 

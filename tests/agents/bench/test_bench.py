@@ -6,10 +6,10 @@ import psutil
 import pytest
 
 from caromlab.agents.bench.arena import Arena, Match, Turn, maker
-from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.bench.run import benchmark
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.data.studies import load_study
+from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
 from caromlab.agents.scoring.scores import score
@@ -121,7 +121,10 @@ def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come():
     agent, episodes = f"{OUTSIDE}:raises", load_suite(*choose_suites(["plinko-ood"]), 0).episodes
     match = Match(agent, "plinko-ood-v1", "plinko")
     with closing(Arena({(agent, "plinko"): maker(agent, "plinko", {})}, 60, Journal())) as arena:
-        found = [arena.play(match, [Turn(first, [episodes[first]], 0, "")]).scene for first in (50, 0, 25)]
+        found = [
+            arena.play(match, [Turn(first, [episodes[first]], 0, "")]).scene
+            for first in (50, 0, 25)
+        ]
     assert found == [50, 0, 0]
 
 

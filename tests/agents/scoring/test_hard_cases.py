@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from caromlab.agents.agent import Output
-from caromlab.agents.bench.results import score_entry, share_of_ceiling, yardsticks
 from caromlab.agents.bench.answers import Answers, Entry, Profile
+from caromlab.agents.bench.results import score_entry, share_of_ceiling, yardsticks
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.bumper.measures import occluded_rows
 from caromlab.agents.data.analysis import get_analysis
