@@ -106,10 +106,13 @@ def test_drawn_people_hold_keys_in_runs_as_real_ones_do(data):
     assert habits(outcomes) == pytest.approx(habits(people), rel=0.15)
 
 
-@pytest.mark.parametrize(("name", "most"), [("plinko2022", 0.500), ("jtap2025", 0.610)])
-def test_the_shipped_population_predicts_its_own_people(data, name, most):
-    """`scripts/check_personal.py` scores people with populations that were fitted without them."""
-    assert forecast("personal", study(name)).log_loss < most
+@pytest.mark.parametrize("name", ["plinko2022", "jtap2025"])
+def test_it_predicts_real_people_better_than_the_true_shares_of_all_people_do(data, name):
+    """No model of the average person can. `scripts/check_personal.py` gives held-out figures."""
+    everyone = study(name)
+    some = everyone.select_people(everyone.people[::4])
+    average = -np.log(everyone.shares[np.arange(len(some.time_s)), some.actions]).mean()
+    assert forecast("personal", some).log_loss < average
 
 
 def test_a_fit_of_another_model_is_refused():
