@@ -62,7 +62,7 @@ class InformativeOrder:
         self._learn()
         nats = self._posterior.expected_information([*map(self._cues_of, trials)])
         note = f"it is expected to tell {nats.max() / math.log(2):.2f} bits about this person"
-        return replace(trials[nats.argmax()], note=note)
+        return replace(trials[int(nats.argmax())], note=note)
 
     def _learn(self) -> None:
         kind = self._task.response
