@@ -1,7 +1,7 @@
 """The figures and the picture of docs/personal.md. It takes about two minutes of CPU.
 
 Every person is scored with a population that was fitted to other people. `--scene-folds` also fits
-the scene model to other scenes than those scored, which takes some minutes more.
+the scene model to other scenes than those scored, which takes about three.
 """
 
 import argparse
