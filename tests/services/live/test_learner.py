@@ -72,19 +72,17 @@ def test_live_beliefs_are_those_of_forecast_through_a_redo_and_a_restart(tmp_pat
     assert shown["estimates"]["slowness"] == list(traits[-1].estimates["slowness"])
 
 
-class Notebook:
-    def __init__(self):
-        self.pages = []
-
-    def act(self, observation):
-        return 0
-
-    def learn(self, observations, outcomes, rt_s):
-        self.pages.append((observations, outcomes.tolist()))
-        return {"keys": (len(self.pages), 0)}
-
-
 def test_held_keys_are_learnt_with_the_swap_undone_and_only_as_far_as_they_were_shown(tmp_path):
+    pages = []
+
+    class Notebook:
+        def act(self, observation):
+            return 0
+
+        def learn(self, observations, outcomes, rt_s):
+            pages.append((observations, outcomes.tolist()))
+            return {"keys": (len(pages), 0)}
+
     cut_short = [
         recordings.scene(7, 12.8),
         Trial(t=13.0, trial=7, event="onset"),
@@ -95,7 +93,7 @@ def test_held_keys_are_learnt_with_the_swap_undone_and_only_as_far_as_they_were_
     learner = LiveLearner(find_agent(Notebook, "bumper"), path, 0)
     assert learner.catch_up()
     assert not learner.catch_up()
-    observations, outcomes = zip(*learner.agent._source.pages, strict=True)
+    observations, outcomes = zip(*pages, strict=True)
     whole = get_task("bumper").episode(recordings.TABLE).observations
     assert outcomes == (*[[0] * 3 + [1] * (len(whole) - 3)] * 2, [0, 0, 2, 2])
     np.testing.assert_equal(observations, (whole, whole, whole[:4]))
