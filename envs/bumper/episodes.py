@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Ints, Observation
-from caromlab.envs.bumper.geometry import is_hidden
-from caromlab.envs.bumper.layout import Layout
+from caromlab.envs.bumper.geometry import is_hidden, least
+from caromlab.envs.bumper.layout import KIND, OCCLUDER, Layout
 from caromlab.envs.bumper.observation import (
+    BALL,
     MOTION,
     blank_observation,
     observation_size,
@@ -68,7 +69,19 @@ def write_polls(motion: Observation, layout: Layout, knots: Floats) -> int:
     size, duration_s = max(layout.width, layout.height), knots[-1, TIME]
     steps, knot = count_polls(duration_s), 0
     for step in range(steps + 1):
-        time_s = min(step * POLL_S, duration_s)
+        time_s = least(step * POLL_S, duration_s)
         knot, ball = ball_at(knots, knot, time_s)
-        write_motion(motion[step], size, time_s, ball, not is_hidden(layout, ball[0], ball[1]))
+        write_motion(motion, step, size, time_s, ball)
+    if layout.shapes[-1, KIND] == OCCLUDER:
+        _hide(motion[: steps + 1], layout, knots)
     return steps
+
+
+@kernel
+def _hide(motion: Observation, layout: Layout, knots: Floats) -> None:
+    """Take the ball out of the polls at which none of it shows."""
+    knot = 0
+    for step in range(len(motion)):
+        knot, ball = ball_at(knots, knot, min(step * POLL_S, knots[-1, TIME]))
+        if is_hidden(layout, ball[0], ball[1]):
+            motion[step, BALL:] = 0

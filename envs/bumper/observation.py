@@ -19,7 +19,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.envs.arrays import Floats, Observation
-from caromlab.envs.bumper.geometry import Quad
+from caromlab.envs.bumper.geometry import Quad, least, most
 from caromlab.envs.bumper.layout import (
     EMPTY,
     KIND,
@@ -40,6 +40,8 @@ DEFAULT_SLOTS = 12
 """Enough for all published tables, so that one trained policy can be shown any of them."""
 MOTION = 6
 """How many numbers at the front change during an episode."""
+BALL = 1
+"""From here to MOTION they describe the ball, and are 0 while it is hidden."""
 
 # Places after the motion.
 AT_WIDTH, AT_HEIGHT, AT_RADIUS, AT_SCALE, AT_RED, AT_GREEN, AT_SLOTS = 0, 1, 2, 3, 4, 8, 12
@@ -70,7 +72,9 @@ def observe(
     """The observation of a ball in any state. A NaN in the state means that it is hidden."""
     observation = blank_observation(table, slots).copy()
     ball = (float(x), float(y), float(vx), float(vy))
-    write_motion(observation, float(table.size), float(time_s), ball, math.isfinite(sum(ball)))
+    write_motion(observation[None], 0, float(table.size), float(time_s), ball)
+    if not math.isfinite(sum(ball)):
+        observation[BALL:MOTION] = 0
     return observation
 
 
@@ -136,11 +140,12 @@ def _is_table(numbers: Floats) -> bool:
 
 
 @inline
-def write_motion(out: Observation, size: float, time_s: float, ball: Quad, visible: bool) -> None:
-    """Fill the numbers that change."""
-    out[0], out[1] = min(max(time_s / MAX_DURATION_S, 0.0), HIGH), visible
+def write_motion(out: Observation, row: int, size: float, time_s: float, ball: Quad) -> None:
+    """Fill the numbers that change, for a ball in view. A slice of `out` would cost far more."""
+    at = np.uint64(row)
+    out[at, 0], out[at, BALL] = least(most(time_s / MAX_DURATION_S, 0.0), HIGH), 1
     for index in range(4):
-        out[2 + index] = min(max(ball[index] / size, LOW), HIGH) if visible else 0.0
+        out[at, BALL + 1 + index] = least(most(ball[index] / size, LOW), HIGH)
 
 
 @kernel

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from caromlab.envs.bumper.geometry import (
     Pair,
     Quad,
+    least,
     nearest_on_box,
     nearest_on_edge,
     shape_at,
@@ -52,9 +53,14 @@ def solid_at(layout: Layout, walls: int, index: int) -> Solid:
     if index < walls:
         row = TARGETS + index
         return Solid(shape_at(layout.shapes, row), layout.shapes[row, KIND] == EDGE)
-    side, width, height = index - walls, layout.width, layout.height
-    left, top = width if side == 1 else 0.0, height if side == 3 else 0.0
-    return Solid((left, top, 0.0 if side == 0 else width, 0.0 if side == 2 else height), False)
+    return _side_at(layout, index - walls)
+
+
+@inline
+def _side_at(layout: Layout, side: int) -> Solid:
+    """Products in place of branches, which the processor could not predict."""
+    left, top = layout.width * (side == 1), layout.height * (side == 3)
+    return Solid((left, top, layout.width * (side != 0), layout.height * (side != 2)), False)
 
 
 @inline
@@ -71,11 +77,15 @@ def squared_gap(solid: Solid, x: float, y: float) -> float:
 @inline
 def surroundings(layout: Layout, x: float, y: float) -> Surroundings:
     walls, nearest, least_gap, near = count_walls(layout), 0, math.inf, 0
-    for index in range(walls + SIDES):
+    tight = (_TIGHT_RADII * layout.radius) ** 2
+    for index in range(walls):
         gap = squared_gap(solid_at(layout, walls, index), x, y)
-        near += gap < (_TIGHT_RADII * layout.radius) ** 2
-        if gap < least_gap:
-            nearest, least_gap = index, gap
+        near += gap < tight
+        nearest, least_gap = index if gap < least_gap else nearest, least(gap, least_gap)
+    for side in range(SIDES):  # A loop of their own unrolls.
+        gap = squared_gap(_side_at(layout, side), x, y)
+        near += gap < tight
+        nearest, least_gap = walls + side if gap < least_gap else nearest, least(gap, least_gap)
     return Surroundings(solid_at(layout, walls, nearest), math.sqrt(least_gap), near > 1)
 
 

@@ -18,6 +18,7 @@ from caromlab.envs.bumper.geometry import (
     meet_box,
     meet_edge,
     meet_sides,
+    most,
     reciprocal,
     shape_at,
 )
@@ -140,15 +141,27 @@ def _write_knot(knots: Floats, row: int, step: int, ball: Quad, bounces: int) ->
 @inline
 def _steps_to_contact(layout: Layout, x: float, y: float, vx: float, vy: float) -> int:
     shapes, radius, speed = layout.shapes, TOUCH * layout.radius, math.sqrt(vx * vx + vy * vy)
-    ray = (x, y, vx / speed, vy / speed)
+    ball, ray = (x, y, vx, vy), (x, y, vx / speed, vy / speed)
     inverse = (reciprocal(ray[2]), reciprocal(ray[3]))
     distance = meet_sides((layout.width, layout.height), ray, inverse, radius)[0]
     for row in range(len(shapes)):
         if shapes[row, KIND] == EDGE:
             distance = least(distance, meet_edge(shape_at(shapes, row), ray, radius)[0])
-        elif shapes[row, KIND] != OCCLUDER:
+        elif (shapes[row, KIND] != OCCLUDER) & _is_in_line(shape_at(shapes, row), ball, radius):
             distance = least(distance, meet_box(shape_at(shapes, row), ray, inverse, radius)[0])
     return int(least(distance / speed * STEPS_PER_S, 1e9)) + 1
+
+
+@inline
+def _is_in_line(box: Quad, ball: Quad, radius: float) -> bool:
+    """A quick test that passes every box that the ball's straight flight could touch."""
+    (left, top, right, bottom), (x, y, vx, vy) = box, ball
+    to_x, to_y = 0.5 * (left + right) - x, 0.5 * (top + bottom) - y
+    half_x, half_y = 0.5 * (right - left), 0.5 * (bottom - top)
+    ahead = to_x * vx + to_y * vy + half_x * abs(vx) + half_y * abs(vy)
+    aside = abs(to_x * vy - to_y * vx) - half_x * abs(vy) - half_y * abs(vx)
+    reach = radius * (abs(vx) + abs(vy))
+    return most(aside - 1.001 * reach, -ahead - 0.001 * reach) < 0
 
 
 @inline

@@ -56,6 +56,9 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         self._viewer = Viewer()
         self._check = self.game.response.check_batch
         self._started = False
+        # Frames that were just painted are handed out again: painting is most of a step's cost.
+        unchanged = self.game.ends_unchanged and max_episode_steps is None
+        self._repeats = unchanged and self.game.settings.obs_type != "state"
         self._shown: Batch = np.empty(0)
 
     def reset(
@@ -94,8 +97,10 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         return tuple(self._viewer.frame(self.game, place) for place in range(self.num_envs))
 
     def _observe(self) -> Batch:
-        self._shown = self.game.observe()
-        return self._shown
+        observations = self.game.observe()
+        if self._repeats:
+            self._shown = observations
+        return observations
 
     def _truncate(self, restarted: Ints) -> Bools:
         """End the episodes that are out of time, as `TimeLimit` does."""
@@ -120,10 +125,8 @@ class SceneVectorEnv(VectorEnv[Batch, Batch, Batch]):
         return info
 
     def _final(self, places: Ints, results: Info) -> Info:
-        # Frames that were just painted are handed out again: painting is most of a step's cost.
-        unchanged = self.game.ends_unchanged and self.max_episode_steps is None
-        repeats = unchanged and self.game.settings.obs_type != "state"
-        last = (self._shown[at] for at in places.tolist()) if repeats else self.game.observe(places)
+        shown = (self._shown[at] for at in places.tolist())
+        last = shown if self._repeats else self.game.observe(places)
         observations = np.empty(self.num_envs, object)
         observations[places] = np.fromiter(last, object, len(places))
         return {
