@@ -45,10 +45,10 @@ def single(env_id: str, steps: int = 10_000) -> Round:
     return run
 
 
-def vector(env_id: str, steps: int, **settings: str) -> Round:
-    envs = gymnasium.make_vec(env_id, SLOTS, **settings)
+def vector(env_id: str, steps: int, slots: int = SLOTS, **settings: str) -> Round:
+    envs = gymnasium.make_vec(env_id, slots, **settings)
     envs.reset(seed=0)
-    actions = RANDOM.integers(envs.single_action_space.n, size=(steps, SLOTS))
+    actions = RANDOM.integers(envs.single_action_space.n, size=(steps, slots))
 
     def run() -> int:
         for batch in actions:
@@ -113,6 +113,7 @@ def main() -> None:
         ("BumperTable x 1,024, fixed", vector(BUMPER, 500, scenes="default"), "CartPole x 1,024"),
         ("BumperTable x 1,024, endless", vector(BUMPER, 200), "CartPole x 1,024"),
         ("BumperTable x 1,024, pixels", vector(BUMPER, 30, **pixels), "pygame, table"),
+        ("BumperTable x 16, vision", vector(BUMPER, 50, 16, obs_type="vision"), "pygame, table"),
         ("Plinko, endless", single(PLINKO, 2000), "a pymunk drop"),
         ("Plinko x 1,024, endless", vector(PLINKO, 20), "a pymunk drop"),
         ("Plinko x 1,024, pixels", vector(PLINKO, 10, **pixels), "pygame, Plinko"),

@@ -113,8 +113,9 @@ def _play(
         slot.correct += actions[place] == slot.answer
         slot.wrong += actions[place] == RED + GREEN - slot.answer
         slot.step += 1
-        episode, step = np.uint64(slot.episode), np.uint64(slot.step)
-        for column in range(MOTION):
-            rows[place, column] = motion[episode, step, column]
         if slot.step == slot.steps:
             rewards[place], ended[place] = _score(slot.correct, slot.wrong, slot.steps), True
+    for place in range(len(slots)):  # In a short loop, more reads from memory wait at once.
+        episode, step = np.uint64(slots[place].episode), np.uint64(slots[place].step)
+        for column in range(MOTION):
+            rows[place, column] = motion[episode, step, column]
