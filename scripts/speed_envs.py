@@ -14,7 +14,7 @@ import gymnasium
 import numpy as np
 import pygame
 
-from caromlab.envs.canvas import fit
+from caromlab.envs.canvas import Canvas, fit
 from caromlab.envs.graphics.picture import BALL
 from caromlab.envs.pixels import SHAPE, SIDE_PX
 from caromlab.envs.plinko.noise import NO_NOISE
@@ -94,6 +94,14 @@ def pygame_frames(task: str) -> Round:
     return run
 
 
+def frames_drawn_anew() -> Round:
+    """A table's vision observation, with the still part painted again for each of its frames."""
+    pictures = [draw("bumper", scene) for scene in split_scenes("bumper", "test", 20)]
+    return lambda: len(
+        [[Canvas(it, 224, 224).frame(it.ball_at) for _ in range(4)] for it in pictures]
+    )
+
+
 def rate(run: Round) -> float:
     start = time.process_time()
     return run() / (time.process_time() - start)
@@ -106,6 +114,7 @@ def main() -> None:
         "a pymunk drop": pymunk_drops(),
         "pygame, table": pygame_frames("bumper"),
         "pygame, Plinko": pygame_frames("plinko"),
+        "drawn anew": frames_drawn_anew(),
     }
     pixels = {"obs_type": "pixels"}
     cases = [
@@ -113,7 +122,7 @@ def main() -> None:
         ("BumperTable x 1,024, fixed", vector(BUMPER, 500, scenes="default"), "CartPole x 1,024"),
         ("BumperTable x 1,024, endless", vector(BUMPER, 200), "CartPole x 1,024"),
         ("BumperTable x 1,024, pixels", vector(BUMPER, 30, **pixels), "pygame, table"),
-        ("BumperTable x 16, vision", vector(BUMPER, 50, 16, obs_type="vision"), "pygame, table"),
+        ("BumperTable x 16, vision", vector(BUMPER, 50, 16, obs_type="vision"), "drawn anew"),
         ("Plinko, endless", single(PLINKO, 2000), "a pymunk drop"),
         ("Plinko x 1,024, endless", vector(PLINKO, 20), "a pymunk drop"),
         ("Plinko x 1,024, pixels", vector(PLINKO, 10, **pixels), "pygame, Plinko"),
