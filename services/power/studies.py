@@ -1,7 +1,7 @@
 """Make up studies from a pool of simulated people, and apply a t test over people to each.
 
-The people of a pool serve in many studies. That gives an unbiased estimate of the power, whose
-variance is at most that of as many separate studies as the pool could fill (Hoeffding, 1948).
+The people of a pool serve in many studies, but never twice in one. That gives an unbiased estimate
+of the power, whose error comes mostly from the size of the pool.
 """
 
 import math
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import ndtr, ndtri, stdtr
 
 from caromlab.agents.stats.people import Interval
 from caromlab.envs.arrays import Bools, Floats, Ints
@@ -123,14 +123,18 @@ def t_test(scores: PersonScores, studies: Ints, sizes: Sequence[int]) -> tuple[F
         return difference, 2 * stdtr(degrees, -np.abs(difference) / np.sqrt(variance))
 
 
-def monte_carlo(p: Floats, sizes: Sequence[int], people: int) -> list[Interval]:
-    """The share for each size, with Wilson's 95% interval for the studies that the pool fills."""
-    weight = _Z**2 * (np.array(sizes) / people + 1 / _STUDIES)
-    centre, half = p + weight / 2, np.sqrt(weight * p * (1 - p) + weight**2 / 4)
-    low, high = np.clip(np.array([centre - half, centre + half]) / (1 + weight), 0, 1)
-    # Where nearly every study succeeds, more people cannot do worse than fewer.
-    low = np.minimum(p, np.where(p > 0.99, np.maximum.accumulate(low), low))
-    rows = np.column_stack([p, low, np.maximum(high, p)]).tolist()
+def monte_carlo(shares: Floats, sizes: Sequence[int], people: int) -> list[Interval]:
+    """The share for each size, with its 95% interval.
+
+    On the normal scale, power moves with the expected t value. The variance of that has three
+    parts: from the mean of the pool's `people`, from their SD, and from the number of studies.
+    """
+    p = np.clip(shares, 0.5 / _STUDIES, 1 - 0.5 / _STUDIES)
+    z = ndtri(p)
+    of_draws = p * (1 - p) / _STUDIES * 2 * math.pi * np.exp(z**2)
+    half = _Z * np.sqrt(np.divide(sizes, people) + (z + _Z) ** 2 / people + of_draws)
+    low, high = np.minimum(ndtr(z - half), shares), np.maximum(ndtr(z + half), shares)
+    rows = np.column_stack([shares, low, high]).tolist()
     return [Interval(value, np.empty(0), (first, last)) for value, first, last in rows]
 
 
