@@ -9,7 +9,7 @@ docs/power.md has the figures.
 import math
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from unittest.mock import Mock
 
@@ -32,23 +32,23 @@ from caromlab.services.rig.file import make_rig
 PEOPLE, TRIALS = (6, 10, 16), (8, 24)
 
 
-def live_people(scenes: Sequence[Any], people: int) -> tuple[Floats, Floats]:
+def live_people(scenes: Sequence[Any], ids: Iterable[object]) -> tuple[Floats, Floats]:
     """The accuracy and the mean log response time of those whom `run --simulate` gives Plinko."""
     rig, rows = make_rig("plinko"), []
-    for number in range(people):
-        setup = SessionSetup(f"{number + 1:03}", "", {}, simulated=True)
+    for person in ids:
+        setup = SessionSetup(str(person), "", {}, simulated=True)
         presenter = Presenter(rig, Mock(source=""), Headless(rig), setup, lambda: True)
         for trial, world in enumerate(scenes, 1):
             press = simulated_behaviour(presenter, world, trial).inputs[0]
             rows.append((press.value == str(world.hole), math.log(press.time_s)))
-    accuracy, log_rt = np.reshape(rows, (people, -1, 2)).mean(axis=1).T
+    accuracy, log_rt = np.reshape(rows, (-1, len(scenes), 2)).mean(axis=1).T
     return accuracy, log_rt
 
 
 def check_people() -> None:
     data = cl.load_data("plinko2022")
     real = [real_values(data, measure).mean(axis=1) for measure in ("accuracy", "rt")]
-    for name, found in ("real", real), ("simulated", live_people(data.scenes, 300)):
+    for name, found in ("real", real), ("simulated", live_people(data.scenes, range(300))):
         spreads = (f"{each.mean():.3f} (SD {each.std(ddof=1):.3f})" for each in found)
         print("{:9} accuracy {}, mean log RT {}".format(name, *spreads))
 

@@ -11,8 +11,8 @@ import numpy as np
 from caromlab.agents.personal.population import find_population
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import AgentLike
-from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.responses.base import ResponseType, Value
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.task import Episode, Task
 from caromlab.services.rig.study.steps import PlacedTrial
 
@@ -40,11 +40,10 @@ class SceneBelief(NamedTuple):
 
 
 class Responded(NamedTuple):
-    """One showing of a stimulus, with an entry for each person. NaN and None are no response."""
+    """One showing of a stimulus, with an entry for each person. NaN is no response."""
 
     outcomes: Ints
     """As (people, decisions), up to the time limit."""
-    response: list[Value | None]
     accuracy: Floats
     score: Floats
     rt_s: Floats
@@ -92,11 +91,11 @@ class PopulationModels:
         late = rt_s > limit_s + _ROUNDING_S
         if kind.changes_over_time:
             outcomes = outcomes[:, episode.time_s <= limit_s + _ROUNDING_S]
-            missed = np.full(len(traits), not outcomes.size)
         else:
-            outcomes, missed = outcomes[:, -1:], late
-        scored = _scored(kind, outcomes, episode.answer, missed)
-        return Responded(outcomes, *scored, np.where(late, math.nan, rt_s))
+            outcomes = outcomes[:, -1:]
+        missed = late & (not kind.changes_over_time)  # To hold no key is a response.
+        accuracy, score = np.where(missed, math.nan, _scored(kind, outcomes, episode.answer))
+        return Responded(outcomes, accuracy, score, np.where(late, math.nan, rt_s))
 
     def _run(self, name: str, scene: Any, episode: Episode) -> SceneBelief:
         found = predict(self.agents[name], self.task, [scene], self.seed, episodes=[episode])
@@ -105,19 +104,13 @@ class PopulationModels:
         return SceneBelief(found.belief, population.model.cues(*output) if population else None)
 
 
-def _scored(
-    kind: ResponseType, outcomes: Ints, answer: Any, missed: Bools
-) -> tuple[list[Value | None], Floats, Floats]:
-    """Each person's last response, whether it is correct, and the mean score of their decisions."""
+def _scored(kind: ResponseType, outcomes: Ints, answer: Any) -> Floats:
+    """Whether each person's last response is correct, and the mean score of their decisions."""
     if not outcomes.size:
-        nothing = np.full(len(missed), math.nan)
-        return [None] * len(missed), nothing, nothing
-    values = np.empty(len(kind.outcomes), object)
-    correct, score = np.empty((2, len(values)))
+        return np.full((2, len(outcomes)), math.nan)
+    correct, score = np.empty((2, len(kind.outcomes)))
     for outcome in np.flatnonzero(np.bincount(outcomes.ravel())).tolist():
         action = kind.action_of(outcome)
-        values[outcome], correct[outcome] = kind.encode(action), kind.is_correct(action, answer)
+        correct[outcome] = kind.is_correct(action, answer)
         score[outcome] = kind.score([action], answer)
-    last, mean_score = outcomes[:, -1], score[outcomes].mean(axis=1)
-    accuracy, mean_score = np.where(missed, math.nan, [correct[last], mean_score])
-    return np.where(missed, np.array(None), values[last]).tolist(), accuracy, mean_score
+    return np.array([correct[outcomes[:, -1]], score[outcomes].mean(axis=1)])

@@ -160,6 +160,10 @@ class _Cohort:
         self._random = np.random.default_rng([self._models.seed, number])
         self._traits, self._first = self._models.draw(self._random, COHORT), number * COHORT
         self._shown: dict[Stimulus, _Shown] = {}
+        kind, swapped = self._models.task.response, self._models.task.swapped_outcomes()
+        values = np.fromiter(map(kind.encode, map(kind.action_of, range(len(swapped)))), object)
+        self._values = values, values[swapped]
+        """Each outcome as messages hold it, without and with the colours swapped."""
 
     def run(self) -> Pool:
         rows = {self._first + person: self._session(person) for person in range(COHORT)}
@@ -211,22 +215,24 @@ class _Cohort:
         model = shown.beliefs[self._truth]
         given = self._models.respond(self._traits, model, shown.episode, limit_s, self._random)
         values = self._analysis.values(given, shown.beliefs, self._truth)
-        return given._replace(outcomes=given.outcomes[:0].copy()), values  # They would fill memory.
+        small = np.min_scalar_type(len(self._values[0]))  # A cohort may keep thousands of viewings.
+        return given._replace(outcomes=given.outcomes.astype(small)), values
 
     def _end(
         self, trial: PlacedTrial, number: int, shown: _Shown, given: Responded, person: int
     ) -> Trial:
-        response, answer, swap = given.response[person], shown.answer, self._models.task.swap
-        if swap and trial.swapped:
-            response, answer = swap.outcome(response), swap.outcome(answer)
+        task, score = self._models.task, given.score.item(person)
+        made = self._values[trial.swapped][given.outcomes[person]].tolist()
+        response = None if math.isnan(score) else made[-1]
         cut = response is None or (trial.time_limit_s or math.inf) < shown.episode.time_s[-1]
         return Trial(
             trial=number,
             event="end",
             response=response,
-            answer=answer,
+            answer=task.swap.outcome(shown.answer) if task.swap and trial.swapped else shown.answer,
             rt_s=given.rt_s.item(person),
-            score=given.score.item(person),
+            score=score,
+            polls=made * task.response.changes_over_time,
             flags=[TIMED_OUT] * bool(cut),
         )
 

@@ -11,10 +11,16 @@ from scripts.check_power import live_people
 
 def test_each_id_is_one_person_and_people_differ_in_speed_as_real_ones_do():
     worlds = cl.get_task("plinko").generate(16)
-    first, second = (live_people(half, 24)[1] for half in (worlds[:8], worlds[8:]))
+    first, second = (live_people(half, range(24))[1] for half in (worlds[:8], worlds[8:]))
     assert np.corrcoef(first, second)[0, 1] > 0.5
     assert np.std((first + second) / 2) == pytest.approx(0.43, abs=0.15)
-    assert live_people(worlds[:8], 2)[1].tolist() == first[:2].tolist()
+    assert live_people(worlds[:8], range(2))[1].tolist() == first[:2].tolist()
+
+
+def test_the_demos_person_is_brisk_and_does_the_task():
+    accuracy, log_rt = live_people(cl.get_task("plinko").generate(30), ["simulated"])
+    assert accuracy > 0.5
+    assert np.exp(log_rt) < 2.5
 
 
 @pytest.mark.parametrize("name", ["plinko", "bumper"])

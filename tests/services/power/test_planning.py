@@ -96,7 +96,9 @@ class Strict(cl.Study):
 
     def steps(self, history):
         yield cl.PlannedTrial(self.table, practice=True, time_limit_s=2.0)
-        if not history.trials[-1].correct:
+        past = history.trials[-1]
+        assert history.is_stand_in or past.responses[19:] == [past.response]
+        if not past.correct:
             yield cl.Dismissal("wrong in practice")
         yield cl.PlannedTrial(self.table, "whole", {"catch": True}, time_limit_s=0.1)
         yield cl.PlannedTrial(self.table, "whole")
