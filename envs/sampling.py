@@ -12,8 +12,8 @@ def frame_times_s(last_s: float, fps: float) -> Floats:
     return np.minimum(np.arange(math.ceil(last_s * fps - 1e-6) + 1) / fps, last_s)
 
 
-def velocities(positions: Floats, step_s: float) -> Floats:
-    """The velocities of evenly spaced positions, whose first axis is time and last is x and y.
+def velocities(positions: Floats, step_s: float | Floats) -> Floats:
+    """The velocities of positions `step_s` apart, whose first axis is time and last is x and y.
 
     The move across a bounce mixes two velocities. So a sample takes the move after it, unless the
     move before it agrees much better with its other neighbour.

@@ -20,15 +20,16 @@ def path_table(footage: Footage, times_s: Floats) -> pl.DataFrame:
     """A row for each ball in each frame. A still picture is followed by its unseen path."""
     paths = [_rows(footage, times_s, footage.motion(times_s))]
     with contextlib.suppress(InputError):  # A task need not have true paths.
-        if len(times_s) == 1:
-            unseen = _rows(footage, *_unseen(footage.task.unseen_path(footage.scene)))
+        path = footage.task.unseen_path(footage.scene) if len(times_s) == 1 else {}
+        if path.keys() >= {"time_s", "x", "y"}:
+            unseen = _rows(footage, *_unseen(path))
             paths.append(unseen.with_columns(frame=pl.lit(None, pl.Int64)))
     return pl.concat(paths)
 
 
 def _unseen(path: Mapping[str, Any]) -> tuple[Floats, BallMotion]:
     times_s, points = np.asarray(path["time_s"], float), np.column_stack([path["x"], path["y"]])
-    speeds = velocities(points, times_s[1] - times_s[0]) if len(points) > 1 else 0 * points
+    speeds = velocities(points, np.diff(times_s)[:, None]) if len(points) > 1 else 0 * points
     return times_s, BallMotion(
         np.hstack([points, speeds])[:, None], np.zeros((len(points), 1), bool)
     )
