@@ -77,7 +77,7 @@ class CopyCheck(NamedTuple):
     far_better: bool
 
 
-class Entry(NamedTuple):
+class Submission(NamedTuple):
     """One agent on one suite, before it is scored."""
 
     profile: Profile

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caromlab.agents.bench.answers import Answers
-from caromlab.agents.bench.sandbox import Description, Fault, Played, Request, Sandbox
+from caromlab.agents.bench.sandbox import Declaration, Fault, Played, Request, Sandbox
 from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.loading.checked import Shown
 from caromlab.agents.loading.shipping import pack
@@ -80,7 +80,7 @@ class Arena:
     def __reduce__(self) -> tuple[Any, ...]:
         return Arena, (self.makers, self._timeout_s, self._journal)
 
-    def describe(self, agent: str, tasks: list[str], seed: int) -> dict[str, Description | Fault]:
+    def describe(self, agent: str, tasks: list[str], seed: int) -> dict[str, Declaration | Fault]:
         """A job: load an agent for each task."""
         return {task: self._request(agent, task, (), seed) for task in tasks}
 

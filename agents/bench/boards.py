@@ -170,7 +170,7 @@ def make_standing(
 ) -> Standing:
     """Put scored agents in order. `against` is the one to compare with, if not the paper's."""
     papers = get_analysis(loaded.suite.task).paper_agents
-    reference = next(name for name in (against, *papers, *entries) if name in entries)
+    reference = next(name for name in (against or "", *papers, *entries) if name in entries)
     people = peoples_skill(loaded.data) if loaded.suite.study else {}
     by_level = {k: means(people, loaded.groups, at) for k, at in sticks.levels.items() if people}
     overall = means(people, loaded.groups)

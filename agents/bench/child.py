@@ -18,7 +18,7 @@ import numpy as np
 from caromlab.agents.agent import Agent
 from caromlab.agents.bench.answers import Answers
 from caromlab.agents.bench.description import describe
-from caromlab.agents.bench.sandbox import ALIVE, Description, Fault, Played, Request
+from caromlab.agents.bench.sandbox import ALIVE, Declaration, Fault, Played, Request
 from caromlab.agents.loading.checked import (
     AgentError,
     InvalidAnswerError,
@@ -68,7 +68,7 @@ def _receive(incoming: IO[bytes], requests: "queue.SimpleQueue[Request]") -> Non
 
 def _serve(
     request: Request, agents: dict[tuple[str, str], Agent], send: Callable[[Any], None]
-) -> Played | Description | Fault:
+) -> Played | Declaration | Fault:
     key = request.agent, request.task
     try:
         if key not in agents:

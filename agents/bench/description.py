@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from caromlab.agents.bench.answers import Profile
-from caromlab.agents.bench.sandbox import Description
+from caromlab.agents.bench.sandbox import Declaration
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.fitting.journal import digest
 from caromlab.agents.loading.checked import observation_type, sight_of
@@ -20,7 +20,7 @@ from caromlab.envs.checks import as_list, check_whole
 _BATCH_SIZE, _MAX_BATCH_SIZE = 32, 100_000
 
 
-def describe(agent: Any, task: str) -> Description:
+def describe(agent: Any, task: str) -> Declaration:
     """Call it before the agent has played, which may change its state."""
     source, spec = getattr(agent, "source", agent), getattr(agent, "agent_spec", None)
     track, frames = observation_type(source), ""
@@ -35,7 +35,7 @@ def describe(agent: Any, task: str) -> Description:
         wanted = getattr(source, "batch_size", _BATCH_SIZE)
         batch_size = check_whole("batch_size", wanted, 1, _MAX_BATCH_SIZE)
     profile = Profile(track, frames, tuple(tuned_on))
-    return Description(profile, batch_size, _identity(source, spec, profile))
+    return Declaration(profile, batch_size, _identity(source, spec, profile))
 
 
 def _identity(source: Any, spec: Any, profile: Profile) -> str:

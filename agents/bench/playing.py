@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.bench.answers import Answers, Entry
+from caromlab.agents.bench.answers import Answers, Submission
 from caromlab.agents.bench.arena import Arena, Match, Stopped, Turn, saved
 from caromlab.agents.bench.copies import NO_COPIES, Copies, altered_copies, check_copies
-from caromlab.agents.bench.sandbox import Description, Fault, Played
+from caromlab.agents.bench.sandbox import Declaration, Fault, Played
 from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.fitting.journal import digest
 from caromlab.agents.fitting.workers import Compute, Run, open_workers
@@ -22,7 +22,7 @@ _TURNS_PER_JOB = 25
 
 
 class Finished(NamedTuple):
-    entry: Entry
+    entry: Submission
     complaint: str
     """What was wrong with the first invalid answer, if there was one."""
 
@@ -36,7 +36,7 @@ class _Schedule:
 
     match: Match
     loaded: Loaded
-    description: Description
+    description: Declaration
     copies: Copies
     rows: Ints
     """The rows that one run's turns answer, in order. The copies' rows follow the suite's."""
@@ -71,18 +71,18 @@ class _Schedule:
         starts = np.arange(0, len(answers.action), len(self.rows))
         return Finished(self._entry(answers.at(starts[:, None] + np.argsort(self.rows))), complaint)
 
-    def _entry(self, answers: Answers) -> Entry:
+    def _entry(self, answers: Answers) -> Submission:
         loaded, data, copies = self.loaded, self.loaded.data, self.copies
         scenes = np.append(np.arange(len(data.scenes)), copies.scenes)
         swapped = np.repeat(loaded.swapped[scenes], np.diff(data.starts)[scenes])
         answers, count = answers.exchanged(data.task.swapped_outcomes(), swapped), len(data.time_s)
         own, copied = answers.at(np.s_[:, :count]), answers.at(np.s_[:, count:])
         checked = check_copies(loaded, copies, own, copied) if copies.episodes else None
-        return Entry(self.description.profile, own, checked)
+        return Submission(self.description.profile, own, checked)
 
 
 @dataclass(frozen=True)
-class Player:
+class Referee:
     """Plays one agent after another on the same workers."""
 
     arena: Arena
@@ -102,7 +102,7 @@ class Player:
         schedules = []
         for loaded in suites:
             match = Match(agent, loaded.suite.name, loaded.suite.task)
-            if isinstance(said := described[match.task], Description):
+            if isinstance(said := described[match.task], Declaration):
                 schedules.append(self._schedule(match, loaded, said))
             elif said.kind != "other task":
                 outcomes[match] = Stopped(said, -1)
@@ -111,7 +111,7 @@ class Player:
         self._work(agent, schedules)
         return outcomes | {each.match: each.outcome() for each in schedules}
 
-    def _schedule(self, match: Match, loaded: Loaded, said: Description) -> _Schedule:
+    def _schedule(self, match: Match, loaded: Loaded, said: Declaration) -> _Schedule:
         """Built-in agents are quick and hold no answers, so they get no copies and no saving."""
         builtin, journal = self.arena.makers[match.agent, match.task].builtin, self.compute.journal
         copies = NO_COPIES if builtin else altered_copies(loaded)
@@ -143,10 +143,10 @@ class Player:
 
 
 @contextmanager
-def open_player(arena: Arena, compute: Compute, seeds: Sequence[int]) -> Iterator[Player]:
+def open_referee(arena: Arena, compute: Compute, seeds: Sequence[int]) -> Iterator[Referee]:
     with open_workers(arena, compute, threads=True) as run:
         try:
-            yield Player(arena, run, compute, seeds)
+            yield Referee(arena, run, compute, seeds)
         finally:
             arena.close()
 

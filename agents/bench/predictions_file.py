@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caromlab.agents.agent import Decision
-from caromlab.agents.bench.answers import TRACKS, UNKNOWN, Answers, Entry, Profile
+from caromlab.agents.bench.answers import TRACKS, UNKNOWN, Answers, Profile, Submission
 from caromlab.agents.bench.suites import Loaded, load_suite, short_version
 from caromlab.agents.data.analysis import Suite, get_analysis
 from caromlab.agents.data.columns import plain_number
@@ -57,7 +57,7 @@ class PredictionsFile(NamedTuple):
 
     def read(
         self, offered: Sequence[Suite], seed: int, limit: int | None
-    ) -> tuple[Loaded, Entry, list[str]]:
+    ) -> tuple[Loaded, Submission, list[str]]:
         """The suite that the file answers, its answers, and notes on rows that were left out."""
         if self.saw not in TRACKS:
             raise InputError(f"there is no track {self.saw!r}; {suggest(self.saw, TRACKS)}")
@@ -83,7 +83,7 @@ class PredictionsFile(NamedTuple):
                 f"{self.path}: no row has a valid answer in {_wanted(loaded.suite.task)}"
             )
         notes = [f"{self.path}: {note}" for note in odd]
-        return loaded, Entry(Profile(self.saw), Answers.stacked([answers])), notes
+        return loaded, Submission(Profile(self.saw), Answers.stacked([answers])), notes
 
     def _best_match(self, offered: Sequence[Suite], seed: int, limit: int | None) -> _Matched:
         suites = {s.name: s for each in offered for s in (each, short_version(each))}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.bench.answers import Entry
+from caromlab.agents.bench.answers import Submission
 from caromlab.agents.bench.measures import (
     DIVERGENCE,
     action_scores,
@@ -34,7 +34,7 @@ class AgentScores(NamedTuple):
     likeness: Figures
     """Empty for a suite without people."""
     share_of_ceiling: Figures
-    entry: Entry
+    entry: Submission
 
     @property
     def figures(self) -> Figures:
@@ -74,7 +74,7 @@ def yardsticks(loaded: Loaded) -> Yardsticks:
     return Yardsticks(ceilings, blind, {level: at for level, at in levels.items() if at.any()})
 
 
-def score_entry(loaded: Loaded, entry: Entry, against: Yardsticks) -> AgentScores:
+def score_entry(loaded: Loaded, entry: Submission, against: Yardsticks) -> AgentScores:
     """Task scores come from the actions and likeness from the beliefs, averaged over runs."""
     assert entry.answers
     data, answers, groups = loaded.data, entry.answers, loaded.groups
@@ -84,7 +84,7 @@ def score_entry(loaded: Loaded, entry: Entry, against: Yardsticks) -> AgentScore
     # The actions themselves are scored, since an outcome may be only the cell of a grid.
     by_scene[response.score_name] = action_scores(data, answers)
     by_scene |= _by_question(data, by_scene[response.score_name])
-    spent = np.bincount(data.scene_of_row, answers.simulations.mean(axis=0))
+    spent = np.bincount(data.scene_of_row, answers.simulations.mean(axis=0)).astype(float)
     by_scene["simulations"] = all_or_none(spent)
     by_level = {level: means(by_scene, groups, at) for level, at in against.levels.items()}
     scores = AgentScores(means(by_scene, groups), by_level, {}, {}, entry)

@@ -7,7 +7,7 @@ from typing import Any
 from caromlab.agents.bench.arena import Arena, Match, Stopped, maker
 from caromlab.agents.bench.benchmark import Benchmark, Failure, Standings
 from caromlab.agents.bench.boards import Standing, make_standing
-from caromlab.agents.bench.playing import Finished, Outcome, open_player
+from caromlab.agents.bench.playing import Finished, Outcome, open_referee
 from caromlab.agents.bench.predictions_file import PredictionsFile
 from caromlab.agents.bench.results import score_entry, yardsticks
 from caromlab.agents.bench.suites import (
@@ -98,19 +98,19 @@ def benchmark(
     # An agent behind an address is one process, so it plays one episode at a time, from here.
     servers = [name for name, agent in labelled.items() if is_address(agent)]
     alone = replace(compute, jobs=1, scheduler=None)
-    with open_player(Arena(makers, timeout_s, compute.journal), alone, seeds) as player:
+    with open_referee(Arena(makers, timeout_s, compute.journal), alone, seeds) as referee:
         for name in servers:
-            outcomes |= player.play(name, its_suites(name), announce)
-    with open_player(Arena(makers, timeout_s, compute.journal), compute, seeds) as player:
+            outcomes |= referee.play(name, its_suites(name), announce)
+    with open_referee(Arena(makers, timeout_s, compute.journal), compute, seeds) as referee:
         for name in (name for name in labelled if name not in servers):
-            outcomes |= player.play(name, its_suites(name), announce)
+            outcomes |= referee.play(name, its_suites(name), announce)
         for match in _of_another_form(outcomes) if not suites else ():
             del outcomes[match]
             notes.append(f"{match.agent}: not run on {match.suite}, which takes other actions")
         finished = {match.suite for match, each in outcomes.items() if isinstance(each, Finished)}
         played = [each for name, each in loaded.items() if name in finished]
         for name in dict.fromkeys(n for names in others.values() for n in names if n not in named):
-            outcomes |= player.play(name, [s for s in played if name in others[s.suite.task]])
+            outcomes |= referee.play(name, [s for s in played if name in others[s.suite.task]])
     tuning = {name: [*tuned_on, *fitted_to(agents, labelled.get(name))] for name in named}
     as_shipped = [n for n, a in labelled.items() if isinstance(a, str) and a == n and not given[n]]
     stored = None if baselines else as_shipped

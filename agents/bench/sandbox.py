@@ -26,7 +26,7 @@ _START_S = 300  # Python's own start is not the agent's fault, however loaded th
 class Request(NamedTuple):
     """Decisions to make: those of one scene in order, or a batch with one of each scene.
 
-    A request without any asks for the agent's `Description`.
+    A request without any asks for the agent's `Declaration`.
     """
 
     agent: str
@@ -37,7 +37,7 @@ class Request(NamedTuple):
     seed: int
 
 
-class Description(NamedTuple):
+class Declaration(NamedTuple):
     """What an agent that has loaded says of itself."""
 
     profile: Profile
@@ -84,7 +84,7 @@ class Sandbox:
     def alive(self) -> bool:
         return self.close.alive
 
-    def play(self, request: Request, timeout_s: float) -> Played | Description | Fault:
+    def play(self, request: Request, timeout_s: float) -> Played | Declaration | Fault:
         """Wait for as long as each decision comes within `timeout_s` of the one before."""
         assert self._process.stdin is not None
         if (key := (request.agent, request.task)) in self._sent:
@@ -105,7 +105,7 @@ class Sandbox:
                     self._process.wait(timeout=5)
                 self.close()
                 return Fault("crashed", f"its process ended with code {self._process.returncode}")
-            if isinstance(reply, Played | Description | Fault):
+            if isinstance(reply, Played | Declaration | Fault):
                 return reply
 
 

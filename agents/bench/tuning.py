@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.agents.agent import Output
-from caromlab.agents.bench.answers import Answers, Entry, Profile
+from caromlab.agents.bench.answers import Answers, Profile, Submission
 from caromlab.agents.bench.boards import Standing
 from caromlab.agents.bench.suites import Loaded, split_version
 from caromlab.agents.data.analysis import get_analysis
@@ -37,7 +37,7 @@ def fitted_to(given: Any, agent: AgentLike) -> list[str]:
     return [file.data for file in files if file.data in all_studies()]
 
 
-def declared(entry: Entry, studies: Sequence[str]) -> Entry:
+def declared(entry: Submission, studies: Sequence[str]) -> Submission:
     """The entry as tuned on these studies too. A suite's name stands for its study."""
     names = (split_version(name.strip().lower())[0] for name in (*entry.profile.tuned_on, *studies))
     tuned_on = tuple(dict.fromkeys(name.removesuffix("-short") for name in names))
@@ -58,7 +58,7 @@ def unknown_studies(standings: Iterable[Standing]) -> Iterator[str]:
             yield f"{agent} was tuned on {study!r}, which is no study here; {hint}"
 
 
-def cross_validated_entries(loaded: Loaded, agents: Sequence[str] | None) -> dict[str, Entry]:
+def cross_validated_entries(loaded: Loaded, agents: Sequence[str] | None) -> dict[str, Submission]:
     """The stored held-out beliefs of these built-in agents, or of all, with actions drawn."""
     task, study, entries = loaded.data.task, loaded.suite.study or "", {}
     for agent in get_analysis(task.name).tuned.get(study, ()):
@@ -68,7 +68,7 @@ def cross_validated_entries(loaded: Loaded, agents: Sequence[str] | None) -> dic
             beliefs = zip(stored.belief[loaded.rows], observations, strict=True)
             answers = Answers.of([drawn_decision(task.response, p, 0, seen) for p, seen in beliefs])
             answers = answers._replace(log_effort=np.asarray(stored.log_effort)[loaded.rows])
-            entry = Entry(Profile(cross_validated=True), Answers.stacked([answers]))
+            entry = Submission(Profile(cross_validated=True), Answers.stacked([answers]))
             entries[f"{agent} (cross-validated)"] = entry
     return entries
 

@@ -240,7 +240,11 @@ def adapt(
         adapted = pkgutil.resolve_name(adapter)(source, act, obs_type)
         adapted.source = source
         return cast(Agent, adapted)
-    show = {"state": np.array, "pixels": partial(_pixels, task_name), "vision": _needs_scenes}
+    show: dict[str, Callable[[Any], Any]] = {
+        "state": np.array,
+        "pixels": partial(_pixels, task_name),
+        "vision": _needs_scenes,
+    }
     agent = CheckedAgent(source, act, get_task(task_name).response, show[obs_type])
     agent.task, agent.act_batch = task_name, act_batch
     if obs_type == "vision":

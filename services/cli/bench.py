@@ -89,8 +89,9 @@ def bench(
     from caromlab.services.leaderboard import benchmark_files, save_benchmark, tables
     from caromlab.services.leaderboard.merging import results_file
 
-    inputs = [*agent_files(*agents), *predictions]
-    permission = protecting(overwrite, *inputs, *map(results_file, merge))
+    permission = protecting(
+        overwrite, *agent_files(*agents), *predictions, *map(results_file, merge)
+    )
     if out:
         check_outputs(benchmark_files(out), permission)
         out.mkdir(parents=True, exist_ok=True)

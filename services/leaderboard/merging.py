@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from caromlab.agents.bench.answers import TRACKS, UNKNOWN, Answers, CopyCheck, Entry, Profile
+from caromlab.agents.bench.answers import TRACKS, UNKNOWN, Answers, CopyCheck, Profile, Submission
 from caromlab.agents.bench.benchmark import Benchmark, Failure, Standings
 from caromlab.agents.bench.boards import Standing, make_standing
 from caromlab.agents.bench.results import AgentScores, Figures, Yardsticks, score_entry, yardsticks
@@ -128,7 +128,8 @@ def _standing(parts: Sequence[tuple[str, _Run]], against: str | None) -> Standin
         _check_alike((name, first), (other_name, run))
     with naming(first.source):
         loaded = load_suite(_suite(name, saved), 0, saved.limit)
-    sticks, scores = yardsticks(loaded), {}
+    sticks = yardsticks(loaded)
+    scores: dict[str, AgentScores] = {}
     for _, run in parts:
         for agent, each in run.saved.suites[name].agents.items():
             label = run.labels.get(agent, agent)
@@ -177,20 +178,20 @@ def _scores(loaded: Loaded, sticks: Yardsticks, agent: str, saved: _SavedAgent) 
         copied: Any = saved.altered_copies
         copies = CopyCheck(**copied)._replace(scenes=int(copied["scenes"])) if copied else None
         if saved.predictions is not None:
-            entry = Entry(profile, _answers(loaded, saved.predictions), copies)
+            entry = Submission(profile, _answers(loaded, saved.predictions), copies)
             return score_entry(loaded, entry, sticks)
         by_level = {level: _figures(each) for level, each in saved.by_difficulty.items()}
         skill, likeness, shares = map(
             _figures, (saved.skill, saved.likeness, saved.share_of_ceiling)
         )
-        return AgentScores(skill, by_level, likeness, shares, Entry(profile, None, copies))
+        return AgentScores(skill, by_level, likeness, shares, Submission(profile, None, copies))
     except (KeyError, TypeError, ValueError, IndexError) as error:
         raise InputError(f"the saved results do not fit the suite's scenes: {error}") from None
 
 
 def _answers(loaded: Loaded, predictions: Mapping[str, Mapping[str, list[Any]]]) -> Answers:
     scenes = [predictions[loaded.title(index)] for index in range(len(loaded.episodes))]
-    kinds = float, loaded.data.answers.dtype, float, float, bool
+    kinds: list[Any] = [float, loaded.data.answers.dtype, float, float, bool]
     answers = Answers(
         *(
             np.concatenate([np.array(scene[name], kind) for scene in scenes], axis=1)

@@ -22,14 +22,17 @@ ALONE = Compute(jobs=1)
 
 
 @pytest.fixture(scope="module")
-def with_people(data):
+def with_people(data, in_process):
     agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025-short"]
-    return benchmark(agents, suites=suites, compute=ALONE)
+    with in_process():
+        return benchmark(agents, suites=suites, compute=ALONE)
 
 
 def test_a_suites_scenes_change_only_with_its_version():
     loaded = {
-        s.name: load_suite(s, 0).data for s in choose_suites(["plinko", "bumper"]) if not s.study
+        s.name: load_suite(s, 0, 24).data
+        for s in choose_suites(["plinko", "bumper"])
+        if not s.study
     }
     found = {name: "".join(map(str, data.answers[:24])) for name, data in loaded.items()}
     assert found == {
@@ -85,6 +88,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     page.goto(page_file.as_uri())
     assert page.locator("h2").all_inner_texts() == ["plinko2022-v2", "jtap2025-short-v3", "Method"]
     assert f"{OUTSIDE}:constant" in page.locator("table").first.inner_text()
+    assert "red and green trade places" in page.locator("figcaption").last.inner_text()
     widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
     assert len(widths) == 4
     assert min(widths) > 0
@@ -117,7 +121,7 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
     assert set(psutil.Process().children()) <= before
 
 
-def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come():
+def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come(here):
     agent, episodes = f"{OUTSIDE}:raises", load_suite(*choose_suites(["plinko-ood"]), 0).episodes
     match = Match(agent, "plinko-ood-v1", "plinko")
     with closing(Arena({(agent, "plinko"): maker(agent, "plinko", {})}, 60, Journal())) as arena:
@@ -137,7 +141,7 @@ def test_an_agent_that_hangs_is_stopped_once(cli):
 
 
 def test_an_agent_that_draws_from_numpy_gets_the_same_results_on_any_cores():
-    options = {"suites": ["plinko-ood"], "baselines": False, "runs": 2}
+    options = {"suites": ["plinko-ood"], "baselines": False, "runs": 2, "limit": 60}
     one, two = (
         benchmark([f"{OUTSIDE}:guesses"], compute=Compute(jobs), **options)
         .standings["plinko-ood-v1"]
@@ -149,10 +153,10 @@ def test_an_agent_that_draws_from_numpy_gets_the_same_results_on_any_cores():
     assert set(one.ravel()) == {0, 0.5, 1}
 
 
-def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_path):
+def test_a_missing_study_is_noted_unless_it_was_asked_for(cli, monkeypatch, tmp_path, here):
     monkeypatch.setenv("CAROMLAB_DATA", str(tmp_path))
     result = cli(
-        "bench", f"{OUTSIDE}:two_looks", "--no-baselines", "--suite", "plinko", "--jobs", 1
+        "bench", f"{OUTSIDE}:two_looks", "--no-baselines", "--suite", "plinko", "--limit", 6
     )
     assert result.code == 0
     assert "plinko2022-v2 was skipped" in result.err
@@ -176,7 +180,7 @@ def test_a_mistake_in_the_request_is_refused_before_any_play(agents, options, ca
         benchmark(agents, **options)
 
 
-def test_unless_it_is_asked_for_a_task_of_other_actions_is_no_failure(monkeypatch):
+def test_unless_it_is_asked_for_a_task_of_other_actions_is_no_failure(monkeypatch, here):
     suites = [s._replace(size=5) for s in choose_suites(["toy-choice", "toy-point"])]
     monkeypatch.setattr("caromlab.agents.bench.run.choose_suites", lambda asked: suites)
     result = benchmark({"second": lambda observation: 1}, baselines=False)
@@ -185,7 +189,7 @@ def test_unless_it_is_asked_for_a_task_of_other_actions_is_no_failure(monkeypatc
     assert len(benchmark([lambda observation: 1], suites=suites, baselines=False).failures) == 1
 
 
-def test_an_agent_whose_first_choices_pass_for_ratings_is_not_failed_on_them(monkeypatch):
+def test_an_agent_whose_first_choices_pass_for_ratings_is_not_failed_on_them(monkeypatch, here):
     suites = [s._replace(size=5) for s in choose_suites(["plinko-test", "collision-test"])]
     monkeypatch.setattr("caromlab.agents.bench.run.choose_suites", lambda asked: suites)
     agent = {"mine": lambda observation: 1 if observation[0] > 0 else 2}

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from caromlab.agents.agent import Output
-from caromlab.agents.bench.answers import Answers, Entry, Profile
+from caromlab.agents.bench.answers import Answers, Profile, Submission
 from caromlab.agents.bench.results import score_entry, share_of_ceiling, yardsticks
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.agents.bumper.measures import occluded_rows
@@ -56,7 +56,7 @@ def test_simulations_that_are_reported_on_only_some_scenes_give_no_mean():
     decisions = [agent.act(episode.observations[0]) for episode in loaded.episodes]
 
     def mean(simulations):
-        entry = Entry(Profile(), Answers.stacked([Answers.of(decisions, simulations)]))
+        entry = Submission(Profile(), Answers.stacked([Answers.of(decisions, simulations)]))
         return score_entry(loaded, entry, yardsticks(loaded)).skill["simulations"].value
 
     assert mean(1.0) == 1
