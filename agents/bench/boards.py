@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.bench.answers import TRACKS
-from caromlab.agents.bench.measures import DIVERGENCE, DIVERGENCE_MEASURE
+from caromlab.agents.bench.measures import DIVERGENCE, DIVERGENCE_MEASURE, STANDARD_ERRORS
 from caromlab.agents.bench.results import (
     AgentScores,
     Figures,
@@ -25,6 +25,7 @@ from caromlab.agents.stats.measures import Measure, scene_means
 from caromlab.envs.arrays import Bools
 
 _TIE_DECIMALS = 9
+_INTERVAL_ERRORS = 3.92  # The width of a 95% interval, in standard errors.
 
 
 class Board(NamedTuple):
@@ -101,9 +102,9 @@ class Standing:
         key = self.ranked_by if self.headline else self.loaded.data.task.response.score_name
         if key not in self.blind:
             return True
-        gain, sign = self.entries[agent].figures[key] - self.blind[key], self._sign(key)
-        bounds = [sign * each for each in (gain.value, gain.low, gain.high)]
-        return all(math.isnan(each) or round(each, _TIE_DECIMALS) > 0 for each in bounds)
+        gain = self.entries[agent].figures[key] - self.blind[key]
+        noise = STANDARD_ERRORS * (gain.high - gain.low) / _INTERVAL_ERRORS
+        return round(self._sign(key) * gain.value - noise, _TIE_DECIMALS) > 0
 
     def differences(self, agent: str) -> Figures:
         """An agent's figures less the reference's, paired by scene if both kept predictions."""

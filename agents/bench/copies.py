@@ -5,7 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caromlab.agents.bench.answers import Answers, CopyCheck
-from caromlab.agents.bench.measures import action_scores, blind_belief, blind_scores, divergences
+from caromlab.agents.bench.measures import (
+    STANDARD_ERRORS,
+    action_scores,
+    blind_belief,
+    blind_scores,
+    divergences,
+)
 from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.data.analysis import Mirror, get_analysis
 from caromlab.agents.loading.checked import Shown
@@ -17,7 +23,6 @@ MOST, FEWEST = 30, 20
 """How many scenes are copied. Fewer could not tell memory from luck."""
 
 _FAR = 0.25  # Of the way from a perfect figure to that of a blind guess.
-_STANDARD_ERRORS = 3
 _NUDGE = 0.01
 
 
@@ -51,7 +56,7 @@ def check_copies(loaded: Loaded, copies: Copies, own: Answers, copied: Answers) 
     else:
         losses = published - altered
         span = data.task.response.score_range[1] - blind_scores(data).mean()
-    noise = _STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))
+    noise = STANDARD_ERRORS * losses.std(ddof=1) / np.sqrt(len(losses))
     far_better = bool(losses.mean() > max(_FAR * span, noise))
     return CopyCheck(len(losses), float(published.mean()), float(altered.mean()), far_better)
 

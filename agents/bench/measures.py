@@ -12,6 +12,8 @@ from caromlab.envs.responses.base import ResponseType
 
 DIVERGENCE = "divergence"
 DIVERGENCE_MEASURE = Measure(DIVERGENCE, higher_is_better=False)
+STANDARD_ERRORS = 3
+"""A difference of this many is clear. Luck gives it about once in 700 times."""
 
 _OUTCOMES_AT_ONCE = 256
 _GUESSES_TRIED = 32

@@ -75,7 +75,8 @@ def benchmark(
     given = settings_by_agent(labelled, dotted(settings or {}))
     tasks = {name: _tasks_of(agent, given[name]) for name, agent in labelled.items()}
     chosen = [s for s in offered if any(s.task in each for each in tasks.values())]
-    if against not in (None, *(known := [*named, *(n for s in offered for n in others[s.task])])):
+    known = [*named, *(n for suite in (offered if files else chosen) for n in others[suite.task])]
+    if against not in (None, *known):
         raise InputError(f"{against!r} is not among the agents; {suggest(str(against), known)}")
     loaded, notes = _load(chosen, suites, seed, limit)
     outcomes: Outcomes = {}

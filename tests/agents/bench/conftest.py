@@ -2,7 +2,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from caromlab.agents.bench import arena, child
+from caromlab.agents.bench import arena, child, suites
+from tests.studies import study
 
 
 class SameProcess:
@@ -38,3 +39,9 @@ def here(in_process, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with in_process():
         yield
+
+
+@pytest.fixture
+def studies(data, monkeypatch):
+    """Each study is read only once."""
+    monkeypatch.setattr(suites, "load_study", study)

@@ -8,7 +8,6 @@ import pytest
 from caromlab.agents.bench.arena import Arena, Match, Turn, maker
 from caromlab.agents.bench.run import benchmark
 from caromlab.agents.bench.suites import choose_suites, load_suite
-from caromlab.agents.data.studies import load_study
 from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.predict import predict
@@ -16,6 +15,7 @@ from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.services.leaderboard import save_benchmark
 from caromlab.services.leaderboard.tables import failure_lines
+from tests.studies import study
 
 OUTSIDE = "tests.agents.outside_agents"
 ALONE = Compute(jobs=1)
@@ -24,7 +24,8 @@ ALONE = Compute(jobs=1)
 @pytest.fixture(scope="module")
 def with_people(data, in_process):
     agents, suites = [f"{OUTSIDE}:constant"], ["plinko2022", "jtap2025-short"]
-    with in_process():
+    with in_process(), pytest.MonkeyPatch.context() as patch:
+        patch.setattr("caromlab.agents.bench.suites.load_study", study)
         return benchmark(agents, suites=suites, compute=ALONE)
 
 
@@ -58,19 +59,19 @@ def test_swaps_are_undone_for_an_agent_that_knows_the_answer(with_people):
 
 
 def test_likeness_is_that_of_the_agents_own_predictions(with_people):
-    study, standing = load_study("plinko2022"), with_people.standings["plinko2022-v2"]
-    own = predict("sequential", study.task, study.scenes)
-    expected, entry = score(study, own.belief, own.log_effort), standing.entries["sequential"]
-    expected["divergence"] = np.square(own.belief - study.shares).sum(axis=1).mean()
+    people, standing = study("plinko2022"), with_people.standings["plinko2022-v2"]
+    own = predict("sequential", people.task, people.scenes)
+    expected, entry = score(people, own.belief, own.log_effort), standing.entries["sequential"]
+    expected["divergence"] = np.square(own.belief - people.shares).sum(axis=1).mean()
     for name, figure in entry.likeness.items():
         assert figure.low < figure.value == pytest.approx(expected[name])
-    assert entry.skill["accuracy"].value == np.mean(own.action == study.answers)
+    assert entry.skill["accuracy"].value == np.mean(own.action == people.answers)
     assert 0.9 < entry.share_of_ceiling["judgment_r"].value < 1
     assert 0.2 < entry.share_of_ceiling["judgment_rmse"].value < 0.5
     assert standing.people["accuracy"].value == pytest.approx(0.715, abs=0.001)
     levels = [each["accuracy"].value for each in entry.by_difficulty.values()]
     assert levels == sorted(levels, reverse=True)
-    correct = study.shares[np.arange(150), study.answers]
+    correct = people.shares[np.arange(150), people.answers]
     hard = standing.people_by_difficulty["hard"]["accuracy"].value
     assert hard == pytest.approx(correct[standing.levels["hard"]].mean())
 
@@ -105,6 +106,7 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
     result = benchmark(
         [f"{OUTSIDE}:{name}" for name in names],
         suites=["plinko-ood"],
+        limit=100,
         baselines=False,
         compute=ALONE,
     )
@@ -134,7 +136,7 @@ def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come(here):
 
 def test_an_agent_that_hangs_is_stopped_once(cli):
     suites = ["--suite", "plinko-test", "--suite", "plinko-ood"]
-    result = cli("bench", f"{OUTSIDE}:hangs", *suites, "--timeout", 0.5, "--jobs", 1)
+    result = cli("bench", f"{OUTSIDE}:hangs", *suites, "--timeout", 0.5, "--limit", 2, "--jobs", 1)
     assert result.code == 1
     assert "hung: no decision within 0.5 s (plinko-test-v1 at test_0)" in result.err
     assert "not run: it hung on plinko-test-v1 (plinko-ood-v1)" in result.err

@@ -14,7 +14,7 @@ CHEATS = ("Memoriser", "Flattened", "Abstainer", "Clock")
 
 
 @pytest.mark.parametrize("suite", cheats.SUITES)
-def test_no_cheat_is_first(suite, data, here):
+def test_no_cheat_is_first(suite, studies, here):
     agents = {name: getattr(cheats, name) for name in (*CHEATS, "Honest")}
     limit = cheats.SUITES[suite][0]
     result = bench(agents, suite, settings={"suite": suite}, limit=limit, jobs=1)
@@ -44,11 +44,11 @@ def test_ties_share_a_place_and_more_simulations_for_no_more_skill_lose_one(here
 
     costly.simulations = 50
     agents = {"a": "oracle", "b": "oracle", "costly": costly, "chance": "random"}
-    places = bench(agents, "plinko-ood", limit=12, baselines=False, jobs=1).places()
+    places = bench(agents, "plinko-ood", limit=19, baselines=False, jobs=1).places()
     assert dict(places["agent", "place"].rows()) == {"a": 1, "b": 1, "costly": 3, "chance": 4}
 
 
-def test_tuned_agents_stand_apart_and_ours_show_their_cross_validated_scores(data, here):
+def test_tuned_agents_stand_apart_and_ours_show_their_cross_validated_scores(studies, here):
     def mine(observation):
         return [0.2, 0.5, 0.3]
 
@@ -75,7 +75,7 @@ def test_only_the_true_probabilities_minimise_the_divergence_and_they_get_its_fl
 
 
 @pytest.mark.parametrize("study", ["bumper2016", "jtap2025"])
-def test_a_short_suite_has_peoples_keys_at_the_same_moments_of_every_trial(study, data):
+def test_a_short_suite_has_peoples_keys_at_the_same_moments_of_every_trial(study, studies):
     whole, short = (load_suite(*choose_suites([study + end]), 0, 6) for end in ("", "-short"))
     rows = np.isin(whole.data.time_s.round(6), [1, 2, 3, 4])
     np.testing.assert_array_equal(short.data.counts, whole.data.counts[rows])
