@@ -67,6 +67,7 @@ def costs(standing: Standing, board: Board, named: Collection[str]) -> str:
                 *at, marker, color=f"C{index}", ms=size, label=f" {_short(agent)}", clip_on=False
             )
         axes.set_xscale("symlog", linthresh=1)
+        axes.xaxis.set_major_formatter("{x:,.0f}")
         axes.set(xlabel="simulations for each scene", ylabel=measure_label(key), xlim=(-0.2, None))
         figure.legend(loc="outside right center")
         return style.to_svg(figure)
@@ -143,4 +144,4 @@ def _(response: Point | Rating, axes: Axes, answers: _Answers) -> None:
 
 
 def _short(name: str) -> str:
-    return name if len(name) <= 28 else f"\N{HORIZONTAL ELLIPSIS}{name[-27:]}"
+    return name if len(name) <= 36 else f"\N{HORIZONTAL ELLIPSIS}{name[-35:]}"

@@ -77,7 +77,7 @@ def _rule(standing: Standing, board: Board) -> str:
             "each agent that no other matches or beats on both."
         )
     proper = ", a proper scoring rule: lower is more like people" * (label == DIVERGENCE)
-    return f"Ranked by {label}{proper}."
+    return f"Ranked by {label}{proper}. Below the blind guess, none is clearly better than it."
 
 
 def warnings(standing: Standing) -> list[str]:
