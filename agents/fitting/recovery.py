@@ -15,7 +15,7 @@ from caromlab.agents.fitting.fit import Fit, People, fit_agent
 from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import Method, choose_procedure
-from caromlab.agents.fitting.simulated import head_count, simulate_study
+from caromlab.agents.fitting.simulated import as_counts, head_count, simulate_study
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
 from caromlab.agents.forecast import differs_by_person
@@ -58,7 +58,8 @@ class _Population(NamedTuple):
         problem = Problem(fitted.recipe, {}, like, None, fitted.fold_of_scene, seed, fitted.loss)
         people = [self._person(problem, random) for _ in range(head_count(like))]
         beliefs = ((problem.output(each), problem.rates(each)) for each in people)
-        return simulate_study(like, beliefs, random), people
+        data = simulate_study(like, beliefs, random)
+        return data if like.people else as_counts(data), people
 
     def _person(self, problem: Problem, random: np.random.Generator) -> Values:
         space = problem.space(self.sd)
@@ -103,7 +104,9 @@ def recover(
             population = population._replace(centre=_any_values(problem, method, random))
         data, truths = population.study(problem, random)
         fit = fit_agent(name, data, fixed, people=people, compute=compute, **choices)
-        found.append(_recovery(fit, population.centre, dict(zip(data.people, truths, strict=True))))
+        found.append(
+            _recovery(fit, population.centre, dict(zip(data.people, truths, strict=False)))
+        )
     return found
 
 

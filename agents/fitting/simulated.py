@@ -23,14 +23,26 @@ def simulate_study(
     like: Dataset, people: Iterable[tuple[Output, Rates]], random: np.random.Generator
 ) -> Dataset:
     """The trials of `like`, answered by the likelihood of each person's beliefs and rates."""
-    conditions = like.questions or [like.conditions[0]] * len(like.scenes)
     trials = [
-        TrialData(f"simulated-{number}", scene, outcomes, rt_ms, condition=conditions[scene])
+        TrialData(f"simulated-{number}", scene, outcomes, rt_ms)
         for number, (person, shown) in enumerate(zip(people, _design(like), strict=True), 1)
         for scene, outcomes, rt_ms in _respond(like, *person, shown, random)
     ]
-    empty = without_responses(f"simulated {like.name}", like.task, like.scenes)
-    return empty.with_trials(trials).for_analysis().noting(SIMULATED)
+    return _filled(f"simulated {like.name}", like, trials)
+
+
+def as_counts(data: Dataset) -> Dataset:
+    """The same responses, as a study that has only counts holds them."""
+    parts, none = np.split(data.counts, data.starts[1:-1]), np.empty(0, np.int64)
+    trials = [TrialData(None, scene, none, counts=counts) for scene, counts in enumerate(parts)]
+    return _filled(data.name, data, trials)
+
+
+def _filled(name: str, like: Dataset, trials: Iterable[TrialData]) -> Dataset:
+    conditions = like.questions or [like.conditions[0]] * len(like.scenes)
+    asked = (trial._replace(condition=conditions[trial.scene]) for trial in trials)
+    data = without_responses(name, like.task, like.scenes).with_trials(asked)
+    return data.for_analysis().noting(SIMULATED)
 
 
 def _design(like: Dataset) -> list[list[tuple[int, int]]]:

@@ -139,7 +139,7 @@ def _population_table(file: FitFile, each: PopulationFit) -> ResultTable:
             key,
             _cell(key, each.mean, each.intervals),
             f"{low:.3g} to {high:.3g}",
-            each.reliability[key],
+            f"{each.reliability[key]:.2f}",
         ]
         for key, (low, high) in each.spans.items()
     ]

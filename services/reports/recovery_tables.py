@@ -41,6 +41,7 @@ def describe_model_recovery(found: ModelRecovery) -> Described:
             f"For how many simulated {who} each model had the highest held-out log likelihood.",
         )
         for who, counts in found._asdict().items()
+        if any(any(row.values()) for row in counts.values())
     ]
     return found._asdict(), tables
 

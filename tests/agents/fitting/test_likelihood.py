@@ -104,6 +104,9 @@ def test_with_counts_alone_a_trial_counts_as_one_poll(data):
     chance = every.log_likelihood(np.full(study.counts.shape, 1 / 3), study.task.response.rates)
     assert chance == pytest.approx(-trials * np.log(3), rel=0.01)
     assert every.rate_names() == ["lapse"]
+    few, options = study.select_scenes([0]), {"starts": 1, "compute": Compute(jobs=1)}
+    (sample,) = recover("clock", few, 1, loss="likelihood", **options)
+    assert sample.intervals.keys() == sample.true.keys()
     with pytest.raises(InputError, match="only counts"):
         cl.fit("clock", study, each_person=True)
 
