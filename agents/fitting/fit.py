@@ -227,10 +227,11 @@ def _result(
 ) -> Fit:
     best = found[WHOLE]
     spec = problem.recipe._replace(params=problem.params(best), rates=problem.rates(best))
+    has_rates = problem.loss == "likelihood" or spec.rates != problem.data.task.response.rates
     file = FitFile(
         task=problem.data.task.name,
         agent=spec.name,
-        params=spec.settings if problem.loss == "likelihood" else flatten(spec.params),
+        params=spec.settings if has_rates else flatten(spec.params),
         fitted=procedure.names,
         data=problem.data.name,
         people=problem.people or problem.data.people,

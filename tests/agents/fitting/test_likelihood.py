@@ -24,6 +24,7 @@ from caromlab.agents.scoring.likelihood import responses_of
 from caromlab.agents.stats.pooling import NormalPopulation, Quadratics
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import task_names
+from tests.agents.loading.test_remote import serving
 from tests.agents.outside_agents import soft_choice
 from tests.datasets import changed
 
@@ -229,6 +230,15 @@ def test_agents_that_learn_or_read_gaze_are_compared_on_what_came_before(layout)
     assert people["random"].to_numpy() == pytest.approx(-6 * np.log(3))
     assert people["Repeats"].to_numpy() == pytest.approx(np.log(0.8**5 * np.array([0.1, 0.8, 0.1])))
     assert np.isfinite(people["personal", "gaze-reader"].to_numpy()).all()
+
+
+def test_an_agent_in_another_process_is_compared(varied):
+    data = varied[0].select_scenes(range(4))
+    with serving(lambda _: {"belief": [0.5, 0.5, 0]}) as (address, _):
+        settings = {"response.lapse": 0.3}
+        result = cl.compare(address, data, folds=2, baselines=False, settings=settings, jobs=1)
+    expected = data.counts.sum(axis=0) @ np.log([0.45, 0.45, 0.1])
+    assert result.models[0].scores["log_likelihood"].value == pytest.approx(expected)
 
 
 def test_recovery_draws_people_who_differ_as_the_data_do(varied):
