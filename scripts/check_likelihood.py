@@ -45,14 +45,20 @@ def speed(agent: str, study: str) -> None:
     print(f"{each:.1f} s: {each / pooled:.2f} of likelihood, {each / default:.2f} of default loss")
 
 
-def coverage(agent: str, study: str, samples: int = 40) -> None:
-    """How often a 95% interval holds the truth, for 15 like people on 40 scenes."""
-    data, true, random = thirty(study), TRUE[agent], np.random.default_rng(0)
+def coverage(
+    agent: str, study: str, samples: str = "40", scenes: str = "40", how: str = ""
+) -> None:
+    """How often a 95% interval holds the truth, for 15 like people.
+
+    `how` is "same" to give the people the fit's own simulations, or "still" for `follow` at 0.
+    """
+    data, random = thirty(study), np.random.default_rng(0)
+    true = TRUE[agent] | ({"response.follow": 0.0} if how == "still" else {})
     data, held = data.select_people(data.people[:15]), []
-    for seed in range(1, samples + 1):
-        like = data.select_scenes(random.permutation(len(data.scenes))[:40])
-        people = simulate_people(agent, like, true, seed)
-        ends = cl.fit(agent, people, loss="likelihood", starts=2, jobs=1).file.intervals
+    for seed in range(1, int(samples) + 1):
+        like = data.select_scenes(random.permutation(len(data.scenes))[: int(scenes)])
+        people, own = simulate_people(agent, like, true, seed), seed if how == "same" else 0
+        ends = cl.fit(agent, people, loss="likelihood", starts=2, seed=own, jobs=1).file.intervals
         held.append([ends[key][0] <= value <= ends[key][1] for key, value in true.items()])
     print(dict(zip(true, np.mean(held, axis=0).round(2).tolist(), strict=True)), np.mean(held))
 
@@ -89,7 +95,7 @@ def models(agents: str, study: str) -> None:
 BOTH = ["uniform:plinko2022", "sequential:plinko2022", "online:jtap2025"]
 PARTS: dict[str, Any] = {
     "speed": (speed, [*BOTH, "plinko-best:plinko2022"]),
-    "coverage": (coverage, BOTH),
+    "coverage": (coverage, [*BOTH, "online:jtap2025:15:20:same", "online:jtap2025:15:20:still"]),
     "parameters": (parameters, BOTH),
     "models": (models, ["uniform,sequential,nearest:plinko2022", "online,clock:jtap2025"]),
 }
@@ -99,5 +105,5 @@ if __name__ == "__main__":
     for case in sys.argv[2:] or cases:
         print(case, flush=True)
         check(*case.split(":"))
-    if check is coverage:
+    if check is coverage and not sys.argv[2:]:
         score_coverage()

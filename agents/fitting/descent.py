@@ -32,7 +32,7 @@ class Schedule(NamedTuple):
 
 def loss(residuals: Floats) -> float:
     """The sum of squares. A point without usable residuals loses to every other."""
-    total = float(residuals @ residuals)
+    total = float(np.einsum("i,i", residuals, residuals))  # BLAS would wake threads of its own.
     return total if len(residuals) and math.isfinite(total) else math.inf
 
 
