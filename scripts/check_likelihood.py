@@ -94,7 +94,7 @@ def models(agents: str, study: str) -> None:
 
 BOTH = ["uniform:plinko2022", "sequential:plinko2022", "online:jtap2025"]
 PARTS: dict[str, Any] = {
-    "speed": (speed, [*BOTH, "plinko-best:plinko2022"]),
+    "speed": (speed, BOTH),
     "coverage": (coverage, [*BOTH, "online:jtap2025:15:20:same", "online:jtap2025:15:20:still"]),
     "parameters": (parameters, BOTH),
     "models": (models, ["uniform,sequential,nearest:plinko2022", "online,clock:jtap2025"]),
