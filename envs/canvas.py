@@ -75,10 +75,6 @@ class Canvas:
         ]
         return [self._patch(x_px, y_px, placed) for _, x_px, y_px in placed]
 
-    def patch(self, x: float, y: float) -> tuple[int, int, Image]:
-        """The one of `patches` for the first ball alone."""
-        return self.patches((x, y))[0]
-
     def _patch(
         self, x_px: float, y_px: float, balls: list[tuple[Layer, float, float]]
     ) -> tuple[int, int, Image]:

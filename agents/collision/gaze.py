@@ -12,12 +12,11 @@ from caromlab.agents.gaze_model.movements import simulate_looks
 from caromlab.agents.gaze_model.params import Shares, fitted_eye
 from caromlab.agents.gaze_model.spots import Spots
 from caromlab.envs.arrays import Floats
-from caromlab.envs.collision.clip import DURATION_S, FRAMES, Clip
+from caromlab.envs.collision.clip import DURATION_S, FRAMES, VIEWINGS, Clip
 from caromlab.envs.collision.observation import observe, question_index
 
-_VIEWINGS = 2
 _SHARES = msgspec.json.decode(files(__package__).joinpath("gaze.json").read_bytes(), type=Shares)
-GAZE = TaskGaze(clip_targets, _VIEWINGS * DURATION_S, fitted_eye(), _SHARES)
+GAZE = TaskGaze(clip_targets, VIEWINGS * DURATION_S, fitted_eye(), _SHARES)
 
 
 def clip_looks(

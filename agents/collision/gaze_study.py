@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 
 from caromlab.agents.collision.gaze_targets import KNOTS, UNITS_PER_DEG, clip_targets, seen_targets
 from caromlab.agents.collision.studies import NAME, study_people
-from caromlab.agents.collision.study_files import VIEWINGS, StudyPerson
+from caromlab.agents.collision.study_files import StudyPerson
 from caromlab.agents.data.studies import study_scenes
 from caromlab.agents.gaze_model.filter import OFFSETS, Readings, belief
 from caromlab.agents.gaze_model.fitting import GazeAtFrames, fit_gaze
@@ -18,7 +18,16 @@ from caromlab.agents.gaze_model.params import Shares
 from caromlab.agents.gaze_model.samples import FrameSampler, FrameSamples
 from caromlab.agents.gaze_model.targets import joined
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.collision.clip import DURATION_S, FPS, FRAMES, HEIGHT, QUESTIONS, WIDTH, Clip
+from caromlab.envs.collision.clip import (
+    DURATION_S,
+    FPS,
+    FRAMES,
+    HEIGHT,
+    QUESTIONS,
+    VIEWINGS,
+    WIDTH,
+    Clip,
+)
 from caromlab.envs.collision.observation import observe
 
 M = TypeVar("M")

@@ -10,13 +10,12 @@ from caromlab.agents.collision.study_files import (
     CLIPS,
     ON_LARGER_SCREEN,
     PRACTICE_CLIPS,
-    VIEWINGS,
     StudyPerson,
 )
 from caromlab.agents.data.analysis import PublishedStudy
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.studies import study_folder
-from caromlab.envs.collision.clip import FPS, FRAMES
+from caromlab.envs.collision.clip import FPS, FRAMES, VIEWINGS
 
 NAME = "collision2017"
 _ORIGIN = "tobiasgerstenberg/eye_tracking_causality/87e9dcb57509a4f53e6fa5fc8c468888ee014b97"

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.collision.clip import FPS, FRAMES, BallStart, Clip, StoredPaths
+from caromlab.envs.collision.clip import FPS, FRAMES, VIEWINGS, BallStart, Clip, StoredPaths
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.text import decode_text
 
-CLIPS, VIEWINGS = 20, 2
+CLIPS = 20
 PRACTICE_CLIPS = (19, 20)
 PERSONAL_FILES = "mat/*.mat"
 EXCLUDED = frozenset(map(str, (3, 6, 10, 12, 15, 18, 27, 32, 43, 46)))

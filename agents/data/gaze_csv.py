@@ -24,6 +24,7 @@ _COLUMNS = (
     columns.NOT_LIVE,
     columns.TIME._replace(aliases=("time_s",), required=False),
     Column("time_ms", numeric=True, required=False),
+    Column("path_time_s", numeric=True, required=False),
 )
 _NO_EYE = (0, -1, -999)
 """Trackers write one of these for both x and y. Others write a number far off any screen."""
@@ -50,6 +51,8 @@ def add_gaze(data: Dataset, source: TableSource) -> Dataset:
     kept = (scene >= 0) & (sheet.counted | ~counts)
     for reason, count in sheet.frame[REASON].filter(~kept).value_counts().sort(REASON).rows():
         notes.append(f"Gaze samples left out, {reason}: {count}.")
+    if "path_time_s" in sheet:  # An export leaves it empty between the viewings of a trial.
+        kept &= np.isfinite(_times_s(sheet))
     sheet, trial, scene = sheet.where(kept), trial[kept], scene[kept]
     _check_times(sheet.where(sheet.counted), data, trial[sheet.counted])
     samples = np.column_stack([_times_s(sheet), *_places(sheet, data, scene, units)])
@@ -119,7 +122,7 @@ def _people(sheet: Sheet, data: Dataset) -> tuple[list[str], Ints]:
 
 
 def _times_s(sheet: Sheet) -> Floats:
-    for name, per_s in ((columns.TIME.name, 1), ("time_ms", 1000)):
+    for name, per_s in (("path_time_s", 1), (columns.TIME.name, 1), ("time_ms", 1000)):
         if name in sheet:
             return sheet.numbers(name) / per_s
     return np.full(len(sheet.frame), np.nan)

@@ -13,6 +13,8 @@ GATE_TOP, GATE_BOTTOM = 250.0, 500.0
 GATE_CENTRE = (WALL / 2, (GATE_TOP + GATE_BOTTOM) / 2)
 FPS, FRAMES = 30, 300
 DURATION_S = FRAMES / FPS
+VIEWINGS = 2
+"""How often a person sees a clip before rating it."""
 A, B = range(2)
 """Where each ball stands in an array of both."""
 

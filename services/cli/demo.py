@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from caromlab.envs.errors import InputError
 from caromlab.services.cli import session_options as options
 from caromlab.services.cli.output import Flag
 
@@ -11,6 +12,7 @@ def demo(
     task: options.Task | None = None,
     scenes: options.Scenes = (),
     study: options.StudyName = None,
+    person: str | None = None,
     gaze: Path | None = None,
     trials: options.Trials = None,
     headless: Flag = False,
@@ -24,6 +26,8 @@ def demo(
     ----------
     task
         If not given, that of the study or the scenes, or else the first of the choices.
+    person
+        A participant of the task's public study, whose trials, gaze and responses are replayed.
     gaze
         An ASC, EDF or XDF file to replay at its own rate, in place of the synthetic eye.
     headless
@@ -34,7 +38,18 @@ def demo(
     from caromlab.services.live.setup import fresh_path
 
     design = tryout_study(study, scenes, trials)
-    rig = demo_rig(task or (design.task if design else None), scenes, gaze, trials, seed, models)
+    if person is not None:
+        from caromlab.services.live.published.study import person_demo
+
+        if design or scenes or gaze:
+            raise InputError(
+                "a person has their own trials and gaze; leave --study, --scenes and --gaze out"
+            )
+        rig, design = person_demo(task, person, trials, seed, models, tell=print)
+    else:
+        rig = demo_rig(
+            task or (design.task if design else None), scenes, gaze, trials, seed, models
+        )
     recording, on_ready = out or fresh_path(f"demo-{rig.task}"), options.print_places
     tally = run_tryout(rig, design, recording, simulated=True, headless=headless, on_ready=on_ready)
     options.print_tally(tally)

@@ -92,6 +92,8 @@ class HookFrame(Drawing):
         `paths` and `age_s`.
     ball
         Its x and y in this frame, or None if it is hidden.
+    other_balls
+        The x and y of each further ball that this frame has.
     held
         The answers whose keys are down.
     scene, answer
@@ -122,6 +124,7 @@ class HookFrame(Drawing):
     gaze: GazePoint | None = None
     models: Mapping[str, ModelState] = field(default_factory=dict)
     ball: XY | None = None
+    other_balls: tuple[XY, ...] = ()
     held: frozenset[str] = frozenset()
     scene: Any = None
     answer: Value | None = None

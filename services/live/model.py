@@ -14,6 +14,7 @@ from caromlab.agents.agent import Agent, Closable, CountsSimulations, HasNote, L
 from caromlab.agents.loading.fit_format import is_fit_file
 from caromlab.agents.loading.parameters import flatten
 from caromlab.agents.registry import find_agent, make_agent
+from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 from caromlab.envs.scene_files import decode_scene
 from caromlab.envs.task import get_task
@@ -24,10 +25,20 @@ from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.gaze.samples import mean_position
+from caromlab.streaming.gaze.viewings import scene_times_s
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import SAMPLE, Gaze
+from caromlab.streaming.messages.gaze import SAMPLE, Gaze, Samples
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import BallSample, Prediction, Scene, Thought, Traits, Trial
+from caromlab.streaming.messages.task import (
+    BallSample,
+    GazeReading,
+    Prediction,
+    Scene,
+    Thought,
+    Traits,
+    Trial,
+    Viewing,
+)
 
 if TYPE_CHECKING:
     from caromlab.services.live.learner import LiveLearner
@@ -35,6 +46,9 @@ if TYPE_CHECKING:
 _GAZE_EVERY_S = 0.013
 """An agent that reads gaze is asked at least this often, which is safely over 60 Hz."""
 _IDLE_S = 0.05
+_EARLY_GAZE_S = 0.1
+_FOLLOWS_FOR_S = 0.25
+"""A reading that is older than this no longer says what the eye is following."""
 
 
 def run_model(
@@ -51,7 +65,7 @@ def run_model(
             warm_up(agent, rig, condition)
         settle(urgent=False)
         gaze = [Gaze] * isinstance(agent, ReadsGaze)
-        bus = worker.connect([Note, Scene, Trial, BallSample, *gaze])
+        bus = worker.connect([Note, Scene, Trial, Viewing, BallSample, *gaze])
         if is_fit_file(settings.agent):  # The rig names only the file, which may be rewritten.
             found = find_agent(settings.agent, rig.task, settings.set)
             data = {"name": settings.label, "agent": found.name, "params": flatten(found.params)}
@@ -104,11 +118,33 @@ class _Followed:
     """Whether the scene or the ball is newer than the last prediction."""
     ball: BallSample | None = None
     onset_t: float | None = None
+    viewings: list[Viewing] = field(default_factory=list)
     gaze: list[Gaze] = field(default_factory=list)
     gaze_t: float = -math.inf
     trace: Any = None
     shown_trace: Any = None
     thoughts: Iterator[Thought] = field(default_factory=lambda: iter(()))
+
+    def scene_times_s(self, times_t: Floats) -> Floats:
+        return scene_times_s(
+            times_t, math.inf if self.onset_t is None else self.onset_t, self.viewings
+        )
+
+    def keep_newest_gaze(self) -> None:
+        """The first samples on a scene can come before the message that says that it is up."""
+        while self.gaze and self.gaze[0].t < self.gaze[-1].t - _EARLY_GAZE_S:
+            del self.gaze[0]
+
+    def take_gaze(self) -> tuple[Samples, Floats]:
+        """The new samples on the scene, with the scene's time of each."""
+        samples = np.frombuffer(b"".join(batch.samples for batch in self.gaze), SAMPLE)
+        time_s = self.scene_times_s(samples["time_s"])
+        if (new := np.isfinite(time_s) & (samples["time_s"] > self.gaze_t)).any():
+            self.gaze_t = float(samples["time_s"][new][-1])
+        if len(time_s) and np.isfinite(time_s[-1]):
+            self.gaze.clear()
+        self.keep_newest_gaze()
+        return samples[new], time_s[new]
 
 
 class LiveModel:
@@ -160,8 +196,12 @@ class LiveModel:
         match message:
             case Scene():
                 self._begin(message)
-            case Gaze() if trial and trial.onset_t is not None:
+            case Gaze() if trial:
                 trial.gaze.append(message)
+                if trial.onset_t is None:
+                    trial.keep_newest_gaze()
+            case Viewing() if trial and is_part_of(message, trial.announced, self._starters):
+                trial.viewings.append(message)
             case BallSample() if trial and is_part_of(message, trial.announced, self._starters):
                 trial.ball, trial.unread = message, True
             case Trial() if trial and is_part_of(message, trial.announced, self._starters):
@@ -217,8 +257,18 @@ class LiveModel:
                 log_effort=float(decision.log_effort),
                 late=1000 * (t - asked_t) > self._settings.late_ms,
                 note=self._agent.note if isinstance(self._agent, HasNote) else "",
+                gaze=self._reading(trial, now),
             )
         )
+
+    def _reading(self, trial: _Followed, now: float) -> GazeReading | None:
+        reading = self._presentation.gaze_reading(trial.trace)
+        if (
+            reading
+            and not trial.scene_times_s(np.array([now]))[0] < reading.time_s + _FOLLOWS_FOR_S
+        ):
+            reading.following = ""
+        return reading
 
     def _pace(self, now: float) -> None:
         period_s = 1 / (self._settings.rate_hz or math.inf)
@@ -227,15 +277,15 @@ class LiveModel:
 
     def _look(self, agent: ReadsGaze, trial: _Followed, onset_t: float, now: float) -> None:
         """Hand the agent the gaze since its last decision, even if there is none."""
-        samples = np.frombuffer(b"".join(batch.samples for batch in trial.gaze), SAMPLE)
-        trial.gaze.clear()
-        samples = samples[samples["time_s"] >= onset_t]
+        samples, time_s = trial.take_gaze()
+        now_s = now - onset_t
+        if trial.viewings:
+            last = trial.viewings[-1]
+            now_s = last.time_s + min(now - last.t, last.duration_s)
         if len(samples) and (placement := trial.announced.placement):
-            trial.gaze_t = float(samples["time_s"][-1])
-            x, y = placement.to_scene(*mean_position(samples))
-            agent.look(samples["time_s"] - onset_t, x, y, now - onset_t)
+            agent.look(time_s, *placement.to_scene(*mean_position(samples)), now_s)
         else:
-            agent.look(np.empty(0), np.empty(0), np.empty(0), now - onset_t)
+            agent.look(np.empty(0), np.empty(0), np.empty(0), now_s)
 
     def _think_aloud(self, trial: _Followed, now: float) -> None:
         if trial.trace is not trial.shown_trace:

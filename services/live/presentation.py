@@ -17,11 +17,12 @@ from caromlab.envs.task import Episode, get_task
 from caromlab.services.live.screen.display import Frame
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
-from caromlab.services.live.screen.trials import StillTrial, trial_type
+from caromlab.services.live.screen.trial_types import trial_type
+from caromlab.services.live.screen.trials import StillTrial
 from caromlab.services.live.simulated import simulated_response, timed_looks
 from caromlab.services.rig.procedure import GROUP, TaskProcedure
 from caromlab.services.rig.words import Words
-from caromlab.streaming.messages.task import BallSample, Path, Thought
+from caromlab.streaming.messages.task import BallSample, GazeReading, Path, Thought
 
 FPS = 25
 DRAWN_PATHS = 12
@@ -162,6 +163,10 @@ class TaskPresentation(TaskProcedure):
         if paths := self.paths(trace):
             drawn = [Path(name, *points.T.tolist()) for name, points in paths[-DRAWN_PATHS:]]
             yield replace(blank, paths=drawn, simulations=blank.simulations or len(paths))
+
+    def gaze_reading(self, trace: Any) -> GazeReading | None:
+        """What a trace says of the gaze. It goes into the `prediction` message."""
+        return None
 
     # Films
 

@@ -147,8 +147,9 @@ def run_tryout(
     if study:
         check_study(rig, study)
         rig = study.on(rig)
+    participant = "replayed" if rig.tracker.replayed else "simulated" if simulated else "player"
     setup = msgspec.structs.replace(
-        enrol(rig, study, "simulated" if simulated else "player", []),
+        enrol(rig, study, participant, []),
         recording=str(recording),
         simulated=simulated,
         headless=headless,

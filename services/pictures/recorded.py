@@ -19,7 +19,7 @@ from caromlab.envs.shapes import disc, trail
 from caromlab.services.hooks.overlay import Overlay
 from caromlab.services.live.presentation import FPS, Shot
 from caromlab.services.live.screen.overlay_painter import with_overlay
-from caromlab.services.live.screen.trials import trial_type
+from caromlab.services.live.screen.trial_types import trial_type
 from caromlab.services.pictures.film import panel
 from caromlab.services.pictures.video import GAZE, Frames
 from caromlab.services.records.collection import blaming
@@ -27,7 +27,7 @@ from caromlab.services.records.gaze import FEW_MESSAGES, in_scene_units
 from caromlab.services.records.tables import Tables, probabilities
 from caromlab.services.records.trials import TrialRecord
 from caromlab.streaming.messages.hook import HookStep
-from caromlab.streaming.messages.task import Prediction, Thought
+from caromlab.streaming.messages.task import GazeReading, Prediction, Thought
 from caromlab.streaming.recording import Recording
 
 _TAIL_S, _HOLD_S = 0.4, 1.5
@@ -70,7 +70,9 @@ class RecordedTrial:
         models = [check_known("model", model, models)] if model else models
         self._said = {name: [m for m in said if m.model == name] for name in models}
         self._thoughts = [[m for m in thought if m.model == name] for name in models]
-        self._mark = " | simulated" * (tables.session.simulated or tables.session.gaze_simulated)
+        session = tables.session
+        self._mark = " | simulated" * (session.simulated or session.gaze_simulated)
+        self._mark = " | replayed" if session.replayed else self._mark
 
     def frames(self, width_px: int) -> Frames:
         """The trial in real time, and then its `summary`."""
@@ -85,9 +87,9 @@ class RecordedTrial:
     def _image(self, time_s: float, gaze_from_s: float, width_px: int) -> Image:
         t, still = self._trial.onset_t + time_s, self._still
         overlay = self._overlays[_count_until(self._steps, t)]
-        ball, hidden = self._ball_at(t)
+        ball, hidden, others = self._balls_at(t)
         canvas = Canvas(still, width_px, min(still.height_px(width_px), 2 * width_px))
-        plain = canvas.frame(None if hidden else ball)
+        plain = canvas.frame(None if hidden else ball, *others)
         seen = with_overlay(plain, canvas.view, overlay, still.background)
         image = seen if overlay.mask is None else _under_mask(seen, plain)
         person = Shot(still, None, action=_action_at(self._trial, time_s, self._length_s))
@@ -98,13 +100,15 @@ class RecordedTrial:
         paint_layer(image, canvas.view, pack(shapes))
         return np.vstack([image, *self._panels(time_s, overlay.caption, shots, width_px)])
 
-    def _ball_at(self, t: float) -> tuple[XY | None, bool]:
-        """Where the ball was, and whether it was hidden."""
+    def _balls_at(self, t: float) -> tuple[XY | None, bool, list[XY | None]]:
+        """Where the ball was, whether it was hidden, and where any others were."""
         if self._ball.is_empty():
-            return self._still.ball_at, False
-        row = max(0, bisect.bisect_right(self._ball["time_s"], t) - 1)
-        x, y, hidden = self._ball.select("x", "y", "hidden").row(row)
-        return (x, y) if math.isfinite(x + y) else None, hidden
+            return self._still.ball_at, False, []
+        row = self._ball.row(max(0, bisect.bisect_right(self._ball["time_s"], t) - 1), named=True)
+        numbers = "", *range(2, 2 + len(self._still.other_balls))
+        places = np.array([(row.get(f"x{n}"), row.get(f"y{n}")) for n in numbers], float).tolist()
+        ball, *others = ((x, y) if math.isfinite(x + y) else None for x, y in places)
+        return ball, row["hidden"], others
 
     def _shot(self, said: Sequence[Prediction], t: float) -> Shot:
         """A model's newest belief and action."""
@@ -114,6 +118,7 @@ class RecordedTrial:
         newest, outcomes = said[count - 1], self._kind.outcomes
         given = np.array([[newest.belief.get(name, 0.0) for name in outcomes]])
         belief = probabilities(given, 1 / len(outcomes))[0]
+        shot = shot._replace(status=_in_words(newest.gaze)) if newest.gaze else shot
         return shot._replace(belief=belief, action=self._kind.action_of(int(belief.argmax())))
 
     def _paths(self, t: float) -> Iterator[Shape]:
@@ -157,7 +162,13 @@ class RecordedTrial:
         for name, shot in shots:
             answered = shot.action is not None and not options
             words = f": {trial_type(kind).in_words(kind, shot.action)}" if answered else ""
-            yield panel(shot, name + words, options, width_px)
+            yield panel(shot, name + words + shot.status, options, width_px)
+
+
+def _in_words(reading: GazeReading) -> str:
+    likeliest = sorted(reading.questions.items(), key=lambda pair: pair[1])[-1:]
+    parts = [*(f"{name} {p:.0%}" for name, p in likeliest), reading.following]
+    return "".join(f" | {part}" for part in parts if part)
 
 
 def _of_trial(tables: Tables, kind: type[M], index: int) -> list[M]:

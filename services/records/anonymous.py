@@ -27,7 +27,7 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "gaze": ("condition",),
     "fixations": ("eye", "detected_by"),
     "eye_events": ("kind", "eye", "detected_by"),
-    "predictions": ("model", "action"),
+    "predictions": ("model", "action", "following", "question"),
     "flips": (),
     "ball": (),
     "notes": ("level",),

@@ -91,9 +91,20 @@ def track_of(parts: Sequence[Floats]) -> Track:
 
 
 def trial_gaze(recording: Recording, trials: Sequence[TrialRecord]) -> list[TrialGaze]:
-    """The gaze of each trial. It is empty for one whose place on the screen is not known."""
+    """The gaze on each trial's scene, in the scene's own time, so without pauses between viewings.
+
+    It is empty for a trial whose place on the screen is not known.
+    """
     track = read_track(recording)
-    return [in_scene_units(track, trial) for trial in trials]
+    return [_while_shown(track, trial) for trial in trials]
+
+
+def _while_shown(track: Track, trial: TrialRecord) -> TrialGaze:
+    gaze = in_scene_units(track, trial)
+    if not (trial.viewings and trial.placement):
+        return gaze
+    time_s = trial.scene_times_s(track.during(trial).time_s)
+    return TrialGaze(*(column[np.isfinite(time_s)] for column in (time_s, gaze.x, gaze.y)))
 
 
 def in_scene_units(track: Track, trial: TrialRecord) -> TrialGaze:

@@ -14,7 +14,15 @@ from caromlab.streaming.messages.base import Message
 PLAYED: tuple[type[Message], ...] = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.KeyState, task.Flip),
     *(task.Click, task.BallSample, task.Prediction, task.Thought, hook.HookStep, questions.Answer),
-    *(gaze.Gaze, gaze.EyeEvent, gaze.Tracker, gaze.SetupResult, system.Note, task.Traits),
+    *(
+        task.Viewing,
+        gaze.Gaze,
+        gaze.EyeEvent,
+        gaze.Tracker,
+        gaze.SetupResult,
+        system.Note,
+        task.Traits,
+    ),
 )
 _CLOCK_FIELDS = ("t", "input_t", "earliest_t", "start_s", "end_s")
 _READ_AHEAD_S = 0.1

@@ -100,10 +100,20 @@ def _balls(trial: TrialRecord, flips: pl.DataFrame | None) -> Balls | None:
     x, y = states[:1], states[1:]
     if trial.task and (true := trial.task.ball_states(trial.scene, path_time_s)) is not None:
         x, y = [*x, *true.T[4::4]], [*y, *true.T[5::4]]
-    x_px, y_px = trial.placement.to_screen(np.array(x), np.array(y))
+    x_px, y_px = trial.placement.to_screen(*_in_picture(trial, np.array([x, y])))
     hidden = np.zeros(x_px.shape, bool)
     hidden[0] = flips["hidden"]
     return Balls(time_s, x_px + 1j * y_px, hidden)
+
+
+def _in_picture(trial: TrialRecord, places: Floats) -> Floats:
+    """A ball that has left the picture is nothing to follow. `places` is (xy, ball, time)."""
+    if not trial.task:
+        return places
+    picture = trial.task.stimulus(trial.shown_scene)
+    low, high = np.reshape(picture.bounds, (2, 2, 1, 1))
+    outside = np.maximum(low - places, places - high).max(axis=0) > picture.ball_radius
+    return np.where(outside, math.nan, places)
 
 
 def in_pursuit(track: Track, screen: Screen) -> Flags:

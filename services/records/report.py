@@ -135,6 +135,8 @@ def _title(session: SessionRecord, task: str, trial: TrialRecord) -> str:
     usual = ("", *get_task(task).conditions[:1])
     condition = "" if trial.condition in usual else trial.condition
     title = ", ".join(filter(None, [task, condition, trial.hook and f"hook {trial.hook}"]))
+    if session.replayed:
+        return f"{title}, replayed participants"
     if session.simulated:
         return f"{title}, simulated participants"
     return title + ", simulated gaze" * session.gaze_simulated
@@ -142,7 +144,12 @@ def _title(session: SessionRecord, task: str, trial: TrialRecord) -> str:
 
 def _marks(summaries: Sequence[Summary]) -> list[Block]:
     marked = {
-        "A model pressed the keys": [s.path.name for s in summaries if s.session.simulated],
+        "A model pressed the keys": [
+            s.path.name for s in summaries if s.session.simulated and not s.session.replayed
+        ],
+        "A published participant was replayed": [
+            s.path.name for s in summaries if s.session.replayed
+        ],
         "The gaze is not a live eye's": [
             s.path.name for s in summaries if s.session.gaze_simulated
         ],

@@ -20,7 +20,7 @@ _RARE = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyEdge, task.Click, task.Traits),
     *(gaze.Tracker, gaze.SetupResult, system.Note, system.Control, questions.Answer),
 )
-_OF_A_TRIAL = (task.BallSample, task.Prediction, task.Thought, hook.HookStep)
+_OF_A_TRIAL = (task.BallSample, task.Prediction, task.Thought, hook.HookStep, task.Viewing)
 _FLEETING = (gaze.Gaze, task.KeyState)
 _FLEETING_S = 2.5  # The page shows nothing of these that is older.
 _UPDATE_S = 0.05

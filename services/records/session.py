@@ -21,7 +21,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Tracker
 from caromlab.streaming.messages.system import Health
-from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Session, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Session, Trial, Viewing
 from caromlab.streaming.recording import Recording
 
 
@@ -40,6 +40,8 @@ class SessionRecord:
     """Every presentation, in order: practice, aborted and redone ones too."""
     labels: dict[str, Label] = field(default_factory=dict)
     """What holds for all of the person's trials."""
+    replayed: str = ""
+    """Whose stored responses were played again, if anyone's."""
 
     @cached_property
     def counted(self) -> list[TrialRecord]:
@@ -99,17 +101,26 @@ def read_session(recording: Recording) -> SessionRecord:
         trial.session_labels = labels
         trial.shown_model = accepted.window_settings(trial.onset_t).get("show_model", "")
     _flag_outsiders(trials, recording, accepted)
+    _add_viewings(trials, accepted.read(Viewing))
     of_scenes = (trial.task.name for trial in trials if trial.task)  # Each is slow to decode.
     names = itertools.chain(of_scenes, (session.task for session in reversed(sessions)))
     return SessionRecord(
         participant=next((s.participant for s in reversed(sessions) if s.participant), ""),
         task_name=next(filter(None, names), ""),
         simulated=any(session.simulated for session in sessions),
+        replayed=next((session.replayed for session in sessions if session.replayed), ""),
         screen=next((session.screen for session in reversed(sessions) if session.screen), None),
         labels=labels,
         trackers=recording.read(Tracker),
         trials=trials,
     )
+
+
+def _add_viewings(trials: list[TrialRecord], viewings: list[Viewing]) -> None:
+    for viewing in viewings:
+        started = bisect.bisect_right(trials, viewing.t, key=lambda trial: trial.onset_t)
+        if started and trials[started - 1].shown.trial == viewing.trial:
+            trials[started - 1].viewings.append(viewing)
 
 
 def _flag_outsiders(trials: list[TrialRecord], recording: Recording, accepted: Accepted) -> None:

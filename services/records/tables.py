@@ -1,14 +1,15 @@
 """A recording as tidy data frames. docs/recordings.md describes every column."""
 
+import itertools
 import logging
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
 
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.services.records import study_tables
 from caromlab.services.records.columns import (
     OTHER,
@@ -41,7 +42,14 @@ from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Samples
 from caromlab.streaming.messages.hook import HookStep
 from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.system import Note
-from caromlab.streaming.messages.task import BallSample, Click, Flip, KeyEdge, Prediction
+from caromlab.streaming.messages.task import (
+    BallSample,
+    Click,
+    Flip,
+    GazeReading,
+    KeyEdge,
+    Prediction,
+)
 from caromlab.streaming.recording import Recording
 
 TABLES = (
@@ -53,6 +61,7 @@ OPTIONAL_TABLES = ("clicks", "answers", "hooks", "messages")
 """Those that an export has if there is something to put in them."""
 
 _BALL = ("x", "y", "vx", "vy")
+_MOST_QUESTIONS = 32
 
 
 class Naming:
@@ -163,11 +172,19 @@ class Tables:
         # Trackers measure in single precision, and the shorter numbers halve a CSV file.
         columns = {"time_s": samples["time_s"], "tracker_time_s": samples["tracker_time_s"]}
         columns |= {name: values.astype(np.float32) for name, values in places.items()}
+        if any(trial.viewings for trial in self._trials):
+            columns["path_time_s"] = self._scene_times_s(samples["time_s"], index)
         # Read back by itself, gaze must still say what it may be pooled with.
         frame = pl.DataFrame(columns).with_columns(
             condition=self.index.conditions[index], gaze_simulated=self.session.gaze_simulated
         )
         return self.index.timed(frame, index)
+
+    def _scene_times_s(self, times_t: Floats, index: Ints) -> Floats:
+        found_s = np.full(len(times_t), math.nan)
+        for i, run in runs(index):
+            found_s[run] = self._trials[i].scene_times_s(times_t[run])
+        return found_s
 
     def fixations(self) -> pl.DataFrame:
         return self._eye_events.filter(kind="fixation").drop(
@@ -196,6 +213,7 @@ class Tables:
             .rename({"t": "time_s", "time_s": "for_time_s", "input_t": "input_s"})
             .hstack(action_columns(kind, action=[message.action for message in said]))
             .hstack(message_columns([said], {"log_effort": float, "late": bool, "note": str}))
+            .hstack(_reading_columns([message.gaze for message in said]))
             .with_columns(pl.Series(k, v, nan_to_null=True) for k, v in beliefs.items())
         )
         index = self.index.named(frame.select("trial", time_s="input_s", source=pl.lit("")))
@@ -212,7 +230,7 @@ class Tables:
     def _ball(self) -> pl.DataFrame:
         """A hidden ball is sent without its place, so that no model sees it. It is derived."""
         columns = NAMING | dict.fromkeys(("time_s", *_BALL), float)
-        frame = self._read(BallSample, columns, time_s="path_time_s")
+        frame = self._read(BallSample, columns, self._other_balls(), time_s="path_time_s")
         index, states = self.index.named(frame), frame.select(_BALL).to_numpy(writable=True)
         hidden, path_times_s = np.isnan(states[:, 0]), frame["path_time_s"].to_numpy()
         for i, run in runs(index):
@@ -222,6 +240,16 @@ class Tables:
                 states[rows] = math.nan if true is None else true[:, :4]
         frame = frame.with_columns(**dict(zip(_BALL, states.T, strict=True)), hidden=hidden)
         return self.index.timed(frame.drop(*NAMING), index)
+
+    def _other_balls(self) -> Derived:
+        """The columns x2, y2, vx2 and vy2 for a second ball, and so on."""
+        trial = next((trial for trial in self._trials if trial.task), None)
+        count = len(trial.readable_task.stimulus(trial.scene).other_balls) if trial else 0
+        return {
+            f"{name}{ball + 2}": partial(_of_other_ball, ball, column)
+            for ball in range(count)
+            for column, name in enumerate(_BALL)
+        }
 
     def notes(self) -> pl.DataFrame:
         notes = self.accepted.read(Note)
@@ -265,6 +293,26 @@ class Tables:
         batches = self.accepted.batches(kind, FEW_MESSAGES)
         frame = message_columns(batches, {"t": float, **columns}, derived)
         return frame.rename({"t": "time_s"} | names).sort("time_s", maintain_order=True)
+
+
+def _of_other_ball(ball: int, column: int, message: BallSample) -> float | None:
+    return message.others[ball][column] if ball < len(message.others) else None
+
+
+def _reading_columns(readings: Sequence[GazeReading | None]) -> list[pl.Series]:
+    """What models made of the gaze, if any did. The names are those of `interpret_gaze`."""
+    if not any(readings):
+        return []
+    asked = [reading.questions if reading else {} for reading in readings]
+    return [
+        pl.Series("gaze_time_s", [it and it.time_s for it in readings], pl.Float64),
+        pl.Series("following", [(it and it.following) or None for it in readings], pl.String),
+        pl.Series("question", [max(p, key=p.__getitem__, default=None) for p in asked], pl.String),
+        *(
+            pl.Series(f"p_{name}", [p.get(name) for p in asked], pl.Float64)
+            for name in itertools.islice(dict.fromkeys(itertools.chain(*asked)), _MOST_QUESTIONS)
+        ),
+    ]
 
 
 def _polls(trial: TrialRecord, scene: str) -> list[tuple[object, ...]]:

@@ -20,8 +20,9 @@ from caromlab.services.records.keys import SessionInput
 from caromlab.services.records.stated import is_possible, stated_fields
 from caromlab.services.rig.study.settings import NO_HOOK
 from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
+from caromlab.streaming.gaze.viewings import scene_times_s
 from caromlab.streaming.geometry import Placement
-from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Trial
+from caromlab.streaming.messages.task import Click, KeyEdge, Label, Scene, Trial, Viewing
 
 Status = Literal["finished", "redone", "aborted", "unfinished"]
 
@@ -51,6 +52,7 @@ class TrialRecord:
     outside: list[str] = field(default_factory=list)
     """Flags for what clients without the right to do so sent meanwhile."""
     session_labels: dict[str, Label] = field(default_factory=dict)
+    viewings: list[Viewing] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -130,6 +132,10 @@ class TrialRecord:
         """When it ended or was aborted. One that did neither lasts until the next."""
         stop = self.events.get("end") or self.events.get("abort")
         return stop.t if stop else self.next_t
+
+    def scene_times_s(self, times_t: Floats) -> Floats:
+        """The scene's own time at these session times, or NaN outside its viewings."""
+        return scene_times_s(times_t, self.onset_t, self.viewings)
 
     @property
     def cut_off(self) -> bool:

@@ -18,6 +18,8 @@ class TaskProcedure:
     """The paper's procedure, as the tables of a rig file. A rig's own values go over these."""
     paper: ClassVar[str] = ""
     """The module that holds the analyses of `caromlab reproduce`, if there is one."""
+    replayable: ClassVar[str] = ""
+    """The public study whose people `demo --person` replays. Its trials must be `ClipTrial`s."""
     instructions: ClassVar[tuple[str, ...]] = ()
     """Pages that explain the task. A page that says how to respond follows them."""
     words: ClassVar[Mapping[str, str]] = {}

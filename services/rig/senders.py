@@ -24,7 +24,7 @@ VIEWER = "viewer"
 _FROM_THE_WINDOW = (
     *(task.Session, task.Phase, task.Scene, task.Trial, task.KeyState, task.Flip, task.BallSample),
     *(gaze.Look, gaze.InterestAreas, gaze.SetupRequest, gaze.SetupKey, OperatorState),
-    *(questions.Answer, hook.HookStep),
+    *(questions.Answer, hook.HookStep, task.Viewing),
 )
 
 
@@ -80,7 +80,9 @@ def key_sources(keys: dict[str, Any], lsl: dict[str, Any]) -> list[str]:
 
 
 def is_part_of(
-    message: task.Trial | task.BallSample, first: task.Scene | task.Trial, starters: Collection[str]
+    message: task.Trial | task.BallSample | task.Viewing,
+    first: task.Scene | task.Trial,
+    starters: Collection[str],
 ) -> bool:
     """Whether a message belongs to the trial that another began.
 

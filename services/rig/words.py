@@ -42,6 +42,7 @@ _LINES = {
     "operator_abort": "{key} ends the session",
     "simulated_participant": "SIMULATED PARTICIPANT",
     "simulated_gaze": "SIMULATED GAZE ({tracker})",
+    "simulated_replay": "REPLAYED: {person}",
     "consent_agree": "I agree",
     "consent_decline": "I do not agree",
     "button_next": "Go on",

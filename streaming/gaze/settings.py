@@ -56,6 +56,8 @@ class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     keeps_file: ClassVar[bool] = False
     """Whether it records to a file of its own. Its source then hears of each trial."""
     follows_mouse: ClassVar[bool] = False
+    follows_trials: ClassVar[bool] = False
+    """Whether its source hears of each trial, even if it keeps no file."""
     stall_s: ClassVar[float] = 10
     """How long a call to its source may take before the gaze process is restarted."""
     stop_s: ClassVar[float] = 5
@@ -71,6 +73,11 @@ class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     def follows_looks(self) -> bool:
         """Whether its gaze is made from `look` messages."""
         return False
+
+    @property
+    def replayed(self) -> str:
+        """Whose stored gaze it plays in step with the trials, if anyone's."""
+        return ""
 
     @property
     def required_eye(self) -> Eye | None:

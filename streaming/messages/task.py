@@ -15,6 +15,8 @@ from caromlab.streaming.messages.base import Message
 
 Value = str | float | tuple[float, float]
 Label = str | bool | int | float
+BallState = tuple[float, float, float, float]
+"""A ball's x, y, vx and vy."""
 
 
 def _action_name(text: str) -> str:
@@ -33,6 +35,8 @@ class Session(Message, kw_only=True):
     """The task's name, such as "plinko"."""
     simulated: bool = False
     """Whether a model responds. The `tracker` message says the same of gaze."""
+    replayed: str = ""
+    """Whose stored responses are played again, if anyone's. The session is then `simulated` too."""
     trials: int = 0
     """How many trials are planned, practice apart; 0 if that is not known."""
     keys: dict[str, str] = {}
@@ -56,8 +60,8 @@ class Phase(Message, kw_only=True):
     topic = "phase"
 
     name: str
-    """One of instructions, example, calibration, blank, fixation, sound, stimulus, question,
-    feedback, break, paused, finished and aborted."""
+    """One of instructions, example, calibration, blank, fixation, sound, stimulus, response,
+    question, feedback, break, paused, finished and aborted."""
     text: str = ""
     """The words on the screen."""
 
@@ -144,6 +148,28 @@ class Trial(Message, kw_only=True):
         return self.event
 
 
+class Viewing(Message, kw_only=True):
+    """One showing of a clip within a trial. `t` is the flip of its first frame.
+
+    In a trial that has these, the scene's time runs only during them. Models and analyses get the
+    gaze of the viewings alone, in that time.
+    """
+
+    topic = "viewing"
+
+    trial: int
+    """As in `scene`."""
+    number: int
+    """From 1."""
+    time_s: float
+    """The scene's time at `t`, as in `ball`. It runs on from the end of the last viewing."""
+    duration_s: float
+    """How long the viewing lasts, unless the trial ends first."""
+
+    def snapshot_key(self) -> str:
+        return ""
+
+
 class KeyEdge(Message, kw_only=True):
     """A key going down or up, in or between trials. Auto-repeat sends nothing."""
 
@@ -221,9 +247,22 @@ class BallSample(Message, kw_only=True):
     vx: float = math.nan
     vy: float = math.nan
     """Its velocity, in scene units a second."""
+    others: list[BallState] = []
+    """The x, y, vx and vy of each further ball."""
 
     def snapshot_key(self) -> str:
         return ""
+
+
+class GazeReading(msgspec.Struct):
+    """What a model makes of the gaze so far."""
+
+    time_s: float
+    """The scene's time at the newest sample that it has read."""
+    following: str = ""
+    """What the eye is following. It is empty while no eye is seen on the scene."""
+    questions: dict[str, float] = {}
+    """The probability that the person has each of the task's questions in mind."""
 
 
 class Prediction(Message, kw_only=True):
@@ -249,6 +288,8 @@ class Prediction(Message, kw_only=True):
     """Whether it took longer after its input than the rig allows."""
     note: str = ""
     """A remark of the model's, such as that it has no gaze and goes by the scene alone."""
+    gaze: GazeReading | None = None
+    """From a model that interprets gaze."""
 
     def snapshot_key(self) -> str:
         return self.model
@@ -278,6 +319,8 @@ class Path(msgspec.Struct):
     x: list[float]
     y: list[float]
     """Its points, to be joined by straight lines."""
+    name: str = ""
+    """What it is, if the eye can follow it. `following` uses the same names."""
 
 
 class Thought(Message, kw_only=True):
@@ -297,6 +340,8 @@ class Thought(Message, kw_only=True):
     """Places along the ground, in scene units."""
     densities: dict[str, list[float]] = {}
     """For each option, the density of landing at each of those places."""
+    gaze_map: list[list[int]] = []
+    """Where it expects the person to look: rows over the scene from the top, 100 at the peak."""
 
     def snapshot_key(self) -> str:
         return self.model

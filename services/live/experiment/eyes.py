@@ -1,15 +1,14 @@
 """The screens that need the tracker: calibration, the drift check and the fixation gate."""
 
-import math
 from typing import Literal
 
 from caromlab.services.live.screen.display import Frame, Pointer, Tone
+from caromlab.services.live.screen.fixation import FixationGate
 from caromlab.services.live.screen.operator import BreakInError, StopError
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import (
     Camera,
-    Gaze,
     SetupKey,
     SetupRequest,
     SetupResult,
@@ -27,8 +26,6 @@ _REHEARSAL_KEYS = {
 }
 _LEAD_IN_S = 0.1
 """A tracker that has just started recording needs this long to find the eye's first fixation."""
-_STALE_S = 0.25
-"""Gaze that is older than this holds no fixation."""
 
 
 def calibrate(presenter: Presenter) -> SetupResult:
@@ -54,40 +51,18 @@ def fixate(presenter: Presenter) -> bool:
                 return False
         presenter.hold(Frame(cross=True), _LEAD_IN_S)
         return True
-    return _Gate(presenter).run()
+    return _pass_gate(presenter)
 
 
-class _Gate:
-    """Open once the gaze has stayed near the cross for long enough. A blink starts it again."""
-
-    def __init__(self, presenter: Presenter) -> None:
-        self._presenter = presenter
-        self._since_t, self._seen_t = math.inf, -math.inf
-
-    def run(self) -> bool:
-        presenter, protocol = self._presenter, self._presenter.rig.protocol
-        mouse = presenter.rig.tracker.follows_mouse
-        frame = Frame(cross=True, footer=presenter.words("point_at_cross") * mouse)
-        shown_t = presenter.show(frame)
-        presenter.gaze_t = min(presenter.gaze_t, shown_t)
-        with presenter.listening(self._take):
-            while self._seen_t - self._since_t < protocol.fixation_s:
-                presenter.show(frame)
-                # The time runs out by the gaze's own clock, so never while none is arriving.
-                if presenter.tracker_fault or self._seen_t > shown_t + protocol.fixation_timeout_s:
-                    return False
-        return True
-
-    def _take(self, message: Message) -> None:
-        if not isinstance(message, Gaze):
-            return
-        rig = self._presenter.rig
-        off_deg = rig.screen.angle_deg(message.x_px, message.y_px, *rig.screen.centre_px)
-        if not off_deg <= rig.protocol.fixation_radius_deg:
-            self._since_t = math.inf
-        elif self._since_t == math.inf or message.t - self._seen_t > _STALE_S:
-            self._since_t = message.t
-        self._seen_t = message.t
+def _pass_gate(presenter: Presenter) -> bool:
+    gate = FixationGate(presenter)
+    presenter.gaze_t = min(presenter.gaze_t, presenter.show(gate.frame))
+    with presenter.listening(gate.take):
+        while not gate.is_open:
+            presenter.show(gate.frame)
+            if gate.has_failed:
+                return False
+    return True
 
 
 class _Setup:

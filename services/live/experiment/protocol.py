@@ -147,6 +147,8 @@ class Experiment:
         )
         scene = swap.scene(planned.scene) if swap and planned.swapped else planned.scene
         trial, behaviour = prepare(presenter, scene, self._number + 1)
+        if (stored := self._plan.study.stored_response(planned)) is not None:
+            behaviour = trial.enacting(stored)
         self._number += 1
         announced = self._announce(planned, scene, trial.backdrop)
         try:

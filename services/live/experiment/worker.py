@@ -112,6 +112,7 @@ def _open_session(
             participant=setup.participant,
             task=rig.task,
             simulated=setup.simulated,
+            replayed=rig.tracker.replayed * setup.simulated,
             trials=plan.planned,
             labels=plan.study.labels(plan.participant),
             keys=setup.keys,

@@ -51,6 +51,7 @@ class Frame(NamedTuple):
     footer: str = ""
     backdrop: Backdrop | None = None
     ball: XY | None = None
+    other_balls: tuple[XY, ...] = ()
     """In scene units."""
     overlay: Overlay = Overlay()
     """A hook's mask and marks. The trial has put its caption and its ring into the frame."""

@@ -64,7 +64,7 @@ class Painter:
         middle_x, middle_y = self._area.center
         stale = self._stale(frame)
         if frame.backdrop:
-            self._scene(frame.backdrop, frame.ball, frame.overlay, stale)
+            self._scene(frame.backdrop, [frame.ball, *frame.other_balls], frame.overlay, stale)
             self._write(frame.text, CAPTION, center=(middle_x, 6 * self._unit))
         elif frame.camera_jpeg:
             self._camera(frame.camera_jpeg)
@@ -105,12 +105,11 @@ class Painter:
         return painted if same and len(painted) < _MOST_AREAS else [self._area]
 
     def _scene(
-        self, backdrop: Backdrop, ball: XY | None, overlay: Overlay, stale: list[pygame.Rect]
+        self, backdrop: Backdrop, balls: list[XY | None], overlay: Overlay, stale: list[pygame.Rect]
     ) -> None:
         (canvas, still), surface, at = self.prepare(backdrop), self._surface, backdrop.placement
         layers: list[Layer] = [(still, (0, 0))]
-        if ball is not None:
-            left, top, patch = canvas.patch(*ball)
+        for left, top, patch in canvas.patches(*balls):
             layers += [(_as_surface(patch), (left, top))] if patch.size else []
         if overlay.mask is None:
             surface.blits([(still, area, area) for area in stale])

@@ -11,6 +11,8 @@ from caromlab.streaming.geometry import Placement
 
 _READING_S = 0.6
 TAP_S = 0.08
+RESPONSE_S = 1.5
+"""How long a response takes if nothing else says so."""
 
 Act = Key | Pointer | Press | Typed
 Cue = tuple[float, Act]

@@ -356,6 +356,8 @@ class Presenter:
             self.flags.add("tracker_lost")
 
     def _mark(self) -> str:
+        if self.rig.tracker.replayed and self.person.presses:
+            return self.words("simulated_replay", person=self.rig.tracker.replayed)
         marks = [self.words("simulated_participant")] if self.person.presses else []
         if self.tracker and self.tracker.simulated:
             marks.append(self.words("simulated_gaze", tracker=self.tracker.kind.upper()))

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from caromlab.envs.labels import Labels, LabelValue
+from caromlab.envs.responses.base import Value
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.orders import digest
 from caromlab.services.rig.study.steps import PastTrial, PlannedTrial, Step
@@ -128,6 +129,10 @@ class Study:
         """The labels of all of a person's trials."""
         given = {"group": participant.group, "session": participant.session}
         return {name: value for name, value in given.items() if value}
+
+    def stored_response(self, trial: PlannedTrial) -> Value | None:
+        """What the simulated participant must answer, in a study that replays a real one."""
+        return None
 
     def possible_trials(self) -> Iterable[PlannedTrial]:
         """Trials to check ahead, beside those that a simulated person happens to get."""

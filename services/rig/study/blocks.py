@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.labels import Labels
+from caromlab.envs.task import get_task
 from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.questions import Question
 from caromlab.services.rig.settings import MAX_TRIALS, Rig
@@ -134,7 +135,10 @@ class _Session:
         self._words = Words(study.task, history.rig.words, advance=history.rig.keys.advance)
         person = history.participant
         self._salt = f"{person.id}\n{person.session}" if person.session else person.id
-        self._explained = study.condition or self._protocol.condition
+        # A question is explained before the trials that ask it, and not ahead of another's.
+        self._asks = bool(get_task(study.task).questions)
+        self._first = blocks[0].settings.condition if self._asks else study.condition
+        self._explained = self._first or self._protocol.condition
         self._since_break, self._break_due = 0, False
         self._labels: Labels = {}
 
@@ -146,9 +150,7 @@ class _Session:
             yield Question(
                 CONSENT, study.consent, "choice", options, correct=agree, if_wrong="stop"
             )
-        yield from self._opening(
-            study, "", Instructions(study.pages, study.examples, study.condition)
-        )
+        yield from self._opening(study, "", Instructions(study.pages, study.examples, self._first))
         was_practice = False
         for blocks in self._runs():
             is_practice = blocks[0].settings.practice
@@ -205,7 +207,9 @@ class _Session:
         """A block without pages gets the task's own for its condition, unless they were shown."""
         own_words = self._study.pages is not None or self._protocol.instructions is not None
         pages = () if block.pages is None and own_words else block.pages
-        return Instructions(pages, block.examples or 0, block.condition, self._explained)
+        explained = self._explained
+        self._explained = block.condition or self._protocol.condition if self._asks else explained
+        return Instructions(pages, block.examples or 0, block.condition, explained)
 
     def _opening(self, part: Part, block: str, instructions: Instructions) -> Steps:
         yield from (Ask(question, block) for question in part.questions)

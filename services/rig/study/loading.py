@@ -62,7 +62,7 @@ def load_study(study: StudyLike) -> Study:
         with naming(name):
             return _read(Path(name))
     if name in papers:
-        return BlockStudy(replace(_rig_settings(make_rig(papers[name])), name=name), name)
+        return BlockStudy(replace(_paper_settings(papers[name]), name=name), name)
     if ":" in name and name.rpartition(":")[2].isidentifier():
         folder, target = os.path.split(name)
         return _python_study(import_target(target, folder or "."), name)
@@ -74,6 +74,12 @@ def load_study(study: StudyLike) -> Study:
 def rig_study(rig: Rig, ranking: Ranking | None = None) -> Study:
     """The study that a rig's `[stimuli]` and `[protocol]` describe."""
     return BlockStudy(_rig_settings(rig), ranking=ranking)
+
+
+def _paper_settings(task: str) -> StudySettings:
+    """If the task has several questions, each person gets one."""
+    groups = tuple(GroupSettings(name=name, condition=name) for name in get_task(task).questions)
+    return replace(_rig_settings(make_rig(task)), groups=groups)
 
 
 def _rig_settings(rig: Rig) -> StudySettings:

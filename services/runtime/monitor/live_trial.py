@@ -15,7 +15,15 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.responses.base import SLACK_S, Action, InputEvent, Response, ResponseType, Value
 from caromlab.envs.task import Episode
 from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
-from caromlab.streaming.messages.task import Click, KeyEdge, Prediction, Scene, Trial
+from caromlab.streaming.messages.task import (
+    Click,
+    GazeReading,
+    KeyEdge,
+    Prediction,
+    Scene,
+    Trial,
+    Viewing,
+)
 
 _MAX_POINTS = 300
 _MAX_PROBABILITIES = 2**17  # Of one model in one trial. Past this, its older beliefs thin out.
@@ -27,9 +35,10 @@ class TimedBelief(NamedTuple):
     belief: Floats | None
     """None if the model sent nothing usable."""
     note: str
+    gaze: GazeReading | None = None
 
 
-class TimePoint(msgspec.Struct):
+class TimePoint(msgspec.Struct, omit_defaults=True):
     """One moment of the time course."""
 
     time_s: float
@@ -37,6 +46,8 @@ class TimePoint(msgspec.Struct):
     """The response at this moment, if it is of a type that can change during the trial."""
     means: dict[str, list[float]]
     """For each model, the probability of each option, or the mean of each coordinate."""
+    questions: dict[str, float] = {}
+    """The probability of each question, from the first model that infers it from gaze."""
 
 
 class ScoredTrial(msgspec.Struct):
@@ -63,6 +74,7 @@ class LiveTrial:
         """Set once the scene has been loaded."""
         self.events: dict[str, Trial] = {}
         self.inputs: list[KeyEdge | Click] = [*presses]
+        self.viewing: Viewing | None = None
         self.time_course: list[TimePoint] = []
         self._beliefs: dict[str, list[TimedBelief]] = {}
         self._step_s = 0.1
@@ -78,6 +90,14 @@ class LiveTrial:
     @property
     def newest(self) -> dict[str, TimedBelief]:
         return {model: history[-1] for model, history in self._beliefs.items()}
+
+    def shown_since_t(self, now: float) -> float | None:
+        """Since when the scene has been playing, if it is. It is not between or after viewings."""
+        if not self.running:
+            return None
+        if viewing := self.viewing:
+            return viewing.t if now < viewing.t + viewing.duration_s else None
+        return self.events["onset"].t
 
     def time_s(self, now: float) -> float:
         """The time since the onset, which stands still once the trial is over."""
@@ -102,7 +122,8 @@ class LiveTrial:
         total = sum(weights.tolist())
         belief = weights / total if 0 < total < math.inf and weights.min() >= 0 else None
         history = self._beliefs.setdefault(prediction.model, [])
-        bisect.insort(history, TimedBelief(prediction.t, belief, prediction.note), key=_TIME)
+        timed = TimedBelief(prediction.t, belief, prediction.note, prediction.gaze)
+        bisect.insort(history, timed, key=_TIME)
         if len(history) * max(len(outcomes), 16) > _MAX_PROBABILITIES:
             del history[1 : len(history) // 2 : 2]
         return True
@@ -123,7 +144,9 @@ class LiveTrial:
             for model, newest in self.newest.items()
             if newest.belief is not None and model not in stale
         }
-        points.append(TimePoint(round(self.time_s(now), 3), person, means))
+        asked = next((it.gaze.questions for it in self.newest.values() if it.gaze), {})
+        questions = {name: round(p, 3) for name, p in asked.items()}
+        points.append(TimePoint(round(self.time_s(now), 3), person, means, questions))
         if len(points) > _MAX_POINTS:
             self.time_course, self._step_s = points[::2], 2 * self._step_s
         return True

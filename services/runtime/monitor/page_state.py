@@ -34,12 +34,13 @@ from caromlab.streaming.messages.task import (
     Thought,
     Traits,
     Trial,
+    Viewing,
 )
 
 TOPICS: tuple[type[Message], ...] = (
     *(Session, Phase, Scene, Trial, KeyEdge, KeyState, Flip, BallSample, Prediction, Thought),
     *(Click, Gaze, EyeEvent, Tracker, SetupResult, Health, Note, Control, OperatorState),
-    *(HookStep, Answer, Traits),
+    *(HookStep, Answer, Traits, Viewing),
 )
 REPLAY_NOTE = "replay"
 """The kind of `note` by which a replay says what it is."""
@@ -150,8 +151,7 @@ class PageState:
     @property
     def _onset_t(self) -> float | None:
         trial = self._trial
-        running = trial and trial.running and self._stopped_t is None
-        return trial.events["onset"].t if trial and running else None
+        return trial.shown_since_t(self._heard_t) if trial and self._stopped_t is None else None
 
     @property
     def _ending(self) -> str:
@@ -200,7 +200,7 @@ class PageState:
                 self._keys = {message.source: set(message.held)}
             case KeyEdge() | Click():
                 self._add_input(message)
-            case Trial() | BallSample() | Prediction() | Thought() | HookStep():
+            case Trial() | Viewing() | BallSample() | Prediction() | Thought() | HookStep():
                 self._add_to_trial(message)
             case Traits():
                 self._traits[message.model] = message
@@ -235,7 +235,9 @@ class PageState:
             if is_open and trial.add_input(message):
                 self.results.score(trial)
 
-    def _add_to_trial(self, message: Trial | BallSample | Prediction | Thought | HookStep) -> None:
+    def _add_to_trial(
+        self, message: Trial | Viewing | BallSample | Prediction | Thought | HookStep
+    ) -> None:
         """After a gap, one sender's messages can come several trials later than another's."""
         if isinstance(message, Trial) and message.event == "abort":
             self.results.take_back(message, self._starters)
@@ -253,6 +255,8 @@ class PageState:
             case Prediction() if trial.predict(message):
                 self._new_beliefs = True
                 self.results.score(trial)
+            case Viewing():
+                trial.viewing = message
             case BallSample() if trial is self._trial:
                 self._ball = message
             case HookStep() if trial is self._trial:
@@ -282,9 +286,11 @@ class PageState:
     def _about(self) -> dict[str, Any]:
         session, tracker = self._session, self._health.tracker
         marks = [self._replay] if self._replay else []
-        if session and session.simulated:
+        if replayed := session and session.replayed:
+            marks.append(f"Replayed: {replayed}")
+        elif session and session.simulated:
             marks.append("Simulated participant")
-        if tracker and tracker.simulated:
+        if tracker and tracker.simulated and not replayed:
             marks.append(f"Simulated gaze ({tracker.kind})")
         return {
             "participant": session and session.participant,
@@ -305,6 +311,8 @@ class PageState:
             "events": list(trial.events) if trial else [],
             "time_s": trial.time_s(self._trial_t) if trial else 0.0,
             "ball": self._ball and (self._ball.x, self._ball.y),
+            "other_balls": [other[:2] for other in self._ball.others] if self._ball else [],
+            "viewing": trial and trial.viewing and trial.viewing.number,
             "trail": [
                 (round((now - t) / _TRAIL_S, 3), x_px, y_px)
                 for t, x_px, y_px in self._trail
@@ -315,7 +323,10 @@ class PageState:
     def _models(self) -> dict[str, Any]:
         return {
             model: {"belief": None if belief is None else belief.round(5).tolist(), "note": note}
-            for model, (_, belief, note) in (self._trial.newest if self._trial else {}).items()
+            | ({"gaze": gaze} if gaze else {})
+            for model, (_, belief, note, gaze) in (
+                self._trial.newest if self._trial else {}
+            ).items()
         }
 
     def _stale_models(self) -> dict[str, float]:

@@ -30,7 +30,7 @@ from caromlab.streaming.messages.gaze import (
     Tracker,
 )
 from caromlab.streaming.messages.system import Health, Note
-from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial
+from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial, Viewing
 
 POLL_S = 0.001
 """The longest time between two polls of the source."""
@@ -40,16 +40,15 @@ _RETRY_S = 0.0002
 _EXPECTED_FOR_S = 0.0025
 
 _TOPICS = (SetupRequest, SetupKey, SetupResult, Look, Health, Note)
-_TRIAL_TOPICS = (Session, Scene, InterestAreas, Trial, BallSample)
+_TRIAL_TOPICS = (Session, Scene, InterestAreas, Trial, Viewing, BallSample)
 _FLUSH_S = 5.0
 
 
 def run_gaze(
     worker: Worker, tracker: TrackerSettings, lsl: LslSettings, screen: Screen, recording: str
 ) -> None:
-    bus = worker.connect(
-        _TOPICS + (_TRIAL_TOPICS if tracker.keeps_file or tracker.calibrates else ())
-    )
+    hears_trials = tracker.keeps_file or tracker.calibrates or tracker.follows_trials
+    bus = worker.connect(_TOPICS + _TRIAL_TOPICS * hears_trials)
     snapshot = bus.poll()
     while lsl.wait_for_recorder_s and not worker.restarts and worker.running():
         if any(map(_shows_outlets_listening, snapshot)):

@@ -15,8 +15,8 @@ from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.table import POLL_S, Table
 from caromlab.envs.bumper.task import TASK
+from caromlab.services.live.screen.held_keys_trial import HeldKeysTrial
 from caromlab.services.live.screen.person import Behaviour
-from caromlab.services.live.screen.trials import HeldKeysTrial
 from caromlab.services.live.simulated import simulated_response
 
 _PATHS = 40

@@ -18,9 +18,9 @@ from caromlab.services.live.presentation import (
     TaskPresentation,
 )
 from caromlab.services.live.screen.display import Frame
+from caromlab.services.live.screen.held_keys_trial import HeldKeysTrial
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
-from caromlab.services.live.screen.trials import HeldKeysTrial
 from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import BallSample
 

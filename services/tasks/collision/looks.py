@@ -5,10 +5,14 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import polars as pl
 
+from caromlab.agents.collision.gaze_targets import UNITS_PER_DEG
 from caromlab.agents.collision.study_files import StudyPerson
-from caromlab.envs.arrays import Bools, Floats
-from caromlab.envs.collision.clip import B, Clip
+from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.trials import GAZE_COLUMNS
+from caromlab.envs.arrays import Bools, Floats, Ints
+from caromlab.envs.collision.clip import FPS, FRAMES, VIEWINGS, B, Clip
 from caromlab.envs.collision.paths import ClipPaths, clip_paths
+from caromlab.streaming.gaze.labels import label_gaze
 
 FIRST_FRAME = 15
 NEAR_PATH, LEFT_OF_COLLISION = 100.0, 50.0
@@ -26,10 +30,37 @@ def saccade_ends(people: Iterable[StudyPerson], clips: Mapping[int, Clip]) -> pl
             paths = clip_paths(clip)
             window = index, slice(None), slice(FIRST_FRAME, paths.collision_frame)
             points = person.gaze[window][ends[window]]
-            names = {"participant": person.name, "question": person.question, "scene": clip.name}
-            where = {"x": points[:, 0], "y": points[:, 1]}
-            parts.append(pl.DataFrame(names | where | {"look": is_counterfactual(paths, points)}))
+            parts.append(_rows(person.name, person.question, clip, points))
     return pl.concat(parts)
+
+
+def detected_saccade_ends(data: Dataset) -> pl.DataFrame:
+    """The same from any gaze, by `label_gaze`. A saccade ends at the first sample after it."""
+    parts = [_rows("", "", data.scenes[0], np.empty((0, 2)))]
+    for trial in data.counted.select("participant", "scene_index", *GAZE_COLUMNS).iter_rows():
+        person, index, *gaze = trial
+        time_s, x, y = (np.array(column or [], float) for column in gaze)
+        clip, ends = data.scenes[index], _landings(time_s, x, y)
+        frame = np.floor(time_s[ends] * FPS + 1e-6)
+        early = (frame % FRAMES >= FIRST_FRAME) & (
+            frame % FRAMES < clip_paths(clip).collision_frame
+        )
+        ends = ends[early & (frame >= 0) & (frame < VIEWINGS * FRAMES)]
+        parts.append(_rows(person, data.questions[index], clip, np.column_stack([x, y])[ends]))
+    return pl.concat(parts)
+
+
+def _landings(time_s: Floats, x: Floats, y: Floats) -> Ints:
+    order = np.argsort(time_s, kind="stable")[: np.isfinite(time_s).sum()]
+    labels = label_gaze(time_s[order], x[order] / UNITS_PER_DEG, y[order] / UNITS_PER_DEG)
+    landed = (labels[:-1] == "saccade") & np.isin(labels[1:], ("fixation", "pursuit"))
+    return order[1:].compress(landed)
+
+
+def _rows(person: str, question: str, clip: Clip, points: Floats) -> pl.DataFrame:
+    names = {"participant": person, "question": question, "scene": clip.name}
+    where = {"x": points[:, 0], "y": points[:, 1]}
+    return pl.DataFrame(names | where | {"look": is_counterfactual(clip_paths(clip), points)})
 
 
 def is_counterfactual(paths: ClipPaths, points: Floats) -> Bools:

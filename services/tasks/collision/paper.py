@@ -104,26 +104,34 @@ def _looks(report: Reproduction, data: Dataset) -> None:
         f"line of B's path without A, and over {looks.LEFT_OF_COLLISION:g} pixels left of the "
         "collision.",
     )
-    if data.name != NAME:
-        report.cannot(f"Counterfactual looks need the tracker's own saccades, which {NAME} has.")
+    saccades, found_by = _saccades(data)
+    if saccades.is_empty():
+        report.cannot("Counterfactual looks need gaze with saccades before the collision.")
         return
-    names = set(data.scene_names())
-    clips = {index: clip for index, clip in enumerate(study_scenes(NAME)) if clip.name in names}
-    saccades = looks.saccade_ends((p for p in study_people() if p.name in data.people), clips)
     report.find(
         [
             Finding("counterfactual_looks", "share of saccades", question, _share(own))
             for question in QUESTIONS
             if len(own := saccades.filter(question=question))
         ],
-        "A row for each question that people had in mind. These intervals resample people.",
+        f"A row for each question that people had in mind. The saccades are {found_by}. "
+        "These intervals resample people.",
     )
-    shown = [*clips.values()]
+    shown = [*{clip.name: clip for clip in data.scenes}.values()]
     report.plot(
         "looks",
         figures.looks(saccades, shown[3::5] or shown[:1]),
         "Where saccades ended before the collision. Blue points are counterfactual looks.",
     )
+
+
+def _saccades(data: Dataset) -> tuple[pl.DataFrame, str]:
+    if data.name != NAME:
+        return looks.detected_saccade_ends(data), "those that caromlab's detector finds"
+    names = set(data.scene_names())
+    clips = {index: clip for index, clip in enumerate(study_scenes(NAME)) if clip.name in names}
+    people = (person for person in study_people() if person.name in data.people)
+    return looks.saccade_ends(people, clips), "the EyeLink's own"
 
 
 def _share(saccades: pl.DataFrame) -> Estimate:

@@ -1,6 +1,6 @@
 // Model against person: within the trial, and over the session.
 
-import { INK, area, begin, disc, line, rgba } from "./paint.js";
+import { INK, area, begin, disc, line, rgba, seriesColour } from "./paint.js";
 
 const SMOOTH_TRIALS = 10;
 
@@ -16,9 +16,11 @@ export function drawTimeCourse(canvas, { display, time_course, live, result }, m
   const x = (time_s) => left + ((right - left) * time_s) / span;
 
   // Draws an empty lane for each name and colour, and gives its top and base.
-  const lanes = (names) =>
+  const asked = Object.keys(time_course.at(-1)?.questions ?? {});
+  const share = asked.length ? bottom / 2 : bottom;
+  const lanes = (names, from = 0) =>
     names.map(([name, colour], row) => {
-      const [top, base] = [row, row + 0.86].map((rows) => (rows * bottom) / names.length);
+      const [top, base] = [row, row + 0.86].map((rows) => from + (rows * share) / names.length);
       write(shortened(name), left - 0.6 * em, (top + base) / 2, "right", colour);
       area(context, [[left, top], [right, top], [right, base], [left, base]], "#1b253680");
       return { top, base };
@@ -30,6 +32,12 @@ export function drawTimeCourse(canvas, { display, time_course, live, result }, m
       return [[x(point.time_s), y], [x(time_course[i + 1]?.time_s ?? live.time_s), y]];
     });
   display.drawTimeCourse(surface, { lanes, x, steps, end_s: live.time_s }, models, result);
+  for (const { top, base } of asked.length ? lanes([["question", INK.text]], share) : []) {
+    asked.forEach((name, index) => {
+      const curve = steps(({ questions }) => base - (base - top) * questions?.[name]);
+      line(context, curve.filter(([, y]) => Number.isFinite(y)), rgba(seriesColour(index)), 0.16 * em);
+    });
+  }
 
   const step = Math.ceil(span / 8);
   for (let s = 0; s <= span; s += step) write(`${s} s`, x(s), bottom + 0.7 * em);

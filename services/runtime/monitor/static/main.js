@@ -5,6 +5,7 @@ import { drawSessionChart, drawTimeCourse } from "./charts.js";
 import { follow, isRefused, sendCommand } from "./link.js";
 import * as panels from "./panels.js";
 import { modelColour } from "./paint.js";
+import { showReading } from "./reading.js";
 import { showReplay, steerReplay } from "./replay.js";
 import { displayOf } from "./responses.js";
 import { drawScene } from "./scene.js";
@@ -32,6 +33,7 @@ function render(news) {
   const newCards = makeCards(models, changed("task"));
   const shown =
     models.find(({ name }) => name === chosen) ??
+    models.find(({ thought }) => thought?.gaze_map.length) ??
     models.find(({ thought }) => thought) ??
     models.find(({ belief }) => belief && state.display.hasMarks);
   const thoughts = Object.values(state.thoughts);
@@ -48,6 +50,7 @@ function render(news) {
   }
   if (changed("session", "task", "scene", "phase", "rights")) panels.showHeader(state);
   showNotices(shown);
+  if (changed("models")) showReading(models.find(({ gaze }) => gaze));
   if (bare) return;
   panels.showControls(state, lost);
   showReplay(state, news);

@@ -111,7 +111,8 @@ export function showKeys({ session, display, held }) {
 export function showTrial({ live, past, display }, chosen) {
   const { response = null, answer, correct, flags = [] } = past.at(-1) ?? {};
   setText($("paths"), chosen ? `${display.hasMarks ? "Belief" : "Paths"} of ${chosen.name}${since(chosen.stale_t, ", silent")}` : "");
-  setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s` : "");
+  const viewing = live.viewing ? ` · viewing ${live.viewing}` : "";
+  setText($("clock"), live.events.includes("onset") ? `${number(live.time_s, 1)} s${viewing}` : "");
   const verdict = () => (correct ? "correct" : `but it was ${display.text(answer)}`);
   const stops = flags.map((flag) => STOPS.get(flag)).filter(Boolean);
   const words = [response === null ? stops.length && "none" : `${display.text(response)}, ${verdict()}`, ...stops];

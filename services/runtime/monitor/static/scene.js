@@ -1,5 +1,6 @@
 // The scene, with a model's belief and paths, the ball, and the gaze trail.
 
+import { drawGazeMap, drawNamedPaths } from "./reading.js";
 import { drawOverlay } from "./overlay.js";
 import { INK, area, begin, disc, line, night, peak, rgba } from "./paint.js";
 
@@ -20,9 +21,14 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   const colourOf = (action) => display.colourOf(action) ?? model.colour;
 
   shapes(picture.below);
-  if (thought) drawPaths(surface, view, thought.paths, colourOf, large ? 1 : 0.55);
+  if (thought) drawGazeMap(surface, view, thought.gaze_map);
+  if (thought) drawPaths(surface, view, thought.paths.filter(({ name }) => !name), colourOf, large ? 1 : 0.55);
+  if (thought && large) drawNamedPaths(surface, view, thought.paths, model.gaze?.following);
+  clipTo(surface, view);
+  live.other_balls.forEach((at, i) => at[0] !== null && shapes(picture.other_balls[i] ?? [], at));
   if (ball && ball[0] !== null) shapes(picture.ball, ball);
   shapes(picture.above);
+  surface.context.restore();
   if (large) drawLabels(surface, view, picture.labels, display);
   if (large) drawOverlay(surface, view, state.hook, state.hook_marks);
   if (thought && densities) drawDensities(surface, view, picture, thought, colourOf);
@@ -44,7 +50,15 @@ function fit({ bounds: [x0, y0, x1, y1], y_up }, { width, height }, stripShare =
   const left = (width - scale * (x1 - x0)) / 2;
   const top = (height - scale * (y1 - y0 + strip)) / 2;
   const at = (x, y) => [left + scale * (x - x0), top + scale * (y_up ? y1 - y : y - y0)];
-  return { scale, at, left, right: width - left, bottom: top + scale * (y1 - y0), strip: scale * strip };
+  return { scale, at, left, top, right: width - left, bottom: top + scale * (y1 - y0), strip: scale * strip };
+}
+
+// Balls may come in from beyond the scene's sides. This lasts until `restore`.
+function clipTo({ context, height }, view) {
+  context.save();
+  context.beginPath();
+  context.rect(view.left, 0, view.right - view.left, height);
+  context.clip();
 }
 
 // A shape is a convex polygon grown by a radius.
