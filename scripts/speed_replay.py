@@ -1,13 +1,14 @@
-"""Replay one trial of a published person at 120 Hz, and time the live models. It takes 30 s.
+"""Replay one trial of a published person at 120 Hz, and time the live models. It takes about 35 s.
 
 An age runs from a prediction's newest input, a frame or a gaze sample, until a subscriber has
-decoded the prediction. The baseline is the age of the `ball` message itself. CPU time is that of a
-model's whole process, and holds on a busy computer too. It needs the data of collision2017.
+decoded the prediction. The baseline is the age of the `ball` message itself. Ages need an idle
+computer, but the CPU times hold on a busy one too. It needs the data of collision2017.
 """
 
 import argparse
 import tempfile
 import threading
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -16,10 +17,15 @@ import psutil
 
 from caromlab.agents.gaze_model.interpret import interpret_gaze
 from caromlab.agents.gaze_model.samples import frame_at
-from caromlab.services.live.published.person import published_trials
+from caromlab.agents.registry import make_agent
+from caromlab.envs.arrays import Floats
+from caromlab.envs.collision import observe
+from caromlab.services.live.model import warm_up
+from caromlab.services.live.published.person import PublishedTrial, published_trials
 from caromlab.services.live.published.study import REFRESH_HZ, person_demo
 from caromlab.services.live.session import Live, run_tryout
 from caromlab.services.records.loading import load_recording
+from caromlab.services.rig.settings import Rig
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.task import BallSample, Phase, Prediction
 
@@ -57,13 +63,26 @@ class Listener:
             self.cpu_s[name] += sign * sum(psutil.Process(pid).cpu_times()[:2])
 
 
-def largest_difference(file: Path, person: str) -> float:
+def largest_difference(file: Path, trial: PublishedTrial) -> float:
     """Between the recorded probabilities of the questions, and those of `interpret_gaze`."""
-    trial = next(it for it in published_trials("collision2017", person) if not it.practice)
     live = load_recording(file).predictions.drop_nulls("gaze_time_s")
     offline = interpret_gaze(trial.scene, *trial.gaze.T)[frame_at(live["gaze_time_s"])]
     names = ["p_outcome", "p_counterfactual", "p_causal"]
     return float(np.abs((live[names] - offline[names]).to_numpy()).max())
+
+
+def reader_cpu_ms(rig: Rig, trial: PublishedTrial) -> Floats:
+    """The CPU time of `gaze-reader` in each frame, without a hub."""
+    reader, times_s = make_agent("gaze-reader", "collision"), []
+    warm_up(reader, rig, trial.condition)
+    reader.reset(0)
+    due = np.rint(trial.gaze[:, 0] * REFRESH_HZ)
+    for frame in range(VIEWED_S * REFRESH_HZ):
+        start_s = time.thread_time()
+        reader.look(*trial.gaze[due == frame].T)
+        reader.act(observe(trial.scene, trial.condition, frame / REFRESH_HZ))
+        times_s.append(time.thread_time() - start_s)
+    return 1000 * np.array(times_s)
 
 
 def main() -> None:
@@ -71,10 +90,11 @@ def main() -> None:
     parser.add_argument("--person", default="22")
     person, listener = parser.parse_args().person, Listener()
     rig, study = person_demo("collision", person, trials=1, tell=parser.error)
+    trial = next(it for it in published_trials("collision2017", person) if not it.practice)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "replay.sqlite")
         run_tryout(rig, study, file, simulated=True, headless=True, on_ready=listener.start)
-        print(f"live against offline: at most {largest_difference(file, person):.0e} apart")
+        print(f"live against offline: at most {largest_difference(file, trial):.0e} apart")
     baseline_ms = 1000 * np.percentile(listener.ages_s["ball"], 99)
     for name, ages_s in listener.ages_s.items():
         median_ms, p99_ms = 1000 * np.percentile(ages_s, [50, 99])
@@ -84,6 +104,8 @@ def main() -> None:
         )
     for name, cpu_s in listener.cpu_s.items():
         print(f"CPU of {name}: {cpu_s / VIEWED_S:.0%} of a core")
+    median_ms, p99_ms = np.percentile(reader_cpu_ms(rig, trial), [50, 99])
+    print(f"CPU of gaze-reader in a frame: median {median_ms:.2f} ms, p99 {p99_ms:.2f} ms")
 
 
 if __name__ == "__main__":

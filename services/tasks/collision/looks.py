@@ -59,8 +59,15 @@ def _landings(time_s: Floats, x: Floats, y: Floats) -> Ints:
 
 def _rows(person: str, question: str, clip: Clip, points: Floats) -> pl.DataFrame:
     names = {"participant": person, "question": question, "scene": clip.name}
-    found = {"x": points[:, 0], "y": points[:, 1], "look": is_counterfactual(clip_paths(clip), points)}
-    return pl.DataFrame({key: pl.Series([name] * len(points), dtype=pl.String) for key, name in names.items()} | found)
+    found = {
+        "x": points[:, 0],
+        "y": points[:, 1],
+        "look": is_counterfactual(clip_paths(clip), points),
+    }
+    return pl.DataFrame(
+        {key: pl.Series([name] * len(points), dtype=pl.String) for key, name in names.items()}
+        | found
+    )
 
 
 def is_counterfactual(paths: ClipPaths, points: Floats) -> Bools:

@@ -123,7 +123,9 @@ def test_it_is_marked_as_replayed_and_filmed_with_both_balls(replay):
         assert (abs(image[:75] - colour).max(axis=2) < 25).sum() > 8
 
 
-def test_a_wrong_id_lists_the_people_and_missing_data_say_how_to_get_them(data, monkeypatch, tmp_path):
+def test_a_wrong_id_lists_the_people_and_missing_data_say_how_to_get_them(
+    data, monkeypatch, tmp_path
+):
     monkeypatch.setattr(person, "load_study", study)
     with pytest.raises(InputError, match=r"no participant '2x'; it has 1, .*, 22, "):
         person_demo("collision", "2x")
@@ -137,5 +139,10 @@ def test_a_wrong_id_lists_the_people_and_missing_data_say_how_to_get_them(data, 
 
 def test_our_own_detector_finds_more_counterfactual_looks_where_the_eyelink_does(data):
     some = study(NAME).select_trials(pl.col("scene").is_in(["clip_2", "clip_9", "clip_15"]))
-    shares = dict(looks.detected_saccade_ends(some.for_analysis()).group_by("question").agg(pl.col("look").mean()).rows())
+    shares = dict(
+        looks.detected_saccade_ends(some.for_analysis())
+        .group_by("question")
+        .agg(pl.col("look").mean())
+        .rows()
+    )
     assert 2 * shares["outcome"] < min(shares["counterfactual"], shares["causal"])

@@ -65,7 +65,9 @@ def test_ball_messages_hold_both_balls_in_the_time_of_the_clip(session):
 
 def test_a_mask_hides_each_ball_that_it_does_not_reveal(session, monkeypatch):
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
-    frame = next(f for _, f in session.views if f.ball and max(f.ball[0], f.other_balls[0][0]) < 900)
+    frame = next(
+        f for _, f in session.views if f.ball and max(f.ball[0], f.other_balls[0][0]) < 900
+    )
     balls, surface = (frame.ball, *frame.other_balls), pygame.Surface((400, 250), depth=32)
     painter = Painter(surface, session.rig.window)
 
