@@ -101,7 +101,7 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
 
 
 def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
-    names = ["raises", "exits", "out_of_range", "absent", "guesses"]
+    names = ["exits", "guesses"]
     before = set(psutil.Process().children())
     result = benchmark(
         [f"{OUTSIDE}:{name}" for name in names],
@@ -110,17 +110,23 @@ def test_agents_that_fail_are_reported_and_the_others_results_are_kept():
         baselines=False,
         compute=ALONE,
     )
-    raised, exited, answered, absent = failure_lines(result)
+    (exited,) = failure_lines(result)
+    assert "crashed: its process ended with code 7" in exited
+    (kept,) = result.standings["plinko-ood-v1"].entries.values()
+    assert kept.skill["accuracy"].value == pytest.approx(1 / 3, abs=0.1)
+    assert set(psutil.Process().children()) <= before
+
+
+def test_a_failure_names_its_cause_and_its_scene(here):
+    agents = [f"{OUTSIDE}:{name}" for name in ("raises", "out_of_range", "absent")]
+    result = benchmark(agents, suites=["plinko-ood"], limit=5, baselines=False, compute=ALONE)
+    raised, answered, absent = failure_lines(result)
     assert "crashed: ZeroDivisionError" in raised
     assert "(plinko-ood-v1 at ood_0)" in raised
     assert "1 // 0" in result.failures[0].traceback
     assert result.failures[0].traceback.count("File ") == 1
-    assert "crashed: its process ended with code 7" in exited
     assert "bad answer: an action is a whole number from 0 to 2, not 3" in answered
     assert "did not load: cannot be imported" in absent
-    (kept,) = result.standings["plinko-ood-v1"].entries.values()
-    assert kept.skill["accuracy"].value == pytest.approx(1 / 3, abs=0.1)
-    assert set(psutil.Process().children()) <= before
 
 
 def test_the_earliest_fault_is_found_in_whatever_order_the_jobs_come(here):
