@@ -15,7 +15,7 @@ from caromlab.agents.agent import Agent, Decision
 from caromlab.agents.data.analysis import analyses, get_analysis
 from caromlab.agents.loading.checked import WrongTaskError, adapt, declared_env
 from caromlab.agents.loading.fit_format import is_fit_file, load_fit
-from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.names import is_address, is_language_model
 from caromlab.agents.loading.parameters import (
     RATE,
     build_params,
@@ -77,7 +77,8 @@ def make_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None =
     ----------
     agent
         A function, a class, an object with the method `act`, or a `Fit`. Or a name: that of a
-        built-in agent or a plug-in, `module:callable`, a fit file, or `tcp://HOST:PORT`.
+        built-in agent or a plug-in, `module:callable`, a fit file, `tcp://HOST:PORT`, or a
+        language model as `inspect:PROVIDER/MODEL`.
     task
         The task's name.
     settings
@@ -140,6 +141,8 @@ def build_agent(spec: AgentSpec) -> Agent:
     made, keywords = spec.source, msgspec.structs.asdict(spec.params)
     if made is Random:
         made = Random(get_task(spec.task).response)
+    elif is_language_model(spec.name):
+        made, keywords = made(spec.name, spec.task, spec.params), {}
     elif isinstance(made, type):
         made, keywords = made(spec.params) if hasattr(made, "Params") else made(**keywords), {}
     if not spec.trusted:
@@ -285,6 +288,10 @@ def _plugins() -> dict[str, str]:
 
 
 def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
+    if is_language_model(name):
+        from caromlab.agents.language.agent import LanguageModel
+
+        return LanguageModel
     known = {key: at for task in tasks for key, at in builtin_agents(task).items()}
     target = name if ":" in name else known.get(name) or _plugins().get(name)
     if target is None:

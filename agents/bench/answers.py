@@ -23,6 +23,8 @@ class Profile(NamedTuple):
     tuned_on: tuple[str, ...] = ()
     cross_validated: bool = False
     """Whether each scene was answered by a fit that had not seen that scene."""
+    version: str = ""
+    """What the agent calls its version. That of a language model names its prompt."""
 
 
 class Answers(NamedTuple):

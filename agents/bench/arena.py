@@ -11,11 +11,13 @@ from caromlab.agents.bench.answers import Answers
 from caromlab.agents.bench.sandbox import Declaration, Fault, Played, Request, Sandbox
 from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.loading.checked import Shown
+from caromlab.agents.loading.names import is_language_model
 from caromlab.agents.loading.shipping import pack
 from caromlab.agents.registry import AgentLike, find_agent, is_builtin, make_agent
 
 _ON_A_SCENE = ("crashed", "bad answer")
 _COMPILE_S = 600  # A built-in agent that is compiling has not hung, however short the timeout.
+_RETRYING_S = 86_400  # Inspect AI times each request of a language model, and tries it again.
 
 
 class Match(NamedTuple):
@@ -49,13 +51,17 @@ class Maker(NamedTuple):
 
     packed: bytes
     builtin: bool
+    grace_s: float
+    """How long a call may take beyond the timeout."""
 
 
 def maker(agent: AgentLike, task: str, settings: Mapping[str, Any]) -> Maker:
     """A name is looked up in the sandbox. Anything else is sent there."""
     named = isinstance(agent, str)
     sent = (agent, task, settings) if named else (find_agent(agent, task, settings), task)
-    return Maker(pack(partial(make_agent, *sent)), is_builtin(agent if named else sent[0].name))
+    builtin = is_builtin(name := agent if named else sent[0].name)
+    grace_s = _COMPILE_S * builtin + _RETRYING_S * is_language_model(name)
+    return Maker(pack(partial(make_agent, *sent)), builtin, grace_s)
 
 
 def saved(journal: Journal, turn: Turn) -> Played | None:
@@ -108,9 +114,9 @@ class Arena:
             sandbox.close()
 
     def _request(self, agent: str, task: str, shown: Sequence[Shown], seed: int) -> Any:
-        packed, builtin = self.makers[agent, task]
+        packed, builtin, grace_s = self.makers[agent, task]
         request = Request(agent, task, packed, shown, seed)
-        timeout_s = self._timeout_s + _COMPILE_S * builtin
+        timeout_s = self._timeout_s + grace_s
         return self._sandbox("" if builtin else agent).play(request, timeout_s)
 
     def _stop(self, match: Match, stopped: Stopped) -> Stopped:

@@ -34,19 +34,18 @@ def describe(agent: Any, task: str) -> Declaration:
     if getattr(agent, "act_batch", None):
         wanted = getattr(source, "batch_size", _BATCH_SIZE)
         batch_size = check_whole("batch_size", wanted, 1, _MAX_BATCH_SIZE)
-    profile = Profile(track, frames, tuple(tuned_on))
-    return Declaration(profile, batch_size, _identity(source, spec, profile))
+    profile = Profile(track, frames, tuple(tuned_on), version=str(getattr(source, "version", "")))
+    return Declaration(profile, batch_size, _identity(spec, profile))
 
 
-def _identity(source: Any, spec: Any, profile: Profile) -> str:
+def _identity(spec: Any, profile: Profile) -> str:
     """An agent behind an address has no `spec`. Only its own `version` tells it from another."""
-    version = str(getattr(source, "version", ""))
     if spec is None:
-        return version and digest(version, profile)
+        return profile.version and digest(profile)
     values = [*spec.settings.values()]
     files = [*_own_modules(spec.source), *(v for v in values if isinstance(v, str))]
     stamps = [*map(_stamp, files)]
-    return digest(version, profile, code_identity(spec.source), repr(values), stamps, versions())
+    return digest(profile, code_identity(spec.source), repr(values), stamps, versions())
 
 
 def _stamp(name: str) -> tuple[int, int] | None:

@@ -77,6 +77,7 @@ class BumperAnalysis(TaskAnalysis):
         "clock": "caromlab.agents.bumper.clock:Clock",
         "gaze-reader": "caromlab.agents.bumper.gaze_reader:BumperGazeReader",
     }
+    prompt = "caromlab.agents.bumper.prompt:PROMPT"
     paper_agents = ("online",)
     baselines = ("random", "clock", "nearest", "straight-line", "oracle")
     tuned: ClassVar = {

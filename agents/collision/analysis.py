@@ -45,6 +45,7 @@ class CollisionAnalysis(TaskAnalysis):
         "gaze-reader": "caromlab.agents.collision.gaze_reader:CollisionGazeReader",
     }
     gaze = "caromlab.agents.collision.gaze:GAZE"
+    prompt = "caromlab.agents.collision.prompt:PROMPT"
     paper_agents = ("counterfactual",)
     baselines = ("random", "actual-only", "oracle")
     tuned: ClassVar = {"collision2017": ("counterfactual",)}

@@ -149,6 +149,8 @@ class TaskAnalysis:
     csv: ClassVar[CsvConventions] = CsvConventions()
     gaze: ClassVar[str] = ""
     """The `module:attribute` of the task's `TaskGaze`, for `gaze_map` and `interpret_gaze`."""
+    prompt: ClassVar[str] = ""
+    """The `module:attribute` of the task's `Prompt`, by which language models are asked."""
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task

@@ -145,6 +145,8 @@ class CheckedAgent:
         vars(self).update({name: getattr(source, name) for name in _HOOKS if hasattr(source, name)})
 
     def _checked(self, answer: Any, observation: Observation) -> Decision:
+        if isinstance(answer, InvalidAnswerError):  # In a batch it is returned, to spare the rest.
+            raise answer
         if not isinstance(answer, Decision):
             bare: Any = (answer, None) if _size(answer) == self._action_size else (None, answer)
             answer = Decision(*bare)

@@ -2,6 +2,14 @@
 
 from pathlib import PurePath
 
+LANGUAGE_MODELS = {"inspect": "state", "inspect-vision": "vision"}
+"""What stands before the colon in the name of a language model, and what the model then sees."""
+
+
+def is_language_model(name: object) -> bool:
+    """Whether the name is that of a model to ask through Inspect AI."""
+    return isinstance(name, str) and ":" in name and name.partition(":")[0] in LANGUAGE_MODELS
+
 
 def is_address(name: object) -> bool:
     """Whether the name is that of a process that answers over ZeroMQ."""

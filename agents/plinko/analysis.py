@@ -49,6 +49,7 @@ class PlinkoAnalysis(TaskAnalysis):
         "oracle": "caromlab.agents.plinko.baselines:NoiseFree",
     }
     env_adapters: ClassVar = {"caromlab/PlinkoSearch-v0": "caromlab.agents.plinko.search:Searcher"}
+    prompt = "caromlab.agents.plinko.prompt:PROMPT"
     paper_agents = ("sequential", "uniform")
     baselines = ("random", "nearest", "straight-line", "oracle")
     tuned: ClassVar = {

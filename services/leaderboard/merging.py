@@ -35,6 +35,7 @@ class _SavedAgent(msgspec.Struct):
     frames: str = ""
     tuned_on: tuple[str, ...] = ()
     cross_validated: bool = False
+    version: str = ""
     altered_copies: dict[str, float | bool] | None = None
     predictions: dict[str, dict[str, list[Any]]] | None = None
 
@@ -173,7 +174,7 @@ def _scores(loaded: Loaded, sticks: Yardsticks, agent: str, saved: _SavedAgent) 
         tuned_on = (study,) * (agent in get_analysis(loaded.suite.task).tuned.get(study, ()))
     if track not in TRACKS:
         raise InputError(f"there is no track {track!r}")
-    profile = Profile(track, saved.frames, tuned_on, saved.cross_validated)
+    profile = Profile(track, saved.frames, tuned_on, saved.cross_validated, saved.version)
     try:
         copied: Any = saved.altered_copies
         copies = CopyCheck(**copied)._replace(scenes=int(copied["scenes"])) if copied else None

@@ -99,11 +99,10 @@ def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
         saw = " ".join([profile.track, f"({profile.frames})" * bool(profile.frames)])
         checked = copies and f"{format_cell(copies.published)} / {format_cell(copies.altered)}"
         tuned, invalid = ", ".join(profile.tuned_on), f"{scores.invalid_rate:.1%}"
-        rows.append(
-            [agent, settings or None, saw, tuned or None, invalid, checked or "not checked"]
-        )
+        said = [text or None for text in (profile.version, settings, saw, tuned)]
+        rows.append([agent, *said, invalid, checked or "not checked"])
     figure = f"{measure_label(standing.ranked_by)}: published / altered scenes"
-    columns = ["agent", "settings", "saw", "tuned on", "invalid answers", figure]
+    columns = ["agent", "version", "settings", "saw", "tuned on", "invalid answers", figure]
     return ResultTable(columns, rows) if rows else None
 
 

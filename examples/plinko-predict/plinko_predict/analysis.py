@@ -11,6 +11,7 @@ class PlinkoPredictAnalysis(cl.TaskAnalysis):
         "noisy-simulation": "plinko_predict.agents:NoisySimulation",
         "straight-down": "plinko_predict.agents:straight_down",
     }
+    prompt = "plinko_predict.prompt:PROMPT"
     baselines = ("random", "straight-down")
     suites = (
         cl.Suite("plinko-predict-test-v1", "Releases of the test split."),
