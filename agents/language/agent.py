@@ -61,7 +61,10 @@ class LanguageModel:
     def act_batch(self, observations: Any) -> list[Decision | InvalidAnswerError]:
         from caromlab.agents.language.inspect_eval import ask_model
 
-        conditions = [cue.condition for cue in self._cues] or [""] * len(observations)
+        cues, self._cues = self._cues, ()
+        if self._task.questions and not cues:
+            raise InputError("a language model is told the question only by bench and predict")
+        conditions = [cue.condition for cue in cues] or [""] * len(observations)
         messages = [*map(self.message, observations, conditions)]
         replies = ask_model(self._model, messages, self._prompt.version, self._params, self._seed)
         return [read_reply(text, self._task.response, complete) for text, complete in replies]

@@ -138,6 +138,12 @@ def test_a_model_that_cannot_be_used_gets_one_line(server, name, cause):
     assert not re.search(r"\n|\[/", failure.message)
 
 
+def test_a_model_is_never_asked_another_question_than_the_observations():
+    task, agent = cl.get_task("collision"), cl.make_agent(f"inspect:{MODEL}", "collision")
+    with pytest.raises(cl.InputError, match="told the question"):
+        agent.act(task.episode(task.generate(1)[0], "outcome").observations[0])
+
+
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "inspect_ai", None)
     with pytest.raises(cl.InputError, match=r"pip install .*\[inspect\]"):
