@@ -90,10 +90,12 @@ def test_the_live_reading_is_the_offline_one(replay):
     live = cl.load_recording(file).predictions.drop_nulls("gaze_time_s")
     offline = interpret_gaze(study(NAME).scenes[trial["scene_index"]], *gaze_of(trial))
     offline = offline[frame_at(live["gaze_time_s"])]
-    assert live["gaze_time_s"].n_unique() > 100 and live["gaze_time_s"].max() > 19.5
+    assert live["gaze_time_s"].n_unique() > 100
+    assert live["gaze_time_s"].max() > 19.5
     np.testing.assert_allclose(live[QUESTIONS], offline[QUESTIONS], atol=1e-9)
     assert (live["following"] == offline["following"]).all()
-    assert live["following"].count() > 100 and live["following"][-1] is None
+    assert live["following"].count() > 100
+    assert live["following"][-1] is None
 
 
 def test_the_recording_and_its_export_give_the_published_trial_back(replay, tmp_path):
@@ -107,7 +109,8 @@ def test_the_recording_and_its_export_give_the_published_trial_back(replay, tmp_
         assert ours["response"] == pytest.approx(trial["response"])
         np.testing.assert_allclose(gaze_of(ours), gaze_of(trial), atol=1e-3)
     trials = pl.read_csv(tmp_path / "trials.csv")
-    assert trials["pursuit_share"][0] > 0 and trials["gaze_missing"][0] == 0
+    assert trials["pursuit_share"][0] > 0
+    assert trials["gaze_missing"][0] == 0
     assert {"x2", "y2"} < set(pl.read_csv(tmp_path / "ball.csv").columns)
 
 

@@ -40,7 +40,7 @@ function render(news) {
   if (thoughts.length) densities = thoughts.some((thought) => thought.density_x.length);
   if (news.scene?.picture) {
     const [x0, y0, x1, y1] = news.scene.picture.bounds;
-    document.body.classList.toggle("tall", x1 - x0 < 1.2 * (y1 - y0));
+    document.body.classList.toggle("tall", x1 - x0 < 1.2 * (y1 - y0) * (1 + state.display.stripShare));
   }
 
   const redraw = (...parts) => newCards || changed("scene", "results", ...parts);

@@ -15,7 +15,7 @@ export const rgba = ([r, g, b], alpha = 1) => `rgb(${r} ${g} ${b} / ${alpha})`;
 // The participant's picture is dark on light. Here greys are reversed, and hues are kept and lifted.
 export function night(colour) {
   const [low, high] = [Math.min(...colour), Math.max(...colour)];
-  if (high - low > 60) return colour.map((c) => c + 0.15 * (255 - c));
+  if (high - low > 45) return colour.map((c) => c + 0.15 * (255 - c));
   const darkness = 1 - (low + high) / 510;
   return PAPER.map((c, i) => c + darkness * (CHALK[i] - c));
 }

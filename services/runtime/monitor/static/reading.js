@@ -12,7 +12,7 @@ export function drawGazeMap({ context }, view, rows) {
   const [width, height] = [rows[0]?.length, rows.length];
   if (!width || rows.some((row) => row.length !== width)) return;
   const image = new ImageData(width, height);
-  rows.flat().forEach((level, i) => image.data.set([...MAP_COLOUR, 17 * Math.sqrt(level)], 4 * i));
+  rows.flat().forEach((level, i) => image.data.set([...MAP_COLOUR, 20 * Math.sqrt(level) - 14], 4 * i));
   Object.assign(cells, { width, height }).getContext("2d").putImageData(image, 0, 0);
   context.drawImage(cells, view.left, view.top, view.right - view.left, view.bottom - view.top);
 }

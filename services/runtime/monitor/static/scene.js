@@ -17,7 +17,7 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   view.markSize = surface.em * (large ? 0.6 : 0.3);
   const thought = model?.thought;
   const ball = live.ball ?? picture.ball_at;
-  const shapes = (list, at) => list.forEach((shape) => drawShape(surface, view, shape, at));
+  const shapes = (list, at, ink) => list.forEach((shape) => drawShape(surface, view, shape, at, ink));
   const colourOf = (action) => display.colourOf(action) ?? model.colour;
 
   shapes(picture.below);
@@ -25,7 +25,8 @@ export function drawScene(canvas, state, model, { large, others = [], densities 
   if (thought) drawPaths(surface, view, thought.paths.filter(({ name }) => !name), colourOf, large ? 1 : 0.55);
   if (thought && large) drawNamedPaths(surface, view, thought.paths, model.gaze?.following);
   clipTo(surface, view);
-  live.other_balls.forEach((at, i) => at[0] !== null && shapes(picture.other_balls[i] ?? [], at));
+  // Balls are told apart by their colours, so these stay as they are, even if grey.
+  live.other_balls.forEach((at, i) => at[0] !== null && shapes(picture.other_balls[i] ?? [], at, (same) => same));
   if (ball && ball[0] !== null) shapes(picture.ball, ball);
   shapes(picture.above);
   surface.context.restore();
@@ -62,9 +63,9 @@ function clipTo({ context, height }, view) {
 }
 
 // A shape is a convex polygon grown by a radius.
-function drawShape({ context }, view, shape, [dx, dy] = [0, 0]) {
+function drawShape({ context }, view, shape, [dx, dy] = [0, 0], ink = night) {
   const points = shape.points.map(([x, y]) => view.at(x + dx, y + dy));
-  const colour = rgba(night(shape.colour), shape.opacity);
+  const colour = rgba(ink(shape.colour), shape.opacity);
   const radius = shape.radius * view.scale;
   if (points.length === 1) return disc(context, points[0], radius, colour);
   area(context, points, colour);

@@ -57,7 +57,8 @@ def test_a_clip_is_shown_twice_after_a_cross_and_only_then_rated(session):
 def test_ball_messages_hold_both_balls_in_the_time_of_the_clip(session):
     balls = session.of(BallSample)
     times_s = np.array([ball.time_s for ball in balls])
-    assert (np.diff(times_s) > 0).all() and 19.8 < times_s[-1] < 20
+    assert (np.diff(times_s) > 0).all()
+    assert 19.8 < times_s[-1] < 20
     expected = clip_paths(CLIP).together[(times_s * 30 + 1e-6).astype(int) % 300]
     np.testing.assert_allclose([(ball.x, ball.y) for ball in balls], expected[:, B])
     np.testing.assert_allclose([ball.others[0][:2] for ball in balls], expected[:, A])
