@@ -19,6 +19,8 @@ from caromlab.envs.task import task_of
 if TYPE_CHECKING:
     import polars as pl
 
+_FEW_SAMPLES = 20
+
 
 def gaze_map(clip: Any, time_s: float, question: str | None = None) -> Floats:
     """Say where people will look, at one moment of a clip.
@@ -87,8 +89,7 @@ def interpret_gaze(clip: Any, time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> 
     import polars as pl
 
     model, gaze = _model_for(clip), check_gaze(time_s, x, y)
-    if (np.diff(gaze[0, np.isfinite(gaze[0])]) < 0).any():
-        raise InputError("time_s must not go back: give one trial's samples, in order")
+    _check_times(gaze[0, np.isfinite(gaze[0])], model.duration_s)
     shown = np.where(gaze[0] <= model.duration_s, gaze, np.nan)
     questions, following, offset = _after_each_frame(model, _expected(clip), shown)
     row = np.searchsorted(first_in_frame(shown), np.arange(gaze.shape[1]), "right")
@@ -105,6 +106,17 @@ def interpret_gaze(clip: Any, time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> 
         offset_y=offset[row, 1],
     )
     return rows
+
+
+def _check_times(time_s: Floats, duration_s: float) -> None:
+    """Milliseconds, or a session's clock, would leave even chances that look like a result."""
+    if (np.diff(time_s) < 0).any():
+        raise InputError("time_s must not go back: give one trial's samples, in order")
+    if len(time_s) > _FEW_SAMPLES and np.count_nonzero(time_s <= duration_s) < len(time_s) / 20:
+        raise InputError(
+            f"time_s is in seconds from the onset, 0 to {duration_s:g}, "
+            f"but these times run from {time_s[0]:g} to {time_s[-1]:g}"
+        )
 
 
 def _after_each_frame(model: TaskGaze, expected: Expected, gaze: Floats) -> list[Floats]:

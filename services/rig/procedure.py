@@ -26,6 +26,8 @@ class TaskProcedure:
     """Further texts by name, for `presenter.words(name)`. A lab can replace them like any other."""
     shows_feedback: ClassVar[bool] = False
     """Whether the correct answer or the score is shown after each trial."""
+    watching_s: ClassVar[float] = 0.0
+    """How long people watch before they can respond, for the estimate of a session's length."""
     practice_trials: ClassVar[int] = 0
     """How many of `task.default_scenes()` are for practice, from the first."""
 

@@ -34,7 +34,7 @@ def window(monkeypatch):
     def pixels(task, scene, condition, times_s):
         rig = make_rig(task.name, screen=SCREEN, window={"photodiode": "none"})
         presenter = MagicMock(task=task, setup=TrialSetup(condition))
-        presenter.rig.window = rig.window
+        presenter.rig.window, presenter.rig.screen = rig.window, rig.screen
         presenter.prepare = lambda picture: place(picture, rig)
         trial = get_presentation(task.name).prepare_trial(presenter, scene)
         painter = Painter(surface := pygame.Surface((400, 400)), rig.window)
@@ -56,6 +56,14 @@ def test_vision_is_the_participant_s_window(window, name, condition, options):
     vision = SceneVision(scene, condition, size=320, history=1)
     for step, shown in enumerate(window(task, scene, condition, vision.times_s[:-1, 0])):
         assert np.abs(vision[step][0] - shown.astype(np.int16)).max() <= 1
+
+
+def test_a_clip_s_vision_is_the_participant_s_window(window):
+    task = get_task("collision")
+    clip = task.generate(1, seed=4)[0]
+    vision = SceneVision(clip, "causal", size=320, history=6)
+    for ours, shown in zip(vision[0], window(task, clip, "causal", vision.times_s[0]), strict=True):
+        assert np.abs(ours - shown.astype(np.int16)).max() <= 1
 
 
 def test_a_collision_is_seen_from_its_first_frame_to_its_last():

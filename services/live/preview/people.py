@@ -128,7 +128,7 @@ class _Timer:
         return _BREAK_S * isinstance(step, PlacedBreak)
 
     def _trial_s(self, trial: PlacedTrial) -> float:
-        protocol, shown_s = self._rig.protocol, _RESPONSE_S
+        protocol, shown_s = self._rig.protocol, self._presentation.watching_s + _RESPONSE_S
         if self._task.response.changes_over_time:
             if trial.scene not in self._scene_s:
                 self._scene_s[trial.scene] = float(self._task.episode(trial.scene).time_s[-1])

@@ -26,11 +26,11 @@ class CollisionPresentation(TaskPresentation):
     paper = "caromlab.services.tasks.collision.paper"
     replayable = "collision2017"
     rig: ClassVar = {
-        "protocol": {"fixation": "gaze", "fixation_s": 0.5},
+        "protocol": {"condition": DEFAULT_QUESTION, "fixation": "gaze", "fixation_s": 0.5},
         "models": [{"agent": "counterfactual"}, {"agent": "gaze-reader"}],
     }
     instructions = (
-        "Two balls come in from the right and collide: the grey ball A and the red ball B.\n"
+        "Two balls come in from the right and collide:\nthe grey ball A and the red ball B.\n"
         "B then goes through the gate on the left, or misses it.\n\n"
         "You will see each clip twice. Look at the cross whenever it appears.",
     )
@@ -50,6 +50,7 @@ class CollisionPresentation(TaskPresentation):
         "statement_causal_hit": "Ball A caused ball B to go through the gate.",
         "statement_causal_miss": "Ball A prevented ball B from going through the gate.",
     }
+    watching_s = VIEWINGS * DURATION_S
     practice_trials = 2
 
     def pages(self, condition: str, words: Words) -> Sequence[str]:

@@ -142,3 +142,9 @@ def test_gaze_that_is_lost_or_far_away_leaves_the_questions_even(value):
 def test_bad_input_is_refused(call, cause):
     with pytest.raises(InputError, match=cause):
         call()
+
+
+@pytest.mark.parametrize("time_s", [np.arange(300) * 1000 / 30, 3600 + np.arange(300) / 30])
+def test_milliseconds_and_a_session_s_clock_are_refused(time_s):
+    with pytest.raises(InputError, match="seconds from the onset, 0 to 20, but these times run"):
+        interpret_gaze(CLIP, time_s, np.full(300, 500), np.full(300, 300))

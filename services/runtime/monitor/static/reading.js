@@ -27,7 +27,9 @@ export function drawNamedPaths({ context, em, write }, view, paths, following) {
     context.setLineDash([]);
     const [left, top] = points.at(-1);
     const inside = Math.min(Math.max(left, view.left + 4.5 * em), view.right - 4.5 * em);
-    write(name, inside, top + (index % 2 ? 1 : -1) * em, "center", colour, 0.9 * em);
+    const y0 = top + (index % 2 ? 1 : -1) * em;
+    line(context, [-1, 1].map((side) => [inside + side * 0.22 * em * name.length, y0]), `${INK.page}c0`, 1.2 * em);
+    write(name, inside, y0, "center", colour, 0.9 * em);
   });
 }
 
