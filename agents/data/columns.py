@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.agents.data.analysis import get_analysis
-from caromlab.agents.data.conditions import observed_condition
+from caromlab.agents.data.conditions import observed_condition, with_intervention
 from caromlab.agents.data.csv_numbers import is_missing
 from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource, read_cells
 from caromlab.agents.data.dataset import SIMULATED, Dataset
@@ -25,9 +25,10 @@ TIME = Column("trial_time_s", ("time_s", "time"), numeric=True, seconds=True)
 NOT_LIVE = Column("gaze_simulated", required=False)
 """Only tables of gaze ask for it: a response counts wherever its gaze came from."""
 
+_INTERVENTION = "hook_and_limit"
 _MARKS = (
     *(Column(name, required=False, is_label=True) for name in ("practice", "simulated")),
-    *(Column(name, required=False) for name in ("counted", "condition")),
+    *(Column(name, required=False) for name in ("counted", "condition", _INTERVENTION)),
 )
 _TRUTH = dict.fromkeys(("true", "1", "yes"), 1) | dict.fromkeys(("false", "0", "no"), 0)
 
@@ -59,7 +60,9 @@ def bare_trials(sheet: Sheet, empty: Dataset, scene: Ints, rows: Ints) -> Iterat
         empty.check_size(len(people))
         who = [people[i] for i in person[rows]]
     cells, none = sheet.frame[rows], np.empty(0, np.int64)
-    conditions = cells["condition"] if "condition" in sheet else [""] * len(rows)
+    conditions = cells["condition"].to_list() if "condition" in sheet else [""] * len(rows)
+    if _INTERVENTION in sheet and sheet.frame[_INTERVENTION].filter(sheet.counted).n_unique() > 1:
+        conditions = list(map(with_intervention, conditions, cells[_INTERVENTION]))
     for name, index, condition, reason, scene_name in zip(
         who, scene[rows].tolist(), conditions, cells[REASON], cells["scene"], strict=True
     ):

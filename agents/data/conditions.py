@@ -28,6 +28,16 @@ def question_of(task: Task[Any], condition: str) -> str:
     return (observed_condition(task, condition) or task.conditions[0]) if task.questions else ""
 
 
+def with_intervention(condition: str, intervention: str) -> str:
+    """Where hooks or time limits differ, each makes a condition, so that nothing pools them."""
+    return "+".join(filter(None, [condition, intervention]))
+
+
+def without_intervention(condition: str) -> str:
+    """The condition that `with_intervention` was given."""
+    return re.sub(r"(^|\+)(hook|time_limit_s):.*", "", condition)
+
+
 def named(conditions: Sequence[str]) -> str:
     """Conditions for a one-line message."""
     return listing([repr(name[:60]) if name else "the default" for name in conditions])

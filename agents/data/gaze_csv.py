@@ -9,7 +9,7 @@ import polars as pl
 
 from caromlab.agents.data import columns
 from caromlab.agents.data.analysis import GazeUnits, get_analysis
-from caromlab.agents.data.conditions import condition_name
+from caromlab.agents.data.conditions import condition_name, without_intervention
 from caromlab.agents.data.csv_reader import REASON, Column, Sheet, TableSource
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.data.trials import gaze_columns, group_rows
@@ -85,7 +85,8 @@ def _trials(sheet: Sheet, data: Dataset) -> Ints:
 
     def grouped(frame: pl.DataFrame, labels: list[str]) -> dict[Any, list[int]]:
         keys = [frame["participant"].to_list(), frame["scene"].to_list()]
-        keys += [[condition_name(data.task, c) for c in frame[name]] for name in conditions]
+        written = (map(without_intervention, frame[name]) for name in conditions)
+        keys += [[condition_name(data.task, c) for c in column] for column in written]
         keys += [[columns.plain_number(str(c)) for c in frame[name]] for name in labels]
         groups = defaultdict(list)
         for row, key in enumerate(zip(*keys, strict=True)):

@@ -19,10 +19,10 @@ from caromlab.streaming.messages.questions import Answer
 _WORDS: Mapping[str, Sequence[str]] = {
     "trials": (
         *("block", "condition", "shown_model", "status", "response", "answer", "flags"),
-        *("task", "gaze_source"),
+        *("task", "gaze_source", "hook_and_limit"),
     ),
     "keys": ("action", "shown_action"),
-    "key_series": ("response", "condition", "block"),
+    "key_series": ("response", "condition", "block", "hook_and_limit"),
     "clicks": (),
     "gaze": ("condition",),
     "fixations": ("eye", "detected_by"),

@@ -53,7 +53,7 @@ def collect(paths: Paths) -> list[Member]:
 
 def each_open(members: Sequence[Member]) -> Iterator[tuple[Member, Tables]]:
     """Open each recording in turn. It is closed before the next one is."""
-    naming = Naming()
+    naming = Naming(member.file for member in members)
     for member in members:
         with blaming(member.file), Recording(member.file) as recording:
             yield member, Tables(recording, naming)

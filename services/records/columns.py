@@ -41,15 +41,17 @@ class UniqueNames:
         return self.given[key]
 
 
+def column_name(field: Field, names: UniqueNames) -> str:
+    """The user's own name, or that name with its origin in front if it is taken."""
+    return names.of(field, *(text.replace("\0", "") for text in (field[1], "_".join(field))))
+
+
 def user_columns(rows: Sequence[Mapping[Field, Any]], names: UniqueNames) -> list[pl.Series]:
-    """A column for each field. One whose name is taken gets its origin in front."""
+    """A column for each field, up to `MOST_COLUMNS`."""
     columns, others = [], []
     for field in dict.fromkeys(itertools.chain.from_iterable(rows)):
         if field in names.given or len(names.given) < MOST_COLUMNS:
-            name = names.of(
-                field, *(text.replace("\0", "") for text in (field[1], "_".join(field)))
-            )
-            columns.append(_column(name, [row.get(field) for row in rows]))
+            columns.append(_column(column_name(field, names), [row.get(field) for row in rows]))
         else:
             others.append(field)
     if left := set(others):

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from caromlab.agents.data.conditions import with_intervention
 from caromlab.agents.data.dataset import SIMULATED, Dataset, without_responses
 from caromlab.agents.data.trials import INNER_COLUMNS, UNANSWERED, TrialData
 from caromlab.envs.errors import InputError, listing
 from caromlab.envs.task import Task
 from caromlab.services.records.collection import blaming, recording_files
 from caromlab.services.records.columns import UniqueNames, user_columns
-from caromlab.services.records.details import Details, trial_details
+from caromlab.services.records.details import Details, name_design_first, trial_details
 from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.services.records.trial_index import TrialIndex
@@ -78,15 +79,15 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     index = {key: i for i, key in enumerate(scenes)}
     shown = [(source, record) for source in sources for record in source.session.trials]
     trials = []
-    conditions = _conditions([record for _, record in shown])
-    for (source, record), condition in zip(shown, conditions, strict=True):
+    apart = len({t.intervention for source in real or answered for t in source.counted}) > 1
+    for source, record in shown:
         gaze = source.gaze.get(record.number) if source.file in with_gaze else None
         trial = TrialData(
             source.person,
             index.get(record.scene_key, -1),
             np.empty(0, np.int64),
             gaze=None if gaze is None else np.column_stack(gaze),
-            condition=condition,
+            condition=with_intervention(record.condition, record.intervention * apart),
             reason="simulated" if real and source.session.simulated else why_left_out(record),
             scene_name=record.name,
         )
@@ -107,7 +108,9 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     if any(record.shown.block for _, record in shown):
         labels["block"] = [record.shown.block or None for _, record in shown]
     details = [each for source in sources for each in source.details]
-    own = user_columns(details, UniqueNames([*labels, *TRIAL_COLUMNS, *_OWN_COLUMNS]))
+    names = UniqueNames([*labels, *TRIAL_COLUMNS, *_OWN_COLUMNS])
+    name_design_first((source.file for source in sources), names)
+    own = user_columns(details, names)
     empty = without_responses(name, task, scenes.values()).noting(*notes)
     return empty.with_trials(trials, [*pl.DataFrame(labels), *own])
 
@@ -120,12 +123,6 @@ def _read(file: Path) -> _Source:
         details = trial_details(Accepted(recording), session, TrialIndex(session))
         info = recording.info
         return _Source(file, info.started, info.recording, session, dict(gaze), details)
-
-
-def _conditions(trials: Sequence[TrialRecord]) -> list[str]:
-    """Where hooks or time limits differ, each makes a condition, so that nothing pools them."""
-    differ = len({trial.intervention for trial in trials if trial.is_test}) > 1
-    return ["+".join(filter(None, [t.condition, t.intervention * differ])) for t in trials]
 
 
 def why_left_out(trial: TrialRecord) -> str | None:

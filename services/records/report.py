@@ -103,7 +103,7 @@ def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
         except InputError as error:
             left_out.append(str(error))
     summaries: dict[str, Summary] = {}
-    naming = Naming()
+    naming = Naming(files)
     for file in files:
         try:
             with blaming(file):

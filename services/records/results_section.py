@@ -28,7 +28,7 @@ Losses = dict[str, dict[int, float]]
 _CORRECT, _SCORE, _RT, _MISSED = "Correct (%)", "Score", "RT (s)", "No response (%)"
 _EYES = [name for name in PURSUIT_COLUMNS if not name.endswith("_share")]
 _MOST_DRAWN, _PANELS_IN_A_ROW = 24, 4
-_KEPT_APART_ELSEWHERE = ("condition", "hook", "time_limit_s")
+_KEPT_APART_ELSEWHERE = ("condition", "hook_and_limit")
 
 
 def results_section(summaries: Sequence[Summary], by: Sequence[str]) -> Iterator[Block]:

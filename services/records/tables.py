@@ -5,6 +5,7 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -20,7 +21,7 @@ from caromlab.services.records.columns import (
     message_columns,
     user_columns,
 )
-from caromlab.services.records.details import Details, trial_details
+from caromlab.services.records.details import Details, name_design_first, trial_details
 from caromlab.services.records.gaze import (
     FEW_MESSAGES,
     Track,
@@ -67,10 +68,11 @@ _MOST_QUESTIONS = 32
 class Naming:
     """The names of scenes and of users' columns. Recordings that are read together share them."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: Iterable[Path]) -> None:
         leading = (*LEADING, "recording", OTHER)
         self.scenes = UniqueNames()
         self.trials = UniqueNames([*TRIAL_COLUMNS, OTHER])
+        name_design_first(files, self.trials)
         self.hooks = UniqueNames([*leading, *study_tables.HOOK_COLUMNS])
         self.messages = UniqueNames([*leading, *study_tables.MESSAGE_COLUMNS])
 
@@ -86,7 +88,7 @@ class Tables:
 
     def __init__(self, recording: Recording, naming: Naming | None = None) -> None:
         self.recording, self.accepted = recording, Accepted(recording)
-        self.session, self.naming = read_session(recording), naming or Naming()
+        self.session, self.naming = read_session(recording), naming or Naming([recording.path])
         self._trials = self.session.trials
         self._kind = self.session.task.response if self.session.task else None
         self.index = TrialIndex(self.session, list(map(self.naming.scene, self._trials)))
@@ -153,6 +155,7 @@ class Tables:
         rows = [row for trial, scene in named for row in _polls(trial, scene)]
         columns = {"trial": int, "scene": str, "counted": bool, "trial_time_s": float}
         columns |= {"response": str, "condition": str, "block": str, "stopped_s": float}
+        columns |= {"hook_and_limit": str}
         frame = pl.DataFrame(rows, columns, orient="row")
         return self.index.owned(frame.with_columns(simulated=self.session.simulated))
 
@@ -321,7 +324,12 @@ def _polls(trial: TrialRecord, scene: str) -> list[tuple[object, ...]]:
         return []
     counted = trial.counted and (trial.stopped or not trial.ended_early)
     stopped_s = trial.end_t - trial.onset_t if trial.stopped else None
-    shown = trial.condition or None, trial.shown.block or None, stopped_s
+    shown = (
+        trial.condition or None,
+        trial.shown.block or None,
+        stopped_s,
+        trial.intervention or None,
+    )
     return [(trial.number, scene, counted, *poll, *shown) for poll in trial.series]
 
 

@@ -20,6 +20,7 @@ _COLUMNS: dict[str, type] = {
     "scene": str,
     "condition": str,
     "shown_model": str,
+    "hook_and_limit": str,
     "status": str,
     "practice": bool,
     "counted": bool,
@@ -70,7 +71,7 @@ def _row(trial: TrialRecord, scene: str) -> tuple[Any, ...]:
     duration_s = None if trial.cut_off else trial.end_t - trial.onset_t
     return (
         *(trial.number, trial.shown.position or None, trial.shown.block or None, scene),
-        *(trial.condition, trial.shown_model or None, trial.status),
+        *(trial.condition, trial.shown_model or None, trial.intervention or None, trial.status),
         *(trial.practice, trial.counted, trial.shown.swapped, trial.onset_t, duration_s),
         *(trial.correct, trial.rt_s, trial.score, *trial.frames, " ".join(trial.flags)),
     )

@@ -14,6 +14,8 @@ from caromlab.services.datasets import load_data
 from caromlab.services.records.columns import MOST_COLUMNS, UniqueNames, joined, user_columns
 from caromlab.services.records.export import export_recording
 from caromlab.services.records.loading import load_recording
+from caromlab.streaming.messages.hook import HookStep
+from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.task import KeyEdge, Session, Trial
 from tests.recordings import record, scene
 from tests.services.records.small_study import PEOPLE, PLAIN, SECRET, shown
@@ -99,6 +101,37 @@ def test_a_data_set_has_the_labels_and_pools_neither_hooks_nor_catch_trials(stud
         ("window", "hook:spot+hook_size:0", None, 2.15, "mine"),
         ("plain", "", "catch", 3.05, "mine"),
     ]
+
+
+def test_exported_tables_read_back_with_the_same_conditions_and_their_gaze(study, tmp_path):
+    export_recording(file := study / f"{SECRET}0.sqlite", tmp_path)
+    data = load_data(tmp_path / "key_series.csv", tmp_path / "scenes")
+    assert data.conditions == load_data(file).conditions == ("", "hook:spot+hook_size:0")
+    gaze = pl.DataFrame(
+        {"participant": data.people[0], "scene": "straight", "trial": [1, 2], "x": [100, 200]}
+    ).with_columns(y=300, time_s=0.1, condition=pl.lit("sound"))
+    table = pl.read_csv(tmp_path / "key_series.csv").with_columns(condition=pl.lit("sound"))
+    assert load_data(table, tmp_path / "scenes", gaze).counted["gaze_x"].to_list() == [[100], [200]]
+
+
+def test_a_question_keeps_its_column_though_an_earlier_hook_logged_its_name(tmp_path):
+    logged = HookStep(t=2.5, trial=1, name="sure", time_s=0.5, values={"confidence": 0.9})
+    unasked = [m for m in shown(1, "hooked", "red", 0.25) if not isinstance(m, Answer)]
+    for person, messages in ("a", [*unasked, logged]), ("b", shown(1, "asked", "red", 0.25)):
+        session = Session(t=0, participant=person, task="bumper")
+        record(tmp_path / f"{person}.sqlite", [session, *messages])
+    for trials in load_recording(tmp_path).trials, load_data(tmp_path).trials:
+        assert trials.select("confidence", "hook_confidence").rows() == [(None, 0.9), (1.25, None)]
+
+
+def test_a_question_that_comes_again_between_trials_stands_in_the_trial_before(tmp_path):
+    messages = [Session(t=0, participant="p", task="bumper")]
+    for number in 1, 2, 3:
+        messages += shown(number, "", "red", 0.15)
+    for name, t, value in ("tired", 3.6, 10.0), ("tired", 7.6, 30.0), ("fun", 7.7, 5.0):
+        messages.append(Answer(t=t, name=name, value=value, response="rating"))
+    trials = load_recording(record(tmp_path / "r.sqlite", messages)).trials
+    assert trials.select("tired", "fun").rows() == [(10, 5), (None, 5), (30, 5)]
 
 
 def test_stopped_trials_and_varied_scenes_read_back_as_they_were_shown(tmp_path):
