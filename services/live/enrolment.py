@@ -65,7 +65,8 @@ def enrol(
     # Keys are balanced within each cell first, so that no group or order has one mapping only.
     cell, same_order = ([s for s in among if s.order == order] for among in (peers, others))
     keys = _rarest(_mappings(rig, own), lambda s: s.keys, cell, peers, same_order, others)
-    return SessionSetup(participant, "", keys, study=name, group=group, order=order)
+    secret = rig.stimuli.secret
+    return SessionSetup(participant, "", keys, study=name, group=group, order=order, secret=secret)
 
 
 def assign_keys(rig: Rig, simulated: bool = False) -> dict[str, str]:

@@ -27,6 +27,8 @@ MAY_CHANGE = {
     *("stimuli.scenes", "stimuli.practice"),
     # The stored keys are used, whatever their order in the rig.
     *("keys.responses", "keys.counterbalance"),
+    # The stored secret is used too.
+    "stimuli.secret",
     # Models may come and go. Each keeps its settings, as `_check_models` sees to.
     "models",
 }

@@ -38,11 +38,12 @@ class SessionSetup(msgspec.Struct, frozen=True):
     group: str = ""
     order: int = 1
     session: str = ""
+    secret: str = ""
 
     @property
     def place(self) -> Participant:
         """The person's place in the study's design."""
-        return Participant(self.participant, self.group, self.order, self.session)
+        return Participant(self.participant, self.group, self.order, self.session, self.secret)
 
 
 class Tally(NamedTuple):

@@ -1,6 +1,7 @@
 """Read and write rig files."""
 
 import os
+import secrets
 from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from inspect import cleandoc
@@ -103,7 +104,8 @@ def write_rig(task: str, path: str | os.PathLike[str], overwrite: Permission = F
         finalize=_as_toml,
     )
     template = environment.from_string((files(__package__) / "template.toml").read_text("utf-8"))
-    text = template.render(msgspec.structs.asdict(make_rig(task)), about=get_task(task))
+    tables = msgspec.structs.asdict(make_rig(task))
+    text = template.render(tables, about=get_task(task), secret=secrets.token_hex(16))
     text = text.replace("[tracker]\n", "\n".join(["[tracker]", *_tracker_lines(task), ""]))
     with writing_file(path, overwrite) as draft:
         draft.write_text(text, encoding="utf-8")

@@ -77,6 +77,7 @@ class StimulusSettings(RigTable, frozen=True):
     seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
     generate: bool = False
     adaptive: tuple[str, ...] | Literal["information"] = ()
+    secret: str = ""
 
     def __post_init__(self) -> None:
         if self.generate and (self.scenes or not self.trials):

@@ -27,6 +27,13 @@ class Participant(NamedTuple):
     """Which of the group's orders of blocks they get, from 1."""
     session: str = ""
     """The name of a later session of the same person."""
+    secret: str = ""
+    """The rig's `stimuli.secret`."""
+
+    @property
+    def salt(self) -> str:
+        """What their random orders derive from. Only who has the secret can tell an id by them."""
+        return f"{self.id}\t{self.secret}" if self.secret else self.id
 
 
 class History:
@@ -45,7 +52,8 @@ class History:
     participant
         The person's `id`, `group`, `order` and `session`.
     random
-        A NumPy generator that is seeded by the study's `seed` and the person's id.
+        A NumPy generator that is seeded by the study's `seed`, the person's id and the rig's
+        secret.
     rig
         The rig that the session runs on.
 
@@ -64,7 +72,8 @@ class History:
         """While results are replayed: the name of the scene of each finished trial, by position."""
         self.is_stand_in = False
         """Whether the results are made up, only to check the study."""
-        self.random = np.random.default_rng(list(digest(seed, participant.id, participant.session)))
+        entropy = digest(seed, participant.salt, participant.session)
+        self.random = np.random.default_rng(list(entropy))
 
 
 class Study:

@@ -105,7 +105,7 @@ class BlockStudy(Study):
         blocks = self._blocks[person.group]
         moving = [block for block in blocks if block.settings.moves]
         if self.settings.block_order == "shuffled":
-            moving = shuffled(moving, self.seed, person.id, person.session, "blocks")
+            moving = shuffled(moving, self.seed, person.salt, person.session, "blocks")
         elif self.settings.block_order == "latin-square":
             moving = latin_order(moving, person.order - 1)
         return [moving.pop(0) if block.settings.moves else block for block in blocks]
@@ -134,7 +134,7 @@ class _Session:
         self._protocol = history.rig.protocol
         self._words = Words(study.task, history.rig.words, advance=history.rig.keys.advance)
         person = history.participant
-        self._salt = f"{person.id}\n{person.session}" if person.session else person.id
+        self._salt = f"{person.salt}\n{person.session}" if person.session else person.salt
         # A question is explained before the trials that ask it, and not ahead of another's.
         self._asks = bool(get_task(study.task).questions)
         self._first = blocks[0].settings.condition if self._asks else study.condition

@@ -28,7 +28,7 @@ class TrialPlacer:
     def __init__(self, study: Study, rig: Rig, participant: Participant) -> None:
         self._study, self._protocol, self._task = study, rig.protocol, get_task(study.task)
         self._labels = check_labels(study.labels(participant))
-        self._salt = study.seed, participant.id, f"swap{participant.session}"
+        self._salt = study.seed, participant.salt, f"swap{participant.session}"
         self._feedback = get_procedure(study.task).shows_feedback
         self._rounds = collections.Counter[str]()
         self.position = 0

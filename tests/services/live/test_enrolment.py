@@ -6,9 +6,10 @@ import pytest
 
 from caromlab.envs.errors import InputError
 from caromlab.services.live.enrolment import Enrolled, enrol, enrolled, session_name
+from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.resume import resumed_setup
 from caromlab.services.live.setup import recording_path
-from caromlab.services.rig.file import make_rig
+from caromlab.services.rig.file import load_rig, make_rig, write_rig
 from caromlab.services.rig.study.base import Study
 from caromlab.services.rig.study.loading import load_study
 from caromlab.streaming.recorder import create_recording
@@ -95,3 +96,19 @@ def test_a_resume_needs_the_same_study_but_its_files_may_move(tmp_path):
         resumed_setup(path, study.on(rig), "p", False, load_study(moved))
     with pytest.raises(InputError, match="was started with --study = 'stored'"):
         resumed_setup(path, rig, "p", False)
+
+
+def test_an_id_and_a_study_do_not_tell_the_order_without_the_rig_that_was_written(tmp_path):
+    (file := tmp_path / "study.toml").write_text(
+        'version = 1\ntask = "bumper"\n[[blocks]]\nname = "a"\ntrials = 40'
+    )
+    study = load_study(file)
+
+    def shown(name):
+        if not (path := tmp_path / name).exists():
+            write_rig("bumper", path)
+        rig = load_rig(path)
+        trials = make_plan(rig, enrol(rig, study, "001", []).place, study).trials
+        return [trial.scene.name for trial in trials]
+
+    assert shown("lab.toml") == shown("lab.toml") != shown("guess.toml")

@@ -19,7 +19,9 @@ def test_the_written_file_is_the_papers_procedure_and_is_never_replaced(task, tm
     rig, paper = load_rig(path), make_rig(task)
     assert rig.output.folder == str(tmp_path / "recordings")
     protocol = msgspec.structs.replace(rig.protocol, condition="")
-    assert msgspec.structs.replace(rig, output=OutputSettings(), protocol=protocol) == paper
+    stimuli = msgspec.structs.replace(rig.stimuli, secret="")
+    plain = {"output": OutputSettings(), "protocol": protocol, "stimuli": stimuli}
+    assert msgspec.structs.replace(rig, **plain) == paper
     assert cli("rig", task, "--out", path) == (
         1,
         "",
