@@ -81,7 +81,7 @@ def crc(*values: Any) -> int:
 
 def stored_float(value: float | None) -> float | None:
     """A number as SQLite gives it back: it has no NaN and no negative zero."""
-    return None if value is None or math.isnan(value) else value + 0.0
+    return None if value is None or math.isnan(value) else float(value) + 0.0
 
 
 def with_crcs(message: Sequence[Any]) -> tuple[Any, ...]:

@@ -28,7 +28,7 @@ from caromlab.services.reports.reproduce.report import Plot
 
 KEY = "Headings give trial scores. Numbers on the path are seconds."
 
-_CELL_IN = (PAGE_WIDTH_IN / 2, 1.45)
+_CELL_IN = (PAGE_WIDTH_IN / 2, 1.56)
 _TABLE_IN = (1.55, 1.0)
 _CHART_IN = (1.65, 0.96)
 _CHART_LEFT_IN, _BOTTOM_IN, _LEGEND_IN = 1.78, 0.2, 0.3
@@ -67,7 +67,7 @@ def _headings(data: Dataset, belief: Floats) -> list[str]:
     )
     deviation = scene_means(deviations(belief, data.shares), data.scene_of_row)
     return [
-        f"{name:.16}: ends {data.task.response.outcomes[data.answers[i]]}; "
+        f"{name}\nends {data.task.response.outcomes[data.answers[i]]}; "
         + f"people {people[i]:.0f}, model {model[i]:.0f}; ".replace("-", "\N{MINUS SIGN}")
         + f"deviation {deviation[i]:.2f}"
         for i, name in enumerate(data.scene_names())
