@@ -86,6 +86,9 @@ def check_names(value: Any, kind: inspect.Type, where: str, tables: Tables) -> N
     elif isinstance(kind, inspect.VarTupleType) and isinstance(value, list):
         for item in value:
             check_names(item, kind.item_type, where, tables)
+    elif isinstance(kind, inspect.VarTupleType) and isinstance(value, Mapping):
+        if isinstance(kind.item_type, inspect.StructType):
+            raise InputError(f"{where[:-1]} is a list of tables, so it needs another [ ] around it")
     elif isinstance(kind, inspect.UnionType) and isinstance(value, Mapping | list):
         for option in (o for o in kind.types if not isinstance(o, inspect.LiteralType)):
             check_names(value, option, where, tables)

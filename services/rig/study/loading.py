@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from caromlab.envs.errors import InputError, naming
+from caromlab.envs.labels import check_labels
 from caromlab.envs.plugins import import_target, suggest
 from caromlab.envs.task import Task, get_task, task_names, tasks
 from caromlab.services.rig.file import make_rig
@@ -35,6 +36,8 @@ from caromlab.services.rig.tables import (
 )
 
 StudyLike = Study | type[Study] | str | os.PathLike[str]
+
+_NO_HOOK_TO_SET = "`set` holds a hook's settings, but there is no `hook`"
 
 
 def load_study(study: StudyLike) -> Study:
@@ -163,6 +166,8 @@ def _table(table: Any, kind: type[Any], key: str, number: int, task: Task[Any]) 
 
 def _with_vary(table: Mapping[str, Any], kind: type[Any], task: Task[Any]) -> dict[str, Any]:
     """Gather the keys that vary a scene. Tasks define those, so the settings cannot list them."""
+    if isinstance(labels := table.get("labels"), dict):
+        check_labels(labels)  # Its message names the label, and msgspec's does not.
     others = [key for key in table if key not in kind.__struct_fields__]
     known = {key for each in tasks() for key in each.variations} if others else set()
     for key in set(others) - known:
@@ -191,6 +196,9 @@ def _check(study: StudySettings, task: Task[Any]) -> None:
     for block in study.blocks:
         with naming(f"blocks.{block.name}"):
             _check_block(block, study, task)
+    parts = study, *study.groups, *study.blocks
+    if any(part.set for part in parts) and not any(part.hook for part in parts):
+        raise InputError(_NO_HOOK_TO_SET)
     for group in groups:
         if all(block.groups and group not in block.groups for block in study.blocks):
             raise InputError(f"the group {group!r} has no block")
@@ -206,7 +214,7 @@ def _check_block(block: BlockSettings, study: StudySettings, task: Task[Any]) ->
         if both := [k for k, v in group.labels.items() if block.labels.get(k, v) != v]:
             raise InputError(f"the label {both[0]!r} has another value in groups.{group.name}")
         if block.set and inherit(block, inherit(group, study)).hook in (None, "", NO_HOOK):
-            raise InputError("`set` holds a hook's settings, but there is no `hook`")
+            raise InputError(_NO_HOOK_TO_SET)
     best = task.response.score_range[1]
     if block.criterion and not (block.criterion.score or 0) <= best:
         raise InputError(f"no one can reach criterion.score, as the best score is {best:g}")

@@ -16,10 +16,8 @@ from caromlab.services.rig.procedure import get_procedure
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.orders import digest
-from caromlab.services.rig.study.steps import (
-    PlacedTrial,
-    PlannedTrial,
-)
+from caromlab.services.rig.study.settings import NO_HOOK
+from caromlab.services.rig.study.steps import PlacedTrial, PlannedTrial
 
 
 class TrialPlacer:
@@ -70,7 +68,8 @@ class TrialPlacer:
             "feedback": None if "feedback" in trial.labels else trial.feedback,
             "time_limit_s": trial.time_limit_s and float(trial.time_limit_s),
         }
-        settings |= {f"hook_{k}": v for k, v in trial.set.items() if isinstance(v, LabelValue)}
+        given = trial.set if trial.hook else {}
+        settings |= {f"hook_{k}": v for k, v in given.items() if isinstance(v, LabelValue)}
         sources: dict[str, Mapping[str, LabelValue]] = {
             "the person": self._labels,
             f"the scene {trial.scene.name}": trial.scene.labels,
@@ -78,12 +77,22 @@ class TrialPlacer:
             "the trial's settings": {k: v for k, v in settings.items() if v is not None},
         }
         labels: Labels = {}
-        for source, given in sources.items():
-            for name, value in given.items():
+        for source, values in sources.items():
+            for name, value in values.items():
                 if labels.setdefault(name, value) != value:
                     first = next(other for other in sources if name in sources[other])
                     raise InputError(
                         f"the label {name!r} is {labels[name]!r} for {first}, and {value!r} for "
                         f"{source}; give one another name"
                     )
+        _check_meanings(labels, settings)
         return {**self._study.plain_labels, **labels}
+
+
+def _check_meanings(labels: Labels, settings: Mapping[str, LabelValue | None]) -> None:
+    """Analyses act on these labels, so they must say what happened."""
+    if not isinstance(catch := labels.get("catch", False), bool):
+        raise InputError(f"the label 'catch' is true or false, not {catch!r:.60}")
+    for name in "hook", "time_limit_s":
+        if settings[name] is None and labels.get(name, NO_HOOK) != NO_HOOK:
+            raise InputError(f"{name!r} is among the labels, where it has no effect; set it by itself")
