@@ -95,4 +95,6 @@ def _check_meanings(labels: Labels, settings: Mapping[str, LabelValue | None]) -
         raise InputError(f"the label 'catch' is true or false, not {catch!r:.60}")
     for name in "hook", "time_limit_s":
         if settings[name] is None and labels.get(name, NO_HOOK) != NO_HOOK:
-            raise InputError(f"{name!r} is among the labels, where it has no effect; set it by itself")
+            raise InputError(
+                f"{name!r} is among the labels, where it has no effect; set it by itself"
+            )
