@@ -69,11 +69,6 @@ def enrol(
     return SessionSetup(participant, "", keys, study=name, group=group, order=order, secret=secret)
 
 
-def assign_keys(rig: Rig, simulated: bool = False) -> dict[str, str]:
-    """The keys of the next new person, in a session with no study."""
-    return enrol(rig, None, "", enrolled(rig, simulated) if rig.keys.counterbalance else []).keys
-
-
 def session_name(rig: Rig, study: Study | None, participant: str, resume: bool) -> str:
     """Someone who has a recording of another study gets a session that is named after this one."""
     if study is None:

@@ -22,7 +22,7 @@ def test_results_by_a_label_count_each_person_once(study, tmp_path, cli):
     )
     rows = [(r["aid"], r["People"], r["Trials"], r["Correct (%)"]["value"]) for r in means]
     assert (code, rows) == (0, [("plain", 3, 4, 100), ("window", 3, 4, 0)])
-    assert losses[1]["Log loss of good"]["value"] == pytest.approx(np.log(1000))
+    assert losses[1]["Log loss of good"]["value"] == pytest.approx(-np.log(0.01 / 3))  # A lapse.
     plain, window = [1.15, 1.25, 1.55], [2.15, 2.35, 2.95]
     for found, test in (
         (means, stats.ttest_1samp(plain, 0)),

@@ -6,7 +6,7 @@ import math
 
 import msgspec
 
-from caromlab.services.live.enrolment import assign_keys
+from caromlab.services.live.enrolment import enrol
 from caromlab.services.live.experiment.progress import Progress
 from caromlab.services.live.experiment.protocol import Experiment
 from caromlab.services.live.experiment.trial_list import make_plan
@@ -33,7 +33,7 @@ class Rehearsal(Headless):
         self.t, self.tick_s, self.sent, self.views, self.tones = 0.0, tick_s, [], [], []
         self._rules, self._coming, self._order = [], [], itertools.count()
         self._inputs, self._inbox, self.study = [], [], study
-        self._setup = SessionSetup("p1", "", assign_keys(self.rig), simulated)
+        self._setup = SessionSetup("p1", "", enrol(self.rig, None, "p1", []).keys, simulated)
         if not simulated:
             for name in ("instructions", "feedback", "break"):
                 self.on(Phase, *tap(0.3, "space"), name=name)
