@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.enrolment import enrol, enrolled
+from caromlab.services.live import enrolment
 from caromlab.services.live.session import run_participant
 from caromlab.services.live.setup import SessionSetup, check_id, recording_path
 from caromlab.services.rig.file import make_rig
@@ -20,7 +20,7 @@ IDS = st.text(min_size=1, max_size=12).filter(
 
 def enrol(rig, participant, simulated=False):
     path = recording_path(rig, participant)
-    keys = enrol(rig, None, participant, enrolled(rig, simulated)).keys
+    keys = enrolment.enrol(rig, None, participant, enrolment.enrolled(rig, simulated)).keys
     setup = SessionSetup(participant, str(path), keys, simulated)
     create_recording(path, msgspec.to_builtins({"rig": rig, "sitting": setup}))
     return setup
