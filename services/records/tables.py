@@ -70,11 +70,14 @@ class Naming:
 
     def __init__(self, files: Iterable[Path]) -> None:
         leading = (*LEADING, "recording", OTHER)
-        self.scenes = UniqueNames()
-        self.trials = UniqueNames([*TRIAL_COLUMNS, OTHER])
-        name_design_first(files, self.trials)
+        self._files, self.scenes = list(files), UniqueNames()
         self.hooks = UniqueNames([*leading, *study_tables.HOOK_COLUMNS])
         self.messages = UniqueNames([*leading, *study_tables.MESSAGE_COLUMNS])
+
+    @cached_property
+    def trials(self) -> UniqueNames:
+        name_design_first(self._files, names := UniqueNames([*TRIAL_COLUMNS, OTHER]))
+        return names
 
     def scene(self, trial: TrialRecord) -> str:
         """Different scenes that came under one name get a name each."""

@@ -103,7 +103,8 @@ def test_the_report_scores_a_model_by_the_response_type(task, files, tmp_path):
     table = next(b for b in report.blocks if isinstance(b, ResultTable) and "Log loss" in b.columns)
     knows, late = (dict(zip(table.columns, row, strict=True)) for row in table.rows)
     assert (knows["Silent (%)"], late["Silent (%)"]) == (0, 100)
-    assert knows["Log loss"].value == pytest.approx(math.log(2))
+    with_lapses = 0.99 / 2 + 0.01 / len(task.response.outcomes)
+    assert knows["Log loss"].value == pytest.approx(-math.log(with_lapses))
     assert late["Log loss"].value == pytest.approx(math.log(len(task.response.outcomes)))
     if task is not CHOICE:
         middle = (100, 50) if task is POINT else (50,)
