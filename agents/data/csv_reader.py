@@ -149,7 +149,7 @@ def read_cells(source: TableSource, columns: Sequence[Column], further: bool = F
     labels = {
         _LABEL + cell: place
         for place, cell in enumerate(header.cells if further else ())
-        if place not in taken and _key(cell) and header.cells.count(cell) == 1
+        if place not in taken and header_key(cell) and header.cells.count(cell) == 1
     }
     words = [c.name for c in columns if c.name in places and not c.numeric]
     frame = _split_rows(file, text, header, places, labels).with_columns(
@@ -176,12 +176,15 @@ def _read_text(file: Path) -> str:
         return decode_text(file.read_bytes())
 
 
-def _key(header: str) -> str:
+def header_key(header: str) -> str:
+    """Headers that differ only in case, spaces or punctuation have the same key."""
     return re.sub(r"[\W_]", "", header).casefold()
 
 
 def _match(column: Column, keys: Sequence[str]) -> str | None:
-    return next((key for key in map(_key, (column.name, *column.aliases)) if key in keys), None)
+    return next(
+        (key for key in map(header_key, (column.name, *column.aliases)) if key in keys), None
+    )
 
 
 def _find_header(file: Path, text: str, columns: Sequence[Column]) -> _Header:
@@ -195,7 +198,7 @@ def _find_header(file: Path, text: str, columns: Sequence[Column]) -> _Header:
             cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
             if len(cells) > MAX_COLUMNS:
                 raise InputError(f"{file}, line {number}: more than {MAX_COLUMNS} columns")
-            keys = [_key(cell) for cell in cells]
+            keys = [header_key(cell) for cell in cells]
             missing = [column for column in required if _match(column, keys) is None]
             if not missing:
                 return _Header(number, separator, [cell.strip() for cell in cells], found.end())
@@ -207,7 +210,7 @@ def _find_header(file: Path, text: str, columns: Sequence[Column]) -> _Header:
 
 
 def _place_columns(file: Path, header: _Header, columns: Sequence[Column]) -> dict[str, int]:
-    keys = [_key(cell) for cell in header.cells]
+    keys = [header_key(cell) for cell in header.cells]
     places = {}
     for column in columns:
         if (key := _match(column, keys)) is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from caromlab.agents.data import columns
 from caromlab.agents.data.csv_reader import Column, Sheet, TableSource
 from caromlab.agents.data.dataset import Dataset
+from caromlab.agents.data.order import with_numbered_trials
 from caromlab.agents.data.trials import TrialData, group_rows
 from caromlab.agents.data.viewings import VIEWING, first_rows, viewings
 from caromlab.envs.arrays import Floats, Ints
@@ -62,7 +63,7 @@ def read_keys(source: TableSource, empty: Dataset) -> Dataset:
     trials = zip(columns.bare_trials(sheet, empty, scene, firsts), groups, strict=True)
     # A further column is a label if it has one value in each trial.
     labels = [c[firsts] for c in sheet.further_columns() if c.equals(c[viewing])]
-    return empty.noting(*notes).with_trials(fill(sheet, empty, trials, polls_s), labels)
+    return with_numbered_trials(empty.noting(*notes), fill(sheet, empty, trials, polls_s), labels)
 
 
 def _polls_s(empty: Dataset) -> list[Floats]:

@@ -11,6 +11,7 @@ from caromlab.agents.data.csv_numbers import is_missing
 from caromlab.agents.data.csv_reader import Column, Sheet, TableSource, source_name
 from caromlab.agents.data.dataset import Dataset, without_responses
 from caromlab.agents.data.key_csv import read_keys
+from caromlab.agents.data.order import with_numbered_trials
 from caromlab.agents.data.trials import UNANSWERED, TrialData
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.errors import InputError, listing
@@ -59,7 +60,7 @@ def read_single_responses(source: TableSource, empty: Dataset) -> Dataset:
 
     trials = columns.bare_trials(sheet, empty, scene, np.arange(len(scene)))
     filled = map(answered, trials, actions, rt_ms.tolist())
-    return empty.noting(*notes).with_trials(filled, sheet.further_columns())
+    return with_numbered_trials(empty.noting(*notes), filled, sheet.further_columns())
 
 
 def _actions(sheet: Sheet, response: ResponseType, own: list[Column]) -> Iterator[Action]:

@@ -66,6 +66,28 @@ def test_your_own_agent_starts_afresh_for_each_person_and_follows_the_column_ord
 
 
 @pytest.mark.parametrize(
+    "columns",
+    [
+        {"Order": ["030", "010", "020", "010"]},
+        {"order": [3.0, 1.0, 2.0, 1.0]},
+        {"trial": [3, 1, 2, 1], "order": [2, 2, 2, 1]},
+        {"trial_index": [1, 1, 2, 1], "session": [2, 1, 1, 1]},
+        {"order": [3, 1, 2, None], "practice": [False, False, False, True]},
+    ],
+)
+def test_trials_are_put_in_order_by_their_numbers_as_people_write_them(columns):
+    beliefs = forecast(Counter, plinko(**columns)).beliefs.filter(participant="a")
+    assert beliefs["scene"].to_list() == [WORLDS[i].name for i in (1, 2, 0)]
+
+
+@pytest.mark.parametrize("order", [[2, 1, 2, 1], [3, None, 2, 1]])
+def test_numbers_that_are_repeated_or_missing_leave_the_order_of_the_rows_and_a_note(order):
+    data = plinko(order=order)
+    assert data.trials["order"].to_list() == [1, 2, 3, 1]
+    assert data.notes[0].endswith("the column order lacks a number or repeats one: for a.")
+
+
+@pytest.mark.parametrize(
     "columns", [{"response": [None, 1, 3, 2]}, {"practice": [True, False, False, False]}]
 )
 def test_a_trial_that_does_not_count_is_neither_predicted_nor_learnt(columns):

@@ -203,7 +203,7 @@ def test_key_changes_and_polls_give_the_same_series(load):
 
 
 def test_a_trial_column_tells_repeats_apart(load):
-    rows = f"a,{ONE},0,red,9\na,{ONE},0,green,4\n"
+    rows = f"a,{ONE},0,green,9\na,{ONE},0,red,4\n"
     data = load("participant,scene,time_s,key,trial\n" + rows, "bumper")
     assert (set(data.actions[0]), data.counts.tolist()) == ({1}, [[0, 1, 1]] * 11)
     with pytest.raises(InputError, match="line 3: a second key"):
