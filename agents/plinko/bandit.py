@@ -109,8 +109,9 @@ def add_drop(
     hole: int,
     column: int,
     collisions: int,
+    known_entropy: float,
 ) -> None:
-    """Add one simulated drop to its hole's density."""
+    """Add one simulated drop to its hole's density. The new entropy is 0 if it is not yet known."""
     own, bump = masses[hole], table[COLUMNS - column :]
     for at in range(COLUMNS):
         own[at] += np.float32(rules.weight) * bump[at]
@@ -120,7 +121,7 @@ def add_drop(
     tally[EVIDENCE, hole] += rules.weight * match
     tally[WEIGHT, hole] += rules.weight
     tally[DROPS, hole] += 1
-    tally[UNCERTAINTY, hole] = grid_entropy(own, tally[WEIGHT, hole])
+    tally[UNCERTAINTY, hole] = known_entropy or grid_entropy(own, tally[WEIGHT, hole])
 
 
 @inline
@@ -167,6 +168,7 @@ def run_all(
     scene: int,
     noise: PackedNoise,
     pool: Pool,
+    entropies: Floats,
     rules: Rules,
     table: Masses,
     start: tuple[Floats, Masses],
@@ -174,7 +176,10 @@ def run_all(
     thresholds: Floats,
     out: Outcomes,
 ) -> None:
-    """Play each run of the pool. The thresholds fall, so that one run serves them all."""
+    """Play each run of the pool. The thresholds fall, so that one run serves them all.
+
+    `entropies` keeps that of each hole's density after each drop of the pool, once it is known.
+    """
     tally, masses = scratch
     for run in range(len(pool)):
         _copy(start[0], tally)
@@ -185,7 +190,9 @@ def run_all(
                 hole = best_hole(tally, rules.tradeoff)
                 index = int(tally[DROPS, hole])
                 column, collisions = _drop(row, seed, scene, noise, pool, run, hole, index)
-                add_drop(tally, masses, table, rules, row, hole, column, collisions)
+                known = entropies[run, hole, index]
+                add_drop(tally, masses, table, rules, row, hole, column, collisions, known)
+                entropies[run, hole, index] = tally[UNCERTAINTY, hole]
                 if run == 0:
                     out.order[simulations] = hole
                 effort, simulations = effort + collisions, simulations + 1

@@ -56,7 +56,7 @@ class SamplerRun:
 
     def update(self, hole: int, final_x: float, collisions: int) -> None:
         """Take in how a simulated drop ended."""
-        drop = range(3)[hole], pixel_of(float(final_x)), int(collisions)
+        drop = range(3)[hole], pixel_of(float(final_x)), int(collisions), 0.0
         bandit.add_drop(self.tally, self.masses, self.table, self.rules, self._row, *drop)
 
     @property
@@ -94,20 +94,29 @@ class _Case(NamedTuple):
     seed: int
     pool: bandit.Pool
     replay: Replay
+    entropies: dict[tuple[float, float], Floats]
+    """For the latest weight and bandwidth. They are most of the work, and serve every tradeoff."""
 
 
 def _new_case(params: SequentialParams, observation: Observation, seed: int) -> _Case:
     row, noise = checked(observation), params.noise()
-    return _Case(row, seed, bandit.new_pool(params.runs), Replay(row, seed, noise, noise))
+    return _Case(row, seed, bandit.new_pool(params.runs), Replay(row, seed, noise, noise), {})
+
+
+def _known_entropies(params: SequentialParams, case: _Case) -> Floats:
+    if (known := case.entropies.get(key := (params.weight, params.bandwidth))) is None:
+        case.entropies.clear()
+        case.entropies[key] = known = np.zeros(case.pool.shape[:-1])
+    return known
 
 
 def _play(params: SequentialParams, case: _Case, falling: Floats) -> bandit.Outcomes:
-    row, seed, pool, _ = case
+    row, seed, pool, *_ = case
     run, shape = SamplerRun(params, row), (len(falling), len(pool))
     shapes = shape, shape, (*shape, 3), MAX_SIMULATIONS
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
     start, scratch = (run.tally, run.masses), (run.tally.copy(), run.masses.copy())
-    drops = row, seed, fingerprint(row), params.noise().packed, pool
+    drops = row, seed, fingerprint(row), params.noise().packed, pool, _known_entropies(params, case)
     bandit.run_all(*drops, run.rules, run.table, start, scratch, falling, out)
     return out
 

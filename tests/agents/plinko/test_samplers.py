@@ -116,6 +116,8 @@ def test_one_run_serves_every_threshold_exactly(worlds):
         [plan.simulate(params, TASK.episode(it), 4) for it in worlds],
         [0.9, 1.1, 0.75],
     )
+    for earlier in {"weight": 500.0}, {"tradeoff": 0.001}:  # What they leave must change nothing.
+        plan.sweep(replace(params, **earlier), thresholds, cases, False)
     for threshold, swept in zip(
         thresholds, plan.sweep(params, thresholds, cases, True), strict=True
     ):
