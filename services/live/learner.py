@@ -1,10 +1,11 @@
-"""Teach a live model the trials that count, by reading them from the session's own recording.
+"""Teach a live model the trials that count, by reading them from the person's recordings.
 
 So the model knows just what `forecast` would know, also after a redo, a restart or a resume.
 """
 
+import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,12 +13,14 @@ from caromlab.agents.agent import Closable, Estimates
 from caromlab.agents.forecast import new_learner, teach
 from caromlab.agents.registry import AgentSpec
 from caromlab.envs.arrays import Ints, Observation
+from caromlab.services.live.setup import SUFFIX
 from caromlab.services.records.dataset import why_left_out
 from caromlab.services.records.session import read_session
 from caromlab.services.records.trials import TrialRecord
+from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.task import Scene, Trial
-from caromlab.streaming.recording import Recording
+from caromlab.streaming.recording import Recording, Run
 
 _SAVING_S, _POLL_S = 2.0, 0.02
 
@@ -38,6 +41,7 @@ class LiveLearner:
         self._spec, self._path, self._seed, self._alive = spec, recording, seed, alive
         self.agent: Any = new_learner(spec)
         self.estimates: Estimates = {}
+        self._earlier = [*filter(None, map(self._lesson, _earlier_trials(recording)))]
         self._learnt: list[_Lesson] = []
         self._lessons: dict[object, _Lesson | None] = {}
         self._awaited: Trial | None = None
@@ -59,7 +63,7 @@ class LiveLearner:
         if not self._is_behind:
             return False
         self._is_behind, before = False, self._learnt
-        lessons = self._read_lessons()
+        lessons = self._earlier + self._read_lessons()
         if len(lessons) < len(before) or not all(map(_same, lessons, before)):
             self.close()
             self.agent, self.estimates, before = new_learner(self._spec), {}, []
@@ -103,6 +107,29 @@ class LiveLearner:
             return None
         outcomes = trial.response_type.outcomes_of(trial.actions[: trial.decisions])
         return _Lesson(trial.episode.observations[: len(outcomes)], outcomes, trial.rt_s)
+
+
+def _earlier_trials(path: Path) -> Iterator[TrialRecord]:
+    """Those of the person's earlier sessions, whose files differ in name only after a plus sign."""
+    person, sessions = path.stem.partition("+")[0], {}
+    with Recording(path) as recording:
+        own = recording.info
+    for file in path.parent.glob(f"*{SUFFIX}"):
+        if file != path and file.stem.partition("+")[0] == person:
+            try:
+                with Recording(file) as recording:
+                    info, trials = recording.info, read_session(recording).trials
+            except StreamingError as error:
+                logging.getLogger("caromlab").warning("caromlab: not learnt from: %s", error)
+            else:
+                if info.started < own.started and _is_rehearsal(info) == _is_rehearsal(own):
+                    sessions[info.started] = max(trials, sessions.get(info.started, []), key=len)
+    for started in sorted(sessions):
+        yield from sessions[started]
+
+
+def _is_rehearsal(run: Run) -> bool:
+    return bool((run.settings.get("sitting") or {}).get("simulated"))
 
 
 def _same(one: _Lesson, other: _Lesson) -> bool:

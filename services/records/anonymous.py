@@ -33,6 +33,7 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "notes": ("level",),
     "answers": ("block", "question", "kind", "text"),
     "hooks": ("hook",),
+    "traits": ("model", "trait"),
 }
 """The tables that are written, and their columns of text that are kept, beside `scene`."""
 _ROWS = {

@@ -1,7 +1,8 @@
 """Several recordings, read one at a time into tables that fit together."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -48,7 +49,15 @@ def collect(paths: Paths) -> list[Member]:
         member = Member(file, name, next(filter(None, ids[::-1]), ""), recording.info.started)
         if (first := members.setdefault(recording.info.recording, member)) is not member:
             raise InputError(f"{file}: is the same session as {first.file}")
-    return list(members.values())
+    return _by_person(members.values())
+
+
+def _by_person(members: Iterable[Member]) -> list[Member]:
+    """A person's sessions in the order in which they were made, which their names need not have."""
+    people = defaultdict(list)
+    for member in members:
+        people[member.participant or member.file].append(member)
+    return [each for own in people.values() for each in sorted(own, key=lambda it: it.started)]
 
 
 def each_open(members: Sequence[Member]) -> Iterator[tuple[Member, Tables]]:

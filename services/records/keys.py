@@ -57,16 +57,16 @@ class SessionInput:
             own[edge.source].append(edge)
         self._own = {source: KeyHistory(own[source]) for source in starters}
         shared = [edge for edge in edges if edge.forced or edge.source not in starters]
-        lives = _Lives([*edges, *health])
+        left = [p for source in own.keys() - starters for p in KeyHistory(own[source]).left_down]
+        lives = _Lives([*edges, *health] if left else [])
         releases, self._lost_t = [], []
-        for source in own.keys() - starters:
-            for press in KeyHistory(own[source]).left_down:
-                # No one saw this key go up. It must not outlast the trial in which its source died.
-                last_t = lives.last_t[source]
-                next_onset_t = _first_after(onsets_t, last_t)
-                release_t = min(math.nextafter(next_onset_t, -math.inf), lives.restart_t(press))
-                releases.append(replace(press, t=release_t, down=False))
-                self._lost_t.append(last_t)
+        for press in left:
+            # No one saw this key go up. It must not outlast the trial in which its source died.
+            last_t = lives.last_t[press.source]
+            next_onset_t = _first_after(onsets_t, last_t)
+            release_t = min(math.nextafter(next_onset_t, -math.inf), lives.restart_t(press))
+            releases.append(replace(press, t=release_t, down=False))
+            self._lost_t.append(last_t)
         self._shared = KeyHistory(shared + releases)
         self._lost_t.sort()
 

@@ -36,6 +36,7 @@ class Recordings:
     notes = _table("notes")
     answers = _table("answers")
     hooks = _table("hooks")
+    traits = _table("traits")
     messages = _table("messages")
 
     def __init__(self, members: Sequence[Member]) -> None:
@@ -65,8 +66,8 @@ def load_recording(path: Paths) -> Recordings:
     Recordings
         Its attributes are polars frames, each read on first use: `trials`, `keys`, `key_series`,
         `clicks`, `gaze`, `fixations`, `eye_events`, `predictions`, `flips`, `ball`, `notes`,
-        `answers`, `hooks` and `messages`. The rows of several recordings follow each other, and a
-        column `recording` names their file.
+        `answers`, `hooks`, `traits` and `messages`. The rows of several recordings follow each
+        other, and a column `recording` names their file.
 
     Examples
     --------

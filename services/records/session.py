@@ -93,7 +93,8 @@ class SessionRecord:
 def read_session(recording: Recording) -> SessionRecord:
     """Read all but the streams of gaze, frames and predictions."""
     accepted = Accepted(recording)
-    sessions, health = accepted.read(Session), recording.read(Health)
+    sessions = accepted.read(Session)
+    health = itertools.chain.from_iterable(recording.batches(Health))  # Many, and seldom needed.
     edges, clicks = accepted.read(KeyEdge), accepted.read(Click)
     trials = assemble_trials(accepted.read(Scene), accepted.read(Trial), edges, health, clicks)
     labels = {name: value for session in sessions for name, value in session.labels.items()}

@@ -1,4 +1,4 @@
-"""The tables of what a lab adds to a session: answers, a hook's values, and its own topics."""
+"""The tables of what a lab adds to a session: answers, hooks' values, traits, and own topics."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from caromlab.services.records.trial_index import TrialIndex
 from caromlab.services.rig.accepted import Accepted
 from caromlab.streaming.messages.base import TYPES, Message
 from caromlab.streaming.messages.questions import Answer
+from caromlab.streaming.messages.task import Traits
 from caromlab.streaming.recording import Recording
 
 HOOK_COLUMNS = ("hook", "frame_time_s", "ended")
@@ -49,6 +50,17 @@ def hook_table(accepted: Accepted, index: TrialIndex, names: UniqueNames) -> pl.
     frame.columns = ["time_s", *HOOK_COLUMNS]
     values = [{(HOOK, name): value for name, value in step.values.items()} for step in steps]
     return index.timed(frame, index.named_by(steps)).hstack(user_columns(values, names))
+
+
+def trait_table(accepted: Accepted, index: TrialIndex) -> pl.DataFrame:
+    rows = [
+        (said.t, said.model, said.trials, trait, *estimate)
+        for said in accepted.read(Traits)
+        for trait, estimate in said.estimates.items()
+    ]
+    columns = {"time_s": float, "model": str, "trials_learnt": int, "trait": str}
+    frame = pl.DataFrame(rows, columns | {"mean": float, "sd": float}, orient="row")
+    return index.timed(frame, index.ended_before(frame["time_s"].to_numpy()))
 
 
 def own_topics(recording: Recording) -> set[str]:

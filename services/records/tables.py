@@ -50,6 +50,7 @@ from caromlab.streaming.messages.task import (
     GazeReading,
     KeyEdge,
     Prediction,
+    Traits,
 )
 from caromlab.streaming.recording import Recording
 
@@ -58,7 +59,7 @@ TABLES = (
     *("flips", "ball", "notes"),
 )
 """Those that every export has."""
-OPTIONAL_TABLES = ("clicks", "answers", "hooks", "messages")
+OPTIONAL_TABLES = ("clicks", "answers", "hooks", "traits", "messages")
 """Those that an export has if there is something to put in them."""
 
 _BALL = ("x", "y", "vx", "vy")
@@ -104,6 +105,7 @@ class Tables:
             "clicks": (self._kind and not self._kind.keys) or self.accepted.read(Click),
             "answers": Answer.topic in topics,
             "hooks": HookStep.topic in topics,
+            "traits": Traits.topic in topics,
             "messages": study_tables.own_topics(self.recording),
         }
         return *TABLES, *(name for name in OPTIONAL_TABLES if present[name])
@@ -269,6 +271,9 @@ class Tables:
 
     def hooks(self) -> pl.DataFrame:
         return study_tables.hook_table(self.accepted, self.index, self.naming.hooks)
+
+    def traits(self) -> pl.DataFrame:
+        return study_tables.trait_table(self.accepted, self.index)
 
     def messages(self) -> pl.DataFrame:
         return study_tables.message_table(self.recording, self.index, self.naming.messages)

@@ -41,6 +41,10 @@ class TrialIndex:
         index = np.searchsorted(self._onsets_t, times_t, side="right") - 1
         return np.where(times_t <= np.append(self._ends_t, -math.inf)[index], index, -1)
 
+    def ended_before(self, times_t: Floats) -> Ints:
+        """The last trial that was over at each time."""
+        return np.searchsorted(self._ends_t, times_t, side="right") - 1
+
     def named(self, frame: pl.DataFrame) -> Ints:
         """The trial that each row names, with `NAMING`. A reused number means the newest.
 

@@ -1,6 +1,7 @@
 """A model that learns, beside a real hub and its recording."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from caromlab.envs.task import get_task
 from caromlab.services.forecasting import forecast
 from caromlab.services.live.learner import LiveLearner
 from caromlab.services.live.model import LiveModel
+from caromlab.services.records.loading import load_recording
 from caromlab.services.rig.file import make_rig
 from caromlab.services.rig.settings import ModelSettings
 from caromlab.services.runtime.monitor.page_state import PageState
@@ -70,6 +72,27 @@ def test_live_beliefs_are_those_of_forecast_through_a_redo_and_a_restart(tmp_pat
     (page := PageState()).update(traits, 1.0)
     shown = json.loads(page.parts()["traits"])["personal"]
     assert shown["estimates"]["slowness"] == list(traits[-1].estimates["slowness"])
+    last = load_recording(path).traits.filter(trait="slowness").row(-1, named=True)
+    assert (last["mean"], last["sd"]) == traits[-1].estimates["slowness"]
+    assert (last["model"], last["trials_learnt"]) == ("personal", 3)
+
+
+def test_a_later_session_goes_on_from_the_same_persons_earlier_ones(tmp_path):
+    names = ["p", "p+b", "q", "p+a", "p+later"]
+    for name in names:
+        shown = [Session(t=0, participant=name[0], task="bumper"), *recordings.trial(1, 1.0)]
+        recordings.record(tmp_path / f"{name}.sqlite", shown)
+    exported = load_recording(tmp_path).trials["recording"]
+    assert [*exported.str.strip_suffix(".sqlite")] == ["p", "p+b", "p+a", "p+later", "q"]
+    shutil.copy(tmp_path / "p+b.sqlite", tmp_path / "p+b copy.sqlite")
+    (tmp_path / "p+damaged.sqlite").write_text("not a recording")
+    learner = LiveLearner(find_agent("personal", "bumper"), tmp_path / "p+a.sqlite", 0)
+    learner.catch_up()
+    assert learner.trials == 3
+    belief = learner.agent.beliefs(get_task("bumper").episode(recordings.TABLE).observations, 0)
+    own = [tmp_path / f"{name}.sqlite" for name in names if name != "q"]
+    offline = forecast("personal", own).beliefs["p_none", "p_red", "p_green"]
+    np.testing.assert_allclose(belief, offline[-len(belief) :].to_numpy())
 
 
 def test_held_keys_are_learnt_with_the_swap_undone_and_only_as_far_as_they_were_shown(tmp_path):
