@@ -30,6 +30,8 @@ class PersonModel(abc.ABC):
     """What one decision counts for as evidence. It is below 1 if a trial's decisions are alike."""
     steady_decisions: ClassVar[float] = 1.0
     """Over how many decisions a simulated person's inclination stays much the same."""
+    usual_log_effort: ClassVar[float | None] = None
+    """The scene model's mean, if the cues depend on it. Other models have other units of effort."""
 
     @abc.abstractmethod
     def cue(

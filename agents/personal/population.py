@@ -71,11 +71,18 @@ class Population:
         """Each person's outcomes on one scene, as (people, decisions), and response times in s."""
         places = _wandering_places(random, len(traits), len(cues), self.model.steady_decisions)
         outcomes = outcomes_at(self.model.probabilities(traits, cues), places)
-        if times := self.model.log_rt(traits, cues):
-            return outcomes, np.exp(random.logistic(*times))[:, 0]
+        if (times_s := self.response_times(traits, cues, random)) is not None:
+            return outcomes, times_s[:, 0]
         pressed = outcomes > 0
         first_s = cues[pressed.argmax(axis=1), TIME_S]
         return outcomes, np.where(pressed.any(axis=1), first_s, math.nan)
+
+    def response_times(
+        self, traits: Floats, cues: Floats, random: np.random.Generator
+    ) -> Floats | None:
+        """In s, as (people, decisions). It is None for a model without `log_rt`."""
+        times = self.model.log_rt(traits, cues)
+        return np.exp(random.logistic(*times)) if times else None
 
 
 @functools.cache

@@ -24,7 +24,6 @@ _SHORTCUTS = (
 )
 _HOLES = len(HOLE_X)
 _EFFORT, _LOG_BELIEF, _SHORTCUT_CUES = 0, slice(1, 1 + _HOLES), slice(1 + _HOLES, None)
-_USUAL_LOG_EFFORT = 2.1  # The mean of `plinko-best` on plinko2022, whose SD is 1.
 _STRAIGHT_UNITS = 35.0  # A ball this far from under a hole looks a third as much like its drop.
 _LEAST_BELIEF, _LEAST_LAPSE = 0.005, 0.003
 
@@ -44,11 +43,12 @@ class PlinkoPerson(PersonModel):
         "spread of times": (-1.2, 0.2),
     }
     persistence = 0.998
+    usual_log_effort: ClassVar[float] = 2.1  # On plinko2022, where its SD is 1.
 
     def cue(
         self, observation: Observation, belief: Floats, log_effort: float, previous: Floats | None
     ) -> Floats:
-        effort = 0.0 if math.isnan(log_effort) else log_effort - _USUAL_LOG_EFFORT
+        effort = 0.0 if math.isnan(log_effort) else log_effort - self.usual_log_effort
         log_belief = np.log(np.maximum(belief, _LEAST_BELIEF))
         return np.concatenate([[effort], log_belief, _shortcuts(read(observation)).ravel()])
 

@@ -103,12 +103,26 @@ def responses_of(data: Dataset, by_trial: bool = False) -> Responses:
     """
     if not data.people:
         return _counted(data)
-    kind, (trial, row, outcome) = data.task.response, data.decisions
+    trial, row, outcome = data.decisions
+    whose = data.person_of_trial, data.scene_of_trial
+    return responses_at(data.task.response, trial, row, outcome, *whose, by_trial)
+
+
+def responses_at(
+    kind: ResponseType,
+    trial: Ints,
+    row: Ints,
+    outcome: Ints,
+    person_of_trial: Ints,
+    scene_of_trial: Ints,
+    by_trial: bool = False,
+) -> Responses:
+    """From the trial, row and outcome of each decision, where a trial's follow each other."""
     follows = np.append(False, (np.diff(trial) == 0) & (np.diff(row) == 1))
     before = np.where(follows & kind.changes_over_time, np.roll(outcome, 1), FIRST)
     # A single answer counts once, under the trial's last belief.
     keep = (np.diff(trial, append=-1) != 0) | kind.changes_over_time
-    whose = trial, data.person_of_trial[trial], data.scene_of_trial[trial]
+    whose = trial, person_of_trial[trial], scene_of_trial[trial]
     at, share = np.arange(len(row)) if by_trial else row, 1 / np.bincount(trial, keep)[trial]
     return Responses(kind, at, before, outcome, np.ones(len(row)), *whose, share).where(keep)
 

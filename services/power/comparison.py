@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from caromlab.agents.scoring.likelihood import Responses, fit_rates
+from caromlab.agents.scoring.likelihood import Responses, fit_rates, responses_at
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.responses.base import FIRST, Rates, ResponseType
+from caromlab.envs.responses.base import Rates, ResponseType
 from caromlab.services.power.people import PopulationModels, Responded, SceneBelief, Stimulus
 from caromlab.services.rig.study.steps import PlacedTrial
 
@@ -61,10 +61,7 @@ def _rows(kind: ResponseType, model: SceneBelief, given: Responded) -> Floats:
 def _responses(kind: ResponseType, scenes: Sequence[Ints]) -> Responses:
     """From each scene's outcomes, as (people, decisions). The scenes' rows follow each other."""
     outcome = np.hstack(scenes)
-    before = np.hstack([np.insert(each, 0, FIRST, axis=1)[:, :-1] for each in scenes])
     person, row = np.indices(outcome.shape).reshape(2, -1)
-    steps = np.array([each.shape[1] for each in scenes])
-    scene = np.repeat(np.arange(len(scenes)), steps)[row]
-    whose = person * len(scenes) + scene, person, scene
-    flat = row, before.ravel(), outcome.ravel(), np.ones(len(row))
-    return Responses(kind, *flat, *whose, 1 / steps[scene])
+    scene = np.repeat(np.arange(len(scenes)), [each.shape[1] for each in scenes])[row]
+    whose = np.indices((len(outcome), len(scenes))).reshape(2, -1)
+    return responses_at(kind, person * len(scenes) + scene, row, outcome.ravel(), *whose)

@@ -17,6 +17,7 @@ from caromlab.envs.task import Episode, Task
 from caromlab.services.rig.study.steps import PlacedTrial
 
 _ROUNDING_S = 1e-6
+_REFERENCE_SCENES = 16
 
 
 class Stimulus(NamedTuple):
@@ -62,6 +63,7 @@ class PopulationModels:
     agents: Mapping[str, AgentLike]
     seed: int
     known: dict[bytes, dict[str, SceneBelief]] = field(default_factory=dict)
+    _effort_shifts: dict[str, float] = field(default_factory=dict)
 
     def beliefs(self, scene: Any, episode: Episode) -> dict[str, SceneBelief]:
         if (key := content_key(episode)) not in self.known:
@@ -100,8 +102,22 @@ class PopulationModels:
     def _run(self, name: str, scene: Any, episode: Episode) -> SceneBelief:
         found = predict(self.agents[name], self.task, [scene], self.seed, episodes=[episode])
         population = find_population(self.task.name)
-        output = episode.observations, found.belief, found.log_effort
+        output = episode.observations, found.belief, found.log_effort + self._effort_shift(name)
         return SceneBelief(found.belief, population.model.cues(*output) if population else None)
+
+    def _effort_shift(self, name: str) -> float:
+        """What brings a model's log effort to the units in which the population was fitted."""
+        population = find_population(self.task.name)
+        if not population or population.model.usual_log_effort is None:
+            return 0.0
+        if name not in self._effort_shifts:
+            scenes = self.task.generate(_REFERENCE_SCENES, 0)
+            usual, own = (
+                predict(agent, self.task, scenes, self.seed).log_effort.mean()
+                for agent in (population.model.agent, self.agents[name])
+            )
+            self._effort_shifts[name] = float(usual - own)
+        return self._effort_shifts[name]
 
 
 def _scored(kind: ResponseType, outcomes: Ints, answer: Any) -> Floats:
