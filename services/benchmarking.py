@@ -90,8 +90,9 @@ def bench(
     <Benchmark of middle on few-v1>
     """
     files = [PredictionsFile(Path(path), saw) for path in _several(predictions)]
-    results = [merge_results(_several(merge), against)] if merge else []
-    if files or not results or agents not in ((), []):
+    plays = bool(files) or not merge or agents not in ((), [])
+    results = [merge_results(_several(merge), None if plays else against)] if merge else []
+    if plays:
         played = benchmark(
             agents,
             settings,

@@ -6,6 +6,7 @@ import pickle
 import queue
 import random
 import signal
+import sys
 import threading
 import time
 import traceback
@@ -17,17 +18,19 @@ import numpy as np
 
 from caromlab.agents.agent import Agent
 from caromlab.agents.bench.answers import Answers
-from caromlab.agents.bench.description import describe
+from caromlab.agents.bench.description import describe, note_read
 from caromlab.agents.bench.sandbox import ALIVE, Declaration, Fault, Played, Request
 from caromlab.agents.loading.checked import (
     AgentError,
     InvalidAnswerError,
+    Shown,
     WrongTaskError,
     default_decision,
 )
 from caromlab.agents.predict import ask, seeded_alone
+from caromlab.agents.registry import is_builtin
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import get_task
+from caromlab.envs.task import get_task, task_of
 
 _SIGN_OF_LIFE_S = 0.05
 _CALLERS = ("caromlab.", "importlib", "pkgutil")
@@ -49,6 +52,7 @@ def main() -> None:
 
     agents: dict[tuple[str, str], Agent] = {}
     makers: dict[tuple[str, str], bytes] = {}
+    sys.addaudithook(note_read)
     send(ALIVE)
     while True:
         request = requests.get()
@@ -98,8 +102,9 @@ def _play(agent: Agent, request: Request, send: Callable[[Any], None]) -> Played
     agent.reset(request.seed)
     for step in range(len(request.shown[0].steps)):
         moments = [each.at(slice(step, step + 1)) for each in request.shown]
+        spent = _catch_up(agent, request.shown[0], step)
         for moment, answer in zip(moments, ask(agent, moments), strict=True):
-            simulations.append(getattr(agent, "simulations", math.nan) / len(moments))
+            simulations.append(spent + getattr(agent, "simulations", math.nan) / len(moments))
             complaints.append(str(answer) if isinstance(answer, InvalidAnswerError) else "")
             if isinstance(answer, InvalidAnswerError):
                 answer = default_decision(response, request.seed, moment.observations[0])
@@ -109,6 +114,22 @@ def _play(agent: Agent, request: Request, send: Callable[[Any], None]) -> Played
             send(ALIVE)
     answers = Answers.of(decisions, simulations, [*map(bool, complaints)])
     return Played(answers, next(filter(None, complaints), ""))
+
+
+def _catch_up(agent: Agent, shown: Shown, place: int) -> float:
+    """Show a built-in model the steps that a short suite skips, and count its simulations.
+
+    Such a model tracks the ball from step to step, and would otherwise be another model.
+    """
+    skipped = range(shown.steps[place - 1] + 1 if place else 0, shown.steps[place])
+    spec = getattr(agent, "agent_spec", None)
+    if not (skipped and shown.scene and spec and is_builtin(spec.name)):
+        return 0.0
+    spent, episode = 0.0, task_of(shown.scene).episode(shown.scene, shown.condition)
+    for step in skipped:
+        agent.act(episode.observations[step])
+        spent += getattr(agent, "simulations", math.nan)
+    return spent
 
 
 def _traceback(error: BaseException | None) -> str:

@@ -18,6 +18,16 @@ from caromlab.agents.loading.shipping import code_identity
 from caromlab.envs.checks import as_list, check_whole
 
 _BATCH_SIZE, _MAX_BATCH_SIZE = 32, 100_000
+_CODE = (".py", ".pyc", ".nbi", ".nbc")
+_read: set[str] = set()
+
+
+def note_read(event: str, arguments: tuple[Any, ...]) -> None:
+    """An audit hook that notes the files which this process reads, such as a model's weights."""
+    if event == "open" and isinstance(arguments[0], str | os.PathLike):
+        path, _, flags = arguments
+        if not flags & (os.O_WRONLY | os.O_RDWR):
+            _read.add(os.path.abspath(path))  # noqa: PTH100
 
 
 def describe(agent: Any, task: str) -> Declaration:
@@ -43,7 +53,7 @@ def _identity(spec: Any, profile: Profile) -> str:
     if spec is None:
         return profile.version and digest(profile)
     values = [*spec.settings.values()]
-    files = [*_own_modules(spec.source), *(v for v in values if isinstance(v, str))]
+    files = [*_own_files(spec.source), *(v for v in values if isinstance(v, str))]
     stamps = [*map(_stamp, files)]
     return digest(profile, code_identity(spec.source), repr(values), stamps, versions())
 
@@ -57,11 +67,14 @@ def _stamp(name: str) -> tuple[int, int] | None:
     return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
-def _own_modules(code: Any) -> list[str]:
-    """The loaded modules in the folder of the agent's module, unless that is an installed one."""
+def _own_files(code: Any) -> list[str]:
+    """The modules and other files that were read from the agent's folder or the current one."""
     file = getattr(inspect.getmodule(code), "__file__", None)
     installed = tuple(sysconfig.get_path(name) for name in ("purelib", "platlib", "stdlib"))
-    folder = str(Path(file).parent if file else Path.cwd()) + os.sep
+    folders = (f"{Path(file).parent if file else Path.cwd()}{os.sep}", f"{Path.cwd()}{os.sep}")
     modules = [each for name, each in list(sys.modules.items()) if not name.startswith("caromlab")]
     loaded = (str(getattr(module, "__dict__", {}).get("__file__")) for module in modules)
-    return sorted(f for f in loaded if f.startswith(folder) and not f.startswith(installed))
+    # Which code Python and Numba read depends on what they compiled in earlier runs.
+    data = (f for f in list(_read) if not f.endswith(_CODE))
+    files = {*loaded, *data}
+    return sorted(f for f in files if f.startswith(folders) and not f.startswith(installed))

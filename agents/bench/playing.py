@@ -116,7 +116,7 @@ class Referee:
         builtin, journal = self.arena.makers[match.agent, match.task].builtin, self.compute.journal
         copies = NO_COPIES if builtin else altered_copies(loaded)
         episodes = [*loaded.episodes, *copies.episodes]
-        if said.profile.track != "vision":
+        if said.profile.track != "vision" and not loaded.suite.moments_s:
             episodes = [each._replace(scene=None) for each in episodes]
         parts, turns = list(_parts(episodes, said.batch_size)), []
         for seed in self.seeds:
@@ -126,6 +126,8 @@ class Referee:
                 turns.append(Turn(scene, shown, seed, key))
         rows = np.concatenate([part[2] for part in parts])
         played = [saved(journal, turn) for turn in turns]
+        if all(each.answers.invalid.all() for each in played if each):
+            played = [None] * len(turns)  # The cause, such as a missing key, may have been mended.
         return _Schedule(match, loaded, said, copies, rows, turns, played)
 
     def _work(self, agent: str, schedules: Sequence[_Schedule]) -> None:

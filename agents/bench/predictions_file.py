@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +9,10 @@ import numpy as np
 
 from caromlab.agents.agent import Decision
 from caromlab.agents.bench.answers import TRACKS, UNKNOWN, Answers, Profile, Submission
+from caromlab.agents.bench.playing import Finished
 from caromlab.agents.bench.suites import Loaded, load_suite, short_version
 from caromlab.agents.data.analysis import Suite, get_analysis
-from caromlab.agents.data.columns import plain_number
+from caromlab.agents.data.columns import fold_spelling, plain_number
 from caromlab.agents.data.csv_reader import Column, Sheet, read_csv
 from caromlab.agents.loading.checked import default_decision, drawn_decision
 from caromlab.envs.arrays import Floats
@@ -39,9 +39,9 @@ class _Matched(NamedTuple):
     extra: list[str]
 
     @property
-    def misfit(self) -> tuple[bool, int]:
-        missing = sum(not rows for rows in self.rows)
-        return missing > 0, missing + len(self.extra)
+    def misfit(self) -> tuple[int, int]:
+        """Rows used count first, or a whole suite with a row missing would pass as a short one."""
+        return -sum(map(len, self.rows)), sum(not rows for rows in self.rows)
 
 
 class PredictionsFile(NamedTuple):
@@ -57,7 +57,7 @@ class PredictionsFile(NamedTuple):
 
     def read(
         self, offered: Sequence[Suite], seed: int, limit: int | None
-    ) -> tuple[Loaded, Submission, list[str]]:
+    ) -> tuple[Loaded, Finished, list[str]]:
         """The suite that the file answers, its answers, and notes on rows that were left out."""
         if self.saw not in TRACKS:
             raise InputError(f"there is no track {self.saw!r}; {suggest(self.saw, TRACKS)}")
@@ -74,16 +74,17 @@ class PredictionsFile(NamedTuple):
         wrong = _counts(("missing", missing), ("repeated with different answers", differing))
         odd = _counts(("not in the suite, and left out", extra), ("repeated", repeated))
         if wrong:
-            causes = "; ".join([*wrong, *_counts(("not in the suite", extra))])
+            reasons = "; ".join([*wrong, *_counts(("not in the suite", extra))])
             hint = "; --limit N scores only the first N scenes" * bool(missing)
-            raise InputError(f"{self.path}, for {loaded.suite.name}: {causes}{hint}")
-        answers = _answers(loaded, [cells[each[0]] for each in rows], seed)
+            raise InputError(f"{self.path}, for {loaded.suite.name}: {reasons}{hint}")
+        answers, causes = _answers(loaded, [cells[each[0]] for each in rows], seed)
+        named = (f"{title}: {cause}" for title, cause in zip(titles, causes, strict=True) if cause)
+        complaint = next(named, "")
         if answers.invalid.all():
-            raise InputError(
-                f"{self.path}: no row has a valid answer in {_wanted(loaded.suite.task)}"
-            )
+            raise InputError(f"{self.path}: no row has a valid answer; the first: {complaint}")
         notes = [f"{self.path}: {note}" for note in odd]
-        return loaded, Submission(Profile(self.saw), Answers.stacked([answers])), notes
+        entry = Submission(Profile(self.saw), Answers.stacked([answers]))
+        return loaded, Finished(entry, complaint), notes
 
     def _best_match(self, offered: Sequence[Suite], seed: int, limit: int | None) -> _Matched:
         suites = {s.name: s for each in offered for s in (each, short_version(each))}
@@ -98,11 +99,14 @@ class PredictionsFile(NamedTuple):
         if not found:
             raise errors[0]
         best = min(found, key=lambda each: each.misfit)
-        tied = [each.loaded.suite.name for each in found if each.misfit == best.misfit]
         if not any(best.rows) and len(offered) > 1:
             raise InputError(f"{self.path}: its scenes are in no suite here; name one with --suite")
-        if len(tied) > 1 and not best.misfit[0]:
-            raise InputError(f"{self.path}: it fits {listing(tied)}; name one with --suite")
+        # Suites share the names of scenes, so only an exact fit rules out one that is answered.
+        rivals = [each for each in found if all(each.rows) and (best.extra or not each.extra)]
+        fits = {short_version(e.loaded.suite).name: e.loaded.suite.name for e in (*rivals, best)}
+        if len(fits) > 1:
+            names = listing([*fits.values()])
+            raise InputError(f"{self.path}: it may be for {names}; name one with --suite")
         return best
 
 
@@ -154,7 +158,7 @@ def _match(loaded: Loaded, sheet: Sheet) -> _Matched:
     data, keys = loaded.data, _keys_of(loaded)
     prefix, blank = get_analysis(data.task.name).csv.scene_prefix, [""] * len(sheet.frame)
     names = {
-        _fold(spelling): scene.name
+        fold_spelling(spelling): scene.name
         for scene in data.scenes
         for spelling in (stimulus_name(scene), scene.name.removeprefix(prefix), scene.name)
     }
@@ -167,17 +171,22 @@ def _match(loaded: Loaded, sheet: Sheet) -> _Matched:
     )
     rows = defaultdict(list)
     for row, (scene, question, time_s) in enumerate(given):
-        rows[names.get(_fold(scene), scene), _fold(question), round(time_s, 3)].append(row)
+        rows[
+            names.get(fold_spelling(scene), scene), fold_spelling(question), round(time_s, 3)
+        ].append(row)
     answering = [rows.pop(key, []) for key in keys]
     return _Matched(loaded, sheet, answering, [*map(_title, rows)])
 
 
-def _answers(loaded: Loaded, rows: Sequence[dict[str, Any]], seed: int) -> Answers:
+def _answers(
+    loaded: Loaded, rows: Sequence[dict[str, Any]], seed: int
+) -> tuple[Answers, list[str]]:
+    """The answers, and for each row the reason why it is invalid, if it is."""
     response, names = loaded.data.task.response, _belief_names(loaded.suite.task)
     observations = [row for episode in loaded.episodes for row in episode.observations]
-    decisions, invalid = [], []
+    decisions, causes = [], []
     for cells, observation in zip(rows, observations, strict=True):
-        action, belief = _answer(response, cells, _numbers(cells, names))
+        action, belief, cause = _answer(response, cells, _numbers(cells, names))
         if action is not None:
             decision = Decision(
                 action, response.belief_from([action]) if belief is None else belief
@@ -187,25 +196,31 @@ def _answers(loaded: Loaded, rows: Sequence[dict[str, Any]], seed: int) -> Answe
         else:
             decision = default_decision(response, seed, observation)
         decisions.append(decision._replace(log_effort=_numbers(cells, ["log_effort"])[0]))
-        invalid.append(action is None and belief is None)
-    return Answers.of(decisions, [_numbers(cells, ["simulations"])[0] for cells in rows], invalid)
+        causes.append(cause * (action is None and belief is None))
+    simulations = [_numbers(cells, ["simulations"])[0] for cells in rows]
+    return Answers.of(decisions, simulations, [*map(bool, causes)]), causes
 
 
-def _answer(response: ResponseType, cells: dict[str, Any], numbers: Floats) -> tuple[Any, Any]:
-    """A row's action and its belief. Each is None if it is absent or invalid."""
+def _answer(response: ResponseType, cells: dict[str, Any], numbers: Floats) -> tuple[Any, Any, str]:
+    """A row's action and belief, each None if it is absent or invalid, and what was wrong."""
     action = belief = None
+    cause = "it is empty"
     texts = [str(cells.get(name, "")) for name in response.column_types("response")]
-    with suppress(InputError):
+    try:
         values = [plain_number(text).replace(",", ".") for text in texts]
         action = response.decode(values if len(values) > 1 else values[0])
-    with suppress(InputError):
+    except InputError as error:
+        cause = str(error) if any(texts) else cause
+    try:
         if response.keys:
             belief = _probabilities(response, numbers)
         else:
             mean, sd = np.split(numbers, 2)
             belief = _spread(response, centre := response.check(mean), sd)
             action = centre if action is None else action
-    return action, belief
+    except InputError as error:
+        cause = cause if np.isnan(numbers).all() else str(error)
+    return action, belief, cause
 
 
 def _probabilities(response: ResponseType, numbers: Floats) -> Floats:
@@ -244,7 +259,3 @@ def _title(key: Key) -> str:
     scene, question, time_s = key
     title = " ".join(filter(None, [scene[:60], question[:60], f"at {time_s:g} s" * bool(time_s)]))
     return title if title.isprintable() else repr(title)
-
-
-def _fold(text: str) -> str:
-    return plain_number(text.casefold())

@@ -85,7 +85,7 @@ def score_entry(loaded: Loaded, entry: Submission, against: Yardsticks) -> Agent
     by_scene[response.score_name] = action_scores(data, answers)
     by_scene |= _by_question(data, by_scene[response.score_name])
     spent = np.bincount(data.scene_of_row, answers.simulations.mean(axis=0)).astype(float)
-    by_scene["simulations"] = all_or_none(spent)
+    by_scene["simulations"] = all_or_none(np.where(spent >= 0, spent, np.nan))
     by_level = {level: means(by_scene, groups, at) for level, at in against.levels.items()}
     scores = AgentScores(means(by_scene, groups), by_level, {}, {}, entry)
     return _with_likeness(scores, loaded, against) if loaded.suite.study else scores

@@ -25,7 +25,7 @@ from caromlab.agents.bench.tuning import (
 )
 from caromlab.agents.data.analysis import Suite, get_analysis
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.loading.names import is_address
+from caromlab.agents.loading.names import is_address, is_language_model
 from caromlab.agents.loading.parameters import dotted, settings_by_agent
 from caromlab.agents.registry import (
     AgentLike,
@@ -81,12 +81,9 @@ def benchmark(
     loaded, notes = _load(chosen, suites, seed, limit)
     outcomes: Outcomes = {}
     for file in files:
-        found, entry, remarks = file.read(offered, seed, limit)
-        loaded[found.suite.name], match = (
-            found,
-            Match(file.label, found.suite.name, found.suite.task),
-        )
-        outcomes[match] = Finished(entry, "a row has no valid answer")
+        found, outcome, remarks = file.read(offered, seed, limit)
+        loaded[found.suite.name] = found
+        outcomes[Match(file.label, found.suite.name, found.suite.task)] = outcome
         notes += remarks
     seeds, compute = tuple(range(seed, seed + runs)), compute or Compute()
     makers = {(n, t): maker(n, t, {}) for t, names in others.items() for n in names} | {
@@ -105,7 +102,9 @@ def benchmark(
     with open_referee(Arena(makers, timeout_s, compute.journal), compute, seeds) as referee:
         for name in (name for name in labelled if name not in servers):
             outcomes |= referee.play(name, its_suites(name), announce)
-        for match in _of_another_form(outcomes) if not suites else ():
+        # A language model is told each task's form, so its invalid answers are its own.
+        untold = {m: o for m, o in outcomes.items() if not is_language_model(labelled.get(m.agent))}
+        for match in _of_another_form(untold) if not suites else ():
             del outcomes[match]
             notes.append(f"{match.agent}: not run on {match.suite}, which takes other actions")
         finished = {match.suite for match, each in outcomes.items() if isinstance(each, Finished)}
@@ -191,7 +190,7 @@ def _standing(
 
 def _invalid_rate(outcome: Outcome) -> float:
     if isinstance(outcome, Stopped):
-        return float(outcome.scene == 0 or outcome.fault.kind == "bad answer")
+        return float(outcome.scene == 0)
     return float(outcome.entry.answers.invalid.mean()) if outcome.entry.answers else 0.0
 
 

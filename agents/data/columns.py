@@ -75,9 +75,11 @@ def look_up(sheet: Sheet, name: str, index: dict[str, int], expected: str) -> In
     """Translate a text column. Case and a number's spelling are ignored if one meaning is left."""
     folded: dict[str, int] = {}
     for label, value in index.items():
-        folded[_fold(label)] = value if folded.get(_fold(label), value) == value else -1
+        folded[fold_spelling(label)] = (
+            value if folded.get(fold_spelling(label), value) == value else -1
+        )
     labels, codes = sheet.labels(name)
-    found = np.array([index.get(text, folded.get(_fold(text), -1)) for text in labels])
+    found = np.array([index.get(text, folded.get(fold_spelling(text), -1)) for text in labels])
     values: Ints = found[codes]
     sheet.require(name, values >= 0, expected)
     return values
@@ -166,8 +168,8 @@ def _doubts(sheet: Sheet) -> Iterator[str]:
         yield f"The gaze of {file} is simulated, replayed or a mouse."
     if "participant" in sheet:
         people = participants(sheet)[0]
-        spellings = Counter(map(_fold, people))
-        if alike := [name for name in people if spellings[_fold(name)] > 1]:
+        spellings = Counter(map(fold_spelling, people))
+        if alike := [name for name in people if spellings[fold_spelling(name)] > 1]:
             yield f"Ids that differ only in case or zeros are different people: {listing(alike)}."
     if sheet.headers["scene"].casefold() == "trial":
         numbers = sheet.labels("scene")[0]
@@ -175,5 +177,6 @@ def _doubts(sheet: Sheet) -> Iterator[str]:
             yield f"In {file}, trial is read as the scene, not as the order."
 
 
-def _fold(text: str) -> str:
+def fold_spelling(text: str) -> str:
+    """Text without the differences that a spreadsheet or a typist may bring to a name."""
     return plain_number(unicodedata.normalize("NFC", text).casefold())

@@ -19,6 +19,7 @@ from caromlab.agents.stats.bootstrap import RESAMPLES, Estimate
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.documents import check_version, read_document
 from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.plugins import suggest
 from caromlab.services.leaderboard.document import FORMAT, FORMAT_VERSION, to_document
 
 MAX_FILE_BYTES = 2**30
@@ -41,7 +42,6 @@ class _SavedAgent(msgspec.Struct):
 
 
 class _SavedSuite(msgspec.Struct):
-    reference: str
     agents: dict[str, _SavedAgent]
     limit: int | None = None
     definition: dict[str, Any] | None = None
@@ -76,6 +76,9 @@ def merge_results(results: Sequence[Benchmark | PathLike], against: str | None =
         for name in run.saved.suites:
             by_stem[split_version(name)[0]].append((name, run))
     standings = Standings((each[0][0], _standing(each, against)) for each in by_stem.values())
+    known = [*dict.fromkeys(agent for each in standings.values() for agent in each.entries)]
+    if against not in (None, *known):
+        raise InputError(f"{against!r} is not among the agents; {suggest(str(against), known)}")
     settings = {run.labels[a]: each for run in runs for a, each in run.saved.agents.items()}
     failures = [f for run in runs for f in _failures(run) if not _made_good(f, standings)]
     seeds = tuple(sorted({seed for run in runs for seed in run.saved.seeds}))
@@ -139,7 +142,7 @@ def _standing(parts: Sequence[tuple[str, _Run]], against: str | None) -> Standin
                     scores[label] = _scores(loaded, sticks, agent, each)
     if not scores:
         raise InputError(f"{first.source}: {name} has no agents")
-    return make_standing(loaded, scores, sticks, against or saved.reference)
+    return make_standing(loaded, scores, sticks, against)
 
 
 def _check_alike(*parts: tuple[str, _Run]) -> None:

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 import caromlab as cl
+from caromlab.agents.bench import description
 from caromlab.agents.bench.suites import choose_suites, load_suite
 from caromlab.envs.errors import InputError
 from caromlab.envs.footage import stimulus_name
@@ -85,6 +86,31 @@ def test_saved_answers_are_not_those_of_another_agent_under_the_same_label():
         assert result.standings["plinko-ood"].entries["mine"].belief[:, answer].all()
 
 
+def test_saved_answers_are_not_those_of_other_weights(monkeypatch):
+    monkeypatch.setattr(description, "_read", set())
+    description.note_read("open", ("weights.txt", "r", 0))
+    agent = {"mine": lambda observation: int(Path("weights.txt").read_text("utf-8"))}
+    for answer, text in enumerate(["0", "1 "]):
+        Path("weights.txt").write_text(text)
+        result = bench(agent, "plinko-ood", journal="kept", **FEW)
+        assert result.standings["plinko-ood"].entries["mine"].belief[:, answer].all()
+
+
+def test_a_run_without_a_valid_answer_is_asked_again():
+    agent = {"mine": lambda observation: 1 if Path("key").exists() else None}
+    assert bench(agent, "plinko-ood", journal="kept", **FEW).failures
+    Path("key").touch()
+    assert not bench(agent, "plinko-ood", journal="kept", **FEW).failures
+
+
+def test_a_built_in_model_believes_on_a_short_suite_what_it_does_on_the_whole():
+    suites = ["bumper-occluded", "bumper-occluded-short"]
+    whole, short = bench(["online", "oracle"], suites, **FEW | {"limit": 3}).standings.values()
+    assert short.entries["oracle"].skill["score"].value == 120
+    expected = whole.entries["online"].belief[short.loaded.rows]
+    np.testing.assert_array_equal(short.entries["online"].belief, expected)
+
+
 def test_batches_give_the_same_results_and_never_show_a_scenes_future():
     said = []
     result = bench([soft, Batched], "bumper-ood", short=True, announce=said.append, **FEW)
@@ -132,6 +158,18 @@ def test_rows_that_are_missing_extra_or_repeated_are_named():
     extra, repeated, invalid = score(*good, "ood_5,no idea", "ood_1,2.0", "ood_77,1").notes
     assert (extra[-6:], repeated[-5:]) == ("ood_77", "ood_1")
     assert "16.7% of its answers" in invalid
+    assert invalid.endswith("ood_5: a response is 1, 2, 3; not 'no idea'")
+
+
+def test_a_file_is_never_scored_as_another_suite_that_it_happens_to_cover():
+    scenes = load_suite(*choose_suites(["bumper-occluded"]), 0, 2).data.scenes
+    rows = cl.predict("nearest", scenes)
+    rows[1:].write_csv("mine.csv")
+    with pytest.raises(InputError, match=r"occluded-v1: 1 row is missing: test_0 at 0\.1 s"):
+        bench(predictions="mine.csv", suites="bumper-occluded", **FEW | {"limit": 2})
+    suites = ["bumper-test", "bumper-occluded"]
+    with pytest.raises(InputError, match="name one with --suite"):
+        bench(predictions="mine.csv", suites=suites, **FEW | {"limit": 1})
 
 
 def test_separate_runs_merge_into_the_board_of_one_run():
