@@ -6,6 +6,7 @@ from .agents.data.analysis import TaskAnalysis as TaskAnalysis
 from .agents.data.dataset import Dataset as Dataset
 from .agents.gaze_model.interpret import gaze_map as gaze_map
 from .agents.gaze_model.interpret import interpret_gaze as interpret_gaze
+from .agents.language.prompt import Prompt as Prompt
 from .agents.registry import make_agent as make_agent
 from .envs.errors import InputError as InputError
 from .envs.graphics.picture import Picture as Picture
