@@ -111,7 +111,8 @@ class LiveLearner:
 
 def _earlier_trials(path: Path) -> Iterator[TrialRecord]:
     """Those of the person's earlier sessions, whose files differ in name only after a plus sign."""
-    person, sessions = path.stem.partition("+")[0], {}
+    person = path.stem.partition("+")[0]
+    sessions: dict[str, list[TrialRecord]] = {}  # By their start, which a copy shares.
     with Recording(path) as recording:
         own = recording.info
     for file in path.parent.glob(f"*{SUFFIX}"):
