@@ -7,11 +7,9 @@ import numpy as np
 from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import SIMULATED, Dataset, without_responses
 from caromlab.agents.data.trials import TrialData
-from caromlab.envs.arrays import Ints
+from caromlab.agents.personal.population import find_population
+from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.responses.base import Rates
-
-# Log response time in ms against log effort, near the Plinko study's line and spread.
-_RT_INTERCEPT, _RT_SLOPE, _RT_SD = 7.4, 0.4, 0.6
 
 
 def head_count(like: Dataset) -> int:
@@ -23,10 +21,11 @@ def simulate_study(
     like: Dataset, people: Iterable[tuple[Output, Rates]], random: np.random.Generator
 ) -> Dataset:
     """The trials of `like`, answered by the likelihood of each person's beliefs and rates."""
+    times = _ResponseTimes(like)
     trials = [
         TrialData(f"simulated-{number}", scene, outcomes, rt_ms)
         for number, (person, shown) in enumerate(zip(people, _design(like), strict=True), 1)
-        for scene, outcomes, rt_ms in _respond(like, *person, shown, random)
+        for scene, outcomes, rt_ms in _respond(like, *person, shown, times, random)
     ]
     return _filled(f"simulated {like.name}", like, trials)
 
@@ -65,13 +64,35 @@ def _respond(
     output: Output,
     rates: Rates,
     shown: Sequence[tuple[int, int]],
+    times: "_ResponseTimes",
     random: np.random.Generator,
 ) -> Iterator[tuple[int, Ints, float]]:
-    effort = output.log_effort
-    if effort is None or like.rt_ms is None or not np.isfinite(effort).all():
-        effort = np.full(len(output.belief), np.nan)
-    for scene, length in shown:
-        start = like.starts[scene]
-        outcomes = like.task.response.draw(output.belief[start : start + length], random, rates)
-        log_rt = _RT_INTERCEPT + _RT_SLOPE * effort[start] + _RT_SD * random.normal()
-        yield scene, outcomes, float(np.exp(log_rt))
+    times_s = times.draw(output, [scene for scene, _ in shown], random)
+    for (scene, length), rt_s in zip(shown, times_s.tolist(), strict=True):
+        belief = output.belief[like.starts[scene] :][:length]
+        yield scene, like.task.response.draw(belief, random, rates), 1000 * rt_s
+
+
+class _ResponseTimes:
+    """Times from the task's population, if the study has any and the model reports its effort."""
+
+    def __init__(self, like: Dataset) -> None:
+        timed = like.rt_ms is not None and not like.task.response.changes_over_time
+        self._population = find_population(like.task.name) if timed else None
+        self._seen = [it.observations[0] for it in like.episodes()] if self._population else []
+        self._rows = like.starts[:-1]
+        self._output: Output | None = None
+        self._cues = np.empty(0)
+
+    def draw(self, output: Output, scenes: list[int], random: np.random.Generator) -> Floats:
+        """One new person's time on each of these scenes, in s, or NaN."""
+        population, effort, none = self._population, output.log_effort, np.full(len(scenes), np.nan)
+        if not population or effort is None or not np.isfinite(effort).all():
+            return none
+        if output is not self._output:
+            model = population.model
+            effort = effort - effort.mean() + (model.usual_log_effort or 0.0)
+            each = zip(self._seen, output.belief[self._rows], effort[self._rows], strict=True)
+            self._output, self._cues = output, np.array([model.cue(*it, None) for it in each])
+        times_s = population.response_times(population.draw(random), self._cues[scenes], random)
+        return none if times_s is None else times_s[0]

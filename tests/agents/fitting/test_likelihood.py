@@ -244,8 +244,8 @@ def test_an_agent_in_another_process_is_compared(varied):
 def test_recovery_draws_people_who_differ_as_the_data_do(varied):
     data, true = varied
     options = {"each_person": True, "starts": 1, "compute": Compute(jobs=1)}
-    (study,) = recover(STAGED, data, 1, KNOWN, **options)
-    drawn, found = np.log([[it.true["sharpness"], it.fitted["sharpness"]] for it in study.people]).T
+    people = [it for study in recover(STAGED, data, 3, KNOWN, **options) for it in study.people]
+    drawn, found = np.log([[it.true["sharpness"], it.fitted["sharpness"]] for it in people]).T
     assert drawn.std() == pytest.approx(np.log(true).std(), rel=0.5)
     assert np.corrcoef(drawn, found)[0, 1] > 0.8
 

@@ -5,13 +5,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from caromlab.agents.agent import run_episode
+from caromlab.agents.agent import Decision, run_episode
+from caromlab.agents.data.dataset import from_actions
+from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.agents.personal.estimation import fit_population
 from caromlab.agents.personal.population import find_population
 from caromlab.agents.registry import make_agent
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 from caromlab.services.forecasting import forecast
+from caromlab.services.power.people import PopulationModels
 from tests.studies import study
 
 TASKS = ("plinko", "bumper")
@@ -119,3 +122,21 @@ def test_a_fit_of_another_model_is_refused():
     fit = Path(__file__).parents[2] / "formats" / "fit-v1.json"
     with pytest.raises(InputError, match="needs a fit of bumper-best"):
         make_agent("personal", "bumper", {"fit": str(fit)})
+
+
+@pytest.mark.parametrize("unit", [1, 50])
+def test_people_around_any_model_differ_in_speed_as_real_ones_do_whatever_its_unit_of_effort(unit):
+    def counting(observation):
+        return Decision(0, np.full(3, 1 / 3), np.log(unit * (1 + observation.sum() % 5)))
+
+    task, random = get_task("plinko"), np.random.default_rng(0)
+    scenes, models = task.generate(8, 7), PopulationModels(task, {"own": counting}, 0)
+    traits, planned = models.draw(random, 100), []
+    for scene in scenes:
+        belief = models.beliefs(scene, episode := task.episode(scene))["own"]
+        planned.append(models.respond(traits, belief, episode, np.inf, random).rt_s)
+    shape = (100, len(scenes))
+    like = from_actions("", task, scenes, map(str, range(100)), np.zeros(shape), np.ones(shape))
+    for rt_s in np.transpose(planned), simulate_people(counting, like).rt_ms / 1000:
+        means = np.log(rt_s).mean(axis=1)
+        assert (means.mean(), means.std()) == pytest.approx((0.97, 0.46), abs=0.2)
