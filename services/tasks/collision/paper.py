@@ -131,7 +131,7 @@ def _saccades(data: Dataset) -> tuple[pl.DataFrame, str]:
     names = set(data.scene_names())
     clips = {index: clip for index, clip in enumerate(study_scenes(NAME)) if clip.name in names}
     people = (person for person in study_people() if person.name in data.people)
-    return looks.saccade_ends(people, clips), "the EyeLink's own"
+    return looks.saccade_ends(people, clips), "the tracker's own"
 
 
 def _share(saccades: pl.DataFrame) -> Estimate:

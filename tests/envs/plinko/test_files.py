@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from caromlab.envs.errors import InputError
+from caromlab.envs.matched import generate_scenes
 from caromlab.envs.plinko import Obstacle, generate, load_worlds, make_world
 from caromlab.envs.plinko.task import TASK
 from caromlab.envs.scene_files import save_scenes
@@ -96,7 +98,9 @@ def test_generate_then_simulate_gives_a_path_from_each_hole(cli, tmp_path):
     made = cli("generate", "plinko", "--n", 3, "--seed", 5, "--set", "jitter=0", "--out", tmp_path)
     assert made.code == 0
     worlds = load_worlds(tmp_path)
-    assert worlds == generate(3, seed=5, jitter=0)
+    assert worlds == generate_scenes("plinko", 3, seed=5, options={"jitter": 0})
+    plain = [replace(world, name=world.name.partition("_")[0]) for world in worlds]
+    assert plain == generate(3, seed=5, jitter=0)
     ran = cli("simulate", tmp_path, "--out", tmp_path / "paths.csv", "--json")
     paths = pl.read_csv(tmp_path / "paths.csv")
     assert paths.columns == ["scene", "hole", "time_s", "x", "y"]
