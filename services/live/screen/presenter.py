@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import math
+import statistics
 import time
 import zlib
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from typing import TYPE_CHECKING, Literal
 
@@ -94,7 +96,9 @@ class Presenter:
         self._senders = Senders([bus.source], self._key_sources)
         self._outsiders: set[str] = set()
         self._listener: Callable[[Message], None] | None = None
-        self._polled_t = self._onset_t = self._due_t = bus.now()
+        self._polled_t = self._onset_t = self._due_t = self._drawing_t = bus.now()
+        self._drawings_s = deque([0.0], maxlen=15)
+        """How long the last frames took to draw and flip."""
         self._fresh = True
 
     @functools.cached_property
@@ -128,13 +132,24 @@ class Presenter:
 
         With `fresh_gaze` and a fast tracker, drawing begins as a sample arrives.
         """
-        # A synced flip blocks until the refresh, so drawing starts ahead of it.
-        lead_s = max(0.5 / self.display.refresh_hz, _DRAW_S) if self.display.synced else 0.0
         fresh_gaze &= self.tracker is not None and self.tracker.rate_hz >= 1 / _SAMPLE_S
-        self.wait_until(self._due_t - lead_s - _SAMPLE_S * fresh_gaze)
+        self.wait_until(self._due_t - self._lead_s - _SAMPLE_S * fresh_gaze)
         if fresh_gaze:
             self.poll(_SAMPLE_S)
-        return max(self._due_t, self.bus.now())
+        self._drawing_t = self.bus.now()
+        return max(self._due_t, self._drawing_t)
+
+    @property
+    def _lead_s(self) -> float:
+        """How long before a frame is due its drawing starts.
+
+        A synced flip blocks until the refresh. Any other is up at once, so it is started as much
+        earlier as drawing usually takes.
+        """
+        half_s = 0.5 / self.display.refresh_hz
+        if self.display.synced:
+            return max(half_s, _DRAW_S)
+        return min(half_s, statistics.median(self._drawings_s))
 
     def wait_until(self, t: float) -> None:
         """Take in input until this time. The last thing that it does is a poll."""
@@ -147,6 +162,7 @@ class Presenter:
         """Put a frame up, log the flip, and give its time."""
         self.display.flip(frame._replace(photodiode=self.trial > 0, mark=self._mark()))
         t, period_s = self.bus.now(), 1 / self.display.refresh_hz
+        self._drawings_s.append(t - self._drawing_t)
         dropped = 0 if self._fresh else max(0, round((t - self._due_t) / period_s))
         on_grid = not (self.display.synced or self._fresh)
         self._due_t = (self._due_t + dropped * period_s if on_grid else t) + period_s
