@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.scene_files import save_scenes
@@ -128,19 +127,12 @@ def paint_costs_ms() -> list[float]:
     return costs_ms
 
 
-def others_cpu_s() -> float:
-    """The CPU time that is neither this script's nor that of its children that have ended."""
-    everyone = psutil.cpu_times()
-    return everyone.user + everyone.system + getattr(everyone, "nice", 0) - sum(os.times()[:4])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", choices=["xvfb", "dummy", "screen"], default="xvfb")
     parser.add_argument("--seconds", type=float, default=22, help="of trials with the hook")
     parser.add_argument("--models", nargs="*", default=["online", "particle"])
     arguments = parser.parse_args()
-    before_s = others_cpu_s()
     with tempfile.TemporaryDirectory() as folder, display(arguments.driver):
         print(f"driver {arguments.driver}, models {', '.join(arguments.models)}")
         report(run_study(Path(folder), arguments.seconds, arguments.models))
@@ -149,7 +141,6 @@ def main() -> None:
         f"CPU time to paint and flip: {window_ms:.2f} ms with the window"
         f" = {window_ms / whole_ms:.2f} x the whole plain scene"
     )
-    print(f"other programs took {others_cpu_s() - before_s:.1f} s of CPU meanwhile")
 
 
 if __name__ == "__main__":

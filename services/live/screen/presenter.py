@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 
 _POLL_S = 0.002
 _SAMPLE_S = 0.001
+_MOST_POLLS = 4
 _DRAW_S = 0.006
 """Half a frame at 120 Hz is too short to paint and upload a large screen."""
 _GAZE_SILENT_S = 1.0
@@ -135,9 +136,17 @@ class Presenter:
         fresh_gaze &= self.tracker is not None and self.tracker.rate_hz >= 1 / _SAMPLE_S
         self.wait_until(self._due_t - self._lead_s - _SAMPLE_S * fresh_gaze)
         if fresh_gaze:
-            self.poll(_SAMPLE_S)
+            self._await_sample()
         self._drawing_t = self.bus.now()
         return max(self._due_t, self._drawing_t)
+
+    def _await_sample(self) -> None:
+        """Wait for new gaze, for about two samples' time at most. Other messages do not count."""
+        before_t, until_t = self.gaze_t, self.bus.now() + 1.5 * _SAMPLE_S
+        for _ in range(_MOST_POLLS):
+            self.poll(_SAMPLE_S)
+            if self.gaze_t != before_t or self.bus.now() > until_t:
+                return
 
     @property
     def _lead_s(self) -> float:

@@ -130,6 +130,15 @@ def test_motion_is_the_same_at_any_refresh_rate(rehearse, refresh_hz):
     assert (run.ends[0].frames, run.ends[0].dropped_frames) == (len(balls) + 1, 0)
 
 
+def test_without_vsync_the_time_to_draw_makes_no_frame_late(rehearse):
+    run = rehearse(window={"refresh_hz": 120})
+    flip = run.flip
+    run.flip = lambda view: (run.sleep(0.003), flip(view))
+    run.run()
+    onset_t, balls = run.of(Trial, event="onset")[0].t, run.of(BallSample)[20:-1]
+    np.testing.assert_allclose([b.t - onset_t for b in balls], [b.time_s for b in balls], atol=1e-6)
+
+
 def test_a_stall_is_counted_in_dropped_frames_and_does_not_slow_the_ball(rehearse):
     run = rehearse()
     run.on(Trial, (0.51, lambda: run.sleep(0.105)), event="onset").run()
