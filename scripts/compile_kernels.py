@@ -1,7 +1,9 @@
 """Compile the usual kernels now, so that no later command has to wait for the compiler."""
 
 import gymnasium
+import numpy as np
 
+from caromlab import gaze_map, get_task, interpret_gaze, label_gaze
 from caromlab.agents.data.analysis import analyses
 from caromlab.agents.predict import predict
 from caromlab.envs.canvas import Canvas
@@ -20,6 +22,11 @@ def main() -> None:
                 env.step(env.action_space.sample())
         for agent in analysis.agents:
             predict(agent, task, scenes)
+    long_s = np.arange(200_000) / 1000  # A short recording is labelled without numba.
+    label_gaze(long_s, long_s, long_s)
+    clip, time_s = get_task("collision").generate(1)[0], np.arange(300) / 30
+    interpret_gaze(clip, time_s, 100 * time_s, 50 * time_s)
+    gaze_map(clip, 1.0, question="causal")
 
 
 if __name__ == "__main__":
