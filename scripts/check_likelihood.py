@@ -1,4 +1,6 @@
-"""The figures of docs/likelihood.md: python scripts/check_likelihood.py PART [AGENT:STUDY ...]
+"""Print the figures of docs/guides/likelihood.md.
+
+    python scripts/check_likelihood.py PART [AGENT:STUDY ...]
 
 PART is speed, coverage, parameters or models. Each takes a few minutes on one core.
 """

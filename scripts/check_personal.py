@@ -1,4 +1,4 @@
-"""The figures and the picture of docs/personal.md. It takes about two minutes of CPU.
+"""The figures and the picture of docs/guides/personal.md. It takes about two minutes of CPU.
 
 Every person is scored with a population that was fitted to other people. `--scene-folds` also fits
 the scene model to other scenes than those scored, which takes about three.
@@ -110,7 +110,9 @@ def draw_curves(results: dict[str, tuple[Floats, Floats]], out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs/personal.png")
+    parser.add_argument(
+        "--out", type=Path, default=Path(__file__).parents[1] / "docs/images/personal.png"
+    )
     parser.add_argument("--scene-folds", action="store_true", help="give only those figures")
     options, results = parser.parse_args(), {}
     for task, study in STUDIES.items():

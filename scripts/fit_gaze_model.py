@@ -1,4 +1,4 @@
-"""Fit the gaze model to the people of `collision2017`, and print the tables of docs/gaze-model.md.
+"""Fit the gaze model to `collision2017`, and print the tables of docs/reference/gaze-model.md.
 
 Run it as `python -m scripts.fit_gaze_model`; it takes about two minutes. With --write it replaces
 the shipped parameters, and leaves out the two tables that use them. Intervals resample people.

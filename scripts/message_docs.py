@@ -1,4 +1,4 @@
-"""Write docs/messages.md from the message types and their docstrings."""
+"""Write docs/reference/messages.md from the message types and their docstrings."""
 
 import ast
 import inspect
@@ -11,7 +11,7 @@ import msgspec.inspect as types
 
 from caromlab.streaming.messages.base import TYPES, Message
 
-PAGE = Path(__file__).parents[1] / "docs" / "messages.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/messages.md"
 INTRODUCTION = """\
 # Messages
 

@@ -29,7 +29,9 @@ def photograph(url: str, trial: int, after_s: int, out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs/monitor.png")
+    parser.add_argument(
+        "--out", type=Path, default=Path(__file__).parents[1] / "docs/images/monitor.png"
+    )
     parser.add_argument("--trial", type=int, default=12, help="the first trial that may be taken")
     parser.add_argument("--after-s", type=int, default=2, help="how far into a trial, 0 to 9")
     options, demo_options = parser.parse_known_args()

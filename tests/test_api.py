@@ -67,7 +67,7 @@ def test_every_example_gives_what_it_shows(name, tmp_path, monkeypatch, request)
 
 
 def test_the_reference_lists_every_name():
-    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/guides/python.md").read_text(encoding="utf-8")
     assert [name for name in cl.__all__ if f"`{name}`" not in page] == []
 
 

@@ -10,13 +10,19 @@ from scripts import message_docs
 from tests.fresh import run_fresh
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 # The page on adding a task needs the example plug-in, whose own tests run it.
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.name != "add-a-task.md"], ids=lambda page: page.name
+    "page", [page for page in PAGES if page.name != "add-a-task.md"], ids=name_of
 )
 def test_the_examples_run(page, tmp_path, request):
     if re.search("plinko2022|bumper2016|jtap2025|CAROMLAB_DATA", page.read_text(encoding="utf-8")):
@@ -39,7 +45,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in PAGES[1:] if f"({name_of(page)})" not in readme] == []
 
 
 def test_the_list_of_messages_is_current():

@@ -1,4 +1,7 @@
-"""How `bumper-best` turns evidence into keys. The equations are in docs/bumper-models.md."""
+"""How `bumper-best` turns evidence into keys.
+
+The equations are in docs/reference/bumper-models.md.
+"""
 
 import numpy as np
 

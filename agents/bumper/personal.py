@@ -1,4 +1,4 @@
-"""How people differ at the bumper table. The equations are in docs/personal.md."""
+"""How people differ at the bumper table. The equations are in docs/guides/personal.md."""
 
 import math
 from importlib.resources import files

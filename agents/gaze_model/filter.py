@@ -1,7 +1,7 @@
 """Read gaze as it comes: the tracker's offset, the target followed, and what the person thinks.
 
 A hypothesis, such as a question or an answer, is a set of shares for the targets.
-docs/gaze-model.md has the equations.
+docs/reference/gaze-model.md has the equations.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""A rig as typed values. `template.toml` and docs/rig.md say what each one means."""
+"""A rig as typed values. `template.toml` and docs/reference/rig.md say what each one means."""
 
 import ipaddress
 from typing import Annotated, Any, Literal

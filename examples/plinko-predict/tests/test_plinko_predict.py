@@ -114,5 +114,5 @@ def test_a_session_goes_from_the_rig_to_tables_a_report_and_a_fit(tmp_path):
 
 def test_the_guide_s_examples_run(tmp_path):
     root = Path(__file__).parents[3]
-    command = [sys.executable, root / "tests/docs_runner.py", root / "docs/add-a-task.md"]
+    command = [sys.executable, root / "tests/docs_runner.py", root / "docs/guides/add-a-task.md"]
     assert subprocess.run(command, cwd=tmp_path).returncode == 0

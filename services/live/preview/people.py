@@ -26,7 +26,7 @@ from caromlab.services.rig.study.steps import (
 from caromlab.services.rig.words import Words
 
 _RESPONSE_S, _FEEDBACK_S, _ANSWER_S, _PLAY_S, _BREAK_S, _WORD_S = 3.0, 1.5, 3.0, 4.0, 60.0, 0.3
-"""Guesses at how long people take. docs/study-file.md states them."""
+"""Guesses at how long people take. docs/reference/study-file.md states them."""
 _MOST_VALUES = 6
 """A label with more values than this names items, and not conditions."""
 

@@ -1,4 +1,4 @@
-"""A study file as typed values. docs/study-file.md says what each one means."""
+"""A study file as typed values. docs/reference/study-file.md says what each one means."""
 
 from collections import Counter
 from collections.abc import Iterable

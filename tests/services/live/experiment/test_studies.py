@@ -265,7 +265,7 @@ def test_the_example_staircase_settles_at_a_persons_threshold():
 
 def test_the_docs_show_the_example_files():
     study, code = ROOT / "examples/occlusion-study/study.toml", ROOT / "examples/staircase.py"
-    assert study.read_text() in (ROOT / "docs/design-a-study.md").read_text("utf-8")
-    assert code.read_text().split('"""\n\n', 1)[1] in (ROOT / "docs/study-file.md").read_text(
-        "utf-8"
-    )
+    assert study.read_text() in (ROOT / "docs/guides/design-a-study.md").read_text("utf-8")
+    assert code.read_text().split('"""\n\n', 1)[1] in (
+        ROOT / "docs/reference/study-file.md"
+    ).read_text("utf-8")
