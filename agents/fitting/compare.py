@@ -55,15 +55,17 @@ POOLED = "pooled_log_likelihood"
 
 
 class Model(NamedTuple):
-    """One row of a comparison."""
+    """The result of one model in a `Comparison`."""
 
     name: str
     scores: dict[str, Estimate]
-    """On the held-out scenes of all folds together."""
+    """Each measure with its 95% interval, on the held-out scenes of all folds together."""
     against: str
-    """The row that this one is best compared with: the paper's model, or the unablated one."""
+    """The model that differences are taken from: the paper's, or an ablation's full model."""
     procedure: str
+    """A description of how the model was fitted."""
     fold_params: list[Values]
+    """The parameter values that were fitted in each fold."""
     unfitted: tuple[str, ...] = ()
     """`Free` parameters that kept the agent's values, and so were not cross-validated."""
     people: Mapping[str, float] = MappingProxyType({})
@@ -74,31 +76,42 @@ class Model(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Comparison(Tabular):
-    """The cross-validated scores of several models on one data set."""
+    """The result of `compare`: the cross-validated scores of several models on one data set."""
 
     models: list[Model]
+    """The result of each model, including baselines and ablations."""
     ceilings: dict[str, float]
+    """For each measure, the score that a perfect model would get against these people."""
     fold_of_scene: Ints
+    """For each scene, the number of the fold that held it out."""
     data: Dataset
+    """The data on which the models were compared."""
     seed: int
     each_person: bool = False
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each `model` and `measure`, with `value`, `low`, `high` and `ceiling`."""
+        """Give a table with one row for each `model` and `measure`.
+
+        The score is in `value`, its 95% interval in `low` and `high`, and the noise ceiling in
+        `ceiling`.
+        """
         return estimate_frame(["model"], (([m.name], m.scores, self.ceilings) for m in self.models))
 
     def ranking(self) -> list[Model]:
-        """The models from the highest held-out log-likelihood to the lowest."""
+        """List the models from the highest held-out log-likelihood to the lowest."""
         totals = np.array([model.scores[LOG_LIKELIHOOD].value for model in self.models])
         return [self.models[index] for index in np.argsort(-totals, kind="stable")]
 
     def best_for_each(self) -> dict[str, str]:
-        """For each person, the model with the highest held-out log-likelihood."""
+        """Name the model with the highest held-out log-likelihood for each person."""
         ranked = self.ranking()
         return {who: max(ranked, key=lambda m: m.people[who]).name for who in self.data.people}
 
     def people_frame(self) -> "pl.DataFrame":
-        """A row for each `participant`: each model's held-out log-likelihood, and the `best`."""
+        """Give a table of each participant's held-out log-likelihood under each model.
+
+        The column `best` names the model that predicts that participant best.
+        """
         import polars as pl
 
         best, own = self.best_for_each(), ("participant", "best")
@@ -112,7 +125,7 @@ class Comparison(Tabular):
         return f"<Comparison on {self.data.name}: {listing([m.name for m in self.models], 5)}>"
 
     def differences(self, model: Model) -> dict[str, Estimate]:
-        """A model's scores less those of the row it is set against, paired by scene."""
+        """Subtract the scores of `model.against` from those of `model`, paired by scene."""
         other = next(each for each in self.models if each.name == model.against)
         return {measure: score - other.scores[measure] for measure, score in model.scores.items()}
 

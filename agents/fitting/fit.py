@@ -50,38 +50,44 @@ People = Literal["all", "half"] | Sequence[str] | None
 
 @dataclass(frozen=True, repr=False)
 class Fit(Tabular):
-    """Fitted parameters, with the agent's predictions. It is accepted wherever an agent is."""
+    """The result of `fit`: an agent's fitted parameters, its scores and its predictions.
+
+    You can pass a `Fit` to any function that takes an agent.
+    """
 
     file: FitFile
-    """What `save_fit` writes."""
+    """The contents of the fit file that `save` writes."""
     fold_params: list[Values]
-    """The fitted values of each fold."""
+    """The parameter values that were fitted in each fold."""
     at_limit: tuple[str, ...]
-    """The parameters that ended on an edge of their range, where the best may lie beyond."""
+    """The parameters that ended at an edge of their range. A better value may lie beyond it."""
     output: Output | None
+    """The fitted agent's beliefs and log efforts, for every row of the data."""
     held_out: HeldOut | None
-    """Each scene's rows from the fit that never saw it, if there were folds."""
+    """If there were folds, the predictions for each scene from the fold that left it out."""
     agent_spec: AgentSpec
+    """The agent with its fitted parameters."""
 
     @property
     def params(self) -> Values:
-        """Every parameter, with the fitted ones as found on all scenes."""
+        """The value of every parameter. Fitted values come from the fit to all scenes."""
         return self.file.params
 
     @property
     def scores(self) -> dict[str, float | None]:
-        """Each measure of likeness to people, on the scenes that were fitted."""
+        """The measures of agreement with people, on the scenes that the agent was fitted to."""
         return self.file.scores
 
     @property
     def likelihood(self) -> Criteria | None:
-        """The `log_likelihood`, `aic` and `bic` of a fit by likelihood."""
+        """The `log_likelihood`, `aic` and `bic`, or None if the fit was not by likelihood."""
         return self.file.likelihood
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each fitted parameter: its `value`, `at_limit`, and `fold_1` and so on.
+        """Give a table with one row for each fitted parameter.
 
-        A fit by likelihood also has the interval's `low` and `high`, and `identified`.
+        The columns are `parameter`, `value`, `at_limit`, and the value in each fold as `fold_1` and
+        so on. A fit by likelihood adds the 95% interval as `low` and `high`, and `identified`.
         """
         import polars as pl
 
@@ -98,7 +104,10 @@ class Fit(Tabular):
         return frame.with_columns(low=pl.Series(low), high=pl.Series(high), identified=identified)
 
     def people_frame(self) -> "pl.DataFrame":
-        """A row for each `participant`, with their log-likelihoods, values and intervals."""
+        """Give a table of each participant's log-likelihood, values and 95% intervals.
+
+        The fit must have been made with `each_person=True`.
+        """
         import polars as pl
 
         rows = []
@@ -111,7 +120,7 @@ class Fit(Tabular):
         return pl.DataFrame(rows).drop("intervals")
 
     def person(self, participant: str) -> AgentSpec:
-        """The agent with one person's own values."""
+        """Give the agent with one participant's values, from a fit with `each_person=True`."""
         if participant not in (people := self._population().people):
             known = listing(list(people))
             raise InputError(f"this fit has no participant {participant!r}; it has {known}")
@@ -123,7 +132,7 @@ class Fit(Tabular):
         return self.file.each_person
 
     def save(self, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
-        """Write a fit file, whose path then stands for the fitted agent."""
+        """Write a fit file. You can then give its path wherever an agent's name is expected."""
         save_fit(self.file, path, overwrite)
 
     def __repr__(self) -> str:

@@ -25,7 +25,10 @@ _LONGEST_SUFFIX = 80
 
 
 class PerLevel(Tabular, Mapping[Any, R], Generic[R]):
-    """A result for each level. A key is the label's value, or a tuple with several labels."""
+    """The result of `fit` or `compare` with `by`: a mapping from each level to its result.
+
+    A key is a value of the label. With several labels, a key is a tuple of their values.
+    """
 
     def __init__(self, by: Sequence[str], levels: Mapping[Level, R]) -> None:
         self.by = tuple(by)
@@ -44,11 +47,11 @@ class PerLevel(Tabular, Mapping[Any, R], Generic[R]):
         return f"<Results for {listing([f'({level_name(self.by, it)})' for it in self.levels], 5)}>"
 
     def to_frame(self) -> pl.DataFrame:
-        """The rows of every result, after a column for each label."""
+        """Join the tables of all levels, and add a column for each label."""
         return self._joined([result.to_frame() for result in self.levels.values()])
 
     def people_frame(self) -> pl.DataFrame:
-        """As `to_frame`, for the table of people."""
+        """Join the `people_frame` tables of all levels, and add a column for each label."""
         return self._joined([result.people_frame() for result in self.levels.values()])
 
     def _joined(self, frames: Sequence[pl.DataFrame]) -> pl.DataFrame:
@@ -63,7 +66,7 @@ class PerLevel(Tabular, Mapping[Any, R], Generic[R]):
     def save(
         self: "PerLevel[Fit]", path: str | os.PathLike[str], overwrite: Permission = False
     ) -> list[Path]:
-        """Write a fit file for each level, whose labels are added to the name. Gives the files."""
+        """Write one fit file for each level, with the level in its name. Return the paths."""
         paths = check_level_paths(Path(path), self.by, self.levels, overwrite)
         for file, fit in zip(paths, self.levels.values(), strict=True):
             fit.save(file, overwrite)

@@ -28,44 +28,48 @@ _COUNTS = np.arange(MAX_HEARD + 1)
 
 
 class PlinkoBestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """Fitted to all of plinko2022 by `caromlab fit plinko-best plinko2022`, but where noted."""
+    """The parameters of `plinko-best`. The first three are the noise of `PhysicsParams`.
+
+    The defaults come from `caromlab fit plinko-best plinko2022`, except for the three sound
+    parameters, which come from `scripts/check_sound.py`.
+    """
 
     drop_sd: Annotated[float, Free(0.0, 0.4)] = 0.188
     collision_mean: Annotated[float, Free(0.2, 1.0)] = 0.55
     collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.412
     rotation_sd: Annotated[float, Free(0.0, 0.6)] = 0.25
-    """Uncertainty about the obstacles' rotation before they have been looked at, in radians."""
+    """The SD of the obstacles' imagined rotation at the first look, in radians."""
     looking_resolves: bool = True
-    """Whether that uncertainty is gone after the first look down a hole's route."""
+    """Whether later looks at a hole see the obstacles' rotation exactly."""
 
     tolerance: Annotated[float, Meta(ge=0.1, le=1000), Free(3, 40, log=True)] = 7.47
-    """The SD of the kernel by which a landing matches the ball, in physics units."""
+    """The SD of the kernel that compares a landing with the ball's place, in physics units."""
     simplicity: Annotated[float, Meta(ge=0, le=10), Free(0, 4)] = 2.26
-    """How much less convincing a path is for each collision on its way, in nats."""
+    """The evidence that a path loses for each collision on its way, in nats."""
     neutral: Annotated[float, Meta(ge=-20, le=0), Free(-7, -1)] = -4.13
-    """The log match that counts neither for a hole nor against it."""
+    """The log of the match at which a look counts neither for a hole nor against it."""
     gain: Annotated[float, Meta(ge=0, le=2), Free(0.1, 1, log=True)] = 0.486
-    """The share of a look's evidence that is taken in."""
+    """The share of a look's evidence that the model takes in."""
     saturation: Annotated[float, Meta(gt=0, le=1e6), Free(0.5, 20, log=True)] = 1.1
-    """After this many looks, a hole has given half of all the evidence that it can."""
+    """The number of looks after which a hole has given half of its possible evidence."""
     nearness: Annotated[float, Meta(ge=0, le=10), Free(0, 2)] = 0.891
-    """The prior against a hole for each 100 units between it and the ball, in nats."""
+    """The log prior odds that a hole loses for each 100 units between it and the ball."""
     middle: Annotated[float, Meta(ge=-10, le=10), Free(-0.5, 1)] = 0.304
-    """The prior for the middle hole, in nats."""
+    """The log prior odds in favour of the middle hole."""
     confidence: Annotated[float, Meta(ge=0, le=2), Free(0.6, 1)] = 0.847
-    """The belief in one hole at which an answer is as likely as another look."""
+    """The belief in one hole at which the model is as likely to answer as to look again."""
     soft_choice: bool = True
-    """Whether to answer in proportion to belief, or with the likeliest hole."""
+    """Whether the answer is drawn from the belief. If false, it is the likeliest hole."""
 
     sound_weight: Annotated[float, Meta(ge=0, le=40)] = 15.6
-    """The evidence between a fan that always sounds right and one that never does, in nats."""
+    """The log odds that a hole gains if all of its drops have the number of collisions heard."""
     walls_noticed: Annotated[float, Meta(ge=0, le=1)] = 0.405
-    """How often the knocks on a wall are counted in an imagined path."""
+    """The probability that the model counts a simulated collision with a wall."""
     count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 1.22
-    """The kernel's SD over the number of collisions. These three: `scripts/check_sound.py`."""
+    """The SD of the kernel that compares a drop's number of collisions with the number heard."""
 
     fan: Annotated[int, Meta(ge=1, le=10_000)] = 300
-    """Drops that stand for a fan. More of them only lessen the sampling error."""
+    """The number of drops that are simulated for a look. More only reduce sampling error."""
 
     def __post_init__(self) -> None:
         self.noises()

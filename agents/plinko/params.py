@@ -32,13 +32,17 @@ Bandwidth = Annotated[float, Meta(ge=1, le=500)]
 
 
 class PhysicsParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """See `DropNoise`. The values are the paper's."""
+    """The noise in a model's simulated drops. The defaults are the paper's."""
 
     drop_sd: Annotated[float, Free(0.0, 0.6)] = 0.2
+    """The SD of the angle at which the ball leaves its hole, in radians."""
     collision_mean: Annotated[float, Free(0.2, 1.2)] = 0.8
+    """The mean of the random factor on the ball's velocity as it leaves an obstacle."""
     collision_sd: Annotated[float, Free(0.0, 0.8)] = 0.2
+    """The SD of that factor."""
     count_bandwidth: Annotated[float, Meta(ge=0.1, le=10)] = 0.4
-    """The kernel's SD over the number of collisions heard; from the authors' follow-up study."""
+    """The SD of the kernel that compares a drop's number of collisions with the number heard. The
+    value is from the authors' follow-up study."""
 
     def __post_init__(self) -> None:
         self.noise()

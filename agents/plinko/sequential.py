@@ -22,18 +22,18 @@ from caromlab.envs.task import Episode
 
 
 class SequentialParams(PhysicsParams, frozen=True, kw_only=True):
-    """The defaults are the authors' fitted values."""
+    """The parameters of `sequential`. The defaults are the authors' fitted values."""
 
     threshold: Annotated[float, Meta(ge=0, le=2), Free(0.75, 1.1)] = 0.95
-    """It answers once the posterior's entropy is no more than this, in nats."""
+    """The model answers once the entropy of its posterior has fallen to this many nats."""
     tradeoff: Annotated[float, Meta(ge=0, le=1000), Free(0.001, 0.1, log=True)] = 0.003
-    """The weight of uncertainty against reward."""
+    """How strongly the next drop favours a hole whose landings are uncertain (equation 2)."""
     bandwidth: Annotated[Bandwidth, Free(10, 40)] = 30.0
-    """The kernel's SD, in pixels of the paper's picture."""
+    """The SD of the kernel around each landing, in pixels of the paper's picture."""
     weight: Annotated[float, Meta(gt=0, le=1e6), Free(450, 1100)] = 950.0
     """The weight of each simulated drop in the landing density. The prior has a weight of 570."""
     runs: Annotated[int, Meta(ge=1, le=10_000)] = 30
-    """The runs over which choice shares and effort are averaged."""
+    """The number of runs over which the choices and the effort are averaged."""
 
 
 class SamplerRun:

@@ -21,12 +21,12 @@ from caromlab.envs.task import Episode
 
 
 class UniformParams(PhysicsParams, frozen=True, kw_only=True):
-    """The defaults are the authors' fitted values."""
+    """The parameters of `uniform`. The defaults are the authors' fitted values."""
 
     samples: Annotated[int, Meta(ge=1, le=100_000)] = 40
-    """Drops from each hole."""
+    """The number of drops that are simulated from each hole."""
     bandwidth: Annotated[Bandwidth, Free(10, 100)] = 50.0
-    """The kernel's SD, in pixels of the paper's picture."""
+    """The SD of the kernel around each landing, in pixels of the paper's picture."""
 
 
 @dataclass(frozen=True, eq=False)
