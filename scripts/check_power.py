@@ -3,7 +3,7 @@
     python scripts/check_power.py [people] [null] [real]
 
 It needs plinko2022 and jtap2025 under CAROMLAB_DATA, and about five minutes of one core.
-docs/guides/power.md has the figures.
+docs/reference/power-method.md has the figures.
 """
 
 import math
