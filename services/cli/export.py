@@ -14,18 +14,18 @@ def export(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Write recordings as tidy tables, and print how many rows each has.
+    """Write recordings as tables or as a BIDS data set, and print each table's number of rows.
 
     Parameters
     ----------
     files
-        Recordings, or folders of them.
+        Recordings, or folders of them. They all go into one set of tables.
     out
         The folder to write to.
     format
-        The tables' format, or bids for a BIDS eye-tracking data set.
+        The file format of the tables, or bids for a BIDS eye-tracking data set.
     anonymous
-        Leave out dates, paths, host names and typed text, and recode the ids.
+        Replace the ids by random codes, and leave out dates, paths, host names and typed text.
     """
     from caromlab.services.records.export import export_recording
 

@@ -42,37 +42,39 @@ def power(
     Parameters
     ----------
     study
-        A study file, module:name, or a paper's procedure such as TASK-paper.
+        A study file, module:name for a study in Python, or TASK-paper for a paper's procedure.
     contrast
-        A label with two levels, or LABEL=FIRST,SECOND. Repeat it for an interaction. By default it
-        is the study's groups, or else its blocks.
+        What to compare: a label with two levels, or LABEL=FIRST,SECOND. Repeat it to test an
+        interaction. The default is the study's groups, or its blocks if it has no groups.
     models
-        Two agents to tell apart, in place of a contrast.
+        Two agents to tell apart. Give these in place of a contrast.
     measure
-        What the contrast compares. By default it is the task's score.
+        The dependent variable of the contrast. The default is the task's score.
     effect
-        What the second level adds to the measure, beyond what the model gives. Accuracy is from 0
-        to 1. For rt, 0.1 is about 10% slower.
+        An effect to add to the second level, on top of what the model predicts. Accuracy runs from
+        0 to 1. For rt, 0.1 means about 10% slower.
     effect_sd
-        The SD of that effect between people.
+        The standard deviation of --effect between people.
     agent
-        The model around which the people of a contrast are drawn. By default it is the task's best.
+        The model that the simulated people follow in a contrast. The default is the task's best.
     people
-        The most people to try.
+        The largest number of people to try.
     trials
-        Numbers of trials to try beside the study's own; by default a quarter, half and twice it.
+        Numbers of trials to try, besides the study's own. The default is a quarter, half and twice
+        the study's number.
     alpha
-        The level of the test.
+        The significance level of the test.
     target
-        The power that is wanted.
+        The power that you want to reach.
     simulations
-        How many people to simulate. More give narrower intervals. It is at least 20 times --people.
+        How many people to simulate. Four times as many halve the Monte Carlo intervals. At least
+        20 times --people are simulated.
     rig
-        The rig file, if the study leaves settings to it.
+        The rig file. Give it if the study leaves settings, such as the condition, to the rig.
     seed
-        Equal seeds give equal results, on any number of workers.
+        The random seed. The same seed gives the same results on any number of cores.
     out
-        The page to write. By default it is a new file here, and with --json there is none.
+        The HTML page to write. The default is a new file in this folder, or no page with --json.
     """
     from caromlab.envs.files.outputs import unused_path
     from caromlab.services.cli.tables import print_table

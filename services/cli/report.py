@@ -20,8 +20,9 @@ def report(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> int:
-    """Write an HTML report of data quality and model against person, and print its tables.
+    """Write an HTML report on recordings, and print its tables.
 
+    The report shows the quality of the data, and how well each live model predicted the person.
     The exit code is 1 if a file is damaged or was left out.
 
     Parameters
@@ -29,9 +30,11 @@ def report(
     files
         Recordings, or folders of them.
     out
-        The page to write. By default it is named after a single recording, or report.html.
+        The HTML page to write. The default is the recording's name with .html, or report.html for
+        a folder or several recordings.
     by
-        Give results for each value of this label, question, block or condition. Repeatable.
+        Add results for each value of a label, a question, `block` or `condition`. Repeat it to get
+        every combination.
     """
     from caromlab.services.cli.tables import print_table
     from caromlab.services.pages.page import Heading, Notice, ResultTable

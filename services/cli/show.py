@@ -26,25 +26,25 @@ def show(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Draw scenes, or film an agent's episode or a recorded trial.
+    """Draw scenes, or make a film of an agent or of a recorded trial.
 
     Parameters
     ----------
     scenes
-        Scene files or folders, or one recording.
+        Scene files or folders. With --trial, give one recording instead.
     out
-        A .png for one sheet, a folder for one PNG each, or .gif, .mp4 or .webm for a film of each
-        scene in turn. The default is a new file here.
+        Where to write. A .png gives one sheet of all scenes, a folder gives one PNG for each scene,
+        and a .gif, .mp4 or .webm gives a film. The default is a new file in this folder.
     trial
-        The recording's trial to film, by its number in an export.
+        The trial of the recording to film, as numbered in the exported column `trial`.
     path
         Draw the ball's true path in still pictures.
     width
         The width of each scene, in pixels.
     agent
-        Film this agent's simulations, belief and answer. In a recording, draw only this model.
+        Film this agent's simulations, belief and answer. With --trial, draw only this model.
     seed
-        Equal seeds give equal episodes.
+        The random seed of the agent. The same seed gives the same film.
     """
     from caromlab.envs.errors import InputError
     from caromlab.services.pictures.show import show_scenes, show_trial

@@ -11,17 +11,17 @@ _SHOWN = (
 
 
 def verify(file: Path, /, *, against: Path | None = None, json: Json = False) -> int:
-    """Account for every message in a recording.
+    """Check that a recording is complete and undamaged.
 
-    Exits with 1 if messages are lost or damaged, and with 3 if the file is intact but lacks gaze
-    that the tracker took.
+    The exit code is 1 if messages are lost or damaged. It is 3 if the file is intact, but a
+    finished trial lacks gaze samples or the gaze differs from the --against file.
 
     Parameters
     ----------
     file
         The recording.
     against
-        The tracker's own ASC or EDF file, to compare sample by sample.
+        The tracker's own ASC or EDF file. It is compared with the recording, sample by sample.
     """
     from caromlab.services.records.verify import verify_recording
 

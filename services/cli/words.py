@@ -5,12 +5,14 @@ from caromlab.services.cli.session_options import Task
 
 
 def words(task: Task, *, json: Json = False) -> None:
-    """List every text that a participant may see, as a table to paste into a study or rig file.
+    """List every built-in text that a participant may see, so that you can reword or translate it.
+
+    Copy the lines that you want to change into the table `[words]` of a study file or a rig file.
 
     Parameters
     ----------
     task
-        The task.
+        The task whose texts to list.
     """
     from caromlab.services.rig.words import as_table, default_words
 

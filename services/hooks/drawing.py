@@ -43,6 +43,7 @@ class Drawing:
 
     @property
     def ended(self) -> bool:
+        """Whether `end_trial` has been called."""
         return self._ended
 
     def mask(self, *circles: Circle) -> None:
@@ -55,12 +56,12 @@ class Drawing:
     def line(
         self, points: ArrayLike, colour: Colour = INK, width: float = 0.0, opacity: float = 1.0
     ) -> None:
-        """Join some points, each an x and a y. Without a width, the line is 3 pixels wide."""
+        """Draw a line through (x, y) points. The default width is 3 pixels."""
         width = self._size(width or _LINE_PX * self._pixel, _WIDEST_PX)
         self._add("line", points, colour, width, opacity)
 
     def polygon(self, points: ArrayLike, colour: Colour = INK, opacity: float = 1.0) -> None:
-        """Fill the outline that some points give."""
+        """Fill the polygon that has these (x, y) points as its corners."""
         self._add("polygon", points, colour, 0.0, opacity)
 
     def disc(
@@ -76,7 +77,7 @@ class Drawing:
         self.line(self._size(radius) * _RING + self._places([(x, y)]), colour, width)
 
     def text(self, text: str, x: float, y: float, colour: Colour = INK, size: float = 0.0) -> None:
-        """Write one line, centred on a place. Without a size, the font is 28 pixels high."""
+        """Write one line of text, centred on x and y. The default size is 28 pixels."""
         size = self._size(size or _FONT_PX * self._pixel, _WIDEST_PX)
         self._add("text", [(x, y)], colour, size, 1.0, _words(text))
 
@@ -90,12 +91,12 @@ class Drawing:
         self._overlay = self._overlay._replace(response=kind.encode(kind.decode(response)))
 
     def log(self, **values: str | float | bool) -> None:
-        """Record some numbers, truth values or texts with this frame."""
+        """Record numbers, booleans or texts with this frame. Each name becomes a column."""
         self._values |= {_words(name): _loggable(name, value) for name, value in values.items()}
         _at_most(len(self._values), MAX_VALUES, "logged values")
 
     def end_trial(self) -> None:
-        """Make this frame the trial's last."""
+        """End the trial after this frame."""
         self._ended = True
 
     def _add(

@@ -42,7 +42,7 @@ class GazePoint(NamedTuple):
 
 
 class ModelState:
-    """A live model's newest word on this trial."""
+    """A live model's newest prediction in this trial."""
 
     def __init__(
         self, prediction: Prediction, thought: Thought | None, response: ResponseType, now: float
@@ -72,39 +72,53 @@ class ModelState:
 
 @dataclass(kw_only=True)
 class HookFrame(Drawing):
-    """What a closed-loop hook is given before each frame, and what it draws with.
+    """The state of a trial before one frame, with methods that change what the frame shows.
 
-    A hook is a function that takes this and then its settings. It can call `mask`, `line`,
-    `polygon`, `disc`, `ring`, `text`, `caption`, `mark_response`, `log` and `end_trial`. Each frame
-    starts as the plain scene. To try a hook without a session, make a frame as below.
+    A hook is a function that takes a `HookFrame` and then its own settings. It reads the attributes
+    below, and acts by calling `mask`, `line`, `polygon`, `disc`, `ring`, `text`, `caption`,
+    `mark_response`, `log` or `end_trial`. Each frame starts as the plain scene. Positions and sizes
+    are in scene units. You need to make a frame yourself only to test a hook, as in the example.
 
     Parameters
     ----------
     response_type
-        The task's.
-    time_s, number
-        The time from the onset at which the frame will be up, and its number from 0.
+        The task's type of response, which is `Task.response`.
+    time_s
+        When the frame will appear, in seconds from the trial's onset.
+    number
+        The frame's number in the trial, from 0.
     gaze
-        The newest sample in which an eye was seen, or None: `x` and `y` in scene units, `x_deg`
-        and `y_deg`, `age_s`, `lost`, and `radius(angle_deg)`.
+        The newest sample in which an eye was seen, or None. It has `x`, `y`, `x_deg`, `y_deg`,
+        `age_s`, `lost` and `radius(angle_deg)`.
     models
-        By name, each model that has spoken on this trial: `belief`, `response`, `confidence`,
-        `paths` and `age_s`.
+        The models that have predicted in this trial, by name. Each has `belief`, `response`,
+        `confidence`, `paths` and `age_s`.
     ball
-        Its x and y in this frame, or None if it is hidden.
+        The ball's x and y, or None while it is hidden.
     other_balls
-        The x and y of each further ball that this frame has.
+        The x and y of any other balls.
     held
         The answers whose keys are down.
-    scene, answer
-        The scene as it is shown, and its correct response.
-    trial, block, condition, labels
-        As in the trial's `scene` message.
-    bounds, placement
-        The scene's least x and y and its greatest, and where it lies on the screen.
-    words, name_of
-        `words(name, **values)` gives one of the session's replaceable texts, and
-        `name_of(option)` what an option is called on the screen.
+    scene
+        The scene, as it is shown.
+    answer
+        The scene's correct response.
+    trial
+        The trial's number.
+    block
+        The name of the trial's block.
+    condition
+        The trial's condition.
+    labels
+        The trial's labels.
+    bounds
+        The scene's smallest x and y, followed by its largest.
+    placement
+        Where the scene lies on the screen.
+    words
+        `words(name, **values)` returns one of the session's replaceable texts.
+    name_of
+        `name_of(option)` returns what an option is called on the screen.
 
     Examples
     --------
@@ -141,6 +155,6 @@ class HookFrame(Drawing):
         super().__init__(self.response_type, self.placement)
 
     def colour_of(self, option: str) -> Colour:
-        """The colour in which the task draws an option, or else grey."""
+        """Return the colour in which the task draws an option, or grey if it has none."""
         kind = self.response_type
         return (option in kind.keys and kind.colours()[kind.outcomes.index(option)]) or COVER

@@ -82,23 +82,26 @@ def show_trial(
     model: str | None = None,
     overwrite: Permission = False,
 ) -> Path:
-    """Film a recorded trial, with the gaze, the models' paths and beliefs, and what a hook did.
+    """Make a film of a recorded trial.
+
+    The film shows the scene, the gaze, the models' paths and beliefs, and whatever a hook masked or
+    drew.
 
     Parameters
     ----------
     recording
-        The file.
+        The path of the recording.
     trial
-        The trial's number, as in the column `trial` of an export.
+        The trial's number, as in the exported column `trial`.
     out
-        A .gif, .mp4 or .webm for a film, or a .png for its last picture. The default is a new GIF
-        in the current folder.
+        The file to write. A .gif, .mp4 or .webm gives a film, and a .png gives only its last frame.
+        The default is a new GIF in the current folder.
     width_px
-        The width of the film.
+        The width of the film, in pixels.
     model
-        The only model to draw. By default all are drawn.
+        The name of the only model to draw. By default all models are drawn.
     overwrite
-        Whether a file that is there already may be replaced.
+        Whether an existing file may be replaced.
 
     Returns
     -------

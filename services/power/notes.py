@@ -25,15 +25,16 @@ def contrast_notes(contrast: Contrast, pool: Pool, task: Task[Any]) -> Iterator[
         if first == second and not contrast.effect:
             yield (
                 f"The model sees the same trials at both levels of {label}, so it has no effect to "
-                "find, and the power is the rate of false positives. State one with --effect."
+                "find. The power is then the rate of false positives. State the effect that you "
+                "expect with --effect."
             )
         first_means, second_means = (_by_family(pool, families, it) for it in levels)
         if 2 * len(first_means.keys() & second_means) < len(first_means | second_means):
             yield (
                 f"The levels of {label} have different scenes, and any two sets of scenes differ "
-                "somewhat. The test is over people, so it finds that difference too, and speaks "
-                "only of these scenes. With a 95% interval over scenes, the model's own difference "
-                f"is {format_cell(difference(second_means, first_means))}."
+                "somewhat. The test is over people, so it finds that difference too, and its "
+                "result holds only for these scenes. The model's own difference, with a 95% "
+                f"interval over scenes, is {format_cell(difference(second_means, first_means))}."
             )
 
 

@@ -57,49 +57,62 @@ def power(
     scheduler: str | None = None,
     progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
 ) -> PowerAnalysis:
-    """Find how many people and trials a study needs, by simulating it many times.
+    """Work out how many people and trials a study needs, by simulating it many times.
+
+    Give either a `contrast` between the levels of a label, or two `models` to tell apart.
 
     Parameters
     ----------
     study
-        A `Study`, or what `load_study` takes.
+        A `Study`, or anything that `load_study` takes.
     contrast
         A label with two levels, such as "occluders", or a label and two of its levels, such as
-        "speed=1,2" or `{"speed": (1, 2)}`. Several labels give their interaction. By default it is
-        the study's groups, or else its blocks.
+        "speed=1,2" or `{"speed": (1, 2)}`. Several labels give their interaction. The default is
+        the study's groups, or its blocks if it has no groups.
     models
-        Two agents to tell apart, in place of a contrast.
+        Two agents to tell apart.
     measure
-        "accuracy", "score" or "rt". By default it is the task's score.
-    effect, effect_sd
-        What the second level adds to the measure beyond what the model gives, and the SD of that
-        between people. For "rt" the unit is the natural logarithm, so 0.1 is about 10% slower.
+        The dependent variable: "accuracy", "score" or "rt". The default is the task's score.
+    effect
+        An effect to add to the second level, on top of what the model predicts. For "rt" it is a
+        natural logarithm, so 0.1 means about 10% slower.
+    effect_sd
+        The standard deviation of `effect` between people.
     agent
-        The model around which the people of a contrast are drawn. By default it is the task's best.
+        The model that the simulated people follow in a contrast. The default is the task's best.
     settings
-        Values for the agents' parameters. `AGENT:key` is for one of two.
+        Values for the agents' parameters. The key `AGENT:key` sets only one of the two `models`.
     people
-        The most people to try.
+        The largest number of people to try.
     trials
-        Numbers of trials to try beside the study's own; by default a quarter, half and twice it.
-    alpha, target
-        The level of the test, and the power that is wanted.
+        Numbers of trials to try, besides the study's own. The default is a quarter, half and twice
+        the study's number.
+    alpha
+        The significance level of the test.
+    target
+        The power that you want to reach.
     simulations
-        How many people to simulate. It is raised to 20 times `people`.
+        How many people to simulate. At least 20 times `people` are simulated.
     rig
-        A rig or its file, if the study leaves settings to it. By default it is the usual one.
+        A rig or its file. Give it if the study leaves settings, such as the condition, to the rig.
     seed
-        Equal seeds give equal results, on any number of workers.
-    out, overwrite
-        An HTML page to write, and whether it may replace a file.
-    jobs, scheduler, progress
-        As in `fit`.
+        The random seed. The same seed gives the same results on any number of cores.
+    out
+        The HTML page to write. By default none is written.
+    overwrite
+        Whether the page may replace an existing file.
+    jobs
+        How many cores to use. The default is all of them.
+    scheduler
+        The address of a Dask scheduler, to run on a cluster.
+    progress
+        A function that is called with the stage's name, the work done and the total work.
 
     Returns
     -------
     PowerAnalysis
-        `needed` has the fewest people for each number of trials, and `smallest` the design with the
-        fewest trials in all. `to_frame()` has the power of every design.
+        Its `to_frame()` gives the power of every design. `needed` has the fewest people for each
+        number of trials, and `smallest` is the design with the fewest trials in total.
 
     Examples
     --------

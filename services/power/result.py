@@ -99,8 +99,8 @@ class PowerAnalysis(Tabular):
         people = self._fewest(self.trials, "value") or f"more than {most}"
         return (
             f"With its {self.trials} trials, the study needs {people} people for {goal}. The "
-            f"smallest design that reaches it, by trials in all, has {smallest.people} people "
-            f"with {smallest.trials} trials each."
+            f"smallest design, which reaches that power with the fewest trials in total, has "
+            f"{smallest.people} people with {smallest.trials} trials each."
         )
 
     @property
@@ -180,9 +180,9 @@ def _share(power: Estimate) -> str:
 
 
 def _said(expected: ExpectedDifference) -> str:
-    means = "; ".join(f"{name}: {format_cell(mean)}" for name, mean in expected.means.items())
+    means = "; ".join(f"{format_cell(mean)} for {name}" for name, mean in expected.means.items())
     return (
-        f"Expected from people around {expected.model}: a difference of "
+        f"People simulated from {expected.model} show a difference of "
         f"{format_cell(expected.difference)}, with an SD of {format_cell(expected.sd)} between "
         "people." + f" The means are {means}." * bool(means)
     )

@@ -32,26 +32,32 @@ def export_recording(
     *,
     anonymous: bool = False,
 ) -> dict[str, int]:
-    """Write recordings' tables to a folder, with their scenes and settings. It writes all or none.
+    """Write recordings to a folder as one set of tables, with their scenes and settings.
 
     Parameters
     ----------
     path
-        A recording, a folder that has recordings anywhere under it, or a list of these.
+        A recording, a folder, or a list of these. A folder is searched with its subfolders.
     out
-        The folder.
+        The folder to write to.
     format
-        "csv", "parquet" or "bids".
+        "csv", "parquet", or "bids" for a BIDS eye-tracking data set.
     overwrite
-        Whether files that are there already may be replaced. Those of an earlier export are then
-        removed.
+        Whether existing files may be replaced. All files of an earlier export in that folder are
+        then removed.
     anonymous
-        Whether to leave out dates, paths, host names and typed text, and to recode the ids.
+        Whether to replace the ids by random codes, and to leave out dates, paths, host names and
+        typed text.
 
     Returns
     -------
     dict
         The number of rows in each table.
+
+    Raises
+    ------
+    InputError
+        If a recording is a second copy of a session. After any error, nothing is written.
 
     Examples
     --------

@@ -54,20 +54,23 @@ class Recordings:
 
 
 def load_recording(path: Paths) -> Recordings:
-    """Open recordings as the tables that `caromlab export` writes.
+    """Open recordings as data frames, with the same tables that `caromlab export` writes.
+
+    Each table is read when you first use it, and no file stays open. The tables include practice
+    and interrupted trials, so filter on the column `counted` before you analyse them.
 
     Parameters
     ----------
     path
-        A recording, a folder that has recordings anywhere under it, or a list of these.
+        A recording, a folder, or a list of these. A folder is searched with its subfolders.
 
     Returns
     -------
     Recordings
-        Its attributes are polars frames, each read on first use: `trials`, `keys`, `key_series`,
-        `clicks`, `gaze`, `fixations`, `eye_events`, `predictions`, `flips`, `ball`, `notes`,
-        `answers`, `hooks`, `traits` and `messages`. The rows of several recordings follow each
-        other, and a column `recording` names their file.
+        Its attributes are polars data frames: `trials`, `keys`, `key_series`, `clicks`, `gaze`,
+        `fixations`, `eye_events`, `predictions`, `flips`, `ball`, `notes`, `answers`, `hooks`,
+        `traits` and `messages`. With several recordings, the column `recording` names each row's
+        file.
 
     Examples
     --------

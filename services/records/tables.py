@@ -1,4 +1,4 @@
-"""A recording as tidy data frames. docs/guides/recordings.md describes every column."""
+"""A recording as tidy data frames. docs/reference/exported-tables.md describes every column."""
 
 import itertools
 import logging

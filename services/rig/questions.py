@@ -26,33 +26,37 @@ Bound = Annotated[float, Meta(ge=-1e12, le=1e12)]
 
 
 class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A screen that asks the participant something: consent, their age, a check, or a rating.
+    """A question to the participant, such as their consent, their age or their confidence.
+
+    A `Study` can give it as a step, or put it in the `ask` of a `PlannedTrial`.
 
     Parameters
     ----------
     name
         The answer's column in the exported tables.
     text
-        What the screen says. A long text is divided into pages.
+        The question. A long text is split into pages.
     response
-        "choice", "rating", "number" or "text".
+        The type of answer: "choice", "rating", "number" or "text".
     options
-        What a choice offers.
-    low, high
-        The ends of a rating's scale, by default 0 and 100, or the bounds of a number.
+        The options of a choice, in the order in which they are shown.
+    low
+        The left end of a rating scale, by default 0, or the smallest number that is accepted.
+    high
+        The right end of a rating scale, by default 100, or the largest number that is accepted.
     step
-        The distance between the values that are allowed. For a rating it is by default 1, or a
-        hundredth of a scale that is no longer than 1 or has fractional ends.
+        The distance between the allowed values. For a rating the default is 1, but a scale with
+        fractional ends or a length up to 1 has 100 steps.
     labels
-        Two or more labels, spread evenly along a rating's scale.
+        Two or more labels, spread evenly along a rating scale.
     max_length
-        The most characters that a text may have; by default 500.
+        The most characters that can be typed as a text. The default is 500.
     optional
         Whether the participant may go on without an answer.
     correct
         The right answer, for a comprehension check or for consent.
     if_wrong
-        What follows another answer than `correct`: "ask-again", "go-on", or "stop" the session.
+        What follows a wrong answer: "ask-again", "go-on", or "stop" to end the session.
 
     Examples
     --------
@@ -81,13 +85,13 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def ends(self) -> tuple[float, float]:
-        """The least and the greatest value that is allowed."""
+        """The smallest and the largest allowed value."""
         low, high = _DEFAULT_SCALE if self.response == "rating" else (-math.inf, math.inf)
         return low if self.low is None else self.low, high if self.high is None else self.high
 
     @property
     def spacing(self) -> float:
-        """The distance between the values that are allowed, or 0 if any is."""
+        """The distance between the allowed values, or 0 if every value is allowed."""
         if self.step or self.response != "rating":
             return self.step or 0.0
         low, high = self.ends
@@ -100,13 +104,13 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def right_answer(self) -> str | float | None:
-        """`correct`, of the type that an answer has."""
+        """The value of `correct`, converted to the type of this question's answers."""
         is_number = isinstance(self.correct, int | float)
         as_text = is_number and self.response in ("choice", "text")
         return f"{self.correct:.15g}" if as_text else self.correct
 
     def nearest(self, value: float) -> float:
-        """The value that is allowed and nearest to this one."""
+        """Return the allowed value that is nearest to `value`."""
         (low, high), step = self.ends, self.spacing
         value, origin = min(max(value, low), high), low if math.isfinite(low) else 0.0
         if step:
@@ -114,7 +118,10 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return float(round(value - step, 9) if value > high else value)
 
     def is_correct(self, value: str | float | None) -> bool | None:
-        """None if there is no right answer. Typed text may differ in case and outer spaces."""
+        """Say whether an answer is right, or return None if the question has no right answer.
+
+        In typed text, case and surrounding spaces do not matter.
+        """
         if (right := self.right_answer) is None:
             return None
         if self.response == "text":
@@ -122,7 +129,7 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return value == right
 
     def stand_in(self, seed: int = 0) -> str | float:
-        """What a simulated participant answers: the right answer, or else any that is allowed."""
+        """Return a simulated participant's answer: the right one, or else any allowed one."""
         if (right := self.right_answer) is not None:
             return right
         if self.response == "text":

@@ -115,7 +115,10 @@ class Words:
 
 
 def default_words(task: str) -> dict[str, str]:
-    """The English texts that a participant in a task may see, by their names in `[words]`.
+    """List the built-in English texts that a participant in a task may see.
+
+    To reword or translate a text, put its name in the table `[words]` of a study file or a rig
+    file, or in `Study.words`.
 
     Parameters
     ----------
@@ -125,7 +128,7 @@ def default_words(task: str) -> dict[str, str]:
     Returns
     -------
     dict
-        Each name, with its text.
+        The texts, by their names.
 
     Examples
     --------

@@ -37,23 +37,24 @@ class Participant(NamedTuple):
 
 
 class History:
-    """All that has happened in a session so far. A trial that was redone is in it only once.
+    """What has happened in a session so far. A `Study` uses it to choose the next step.
 
     Attributes
     ----------
     trials
-        The finished trials, practice included. Each has the `trial` that was planned, and its
-        `response`, `answer`, `correct`, `score`, `rt_s` and `flags`. Its `responses` are those at
-        each decision, such as the key held at each poll.
+        The results of the finished trials, including practice. A trial that was redone appears
+        only once. Each result has `response`, `answer`, `correct`, `score`, `rt_s` and `flags`.
+        Its `trial` is the trial that was planned. Its `responses` has the response at each
+        decision, such as the key held at each poll.
     answers
-        The newest answer to each question, by its name.
+        The latest answer to each question, by the question's name.
     steps
-        Every step that the study has given, pages included.
+        Every step that the study has given so far, including pages of text.
     participant
-        The person's `id`, `group`, `order` and `session`.
+        The person's `id`, `group`, block `order` and `session` name.
     random
-        A NumPy generator that is seeded by the study's `seed`, the person's id and the rig's
-        secret.
+        The NumPy generator from which a study must take its random numbers. It is seeded by the
+        study's `seed`, the person's id and the rig's secret.
     rig
         The rig that the session runs on.
 
@@ -69,19 +70,22 @@ class History:
         self.answers: dict[str, str | float | None] = {}
         self.steps: list[Step] = []
         self.recorded: Mapping[int, str] = {}
-        """While results are replayed: the name of the scene of each finished trial, by position."""
+        """During a resume, the scene name of each finished trial, by the trial's position."""
         self.is_stand_in = False
-        """Whether the results are made up, only to check the study."""
+        """Whether the results are simulated, because the study is only being checked."""
         entropy = digest(seed, participant.salt, participant.session)
         self.random = np.random.default_rng(list(entropy))
 
 
 class Study:
-    """The base of a study that is written in Python.
+    """The base class of a study that is written in Python, such as a staircase.
 
-    A subclass sets `task`, and defines either `next` or `steps`. To resume a session, or to redo
-    a trial, caromlab starts the study again and feeds it the recorded results. So equal results
-    must lead to equal steps: draw random numbers from `history.random` only.
+    A subclass sets `task`, and defines either `next` or `steps`. A step is a `PlannedTrial`, a
+    `Question`, `Instructions`, a `TextPage`, a `Break` or a `Dismissal`.
+
+    The same results must always lead to the same steps, so take random numbers only from
+    `history.random`. This is because caromlab resumes a session, or redoes a trial, by running the
+    study again from the start with the recorded results.
 
     Examples
     --------
@@ -96,66 +100,68 @@ class Study:
     """
 
     task: str
+    """The name of the task, such as "bumper"."""
     groups: Sequence[str] = ()
-    """The names of the between-person groups."""
+    """The names of the between-participant groups. See `history.participant.group`."""
     words: Mapping[str, str] = {}
-    """Texts that replace the rig's and the built-in ones."""
+    """Replacements for the texts that participants see, by the names in `default_words`."""
     seed: int = 0
+    """The seed of `history.random` and of the colour swaps."""
     adapts: bool = True
     """Whether the number or the kind of trials, apart from practice, depends on the responses."""
     plain_labels: Mapping[str, LabelValue] = {}
-    """The value of each label for the trials that lack it."""
+    """The default value of each label, for the trials that do not have that label."""
     folder: str = "."
-    """Where the module of a hook may lie, beside the current folder."""
+    """A folder in which to look for a hook's module, besides the current folder."""
     max_steps: int = 2000
-    """A study that gives more steps than this to a simulated person is taken to be endless."""
+    """The study is refused as endless if it gives a simulated person more steps than this."""
 
     @cached_property
     def name(self) -> str:
-        """Recordings with the same name belong to one study, and are balanced together."""
+        """The study's name. Recordings with the same name are counterbalanced together."""
         return type(self).__name__
 
     @cached_property
     def source(self) -> str:
-        """What messages call it."""
+        """What error messages call the study, such as the path of its file."""
         return self.name
 
     def next(self, history: History) -> Step | None:
-        """The step that comes now, or None at the end."""
+        """Return the next step, or None to end the session."""
         raise NotImplementedError("a study defines `next` or `steps`")
 
     def steps(self, history: History) -> Iterator[Step]:
-        """All the steps, as a generator. After each `yield`, `history` holds that step's result."""
+        """Yield all the steps. After each `yield`, `history` holds the result of that step."""
         fresh = copy.deepcopy(self)  # So that what `next` stores in `self` starts anew in a replay.
         while (step := fresh.next(history)) is not None:
             yield step
 
     def orders(self, group: str) -> int:
-        """How many orders are balanced among the people of a group."""
+        """Return how many block orders are counterbalanced within a group."""
         return 1
 
     def labels(self, participant: Participant) -> Labels:
-        """The labels of all of a person's trials."""
+        """Return the labels that all of this person's trials get."""
         given = {"group": participant.group, "session": participant.session}
         return {name: value for name, value in given.items() if value}
 
     def stored_response(self, trial: PlannedTrial) -> Value | None:
-        """What the simulated participant must answer, in a study that replays a real one."""
+        """Return the response to replay in this trial, or None to let a model respond."""
         return None
 
     def possible_trials(self) -> Iterable[PlannedTrial]:
-        """Trials to check ahead, beside those that a simulated person happens to get."""
+        """Return further trials to check before a session, which a simulated person might miss."""
         return ()
 
     def warm_up(self, rig: Rig) -> None:
-        """Do, as the session starts, slow work that would otherwise delay a trial."""
+        """Do slow work at the start of the session, so that it does not delay a trial."""
 
     def on(self, rig: Rig) -> Rig:
-        """The rig with this study's words."""
+        """Return a copy of the rig that has this study's `words`."""
         return msgspec.structs.replace(rig, words=rig.words | dict(self.words))
 
     def stored(self) -> dict[str, Any]:
-        """What the recording keeps of the study. A resume needs equal `settings`, if it has any."""
+        """Return what the recording keeps of the study. Its `settings` must match on resume."""
         text = ""
         with contextlib.suppress(OSError, TypeError):  # A notebook has no file.
             text = Path(inspect.getfile(type(self))).read_text("utf-8", errors="replace")

@@ -41,17 +41,23 @@ _NO_HOOK_TO_SET = "`set` holds a hook's settings, but there is no `hook`"
 
 
 def load_study(study: StudyLike) -> Study:
-    """Read a study file and its scenes, or find a study by its name.
+    """Load a study from a file, from a Python module, or by the name of a paper's procedure.
 
     Parameters
     ----------
     study
-        A TOML file, whose paths count from its own folder; `module:name` for a `Study` in Python;
-        or `TASK-paper`, such as "plinko-paper", for the procedure of a task's paper.
+        The path of a TOML study file, `module:name` for a `Study` in Python, or a name such as
+        "plinko-paper". Paths in a study file are relative to that file's folder.
 
     Returns
     -------
     Study
+        The study, which you can pass to `preview_study`, `power` or `run_participant`.
+
+    Raises
+    ------
+    InputError
+        If the study cannot be found or has a mistake. The message names the key and the cause.
 
     Examples
     --------

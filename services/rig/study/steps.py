@@ -13,30 +13,33 @@ from caromlab.services.rig.questions import Question
 
 
 class PlannedTrial(msgspec.Struct, frozen=True):
-    """A trial that a study asks for.
+    """A step of a `Study` that runs one trial.
 
     Parameters
     ----------
     scene
-        A scene of the study's task. `Task.vary` changes its speed or its occluders.
+        A scene of the study's task. To change its speed or its occluders, use `Task.vary`.
     block
-        The name of its block, for the exported tables.
+        The value of the exported column `block`.
     labels
-        Further columns of the exported trials. With `catch` true, it is a catch trial.
+        Your own names and values, which become columns of the exported trials. The label
+        `{"catch": True}` marks a catch trial.
     practice
-        Whether analyses leave it out.
+        Whether this is a practice trial, which analyses leave out.
     condition
-        One of the task's conditions; by default the rig's.
+        One of the task's conditions. The default is the rig's.
     feedback
-        Whether the correct answer or the score follows; by default as in the task's paper.
+        Whether to show the correct answer or the score. The default follows the task's paper.
     time_limit_s
-        The time from the onset after which the trial ends by itself.
-    hook, set
-        A closed-loop hook, as its name or as a function, and its settings.
+        The trial ends this many seconds after its onset. By default there is no limit.
+    hook
+        A hook to run before each frame, given by its name or as a function.
+    set
+        The hook's settings.
     ask
-        Questions that follow the response, before any feedback.
+        Questions to ask after the response, and before any feedback.
     swap_colours
-        Whether it has an even chance of exchanged colours; by default as the rig says.
+        Whether the colours are exchanged with a probability of one half. The default is the rig's.
     note
         A line for the recording's notes, such as why this trial was chosen.
 
@@ -100,12 +103,13 @@ class PastTrial(msgspec.Struct, frozen=True):
 
 
 class TextPage(msgspec.Struct, frozen=True):
-    """A page of text that stays until the participant goes on.
+    """A step of a `Study` that shows a page of text until the participant goes on.
 
     Parameters
     ----------
     text
-        An answer's name in braces, such as `{red}`, stands for this person's key.
+        The text. An answer's name in braces, such as `{red}`, is shown as this person's key for
+        that answer.
 
     Examples
     --------
@@ -117,18 +121,18 @@ class TextPage(msgspec.Struct, frozen=True):
 
 
 class Instructions(msgspec.Struct, frozen=True):
-    """The pages that explain the task, with the examples after the first page.
+    """A step of a `Study` that explains the task. Example videos follow the first page.
 
     Parameters
     ----------
     pages
-        By default the rig's, or else the task's own.
+        The text of each page. The default is the rig's instructions, or else the task's.
     examples
-        How many example videos to play; by default as the rig says.
+        How many example videos to play. The default is the rig's.
     condition
-        The condition that the task's own pages and the examples explain; by default the rig's.
+        The condition that the task's pages and the examples explain. The default is the rig's.
     after
-        A condition that has been explained already. Its pages are left out.
+        A condition that the participant already knows. The pages on it are left out.
 
     Examples
     --------
@@ -143,7 +147,9 @@ class Instructions(msgspec.Struct, frozen=True):
 
 
 class Break(msgspec.Struct, frozen=True):
-    """A rest that lasts until the participant goes on. The rig says which ones recalibrate.
+    """A step of a `Study` that lets the participant rest until they go on.
+
+    The rig decides after which breaks the tracker is calibrated again.
 
     Examples
     --------
@@ -168,12 +174,15 @@ class Ask(msgspec.Struct, frozen=True):
 
 
 class Dismissal(msgspec.Struct, frozen=True):
-    """Ends the session early and keeps its data, as when someone cannot learn the task.
+    """A step of a `Study` that ends the session early and keeps its data.
+
+    Use it when someone cannot learn the task, or fails your checks of attention.
 
     Parameters
     ----------
     reason
-        For the experimenter and the recording. The participant does not see it.
+        Why the session ended. It is recorded and shown to the experimenter, but not to the
+        participant.
 
     Examples
     --------

@@ -94,7 +94,9 @@ def test_the_tables_load_as_the_same_data_set_as_the_recording(tmp_path):
 
 
 def test_every_column_is_documented(tables):
-    page = (Path(__file__).parents[3] / "docs/reference/exported-tables.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/exported-tables.md").read_text(
+        encoding="utf-8"
+    )
     documented = set(re.findall(r"`(\w+)`", page))
     assert {*TABLES, *(c for frame in tables.values() for c in frame.columns)} <= documented
 
