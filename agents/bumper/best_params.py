@@ -26,39 +26,40 @@ class BumperBestParams(NoiseParams, frozen=True):
     """The SD of the log of the speed at which a hidden ball is imagined."""
 
     gain: Annotated[Weight, Free(0.0, 2.5)] = 0.928
-    """The weight of the simulated log odds."""
+    """The weight of the simulated paths' log odds of red against green."""
     bounce_doubt: Annotated[Weight, Free(0.0, 0.5)] = 0.178
-    """Each bounce multiplies what a path counts for by exp(-this)."""
+    """Each bounce multiplies the weight of a path by `exp(-bounce_doubt)`."""
     reach: Annotated[Weight, Free(0.0, 3.0)] = 1.72
-    """The weight of being the only target that the ball can get to."""
+    """The evidence for a target if it is the only one that the ball can reach."""
     aim: Annotated[Weight, Free(0.0, 1.0)] = 0.375
-    """The weight of lying ahead of the ball."""
+    """The evidence for a target that lies straight ahead of the ball."""
     sight: Annotated[Weight, Free(0.0, 1.0)] = 0.434
-    """The weight of lying ahead with no wall between."""
+    """The evidence for a target that lies straight ahead with no wall in between."""
     near_sure: Annotated[Signed, Free(-2.0, 2.0)] = 0.391
-    """The weight of being nearer, when the paths reach targets."""
+    """The weight of a target's nearness when the simulated paths reach targets."""
     near_unsure: Annotated[Signed, Free(-2.0, 2.0)] = 0.209
-    """The same, when they do not."""
+    """The weight of a target's nearness when the simulated paths reach no target."""
 
     memory_s: Annotated[Weight, Free(0.1, 2.0, log=True)] = 0.64
     """The time constant over which evidence is averaged."""
     surprise: Annotated[Weight, Free(0.0, 8.0)] = 7.31
-    """Attention to a hidden ball, for each share of the paths that wrongly came into view."""
+    """How fast the evidence is updated when a hidden ball fails to appear where expected."""
 
     caution: Annotated[Signed, Free(0.0, 5.0)] = 1.05
-    """The evidence at which pressing is as likely as not, at 1 s and with no confidence."""
+    """The evidence that is needed to press a key, 1 s into a trial and with no confidence."""
     urgency: Annotated[Weight, Free(0.0, 3.0)] = 0.701
-    """How fast that falls with the log of time."""
+    """How fast the needed evidence falls with the log of time."""
     confidence: Annotated[Weight, Free(0.0, 5.0)] = 1.75
-    """How far it falls when all paths reach a target at once."""
+    """How far the needed evidence falls when all paths reach a target without a bounce."""
     watch_radii: Annotated[Weight, Free(2.0, 20.0, log=True)] = 7.36
     """How far the ball moves before half of the people are ready to press."""
     lag_s: Annotated[Seconds, Free(0.1, 0.7)] = 0.304
+    """The median delay between an observation and the key that follows from it."""
     lag_spread: Annotated[float, Meta(ge=0, le=2), Free(0.0, 1.2)] = 0.624
     """The SD of the log of people's lags."""
 
     tempo: Annotated[Signed, Free(0.0, 2.0)] = 0.687
-    """The gain grows as `relative_speed` to this power. Only data at several speeds can fit it."""
+    """The power of `relative_speed` that scales `gain`. Fitting it needs several speeds."""
 
 
 def relative_speed(radii_per_s: Floats) -> Floats:

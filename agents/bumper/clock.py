@@ -22,10 +22,11 @@ class ClockParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The defaults are from scripts/fit_bumper.py, on bumper2016."""
 
     ceiling: Annotated[float, Meta(ge=0, le=1), Free(0.5, 1.0)] = 0.915
-    """The share who hold a key in the end."""
+    """The share of people who hold a key late in a trial."""
     half_time_s: Annotated[Seconds, Free(0.3, 4.0, log=True)] = 1.01
-    """When half of those do."""
+    """The time at which that share has reached half of `ceiling`."""
     steepness: Annotated[Exponent, Free(1.0, 10.0, log=True)] = 2.92
+    """How sharply the share rises around that time."""
 
 
 def _beliefs(params: ClockParams, time_s: Floats) -> Floats:

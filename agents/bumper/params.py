@@ -27,7 +27,7 @@ LUCE_POLICY = ("alpha", "beta", "gamma", "lag_s")
 
 
 class NoiseParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The fields of `Noise`, with the defaults of the author's simulator."""
+    """The noise in simulated paths, as `Noise` defines it, with the author's values."""
 
     position_radii: Annotated[Radii, Free(0.1, 3.0, log=True)] = noise.POSITION_RADII
     heading_deg: Heading = noise.HEADING_DEG
@@ -40,10 +40,19 @@ class NoiseParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class PaperParams(NoiseParams, frozen=True):
-    """The paper publishes no policy. These values are from scripts/fit_bumper.py, on bumper2016."""
+    """The parameters of the paper's model.
+
+    The paper does not publish their values. The defaults were fitted to bumper2016 by
+    scripts/fit_bumper.py.
+    """
 
     alpha: Alpha = 0.583
+    """The exponent on the shares of paths in the decision to press a key (equation 2)."""
     beta: Beta = 1.37
+    """The exponent on the shares of paths in the choice between red and green (equation 3)."""
     gamma: Gamma = 1.64
+    """The bias towards pressing a key (equation 2)."""
     lag_s: Annotated[Seconds, Free(0.1, 1.7)] = 0.954
+    """The delay between an observation and the key that follows from it."""
     horizon_s: Seconds = noise.HORIZON_S
+    """The longest time for which a path is simulated."""

@@ -29,11 +29,11 @@ class ParticleParams(PaperParams, frozen=True):
     particles: Annotated[int, Meta(ge=1, le=30)] = 5
     """How many paths one person keeps."""
     people: Annotated[int, Meta(ge=1, le=3000)] = 100
-    """How many such people the belief is averaged over."""
+    """The number of simulated people over whom the belief is averaged."""
     tolerance_radii: Annotated[Radii, Free(0.5, 8.0, log=True)] = 0.771
-    """A path is dropped once it is this far from the ball in view. At 0, none is ever kept."""
+    """A path is replaced once it is this far from the visible ball. At 0, no path is kept."""
     tracks: bool = True
-    """Whether paths that would show a hidden ball are dropped."""
+    """Whether a path is replaced if it comes into view while the real ball is still hidden."""
 
 
 class Particle(Simulator[ParticleParams]):
