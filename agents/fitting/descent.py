@@ -13,11 +13,12 @@ import numpy as np
 
 from caromlab.envs.arrays import Floats
 
-Search = Generator[list[Floats], list[Floats], None]
+Search = Generator[list[Floats], list[Floats], tuple[Floats, Floats]]
 """Yields points, and is sent the residuals at each."""
 
 _DAMPINGS = (1e-5, 3e-3, 0.1)
 _PROGRESS = 1e-4  # A round that lowers the loss by a smaller share than this has stalled.
+_ONE_SIDED = 1 / 32  # The greatest width at which differences are taken to one side only.
 
 
 class Schedule(NamedTuple):
@@ -36,25 +37,32 @@ def loss(residuals: Floats) -> float:
     return total if len(residuals) and math.isfinite(total) else math.inf
 
 
+class _Visit(NamedTuple):
+    point: Floats
+    residuals: Floats
+    loss: float
+
+
 def descend(starts: list[Floats], schedule: Schedule) -> Search:
-    """Go downhill from the best of the starts. The caller keeps the best point that it sees."""
-    point, residuals = _best(starts, (yield starts))
-    width = schedule.widest
+    """Go downhill from the best of the starts, and return the best point with its residuals."""
+    here = _best((yield from _visit(starts)))
+    width, gradient = schedule.widest, here.point - 0.5
     for _ in range(schedule.rounds):
-        if width < schedule.narrowest or not len(point) or math.isinf(loss(residuals)):
-            return
-        steps = width * np.eye(len(point))
-        stencil = list(np.clip(np.concatenate([point + steps, point - steps]), 0, 1))
-        around = yield stencil
-        trials = _gauss_newton(point, residuals, _jacobian(point, residuals, stencil, around))
+        if width < schedule.narrowest or not len(here.point) or math.isinf(here.loss):
+            break
+        around = yield from _visit(_stencil(here.point, width, gradient))
+        jacobian = _jacobian(here, around)
+        gradient = jacobian @ here.residuals
+        trials = _gauss_newton(here.point, gradient, jacobian)
         if schedule.lattice:
             trials = [np.clip(np.round(2 * trial / width) * width / 2, 0, 1) for trial in trials]
-        best, found = _best([point, *stencil, *trials], [residuals, *around, *(yield trials)])
-        if loss(found) > loss(residuals) * (1 - _PROGRESS):
+        best = _best([here, *around, *(yield from _visit(trials))])
+        if best.loss > here.loss * (1 - _PROGRESS):
             width /= 4 if not schedule.lattice else 2
-        elif np.abs(best - point).max() < 2 * width:
+        elif np.abs(best.point - here.point).max() < 2 * width:
             width = max(width / 2, schedule.narrowest)
-        point, residuals = best, found
+        here = best
+    return here.point, here.residuals
 
 
 def minimise(
@@ -63,13 +71,12 @@ def minimise(
     """Run one search to its end, and give the best point with its residuals."""
     search = descend(starts, schedule)
     points = next(search)
-    best = points[0], np.empty(0)
     while True:
         found = [residuals(point) for point in points]
-        best = _best([best[0], *points], [best[1], *found])
         try:
             points = search.send(found)
-        except StopIteration:
+        except StopIteration as end:
+            best: tuple[Floats, Floats] = end.value
             return best
 
 
@@ -82,28 +89,39 @@ def spread_points(count: int, dimensions: int) -> list[Floats]:
     return [0.1 + 0.8 * ((0.5 + index * stride) % 1) for index in range(count)]
 
 
-def _best(points: list[Floats], residuals: list[Floats]) -> tuple[Floats, Floats]:
-    return min(zip(points, residuals, strict=True), key=lambda pair: loss(pair[1]))
+def _visit(points: list[Floats]) -> Generator[list[Floats], list[Floats], list[_Visit]]:
+    residuals = yield points
+    return list(map(_Visit, points, residuals, map(loss, residuals)))
 
 
-def _jacobian(point: Floats, here: Floats, stencil: list[Floats], around: list[Floats]) -> Floats:
-    """One row for each parameter. A side without usable residuals is replaced by the centre."""
-    sides = [
-        (at, found) if math.isfinite(loss(found)) else (point, here)
-        for at, found in zip(stencil, around, strict=True)
-    ]
-    rows = np.zeros((len(point), len(here)))
-    for axis, row in enumerate(rows):
-        (high, above), (low, below) = sides[axis], sides[axis + len(point)]
-        if high[axis] > low[axis]:
-            row[:] = (above - below) / (high[axis] - low[axis])
+def _best(visits: list[_Visit]) -> _Visit:
+    return min(visits, key=lambda visit: visit.loss)
+
+
+def _stencil(point: Floats, width: float, gradient: Floats) -> list[Floats]:
+    """A step each way along each axis. If it is narrow, the one that last led down is enough."""
+    if width <= _ONE_SIDED:
+        step = np.where(gradient > 0, -width, width)
+        return list(point + np.diag(np.where(np.abs(point + step - 0.5) > 0.5, -step, step)))
+    steps = width * np.eye(len(point))
+    return list(np.clip(np.concatenate([point + steps, point - steps]), 0, 1))
+
+
+def _jacobian(here: _Visit, around: list[_Visit]) -> Floats:
+    """One row for each parameter. The centre stands in for a side that is missing or unusable."""
+    size = len(here.point)
+    sides = [visit if math.isfinite(visit.loss) else here for visit in around] + [here] * size
+    rows = np.zeros((size, len(here.residuals)))
+    for axis, (row, one, other) in enumerate(zip(rows, sides, sides[size:], strict=False)):
+        if step := one.point[axis] - other.point[axis]:
+            np.subtract(one.residuals, other.residuals, out=row)
+            row *= 1 / step
     return rows
 
 
-def _gauss_newton(point: Floats, residuals: Floats, jacobian: Floats) -> list[Floats]:
-    gradient = jacobian @ residuals
+def _gauss_newton(point: Floats, gradient: Floats, jacobian: Floats) -> list[Floats]:
     moving = ~(((point <= 0) & (gradient > 0)) | ((point >= 1) & (gradient < 0)))
-    curvature = jacobian[moving] @ jacobian[moving].T
+    curvature = (jacobian @ jacobian.T)[np.ix_(moving, moving)]
     if not (scale := np.trace(curvature) / len(point)) > 0:
         return []
     trials = []

@@ -181,14 +181,15 @@ class Problem:
     def residuals(self, simulation: Any, split: int) -> Callable[[Values], Floats]:
         """The function from values to one split's residuals; none where the agent refuses them."""
         measure = self.plan.residuals or get_analysis(self.data.task.name).residuals
-        decide = lru_cache(maxsize=2)(
-            lambda own: self.plan.decide(self.params(dict(own)), simulation)
-        )
+
+        @lru_cache(maxsize=2)  # A step in a rate of the likelihood changes no decision.
+        def decide(own: tuple[tuple[str, Any], ...]) -> Output | None:
+            params = self.valid_params(dict(own))
+            return None if params is None else self.plan.decide(params, simulation)
 
         def at(values: Values) -> Floats:
-            if self.valid_params(values) is None:
+            if (output := decide(_own(values))) is None:
                 return np.empty(0)
-            output = decide(_own(values))
             if self.loss == "likelihood":
                 return self.responses(split).residuals(output.belief, self.rates(values))
             training = self.training(split)
