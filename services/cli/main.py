@@ -15,7 +15,7 @@ COMMANDS = {
         "demo": "Run a live session with a simulated participant.",
         "play": "Try a task yourself; the mouse stands in for gaze.",
         "rig": "Write a commented rig file.",
-        "preview": "Check a study, and show its orders, balance and screens.",
+        "preview": "Check a study, and show what each participant would get.",
         "power": "Work out how many people and trials a study needs.",
         "words": "List the texts that a participant sees, to translate them.",
         "doctor": "Check a rig before a session.",
@@ -26,14 +26,14 @@ COMMANDS = {
         "key": "Make the key that lets other machines connect.",
     },
     "Recordings": {
-        "verify": "Account for every message in a recording.",
-        "export": "Write recordings as tidy tables, or as BIDS.",
-        "report": "Write an HTML report of data quality and model against person.",
+        "verify": "Check that a recording is complete and undamaged.",
+        "export": "Write recordings as tables, or as a BIDS data set.",
+        "report": "Report the data's quality, and how well models predicted the person.",
         "gaze": "Inspect eye-tracker files, or fetch one from the tracker.",
     },
     "Scenes": {
         "generate": "Make stimuli.",
-        "show": "Draw scenes, or film an episode or a recorded trial.",
+        "show": "Draw scenes, or film an agent or a recorded trial.",
         "simulate": "Write the true paths of scenes.",
         "dataset": "Write videos or frames, paths and labels for other programs.",
     },
@@ -49,8 +49,12 @@ COMMANDS = {
 }
 
 
-def build_app() -> App:
-    """Command `x` is the function or App `x` in `caromlab.services.cli.x`."""
+def build_app(*, summaries: bool = False) -> App:
+    """Command `x` is the function or App `x` in `caromlab.services.cli.x`.
+
+    With `summaries`, the lines above replace the commands' docstrings, so that listing the
+    commands imports none of them.
+    """
     app = App(
         name="caromlab",
         help="Intuitive-physics tasks, for agents and for people.",
@@ -61,7 +65,7 @@ def build_app() -> App:
         group = Group.create_ordered(title)
         for name, summary in commands.items():
             target = f"caromlab.services.cli.{name}:{name}"
-            app.command(target, name=name, help=summary, group=group)
+            app.command(target, name=name, help=summary if summaries else None, group=group)
     return app
 
 
@@ -71,8 +75,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # A pipe on Windows cannot encode every name, and that must not end a session.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    words = sys.argv[1:] if arguments is None else arguments
+    names_command = any(word in group for word in words[:1] for group in COMMANDS.values())
     try:
-        return build_app()(arguments, exit_on_error=False, print_error=False) or 0
+        app = build_app(summaries=not names_command)
+        return app(words, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         return 130
     except CycloptsError as error:
