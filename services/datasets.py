@@ -34,26 +34,35 @@ def load_data(
     exclude: str | Sequence[str] = (),
     conditions: str | Sequence[str] = (),
 ) -> Dataset:
-    """Load people's trials. All are kept: repeats, every condition, and those that do not count.
+    """Load people's responses from a public study, a table or recordings.
+
+    The result keeps every trial, including repeats and trials that analyses will leave out.
 
     Parameters
     ----------
     data
-        A public study's name; recordings, as files, folders or loaded; a CSV of responses; a
-        frame with the columns of such a CSV, or anything that `polars.DataFrame` takes; or a
-        `Dataset`.
+        The name of a public study, a CSV file of responses, or recordings. Recordings may be
+        files, folders or a result of `load_recording`. You can also pass a `Dataset`, or anything
+        that `polars.DataFrame` accepts, with the columns of a CSV of responses.
     scenes
-        What a CSV or a frame refers to: scene objects, or their files or folders.
+        The scenes that a CSV file or a data frame refers to, as objects, files or folders.
     gaze
-        A CSV or a frame of gaze samples to go with the responses.
+        A CSV file or a data frame with the gaze samples that belong to the responses.
     exclude
-        The participants whose trials are not to count.
+        The ids of participants whom analyses should leave out.
     conditions
-        Keep only the trials of these conditions, and pool them in analyses.
+        The conditions to keep. Analyses then pool them. By default, all conditions are kept and
+        none are pooled.
 
     Returns
     -------
     Dataset
+        The trials and their scenes.
+
+    Raises
+    ------
+    InputError
+        If the data cannot be read, or if an excluded participant is not in them.
 
     Examples
     --------
@@ -84,7 +93,7 @@ def resolve_data(
     exclude: str | Sequence[str] = (),
     conditions: str | Sequence[str] = (),
 ) -> Dataset:
-    """As `load_data`, but ready to score models on: see `Dataset.for_analysis`."""
+    """Load data with `load_data`, and choose the conditions with `Dataset.for_analysis`."""
     return load_data(data, scenes, gaze, exclude).for_analysis(conditions)
 
 

@@ -65,24 +65,26 @@ def predict(
     settings: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> pl.DataFrame:
-    """Give an agent's beliefs about scenes.
+    """Compute an agent's predictions for scenes.
 
     Parameters
     ----------
     agent
-        Anything that `make_agent` takes.
+        The agent, in any form that `make_agent` accepts.
     scenes
-        Scenes of one task, their files or folders, or a data set. A data set's scenes are shown
-        in its condition. If the task has several questions, each is asked.
+        Scenes of one task, as objects, files or folders, or a `Dataset`. The agent sees a data
+        set's scenes in the condition in which people saw them. For other scenes, it answers every
+        question that the task has.
     settings
         Values for the agent's parameters, by name.
     seed
-        Equal seeds give equal predictions.
+        The random seed. The same seed gives the same predictions.
 
     Returns
     -------
     polars.DataFrame
-        A row for each decision, with `scene` and the task's columns for a belief.
+        One row for each decision, with the name of the `scene` and the agent's belief. The
+        columns of the belief depend on the task.
 
     Examples
     --------
@@ -137,53 +139,59 @@ def fit(
     journal: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Fit | PerLevel[Fit]:
-    """Fit an agent's `Free` parameters to people.
+    """Find the parameters with which an agent behaves most like people.
+
+    Only parameters that are marked with `Free` are fitted.
 
     Parameters
     ----------
     agent
-        Anything that `make_agent` takes, other than an address.
+        The agent, in any form that `make_agent` accepts, except for a network address.
     data
-        A data set, or what `load_data` takes as its first argument.
+        A `Dataset`, or anything that `load_data` accepts as its first argument.
     by
-        A label, or several: any columns of the data's `trials`. Each level is fitted separately.
+        One or more columns of `data.trials`. Each value, or level, gets a separate fit.
     loss
-        `"likelihood"` maximises the likelihood of the responses, and gives AIC, BIC and an interval
-        for each parameter. The default is the loss of the task's paper.
+        What the fit optimises. `"default"` is the task's usual loss. `"likelihood"` maximises the
+        likelihood of the responses, and also gives AIC, BIC and an interval for each parameter.
     each_person
-        Also fit each person, with partial pooling. The loss is then the likelihood.
+        Whether to give each person their own values too, with partial pooling. The fit is then by
+        likelihood.
     settings
-        Values for parameters, which are then not fitted.
+        Values for parameters, by name. These parameters are not fitted.
     hold
-        Parameters that keep the agent's own values.
+        The names of parameters that keep the agent's own values.
     folds
-        Also cross-validate, in this many folds of scenes.
+        The number of folds of scenes for cross-validation. With 0, there is no cross-validation.
     people
-        Whom to fit to: `"all"`, `"half"` or a list of participants. By default a grid takes the
-        first half, and a search takes all. Scores are always for all of the data.
-    noise
-        Also fit the physics noise of a published model.
+        The participants to fit to: `"all"`, the first `"half"`, or a list of ids. By default, a
+        paper's grid uses the first half and the search uses all. The scores are always for all.
     grid
-        False uses the continuous search in place of a published model's grid.
-    starts, rounds
-        How many starts a search has, and the most rounds of the search over costly parameters.
+        Whether to use the grid of the agent's paper, if it has one. Otherwise the search is used.
+    noise
+        Whether to fit the physics noise of a published model too.
+    starts
+        The number of starting points of the search.
+    rounds
+        The greatest number of rounds in the search over parameters that change the simulations.
     seed
-        Seeds the simulations and the folds.
-    jobs, scheduler
-        How many cores to use, by default all; or the address of a Dask scheduler.
+        The random seed for the simulations and the folds.
+    jobs
+        The number of cores to use. The default is all of them.
+    scheduler
+        The address of a Dask scheduler, if the work should run on a cluster.
     journal
-        A folder that keeps each finished job, so that a fit that was stopped can resume.
+        A folder in which to keep finished work, so that the same call can resume after a stop.
     progress
-        A function that is called with the stage, its finished jobs and its number of jobs.
+        A function to report progress to. It is called with the name of the stage, the number of
+        finished jobs and the total number of jobs.
 
     Returns
     -------
     Fit
-        It has `params`, `scores`, `to_frame()` and `save(path)`, and can be used as an agent.
-        A fit by likelihood has `likelihood`. With `each_person`, it has `people_frame()`, and
-        `person(participant)` gives that person's agent.
-        With `by`, the result is a mapping from each level to its fit, which has `to_frame()` and
-        `save(path)` too.
+        The fitted `params` and their `scores`. You can use the result as an agent, turn it into a
+        table with `to_frame()`, or write it with `save(path)`. With `by`, the result is a
+        mapping from each level to its `Fit`.
 
     Examples
     --------
@@ -246,39 +254,61 @@ def compare(
     journal: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Comparison | PerLevel[Comparison]:
-    """Cross-validate agents beside the task's published models, all in the same folds of scenes.
+    """Compare agents with the task's published models, by cross-validation in the same folds.
+
+    Each agent is fitted to some scenes and scored on the others. The models are ranked by their
+    log-likelihood on these held-out scenes.
 
     Parameters
     ----------
     agents
-        One agent, a list of them, or a mapping from label to agent. Each is refitted in every fold.
+        One agent, a list of agents, or a mapping from names of your choice to agents.
     data
-        A data set, or what `load_data` takes as its first argument.
+        A `Dataset`, or anything that `load_data` accepts as its first argument.
     by
-        As for `fit`. Each level has its own comparison.
+        One or more columns of `data.trials`. Each value, or level, gets a separate comparison.
     loss
-        As for `fit`. Models are ranked by held-out log-likelihood, whichever loss fits them.
+        What each fit optimises: `"default"` for the task's usual loss, or `"likelihood"`.
     each_person
-        Give each person their own values in every fold, with partial pooling.
-    settings, hold
-        As for `fit`. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
+        Whether to give each person their own values in every fold, with partial pooling.
+    settings
+        Values for parameters, which are then not fitted. `"key"` applies to all of `agents`, and
+        `"NAME:key"` applies to one.
+    hold
+        The parameters that keep the agents' own values. They are named as in `settings`.
     folds
-        How many folds of scenes. Related scenes share a fold.
+        The number of folds. Related scenes are kept in the same fold.
     baselines
-        Add the task's published models, and the baselines that are made from the data.
+        Whether to add the task's published models, and any baselines that are made from the data.
     ablate
-        Add a row for each named mechanism switched off, with the policy refitted.
+        Whether to score each agent with its mechanisms switched off too, one at a time. Only the
+        parameters that turn simulations into decisions are fitted again.
     refit_ablations
-        As `ablate`, but refit the costly parameters of each ablation too.
-    noise, starts, rounds, seed, jobs, scheduler, journal, progress
-        As for `fit`.
+        Whether to do what `ablate` does, and also refit the parameters that change simulations.
+    noise
+        Whether to fit the physics noise of a published model too.
+    starts
+        The number of starting points of the search.
+    rounds
+        The greatest number of rounds in the search over parameters that change the simulations.
+    seed
+        The random seed for the simulations and the folds.
+    jobs
+        The number of cores to use. The default is all of them.
+    scheduler
+        The address of a Dask scheduler, if the work should run on a cluster.
+    journal
+        A folder in which to keep finished work, so that the same call can resume after a stop.
+    progress
+        A function to report progress to. It is called with the name of the stage, the number of
+        finished jobs and the total number of jobs.
 
     Returns
     -------
     Comparison
-        Its `to_frame()` has each model's held-out scores, with 95% intervals. `ranking()`
-        orders the models, and `people_frame()` is the person-by-model table. With `by`, the
-        result is a mapping from each level to its comparison, which has both frames too.
+        The held-out scores. `to_frame()` gives them with 95% intervals, `ranking()` orders the
+        models, and `people_frame()` scores each model on each person. With `by`, the result is a
+        mapping from each level to its `Comparison`.
 
     Examples
     --------

@@ -40,35 +40,61 @@ SIMULATED = "These participants are simulated: models pressed the keys."
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset(TrialArrays):
-    """People's trials on a set of scenes. `load_data` makes one.
+    """People's trials on a set of scenes. Use `load_data` to make one.
 
-    `trials` holds every trial, also those that do not count. The arrays, such as `shares`, derive
-    from those that do. They have a row for each decision of `episodes()`, scene after scene, so
-    they line up with an agent's predictions. A trial that ended early counts only for the
-    decisions that were shown. The arrays are refused while the trials are of several conditions:
-    see `by_condition` and `for_analysis`.
+    Start with `trials`, a table of every trial. A trial *counts* if analyses use it. Practice
+    trials and the trials of excluded participants, for example, do not count.
 
-    Parameters
+    The arrays, such as `counts` and `shares`, summarise the trials that count. They have one row
+    for each decision, scene after scene, so they line up with an agent's predictions. A Plinko
+    world has one decision, and a bumper table has one for every 0.1 s that was shown. An
+    *outcome* is an option of a choice, or a cell of the grid that divides up clicks or ratings.
+
+    If the trials are of several conditions, the arrays raise `InputError`. Call `by_condition`
+    or `for_analysis` first.
+
+    Attributes
     ----------
     name
-        What messages and reports call it.
+        The name of the data set in messages and reports.
     task
-        The task of the scenes.
+        The task that the scenes belong to.
     scenes
-        Those that have a trial that counts.
+        The scenes that have at least one trial that counts.
     answers
-        The correct action of each scene.
-    scene_of_row, time_s
-        The scene and the time of each row.
+        The correct action for each scene.
+    scene_of_row
+        For each row of the arrays, the index of its scene.
+    time_s
+        For each row of the arrays, its time within the scene.
+    people
+        The ids of the participants who have at least one trial that counts.
+    conditions
+        The names of the conditions. The task's default condition has the name `""`, except that
+        a question always has its own name.
+    counts
+        The number of trials with each outcome, with the shape (rows, outcomes).
+    shares
+        The share of trials with each outcome, with the shape (rows, outcomes).
+    mean_log_rt
+        For each row, the mean natural log of the response times in ms.
+    actions
+        Each person's outcome in their first trial on each scene, with the shape (people, rows).
+        It is -1 where the person did not see the scene.
+    rt_ms
+        The response time of each of `actions`, or None if the data have no response times.
+    gaze
+        The gaze samples as the arrays `person`, `scene`, `time_s`, `x` and `y`, or None.
     table
-        `trials`, with each one's `scene_index`, and lists of its `outcomes` and gaze samples.
+        The columns of `trials`, and each trial's `scene_index`. It also has each trial's
+        `outcomes`, `gaze_time_s`, `gaze_x` and `gaze_y` as lists.
     notes
-        All that was interpreted or does not count, to be shown to the user.
+        Messages that say how the data were interpreted, and which trials do not count.
     pooled
-        Whether the user asked to analyse its conditions together.
+        Whether the conditions are analysed together.
     questions
-        What is asked about each of `scenes`, once `for_analysis` has set a task's questions side
-        by side. A scene then stands in `scenes` once for each question.
+        The question that is asked about each of `scenes`, in a task with several questions.
+        `for_analysis` fills it in, and then lists each scene once for each question.
 
     Examples
     --------
@@ -83,13 +109,16 @@ class Dataset(TrialArrays):
 
     @property
     def trials(self) -> "pl.DataFrame":
-        """A row for each trial. With only counts, a row stands for all people on one scene."""
+        """A table with one row for each trial, including the trials that do not count.
+
+        If the data have only counts, one row stands for all people on one scene.
+        """
         from caromlab.agents.data.trials import INNER_COLUMNS
 
         return self.table.drop(INNER_COLUMNS)
 
     def to_frame(self) -> "pl.DataFrame":
-        """The number of responses, their shares and the mean log time, by condition and row."""
+        """Give a table of the responses' number, shares and mean log time for each decision."""
         import polars as pl
 
         parts = {" + ".join(self.conditions): self} if self.pooled else self.by_condition()
@@ -110,15 +139,15 @@ class Dataset(TrialArrays):
     # Selecting
 
     def select_trials(self, *predicates: Any, **values: Any) -> "Dataset":
-        """Only the trials that match polars expressions, or each `column=value`."""
+        """Keep the trials that match all the polars expressions and `column=value` pairs."""
         return self.with_table(self.table.filter(*predicates, **values))
 
     def select_scenes(self, scenes: ArrayLike) -> "Dataset":
-        """Only the trials on these scenes, given as indices or as a mask."""
+        """Keep the trials on these scenes, which are given as indices or as a boolean mask."""
         return self._on_scenes(scenes, "inner")
 
     def select_people(self, people: Iterable[str]) -> "Dataset":
-        """Only these people. A scene that none of them saw is left out, with a note."""
+        """Keep these participants' trials. Scenes that none of them saw are left out."""
         if not (names := [self.people[i] for i in dict.fromkeys(self.person_indices(people))]):
             raise InputError(f"{self.name}: no one is left to analyse")
         place = self.table["participant"].replace_strict(names, range(len(names)), default=-1)
@@ -126,7 +155,7 @@ class Dataset(TrialArrays):
         return self.with_table(self.table[order[(place < 0).sum() :]])
 
     def select_conditions(self, conditions: Iterable[str]) -> "Dataset":
-        """Only the trials of these conditions."""
+        """Keep the trials of these conditions."""
         wanted = [condition_name(self.task, name) for name in conditions]
         if absent := [name for name in wanted if name not in self.conditions]:
             present = named(self.conditions)
@@ -138,17 +167,17 @@ class Dataset(TrialArrays):
         return data.select_trials(data.table["condition"].is_in(kept))
 
     def by_condition(self) -> dict[str, "Dataset"]:
-        """A data set for each of `conditions`."""
+        """Split the data into one data set for each condition."""
         if len(self.conditions) == 1:
             return {self.conditions[0]: self}
         return {name: self.select_conditions([name]) for name in self.conditions}
 
     def for_analysis(self, conditions: str | Sequence[str] = ()) -> "Dataset":
-        """The trials to score models on: those of `conditions`, pooled.
+        """Choose the trials on which models are scored, as `--condition` does.
 
-        If none is named, it is the only condition, or else the task's default. Conditions in
-        which agents observe different things cannot be pooled. A task's `questions` are all
-        kept, each on rows of its own. Practice is left out.
+        Practice trials are left out. The named `conditions` are pooled, which is possible only if
+        agents observe the same things in them. If you name none, the data's only condition is
+        used, or else the task's default. A task's questions are all kept, and are never pooled.
         """
         practice = self.counted.get_column("practice", default=None)
         if practice is not None and set(practice) == {True, False}:
@@ -177,7 +206,7 @@ class Dataset(TrialArrays):
         return data
 
     def person_indices(self, people: Iterable[str]) -> Ints:
-        """Where these people stand in `people`."""
+        """Give the index of each of these participants in `people`."""
         if not self.people:
             raise InputError(f"{self.name} has only counts, not each person's responses")
         index = {person: i for i, person in enumerate(self.people)}
@@ -192,7 +221,7 @@ class Dataset(TrialArrays):
     def with_trials(
         self, trials: Iterable["TrialData"], labels: Iterable["pl.Series"] = ()
     ) -> "Dataset":
-        """Fill `without_responses(...)`. Notes say what does not count."""
+        """Add trials to a result of `without_responses`, with notes on those that do not count."""
         from caromlab.agents.data.trials import trial_notes, trial_table
 
         given, answers = list(trials), cache(lambda name: [*self._answers_in(name), None])
@@ -201,7 +230,7 @@ class Dataset(TrialArrays):
         return self.noting(*trial_notes(self.task.response, table)).with_table(table)
 
     def with_table(self, table: "pl.DataFrame") -> "Dataset":
-        """With these trials. A scene on which none counts leaves `scenes`, with a note."""
+        """Give a copy with another `table`. Scenes with no trial that counts are left out."""
         data = replace(self, table=table)
         if self.task.questions and len(data.conditions) == 1:
             data = replace(data, answers=self._answers_in(data.conditions[0]))
@@ -217,14 +246,14 @@ class Dataset(TrialArrays):
         return data._as_far_as_shown()
 
     def asking(self, pairs: Sequence[tuple[str, int]]) -> "Dataset":
-        """A scene for each pair of a question and a scene's index. The trials stay as they are."""
+        """Give a copy with one scene for each pair of a question and a scene's index."""
         questions, indices = zip(*pairs, strict=True)
         data = replace(self._on_scenes(indices, "inner"), table=self.table, questions=questions)
         data = replace(data, scenes=[copy.copy(scene) for scene in data.scenes])
         return replace(data, answers=np.array([episode.answer for episode in data.episodes()]))
 
     def check_size(self, people: int) -> None:
-        """Refuse more people than a data set of these rows may have."""
+        """Raise `InputError` if this many people would make the arrays too large."""
         if people * (steps := len(self.time_s)) > MAX_CELLS:
             raise InputError(
                 f"{self.name}: {people} people on {steps} steps are too many; "
@@ -232,6 +261,7 @@ class Dataset(TrialArrays):
             )
 
     def noting(self, *notes: str) -> "Dataset":
+        """Give a copy with these messages added to `notes`."""
         return replace(self, notes=self.notes + notes)
 
     def __repr__(self) -> str:
@@ -319,9 +349,10 @@ def from_actions(
     gaze: GazeSamples | None = None,
     condition: str | Sequence[str] = DEFAULT_CONDITION,
 ) -> Dataset:
-    """A data set from the index of each person's outcome on each row, or UNSEEN.
+    """Make a data set from an array of outcomes, with the shape (people, rows).
 
-    `condition` is that of all trials, or one for each scene.
+    Each of `actions` is the index of an outcome, or `UNSEEN`. `condition` is one name for all
+    trials, or one name for each scene.
     """
     from caromlab.agents.data.trials import TrialData, group_rows
 

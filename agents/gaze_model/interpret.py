@@ -23,23 +23,26 @@ _FEW_SAMPLES = 20
 
 
 def gaze_map(clip: Any, time_s: float, question: str | None = None) -> Floats:
-    """Say where people will look, at one moment of a clip.
+    """Predict where people will look at one moment of a collision clip.
 
-    The map knows the clip up to that moment, what physics predicts from there, and the question.
+    The prediction uses the question, the clip up to that moment, and the paths that physics
+    predicts from there.
 
     Parameters
     ----------
     clip
         A scene of the collision task.
     time_s
-        Seconds from the onset. From 10 to 20 is the second viewing, which has the same maps.
+        The time in seconds since the clip began. The second viewing runs from 10 to 20 s, and has
+        the same maps as the first.
     question
-        `"outcome"`, `"counterfactual"` or `"causal"`. The default is the mean of their maps.
+        The question that people have in mind: `"outcome"`, `"counterfactual"` or `"causal"`. By
+        default, the result is the mean of the three maps.
 
     Returns
     -------
     numpy.ndarray
-        The probability of each cell of a grid over the whole scene, with rows from the top.
+        The probability of gaze in each cell of a grid over the scene. The first row is the top.
 
     Examples
     --------
@@ -57,26 +60,30 @@ def gaze_map(clip: Any, time_s: float, question: str | None = None) -> Floats:
 
 
 def interpret_gaze(clip: Any, time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> "pl.DataFrame":
-    """Say what a person's eye is following, and which question they have in mind.
+    """Infer from gaze what a person is looking at, and which question they have in mind.
 
-    Each row uses its own sample and earlier ones. Any rate from 30 Hz up gives about the same.
+    The result for a sample never depends on later samples. The model reads 30 samples a second,
+    so any sampling rate from 30 Hz up gives about the same result.
 
     Parameters
     ----------
     clip
         A scene of the collision task.
     time_s
-        Seconds from the onset, in rising order. From 10 to 20 is the second viewing. Samples
-        before 0 or after 20 add nothing.
-    x, y
-        Gaze in scene units, with NaN for missing.
+        The time of each sample in seconds since the clip began, in rising order. The second
+        viewing runs from 10 to 20 s. Samples before 0 s or after 20 s are ignored.
+    x
+        The horizontal position of each sample in scene units, or NaN if it is missing.
+    y
+        The vertical position of each sample in scene units, or NaN if it is missing.
 
     Returns
     -------
     polars.DataFrame
-        A row for each sample: `time_s`; `p_outcome`, `p_counterfactual` and `p_causal`; the
-        likeliest target, as `following`, with its probability `p_following`, which are null where
-        gaze is missing; and the tracker's estimated `offset_x` and `offset_y`.
+        One row for each sample, with its `time_s`. `p_outcome`, `p_counterfactual` and `p_causal`
+        are the probabilities of the questions. `following` is the likeliest target of the look,
+        and `p_following` is its probability. Both are null where gaze is missing. `offset_x` and
+        `offset_y` estimate the tracker's calibration error.
 
     Examples
     --------

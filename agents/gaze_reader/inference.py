@@ -23,14 +23,14 @@ UnitsPerDegree = Annotated[float, msgspec.Meta(ge=1, le=1000)]
 
 
 class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """These link gaze to answers, and are cautious guesses. The eye's own are fitted to people."""
+    """The parameters that link gaze to answers. The defaults are cautious guesses."""
 
     on_paths: OnPaths = 0.5
     """The share of gaze that goes to some answer's targets, and not to the ball or landmarks."""
     loyalty: Annotated[Share, Free(0.3, 0.99)] = 0.75
-    """The share of that which goes to the answer that is then given."""
+    """Of the gaze on answers' targets, the share on the answer that the person then gives."""
     memory_s: Memory = 1.5
-    """The time in which a look's say falls to 1/e."""
+    """The time in which the influence of a look falls to 1/e."""
     scene_weight: Annotated[Positive, Free(0.2, 2)] = 1.0
     """The power to which the scene-only belief is raised, as the prior."""
     lapse: Annotated[Share, Free(0.005, 0.3, log=True)] = 0.03
@@ -40,7 +40,8 @@ class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     units_per_deg: UnitsPerDegree = 26.0
     """The scene units in a degree of visual angle. The default suits the default rig."""
     scene_model: str = ""
-    """The scene-only agent, or a fit file of one; if empty, the paper's model."""
+    """The agent that predicts from the scene alone, or its fit file. Empty means the paper's
+    model."""
 
 
 def answer_spots(params: Params, targets: Targets) -> Spots:

@@ -25,28 +25,31 @@ def compare(
     overwrite: OverwriteFlag = False,
     options: FitOptions = DEFAULTS,
 ) -> None:
-    """Cross-validate agents beside the task's published models, all in the same folds.
+    """Compare agents with the task's published models, by cross-validation in the same folds.
 
-    If it is stopped, the same command resumes it. With several agents, --set and --hold take
-    AGENT:key for one of them.
+    If the command is interrupted, run it again to continue where it stopped. To apply --set or
+    --hold to only one of the agents, write the key as AGENT:key.
 
     Parameters
     ----------
     data
-        A study's name, such as plinko2022; a CSV of responses; or a folder of recordings.
+        The name of a public study, such as plinko2022, a CSV file of responses, or a folder of
+        recordings.
     agents
-        Built-in names, module:callable, plug-ins, fit files, or tcp://HOST:PORT. Each is refitted
-        in every fold.
+        The agents: built-in or plug-in names, your own code as module:callable, fit files, or
+        addresses as tcp://HOST:PORT. Their parameters are fitted again in every fold.
     out
         A folder for the page comparison.html, and the tables comparison.csv and people.csv.
     ablate
-        Add a row for each named mechanism switched off, with the policy refitted.
+        Also score each agent with its mechanisms switched off, one at a time. Only the parameters
+        that turn simulations into decisions are fitted again.
     refit_ablations
-        As --ablate, but refit the costly parameters of each ablation too.
+        Do what --ablate does, and also refit the parameters that change the simulations.
     folds
-        How many folds of scenes. Related scenes share a fold.
+        The number of folds. Related scenes are kept in the same fold.
     recover
-        Compare on this many simulated studies of each model, to see if the true one wins.
+        Check model recovery: simulate this many studies from each model, and count how often the
+        true model wins the comparison.
     """
     from caromlab.agents.loading.names import agent_files
     from caromlab.envs.errors import InputError

@@ -14,14 +14,17 @@ data = App(name="data", help="Download or check human data.")
 
 @data.command
 def get(study: str, /, *, mirror: str | None = None, json: Json = False) -> None:
-    """Download a public study into CAROMLAB_DATA, or else the cache.
+    """Download a public study.
+
+    The files go to the folder that CAROMLAB_DATA names, or else to your user cache.
 
     Parameters
     ----------
     study
-        One of those that `caromlab data list` shows.
+        The name of the study, as `caromlab data list` shows it.
     mirror
-        A server that is laid out like raw.githubusercontent.com, to use in its place.
+        The URL of a server to use in place of raw.githubusercontent.com. It must have the same
+        layout.
     """
     from caromlab.agents.data.download import GITHUB, download_study
     from caromlab.agents.data.studies import checksums, get_study, study_folder
@@ -71,12 +74,16 @@ def check(
     conditions: Conditions = (),
     json: Json = False,
 ) -> None:
-    """Say how data are read: how much each condition has, what does not count, and who is in doubt.
+    """Show how your data are read, before you analyse them.
+
+    It counts the people and trials in each condition, says which trials are left out, and names
+    participants whose responses look doubtful.
 
     Parameters
     ----------
     sources
-        A study's name, a CSV of responses, or recordings or their folder.
+        The name of a public study, such as plinko2022, a CSV file of responses, or recordings or
+        their folder.
     """
     from caromlab.services.datasets import load_data, remarks, summary
 

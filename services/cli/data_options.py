@@ -20,14 +20,16 @@ Scenes = Annotated[
         help="The scene files or folders that a CSV of responses refers to.",
     ),
 ]
-GazeFile = Annotated[Path | None, Parameter(name="--gaze", help="A CSV of gaze samples.")]
+GazeFile = Annotated[
+    Path | None, Parameter(name="--gaze", help="A CSV file of the participants' gaze samples.")
+]
 Exclude = Annotated[
     Sequence[str],
     Parameter(
         name="--exclude",
         negative="",
         show_default=False,
-        help="A participant to leave out. Repeatable.",
+        help="The id of a participant to leave out. Repeat it for several.",
     ),
 ]
 Conditions = Annotated[
@@ -36,7 +38,7 @@ Conditions = Annotated[
         name="--condition",
         negative="",
         show_default=False,
-        help="The condition to analyse, in place of the default. Repeat it to pool several.",
+        help="The condition to analyse. Repeat it to pool several conditions.",
     ),
 ]
 

@@ -22,27 +22,32 @@ def fit(
     overwrite: OverwriteFlag = False,
     options: FitOptions = DEFAULTS,
 ) -> None:
-    """Fit an agent's parameters to people. If it is stopped, the same command resumes it.
+    """Find the parameters with which an agent behaves most like people.
+
+    If the command is interrupted, run it again to continue where it stopped.
 
     Parameters
     ----------
     agent
-        A built-in name, module:callable, a plug-in, or a fit file.
+        The agent: a built-in or plug-in name, your own code as module:callable, or a fit file.
     data
-        A study's name, such as plinko2022; a CSV of responses; or recordings.
+        The name of a public study, such as plinko2022, a CSV file of responses, or recordings or
+        their folder.
     out
-        The fit file to write. The default is AGENT-fit.json, numbered if that exists. With --by,
-        each level has a file, with its labels added to this name.
+        The fit file to write. The default is AGENT-fit.json, with a number added if that file
+        exists. With --by, each level gets its own file, with the level added to the name.
     folds
-        Also cross-validate, in this many folds of scenes.
+        Also cross-validate the fit, with this many folds of scenes.
     person
-        Fit and score this participant alone.
+        Fit and score only the participant with this id.
     people
-        Whom to fit to. By default a grid takes the first half, and a search all.
+        Fit to all participants, or to the first half. By default, a paper's grid uses the first
+        half and the search uses all. The scores are always for all participants.
     search
-        Use the continuous search in place of the paper's grid.
+        Use the continuous search, even if the agent's paper used a grid.
     recover
-        Write no fit, but recover known parameters from this many simulated studies.
+        Check parameter recovery: simulate this many studies with known parameters, and fit each
+        one. No fit file is written.
     """
     from caromlab.agents.data.levels import split_data
     from caromlab.agents.fitting import recovery

@@ -21,18 +21,20 @@ def forecast(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Score an agent's belief before each trial, from that person's earlier trials alone.
+    """Score how well an agent predicts each trial from that person's earlier trials.
 
     Parameters
     ----------
     agent
-        A built-in name, module:callable, a plug-in, a fit file, or tcp://HOST:PORT.
+        The agent: a built-in or plug-in name, your own code as module:callable, a fit file, or
+        the address tcp://HOST:PORT of an agent in another process.
     data
-        A study's name, a CSV of responses, or recordings.
+        The name of a public study, such as plinko2022, a CSV file of responses, or recordings or
+        their folder.
     out
-        The CSV file to write. It has a row for each decision of each person, in order.
+        A CSV file for the agent's beliefs. It has one row for each decision of each person.
     seed
-        Equal seeds give equal beliefs. A live session uses its rig's seed.
+        The random seed. To match a live session, give the seed of its rig.
     """
     from contextlib import nullcontext
 

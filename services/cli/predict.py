@@ -16,18 +16,20 @@ def predict(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Write an agent's predictions for scenes.
+    """Write an agent's predictions for scenes to a CSV file.
 
     Parameters
     ----------
     agent
-        A built-in name, module:callable, a plug-in, a fit file, or tcp://HOST:PORT.
+        The agent: a built-in or plug-in name, your own code as module:callable, a fit file, or
+        the address tcp://HOST:PORT of an agent in another process.
     scenes
-        Scene files or folders.
+        Scene files, or folders of them.
     out
-        The CSV file to write. It has a row for each decision, with the scene and the belief.
+        The CSV file to write. It has one row for each decision, with the probability of each
+        answer.
     seed
-        Equal seeds give equal predictions.
+        The random seed. The same seed gives the same predictions.
     """
     from caromlab.agents.data.csv_writer import write_csv
     from caromlab.agents.loading.names import agent_files

@@ -29,16 +29,17 @@ def reproduce(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Run every analysis of a paper, and set the results beside the published ones.
+    """Run a paper's analyses on a data set, and show the results beside the published ones.
 
     Parameters
     ----------
     sources
-        A study's name, a CSV of responses, or recordings or their folder.
+        The name of a public study, such as plinko2022, a CSV file of responses, or recordings or
+        their folder. The task of the data decides which paper is used.
     out
-        The folder for report.html, results.csv and the figures. By default, reproduce-DATA.
+        The folder for report.html, results.csv and the figures. The default is reproduce-DATA.
     seed
-        Seeds the models' simulations and the folds.
+        The random seed for the models' simulations and for the folds.
     """
     from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services.datasets import data_files
