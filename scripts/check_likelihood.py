@@ -1,4 +1,4 @@
-"""Print the figures of docs/guides/likelihood.md.
+"""Print the figures of docs/reference/likelihood-method.md.
 
     python scripts/check_likelihood.py PART [AGENT:STUDY ...]
 

@@ -1,4 +1,4 @@
-"""The figures and the picture of docs/guides/personal.md. It takes about two minutes of CPU.
+"""The figures and picture of docs/reference/personal-model.md, in about two minutes of CPU.
 
 Every person is scored with a population that was fitted to other people. `--scene-folds` also fits
 the scene model to other scenes than those scored, which takes about three.
