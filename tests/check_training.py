@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env import SubprocVecEnv
 from tests.docs_runner import commands, run_page
 from tests.envs.playing import BUMPER, each_id, each_obs_type, make
 
-PAGE = Path(__file__).parents[1] / "docs" / "train-an-agent.md"
+PAGE = Path(__file__).parents[1] / "docs/guides/train-an-agent.md"
 
 
 @pytest.mark.timeout(900)

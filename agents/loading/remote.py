@@ -1,7 +1,7 @@
 """An agent in another process, in any language, that answers over ZeroMQ.
 
 The agent binds a REP socket, and each request and reply is one msgpack map.
-`docs/guides/benchmark.md` is the protocol's reference.
+`docs/reference/agents.md` is the protocol's reference.
 """
 
 import math
