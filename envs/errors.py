@@ -37,3 +37,8 @@ def listing(names: Sequence[str], limit: int = 8) -> str:
     """Names for a one-line message."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
+
+
+def count_of(number: int, noun: str) -> str:
+    """A number with its noun, as in "1 trial" and "2 trials"."""
+    return f"{number} {noun}{'s' * (number != 1)}"

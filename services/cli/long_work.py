@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from caromlab.envs.errors import count_of
 from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
 from caromlab.services.cli.output import Flag, Json, Settings, print_json
 
@@ -36,7 +37,7 @@ def long_work(folder: Path, *identity: Any) -> Iterator[dict[str, Any]]:
 
     with resumable(folder, *identity) as journal, show_progress() as progress:
         if kept := len(Journal(journal)):
-            print(f"caromlab: resuming; {kept} finished jobs were kept", file=sys.stderr)
+            print(f"caromlab: resuming after {count_of(kept, 'finished job')}", file=sys.stderr)
         yield {"journal": journal, "progress": progress}
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 from caromlab.services.cli.session_options import StudyName
 
@@ -52,4 +52,4 @@ def preview(
         print_table(table)
         print()
     print(result.when_balanced)
-    print(f"Wrote {out}, with {len(result.screens)} screens.")
+    print(f"Wrote {out}, with {count_of(len(result.screens), 'screen')}.")

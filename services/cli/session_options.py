@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
+from caromlab.envs.errors import count_of
 from caromlab.envs.task import task_names
 
 if TYPE_CHECKING:
@@ -31,21 +32,25 @@ Models = Annotated[
         name="--model",
         negative="",
         show_default=False,
-        help="An agent to run live, in place of the task's usual ones. Repeatable.",
+        help="A model to run in place of the task's usual ones. Repeat it for several.",
     ),
 ]
 StudyName = Annotated[
     str | None,
     Parameter(
         name="--study",
-        help="A study file, module:name for a study in Python, or TASK-paper for a paper's own.",
+        help="A study file, module:name for a study in Python, or TASK-paper for a paper's study.",
     ),
 ]
-Trials = Annotated[int | None, Parameter(help="How many trials: 10, or each given scene once.")]
-Out = Annotated[
-    Path | None, Parameter(help="The recording: a new file in this folder if not given.")
+Trials = Annotated[
+    int | None, Parameter(help="The number of trials. The default is 10, or each given scene once.")
 ]
-Seed = Annotated[int, Parameter(help="For the scenes, their order and all that is simulated.")]
+Out = Annotated[
+    Path | None, Parameter(help="The recording to write. The default is a new file in this folder.")
+]
+Seed = Annotated[
+    int, Parameter(help="The random seed for the scenes, their order and the simulation.")
+]
 
 
 def print_places(live: "Live") -> None:
@@ -62,8 +67,9 @@ def print_tally(tally: "Tally") -> None:
     if not tally.recording:
         print("The participant has not agreed to take part, so nothing was kept.")
         return
-    planned = f" of {tally.planned}" if tally.planned else ""
-    print(f"{tally.finished}{planned} trials are in {tally.recording}")
+    trials = count_of(tally.planned or tally.finished, "trial")
+    share = f"{tally.finished} of {trials}" if tally.planned else trials
+    print(f"Recorded {share} in {tally.recording}")
     if tally.outcome not in ("", "finished"):
         print(f"The study ended the session early: {tally.reason}.")
     if tally.finished:

@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from caromlab.envs.errors import count_of
 from caromlab.envs.responses.base import SLACK_S
 from caromlab.envs.task import Task, task_names
 from caromlab.services.records.keys import KeyHistory, SessionInput
@@ -61,8 +62,8 @@ class SessionRecord:
             cause = f"the task {self.task_name!r} is not installed; install the package that has it"
             causes = Counter({cause: causes.total()})
         return [
-            f"The scenes of {count} trials cannot be read, so nothing is derived from them, their"
-            f" colour swaps are not undone, and they do not count: {cause}."
+            f"The scenes of {count_of(count, 'trial')} cannot be read, so nothing is derived from"
+            f" them, their colour swaps are not undone, and they do not count: {cause}."
             for cause, count in causes.most_common(10)
         ]
 

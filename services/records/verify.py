@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.services.records.gaze import (
     GazeCounts,
     Track,
@@ -73,8 +73,9 @@ class Audit(msgspec.Struct, kw_only=True):
         return pl.DataFrame(self.accounts, Account.__annotations__)
 
     def __repr__(self) -> str:
-        problems = f"{len(self.problems)} problems, {len(self.warnings)} warnings"
-        return f"<Audit: ok={self.ok}, {self.trials} trials, {self.messages} messages, {problems}>"
+        counts = {"trial": self.trials, "message": self.messages}
+        counts |= {"problem": len(self.problems), "warning": len(self.warnings)}
+        return f"<Audit: ok={self.ok}, {', '.join(count_of(n, of) for of, n in counts.items())}>"
 
     def _repr_html_(self) -> str:
         lines = [repr(self), *self.problems, *self.warnings]
@@ -137,7 +138,8 @@ def audit(recording: Recording, session: SessionRecord, track: Track, damage: li
     ]
     if holed:
         numbers = ", ".join(str(count.trial) for count in holed)
-        problems.append(f"{missing} gaze samples never arrived, in these trials: {numbers}.")
+        samples = count_of(missing, "gaze sample")
+        problems.append(f"{samples} never arrived, in these trials: {numbers}.")
     return Audit(
         ok=not problems,
         participant=session.participant,
@@ -183,7 +185,8 @@ def _warnings(recording: Recording, accounts: list[Account]) -> list[str]:
     refusals = recording.refused()
     examples = {refusal.topic: refusal.problem for refusal in refusals}
     for topic, count in Counter(refusal.topic for refusal in refusals).most_common(10):
-        warnings.append(f"{count} {topic!r} messages were refused, such as: {examples[topic]}")
+        refused = count_of(count, f"{topic!r} message")
+        warnings.append(f"The hub refused {refused}, such as: {examples[topic]}")
     notes = [note for note in recording.read(Note) if note.level != "info"]
     return warnings + [f"At {note.t:.1f} s: {note.text}" for note in notes]
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from caromlab.envs.errors import count_of
 from caromlab.envs.scene_files import encode_scene
 from caromlab.services.live.experiment import eyes
 from caromlab.services.live.experiment.interruptions import Interruptions
@@ -207,7 +208,7 @@ class Experiment:
             presenter.operator.redoable = {self._number: presenter.label}
         presenter.operator.report()
         if presenter.frames_dropped > 0.02 * presenter.frames_shown + 1:
-            text = f"{presenter.label} dropped {presenter.frames_dropped} frames"
+            text = f"{presenter.label} dropped {count_of(presenter.frames_dropped, 'frame')}"
             presenter.note("frames", text, "warning")
 
     def _show_end(self, planned: PlacedTrial, trial: StillTrial, end: Trial) -> None:

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Sequence
 from pathlib import Path
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.services.live.experiment.progress import Progress, read_progress
 from caromlab.services.live.experiment.protocol import Experiment, prepare
 from caromlab.services.live.experiment.trial_list import TrialList, make_plan
@@ -105,7 +105,8 @@ def _open_session(
     rig, bus, display = presenter.rig, presenter.bus, presenter.display
     # The plan comes first: it tells the other processes that this source is the window.
     about = {"digest": plan.digest, "trials": plan.planned, "key_sources": rig.key_sources}
-    text = f"{plan.planned} trials are planned" if plan.planned else "the study picks its trials"
+    planned = count_of(plan.planned, "trial")
+    text = f"the plan has {planned}" if plan.planned else "the study picks its trials"
     bus.send(system.Note(kind=system.PLAN_NOTE, text=text, data=about))
     bus.send(
         task.Session(

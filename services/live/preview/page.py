@@ -7,6 +7,7 @@ from typing import Any
 import PIL.Image
 
 from caromlab.envs.canvas import Canvas
+from caromlab.envs.errors import count_of
 from caromlab.envs.graphics.picture import Picture
 from caromlab.envs.labels import label_text
 from caromlab.envs.task import get_task
@@ -102,9 +103,11 @@ def _scenes(people: Sequence[Course]) -> Iterator[Block]:
     for block in dict.fromkeys(trial.block for trial in shown):
         own = sorted((t for t in shown if t.block == block), key=lambda t: t.scene.name)
         pictures = [(_thumbnail(task.stimulus(t.scene, t.condition)), t.scene.name) for t in own]
-        yield Details(f"{block or 'trials'}: {len(own)} scenes", [Gallery(pictures, small=True)])
+        yield Details(
+            f"{block or 'trials'}: {count_of(len(own), 'scene')}", [Gallery(pictures, small=True)]
+        )
     if len(shown) < len(distinct):
-        yield Text(f"{len(distinct) - len(shown)} more scenes are not shown.")
+        yield Text(f"This page leaves out {count_of(len(distinct) - len(shown), 'more scene')}.")
 
 
 def _thumbnail(picture: Picture) -> bytes:

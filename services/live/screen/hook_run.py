@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from caromlab.envs.errors import count_of
 from caromlab.services.hooks.finding import Hook, find_hook
 from caromlab.services.hooks.frame import HookFrame
 from caromlab.services.hooks.overlay import Overlay
@@ -103,7 +104,7 @@ class HookRun:
             self._thread.close()
             self._thread = None
         if self._late > 1 + _LATE_SHARE * self._presenter.frames_shown:
-            self._flag("hook_slow", f"was late for {self._late} frames")
+            self._flag("hook_slow", f"was late for {count_of(self._late, 'frame')}")
 
     def _consult(self, frame: Callable[[], HookFrame]) -> None:
         if not (thread := self._thread):

@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.envs.task import get_task
 from caromlab.services.rig.questions import Question
 from caromlab.services.rig.settings import Rig
@@ -209,5 +209,5 @@ class Sequencer:
             place = traceback.extract_tb(error.__traceback__)[-1]
             cause = f"{type(error).__name__}: {error} ({place.filename}, line {place.lineno})"
             raise StudyError(
-                f"{source}: after {len(self.history.trials)} trials: {cause}"
+                f"{source}: after {count_of(len(self.history.trials), 'trial')}: {cause}"
             ) from error

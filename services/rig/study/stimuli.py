@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from caromlab.envs.errors import InputError, listing, naming
+from caromlab.envs.errors import InputError, count_of, listing, naming
 from caromlab.envs.labels import Labels, label_text
 from caromlab.envs.scene_files import load_scenes
 from caromlab.envs.task import get_task
@@ -164,7 +164,8 @@ def _check_length(block: BlockSettings, scenes: int, where: str) -> None:
     count = block.trials or scenes * block.repeats
     if count > scenes * block.repeats:
         raise InputError(
-            f"{where}.trials is {count}, but there are {scenes} scenes; raise {where}.repeats"
+            f"{where}.trials is {count}, with only {count_of(scenes, 'scene')}; "
+            f"raise {where}.repeats"
         )
     if count > MAX_TRIALS:
         raise InputError(f"{where}.repeats makes {count} trials, and the limit is {MAX_TRIALS}")

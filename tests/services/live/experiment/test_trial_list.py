@@ -33,7 +33,7 @@ def test_published_scenes_repeat_round_by_round(data):
 
 
 def test_more_trials_than_scenes_are_refused():
-    with pytest.raises(InputError, match="is 151, but there are 150 scenes"):
+    with pytest.raises(InputError, match="is 151, with only 150 scenes"):
         make_plan(make_rig("plinko", stimuli={"trials": 151}), "p")
 
 

@@ -153,7 +153,7 @@ def test_a_click_on_the_ball_is_its_place_in_the_scene(desktop, tmp_path):
         desktop.do("mousemove", 600, 400, "click", 3)
         desktop.do("mousemove", round(2 * x_px), round(2 * y_px), "click", 1)
         click, end = session.expect(Click), session.expect(Trial, event="end")
-        assert "1 of 1 trials" in session.finish()
+        assert "1 of 1 trial in" in session.finish()
     assert click.value == end.response == pytest.approx(end.answer, abs=0.5)
 
 
@@ -164,7 +164,7 @@ def test_a_slider_is_dragged_and_confirmed(desktop, tmp_path):
         desktop.do("mousemove", 400, 744, "mousedown", 1, "mousemove", 800, 700, "mouseup", 1)
         desktop.do("mousemove", 500, 744, "key", "space")
         assert session.expect(Click).value == session.expect(Trial, event="end").response == 75
-        assert "1 of 1 trials" in session.finish()
+        assert "1 of 1 trial in" in session.finish()
 
 
 def test_doctor_refuses_a_screen_of_another_shape_than_the_rig_says(desktop, tmp_path):

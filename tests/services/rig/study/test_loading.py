@@ -71,7 +71,7 @@ def test_a_study_reads_the_same_however_notepad_saves_it(file, encoding):
         ("max_trials", "max_trails", "did you mean 'blocks.practice.criterion.max_trials'?"),
         ('"rating" }', '"ratings" }', "blocks.plain.ask.response cannot be 'ratings'"),
         ("version = 1", "version = 2", "study format 2 is newer"),
-        ("trials = 4", "trials = 7", "blocks.brief.trials is 7, but there are 3 scenes"),
+        ("trials = 4", "trials = 7", "blocks.brief.trials is 7, with only 3 scenes"),
         ("repeats = 2", "repeats = 0", "at `blocks.brief.repeats`"),
         ("bumper-scene-v1", "nothing", "blocks.plain.catch: "),
         ("bumper-scene-v1", "plinko-scene-v1", "a plinko scene, where bumper scenes are needed"),
