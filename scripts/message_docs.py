@@ -3,6 +3,7 @@
 import ast
 import inspect
 import itertools
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,11 +16,22 @@ PAGE = Path(__file__).parents[1] / "docs/reference/messages.md"
 INTRODUCTION = """\
 # Messages
 
-Every topic of the [protocol](protocol.md), with the fields that follow the envelope. A field in
-bold is required. Positions in `_px` are screen pixels from the top left; all others are in the
-scene's units. Times are seconds. A missing number is NaN. An action is an option's name (such
-as `1`, `2` or `3` in Plinko, and `none`, `red` or `green` on the bumper table), a rating, or the x
-and y of a point. `scripts/message_docs.py` writes this page.
+This page lists the messages that pass between the parts of a live session, by topic. You need it
+to write a client or to read a recording's raw messages. Every message also has the four fields
+that [the protocol](protocol.md#messages) describes.
+
+- A field in bold is required.
+- Positions whose names end in `_px` are screen pixels from the top left. Other positions are in
+  the scene's units.
+- Times are in seconds, and a missing number is NaN.
+- An action is the name of an option, a rating, or the x and y of a point. Plinko's options are
+  `1`, `2` and `3`, and the bumper table's are `none`, `red` and `green`.
+- A flip is the moment at which a frame goes to the screen.
+
+A client that joins late first gets a snapshot, with the newest messages of these topics:
+{snapshot}.
+
+`scripts/message_docs.py` generates this page from the source code.
 """
 
 
@@ -57,8 +69,6 @@ def field_groups(kind: type) -> Iterator[tuple[list[str], str]]:
 def section(title: str, kind: type[msgspec.Struct], nested: dict[type, None]) -> Iterator[str]:
     fields = {field.name: field for field in types.type_info(kind).fields}
     summary = " ".join(kind.__doc__.split())
-    if getattr(kind, "snapshot_key", Message.snapshot_key) is not Message.snapshot_key:
-        summary += " In the snapshot."
     yield f"\n## {title}\n\n{summary}\n\n| Field | Type | Meaning |\n|---|---|---|"
     for names, meaning in field_groups(kind):
         shown = ", ".join(f"**`{n}`**" if fields[n].required else f"`{n}`" for n in names)
@@ -71,7 +81,9 @@ def page() -> str:
     ours = {topic: kind for topic, kind in TYPES.items() if kind.__module__.startswith("caromlab.")}
     lines = [line for topic in sorted(ours) for line in section(f"`{topic}`", ours[topic], nested)]
     lines += [line for kind in list(nested) for line in section(kind.__name__, kind, nested)]
-    return INTRODUCTION + "\n".join(lines) + "\n"
+    kept = [t for t in sorted(ours) if ours[t].snapshot_key is not Message.snapshot_key]
+    snapshot = textwrap.fill(", ".join(f"`{topic}`" for topic in kept), 99)
+    return INTRODUCTION.format(snapshot=snapshot) + "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """A client for a caromlab session. Copy this one file next to your experiment.
 
-It needs Python 3.10, pyzmq and msgpack, and nothing else of caromlab.
+It needs Python 3.10 or later, pyzmq and msgpack, and nothing else of caromlab.
 
     with Client("127.0.0.1:5770", "my-display", topics=["prediction"]) as client:
         while True:
@@ -57,22 +57,31 @@ def read_key(path: str | os.PathLike[str]) -> tuple[bytes, bytes]:
 
 
 class Client:
-    """Publishes without loss, and subscribes knowing how much it missed.
+    """A connection to a running session, to send messages and to receive them.
+
+    Use it in your own experiment or display. The client keeps each message that it sends until
+    the session has saved it, and reconnects by itself. It starts no thread, so call `publish`,
+    `receive` or `flush` regularly, always from the same thread.
 
     Parameters
     ----------
-    address : str
-        The hub's host and port.
-    name : str
+    address
+        The host and port of the session's hub, which the session prints as it starts.
+    name
         The name of this client in the recording.
-    topics : list of str, or None
-        The topics to receive, or None for all.
-    key : str or path, optional
+    topics
+        The topics to receive. The default is no topic, and None means every topic.
+    key
         The session's key file, if it has one.
-    display : bool
-        Keep a small queue, so as to skip to the present after a stall.
-    timeout_s : float
-        How long to wait for the hub.
+    display
+        Keep only a short queue, so that the client skips to the present after a stall.
+    timeout_s
+        How long to wait for the hub before raising a `ConnectionError`.
+
+    Attributes
+    ----------
+    missed : int
+        How many messages the client subscribed to and did not get.
 
     Examples
     --------
@@ -121,16 +130,22 @@ class Client:
             raise
 
     def now(self) -> float:
-        """Seconds on the session clock."""
+        """Return the current time on the session clock, in seconds."""
         return time.perf_counter() + self.clock_offset_s
 
     def publish(self, topic: str, /, **fields: Any) -> None:
-        """Send a message without blocking. Give `t` if it happened earlier than now."""
+        """Send a message with these fields, without blocking.
+
+        The message is stamped with the current time. Pass `t` if the event happened earlier.
+        """
         envelope = {"v": PROTOCOL_VERSION, "source": self.source, "seq": self._next_seq(topic)}
         self._send(topic, msgpack.packb({"t": self.now(), **fields, **envelope}, default=plain))
 
     def receive(self, timeout_s: float = 0.0) -> list[tuple[str, Any]]:
-        """Every waiting (topic, message), oldest first. If there is none, wait for one."""
+        """Return the waiting messages as (topic, fields) pairs, with the oldest first.
+
+        If no message is waiting, wait up to `timeout_s` for one.
+        """
         deadline = time.perf_counter() + timeout_s
         while True:
             self._keep_house()
@@ -141,7 +156,10 @@ class Client:
                 return messages
 
     def flush(self) -> None:
-        """Wait until all that was published is on disk. On another machine, also `sync_clock`."""
+        """Wait until all sent messages are on disk.
+
+        On another machine, this also measures the session clock again.
+        """
         self._wait_until(lambda: not self._unsaved_bytes, "has not saved all that was sent")
         if self.clock_offset_s != self._hub["clock_offset_s"]:
             self.sync_clock()
@@ -149,7 +167,7 @@ class Client:
     def sync_clock(self) -> dict[str, Any]:
         """Measure the session clock again, and return the hub's description of itself.
 
-        On another machine, call this or `flush` between trials: clocks drift apart.
+        The clocks of two machines drift apart, so call this or `flush` between trials.
         """
         trips = []
         for _ in range(8):
@@ -163,7 +181,10 @@ class Client:
         return reply
 
     def close(self) -> None:
-        """Say goodbye, and wait until all is on disk. Raises HubError if data was not saved."""
+        """Wait until all sent messages are on disk, and disconnect.
+
+        It raises a `ConnectionError` if some messages could not be saved.
+        """
         if self._context.closed:
             return
         try:

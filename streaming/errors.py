@@ -2,9 +2,9 @@
 
 
 class StreamingError(Exception):
-    """A recording, a gaze file, a device or a link cannot be used.
+    """The error raised when a recording, a gaze file, a device or a connection cannot be used.
 
-    The message is one line that names the file, device or address, and the cause.
+    Its message is one line that names the file, device or address, and gives the cause.
 
     Examples
     --------

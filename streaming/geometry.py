@@ -22,16 +22,18 @@ class Placement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The pixel at which the scene's origin lies."""
     px_per_x: float
     px_per_y: float
-    """Pixels for each scene unit. Negative for y in a scene whose y points up."""
+    """The pixels in one scene unit. `px_per_y` is negative if the scene's y points up."""
 
     def __post_init__(self) -> None:
         if not (np.isfinite(msgspec.structs.astuple(self)).all() and self.px_per_x * self.px_per_y):
             raise ValueError("a placement needs finite numbers, and scales other than 0")
 
     def to_screen(self, x: V, y: V) -> tuple[V, V]:
+        """Convert scene units to screen pixels."""
         return self.x0_px + self.px_per_x * x, self.y0_px + self.px_per_y * y
 
     def to_scene(self, x_px: V, y_px: V) -> tuple[V, V]:
+        """Convert screen pixels to scene units."""
         return (x_px - self.x0_px) / self.px_per_x, (y_px - self.y0_px) / self.px_per_y
 
 
@@ -40,10 +42,12 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     width_px: Pixels = 1920
     height_px: Pixels = 1080
+    """The screen's size in pixels."""
     width_cm: Centimetres = 53.1
     height_cm: Centimetres = 29.9
+    """The size of its lit area."""
     distance_cm: Distance = 54.0
-    """From the eye to the screen's centre."""
+    """The distance from the eye to the screen's centre."""
 
     @property
     def size_px(self) -> tuple[int, int]:
@@ -55,15 +59,16 @@ class Screen(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def px_per_deg(self) -> float:
-        """Pixels in the degree at the centre. Toward the edges a degree holds more."""
+        """The pixels in one degree at the centre. A degree holds more pixels near the edges."""
         return float(self.from_degrees(0.5, 0.0)[0] - self.from_degrees(-0.5, 0.0)[0])
 
     def to_degrees(self, x_px: V, y_px: V) -> tuple[V, V]:
-        """The angles right of and above the centre, each along its own axis."""
+        """Convert pixels to degrees right of and above the centre, each along its own axis."""
         right, up = self._tangents(x_px, y_px)
         return np.degrees(np.arctan(right)), np.degrees(np.arctan(up))
 
     def from_degrees(self, x_deg: V, y_deg: V) -> tuple[V, V]:
+        """Convert degrees right of and above the centre to pixels."""
         right: Any = self.distance_cm * np.tan(np.radians(x_deg))
         up: Any = self.distance_cm * np.tan(np.radians(y_deg))
         return (

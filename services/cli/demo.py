@@ -25,11 +25,11 @@ def demo(
     Parameters
     ----------
     task
-        If not given, that of the study or the scenes, or else the first of the choices.
+        The task. The default is the task of the study or the scenes, or else the first choice.
     person
-        A participant of the task's public study, whose trials, gaze and responses are replayed.
+        Replay the trials, gaze and responses of this participant of the task's public study.
     gaze
-        An ASC, EDF or XDF file to replay at its own rate, in place of the synthetic eye.
+        Replay this ASC, EDF or XDF file in place of the synthetic eye.
     headless
         Open no window and no browser.
     """

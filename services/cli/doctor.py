@@ -15,7 +15,11 @@ def doctor(
     headless: Flag = False,
     json: Json = False,
 ) -> int:
-    """Check a rig before a session: stimuli or study, text, disk, models, window, tracker and LSL.
+    """Check that a rig is ready for a session.
+
+    It tries the stimuli or the study, the texts, the disk, the models, the window, the tracker
+    and LSL, and exits with 1 if a check fails. It takes over the tracker, so do not run it during
+    a session.
 
     Parameters
     ----------
@@ -25,9 +29,9 @@ def doctor(
         Also check that this id is unused.
     photodiode
         Also measure the display's lag. Give the name of the photodiode's LSL stream, or "key"
-        for one that types a key.
+        for a photodiode box that types a key.
     headless
-        Leave the window out.
+        Skip the checks that need a window.
     """
     from caromlab.services.live.doctor import check_rig
     from caromlab.services.rig.file import load_rig

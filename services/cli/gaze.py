@@ -24,7 +24,7 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
     file
         An ASC, EDF or XDF file.
     stream
-        The name or source id of an XDF file's gaze stream, if it has several.
+        The name or source id of the stream to read, if an XDF file has several gaze streams.
     """
     from caromlab.streaming.gaze.channels import GazeInlet
     from caromlab.streaming.gaze.files import gaze_info
@@ -43,14 +43,14 @@ def info(file: Path, /, *, stream: str = "", json: Json = False) -> None:
 
 @gaze.command
 def events(file: Path, /, *, px_per_deg: float, json: Json = False) -> None:
-    """List the events of an EyeLink's file, with smooth pursuit cut out of its fixations.
+    """List the events in an EyeLink's file, with smooth pursuit cut out of its fixations.
 
     Parameters
     ----------
     file
         An ASC or EDF file.
     px_per_deg
-        The pixels in one degree of visual angle, at the centre of the screen that was used.
+        The number of pixels in one degree of visual angle, at the centre of the screen.
     """
     from caromlab.streaming.gaze.files import read_gaze
 
@@ -73,7 +73,7 @@ def fetch(recording: Path, /, *, address: str = "", json: Json = False) -> int:
     Parameters
     ----------
     recording
-        The session's recording. The files, and their pictures of the scenes, go beside it.
+        The session's recording. The files and the pictures of the scenes are put beside it.
     address
         The tracker's address, if it has changed since the session.
     """

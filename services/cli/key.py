@@ -6,12 +6,12 @@ from caromlab.services.cli.output import OverwriteFlag
 
 
 def key(file: Path, /, *, overwrite: OverwriteFlag = False) -> None:
-    """Make the key that lets other machines connect.
+    """Make a key file, which lets other machines connect to a session.
 
     Parameters
     ----------
     file
-        Where to write it. Whoever has a copy can read and write the session's messages.
+        The file to write. Anyone with a copy can read and send the session's messages.
     """
     from caromlab.envs.files.outputs import writing_file
     from caromlab.streaming.keys import write_key

@@ -25,15 +25,15 @@ def monitor(
     Parameters
     ----------
     address
-        The session's hub.
+        The host and port of the session's hub, which the session prints as it starts.
     key
         The session's key file, if it has one.
     port
-        The page's port; 0 takes any that is free.
+        The port of the web page. 0 takes any free port.
     listen
-        The page's address. Beyond this machine, even looking needs the printed link.
+        The address that serves the web page. Other computers need the printed link to open it.
     controls
-        Offer pause, recalibrate, redo and abort to whoever has the printed link.
+        Let anyone with the printed link pause, recalibrate, redo a trial and abort.
     """
     from caromlab.services.runtime.monitor.launch import announce
     from caromlab.services.runtime.monitor.server import watch

@@ -13,7 +13,13 @@ def play(
     models: options.Models = (),
     seed: options.Seed = 0,
 ) -> None:
-    """Try a task yourself, in a window. The mouse stands in for gaze: point at the cross."""
+    """Try a task yourself, in a window. The mouse stands in for gaze, so point at the cross.
+
+    Parameters
+    ----------
+    task
+        The task to play.
+    """
     from caromlab.services.live.default_rigs import play_rig, tryout_study
     from caromlab.services.live.session import run_tryout
     from caromlab.services.live.setup import fresh_path

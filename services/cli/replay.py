@@ -10,18 +10,18 @@ from caromlab.services.cli.output import Flag
 def replay(
     file: Path, /, *, trial: int | None = None, port: Port = 5770, headless: Flag = False
 ) -> None:
-    """Review a recording in the browser, or play it or a gaze file as a live stream.
+    """Review a recording in the browser, or play a recording or a gaze file as a live stream.
 
     Parameters
     ----------
     file
         A recording, or an ASC, EDF or XDF file.
     trial
-        The trial of the recording to start from.
+        The trial to start from, numbered as in the `trial` column of an export.
     port
-        The hub's port; 0 takes any that is free.
+        The port at which clients can receive the replayed messages. 0 takes any free port.
     headless
-        Open no browser and wait for none: play to the end, and stop.
+        Play once to the end and stop, without opening a browser or waiting for one.
     """
     from caromlab.services.records.replay import replay_file
     from caromlab.services.runtime.monitor.launch import announce

@@ -7,14 +7,16 @@ from caromlab.services.cli.session_options import Task
 
 
 def rig(task: Task, out: Path | None = None, *, overwrite: OverwriteFlag = False) -> None:
-    """Write a commented rig file with the procedure of the task's paper.
+    """Write a rig file, in which you then describe your screen, keys, tracker and models.
+
+    The file has a comment on each setting, and follows the procedure of the task's paper.
 
     Parameters
     ----------
     task
-        The task.
+        The task that the rig will run.
     out
-        The file to write: TASK.toml if not given.
+        The file to write. The default is TASK.toml.
     """
     from caromlab.services.rig.file import write_rig
 

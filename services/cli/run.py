@@ -18,26 +18,31 @@ def run(
     simulate: Flag = False,
     headless: Flag = False,
 ) -> None:
-    """Run a participant. Escape pauses; the printed link leads to the operator's controls.
+    """Run a participant, and record the session.
+
+    Open the printed link to see the monitor and its controls. Escape in the task window pauses
+    the session, and Ctrl-C in the terminal ends it.
 
     Parameters
     ----------
     rig
-        The rig file, as `caromlab rig` writes it.
+        The rig file, which `caromlab rig` writes.
     participant
-        A coded id. It names the recording, and decides the order of the trials.
+        The participant's id. Use a code, not a name. The id names the recording and decides the
+        order of the trials.
     group
-        The person's group, in place of the one that balances the study.
+        The person's group. The default is the group that keeps the study balanced.
     order
-        The person's row of the Latin square, from 1, in place of the one that balances the study.
+        The person's row of the Latin square, from 1. The default keeps the study balanced.
     session
-        A name for a later session of someone who has a recording already. They keep their keys.
+        A name for a later session of someone who already has a recording. The person keeps the
+        same response keys.
     resume
-        Go on with this participant's session, in the same order and with the same keys.
+        Continue this participant's unfinished session, with the same trial order and keys.
     simulate
-        Rehearse: a model responds, and the screen and the recording say so.
+        Rehearse with a simulated participant. The screen and the recording are marked as such.
     headless
-        Open no window, in a rehearsal.
+        Open no window. Use it with --simulate.
     """
     from caromlab.services.live.session import run_participant
     from caromlab.services.rig.file import load_rig

@@ -22,24 +22,26 @@ def serve(
     key: Path | None = None,
     headless: Flag = False,
 ) -> None:
-    """Run the hub, the models and the monitor beside your own experiment, until Ctrl-C.
+    """Run the recorder, the models and the monitor beside your own experiment, until Ctrl-C.
+
+    Your script connects to the hub, which is the process that passes messages on and records them.
 
     Parameters
     ----------
     rig
-        A rig file, for its task, screen, tracker, LSL and models.
+        A rig file. Its task, screen, tracker, LSL settings and models are used.
     task
-        Without a rig: the first of the choices if not given.
+        The task, if you give no rig file. The default is the first choice.
     participant
-        A coded id, stored in the recording: "anonymous" if not given.
+        The participant's id, which is stored in the recording. The default is "anonymous".
     resume
-        Add to the recording that --out names. It keeps its id, task and screen.
+        Add to the recording that --out names. The recording keeps its id, task and screen.
     port
-        The hub's port: the rig's, or else 5770. 0 takes any that is free.
+        The hub's port. The default is the rig's port, or else 5770. 0 takes any free port.
     listen
-        The hub's address. Any but 127.0.0.1 needs a key.
+        The address that the hub listens on. Any address other than 127.0.0.1 needs --key.
     key
-        A key file, from `caromlab key`.
+        A key file, which `caromlab key` writes.
     headless
         Open no browser.
     """

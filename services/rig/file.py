@@ -58,17 +58,22 @@ def tracker_settings(table: Any) -> TrackerSettings:
 
 
 def load_rig(path: str | os.PathLike[str]) -> Rig:
-    """Read and check a rig file.
+    """Read and check a rig file, which describes a lab's screen, keys, tracker and models.
 
     Parameters
     ----------
-    path : str or path
-        The TOML file. Paths in it count from its own folder.
+    path
+        The TOML file. Relative paths inside it start from the file's own folder.
 
     Returns
     -------
     Rig
-        Frozen settings, with an attribute for each table of the file.
+        The settings, which cannot be changed. Each table of the file is an attribute.
+
+    Raises
+    ------
+    InputError
+        If the file has an unknown key or a value that cannot work.
 
     Examples
     --------
@@ -115,7 +120,7 @@ def _tracker_lines(task: str) -> Iterator[str]:
     """The values that the task's procedure gives, and then each tracker's lines for other keys."""
     trackers = dict(installed_trackers())
     given = {"kind": DEFAULT_KIND, **get_procedure(task).default_rig().get("tracker", {})}
-    yield f"# One of {_as_toml(list(trackers))}."
+    yield f"# The source of gaze, which is one of these:\n# {_as_toml(list(trackers))}"
     yield from (f"{key} = {_as_toml(value)}" for key, value in given.items())
     for settings in trackers.values():
         for line in cleandoc(settings.rig_lines).strip().splitlines():

@@ -52,17 +52,26 @@ def read_gaze(
 
     Parameters
     ----------
-    path : str or path
-        An ASC, EDF or XDF file.
-    inlet : GazeInlet, optional
-        For an XDF file: the stream, and what its channels mean.
-    screen_px : (int, int), optional
-        The screen's width and height, for an XDF stream whose positions depend on them.
+    path
+        An ASC, EDF or XDF file. EDF needs the `edf` extra, and XDF needs the `xdf` extra.
+    inlet
+        For an XDF file: which stream to read, and what its channels mean. By default, the
+        stream's own description is used.
+    screen_px
+        The screen's width and height, for an XDF stream whose positions are not pixels from the
+        top left.
 
     Returns
     -------
     GazeFile
-        It has `samples`, `events`, `messages`, `rate_hz`, `eye` and `screen_px`.
+        It has the attributes `samples`, `events`, `messages`, `rate_hz`, `eye` and `screen_px`.
+        `to_frame()` gives the samples as a polars frame. Positions are pixels from the top left,
+        and times are seconds on the file's own clock.
+
+    Raises
+    ------
+    StreamingError
+        If the file is missing or cannot be read as gaze.
 
     Examples
     --------

@@ -42,16 +42,16 @@ class StreamCount(NamedTuple):
 
 @dataclass
 class GazeFile:
-    """A file, or a stretch of one. All times are seconds on the file's own clock."""
+    """The contents of an eye-tracker file, or of a part of one. Times are on the file's clock."""
 
     samples: Samples = field(default_factory=lambda: as_samples([]))
-    """In order of time."""
+    """The samples, in order of time."""
     events: list[EyeEvent] = field(default_factory=list)
     messages: list[TrackerMessage] = field(default_factory=list)
     block_starts: list[int] = field(default_factory=list)
     """The index of the first sample after each start of recording."""
     rate_hz: float = 0.0
-    """That of most samples."""
+    """The sampling rate of most samples."""
     eye: Eye = "right"
     """The eyes that were tracked at any time."""
     screen_px: tuple[int, int] | None = None
@@ -74,13 +74,13 @@ class GazeFile:
         return self.to_frame()._repr_html_()
 
     def to_frame(self) -> "pl.DataFrame":
-        """The samples, one in each row."""
+        """Return the samples as a polars frame, with one sample in each row."""
         import polars as pl
 
         return pl.from_numpy(self.samples)
 
     def events_with_pursuit(self, px_per_deg: float) -> list[EyeEvent]:
-        """The events as an export has them. `events` stays as the file has it."""
+        """Return the events with pursuit cut out of the fixations. `events` is not changed."""
         if not 1 <= px_per_deg <= 1000:
             raise StreamingError(f"px_per_deg must be from 1 to 1000, not {px_per_deg:g}")
         return with_pursuit(self.events, eye_tracks(self.samples), px_per_deg)

@@ -28,20 +28,28 @@ _SLOWEST_STEP_S = 0.4
 def label_gaze(time_s: ArrayLike, x_deg: ArrayLike, y_deg: ArrayLike) -> NDArray[np.str_]:
     """Label each gaze sample as fixation, saccade, smooth pursuit or blink.
 
-    This is the detector of a live session. No label depends on a sample over 0.2 s after it.
+    This runs the detector of live sessions over your own arrays. A label never depends on a
+    sample that comes more than 0.2 s later.
 
     Parameters
     ----------
     time_s
-        The time of each sample, in seconds and in order. The steps may be uneven.
-    x_deg, y_deg
-        Where the eye looked, in degrees of visual angle. NaN is an eye that was not seen.
+        The time of each sample in seconds, in rising order. The steps may be uneven.
+    x_deg
+        The horizontal gaze position in degrees of visual angle, or NaN if the eye was not seen.
+    y_deg
+        The vertical gaze position, in the same form.
 
     Returns
     -------
     numpy.ndarray
         "fixation", "saccade", "pursuit" or "blink" for each sample. Every sample in which the eye
         was not seen is "blink".
+
+    Raises
+    ------
+    StreamingError
+        If the arrays differ in length, or the times go back or are not in seconds.
 
     Examples
     --------

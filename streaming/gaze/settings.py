@@ -16,27 +16,30 @@ SampleRate = Literal[250, 500, 1000, 2000]
 
 
 class SourceContext(NamedTuple):
-    """What a source may need to know of its session."""
+    """What a source is told about its session."""
 
     screen: Screen
     clock: Clock
-    """Gives the session's time in seconds."""
+    """A function that returns the session's time in seconds."""
     recording: Path
     lsl_network: bool = False
     """Whether LSL may reach beyond this machine."""
 
 
 class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """The base class of a tracker plug-in: its settings, what it can do, and how it opens.
+    """The base class for the settings of an eye tracker that you add to caromlab.
 
-    The fields of a subclass are its keys in the rig's ``[tracker]`` table. An entry point in the
-    group ``caromlab.trackers`` names the subclass. It must define `open`. It may set the class
-    attributes below, without annotations, and check its values in ``__post_init__``.
+    The fields of your subclass become keys of the rig's `[tracker]` table. The subclass must
+    define `open`, and an entry point in the group `caromlab.trackers` must name it. It may check
+    its values in `__post_init__`.
+
+    The class attributes say what the tracker can do. Set them without a type annotation, because
+    an annotation would make them keys of the rig.
 
     Parameters
     ----------
     kind : str
-        The name of the entry point, as the rig gives it.
+        The name of the entry point, which a rig gives as its `kind`.
 
     Examples
     --------
@@ -51,32 +54,36 @@ class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     kind: str
 
     gives_gaze: ClassVar[bool] = True
+    """Whether the tracker gives any gaze. If it does not, the session starts no gaze process."""
     calibrates: ClassVar[bool] = False
-    """Whether it calibrates and checks drift in the task window, through `Source.set_up`."""
+    """Whether the tracker calibrates and checks drift in the task window, in `Source.set_up`."""
     keeps_file: ClassVar[bool] = False
-    """Whether it records to a file of its own. Its source then hears of each trial."""
+    """Whether the tracker records a file of its own, named in `Tracker.edf`. If it does,
+    `Source.hear` gets each trial's messages, and you override `fetch_file`."""
     follows_mouse: ClassVar[bool] = False
+    """Whether the task window sends the mouse's position to the source, as `look` messages."""
     follows_trials: ClassVar[bool] = False
-    """Whether its source hears of each trial, even if it keeps no file."""
+    """Whether `Source.hear` gets each trial's messages even if the tracker keeps no file."""
     stall_s: ClassVar[float] = 10
-    """How long a call to its source may take before the gaze process is restarted."""
+    """How long a call to the source may take before the gaze process is restarted."""
     stop_s: ClassVar[float] = 5
-    """How long it may take to close, and to fetch its files."""
+    """How long the tracker may take to close and to fetch its files."""
     path_keys: ClassVar[tuple[str, ...]] = ()
-    """The settings that are paths, which count from the rig's folder."""
+    """The settings that are paths. Relative paths start from the rig file's folder."""
     exclusive_keys: ClassVar[tuple[str, ...]] = ()
-    """The settings that would mislead if another kind passed them over, and so are refused."""
+    """The settings that are an error in a rig with another `kind`. Others are ignored there."""
     rig_lines: ClassVar[str] = ""
-    """Its lines in the file that `caromlab rig` writes."""
+    """The tracker's lines in the file that `caromlab rig` writes. Make them comments, so that the
+    file also loads without your package."""
 
     @property
     def follows_looks(self) -> bool:
-        """Whether its gaze is made from `look` messages."""
+        """Whether the gaze is made from `look` messages, as a synthetic eye's is."""
         return False
 
     @property
     def replayed(self) -> str:
-        """Whose stored gaze it plays in step with the trials, if anyone's."""
+        """The person whose stored gaze is played in step with the trials, if any."""
         return ""
 
     @property
@@ -85,15 +92,19 @@ class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
         return None
 
     def open(self, context: SourceContext) -> Source:
-        """Connect and start to sample. Import the device's library here, not in the module."""
+        """Connect to the device, start sampling, and return the source.
+
+        Import the device's library here, so that rigs also load on machines without it.
+        """
         raise NotImplementedError(f"the tracker {self.kind} does not define `open`")
 
     @classmethod
     def fetch_file(
         cls, tracker: Tracker, recording: Path, meanwhile: Callable[[], object], live: Self | None
     ) -> Fetched:
-        """Put the file that `tracker.edf` names beside the recording, unless it is there already.
+        """Copy the file named in `tracker.edf` to the recording's folder, unless it is there.
 
-        Call `meanwhile` while waiting. `live` is the running session's settings, if of this kind.
+        Call `meanwhile` regularly while you wait. `live` holds the running session's settings if
+        that session uses this kind of tracker.
         """
         return Fetched(tracker.edf, recording, f"the tracker {tracker.kind} cannot fetch files")

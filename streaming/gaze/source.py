@@ -36,10 +36,10 @@ class SetupWindow(Protocol):
 
 
 class Source(abc.ABC):
-    """The base class of an open tracker, which the gaze process polls each millisecond.
+    """The base class for an open eye tracker, which a session asks for samples each millisecond.
 
-    A subclass sets `tracker` and defines `poll`. Nothing happens between calls, so a test can
-    drive a source with a clock of its own.
+    Your subclass sets `tracker` and defines `poll`, and `TrackerSettings.open` returns it. A
+    source acts only when it is called, so a test can drive it with a clock of its own.
 
     Attributes
     ----------
@@ -59,24 +59,25 @@ class Source(abc.ABC):
 
     tracker: Tracker
     reports_events = False
-    """Whether `poll` gives fixations and saccades too. Pursuit is found for it in any case."""
+    """Whether `poll` also returns fixations and saccades. If not, caromlab detects them."""
     finished = False
+    """Set this to True when no more samples will come, as at the end of a file."""
 
     @abc.abstractmethod
     def poll(self) -> list[Message]:
-        """All that has happened since the last call, without waiting."""
+        """Return the samples and events since the last call, without waiting."""
 
     def hear(self, message: Message) -> None:  # noqa: B027
-        """Take in a message of the session."""
+        """Receive a message of the session, such as a trial's onset."""
 
     def set_up(self, request: SetupRequest, window: SetupWindow) -> SetupResult:
-        """Calibrate or check drift, and return when that is over."""
+        """Calibrate or check drift, and return the result when that is over."""
         assert request.action != "cancel"
         text = f"{self.tracker.kind} gaze is not calibrated here"
         return SetupResult(action=request.action, ok=True, text=text)
 
     def close(self) -> list[Message]:
-        """Stop, and give the last messages."""
+        """Release the device, and return the last messages."""
         return self.poll()
 
 
@@ -138,9 +139,10 @@ class PlayedSource(Source):
 
 
 def gaze_messages(rows: list[Row], arrived_t: float, most: int = 4096) -> list[Message]:
-    """One message, or several if a stall has left more samples than fit in one.
+    """Pack rows of samples into `gaze` messages, with at most `most` samples in each.
 
-    A row is the session's time, the tracker's, and x, y and pupil of the left and the right eye.
+    A row is the session's time, the tracker's time, and then x, y and pupil of the left eye and
+    of the right eye.
     """
     return [gaze_message(rows[i : i + most], arrived_t) for i in range(0, len(rows), most)]
 

@@ -33,7 +33,7 @@ Movement = Literal["fixation", "saccade", "pursuit", "blink"]
 
 
 class Gaze(Message, kw_only=True):
-    """All the samples of one poll of the source. `t` is when they arrived."""
+    """The gaze samples from one poll of the tracker. `t` is when they arrived."""
 
     topic = "gaze"
 
@@ -41,8 +41,8 @@ class Gaze(Message, kw_only=True):
     y_px: float
     """The newest sample, averaged over the eyes that were seen."""
     samples: bytes
-    """Rows of eight little-endian doubles: time_s, tracker_time_s, then x_px, y_px and pupil of
-    the left eye and of the right."""
+    """One row of eight little-endian doubles for each sample: `time_s`, `tracker_time_s`, then
+    `x_px`, `y_px` and `pupil` of the left eye and of the right eye."""
 
     def __post_init__(self) -> None:
         if len(self.samples) % SAMPLE.itemsize:
@@ -53,19 +53,18 @@ class Gaze(Message, kw_only=True):
 
 
 class EyeEvent(Message, kw_only=True):
-    """A finished fixation, saccade, smooth pursuit or blink, or samples that the link lost."""
+    """An eye movement that has ended, or a gap in which samples were lost."""
 
     topic = "eye_event"
 
     kind: Literal["fixation", "saccade", "pursuit", "blink", "lost", "tracker_fixation"]
-    """A blink lies inside a saccade, as in EyeLink's files, unless it is a dropout of a few
-    samples. A tracker's own fixation is sent unchanged, so a pursuit can lie inside it. Exports
-    cut that fixation into its parts, and keep it as a `tracker_fixation`, which is never sent."""
+    """A blink lies inside a saccade, unless it lasts only a few samples. A pursuit can lie inside a
+    tracker's own fixation. The kind `tracker_fixation` occurs only in exports."""
     eye: Eye
-    """Each eye has its own events. Only `lost` can be for both."""
+    """Each eye has its own events. Only `lost` can be for both eyes."""
     start_s: float
     end_s: float
-    """Its first and last sample, on the session clock."""
+    """The times of the first and the last sample."""
     x_px: float = math.nan
     y_px: float = math.nan
     """A fixation's mean position, or where a saccade or a pursuit started."""
@@ -73,43 +72,42 @@ class EyeEvent(Message, kw_only=True):
     end_y_px: float = math.nan
     """Where a saccade or a pursuit ended."""
     detected_by: Literal["tracker", "caromlab"] = "tracker"
-    """Whether the source reported it, or it was found in the samples."""
+    """Who found the event."""
     lost_samples: int = 0
-    """For `lost`: how many samples were due in the stretch."""
+    """For `lost`, the number of missing samples."""
 
 
 class Tracker(Message, kw_only=True):
-    """What the gaze comes from. Sent at the start, and whenever it changes."""
+    """A description of the source of gaze, sent at the start and whenever it changes."""
 
     topic = "tracker"
 
     kind: str
-    """The `kind` in the rig's `[tracker]` table, such as eyelink or lsl."""
+    """The `kind` in the rig's `[tracker]` table."""
     simulated: bool
-    """True for all that is not a live eye: fake, synthetic, replayed and mouse gaze, and an
-    EyeLink whose host simulates gaze with its mouse."""
+    """Whether the gaze is fake, synthetic, replayed or made with a mouse."""
     rate_hz: float
-    """The nominal rate of samples; 0 if they come at no fixed rate."""
+    """The nominal sampling rate, or 0 if there is no fixed rate."""
     eye: Eye
     """The eyes that are tracked."""
     screen_px: tuple[int, int]
-    """The width and height of the screen that positions refer to."""
+    """The width and height of the screen."""
     connected: bool = True
-    """False from a lost link until it is back."""
+    """False while the link to the tracker is down."""
     needs_calibration: bool = False
-    """True from each new connection to a tracker that calibrates, until a calibration passes."""
+    """True from each new connection until a calibration passes, if the tracker calibrates."""
     detail: str = ""
     """The tracker's version, the stream's name or the replayed file's name."""
     address: str = ""
     edf: str = ""
-    """The tracker's address, and the name of its own file, if it is writing one."""
+    """The tracker's address, and the name of the file that it writes, if any."""
 
     def snapshot_key(self) -> str:
         return ""
 
 
 class ClockFit(Message, kw_only=True):
-    """The line that maps an EyeLink's time to the session clock. Sent each second."""
+    """The straight line that maps an EyeLink's clock to the session clock, sent each second."""
 
     topic = "clock_fit"
 
@@ -119,9 +117,10 @@ class ClockFit(Message, kw_only=True):
     drift_ppm: float
     """How much faster the tracker's clock runs."""
     residual_s: float
-    """The root mean square distance from the line of the readings that it was fitted to."""
+    """The root mean square distance of the readings from the line."""
     readings: list[tuple[float, float, float]]
-    """The raw readings since the last fit: session clock, tracker's clock, session clock."""
+    """The readings since the last fit. Each is the session's time, the tracker's time, and the
+    session's time again."""
 
     def snapshot_key(self) -> str:
         return ""
@@ -134,47 +133,47 @@ class Look(Message, kw_only=True):
 
     x_px: float
     y_px: float
-    """The place, which holds until the next message."""
+    """The position, which holds until the next message."""
 
     def snapshot_key(self) -> str:
         return ""
 
 
 class InterestAreas(Message, kw_only=True):
-    """The parts of a trial's scene, for an EyeLink's file. Send it after the `scene`."""
+    """The interest areas of a trial, for an EyeLink's file. Send it after `scene`."""
 
     topic = "interest_areas"
 
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     boxes_px: dict[str, tuple[int, int, int, int]]
-    """Each part's name, and the left, top, right and bottom of the box around it."""
+    """The left, top, right and bottom of each named area."""
 
 
 class SetupRequest(Message, kw_only=True):
-    """The task window asks the source to take over the screen. A `setup_result` ends that."""
+    """A request to calibrate the tracker or check its drift. A `setup_result` answers it."""
 
     topic = "setup_request"
 
     action: Literal["calibrate", "drift_check", "cancel"]
-    """`cancel` ends the request in progress, which then gets its result."""
+    """`cancel` ends the running request, which still gets a result."""
     x_px: float = math.nan
     y_px: float = math.nan
-    """The target of a drift check; the screen's centre if left out."""
+    """The target of a drift check. The default is the screen's centre."""
 
     def snapshot_key(self) -> str | None:
         return None if self.action == "cancel" else ""
 
 
 class SetupView(Message, kw_only=True):
-    """All that the task window should show during a request. Each replaces the last."""
+    """What the task window should show during a `setup_request`, until the next such message."""
 
     topic = "setup_view"
 
     target_px: tuple[float, float] | None = None
     """Where to draw the calibration target, if anywhere."""
     text: str = ""
-    """Lines for the operator."""
+    """Text for the operator."""
     camera: bool = False
     """Whether to show the newest `camera` image, above the text."""
     beep: Literal["", "target", "good", "error"] = ""
@@ -182,45 +181,45 @@ class SetupView(Message, kw_only=True):
 
 
 class Camera(Message, kw_only=True):
-    """The tracker's view of the eye, with its cross hairs; at most 15 a second."""
+    """The tracker's camera picture of the eye, sent at most 15 times a second."""
 
     topic = "camera"
 
     jpeg: bytes
-    """The picture, as a JPEG file. It can show a face, so a recording holds it empty."""
+    """A JPEG file. Recordings leave it empty, because it can show a face."""
 
     def for_recording(self) -> "Camera":
         return msgspec.structs.replace(self, jpeg=b"")
 
 
 class SetupKey(Message, kw_only=True):
-    """A key pressed in the task window during a request."""
+    """A key that was pressed in the task window during a `setup_request`."""
 
     topic = "setup_key"
 
     key: str
-    """As pygame names it: "c", "return", "escape", "page up"."""
+    """The key's name in pygame, such as `c`, `return` or `page up`."""
 
 
 class SetupResult(Message, kw_only=True):
-    """How a request ended. Gaze flows again by the time that this is sent."""
+    """The result of a calibration or a drift check, sent once gaze is arriving again."""
 
     topic = "setup_result"
 
     action: Literal["calibrate", "drift_check"]
-    """As in the request."""
+    """What was requested."""
     ok: bool
-    """Whether it passed the rig's error gate. True for a source that has nothing to set up."""
+    """Whether the errors are within the rig's limits. It is true if there is nothing to set up."""
     text: str
     """One line for the operator."""
     mean_error_deg: float = math.nan
     max_error_deg: float = math.nan
-    """The errors of the validation, for the worse eye. A drift check gives its offset in both."""
+    """The validation errors of the worse eye. A drift check gives its offset in both fields."""
     errors_from: Literal["tracker", "operator", "caromlab"] = "tracker"
-    """Whether the tracker sent the errors, the operator typed them in from the host's screen, or
-    they were measured from the samples."""
+    """Whether the tracker sent the errors, the operator typed them in, or caromlab measured them
+    from the samples."""
     tracker_texts: list[str] = []
-    """All that the tracker said during the request, in its own words."""
+    """The texts that the tracker sent during the request."""
 
     def snapshot_key(self) -> str:
         return ""

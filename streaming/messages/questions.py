@@ -14,19 +14,19 @@ class Answer(Message, kw_only=True):
     name: str
     """The question's name, which is its column in the exported tables."""
     value: str | float | None
-    """The option that was chosen, the rating, the number, or the text that was typed. None if an
-    optional question was left unanswered."""
+    """The chosen option, the rating, the number or the typed text. It is nil if an optional
+    question was skipped."""
     response: Literal["choice", "rating", "number", "text"]
     """The kind of question."""
     text: str = ""
     """The question as it was shown."""
     trial: int = 0
-    """The trial that it follows, as in `scene`; 0 if it is not about a trial."""
+    """The trial that the question follows, or 0 if it is not about a trial."""
     block: str = ""
-    """The block that it belongs to; empty if it is asked before or after all blocks."""
+    """The question's block. It is empty before and after the blocks."""
     correct: bool | None = None
     """For a comprehension check, whether the answer is right."""
     attempt: int = 1
-    """Rises each time that a wrong answer makes the question come again."""
+    """Rises each time that the question is repeated after a wrong answer."""
     rt_s: float = math.nan
-    """From the question's appearance to the answer."""
+    """The time from the question's appearance to the answer."""

@@ -20,33 +20,38 @@ Hindrance = Literal["", "operator", "calibration", "tracker", "gaze", "keys", "f
 
 
 class Health(Message, kw_only=True):
-    """Every client sends this each second, and once more as it closes."""
+    """A sign of life, which every client sends each second and as it closes."""
 
     topic = "health"
 
     sent: dict[str, int]
-    """The last `seq` that the source sent on each other topic."""
+    """The last `seq` that the client sent on each other topic."""
     missed: int = 0
-    """Messages that it subscribed to and did not get."""
+    """How many messages the client subscribed to and did not get."""
     unsaved: int = 0
-    """Its messages that are not yet on disk."""
+    """How many of its messages are not yet on disk."""
     closed: bool = False
+    """Whether the client is closing."""
     gauges: dict[str, float] = {}
+    """Any measurements of the client's own."""
 
     def snapshot_key(self) -> str:
         return self.sender
 
 
 class Note(Message, kw_only=True):
-    """Something that happened: a restart, a lost link, a calibration, an experimenter's marker."""
+    """An entry in the session's log, such as a restart or an experimenter's marker."""
 
     topic = "note"
 
     kind: str
+    """A short name for the kind of event."""
     text: str
-    """One line for a person."""
+    """One line for a person to read."""
     level: Literal["info", "warning", "alarm"] = "info"
+    """The monitor shows a warning or an alarm as a banner."""
     data: dict[str, Any] = {}
+    """Details for programs."""
 
     def snapshot_key(self) -> str | None:
         if self.kind == PLAN_NOTE:
@@ -57,36 +62,37 @@ class Note(Message, kw_only=True):
 
 
 class Control(Message, kw_only=True):
-    """An operator's command. Our window takes `redo`, `skip` and `abort` only from a monitor."""
+    """An operator's command. Only a monitor may send `redo`, `skip` and `abort`."""
 
     topic = "control"
 
     command: Command
-    """`skip` goes on without the calibration or the gaze that the session is waiting for.
-    Every command is safe to send twice."""
+    """`skip` goes on without the calibration or the gaze that the session is waiting for. Every
+    command is safe to send twice."""
     trial: int = 0
-    """The trial that a `redo` is meant for, as in `scene`; 0 for the one in `operator`."""
+    """For `redo`, the trial's number. 0 means the `redo_trial` of the `operator` message."""
 
 
 class OperatorState(Message, kw_only=True):
-    """What our task window is waiting for, and what the operator can do. Sent when it changes."""
+    """What the session is waiting for and what the operator can do, sent when it changes."""
 
     topic = "operator"
 
     paused: bool = False
-    """True from `pause` until `resume`. The pause has begun once `waiting` is `operator`."""
+    """True from `pause` until `resume`. The pause begins when `waiting` becomes `operator`."""
     waiting: Hindrance = ""
-    """What holds the session up: a pause, a failed calibration, the tracker's link, gaze that is
-    not arriving, the stream of keys, or the window's focus."""
+    """What the session is waiting for, if anything. `tracker` means that the link is down, and
+    `gaze` that no samples arrive."""
     text: str = ""
-    """The same in words."""
+    """The reason for the wait, in words."""
     recalibrate: bool = False
-    """Whether a calibration that was asked for is still to come, or under way."""
+    """Whether a requested calibration has yet to finish."""
     commands: list[Command] = []
-    """The commands that have an effect now. Any other is answered with a note."""
+    """The commands that have an effect now."""
     redo_trial: int = 0
     redo_label: str = ""
-    """The trial that a redo would take, as in `scene` and as people see it; 0 if there is none."""
+    """The number and the displayed name of the trial that `redo` would repeat. The number is 0 if
+    there is none."""
 
     def snapshot_key(self) -> str:
         return ""

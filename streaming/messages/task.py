@@ -25,37 +25,37 @@ def _action_name(text: str) -> str:
 
 
 class Session(Message, kw_only=True):
-    """Who is being run, and on what. Sent when the experiment starts, and again if it resumes."""
+    """The participant and the equipment, sent when the experiment starts or resumes."""
 
     topic = "session"
 
     participant: str
     """The participant's id. It is text, even if it looks like a number."""
     task: str
-    """The task's name, such as "plinko"."""
+    """The task's name, such as `plinko`."""
     simulated: bool = False
-    """Whether a model responds. The `tracker` message says the same of gaze."""
+    """Whether a model responds in place of a person."""
     replayed: str = ""
-    """Whose stored responses are played again, if anyone's. The session is then `simulated` too."""
+    """The person whose stored responses are replayed, if any. `simulated` is then true."""
     trials: int = 0
-    """How many trials are planned, practice apart; 0 if that is not known."""
+    """The number of planned trials without practice, or 0 if it is not known."""
     keys: dict[str, str] = {}
     """Each response key's action."""
     screen: Screen | None = None
-    """The screen's size in pixels and centimetres, and its distance."""
+    """The screen's size and distance."""
     refresh_hz: float = math.nan
-    """The rate at which frames are due."""
+    """The screen's refresh rate."""
     display_lag_s: float = 0.0
-    """From a flip to light on the screen, as the lab measured it. No time has it subtracted."""
+    """The measured delay from a flip to light. It is not subtracted from any time."""
     labels: dict[str, Label] = {}
-    """What holds for all of this person's trials, such as their `group`."""
+    """Labels for all of this person's trials, such as their `group`."""
 
     def snapshot_key(self) -> str:
         return ""
 
 
 class Phase(Message, kw_only=True):
-    """What the participant's screen has turned to."""
+    """What the participant's screen now shows."""
 
     topic = "phase"
 
@@ -75,29 +75,31 @@ class Scene(Message, kw_only=True):
     topic = "scene"
 
     trial: int
-    """Rises with every presentation, so that a trial that is done again has a new number."""
+    """The trial's number, which other messages use too. It rises with every presentation, so a
+    repeated trial has a new number."""
     name: str
     """The scene's name."""
     scene: dict[str, Any]
-    """The scene as shown: the content of a scene file, in our format or a published one."""
+    """The scene as shown. This is the content of a scene file, in caromlab's format or a published
+    one."""
     position: int = 0
-    """The trial's place among the planned trials, from 1; 0 in practice or if not known."""
+    """The trial's place in the plan, from 1. It is 0 in practice, or if it is not known."""
     attempt: int = 1
-    """Counts the times that this planned trial has been shown, with this one."""
+    """1 at first, and one more each time that the trial is done again."""
     practice: bool = False
-    """Whether analyses leave the trial out."""
+    """Whether this is a practice trial, which analyses leave out."""
     practice_round: int = 1
-    """In practice, counts the times that the study has asked for this scene, with this one."""
+    """In practice, how often the study has asked for this scene so far."""
     swapped: bool = False
-    """Whether `scene` is the named scene with its colours exchanged. Exports undo that."""
+    """Whether the colours in `scene` are exchanged. Exports undo the exchange."""
     condition: str = ""
-    """How it is presented, in any words. Models heed it if it is one of the task's conditions."""
+    """Any name for the condition. Models use it only if it is one of the task's own."""
     placement: Placement | None = None
     """Where the scene lies on the screen. Without it, gaze cannot be related to the scene."""
     block: str = ""
     """The name of the trial's block."""
     labels: dict[str, Label] = {}
-    """Those of the scene, the block and the person. Each is a column of the exported trials."""
+    """The labels of the scene, the block and the person. Each becomes a column in exports."""
 
     @property
     def label(self) -> str:
@@ -111,33 +113,34 @@ class Scene(Message, kw_only=True):
 
 
 class Trial(Message, kw_only=True):
-    """A step in a trial. A trial counts if it has an `end` and no `abort`."""
+    """The onset, end or abort of a trial. A trial counts if it has an `end` and no `abort`."""
 
     topic = "trial"
 
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     event: Literal["onset", "end", "abort"]
-    """`t` of `onset` is the flip that first showed the stimulus, and `t` of `end` the response or
-    the ball's contact. `abort` follows `end` if the operator has a finished trial done again."""
+    """At `onset`, `t` is the flip that first showed the stimulus. At `end`, it is the response or
+    the ball's contact. An `abort` follows the `end` if the operator has the trial done again."""
     response: Value | None = None
     """At `end`: the action given, or the one held at the last poll."""
     polls: list[Value] = []
-    """At `end`, if keys are held: the action at each poll. Exports go by the key edges instead."""
+    """At `end`: the action held at each poll. Exports use `key_edge` messages instead."""
     answer: Value | None = None
     """At `end`: the correct action."""
     rt_s: float = math.nan
-    """At `end`: from the onset to the response, or to the first poll with a key held."""
+    """At `end`: the time from the onset to the response, or to the first poll with a key held."""
     score: float = math.nan
-    """At `end`: the score by the task's response type. A choice has 1 if correct, or else 0."""
+    """At `end`: the task's score. A choice scores 1 if it is correct, and otherwise 0."""
     frames: int = 0
-    """At `end`: the frames shown."""
+    """At `end`: the number of frames shown."""
     dropped_frames: int = 0
-    """At `end`: the frames that were due and not shown."""
+    """At `end`: the number of frames dropped."""
     flags: list[str] = []
-    """At `end`, any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost,
-    keys_lost, uncalibrated, timed_out, ended_by_hook, hook_slow, hook_failed and hook_dropped.
-    At `abort`, the cause: redo, operator, postponed (before its onset), interrupted or crash."""
+    """At `end`: any of key_at_onset, both_keys, focus_lost, fixation_timeout, tracker_lost,
+    keys_lost, uncalibrated, timed_out, ended_by_hook, hook_slow, hook_failed and hook_dropped. At
+    `abort`: the cause, which is redo, operator, postponed (before the onset), interrupted or
+    crash."""
 
     def __post_init__(self) -> None:
         self.response, self.answer = (
@@ -151,18 +154,17 @@ class Trial(Message, kw_only=True):
 class Viewing(Message, kw_only=True):
     """One showing of a clip within a trial. `t` is the flip of its first frame.
 
-    In a trial that has these, the scene's time runs only during them. Models and analyses get the
-    gaze of the viewings alone, in that time.
+    The scene's time runs only during viewings, and models and analyses get only their gaze.
     """
 
     topic = "viewing"
 
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     number: int
-    """From 1."""
+    """The viewing's number, from 1."""
     time_s: float
-    """The scene's time at `t`, as in `ball`. It runs on from the end of the last viewing."""
+    """The scene's time at `t`. It continues from the end of the previous viewing."""
     duration_s: float
     """How long the viewing lasts, unless the trial ends first."""
 
@@ -171,49 +173,49 @@ class Viewing(Message, kw_only=True):
 
 
 class KeyEdge(Message, kw_only=True):
-    """A key going down or up, in or between trials. Auto-repeat sends nothing."""
+    """The press or release of a key, in or between trials. Auto-repeat sends nothing."""
 
     topic = "key_edge"
 
     action: str
-    """What the key means; empty for a key that is no response, such as the space bar.
-    Upper case is read as lower case."""
+    """The response that the key stands for, in upper or lower case. It is empty for other keys,
+    such as the space bar."""
     down: bool
     """True for a press and false for a release."""
     key: str = ""
     """The key's name."""
     earliest_t: float = math.nan
-    """The poll before the one that saw it: the key moved between this time and `t`."""
+    """The time of the previous poll. The key moved between this time and `t`."""
     forced: bool = False
-    """A release that no finger made: after lost focus, a lost sender or a resume."""
+    """Whether caromlab released the key itself, after lost focus, a lost sender or a resume."""
 
     def __post_init__(self) -> None:
         self.action = _action_name(self.action)
 
 
 class Click(Message, kw_only=True):
-    """A response that is given with the mouse: a click in the scene, or a rating on a slider."""
+    """A response with the mouse: a click in the scene, or a rating on a slider."""
 
     topic = "click"
 
     value: float | tuple[float, float]
-    """What it means: the rating, or the x and y of the place in scene units."""
+    """The rating, or the x and y of the click in scene units."""
     x_px: float = math.nan
     y_px: float = math.nan
     """Where the pointer, or the slider's handle, was on the screen."""
     earliest_t: float = math.nan
-    """As in `key_edge`."""
+    """The time of the previous poll. The click came between this time and `t`."""
 
 
 class KeyState(Message, kw_only=True):
-    """The keys that are down. Sent with each edge, and ten times a second."""
+    """The keys that are down, sent at each change and ten times a second."""
 
     topic = "key_state"
 
     held: list[str]
     """The actions whose keys are down. Two at once count as no response."""
     focus: bool = True
-    """Whether the participant's window has the keyboard."""
+    """Whether the task window has the keyboard focus."""
 
     def snapshot_key(self) -> str:
         return ""
@@ -225,28 +227,29 @@ class Flip(Message, kw_only=True):
     topic = "flip"
 
     trial: int = 0
-    """The trial whose stimulus it shows; 0 on any other screen."""
+    """The number of the trial that the frame shows, or 0 on any other screen."""
     dropped: int = 0
-    """The frames that were due since the last flip and not shown."""
+    """The number of frames dropped since the previous flip."""
     photodiode: bool = False
     """Whether the photodiode patch is white."""
 
 
 class BallSample(Message, kw_only=True):
-    """The ball in scene units, at each flip. While it is hidden, leave its four numbers out."""
+    """The state of the ball at each flip. Leave out its position and velocity while it is
+    hidden."""
 
     topic = "ball"
 
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     time_s: float
     """The time along the ball's path, from 0 at the onset."""
     x: float = math.nan
     y: float = math.nan
-    """Its centre."""
+    """The ball's centre."""
     vx: float = math.nan
     vy: float = math.nan
-    """Its velocity, in scene units a second."""
+    """The ball's velocity, in scene units a second."""
     others: list[BallState] = []
     """The x, y, vx and vy of each further ball."""
 
@@ -255,10 +258,10 @@ class BallSample(Message, kw_only=True):
 
 
 class GazeReading(msgspec.Struct):
-    """What a model makes of the gaze so far."""
+    """A model's interpretation of the gaze so far."""
 
     time_s: float
-    """The scene's time at the newest sample that it has read."""
+    """The scene's time at the newest sample that the model has read."""
     following: str = ""
     """What the eye is following. It is empty while no eye is seen on the scene."""
     questions: dict[str, float] = {}
@@ -266,46 +269,47 @@ class GazeReading(msgspec.Struct):
 
 
 class Prediction(Message, kw_only=True):
-    """A model's belief. `t` is when it was completed."""
+    """A model's belief about the response. `t` is when the model finished computing it."""
 
     topic = "prediction"
 
     model: str
     """The model's name in this session."""
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     input_t: float
-    """The `t` of its newest input: a ball, a gaze sample, or the scene of a still trial."""
+    """The `t` of the model's newest input, which is a ball, a gaze sample or a still scene."""
     belief: dict[str, float]
-    """The probability of each option, or of each grid cell that has any, named by its middle."""
+    """The probability of each option. For a point or a rating, the keys are the centres of the grid
+    cells whose probability is above 0."""
     time_s: float = 0.0
-    """The time in the trial that it is for, from the onset."""
+    """The time since the onset that the prediction is for."""
     action: Value = ""
     """What the model itself would do."""
     log_effort: float = math.nan
-    """The mean log of the thinking spent, from which response times are predicted."""
+    """The mean logarithm of the model's effort, which predicts response times."""
     late: bool = False
-    """Whether it took longer after its input than the rig allows."""
+    """Whether the prediction took longer than the rig's `late_ms`."""
     note: str = ""
-    """A remark of the model's, such as that it has no gaze and goes by the scene alone."""
+    """A remark from the model, such as that it has no gaze."""
     gaze: GazeReading | None = None
-    """From a model that interprets gaze."""
+    """Given only by a model that interprets gaze."""
 
     def snapshot_key(self) -> str:
         return self.model
 
 
 class Traits(Message, kw_only=True):
-    """What a model that learns has found out about this person. Each replaces the last."""
+    """A learning model's current estimate of this person's traits."""
 
     topic = "traits"
 
     model: str
-    """As in `prediction`."""
+    """The model's name."""
     trials: int
-    """How many trials it has learnt from."""
+    """How many trials the model has learnt from."""
     estimates: dict[str, tuple[float, float]] = {}
-    """Each trait's mean and SD. Before any trial they are 0 and 1, as for people in general."""
+    """The mean and SD of each trait. They start at 0 and 1, which describes people in general."""
 
     def snapshot_key(self) -> str:
         return self.model
@@ -315,33 +319,33 @@ class Path(msgspec.Struct):
     """One simulated path, in scene units."""
 
     action: str
-    """The option that it speaks for, which gives its colour. It may be empty."""
+    """The option that the path supports, which sets its colour. It may be empty."""
     x: list[float]
     y: list[float]
-    """Its points, to be joined by straight lines."""
+    """The points, to be joined by straight lines."""
     name: str = ""
-    """What it is, if the eye can follow it. `following` uses the same names."""
+    """The path's name, if the eye can follow it. `following` uses the same names."""
 
 
 class Thought(Message, kw_only=True):
-    """What a model has in mind, for drawing; at most ten a second. Each replaces the last."""
+    """A model's current simulations, for drawing. It is sent at most ten times a second."""
 
     topic = "thought"
 
     model: str
-    """As in `prediction`."""
+    """The model's name."""
     trial: int
-    """As in `scene`."""
+    """The trial's number."""
     paths: list[Path] = []
-    """A sample of its simulated paths, the newest last."""
+    """A sample of the simulated paths, with the newest last."""
     simulations: int = 0
-    """How many paths it has run for this thought."""
+    """How many paths the model has simulated for this thought."""
     density_x: list[float] = []
     """Places along the ground, in scene units."""
     densities: dict[str, list[float]] = {}
     """For each option, the density of landing at each of those places."""
     gaze_map: list[list[int]] = []
-    """Where it expects the person to look: rows over the scene from the top, 100 at the peak."""
+    """Where the model expects the person to look, as rows from the scene's top. The peak is 100."""
 
     def snapshot_key(self) -> str:
         return self.model

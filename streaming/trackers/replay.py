@@ -17,7 +17,7 @@ class ReplaySettings(TrackerSettings, frozen=True):
     path_keys = ("file",)
     exclusive_keys = ("file", "loop")
     rig_lines = """
-        # What "replay" plays: an ASC, EDF or XDF file.
+        # For "replay": the ASC, EDF or XDF file to play.
         # file = "pilot.asc"
     """
 

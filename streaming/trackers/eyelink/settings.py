@@ -14,13 +14,13 @@ from caromlab.streaming.trackers.eyelink.link import LinkSettings, load_pylink
 
 class EyeLinkSettings(LinkSettings, frozen=True):
     rig_lines = """
-        # An EyeLink's host PC. Its makers ship it with this address.
+        # For "eyelink": the address of the host PC. This one is the factory setting.
         # address = "100.1.1.1"
-        # "left", "right" or "both"; 250, 500, 1000 or 2000.
+        # The eye is "left", "right" or "both". The rate is 250, 500, 1000 or 2000.
         eye = "right"
         rate_hz = 1000
         calibration = "HV9"
-        # What a validation and a drift check must meet.
+        # The largest errors with which a validation and a drift check still pass.
         max_mean_error_deg = 0.5
         max_error_deg = 1.0
         max_drift_deg = 1.5

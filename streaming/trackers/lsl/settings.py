@@ -10,7 +10,8 @@ class LslTrackerSettings(TrackerSettings, frozen=True):
 
     rig_lines = """
         # For "lsl": the stream, and the x, y and pupil channels of each eye.
-        # Or a preset: "tobii-pro", "tobiilsl", "gazepoint" or "eyelink-app".
+        # In place of channels, you can give a preset:
+        # "tobii-pro", "tobiilsl", "gazepoint" or "eyelink-app".
         # inlet = { stream = "MyTracker", right = [0, 1, 2] }
     """
 
