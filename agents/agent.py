@@ -19,17 +19,21 @@ SCENE_ONLY = "scene only"
 class Decision(NamedTuple):
     """An agent's answer to one observation.
 
-    Parameters
+    Return a `Decision` when your agent has more to report than an action or a belief alone.
+
+    Attributes
     ----------
     action
-        A member of the task's action space. If your agent gives None, it is drawn from the belief.
+        The answer, as a member of the task's action space. If your agent gives None, the action is
+        drawn from the belief.
     belief
-        The probability of each of the response's outcomes, which is what is compared with people.
-        If your agent gives None, it is certain of its action.
+        The probability of each possible response. This is what is compared with people. If your
+        agent gives None, it is taken to be certain of its action.
     log_effort
-        The mean log of the thinking spent, from which response times are predicted.
+        The log of the amount of thinking, such as the number of simulated collisions. It is
+        compared with people's response times. For several runs, give the mean of the logs.
     trace
-        The thinking behind `action`, in the task's own trace type.
+        A record of the agent's thinking, such as its simulated paths, for the monitor and films.
 
     Examples
     --------
@@ -44,14 +48,15 @@ class Decision(NamedTuple):
 
 
 class Agent(Protocol):
-    """What `make_agent` gives. It plays an environment, is scored on a data set and runs live.
+    """The interface of the agents that `make_agent` returns.
 
-    Your own agent may be simpler: a function of the observation, or a class or object with `act`.
-    It answers with an action, a belief or a `Decision`, and its keyword arguments are its
-    parameters. A class may instead have the attribute `Params`, a frozen msgspec Struct whose
-    fields all have defaults, and take one of those as its only argument.
+    Your own agent does not have to implement this interface. It may be a function of the
+    observation, or a class or object with the method `act`. It may return an action, a belief or a
+    `Decision`. Its keyword arguments are its parameters.
 
-    The optional hooks are the other Protocols of `caromlab.agents.agent`.
+    A class may declare its parameters in the attribute `Params` instead. That must be a frozen
+    msgspec Struct whose fields all have defaults. The class then takes a `Params` as its only
+    argument. The manual's page "Agents" lists the other optional attributes.
 
     Examples
     --------
@@ -62,7 +67,7 @@ class Agent(Protocol):
     """
 
     def reset(self, seed: int) -> None:
-        """Start an episode. Equal seeds and observations give equal decisions."""
+        """Start an episode. The same seed and observations give the same decisions."""
 
     def act(self, observation: Observation) -> Decision:
         """Answer the next observation of the episode."""
@@ -73,16 +78,16 @@ class ReadsGaze(Protocol):
     """An agent that is given the participant's gaze in a live session."""
 
     def look(self, time_s: Floats, x: Floats, y: Floats, now_s: float | None = None) -> None:
-        """Take new samples: seconds from the onset, and scene units, with NaN for missing."""
+        """Receive new gaze, in seconds from the onset and in scene units. Missing gaze is NaN."""
 
 
 Estimates = Mapping[str, tuple[float, float]]
-"""Each trait of a person by its name, with a mean and an SD, in SDs of people from their mean."""
+"""The mean and the SD of the estimate of each of a person's traits, as z-scores among people."""
 
 
 @runtime_checkable
 class Learns(Protocol):
-    """An agent that learns of one person, live and in `forecast`. Each person gets a new agent."""
+    """An agent that adapts to one person, live and in `forecast`. Each person gets a new agent."""
 
     def learn(self, observations: Observation, outcomes: Ints, rt_s: float) -> Estimates | None:
         """Take in a finished trial. What this returns is shown in the monitor.
@@ -116,7 +121,7 @@ class Closable(Protocol):
 
 @runtime_checkable
 class PlaysOneEnv(Protocol):
-    """An agent for one environment. Any other is taken to play every task."""
+    """An agent for one environment. An agent without `env_id` is run on every task."""
 
     env_id: str
 
@@ -139,7 +144,7 @@ class TakesBatches(Protocol):
     """
 
     def act_batch(self, observations: Any) -> Sequence[Any]:
-        """Give an answer for each of the stacked observations. No two are of the same scene."""
+        """Answer each of the stacked observations. Each comes from a different scene."""
 
 
 class Cue(NamedTuple):
@@ -169,12 +174,14 @@ class DeclaresTuning(Protocol):
 
 @dataclass(frozen=True)
 class Free:
-    """Marks a parameter as one to fit, and gives its range.
+    """Marks an agent's parameter as one that `fit` may change, and gives its range.
 
-    Parameters
+    Attributes
     ----------
-    low, high
-        The least and the greatest value to try.
+    low
+        The smallest value to try.
+    high
+        The largest value to try.
     log
         Whether to search on a logarithmic scale.
 

@@ -73,12 +73,14 @@ class AgentSpec(NamedTuple):
 def make_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None = None) -> Agent:
     """Make an agent that is ready to play a task.
 
+    Use this to call an agent step by step yourself. `predict`, `fit` and `bench` do it for you.
+
     Parameters
     ----------
     agent
-        A function, a class, an object with the method `act`, or a `Fit`. Or a name: that of a
-        built-in agent or a plug-in, `module:callable`, a fit file, `tcp://HOST:PORT`, or a
-        language model as `inspect:PROVIDER/MODEL`.
+        A function, a class, an object with the method `act`, a `Fit`, or a name. A name may be a
+        built-in agent, a plug-in, `module:callable`, a fit file, `tcp://HOST:PORT`, or a language
+        model as `inspect:PROVIDER/MODEL`.
     task
         The task's name.
     settings
@@ -87,6 +89,12 @@ def make_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None =
     Returns
     -------
     Agent
+        An object with the methods `reset` and `act`. Its `act` always returns a `Decision`.
+
+    Raises
+    ------
+    InputError
+        If the agent does not exist, plays another task, or has no parameter of a given name.
 
     Examples
     --------

@@ -27,26 +27,26 @@ def generate_scenes(
     labels: Mapping[str, LabelValue] | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> list[Any]:
-    """Make the scenes that `caromlab generate` writes.
+    """Generate scenes, as `caromlab generate` does.
 
-    Scenes that are made with other options, labels or settings get other names, so several sets
-    can share a folder or a study.
+    Options, labels and varied settings all change the scenes' names. Sets that were made in
+    different ways can therefore share a folder or a study.
 
     Parameters
     ----------
     task
         The name of an installed task.
     n
-        The number of layouts. Without it, the task's default stimuli are taken.
+        The number of layouts. Without it, you get the task's default stimuli.
     seed
-        Equal seeds give equal scenes. The default is 0.
+        The same seed gives the same scenes. The default is 0.
     vary
-        The values of each setting that is to vary, out of the task's `variations`. Each layout is
-        made with every combination, and is labelled with its settings and with `layout`.
+        A list of values for each setting that should vary, from the task's `variations`. Each
+        layout is made once for every combination, and is labelled with `layout` and its settings.
     labels
         Labels for all of the scenes.
     options
-        Options of the task's generator.
+        Options for the task's generator.
 
     Returns
     -------

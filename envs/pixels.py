@@ -33,7 +33,7 @@ class PixelCamera(ABC):
 
 
 def to_pixels(task_name: str, observations: ArrayLike) -> Image:
-    """What a task's environment shows with `obs_type="pixels"`, for each row of its state."""
+    """Turn each row of state observations into the picture that `obs_type="pixels"` gives."""
     rows = np.array(observations, np.float32, order="C")
     if rows.ndim != 2 or not np.isfinite(rows).all():
         raise InputError("state observations are a matrix of finite numbers, one row for each")

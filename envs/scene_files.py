@@ -32,21 +32,27 @@ class _Header(msgspec.Struct):
 
 
 def load_scenes(paths: Paths, task: Task[Any] | None = None) -> tuple[Task[Any], list[Any]]:
-    """Read files and folders, in any format we know. All must hold scenes of one task.
+    """Read scenes from files or folders, in caromlab's format or a published one.
 
-    Other JSON files in a folder are skipped, and named in a warning of the logger "caromlab".
+    All scenes must belong to one task. JSON files in a folder that are not scenes are skipped with
+    a warning.
 
     Parameters
     ----------
     paths
-        A file or a folder, or several.
+        A file, a folder, or a list of them. A folder's subfolders are read too.
     task
-        The task that the scenes must be of. By default it is that of the first.
+        The task that the scenes must belong to. The default is the task of the first scene.
 
     Returns
     -------
     tuple
-        The task, and a list of its scenes. Each is named after its file.
+        The task, and a list of the scenes. Each scene is named after its file.
+
+    Raises
+    ------
+    InputError
+        If a scene file is broken, or two scenes have the same name.
 
     Examples
     --------
@@ -87,23 +93,23 @@ def save_scenes(
     folder: str | os.PathLike[str],
     overwrite: Permission = False,
 ) -> list[Path]:
-    """Write one file for each scene, or none if one cannot be written.
+    """Write each scene to a JSON file. If one cannot be written, no file is written.
 
     Parameters
     ----------
     task
-        The scenes' task.
+        The task that the scenes belong to.
     scenes
-        Each file is named after its scene.
+        The scenes. Each file is named after its scene.
     folder
-        It is made if it does not exist.
+        The folder to write to. It is created if necessary.
     overwrite
-        Whether to replace files that exist.
+        Whether to replace existing files.
 
     Returns
     -------
     list of Path
-        The files.
+        The files that were written.
 
     Examples
     --------

@@ -45,5 +45,5 @@ class Split:
 def split_scenes(
     task_name: str, split: str, n: int, difficulty: str | None = None, **layout: Any
 ) -> list[Any]:
-    """The first n scenes of a split: those that an environment plays with `scenes=n`."""
+    """Return the first `n` scenes of a split, which an environment plays with `scenes=n`."""
     return Split(task_name, split, difficulty, layout).scenes(n)

@@ -31,17 +31,17 @@ class _Labelled(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
 
 
 class BaseScene(_Labelled, frozen=True):
-    """The base of a task's scenes: frozen, validated values that draw themselves in a notebook.
+    """The base class of a task's scenes. A scene is immutable, and a notebook shows its picture.
 
     The fields that a subclass adds are what its scene files hold.
 
-    Parameters
+    Attributes
     ----------
     name
-        What tables call the scene. In a file, this is the file's name.
+        The scene's name in results. A scene that is loaded from a file is named after the file.
     labels
-        Names and values of your own, which become columns of the trials on this scene. They
-        change nothing that is shown or simulated.
+        Names and values of your own. They become columns of the trials on this scene, and do not
+        change what is shown.
 
     Examples
     --------
@@ -56,7 +56,7 @@ class BaseScene(_Labelled, frozen=True):
     name: str
 
     def with_labels(self, labels: Mapping[str, LabelValue]) -> Self:
-        """The same scene with these labels added to its own."""
+        """Return a copy of the scene with these labels added."""
         return msgspec.structs.replace(self, labels=self.labels | check_labels(labels))
 
     def __hash__(self) -> int:
@@ -81,16 +81,16 @@ S = TypeVar("S", bound=BaseScene)
 
 
 class Episode(NamedTuple):
-    """All that an agent sees of one scene, in order, and the answer that it does not see.
+    """The observations that an agent gets of one scene, and the correct answer.
 
-    Parameters
+    Attributes
     ----------
     observations
-        A row of float32 numbers for each decision: what the environment shows before that step.
+        A row of float32 numbers for each decision. The rows must not reveal the answer.
     time_s
-        The time from the onset at which each decision is read.
+        The time of each decision, in seconds from the onset of the scene.
     answer
-        The correct action.
+        The correct action. Agents do not see it.
 
     Examples
     --------
@@ -119,18 +119,19 @@ class ColourSwap(NamedTuple):
 
 
 class Variation(NamedTuple):
-    """One way in which a task can change a scene, for matched sets and for a study's blocks.
+    """A setting of a scene that can be varied, for matched sets and for the blocks of a study.
 
-    A changed scene should keep one of its `Task.traits`, so that it stays in its original's fold.
+    A changed scene should share one of its `Task.traits` with the original. Cross-validation then
+    keeps the two in the same fold.
 
-    Parameters
+    Attributes
     ----------
     kind
         The type of the setting's value, such as `float` or `bool`.
     apply
-        Takes a scene and a value, and gives the changed scene.
+        A function that takes a scene and a value, and returns the changed scene.
     options
-        The options of `Task.generate` that give scenes which can be changed in this way.
+        Options for `Task.generate` that produce scenes which can be changed in this way.
 
     Examples
     --------
@@ -144,11 +145,11 @@ class Variation(NamedTuple):
 
 
 class Task(ABC, Generic[S]):
-    """A kind of scene, what an agent sees of it, and how it is answered.
+    """The definition of a task: its scenes, what an agent sees of them, and how they are answered.
 
-    A package offers a task by naming an instance in the entry-point group `caromlab.tasks`. A
-    subclass sets `name`, `title`, `env_id`, `response` and `scene_type`, and defines `generate`,
-    `episode` and `draw`. All else has a default.
+    `get_task` returns an installed task. To add one, write a subclass that sets `name`, `title`,
+    `env_id`, `response` and `scene_type`, and defines `generate`, `episode` and `draw`. Then
+    register an instance in the entry-point group `caromlab.tasks`.
 
     Examples
     --------
@@ -158,28 +159,29 @@ class Task(ABC, Generic[S]):
     """
 
     name: ClassVar[str]
-    """The name of its entry points, which commands and files use."""
+    """The name that commands, files and entry points use."""
     title: ClassVar[str]
+    """The name that people see."""
     env_id: ClassVar[str]
+    """The id of the task's Gymnasium environment."""
     other_env_ids: ClassVar[tuple[str, ...]] = ()
     response: ClassVar[ResponseType]
+    """How the task is answered: a `Choice`, `HeldKeys`, `Point` or `Rating`."""
     conditions: ClassVar[tuple[str, ...]] = ()
-    """The ways to present a scene that change what agents observe. The first is the default."""
+    """The ways in which a scene can be presented. The first is the default."""
     questions: ClassVar[tuple[str, ...]] = ()
-    """All of `conditions`, if each asks something else about a scene and has its own answer.
-    Analyses then take the questions side by side, and never pool them."""
+    """Set this to `conditions` if each has its own correct answer. They are then never pooled."""
     history: ClassVar[tuple[int, float | None]] = (1, None)
-    """How many frames a vision observation has by default, and the seconds between them. With
-    None they are spread evenly from the onset on."""
+    """The default number of vision frames, and the seconds between them (None spreads them out)."""
     ball_names: ClassVar[tuple[str, ...]] = ("ball",)
-    """What tables call the balls of `ball_states`."""
+    """The names of the balls of `ball_states`, for exported tables."""
     swap: ClassVar[ColourSwap | None] = None
     variations: ClassVar[Mapping[str, Variation]] = {}
-    """The settings that `vary` takes."""
+    """The settings that `vary` accepts."""
     difficulties: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
-    """For each level, the options of `generate` that give it."""
+    """For each level of difficulty, the options of `generate` that produce it."""
     ood: ClassVar[Mapping[str, Any]] = {}
-    """The options of `generate` that take scenes out of the training distribution."""
+    """The options of `generate` for the out-of-distribution split."""
 
     @property
     @abstractmethod
@@ -188,26 +190,26 @@ class Task(ABC, Generic[S]):
 
     @abstractmethod
     def generate(self, n: int, seed: int = 0, first: int = 0, **options: Any) -> list[S]:
-        """Scenes number `first` to `first + n - 1` of the endless series that a seed stands for."""
+        """Return `n` scenes from number `first` on. A scene must not depend on `n` or `first`."""
 
     @abstractmethod
     def episode(self, scene: S, condition: str = "") -> Episode:
-        """What an agent sees of a scene. `condition` is one of `conditions`, or empty."""
+        """Return what an agent sees of a scene. `condition` is one of `conditions`, or empty."""
 
     @abstractmethod
     def draw(self, scene: S, *, path: bool = False) -> Picture:
-        """The scene at its start. `path` adds the ball's true path."""
+        """Return a picture of the scene at its start. `path` adds the ball's true path."""
 
     def stimulus(self, scene: S, condition: str = "") -> Picture:
-        """The scene as a participant sees it at the onset."""
+        """Return the picture that a participant sees at the onset."""
         return self.draw(scene)
 
     def default_scenes(self) -> list[S]:
-        """The stimuli of an experiment that names none."""
+        """Return the stimuli that an experiment shows by default."""
         return self.generate(100)
 
     def vary(self, scene: S, /, **settings: Any) -> S:
-        """The scene with some of `variations` set. It keeps its name, and gets them as labels."""
+        """Return the scene with some of `variations` changed, and labelled with their values."""
         checked = self.check_variations(settings)
         for key, value in checked.items():
             with naming(f"{scene.name} with {key} = {label_text(value)}"):
@@ -215,7 +217,7 @@ class Task(ABC, Generic[S]):
         return scene.with_labels(checked)
 
     def check_variations(self, settings: Mapping[str, Any]) -> Labels:
-        """Settings for `vary`, each as its own type. They may be text, such as "2" or "off"."""
+        """Check settings for `vary`, and convert text such as "2" or "off" to its type."""
         checked: Labels = {}
         for key, value in plain(settings).items():
             if key not in self.variations:
@@ -229,72 +231,72 @@ class Task(ABC, Generic[S]):
         return checked
 
     def from_document(self, body: Document, name: str) -> S:
-        """Read and validate the body of a scene file in our format."""
+        """Make a scene from the contents of a scene file, without its header and labels."""
         return msgspec.convert(body | {"name": name}, self.scene_type, strict=False)
 
     def to_document(self, scene: S) -> Document:
-        """The inverse of `from_document`. Neither deals with the scene's labels."""
+        """Return the contents of a scene's file, without its header and labels."""
         document: Document = msgspec.to_builtins(scene, enc_hook=lambda number: number.item())
         return {key: value for key, value in document.items() if key not in ("name", "labels")}
 
     @property
     def scene_keys(self) -> set[str]:
-        """Those of a file's body. They tell a scene with a broken header from other JSON."""
+        """The keys of a scene file. They tell a scene with a broken header from other JSON."""
         return set(self.scene_type.__struct_fields__) - {"name", "labels", "width", "height"}
 
     def recognises(self, document: Document) -> bool:
-        """Whether a document is in a published format of this task."""
+        """Return whether a JSON document is a scene in a published format of this task."""
         return False
 
     def import_scene(self, document: Document, name: str) -> S:
-        """Read a document that the task `recognises`."""
+        """Make a scene from a document that the task `recognises`."""
         raise NotImplementedError
 
     def true_path(self, scene: S, engine: str) -> Mapping[str, Any]:
-        """The columns that `caromlab simulate` writes after `scene`, with `x` among them."""
+        """Return the columns that `caromlab simulate` writes for a scene. One must be `x`."""
         raise InputError(f"the task {self.name} has no true paths to write")
 
     def true_paths(self, scenes: Sequence[S], engine: str) -> dict[str, Any]:
-        """The column `scene`, then those of `true_path`, for many scenes."""
+        """Return the columns of `true_path` for many scenes, after the column `scene`."""
         paths = [self.true_path(scene, engine) for scene in scenes]
         names = [scene.name for scene, path in zip(scenes, paths, strict=True) for _ in path["x"]]
         return {"scene": names} | {k: np.concatenate([it[k] for it in paths]) for k in paths[0]}
 
     def unseen_path(self, scene: S) -> Mapping[str, Any]:
-        """For a still scene, the `time_s`, `x` and `y` of the one path that the task asks about."""
+        """For a still scene, return `time_s`, `x` and `y` of the path that the task asks about."""
         return self.true_path(scene, "compiled")
 
     def ball_states(self, scene: S, times_s: Floats) -> Floats | None:
-        """The true x, y, vx and vy at these times, hidden or not. None if no ball moves.
+        """Return the balls' true x, y, vx and vy at these times, or None if no ball moves.
 
-        There are four columns for each ball, with NaN while it is absent. The ball that `ball`
-        messages describe comes first.
+        Each ball has four columns, which are NaN while it is absent. A hidden ball is included. The
+        first ball is the one that the live `ball` messages describe.
         """
         return None
 
     def ball_hidden(self, scene: S, times_s: Floats) -> Bools:
-        """Whether a moving ball is wholly covered at these times."""
+        """Return whether the moving ball is wholly covered at each of these times."""
         return np.zeros(len(times_s), bool)
 
     def last_frame_s(self, scene: S) -> float:
-        """The time of the last picture that a participant sees of a scene."""
+        """Return the time of the last picture that a participant sees of a scene."""
         return float(self.episode(scene).time_s[-1])
 
     def camera(self, count: int, width: int) -> Callable[[Observation, Any], Image]:
-        """What paints pixel observations, for `count` state observations of `width` numbers."""
+        """Return a function that paints pixels from `count` observations of `width` numbers."""
         raise InputError(f"the task {self.name} has no pixel observations")
 
     def traits(self, scene: S) -> Sequence[Hashable]:
-        """Scenes that share a trait are variants of each other, and so share a fold."""
+        """Return values that identify related scenes. Scenes that share one share a fold."""
         return ()
 
     def known_condition(self, condition: str) -> str:
-        """The one of `conditions` that a trial's condition starts with, or else empty."""
+        """Return the one of `conditions` that a trial's condition starts with, or else nothing."""
         name = condition.partition("+")[0]
         return name if name in self.conditions else ""
 
     def swapped_outcomes(self) -> list[int]:
-        """For each outcome, the index of the one that it becomes when colours are swapped."""
+        """Return the index that each outcome gets when the colours are swapped."""
         outcomes = self.response.outcomes
         swapped = map(self.swap.outcome, outcomes) if self.swap else outcomes
         return [outcomes.index(name) for name in swapped]
@@ -312,7 +314,7 @@ def task_names() -> tuple[str, ...]:
     Returns
     -------
     tuple of str
-        Their names, with caromlab's own first. Commands that are given no task take the first.
+        The tasks' names. The first is the one that commands use by default.
 
     Examples
     --------
@@ -323,7 +325,7 @@ def task_names() -> tuple[str, ...]:
 
 
 def get_task(name: str) -> Task[Any]:
-    """Look an installed task up.
+    """Return an installed task by its name.
 
     Parameters
     ----------
@@ -333,6 +335,7 @@ def get_task(name: str) -> Task[Any]:
     Returns
     -------
     Task
+        The task, which generates scenes, draws them and gives their observations.
 
     Examples
     --------

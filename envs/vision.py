@@ -107,26 +107,31 @@ def vision_frames(
     history: int | None = None,
     interval_s: float | None = None,
 ) -> Image:
-    """Paint what a participant has seen of a scene, as `obs_type="vision"` shows it.
+    """Paint the frames that a participant has seen of a scene at each decision.
+
+    These are the observations of an environment with `obs_type="vision"`.
 
     Parameters
     ----------
     scene
         A scene of any task.
     decisions
-        The steps of the scene's episode, counted from 0. By default all.
+        The steps of the scene's episode to paint, counted from 0. The default is all steps.
     condition
         One of the task's conditions.
     size
         The side of each square frame in pixels, by default 224. The scene keeps its proportions.
-    history, interval_s
-        The number of frames for each decision, and the seconds between them. The defaults are one
-        frame for Plinko, four that are 0.1 s apart for a table, and 20 over a whole collision.
+    history
+        The number of frames for each decision. The default is 1 for Plinko, 4 for the bumper table
+        and 20 for the collision task.
+    interval_s
+        The seconds between frames. By default, this is 0.1 for the bumper table, and the frames of
+        a collision are spread over the whole clip.
 
     Returns
     -------
     numpy.ndarray
-        Bytes, as (decision, frame, row, column, RGB). Each decision's oldest frame comes first.
+        Bytes with the axes (decision, frame, row, column, RGB). The oldest frame comes first.
 
     Examples
     --------

@@ -38,50 +38,58 @@ def bench(
     progress: Progress | None = None,
     announce: Callable[[str], None] | None = None,
 ) -> Benchmark:
-    """Rank agents by skill and by likeness to people. Each plays in a process of its own.
+    """Rank agents by how well they do a task, and by how closely they behave like people.
+
+    This is the function behind `caromlab bench`. Each agent runs in a process of its own, so one
+    that fails does not stop the others.
 
     Parameters
     ----------
     agents
-        One agent, a list of them, or a mapping from label to agent.
+        One agent, a list of agents, or a mapping from label to agent. `make_agent` lists the kinds.
     suites
-        The names of suites or of tasks, or your own `Suite` objects. The default is all.
+        The names of suites or tasks, or your own `Suite` objects. The default is all suites.
     settings
-        Values for parameters. `"key"` is for all of `agents`, and `"LABEL:key"` is for one.
+        Values for the agents' parameters. The key `"name"` sets a parameter of all your agents,
+        and `"LABEL:name"` sets it for one.
     short
-        Use each suite's short version, which asks at a few fixed moments.
+        Whether to ask about a moving scene only at a few fixed moments.
     limit
-        Use only this many scenes of each suite.
+        If given, only the first so many scenes of each suite are used.
     predictions
-        CSV files with answers that were made elsewhere, each for one suite.
+        CSV files with the answers of other programs. Each file answers one suite.
     saw
-        What the models behind `predictions` saw: `"state"`, `"vision"` or `"pixels"`.
+        What the programs behind `predictions` saw: `"state"`, `"vision"` or `"pixels"`.
     tuned_on
-        Studies that all of `agents` and `predictions` were tuned on, beside any that they declare.
+        The studies that your agents and `predictions` were fitted or trained on.
     merge
-        Earlier results to put on the same boards: objects, `results.json` files or their folders.
+        Earlier results to rank with these: `Benchmark` objects, `results.json` files or folders.
     baselines
-        Add the task's baselines and published models.
+        Whether to add the task's baselines and published models.
     against
-        The label that paired differences are taken from. The default is the published model.
+        The label of the agent that the others are compared with. The default is the paper's model.
     runs
-        How often each scene is played. Raise it for an agent that samples its actions.
+        How many times each scene is played. Raise it for an agent that acts at random.
     seed
-        Seeds the agents and the colour swaps. The scenes never change.
+        The seed for the agents and the colour swaps. It does not change the scenes.
     timeout_s
         The seconds that an agent may take to load, or to answer one call.
-    jobs, scheduler, progress
-        As for `fit`.
+    jobs
+        The number of processes. The default is one for each core.
+    scheduler
+        The address of a Dask scheduler, to run on a cluster.
     journal
-        A folder that keeps answers as they come, so that a run that was stopped can resume.
+        A folder in which answers are saved as they arrive, so that a stopped run can resume.
+    progress
+        A function that is called with a stage, the work done and the total.
     announce
-        A function, such as `print`, that is told how many calls an agent will get before its first.
+        A function, such as `print`, that is told in advance how many calls each agent will get.
 
     Returns
     -------
     Benchmark
-        Its `to_frame()` has every figure with a 95% interval, and `places()` has the boards. An
-        agent that failed is listed in its `failures`, and all other results are kept.
+        The results. `to_frame()` gives every figure with its 95% interval, `places()` gives the
+        ranking, and `failures` lists any agent that failed.
 
     Examples
     --------

@@ -34,18 +34,26 @@ class Standings(dict[str, Standing]):
 
 @dataclass(frozen=True, repr=False)
 class Benchmark(Tabular):
-    """The standing of some agents on each suite that they played."""
+    """The result of `bench`: the figures and places of all agents on each suite."""
 
     agents: tuple[str, ...]
-    """Those that were named. The others in the standings are there for comparison."""
+    """The agents that you named. The baselines and published models are not listed here."""
     settings: Mapping[str, Mapping[str, Any]]
+    """The parameter values of each agent."""
     seeds: tuple[int, ...]
+    """The seeds of the runs."""
     standings: Standings
+    """The results of each suite, by the suite's name."""
     failures: list[Failure]
+    """Each failure of an agent, with its suite, message, scene and traceback."""
     notes: list[str]
+    """Messages about the run, such as a suite that was skipped."""
 
     def to_frame(self) -> "pl.DataFrame":
-        """A row for each `suite`, `agent` and `measure`, with `value`, `low`, `high`, `ceiling`."""
+        """Return a table with one row for each `suite`, `agent` and `measure`.
+
+        The other columns are the `value`, its 95% interval (`low`, `high`) and the noise `ceiling`.
+        """
         groups = (
             ((suite, agent), entry.figures, standing.ceilings)
             for suite, standing in self.standings.items()
@@ -54,7 +62,7 @@ class Benchmark(Tabular):
         return estimate_frame(["suite", "agent"], groups)
 
     def places(self) -> "pl.DataFrame":
-        """A row for each `suite` and `agent`, with its board, place, flags and invalid rate."""
+        """Return each agent's board, place, flags and rate of invalid answers on each suite."""
         import polars as pl
 
         rows = [

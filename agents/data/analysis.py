@@ -26,22 +26,30 @@ _GROUP = "caromlab.analyses"
 
 
 class Suite(NamedTuple):
-    """Fixed scenes for the benchmark: the first of a split, or those of a study with its people.
+    """A fixed set of scenes on which `bench` scores agents.
 
-    Parameters
+    The scenes are either the first ones of a split, or those of a public study. With a study,
+    agents are also compared with its participants.
+
+    Attributes
     ----------
     name
-        It ends in a number, as in `-v1`, which rises whenever the scenes or their scoring change.
+        The suite's name, ending in a version such as `-v1`. Raise the version whenever the scenes
+        or their scoring change.
     summary
         One sentence for the leaderboard.
-    split, size, options
-        The split, how many of its scenes, and further options of the generator.
+    split
+        The split that the scenes come from: `"train"`, `"test"` or `"ood"`.
+    size
+        The number of scenes.
+    options
+        Options for the task's generator.
     study
-        The name of a study, whose scenes and people are used instead.
+        The name of a study whose scenes are used in place of a split.
     task
-        The task's name. A suite of a `TaskAnalysis` leaves it out.
+        The task's name. You can leave it out when a `TaskAnalysis` lists the suite.
     moments_s
-        If given, an agent is asked only at these times from the onset, as in a short suite.
+        If given, an agent is asked only at these times, in seconds from the onset.
 
     Examples
     --------
@@ -97,7 +105,7 @@ class CsvConventions(NamedTuple):
 
 
 class Mirror(NamedTuple):
-    """A change that gives a scene quite other numbers, and leaves it the same problem to people."""
+    """A change that alters a scene's numbers, but leaves the problem the same for people."""
 
     scene: Callable[[Any], Any]
     outcomes: tuple[int, ...] = ()
@@ -107,13 +115,14 @@ class Mirror(NamedTuple):
 class TaskAnalysis:
     """A task's models, studies, measures and benchmark suites.
 
-    A package offers one by naming an instance in the entry-point group `caromlab.analyses`, under
-    the task's name. The defaults suit any task, so a subclass often sets only `agents`.
+    Subclass this when you add a task. The defaults suit any task, so a subclass often sets only
+    `agents`. Register an instance in the entry-point group `caromlab.analyses`, under the task's
+    name.
 
     Parameters
     ----------
     task
-        The task.
+        The task that is analysed.
 
     Examples
     --------
@@ -124,18 +133,22 @@ class TaskAnalysis:
     """
 
     agents: ClassVar[Mapping[str, str]] = {}
-    """Each built-in agent's name, with the `module:attribute` of its function or class."""
+    """The task's agents, as a mapping from a name to the `module:attribute` of the code."""
     env_adapters: ClassVar[Mapping[str, str]] = {}
-    """For each of `Task.other_env_ids`, the `module:class` that makes its policies into agents."""
+    """For each of `Task.other_env_ids`, the `module:class` that turns its policies into agents."""
     paper_agents: ClassVar[tuple[str, ...]] = ()
-    """The published models, which every comparison includes."""
+    """The names of the published models, which every comparison includes."""
     baselines: ClassVar[tuple[str, ...]] = ("random",)
+    """The names of the simple agents that the benchmark shows for comparison."""
     tuned: ClassVar[Mapping[str, tuple[str, ...]]] = {}
     """For each study, the built-in agents whose defaults were fitted to its data."""
     moments_s: ClassVar[tuple[float, ...]] = (1.0, 2.0, 3.0, 4.0)
-    """When a short suite asks, if the response changes over time. All scenes share the times."""
+    """The times at which a short suite asks the agent, if the response changes over time."""
     mirror: ClassVar[Mirror | None] = None
-    """How the benchmark alters a scene. By default it nudges every number of the scene."""
+    """How the benchmark alters a scene, to detect an agent that has memorised the answers.
+
+    By default, the scene's numbers are changed by up to 1%. That detects only exact lookups.
+    """
     measures: ClassVar[Mapping[str, Measure]] = {
         "log_loss": Measure("log loss", higher_is_better=False),
         "judgment_r": Measure("judgment r", ceiling="r"),
@@ -143,30 +156,33 @@ class TaskAnalysis:
         "rt_r": Measure("response-time r", ceiling="r"),
         "rt_rmse": Measure("response-time RMSE", higher_is_better=False),
     }
-    """What `statistics` can give."""
+    """The measures that `statistics` can return."""
     headline: ClassVar[tuple[str, ...]] = ("log_loss", "judgment_r", "judgment_rmse", "rt_r")
     """The measures that tables show, the most important first."""
     csv: ClassVar[CsvConventions] = CsvConventions()
+    """Further column names that the task accepts in CSV files of people's responses."""
     gaze: ClassVar[str] = ""
     """The `module:attribute` of the task's `TaskGaze`, for `gaze_map` and `interpret_gaze`."""
     prompt: ClassVar[str] = ""
-    """The `module:attribute` of the task's `Prompt`, by which language models are asked."""
+    """The `module:attribute` of the task's `Prompt` for language models."""
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task
 
     @property
     def suites(self) -> Sequence[Suite]:
+        """The task's benchmark suites. The default is one suite, named `TASK-test-v1`."""
         return [Suite(f"{self.task.name}-test-v1", "Scenes of the test split.")]
 
     @property
     def studies(self) -> Mapping[str, PublishedStudy]:
+        """The task's public studies, by name."""
         return {}
 
     def statistics(
         self, data: Dataset, belief: Floats, log_effort: Floats, log_rt: Floats | None
     ) -> dict[str, Statistic]:
-        """The measures of likeness to people, from a model's output on each of the data's rows."""
+        """Compare a model with people. The arrays have one row for each row of `data`."""
         response, scene = self.task.response, data.scene_of_row
         losses = -(data.shares * response.log_probabilities(belief)).sum(axis=1)
         ours, theirs = response.means(belief), response.means(data.shares)
@@ -186,37 +202,43 @@ class TaskAnalysis:
         }
 
     def residuals(self, data: Dataset, output: Output) -> Floats:
-        """What a fit squares and sums. Here that is the negative log-likelihood."""
+        """Return the values whose sum of squares a fit minimises.
+
+        By default, that sum is the negative log-likelihood of people's responses.
+        """
         losses = -(data.counts * self.task.response.log_probabilities(output.belief)).sum(axis=1)
         roots: Floats = np.sqrt(np.maximum(losses, 0))
         return roots
 
     def signals(self, data: Dataset) -> Mapping[str, Signal]:
-        """The errors, one for each kind of response in the data, by which a grid is ranked."""
+        """Return an error function for each kind of response. A grid search ranks by these."""
         return {"responses": lambda output: float(np.square(self.residuals(data, output)).sum())}
 
     def reference_beliefs(self, data: Dataset, folds: Ints) -> Iterator[tuple[str, str, Floats]]:
-        """Baselines that are made from the data: each one's name, method and held-out beliefs."""
+        """Yield the name, method and held-out beliefs of each baseline made from the data."""
         return iter(())
 
     def skill(self, taken: Floats, data: Dataset) -> dict[str, Floats]:
-        """Each scene's task scores, given the share of runs in each outcome. The first ranks."""
+        """Return the task scores of each scene. The first score is the one that ranks agents.
+
+        `taken` gives, for each decision, the share of the agent's runs that chose each outcome.
+        """
         response, parts = self.task.response, np.split(taken, data.starts[1:-1])
         return {response.score_name: np.array([*map(response.expected_score, parts, data.answers)])}
 
     def difficulty(self, scenes: Sequence[Any]) -> Mapping[str, Bools]:
-        """The scenes at each of the task's levels of difficulty."""
+        """Return, for each level of difficulty, which of the scenes belong to it."""
         return {}
 
     def prediction_columns(
         self, belief: Floats, log_effort: Floats, time_s: Floats
     ) -> Mapping[str, Any]:
-        """The columns that `caromlab predict` writes after `scene`."""
+        """Return the columns that `caromlab predict` writes after `scene`."""
         beliefs = self.task.response.belief_columns(belief)
         return {"time_s": time_s, **beliefs, "log_effort": log_effort}
 
     def flags(self, data: Dataset) -> Iterator[str]:
-        """The task's own reasons to think that the one person in `data` did not do it."""
+        """Yield any signs that the one person in `data` did not do the task properly."""
         return iter(())
 
 

@@ -12,23 +12,23 @@ from caromlab.envs.vision import Sight
 
 
 class Prompt(NamedTuple):
-    """The words of one task. A model gets the rules, then the scene, then the question.
+    """The text that describes a task to a language model.
 
-    A task offers its prompt by naming it in `TaskAnalysis.prompt`. The request for an answer in a
-    form that can be read is added from the task's response type.
+    The model gets the rules, then the scene, and then the question. caromlab adds instructions on
+    the form of the answer. Name your prompt in `TaskAnalysis.prompt`.
 
-    Parameters
+    Attributes
     ----------
     version
-        It is written in the results. Change it whenever any of the words change.
+        A name that is recorded in the results. Change it whenever you change any of the text.
     rules
         What happens in the task.
     question
-        What is asked; or a mapping from each of the task's conditions to that.
+        The question, or a mapping from each of the task's conditions to its question.
     describe
-        Turns a state observation into words, for the state board.
+        A function that turns a state observation into words, for a model that sees no pictures.
     legend
-        What the shapes and colours in the frames are, for the vision board.
+        What the shapes and colours mean, for a model that sees pictures.
 
     Examples
     --------
@@ -44,13 +44,13 @@ class Prompt(NamedTuple):
     legend: str = ""
 
     def ask(self, condition: str, response: ResponseType) -> str:
-        """The question, and the form of its answer."""
+        """Return the question, followed by instructions on the form of the answer."""
         question = self.question if isinstance(self.question, str) else self.question[condition]
         form = _answer_form(response)
         return f"{question}\nYou may reason first. End with one line of this form, {form}"
 
     def introduce(self, sight: Sight) -> str:
-        """What stands before the frames."""
+        """Return the text that comes before the pictures."""
         if sight.history == 1:
             return f"{self.legend}\nHere is the picture."
         spacing = f"{sight.interval_s:g} s apart" if sight.interval_s else "evenly spaced in time"

@@ -8,46 +8,52 @@ from caromlab.envs.gym.vector import SceneVectorEnv
 
 
 class CollisionEnv(SceneEnv):
-    """Two balls collide, and B goes through a gate or misses it. How true is a statement about it?
+    """`caromlab/Collision-v0`: watch two balls collide, and rate a statement about the outcome.
 
-    The task of Gerstenberg, Peterson, Goodman, Lagnado and Tenenbaum (2017).
+    Ball A hits ball B, which then goes through a gate or misses it. This is the task of
+    Gerstenberg, Peterson, Goodman, Lagnado and Tenenbaum (2017).
 
     ## Actions
 
-    `Box(0, 1, (1,))`: a rating, from "not at all" to "very much".
+    `Box(0, 1, (1,))`: a rating, from "not at all" (0) to "very much" (1).
 
     ## Observation
 
-    1,204 float32 numbers, which hold the whole clip.
+    The state is 1,204 float32 numbers, which hold the whole clip.
 
-    | Index | Holds |
+    | Index | Meaning |
     |---|---|
-    | 0-2 | 1 for the question that is asked: outcome, counterfactual or causal |
-    | 3 | the share of the frames that has been shown; always 1 here |
-    | 4-1203 | for each of 300 frames: A's x and y, then B's, from the room's centre, / 1000 |
+    | 0-2 | 1 for the question that is asked, in the order outcome, counterfactual, causal |
+    | 3 | The share of the clip that has been shown. It is always 1 in this environment. |
+    | 4-1203 | For each of 300 frames, A's x and y, and then B's x and y |
 
-    Positions are cut off at -2 and 2, far outside the room. Pixels show both balls three times a
-    second, in one picture. A bar above the room stands left, middle or right for the question.
+    Positions are measured from the room's centre, divided by 1000, and clipped to -2 and 2. A pixel
+    observation shows both balls at three moments of each second, all in one picture. A bar above
+    the room is on the left, in the middle or on the right to show the question.
+
+    ## Start
+
+    Each `reset` draws a scene at random. To choose one, pass `options={"scene": number}`.
 
     ## Reward and end
 
-    One step. It pays 1 on the correct rating and 0.5 at 0.25 from it, falling like a Gaussian. The
-    episode is then terminated, and never truncated. From then on, `render` shows the paths.
+    An episode has one step. The reward is 1 for the correct rating. It falls like a Gaussian, to
+    0.5 at a distance of 0.25. `info` then holds the correct `answer` and the number of the `scene`,
+    and `render` shows the paths.
 
-    | Question | The correct rating |
+    | Question | Correct rating |
     |---|---|
-    | `"causal"` | 1 if B's outcome would have been the other one without A, else 0 |
-    | `"counterfactual"` | 1 if B would have gone through without A, else 0 |
-    | `"outcome"` | B's least gap to a post: 0 if it touches one, 1 from 87.5 units |
+    | `"causal"` | 1 if B's outcome would have been different without A, and otherwise 0 |
+    | `"counterfactual"` | 1 if B would have gone through without A, and otherwise 0 |
+    | `"outcome"` | From 0 if B touches a gatepost, to 1 if it stays 87.5 units from both |
 
     ## Arguments
 
-    Those of `SceneEnv`, which also describes the start and `info`, and:
+    All environments take `scenes`, `split`, `difficulty`, `layout`, `obs_type`, `size`, `history`,
+    `interval_s` and `render_mode`. The base class `SceneEnv` and the manual's page "Environments"
+    describe them. This environment adds one more.
 
     - `question`: `"causal"` (the default), `"counterfactual"` or `"outcome"`.
-
-    Difficulty is the number of close calls, of B with A and of B alone: none is easy, and two is
-    hard. Out of distribution, the balls are half as fast again.
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 1}  # noqa: RUF012
@@ -55,7 +61,7 @@ class CollisionEnv(SceneEnv):
 
 
 class CollisionVectorEnv(SceneVectorEnv):
-    """Resets in the same step by default: in the next, half of all transitions would be filler."""
+    """An episode has one step, so a reset in the next step would waste half of all steps."""
 
     env_type = CollisionEnv
     default_autoreset_mode = AutoresetMode.SAME_STEP

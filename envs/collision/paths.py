@@ -57,7 +57,10 @@ class ClipFacts(NamedTuple):
 
 @functools.lru_cache(maxsize=256)
 def clip_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
-    """The paths that a clip plays: its stored ones, or else the engine's. They are read-only."""
+    """Return the balls' paths, `together` and `alone`, as read-only arrays of (frame, ball, xy).
+
+    A clip's stored paths are used if it has any. Otherwise the engine simulates them.
+    """
     check_type(clip, Clip, "one Clip")
     check_engine(engine)
     if (stored := clip.stored) is None:

@@ -16,30 +16,30 @@ _ONLY_SLOT = np.zeros(1, np.int64)
 
 
 class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
-    """One episode is one scene.
+    """The base class of caromlab's environments. One episode shows one scene.
 
     ## Arguments
 
-    - `scenes`: `None` (the default) generates scenes without end. A number n fixes the first n of
-      the split. `"default"` is the experiment's stimuli. Paths, or scenes, are played as given.
-    - `split`: `"train"` (the default), `"test"` or `"ood"`. No scene is in two of them.
-    - `difficulty`: `"easy"`, `"medium"`, `"hard"`, or `None` (the default) for all.
-    - `layout`: a dict of the generator's options.
-    - `obs_type`: `"state"` (the default), `"pixels"` for 84 x 84 x RGB, or `"vision"` for what a
-      participant sees, as `history` x `size` x `size` x RGB.
-    - `size`, `history`, `interval_s`: the side of a vision frame in pixels (224 by default), the
-      number of frames, and the seconds between them. The task has defaults for the last two.
+    - `scenes`: `None` (the default) generates new scenes without end. A number n uses the first n
+      of the split. `"default"` uses the experiment's stimuli. Files and scenes are used as given.
+    - `split`: `"train"` (the default), `"test"` or `"ood"`, which is out of distribution.
+    - `difficulty`: `"easy"`, `"medium"` or `"hard"`. The default is all levels.
+    - `layout`: a dictionary of options for the task's generator.
+    - `obs_type`: `"state"` (the default), `"pixels"` for an RGB picture of 84 x 84 pixels, or
+      `"vision"` for the frames that a participant sees.
+    - `size`, `history`, `interval_s`: the side of a vision frame in pixels (by default 224), the
+      number of frames, and the seconds between them. Each task has defaults for the last two.
     - `render_mode`: `None`, `"rgb_array"` or `"human"`.
 
     ## Start
 
-    Each `reset` draws a scene, independently of the earlier ones. `options={"scene": s}` chooses it
-    instead, by its number from 0, or by its name in a fixed set.
+    Each `reset` draws a scene at random, with replacement. To choose one, pass
+    `options={"scene": s}`, where s is its number from 0, or its name in a fixed set.
 
-    ## Info
+    ## End
 
-    Empty until the episode ends. Then it holds `answer`, the correct action, and `scene`, the
-    scene's number. The wrapper `PaddedInfo` gives it the same keys at every step.
+    An episode is never truncated. `info` is empty until the episode ends. It then holds the correct
+    action as `answer`, and the scene's number as `scene`.
     """
 
     game_type: ClassVar[type[Game]]

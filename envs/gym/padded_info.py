@@ -10,15 +10,15 @@ from caromlab.envs.gym.env import Info, SceneEnv, slot_value
 
 
 class PaddedInfo(gymnasium.Wrapper[Any, Any, Any, Any], gymnasium.utils.RecordConstructorArgs):
-    """Give `info` the same keys at every step, as Minari's `record_infos=True` needs.
+    """A wrapper that gives `info` the same keys at every step.
 
-    The key `revealed` is true at the step that terminates an episode. Until then it is false, and
-    the other keys hold zeros, whatever the answer is.
+    Minari needs this for `record_infos=True`. The keys hold zeros until the episode ends, so they
+    do not reveal the answer. The added key `revealed` becomes true when they hold real values.
 
     Parameters
     ----------
     env
-        The single environment of any task.
+        An environment of caromlab. It must not be a vector environment.
 
     Examples
     --------

@@ -62,17 +62,18 @@ class EpisodeGame(Game):
 
 
 class TaskEnv(SceneEnv):
-    """The Gymnasium environment of a task that needs no rules of its own.
+    """A ready-made Gymnasium environment for a task of your own.
 
-    A subclass sets `task`, and a package names it in the entry-point group `caromlab.envs`. Each
-    step is one decision of the task's episode. The last pays the trial's score, and the others 0.
+    Subclass it, set `task`, and register the subclass in the entry-point group `caromlab.envs`.
+    Each step is one decision of the task's episode. The last step's reward is the trial's score,
+    and all earlier rewards are 0.
 
     Parameters
     ----------
     render_mode
         `None`, `"rgb_array"` or `"human"`.
     **settings
-        `scenes`, `split`, `difficulty` and `layout`, as for every environment, and `condition`.
+        The arguments that all environments share, such as `scenes` and `split`, and `condition`.
 
     Examples
     --------
@@ -86,8 +87,9 @@ class TaskEnv(SceneEnv):
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 10}  # noqa: RUF012
     task: ClassVar[Task[Any]]
+    """The task that the environment plays."""
     observation_bound: ClassVar[float] = 1.0
-    """No number in an observation is further from 0."""
+    """The largest absolute value that a number in an observation can have."""
 
     def _new_game(self, settings: dict[str, Any]) -> Game:
         return EpisodeGame(self.task, self.observation_bound, settings)

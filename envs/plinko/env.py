@@ -8,43 +8,46 @@ from caromlab.envs.plinko.game import Plinko
 
 
 class PlinkoEnv(SceneEnv):
-    """A ball has fallen past three obstacles. From which of three holes?
+    """`caromlab/Plinko-v0`: see where a ball landed, and say which of three holes it fell from.
 
-    The inference task of Beller, Xu, Linderman and Gerstenberg (2022).
+    This is the inference task of Beller, Xu, Linderman and Gerstenberg (2022).
 
     ## Actions
 
-    `Discrete(3)`: the left, middle or right hole. People call them 1, 2 and 3.
+    `Discrete(3)`: the left (0), middle (1) or right (2) hole. People call them holes 1, 2 and 3.
 
     ## Observation
 
-    21 float32 numbers from -1 to 1. Positions are scaled so that the side walls are at -1 and 1.
+    The state is 21 float32 numbers from -1 to 1. Positions are measured from the centre of the box,
+    and scaled so that the side walls are at -1 and 1.
 
-    | Index | Holds |
+    | Index | Meaning |
     |---|---|
-    | 0 | where the ball landed; 0 if it is hidden |
-    | 1 | 1 if the ball is visible, else 0 |
-    | 2 | the collisions heard, the ground included, / 10; 0 without sound |
-    | 3-20 | for each obstacle: sides / 6, x, y, cos and sin of its rotation, radius / 100 |
+    | 0 | The x at which the ball landed, or 0 if it is hidden |
+    | 1 | 1 if the ball is visible, and otherwise 0 |
+    | 2 | The number of collisions heard / 10, up to 1. The ground counts. It is 0 without sound. |
+    | 3-20 | For each of three obstacles: sides / 6, x, y, cos and sin of rotation, radius / 100 |
 
-    Pixels show the same: a dot above the box for each collision heard, and a grey strip over a
-    hidden ball.
+    An absent obstacle is all zeros. A pixel observation shows a dot above the box for each
+    collision heard, and a grey strip over a hidden ball.
+
+    ## Start
+
+    Each `reset` draws a scene at random. To choose one, pass `options={"scene": number}`.
 
     ## Reward and end
 
-    One step: 1 for the true hole, else 0. The episode is then terminated, and never truncated.
-    From then on, `render` shows the true path.
+    An episode has one step. The reward is 1 for the true hole, and otherwise 0. `info` then holds
+    the correct `answer` and the number of the `scene`, and `render` shows the true path.
 
     ## Arguments
 
-    Those of `SceneEnv`, which also describes the start and `info`, and:
+    All environments take `scenes`, `split`, `difficulty`, `layout`, `obs_type`, `size`, `history`,
+    `interval_s` and `render_mode`. The base class `SceneEnv` and the manual's page "Environments"
+    describe them. This environment adds one more.
 
-    - `condition`: `"vision"` (the default); `"sound"`, which adds the collisions heard; or
-      `"sound-occluded"`, which also hides the ball.
-
-    Difficulty is the entropy of the posterior over holes: easy up to 0.1 nats, hard from 0.65.
-    Out of distribution, obstacles are smaller (radius 40, not 50), and lie up to 40 units from
-    their cells' centres, not 10.
+    - `condition`: `"vision"` (the default) shows the ball. `"sound"` adds the number of collisions
+      heard. `"sound-occluded"` gives that number, and hides the ball.
     """
 
     metadata = {"render_modes": ["human", "rgb_array"], "render_fps": 1}  # noqa: RUF012
@@ -52,7 +55,7 @@ class PlinkoEnv(SceneEnv):
 
 
 class PlinkoVectorEnv(SceneVectorEnv):
-    """Resets in the same step by default: in the next, half of all transitions would be filler."""
+    """An episode has one step, so a reset in the next step would waste half of all steps."""
 
     env_type = PlinkoEnv
     default_autoreset_mode = AutoresetMode.SAME_STEP

@@ -31,18 +31,19 @@ N = TypeVar("N", float, Floats)
 
 
 class Choice(ResponseType):
-    """One of several options, given by one key press. A correct choice scores 1.
+    """The response type of a task in which a person presses one key to choose an option.
 
-    An action is the index of an option, and a belief is the probability of each.
+    An agent's action is the index of an option, and its belief is the probability of each option.
+    A correct choice scores 1.
 
     Parameters
     ----------
     options
-        The options' names, in lower case.
+        The names of the options, in lower case.
     colours
-        The RGB colour in which displays draw each option.
+        An RGB colour for each option, for the monitor and films.
     label
-        How displays name an option, with `{}` for its name.
+        A template for showing an option, such as `"hole {}"`.
 
     Examples
     --------
@@ -140,17 +141,18 @@ class Choice(ResponseType):
 
 
 class HeldKeys(Choice):
-    """Keys that are held, changed and let go while the scene unfolds, and read at each decision.
+    """The response type of a task in which a person holds and changes keys while a scene plays.
 
-    Action 0 is no key, and two keys at once count as none. The score is that of Smith and
-    others (2013): 20 + 100 x (the share of decisions that are correct - the share that are wrong).
+    The keys are read at each decision. Action 0 means no key, and the options count from 1. Two
+    keys at once count as no key. A trial scores 20 + 100 x (share of decisions correct - share
+    wrong), as in Smith and others (2013).
 
     Parameters
     ----------
     options
         The name of each key's answer, in lower case.
     colours
-        The RGB colour in which displays draw each answer.
+        An RGB colour for each answer, for the monitor and films.
 
     Examples
     --------
@@ -171,11 +173,11 @@ class HeldKeys(Choice):
         self.score_range = trial_score(0.0, 1.0, 1.0), trial_score(1.0, 0.0, 1.0)
 
     def held(self, down: Collection[Value]) -> int:
-        """The action while the keys of these answers are down."""
+        """Return the action that results when the keys of these answers are down."""
         return self.decode(*down) if len(down) == 1 else 0
 
     def derive(self, events: Sequence[InputEvent], times_s: Floats) -> Response:
-        """A key counts from the instant it goes down. The first poll with one gives `rt_s`."""
+        """Read the keys at each decision. The response time is the first one with a key down."""
         waiting, actions = list(reversed(events)), []
         down: set[Value] = set()
         for time_s in times_s.tolist():
@@ -188,7 +190,7 @@ class HeldKeys(Choice):
     def reconstruct(
         self, events: Sequence[InputEvent], times_s: Floats, end_s: float, stated: Value | None
     ) -> Response:
-        """Only the keys tell, and polls after the end are left out."""
+        """Read a recorded trial from its key events alone, without decisions after its end."""
         shown_s = times_s[times_s <= end_s + SLACK_S + _ROUNDING_S]
         # A key that is let go because the trial has ended was held to its end.
         return _polled(self.derive(events, np.minimum(shown_s, end_s)).actions, shown_s)
@@ -197,7 +199,7 @@ class HeldKeys(Choice):
         return [event for event in events if event.down and event.time_s >= 0]
 
     def deadlines_s(self, times_s: Floats, rt_s: float) -> Floats:
-        """A belief about a held key is for the next poll."""
+        """Return the time by which each decision must be predicted: that of the one before."""
         return np.append(0.0, times_s[:-1])
 
     def expected_score(self, belief: Floats, answer: int) -> float:
@@ -206,12 +208,12 @@ class HeldKeys(Choice):
         return trial_score(correct, float(totals[1:].sum()) - correct, float(len(belief)))
 
     def probabilities(self, belief: Floats, rows: Ints, before: Ints, rates: Rates) -> Floats:
-        """A Markov chain, in which the key at each poll depends on the key before.
+        """Return the likelihood of each key, given the key at the decision before.
 
-        With the chance `redraw`, the person chooses afresh. Otherwise they keep their key, unless
-        its probability has fallen: `follow` times the share by which it fell is the chance of
-        moving to an outcome that rose. If `follow` is 1, the share of people in each outcome is,
-        at every poll, the belief with its lapse.
+        The keys form a Markov chain. With the probability `redraw`, the person chooses afresh.
+        Otherwise they keep their key, unless its probability has fallen. They then move to an
+        outcome that rose, with a probability of `follow` times the relative fall. If `follow` is 1,
+        the share of people in each outcome always equals the belief, mixed with lapses.
         """
         shares = self.with_lapse(belief, rates)
         rise = np.maximum(np.diff(shares, axis=0, prepend=shares[:1]), 0)

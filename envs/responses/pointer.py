@@ -118,21 +118,23 @@ class _Continuous(ResponseType):
 
 
 class Point(_Continuous):
-    """A place in the scene, given by a click.
+    """The response type of a task in which a person clicks on a place in the scene.
 
-    An action is an array of x and y in scene units. A belief is the probability of each cell of a
-    grid over the bounds, and `belief_from` makes one from samples. The score is 1 on the answer,
-    and falls with the distance like a Gaussian.
+    An agent's action is an array of x and y, in scene units. Its belief is a probability for each
+    cell of a grid, and `belief_from` makes a belief from sampled points. People's clicks are stored
+    exactly. The score is 1 on the correct place, and falls with distance like a Gaussian.
 
     Parameters
     ----------
-    x, y
-        The least and the greatest of each coordinate. Two equal bounds keep responses on a line.
+    x
+        The smallest and the largest x.
+    y
+        The smallest and the largest y. If the bounds of x or y are equal, responses lie on a line.
     bins
-        The grid's cells along each coordinate that can vary.
+        The number of cells along each coordinate that can vary.
     tolerance
-        The distance within which a response is correct, and at which it scores 0.5. The default
-        is a tenth of the longer side.
+        The distance at which a response scores 0.5. A closer response counts as correct. The
+        default is a tenth of the longer side.
 
     Examples
     --------
@@ -161,22 +163,25 @@ class Point(_Continuous):
 
 
 class Rating(_Continuous):
-    """A number on a scale, given with a slider.
+    """The response type of a task in which a person sets a slider.
 
-    An action is that number, alone or in an array. A belief is the probability of each of `bins`
-    equal parts of the scale. The score is 1 on the answer, and falls like a Gaussian.
+    An agent's action is a number on the scale, alone or in an array. Its belief is a probability
+    for each of `bins` equal parts of the scale. People's ratings are stored exactly. The score is 1
+    on the correct rating, and falls with distance like a Gaussian.
 
     Parameters
     ----------
-    low, high
-        The ends of the scale.
+    low
+        The value at the left end of the scale.
+    high
+        The value at the right end.
     labels
-        The words at the slider's left and right end.
+        The words at the left and the right end.
     bins
-        The number of parts that a belief has.
+        The number of parts into which a belief divides the scale.
     tolerance
-        The distance within which a response is correct, and at which it scores 0.5. The default
-        is a tenth of the scale.
+        The distance at which a response scores 0.5. A closer response counts as correct. The
+        default is a tenth of the scale.
 
     Examples
     --------

@@ -46,41 +46,44 @@ def bench(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> int:
-    """Rank agents by skill and by likeness to people. The exit code is 1 if an agent failed.
+    """Rank agents by skill and by likeness to people.
 
-    Answers are saved as they come. If a run stops, the same command resumes it.
+    Answers are saved as they arrive. If a run stops, the same command resumes it. The exit code is
+    1 if an agent failed.
 
     Parameters
     ----------
     agents
-        Built-in names, module:callable, plug-ins, fit files, or tcp://HOST:PORT. With several,
-        --set takes AGENT:key=value for one of them.
+        The agents to rank: built-in names, module:callable, plug-ins, fit files, tcp://HOST:PORT or
+        inspect:PROVIDER/MODEL. To set a parameter of only one of them, use --set AGENT:key=value.
     suite
-        A suite, or a task for all of its suites. Repeatable. The default is all.
+        A suite of scenes, or a task's name for all of its suites. Repeat it for several. The
+        default is all suites.
     short
-        Use each suite's short version, which asks at a few fixed moments.
+        Ask about a moving scene only at a few fixed moments.
     limit
-        Use only this many scenes of each suite.
+        Use only the first so many scenes of each suite.
     predictions
-        CSV files with answers that were made elsewhere, each for one suite.
+        CSV files with the answers of other programs. Each file answers one suite. You can leave
+        out --suite if the rows fit only one.
     saw
-        What the models behind --predictions saw, which decides their board.
+        What the programs behind --predictions saw. Each kind of input is ranked separately.
     tuned_on
-        A study that the agents or predictions were tuned on. Repeatable.
+        A study that your agents or predictions were fitted or trained on. Repeat it for several.
     merge
-        The results.json files of earlier runs, or their folders, to put on the same boards.
+        Earlier results to rank with these, as results.json files or their folders.
     out
-        A folder for leaderboard.html and results.json.
+        The folder to write leaderboard.html and results.json to.
     baselines
         Add the baselines and the papers' models.
     against
-        The agent that paired differences are taken from. The default is the paper's model.
+        The agent that the others are compared with. The default is the paper's model.
     runs
-        How often each scene is played. Raise it for an agent that samples its actions.
+        How many times each scene is played. Raise it for an agent that acts at random.
     timeout
-        Seconds that an agent may take to load, or to answer one call.
+        The seconds that an agent may take to load, or to answer one call.
     seed
-        Seeds the agents and the colour swaps. The scenes never change.
+        The seed for the agents and the colour swaps. It does not change the scenes.
     """
     from caromlab.agents.fitting.journal import Journal, resume_folder
     from caromlab.agents.loading.names import agent_files

@@ -26,22 +26,22 @@ def dataset(
     Parameters
     ----------
     source
-        Scene files or folders, the name of a suite, or the name of a task for one of its splits.
+        Scene files or folders, the name of a benchmark suite, or the name of a task.
     out
-        The folder to write to. Its README describes the files.
+        The folder to write to. It gets a README that describes the files.
     split
-        With a task's name: train, test (the default) or ood.
+        With a task's name, the split to take scenes from: train, test (the default) or ood.
     n
-        With a task's name: how many scenes, by default 100.
+        With a task's name, the number of scenes. The default is 100.
     condition
-        One of the task's conditions or questions.
+        One of the task's conditions or questions. By default, all questions are asked.
     format
-        Videos, or png for a folder of frames. A still scene is always one PNG file.
+        The video format, or png for a folder of frames. A still scene is always one PNG file.
     size
-        The pixels of a square, such as 224, or a width and a height, such as 1280x720. The
-        default is 800 wide, and as high as the first scene needs.
+        The size in pixels, such as 224 for a square or 1280x720. Each side is from 32 to 4096, and
+        must be even for a video. The default is 800 wide, in the proportions of the first scene.
     fps
-        The frames a second.
+        The number of frames a second, from 1 to 1000.
     """
     from caromlab.envs.errors import InputError
     from caromlab.services.cli.long_work import show_progress

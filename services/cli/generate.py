@@ -26,26 +26,28 @@ def generate(
 ) -> None:
     """Make stimuli.
 
+    Each scene is written to a JSON file of its own.
+
     Parameters
     ----------
     task
-        The name of an installed task, such as plinko or bumper.
+        The name of an installed task, such as plinko, bumper or collision.
     out
-        The folder to write to, one file for each scene.
+        The folder to write to.
     n
-        How many layouts. Without it, the task's default stimuli are written.
+        The number of layouts. Without it, the task's default stimuli are written.
     seed
-        Equal seeds give equal scenes; 0 if left out.
+        The same seed gives the same scenes. The default is 0.
     options
-        A generator option, as key=value. Repeatable. Plinko: min_entropy, max_entropy, jitter,
-        radius. Bumper table: min_walls, max_walls, min_duration_s, max_duration_s, min_bounces,
-        max_bounces, occluders, qualitative, speed. Collision: actual, counterfactual, close_calls,
-        speed.
+        An option for the generator, as key=value. Repeat it for several. Plinko has min_entropy,
+        max_entropy, jitter and radius. The bumper table has min_walls, max_walls, min_duration_s,
+        max_duration_s, min_bounces, max_bounces, occluders, qualitative and speed. The collision
+        task has actual, counterfactual, close_calls and speed.
     vary
-        Make each layout with each of these values, as key=value,value. Repeat it to cross two
-        settings. Bumper table: occluders=on,off, and speed=1,2 in multiples of the ball's speed.
+        Make a version of each layout for each value, as key=value,value. Repeat it to cross two
+        settings. The bumper table can vary occluders=on,off and a speed factor, such as speed=1,2.
     label
-        A label for all of the scenes, as key=value. Repeatable.
+        A label for all of the scenes, as key=value. Repeat it for several.
     """
     from caromlab.envs.labels import read_label
     from caromlab.envs.matched import generate_scenes

@@ -17,15 +17,18 @@ def simulate(
 ) -> None:
     """Write the true paths of scenes.
 
+    Plinko has the columns scene,hole,time_s,x,y, with a path from each hole. The bumper table has
+    scene,time_s,x,y,outcome, with 60 rows a second and a row at each bounce. The collision task has
+    scene,world,ball,time_s,x,y, where world says whether the balls are together or alone.
+
     Parameters
     ----------
     scenes
         Scene files or folders.
     out
-        The CSV file to write. Plinko, from each hole: scene,hole,time_s,x,y. Bumper table:
-        scene,time_s,x,y,outcome, 60 times a second and at each bounce.
+        The CSV file to write.
     engine
-        pymunk is the slower reference.
+        The physics engine. pymunk is slower, and is the reference for the compiled engine.
     """
     from caromlab.agents.data.csv_writer import write_csv
     from caromlab.envs.files.outputs import protecting, writing_file

@@ -15,7 +15,7 @@ class TaskProcedure:
     """The base of `TaskPresentation`, which adds how a trial is shown."""
 
     rig: ClassVar[Mapping[str, Any]] = {}
-    """The paper's procedure, as the tables of a rig file. A rig's own values go over these."""
+    """The task's default rig settings, as the tables of a rig file. A lab's rig overrides them."""
     paper: ClassVar[str] = ""
     """The module that holds the analyses of `caromlab reproduce`, if there is one."""
     replayable: ClassVar[str] = ""
@@ -29,7 +29,7 @@ class TaskProcedure:
     watching_s: ClassVar[float] = 0.0
     """How long people watch before they can respond, for the estimate of a session's length."""
     practice_trials: ClassVar[int] = 0
-    """How many of `task.default_scenes()` are for practice, from the first."""
+    """How many of the first `task.default_scenes()` are practice trials."""
 
     def __init__(self, task: Task[Any]) -> None:
         self.task = task

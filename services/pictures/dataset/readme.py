@@ -9,25 +9,26 @@ These {stimuli} stimuli were written by caromlab {caromlab}.
 They are {width_px} x {height_px} pixels, and those that move have {fps:g} frames a second.
 They show what a participant sees, and have no sound.
 
-| File | Holds |
+| File | Contents |
 |---|---|
 | `stimuli/` | The pictures. Their names and their order say nothing about the scenes. |
-| `stimuli.csv` | Each one's file and number of frames, and where the scene lies in it |
-| `questions.csv` | A row for each decision. It may use the frames from 0 to `last_frame`. |
+| `stimuli.csv` | Each stimulus's file, its number of frames, and its scale in pixels |
+| `questions.csv` | One row for each decision, with the `last_frame` that may be seen for it |
 | `labels/answers.csv` | Each stimulus's scene, its correct answer and its labels |
 | `labels/paths.csv` | Each ball's centre and velocity in each frame, and whether it is `visible` |
 | `labels/scenes/` | The scene files, under the names of the stimuli |
 | `manifest.json` | These settings, for programs |
 
-Keep `labels/` from whatever is being tested. The late frames of a video may show the answer too,
-so do not go past `last_frame`.
+Keep `labels/` away from any model that you test. The end of a video may show the answer too, so
+stop at `last_frame`.
 
 ## Units
 
-- Times are seconds from the onset. Frame i shows the time i / {fps:g}, and the last the very end.
+- Times are seconds from the onset. Frame i shows the time i / {fps:g}.
+- The last frame shows the very end of the scene.
 - `x` and `y` are in the scene's units, with y {y_axis}. `vx` and `vy` are in those units a second.
 - `x_px` and `y_px` count from the picture's top left corner: `x_px = x0_px + px_per_x * x`.
-- A path's rows without a frame are the motion that a still picture does not show.
+- For a still picture, the rows of `paths.csv` without a frame give the motion that is not shown.
 
 ## Handing in answers
 

@@ -62,34 +62,38 @@ def write_dataset(
     overwrite: Permission = False,
     progress: Progress | None = None,
 ) -> dict[str, Any]:
-    """Write stimuli for other programs: clean videos or frames, dense paths, and labels apart.
+    """Write scenes as videos or images for other programs, as `caromlab dataset` does.
+
+    The correct answers and the balls' paths go into a separate subfolder, `labels`.
 
     Parameters
     ----------
     source
-        Scenes, their files or folders, a suite of the benchmark or its name, or a task's name.
+        Scenes, scene files or folders, a benchmark suite or its name, or a task's name.
     out
-        The folder to write to. Its README describes the files.
-    split, n
-        With a task's name: the split, by default "test", and how many scenes, by default 100.
+        The folder to write to. It gets a README that describes the files.
+    split
+        With a task's name, the split to take scenes from. The default is `"test"`.
+    n
+        With a task's name, the number of scenes. The default is 100.
     condition
-        One of the task's conditions. A task with several questions is asked all by default.
+        One of the task's conditions. If the task has several questions, the default is all of them.
     format
-        "mp4", "webm", or "png" for a folder of frames. A still scene is always one PNG file.
+        `"mp4"`, `"webm"`, or `"png"` for a folder of frames. A still scene is always one PNG file.
     size
-        The side of a square in pixels, or a width and a height. The scene keeps its proportions.
-        By default the pictures are 800 wide, and as high as the first scene needs.
+        The side of a square in pixels, or a width and a height. Each is from 32 to 4096, and must
+        be even for a video. The default is 800 wide, in the proportions of the first scene.
     fps
-        The frames a second.
+        The number of frames a second, from 1 to 1000.
     overwrite
-        Whether a data set that is there already may be replaced.
+        Whether to replace a data set that is already in the folder. Its stimuli are removed.
     progress
-        It is called with a stage, the stimuli done and their total.
+        A function that is called with a stage, the number of stimuli done and their total.
 
     Returns
     -------
     dict
-        What `manifest.json` holds.
+        The contents of `manifest.json`.
 
     Examples
     --------
