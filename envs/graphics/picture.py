@@ -36,30 +36,33 @@ class Label(msgspec.Struct, frozen=True):
 
 
 class Picture(msgspec.Struct, frozen=True, kw_only=True):
-    """Everything to paint, in scene units and in the order of the fields.
+    """A drawing of a scene, which is used for the participant's window, the monitor and films.
 
-    `caromlab.envs.shapes` has functions that make the shapes, such as `box`, `disc` and `trail`.
+    All positions are in scene units. The layers are painted in the order `below`, `labels`, `ball`
+    and `above`. The module `caromlab.envs.shapes` makes shapes, with `box`, `disc` and `trail`.
 
-    Parameters
+    Attributes
     ----------
     bounds
-        The least x and y in view, then the greatest.
+        The area in view, as the smallest x and y, followed by the largest x and y.
     y_up
-        Whether y rises towards the top of the screen.
+        Whether y increases towards the top of the screen.
     background
-        The colour around the scene.
-    below, labels
-        The shapes and the text beneath the ball.
+        The RGB colour around the scene.
+    below
+        The shapes under the ball.
+    labels
+        The texts under the ball.
     ball
-        Its shapes, whose points are offsets from its centre.
+        The shapes of the ball. Their points are offsets from its centre.
     above
-        The shapes that are painted over the ball.
+        The shapes that cover the ball.
     ball_radius
-        How far the ball's shapes reach.
+        How far the ball's shapes reach from its centre.
     ball_at
-        Where a still picture has the ball, or None if it is hidden.
+        The ball's position in a still picture, or None if it is hidden.
     other_balls
-        The shapes of each further ball. Only frames that say where these are show them.
+        The shapes of each further ball. These appear only in frames that give their positions.
 
     Examples
     --------
@@ -85,6 +88,6 @@ class Picture(msgspec.Struct, frozen=True, kw_only=True):
     other_balls: tuple[tuple[Shape, ...], ...] = ()
 
     def height_px(self, width_px: int) -> int:
-        """The height of an image of the picture's own proportions."""
+        """Return the height in pixels that keeps the picture's proportions at this width."""
         x0, y0, x1, y1 = self.bounds
         return max(1, round(width_px * (y1 - y0) / (x1 - x0)))

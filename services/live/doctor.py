@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.envs.files.outputs import writing_folder
 from caromlab.envs.shapes import draw
 from caromlab.services.live.enrolment import enrol, enrolled, session_name
@@ -70,7 +70,7 @@ def _check_plan(rig: Rig, study: StudyLike | None, plans: list[TrialList]) -> It
     """If the plan is sound, it is added to `plans` for the other checks."""
     plan = make_plan(rig, "doctor") if study is None else check_study(rig, load_study(study))
     plans.append(plan)
-    detail = f"{len(plan.practice)} practice and {len(plan.trials)} trials"
+    detail = f"{count_of(len(plan.trials), 'trial')}, after {len(plan.practice)} for practice"
     if study is not None:
         yield Check("study", True, f"a simulated person gets {detail}")
     else:

@@ -44,19 +44,34 @@ class Shot(NamedTuple):
 
 
 class TaskPresentation(TaskProcedure):
-    """How a task is presented in live sessions and in films.
+    """How a task is shown in live sessions and in films.
 
-    A package offers one by naming an instance in the entry-point group `caromlab.presentations`,
-    under the task's name. It is optional: the defaults show the still scene until the response,
-    with the keys, the click or the slider that the task's response type needs. A subclass often
-    sets only `instructions`, `shows_feedback` and `rig`, which holds the tables of the task's
-    default rig file. Every process of a session imports its module, so import physics and models
-    inside the methods that use them.
+    Subclass this when you add a task. By default, a trial shows the still scene until the person
+    responds with a key, a click or a slider. Register an instance in the entry-point group
+    `caromlab.presentations`, under the task's name.
+
+    Every process of a session imports your module. To keep the start quick, import physics and
+    models inside the methods that use them.
 
     Parameters
     ----------
     task
-        The task.
+        The task that is presented.
+
+    Attributes
+    ----------
+    instructions
+        The pages that explain the task. A page on how to respond is added after them.
+    shows_feedback
+        Whether the correct answer or the score is shown after each trial.
+    practice_trials
+        How many of the first default scenes are practice trials.
+    rig
+        The task's default rig settings, as the tables of a rig file.
+    words
+        Further texts by name, which `presenter.words(name)` returns and a lab can replace.
+    replayable
+        The public study whose people `demo --person` can replay. Its trials must be clips.
 
     Examples
     --------
@@ -69,28 +84,28 @@ class TaskPresentation(TaskProcedure):
     """
 
     thought_s: ClassVar[float] = 0.1
-    """How long the monitor shows each of `thoughts`."""
+    """The seconds for which the monitor shows each message of `thoughts`."""
 
     # The participant's screen
 
     def pages(self, condition: str, words: Words) -> Sequence[str]:
-        """All the pages of instructions, in the session's words."""
+        """Return all pages of instructions, with any texts that the lab has replaced."""
         return *words.instructions, words("instructions_response")
 
     def has_sound(self, condition: str) -> bool:
-        """Whether trials need an audio device."""
+        """Return whether trials need an audio device."""
         return False
 
     def prepare_trial(self, presenter: Presenter, scene: Any) -> StillTrial:
-        """Draw a scene, ready for its onset. To move or to sound, return a subclass."""
+        """Return a trial that is ready to show. Override this for motion or sound."""
         return trial_type(self.task.response)(presenter, scene)
 
     def example_scene(self, number: int) -> Any:
-        """A scene that is in no trial. Numbers start at 0."""
+        """Return an example scene that appears in no trial. Numbers start at 0."""
         return self.task.generate(1, EXAMPLE_SEED, first=number)[0]
 
     def play_example(self, presenter: Presenter, number: int) -> None:
-        """Show one of the rig's `protocol.examples`. Here that is a scene with its true path."""
+        """Show one example before the trials. By default, this is a scene with its true path."""
         picture = self.task.draw(self.example_scene(number), path=True)
         title, backdrop = presenter.words("example"), presenter.prepare(picture)
         frame = Frame(title, presenter.how_to_go_on, backdrop, picture.ball_at)
@@ -100,9 +115,10 @@ class TaskPresentation(TaskProcedure):
     # The simulated participant
 
     def behave(self, scene: Any, condition: str, seed: int, person: int | None = None) -> Behaviour:
-        """Respond as the `person` of the task's population does, after looking at each of `looks`.
+        """Return the responses and gaze of a simulated participant in one trial.
 
-        Without a population, answer as the first of the default models does.
+        `person` selects someone from the task's population of simulated people. If the task has no
+        population, the first default model gives the answer.
         """
         episode, response = self.task.episode(scene, condition), self.task.response
         given = simulated_response(self.task, episode, person, seed)
@@ -126,7 +142,7 @@ class TaskPresentation(TaskProcedure):
         return decisions
 
     def looks(self, scene: Any, condition: str, decision: Decision) -> Sequence[XY]:
-        """Where the simulated participant looks: at the ball, then where some paths end."""
+        """Return where the simulated participant looks: the ball, then the ends of some paths."""
         ball = self.task.stimulus(scene, condition).ball_at
         ends = [(path[-1, 0], path[-1, 1]) for _, path in self.paths(decision.trace)[-3:]]
         return [ball, *ends] if ball else ends
@@ -134,7 +150,7 @@ class TaskPresentation(TaskProcedure):
     # Live models
 
     def observe(self, scene: Any, condition: str, ball: BallSample | None) -> Observation | None:
-        """What a live model sees, given the newest `ball` message. None is nothing yet."""
+        """Return a live model's observation for the newest `ball` message, or None if not ready."""
         observations, times_s, _ = self.task.episode(scene, condition)
         row: Observation = observations[
             np.searchsorted(times_s[:-1], ball.time_s, "right") if ball else 0
@@ -142,14 +158,14 @@ class TaskPresentation(TaskProcedure):
         return row
 
     def warm_up_trial(self) -> tuple[Any, Sequence[BallSample | None]]:
-        """A scene and a few moments in it, which take a model through all of its code."""
+        """Return a scene and some moments in it, on which models warm up before a session."""
         return self.example_scene(0), [None]
 
     def paths(self, trace: Any) -> Sequence[tuple[str, Floats]]:
-        """The simulated paths in a decision's trace, which the monitor and films draw.
+        """Return the simulated paths in an agent's trace, for the monitor and films to draw.
 
-        Each is an outcome's name, which gives its colour and may be empty, and an array with a
-        row of x and y for each point. Here a trace that is a list of such arrays gives them.
+        Each path is a pair of an outcome's name and an array of x and y. The name sets the colour,
+        and may be empty. By default, a trace is read as a list of such arrays.
         """
         listed = isinstance(trace, list | tuple) or getattr(trace, "ndim", 0) == 3
         return [
@@ -159,19 +175,19 @@ class TaskPresentation(TaskProcedure):
         ]
 
     def thoughts(self, trace: Any, blank: Thought) -> Iterator[Thought]:
-        """Turn a trace into the messages that the monitor shows in turn, by filling `blank` in."""
+        """Turn an agent's trace into the messages that the monitor animates, based on `blank`."""
         if paths := self.paths(trace):
             drawn = [Path(name, *points.T.tolist()) for name, points in paths[-DRAWN_PATHS:]]
             yield replace(blank, paths=drawn, simulations=blank.simulations or len(paths))
 
     def gaze_reading(self, trace: Any) -> GazeReading | None:
-        """What a trace says of the gaze. It goes into the `prediction` message."""
+        """Return what an agent's trace says about the gaze, for the `prediction` message."""
         return None
 
     # Films
 
     def shots(self, scene: Any, decisions: Sequence[Decision]) -> Iterator[Shot]:
-        """The film of `caromlab show`: the scene, each decision of an agent, and the true path."""
+        """Yield the film of `caromlab show`: the scene, each decision, and the true path."""
         response, still = self.task.response, self.task.stimulus(scene)
         kind, shot = trial_type(response), Shot(still, still.ball_at, seconds=1.0)
         yield shot
@@ -188,7 +204,7 @@ class TaskPresentation(TaskProcedure):
         yield shot._replace(picture=picture, ball=end.ball_at, status=status, seconds=1.6)
 
     def with_paths(self, picture: Picture, trace: Any) -> Picture:
-        """A picture with the `paths` of a trace drawn into it."""
+        """Return the picture with the `paths` of a trace drawn into it."""
         response = self.task.response
         colours = dict(zip(response.outcomes, response.colours(), strict=True))
         lines = [

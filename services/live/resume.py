@@ -62,7 +62,7 @@ def resumed_setup(
     _check_models(path, rig)
     progress = read_progress(path)
     if progress.outcome == "finished" or (not study and progress.counted == progress.planned):
-        raise InputError(f"{path}: all {progress.counted} trials are done, so nothing is left")
+        raise InputError(f"{path}: every trial is done, so nothing is left to resume")
     if progress.outcome:
         raise InputError(f"{path}: the study has ended this session: {progress.outcome_text}")
     if study:

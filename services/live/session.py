@@ -63,38 +63,42 @@ def run_participant(
     headless: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
 ) -> Tally:
-    """Run one person's session, or go on with it, and record it in the rig's output folder.
+    """Run or resume one person's session, and record it in the rig's output folder.
 
-    The session's processes are started by `multiprocessing`, so a script calls this under
-    `if __name__ == "__main__":`. A notebook needs no such line.
+    This is `caromlab run` in Python. The session starts several processes, so a script must call
+    it under `if __name__ == "__main__":`. A notebook needs no such line.
 
     Parameters
     ----------
     rig
         A rig, or the path of a rig file.
     participant
-        A coded id. It names the recording, and decides the order of the trials.
+        The participant's id. Use a code, not a name. The id names the recording and decides the
+        order of the trials.
     study
-        A `Study`, or what `load_study` takes. Without one, the rig's own procedure is run.
-    group, order
-        The person's group, and their row of the Latin square, from 1. By default, each is the
-        one that the fewest people in the output folder have had.
+        A `Study`, or anything that `load_study` takes. Without one, the rig's procedure is run.
+    group
+        The person's group. The default is the group with the fewest people in the output folder.
+    order
+        The person's row of the Latin square, from 1. The default is the least used row.
     session
-        A name for a later session of someone who has a recording already. They keep their keys.
+        A name for a later session of someone who already has a recording. The person keeps the
+        same response keys.
     resume
-        Go on with this participant's session, in the same order and with the same keys.
+        Continue this participant's unfinished session, with the same trial order and keys.
     simulated
-        Rehearse: a model responds, and the screen and the recording say so.
+        Rehearse with a simulated participant. The screen and the recording are marked as such.
     headless
         Open no window.
     on_ready
-        Called once every process has started, with the recording's path and the monitor's link.
+        A function to call once every process has started. Its argument has the attributes
+        `recording` and `monitor_url`.
 
     Returns
     -------
     Tally
-        The numbers of trials that are `finished` and `planned`, the path of the `recording`,
-        and the `outcome`: "finished", "dismissed", "declined", or empty if it can be resumed.
+        `finished` and `planned` are numbers of trials, and `recording` is the file's path.
+        `outcome` is "finished", "dismissed" or "declined", or empty if the session can be resumed.
 
     Examples
     --------

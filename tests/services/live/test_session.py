@@ -153,7 +153,7 @@ def test_no_kill_9_costs_a_finished_trial_and_resume_keeps_the_order_and_the_key
     assert restarted(path) == {"experiment", "model nearest"}
     assert ["crash"] in aborts
     again = cli("run", tmp_path / "rig.toml", "--participant", "007", "--resume")
-    assert "all 3 trials are done" in again.err
+    assert "every trial is done" in again.err
 
 
 def test_the_example_gets_predictions_from_serve_with_only_pyzmq_and_msgpack(tmp_path):
