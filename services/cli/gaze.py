@@ -7,7 +7,11 @@ from cyclopts import App
 
 from caromlab.services.cli.output import Json, print_fields, print_json
 
-gaze = App(name="gaze", result_action="return_value")
+gaze = App(
+    name="gaze",
+    help="Inspect eye-tracker files, or fetch one from the tracker.",
+    result_action="return_value",
+)
 
 _EVENT_FIELDS = (
     *("kind", "eye", "start_s", "end_s"),
