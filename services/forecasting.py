@@ -15,22 +15,24 @@ from caromlab.services.datasets import load_data
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Forecast:
-    """An agent's beliefs before each of people's trials, and how well they did."""
+    """The result of `forecast`: an agent's belief before each trial, and how well it predicted."""
 
     beliefs: pl.DataFrame
-    """A row for each decision, with `participant`, `scene` and the task's columns for a belief."""
+    """One row for each decision, with the `participant`, the `scene` and the agent's belief."""
     trials: pl.DataFrame
-    """A row for each trial: its `order` for the person, its `responses` and their `log_loss`."""
+    """One row for each trial, with its `order`, its number of `responses` and their `log_loss`."""
 
     @property
     def log_loss(self) -> float:
-        """The mean over all responses of minus the natural log of the probability given."""
+        """The mean of minus the natural log of each response's probability. Lower is better."""
         return float(np.average(self.trials["log_loss"], weights=self.trials["responses"]))
 
     def to_frame(self) -> pl.DataFrame:
+        """Give the table `beliefs`."""
         return self.beliefs
 
     def summary(self) -> dict[str, Any]:
+        """Give the numbers of people, trials and responses, and the log loss."""
         return {
             "people": self.trials["participant"].n_unique(),
             "trials": len(self.trials),
@@ -45,26 +47,27 @@ class Forecast:
 def forecast(
     agent: AgentLike, data: Any, *, settings: Mapping[str, Any] | None = None, seed: int = 0
 ) -> Forecast:
-    """Go through each person's trials in order, and give the agent's belief before each.
+    """Score how well an agent predicts each trial from that person's earlier trials.
 
-    An agent with the hook `learn` starts afresh for each person, and is told each response only
-    after it has given its belief. Trials that do not count are neither predicted nor learnt from.
+    An agent that has a `learn` method starts afresh for each person. It is told each response
+    only after it has predicted that response. Trials that do not count are skipped.
 
     Parameters
     ----------
     agent
-        Anything that `make_agent` takes.
+        The agent, in any form that `make_agent` accepts.
     data
-        A data set, or what `load_data` takes as its first argument. All its conditions are used.
+        A `Dataset`, or anything that `load_data` accepts as its first argument. The trials of all
+        conditions are used.
     settings
         Values for the agent's parameters, by name.
     seed
-        Equal seeds give equal beliefs. A live session uses its rig's `stimuli.seed`.
+        The random seed. To match a live session, give the `stimuli.seed` of its rig.
 
     Returns
     -------
     Forecast
-        It has the frame `beliefs`, the mean `log_loss`, and each trial's loss in `trials`.
+        The agent's `beliefs`, their mean `log_loss`, and the loss of each trial in `trials`.
 
     Examples
     --------

@@ -79,27 +79,27 @@ def show_progress() -> Iterator[Callable[[str, int, int], None]]:
 @dataclass(frozen=True, kw_only=True)
 class FitOptions:
     loss: Literal["default", "likelihood"] = "default"
-    """What a fit optimises. The default is the loss of the task's paper."""
+    """What a fit optimises: the task's usual loss, or the likelihood of the responses."""
     each_person: Flag = False
-    """Fit each person too, by likelihood, with partial pooling."""
+    """Also give each person their own values. This fits by likelihood, with partial pooling."""
     noise: Flag = False
-    """Fit the physics noise of a paper's model too."""
+    """Also fit the physics noise of a published model."""
     settings: Settings = ()
     hold: Annotated[tuple[str, ...], Parameter(negative="")] = ()
-    """A parameter to leave unfitted. Repeatable."""
+    """A parameter that keeps the agent's own value. Repeat it for several."""
     scenes: Scenes = ()
     gaze: GazeFile = None
     exclude: Exclude = ()
     conditions: Conditions = ()
     by: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = ()
-    """Analyse each level of this label separately: a scene's label, block, condition, or any other
-    column of the trials. Repeat it to cross several."""
+    """Analyse each value of this label separately. A label is any column of the trials, such as
+    block, condition or a scene's label. Repeat it to cross several labels."""
     starts: int = 4
-    """How many starts a search has."""
+    """The number of starting points of the search."""
     rounds: int = 5
-    """The most rounds of the search over costly parameters."""
+    """The greatest number of rounds in the search over parameters that change the simulations."""
     seed: int = 0
-    """Seeds the simulations and the folds."""
+    """The random seed for the simulations and the folds."""
     jobs: Cores = None
     scheduler: Scheduler = None
     json: Json = False
