@@ -23,18 +23,22 @@ def preview(
     overwrite: OverwriteFlag = False,
     json: Json = False,
 ) -> None:
-    """Check a study, and show each person's order, the balance, the length and every screen.
+    """Check a study, and show what each participant would get. No session is run.
+
+    It prints each person's keys, block order and session length, and how well these are balanced.
+    It also writes an HTML page with a picture of every screen.
 
     Parameters
     ----------
     rig
         The rig file.
     people
-        How many people to show, with the ids 001, 002 and so on. By default, enough to balance.
+        How many people to show, with the ids 001, 002 and so on. The default is enough people to
+        balance the study.
     participant
-        The ids to show, in place of those.
+        The ids of the people to show, in place of --people.
     out
-        The page to write. By default it is a new file here, and with --json there is none.
+        The HTML page to write. The default is a new file in this folder, or no page with --json.
     """
     from caromlab.envs.files.outputs import unused_path
     from caromlab.services.cli.tables import print_table

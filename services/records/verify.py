@@ -85,19 +85,32 @@ class Audit(msgspec.Struct, kw_only=True):
 def verify_recording(
     path: str | os.PathLike[str], against: str | os.PathLike[str] | None = None
 ) -> Audit:
-    """Account for every message and gaze sample of a recording, and look for damage.
+    """Check that a recording is complete and undamaged.
 
     Parameters
     ----------
     path
         The recording.
     against
-        The tracker's own ASC or EDF file, to compare sample by sample.
+        The tracker's own ASC or EDF file. It is compared with the recording, sample by sample.
 
     Returns
     -------
     Audit
-        Its attributes are the keys of `caromlab verify --json`, such as `ok` and `problems`.
+        Its attributes are also the keys of `caromlab verify --json`:
+
+        - `ok` is true if `problems` is empty. `damage` lists any damage to the file.
+        - `warnings` lists crashes, restarts, alarms, refused messages, and sources that never
+          signed off. Such a source may have sent a few last messages that cannot be counted.
+        - `participant`, `simulated` and `gaze_source` describe the session. `closed` says whether
+          it ended normally.
+        - `trials` counts the finished trials, including practice, and `other_trials` the rest.
+        - `gaze_samples`, `predictions` and `messages` count what the file holds.
+        - `lost` counts messages that were sent but are not in the file. `refused` counts those
+          that broke the protocol. `accounts` gives these counts for each source and topic.
+        - `missing_samples` counts gaze samples that never arrived during finished trials.
+          `gaze_by_trial` has each trial's `expected`, `received`, `missing`, `no_eye` and `blinks`.
+        - `comparison` says how well the gaze matches the file `against`.
 
     Examples
     --------

@@ -72,12 +72,12 @@ def _balance_tables(balance: Mapping[str, Any]) -> Iterator[ResultTable]:
     yield ResultTable(
         ("block", *(f"place {n + 1}" for n in range(len(places)))),
         [(block, *counts) for block, counts in places.items()],
-        "How many people begin each block at each place.",
+        "How many people get each block first, second and so on.",
     )
     yield ResultTable(
         ("label", "value", "trials"),
         [(name, *pair) for name, counts in balance["trials"].items() for pair in counts.items()],
-        "The trials of all these people, practice apart.",
+        "The number of trials over all these people, without practice.",
     )
 
 

@@ -63,27 +63,27 @@ def preview_study(
     out: str | os.PathLike[str] | None = None,
     overwrite: Permission = False,
 ) -> StudyPreview:
-    """Check a study, and work out what its participants would get. No session is run.
+    """Check a study, and work out what each participant would get. No session is run.
 
     Parameters
     ----------
     rig
         A rig, or the path of a rig file.
     study
-        A `Study`, or what `load_study` takes. Without one, the rig's own procedure is shown.
+        A `Study`, or anything that `load_study` takes. The default is the rig's own procedure.
     people
-        Their ids, or how many there are, with the ids 001, 002 and so on. By default there are
-        enough to balance the study once.
+        A list of ids, or a number of people, who get the ids 001, 002 and so on. The default is
+        enough people to balance the study.
     out
-        An HTML page to write, with a picture of every screen.
+        The HTML page to write, with a picture of every screen. By default none is written.
     overwrite
-        Whether that page may replace a file.
+        Whether the page may replace an existing file.
 
     Returns
     -------
     StudyPreview
-        `summary()` has each person's trials and minutes, and the balance. Each of `screens` has
-        its picture as `png`.
+        Its `summary()` gives each person's trials and session length. `balance` counts how often
+        each condition occurs. Each item of `screens` has a picture in its attribute `png`.
 
     Examples
     --------
