@@ -5,7 +5,10 @@ from contextlib import contextmanager
 
 
 class InputError(ValueError):
-    """Bad input. The message is one line that names the source and the cause.
+    """The error that caromlab raises for a bad file, name or value.
+
+    Its message is one line that says where the fault is and what is wrong. Raise it in your own
+    task or agent, and the commands will print the message without a traceback.
 
     Examples
     --------
