@@ -159,7 +159,7 @@ export function showFigures({ figures: f }) {
     ["Slowest model", number(Math.max(...latencies), 1), "ms"],
     ["Samples lost", number(f.lost_samples), "", f.lost_samples > 0],
     ["Frames dropped", number(f.dropped_frames), "", f.dropped_frames > 0],
-    ["Being saved", number(f.unsaved), "messages"],
+    ["Being saved", number(f.unsaved), f.unsaved === 1 ? "message" : "messages"],
   ];
   const tile = ([label, value, unit, bad]) =>
     element("div", "", element("dt", "", label), element("dd", bad ? "bad" : "", value, element("small", "", unit)));
