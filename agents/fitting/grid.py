@@ -21,13 +21,19 @@ def search_grid(
     *outer, last = axes
     product = itertools.product(*(axes[name] for name in outer))
     lines = [dict(zip(outer, at, strict=True)) for at in product]
+    # Lines that differ in one parameter share much of their work, so they make one job.
+    size = len(axes[outer[-1]]) if len(outer) > 1 else 1
+    planes = [lines[first : first + size] for first in range(0, len(lines), size)]
     cells = [line | {last: value} for line in lines for value in axes[last]]
     sharing = defaultdict(list)
     for split, values in found.items():
         sharing[tuple(values.items())].append(split)
     best, counted = {}, []
     for items, splits in sharing.items():
-        batch = [(_errors, dict(items) | line, last, list(axes[last]), splits) for line in lines]
+        batch = [
+            (_errors, [dict(items) | line for line in plane], last, list(axes[last]), splits)
+            for plane in planes
+        ]
         results = jobs.run(f"grid of {len(cells):,} settings", batch)
         for split in splits:
             errors = np.concatenate([result[f"errors{split}"] for result in results])
@@ -41,23 +47,24 @@ def search_grid(
 
 def mean_ranks(errors: Floats) -> Floats:
     """Each setting's mean rank, given (settings, signals). Ties share a rank, and NaN is last."""
-    from scipy.stats import rankdata  # Half a second that only a grid should cost.
-
-    ranks: Floats = rankdata(np.nan_to_num(errors, nan=np.inf), axis=0).mean(axis=1)
-    return ranks
+    ranks = []
+    for signal in np.nan_to_num(errors, nan=np.inf).T:  # SciPy's takes half a second to import.
+        _, place, tied = np.unique(signal, return_inverse=True, return_counts=True)
+        ranks.append((np.cumsum(tied) - (tied - 1) / 2)[place])
+    return np.asarray(np.mean(ranks, axis=0))
 
 
 def _errors(
-    problem: Problem, values: Values, axis: str, along: list[float], splits: list[int]
+    problem: Problem, lines: list[Values], axis: str, along: list[float], splits: list[int]
 ) -> Result:
-    """The job: each split's error in each signal, along one line of the grid."""
-    outputs = _outputs(problem, values, axis, along)
-    result: Result = {}
-    for split in splits:
-        training, signals = problem.training(split), problem.signals(split)
-        errors = [[error(training.select(each)) for error in signals.values()] for each in outputs]
-        result |= {f"errors{split}": np.array(errors), f"signals{split}": np.array(list(signals))}
-    return result
+    """The job: each split's error in each signal, along some lines of the grid."""
+    errors: dict[int, list[list[float]]] = {split: [] for split in splits}
+    for values in lines:
+        for output, split in itertools.product(_outputs(problem, values, axis, along), splits):
+            selected = problem.training(split).select(output)
+            errors[split].append([error(selected) for error in problem.signals(split).values()])
+    names = {f"signals{split}": np.array(list(problem.signals(split))) for split in splits}
+    return names | {f"errors{split}": np.array(found) for split, found in errors.items()}
 
 
 def _outputs(problem: Problem, values: Values, axis: str, along: list[float]) -> Sequence[Output]:

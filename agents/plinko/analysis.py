@@ -18,8 +18,8 @@ from caromlab.agents.data.analysis import (
 )
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.stats.bootstrap import Statistic
-from caromlab.agents.stats.measures import Measure, all_or_none, line_fit
-from caromlab.agents.stats.moments import Moments
+from caromlab.agents.stats.measures import Measure
+from caromlab.agents.stats.moments import Moments, line_residuals
 from caromlab.envs import plinko
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.plinko.task import TASK
@@ -138,10 +138,11 @@ def _time_residuals(data: Dataset, output: Output) -> Floats:
     timed = np.isfinite(data.mean_log_rt)
     if output.log_effort is None or not timed.any():
         return np.empty(0)
-    effort, log_rt = np.nan_to_num(all_or_none(output.log_effort[timed])), data.mean_log_rt[timed]
-    line = line_fit(effort, log_rt)
-    return line.intercept + line.slope * effort - log_rt
+    effort, log_rt = output.log_effort[timed], data.mean_log_rt[timed]
+    return line_residuals(effort if np.isfinite(effort).all() else np.zeros(len(effort)), log_rt)
 
 
 def _spread(values: Floats) -> float:
-    return math.sqrt(np.nansum(np.square(values - np.nanmean(values)))) or 1.0
+    known = values[np.isfinite(values)]
+    known -= known.sum() / len(known)
+    return math.sqrt(known @ known) or 1.0

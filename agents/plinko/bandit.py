@@ -25,10 +25,22 @@ _PRIOR_WEIGHT = COLUMNS - 2 + _HOLE_WEIGHT
 _COUNTS = 6  # Before any simulation, each of this many numbers of collisions is as likely.
 
 # The rows of a run's tally, which has a column for each hole.
-WEIGHT, EVIDENCE, UNCERTAINTY, DROPS, _TALLY_ROWS = range(5)
+WEIGHT, EVIDENCE, UNCERTAINTY, DROPS, _DROPS_IN_MASSES, _TALLY_ROWS = range(6)
 
-Pool = NDArray[np.int16]
-"""(runs, 3, MAX_SIMULATIONS, 2): each drop's grid column (-1 until needed) and collisions."""
+Pool = NDArray[np.int32]
+"""(worlds, runs, 3, MAX_SIMULATIONS): each drop's `collisions * COLUMNS + column + 1`, or 0 until
+it is needed. A drop is one number, so that a thread never reads half of what another writes."""
+
+
+class Worlds(NamedTuple):
+    """Worlds, and the drops imagined in them so far. They serve any policy with the same noise."""
+
+    rows: Observation
+    scenes: Ints
+    """Their fingerprints."""
+    seed: int
+    noise: PackedNoise
+    pool: Pool
 
 
 class Rules(NamedTuple):
@@ -42,11 +54,11 @@ class Outcomes(NamedTuple):
 
     answers: Ints
     collisions: Ints
-    """Both (thresholds, runs)."""
+    """Both (thresholds, worlds, runs)."""
     used: Ints
-    """Drops from each hole; (thresholds, runs, 3)."""
+    """Drops from each hole; (thresholds, worlds, runs, 3)."""
     order: Ints
-    """The holes that run 0 simulated."""
+    """The holes that run 0 simulated; (worlds, MAX_SIMULATIONS)."""
 
 
 @lru_cache(maxsize=64)
@@ -59,19 +71,16 @@ def prior_masses(bandwidth_px: float) -> Masses:
     return np.array([np.convolve(hole, table)[COLUMNS:-COLUMNS] for hole in points], np.float32)
 
 
-def new_pool(runs: int) -> Pool:
-    return np.full((runs, 3, MAX_SIMULATIONS, 2), -1, np.int16)
-
-
-def first_tally(row: Observation, prior: Masses) -> Floats:
-    """The tally before any simulation. A hidden ball is as likely to be anywhere."""
-    tally = np.zeros((_TALLY_ROWS, 3))
-    tally[WEIGHT] = _PRIOR_WEIGHT
-    tally[EVIDENCE] = (
-        prior[:, pixel_of(ball_x(row))] if is_visible(row) else _PRIOR_WEIGHT / COLUMNS
-    )
-    tally[UNCERTAINTY] = [grid_entropy(masses, _PRIOR_WEIGHT) for masses in prior]
-    return tally
+def first_tallies(rows: Observation, bandwidth_px: float) -> Floats:
+    """Each world's tally before any simulation. A hidden ball is as likely to be anywhere."""
+    tallies, prior = np.zeros((len(rows), _TALLY_ROWS, 3)), prior_masses(bandwidth_px)
+    tallies[:, WEIGHT] = _PRIOR_WEIGHT
+    tallies[:, EVIDENCE] = _PRIOR_WEIGHT / COLUMNS
+    tallies[:, UNCERTAINTY] = [grid_entropy(masses, _PRIOR_WEIGHT) for masses in prior]
+    for tally, row in zip(tallies, rows, strict=True):
+        if is_visible(row):
+            tally[EVIDENCE] = prior[:, pixel_of(ball_x(row))]
+    return tallies
 
 
 @inline
@@ -100,74 +109,70 @@ def posterior_entropy(tally: Floats) -> float:
 
 
 @kernel
-def add_drop(
+def count_drop(
     tally: Floats,
-    masses: Masses,
     table: Masses,
     rules: Rules,
     row: Observation,
     hole: int,
     column: int,
     collisions: int,
-    known_entropy: float,
 ) -> None:
-    """Add one simulated drop to its hole's density. The new entropy is 0 if it is not yet known."""
-    own, bump = masses[hole], table[COLUMNS - column :]
-    for at in range(COLUMNS):
-        own[at] += np.float32(rules.weight) * bump[at]
-    match = bump[pixel_of(ball_x(row))] if is_visible(row) else 1 / COLUMNS
+    """Add one simulated drop to its hole's likelihood."""
+    match = table[COLUMNS - column + pixel_of(ball_x(row))] if is_visible(row) else 1 / COLUMNS
     if heard(row):
         match *= _COUNTS * gaussian(float(collisions - heard(row)), rules.count_bandwidth)
     tally[EVIDENCE, hole] += rules.weight * match
     tally[WEIGHT, hole] += rules.weight
     tally[DROPS, hole] += 1
-    tally[UNCERTAINTY, hole] = known_entropy or grid_entropy(own, tally[WEIGHT, hole])
-
-
-@inline
-def _drop(
-    row: Observation,
-    seed: int,
-    scene: int,
-    noise: PackedNoise,
-    pool: Pool,
-    run: int,
-    hole: int,
-    index: int,
-) -> tuple[int, int]:
-    """A drop from the pool, simulated now if no one has needed it before."""
-    drop = pool[run, hole, index]
-    if drop[0] < 0:
-        key = drop_key(run_key(seed, scene, 0), hole, index) + np.uint64(run)
-        final_x, drop[1], _ = land(read_box(row), hole, key, noise)
-        drop[0] = pixel_of(final_x)
-    return drop[0] + 0, drop[1] + 0
 
 
 @kernel
-def fill_pool(row: Observation, seed: int, scene: int, noise: PackedNoise, pool: Pool) -> None:
-    """Simulate every drop that a run could ask for."""
-    for run in range(len(pool)):
-        for hole in range(3):
-            for index in range(MAX_SIMULATIONS):
-                _drop(row, seed, scene, noise, pool, run, hole, index)
+def add_mass(masses: Masses, table: Masses, weight: float, column: int) -> None:
+    """Add one simulated drop to its hole's density."""
+    for at in range(COLUMNS):
+        # An unsigned index needs no test for a negative one, which would block vector lanes.
+        masses[at] += np.float32(weight) * table[np.uint64(COLUMNS - column + at)]
 
 
 @inline
-def _copy(source: NDArray[np.floating], target: NDArray[np.floating]) -> None:
-    """A slice assignment would take seconds to compile."""
-    for row in range(source.shape[0]):
-        for column in range(source.shape[1]):
-            target[row, column] = source[row, column]
+def _uncertainty(
+    tally: Floats,
+    masses: Masses,
+    prior: Masses,
+    table: Masses,
+    weight: float,
+    drops: Pool,
+    hole: int,
+) -> float:
+    """The entropy of a hole's density, which is brought up to date only when this is needed."""
+    own, added = masses[hole], int(tally[_DROPS_IN_MASSES, hole])
+    for column in range(0 if added else COLUMNS):
+        own[column] = prior[hole, column]
+    for index in range(added, int(tally[DROPS, hole])):
+        add_mass(own, table, weight, (drops[hole, index] - 1) % COLUMNS)
+    tally[_DROPS_IN_MASSES, hole] = tally[DROPS, hole]
+    return grid_entropy(own, tally[WEIGHT, hole])
+
+
+@inline
+def _answer_if_sure(
+    tally: Floats, thresholds: Floats, level: int, effort: int, out: Outcomes, world: int, run: int
+) -> int:
+    """Note the outcome for each threshold that the run has now passed. Returns the next one."""
+    nats = posterior_entropy(tally)
+    while level < len(thresholds) and not nats > thresholds[level]:
+        out.answers[level, world, run] = best_hole(tally, 0.0)
+        out.collisions[level, world, run] = effort
+        for hole in range(3):
+            out.used[level, world, run, hole] = tally[DROPS, hole]
+        level += 1
+    return level
 
 
 @kernel
 def run_all(
-    row: Observation,
-    seed: int,
-    scene: int,
-    noise: PackedNoise,
-    pool: Pool,
+    worlds: Worlds,
     entropies: Floats,
     rules: Rules,
     table: Masses,
@@ -178,24 +183,33 @@ def run_all(
 ) -> None:
     """Play each run of the pool. The thresholds fall, so that one run serves them all.
 
-    `entropies` keeps that of each hole's density after each drop of the pool, once it is known.
+    `entropies` keeps that of each hole's density after each drop of the pool; 0 if unknown.
     """
-    tally, masses = scratch
-    for run in range(len(pool)):
-        _copy(start[0], tally)
-        _copy(start[1], masses)
-        effort = simulations = 0
-        for level in range(len(thresholds)):
-            while posterior_entropy(tally) > thresholds[level]:
+    (tallies, prior), (tally, masses) = start, scratch
+    for world in range(len(worlds.rows)):
+        row, first = worlds.rows[world], run_key(worlds.seed, worlds.scenes[world], 0)
+        for run in range(worlds.pool.shape[1]):
+            drops, known = worlds.pool[world, run], entropies[world, run]
+            for cell in range(3 * _TALLY_ROWS):  # A slice assignment takes seconds to compile.
+                tally[cell // 3, cell % 3] = tallies[world, cell // 3, cell % 3]
+            effort = level = 0
+            for simulations in range(MAX_SIMULATIONS + 1):
+                level = _answer_if_sure(tally, thresholds, level, effort, out, world, run)
+                if level == len(thresholds):
+                    break
                 hole = best_hole(tally, rules.tradeoff)
                 index = int(tally[DROPS, hole])
-                column, collisions = _drop(row, seed, scene, noise, pool, run, hole, index)
-                known = entropies[run, hole, index]
-                add_drop(tally, masses, table, rules, row, hole, column, collisions, known)
-                entropies[run, hole, index] = tally[UNCERTAINTY, hole]
+                if not drops[hole, index]:
+                    key = drop_key(first, hole, index) + np.uint64(run)
+                    final_x, hits, _, _ = land(read_box(row), hole, key, worlds.noise)
+                    drops[hole, index] = hits * COLUMNS + pixel_of(final_x) + 1
+                collisions, column = divmod(drops[hole, index] - 1, COLUMNS)
+                count_drop(tally, table, rules, row, hole, column, collisions)
+                if not known[hole, index]:
+                    known[hole, index] = _uncertainty(
+                        tally, masses, prior, table, rules.weight, drops, hole
+                    )
+                tally[UNCERTAINTY, hole] = known[hole, index]
                 if run == 0:
-                    out.order[simulations] = hole
-                effort, simulations = effort + collisions, simulations + 1
-            out.answers[level, run], out.collisions[level, run] = best_hole(tally, 0.0), effort
-            for hole in range(3):
-                out.used[level, run, hole] = tally[DROPS, hole]
+                    out.order[world, simulations] = hole
+                effort += collisions

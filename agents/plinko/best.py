@@ -45,7 +45,7 @@ class BestTrace(DropTrace):
     """Of the fans; (2, 3, fan)."""
     tolerance: float
     states: Ints
-    state_beliefs: Singles
+    state_beliefs: Floats
 
     def _course(self) -> tuple[Floats, Floats]:
         bumps = np.exp(-0.5 * ((self.grid_x - self.final_x[..., None]) / self.tolerance) ** 2)
@@ -53,24 +53,28 @@ class BestTrace(DropTrace):
         by_look = np.concatenate([np.ones((1, 3, len(GRID_PX))), bumps.sum(axis=2) + 1e-12])
         by_look /= by_look.sum(axis=-1, keepdims=True)
         densities = by_look[np.minimum(looks.STATES[self.states], 2), range(3)]
-        return densities, self.state_beliefs.astype(float)
+        return densities, self.state_beliefs
 
 
-def _expected(policy: looks.Policy, ended: Singles, glances: Glances) -> tuple[Floats, Floats]:
-    """The chance of each answer, and the mean log of the collisions imagined."""
-    effort = looks.STATES[1:].astype(np.float32) @ (1 + glances.bumps[1].mean(axis=-1))
-    shares = np.einsum("hsw,sw->wh", policy.answer, ended).astype(float)
-    log_effort = (ended[1:] * np.log(effort)).sum(axis=0, dtype=float)
-    return shares / shares.sum(axis=1, keepdims=True), log_effort
+def _log_costs(glances: Glances) -> Singles:
+    """The log of the collisions imagined on the way to each state; (states, worlds)."""
+    per_look = 1 + glances.bumps[1].mean(axis=1, dtype=float)
+    costs = sum(looks.STATES[:, hole, None] * per_look[hole] for hole in range(3))
+    return np.asarray(np.log(np.maximum(costs, 1)), np.float32)
 
 
 def _simulate(params: PlinkoBestParams, episode: Episode, seed: int) -> Glances:
     return imagine_glances(params, checked(episode.observations[0]), seed)
 
 
-def _decide(params: PlinkoBestParams, glances: Glances) -> Output:
-    policy = looks.policy(params, glances)
-    return Output(*_expected(policy, looks.endings(policy), glances))
+def _gather(each: list[Glances]) -> tuple[Glances, Singles]:
+    glances = join_glances(each)
+    return glances, _log_costs(glances)
+
+
+def _decide(params: PlinkoBestParams, gathered: tuple[Glances, Singles]) -> Output:
+    glances, log_costs = gathered
+    return Output(*looks.endings(looks.policy(params, glances), log_costs)[1:])
 
 
 def _residuals(data: "Dataset", output: Output) -> Floats:
@@ -90,7 +94,7 @@ class PlinkoBest(Seeded[PlinkoBestParams]):
     Params = PlinkoBestParams
     fitting = Plan(
         simulate=_simulate,
-        gather=join_glances,
+        gather=_gather,
         decide=_decide,
         policy=tuple(name for name in PlinkoBestParams.__struct_fields__ if name not in _SIMULATED),
         draft={"fan": 150},
@@ -103,14 +107,13 @@ class PlinkoBest(Seeded[PlinkoBestParams]):
         glances = imagine_glances(params, row, self.seed)
         self.simulations = float(glances.final_x.size)
         policy = looks.policy(params, glances)
-        ended = looks.endings(policy)
-        shares, efforts = _expected(policy, ended, glances)
+        ended, shares, efforts = looks.endings(policy, _log_costs(glances))
 
         draws = np.random.default_rng([self.seed, fingerprint(row)])
-        order, states, answer = looks.play(policy, draws)
+        order, states, beliefs, answer = looks.play(policy, draws)
         other_ends = draws.choice(len(ended), _TRACED_RUNS - 1, p=ended[:, 0])
         used = looks.STATES[[states[-1], *other_ends]]
-        course = params.tolerance, states, policy.belief[:, states, 0].T
-        final_x = glances.final_x[:, :, 0].astype(float)
+        course = params.tolerance, states, beliefs
+        final_x = glances.final_x[..., 0].astype(float)
         trace = BestTrace(Replay(row, self.seed, *params.noises()), order, used, final_x, *course)
         return Decision(answer, shares[0], float(efforts[0]), trace)

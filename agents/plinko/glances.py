@@ -1,5 +1,6 @@
 """The fan of paths that one look at a hole brings to mind, and the evidence that it gives."""
 
+import math
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -7,24 +8,16 @@ from msgspec import Meta, Struct
 
 from caromlab.agents.agent import Free
 from caromlab.envs.arrays import Floats, Observation, Singles
-from caromlab.envs.draws import fingerprint
-from caromlab.envs.plinko.batches import (
-    DROP_NUMBER,
-    GROUND,
-    KIND,
-    OBSTACLE,
-    POINT,
-    WALL,
-    keys_of_run,
-    marks_of,
-)
-from caromlab.envs.plinko.noise import DropNoise
-from caromlab.envs.plinko.observation import MAX_HEARD, ball_x, heard, is_visible
+from caromlab.envs.draws import fingerprint, run_key
+from caromlab.envs.engine.jit import kernel
+from caromlab.envs.engine.lanes import F32, exp32
+from caromlab.envs.plinko.noise import DropNoise, PackedNoise
+from caromlab.envs.plinko.observation import MAX_HEARD, ball_x, heard, is_visible, read_box
+from caromlab.envs.plinko.physics import drop_key, land
 from caromlab.envs.plinko.world import HOLE_X
 
 _NOWHERE = -1e4  # The final x of a ball that got stuck: it explains no landing.
 _LEAST_MATCH = 1.7e-5  # No look is ever wholly sure that a hole is impossible.
-_COUNTS = np.arange(MAX_HEARD + 1)
 
 
 class PlinkoBestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -82,70 +75,94 @@ class PlinkoBestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
 
 class Glances(NamedTuple):
-    """Drops are along (2, 3, worlds, fan): the first look and later ones, then the holes."""
+    """The fans of several worlds. The worlds are the last axis, along which kernels use lanes."""
 
     final_x: Singles
+    """For the first look and for later ones, and each hole; (2, 3, fan, worlds)."""
     bumps: Singles
-    """Collisions before the ground."""
+    """Collisions before the ground, in the same shape."""
     count_shares: Floats
-    """The first look's drops by their collisions, with walls and without; (2, 3, worlds, 11)."""
-    ball_x: Floats
+    """The first look's drops by their collisions, with walls and without; (2, 3, 11, worlds)."""
+    ball_x: Singles
     """NaN if it is hidden; (worlds,)."""
-    heard: Floats
-    """NaN without sound; (worlds,)."""
+    heard: Singles
+    """0 without sound; (worlds,)."""
 
 
 def imagine_glances(params: PlinkoBestParams, row: Observation, seed: int) -> Glances:
     """The fans of one world."""
-    holes, runs = np.repeat(np.arange(3), params.fan), np.tile(np.arange(params.fan), 3)
-    keys = keys_of_run(seed, fingerprint(row), runs, holes, np.zeros_like(holes))
-    ends = [
-        _ends(marks_of(row, holes, keys, noise, frames=False), len(holes))
-        for noise in params.noises()
-    ]
-    final_x, hits, walls = np.stack(ends, axis=1).reshape(3, 2, 3, 1, params.fan)
-    counts = np.minimum(1 + np.stack([hits[0] + walls[0], hits[0]]), MAX_HEARD)
-    return Glances(
-        final_x.astype(np.float32),
-        (hits + walls).astype(np.float32),
-        (counts[..., None, :] == _COUNTS[:, None]).mean(axis=-1),
-        np.array([ball_x(row) if is_visible(row) else np.nan]),
-        np.array([heard(row) or np.nan]),
-    )
+    final_x, bumps = np.empty((2, 2, 3, params.fan, 1), F32)
+    ball, sounds = np.array([[ball_x(row) if is_visible(row) else np.nan], [heard(row)]], F32)
+    glances = Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
+    for look, noise in enumerate(params.noises()):
+        _imagine_fans(row, seed, fingerprint(row), noise.packed, look, glances)
+    return glances
 
 
-def _ends(marks: Floats, drops: int) -> Floats:
-    """Each drop's final x, and its collisions with obstacles and with walls."""
-    numbers, kinds = marks[:, DROP_NUMBER].astype(np.int64), marks[:, KIND]
-    final_x = np.full(drops, _NOWHERE)
-    final_x[numbers[kinds == GROUND]] = marks[kinds == GROUND, POINT.start]
-    hits, walls = (np.bincount(numbers, kinds == kind, drops) for kind in (OBSTACLE, WALL))
-    return np.array([final_x, hits, walls])
+@kernel
+def _imagine_fans(
+    row: Observation, seed: int, scene: int, noise: PackedNoise, look: int, out: Glances
+) -> None:
+    box, fan = read_box(row), out.final_x.shape[2]
+    for hole in range(3):
+        first = drop_key(run_key(seed, scene, 0), hole, 0)
+        for run in range(fan):
+            x, collisions, landed, walls = land(box, hole, first + np.uint64(run), noise)
+            bumps = collisions - landed
+            out.final_x[look, hole, run, 0] = x if landed else _NOWHERE
+            out.bumps[look, hole, run, 0] = bumps
+            if look == 0:
+                out.count_shares[0, hole, min(1 + bumps, MAX_HEARD), 0] += 1 / fan
+                out.count_shares[1, hole, min(1 + bumps - walls, MAX_HEARD), 0] += 1 / fan
 
 
 def join_glances(each: list[Glances]) -> Glances:
     """Several worlds' fans as one."""
-    return Glances._make(
-        np.concatenate(it, 2 if it[0].ndim > 1 else 0) for it in zip(*each, strict=True)
-    )
+    return Glances._make(np.concatenate(it, axis=-1) for it in zip(*each, strict=True))
 
 
 def first_impression(params: PlinkoBestParams, glances: Glances) -> Floats:
     """The log odds before any look, from where the ball lies and what was heard; (3, worlds)."""
-    distance = np.abs(np.array(HOLE_X)[:, None] - glances.ball_x)
-    by_sight = params.middle * np.array([[0], [1], [0]]) - params.nearness * distance / 100
-    likeness = np.exp(-0.5 * ((_COUNTS - glances.heard[:, None]) / params.count_bandwidth) ** 2)
-    with_walls, without = (glances.count_shares * likeness).sum(axis=-1)
-    by_sound = params.sound_weight * (without + params.walls_noticed * (with_walls - without))
-    return np.asarray(np.nan_to_num(by_sight) + np.nan_to_num(by_sound))
+    log_odds = np.zeros((3, len(glances.ball_x)))
+    _add_sight(glances.ball_x, float(params.nearness), float(params.middle), log_odds)
+    if glances.heard.any():
+        misfit = (np.arange(MAX_HEARD + 1)[:, None] - glances.heard) / params.count_bandwidth
+        likeness = np.exp(-0.5 * misfit**2) * (glances.heard > 0)
+        with_walls, without = (glances.count_shares * likeness).sum(axis=2)
+        log_odds += params.sound_weight * (without + params.walls_noticed * (with_walls - without))
+    return log_odds
 
 
-def evidence(params: PlinkoBestParams, glances: Glances) -> Floats:
+@kernel
+def _add_sight(ball_x: Singles, nearness: float, middle: float, log_odds: Floats) -> None:
+    for hole in range(3):
+        for world in range(len(ball_x)):
+            if not math.isnan(ball_x[world]):
+                distance = abs(HOLE_X[hole] - ball_x[world])
+                log_odds[hole, world] += middle * (hole == 1) - nearness * distance / 100
+
+
+def evidence(params: PlinkoBestParams, glances: Glances) -> Singles:
     """What each fan says for its hole; nothing if the ball is hidden; (2, 3, worlds)."""
-    # In place: a fit calls this thousands of times, and fresh arrays would double its cost.
-    match = glances.final_x - glances.ball_x[:, None].astype(np.float32)
-    match *= match
-    match *= -0.5 / params.tolerance**2
-    match -= params.simplicity * glances.bumps
-    np.exp(np.maximum(match, -50, out=match), out=match)
-    return np.asarray(np.nan_to_num(np.log(match.mean(axis=-1) + _LEAST_MATCH) - params.neutral))
+    found = np.zeros((2, 3, len(glances.ball_x)), F32)
+    per_square = -0.5 / params.tolerance**2
+    _weigh_fans(glances, per_square, float(params.simplicity), float(params.neutral), found)
+    return found
+
+
+@kernel
+def _weigh_fans(
+    glances: Glances, per_square: float, simplicity: float, neutral: float, out: Singles
+) -> None:
+    final_x, bumps, _, ball_x, _ = glances
+    _, _, fan, worlds = final_x.shape
+    for look in range(2):
+        for hole in range(3):
+            for drop in range(fan):
+                for world in range(worlds):
+                    miss = final_x[look, hole, drop, world] - ball_x[world]
+                    doubt = F32(simplicity) * bumps[look, hole, drop, world]
+                    out[look, hole, world] += exp32(F32(per_square) * miss * miss - doubt)
+            for world in range(worlds):
+                match = math.log(out[look, hole, world] / fan + _LEAST_MATCH)
+                out[look, hole, world] = 0.0 if math.isnan(ball_x[world]) else match - neutral

@@ -1,5 +1,6 @@
 """The sequential sampler: simulations chosen one by one, by an upper confidence bound."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple
@@ -10,12 +11,13 @@ from msgspec import Meta
 from caromlab.agents.agent import Decision, Free, Output
 from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko import bandit
-from caromlab.agents.plinko.kde import kernel_table, pixel_of
+from caromlab.agents.plinko.kde import grid_entropy, kernel_table, pixel_of
 from caromlab.agents.plinko.params import NOISE_FIELDS, Bandwidth, PhysicsParams, Seeded
 from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.trace import DropTrace
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.draws import fingerprint
+from caromlab.envs.plinko.noise import DropNoise
 from caromlab.envs.plinko.observation import checked
 from caromlab.envs.plinko.search import MAX_SIMULATIONS
 from caromlab.envs.task import Episode
@@ -36,17 +38,19 @@ class SequentialParams(PhysicsParams, frozen=True, kw_only=True):
     """The number of runs over which the choices and the effort are averaged."""
 
 
+def _rules(params: SequentialParams) -> bandit.Rules:
+    return bandit.Rules(*map(float, (params.weight, params.tradeoff, params.count_bandwidth)))
+
+
 class SamplerRun:
     """One run, a step at a time, for a caller that simulates the drops. Holes are 0-2."""
 
     def __init__(self, params: SequentialParams, observation: Observation) -> None:
         self._row, self._threshold = checked(observation), params.threshold
-        self.rules = bandit.Rules(
-            *map(float, (params.weight, params.tradeoff, params.count_bandwidth))
-        )
+        self.rules = _rules(params)
         self.table = kernel_table(float(params.bandwidth))
         self.masses = bandit.prior_masses(float(params.bandwidth)).copy()
-        self.tally = bandit.first_tally(self._row, self.masses)
+        self.tally = bandit.first_tallies(self._row[None], float(params.bandwidth))[0]
 
     def next_hole(self) -> int | None:
         """The hole to simulate, or None when it is time to answer."""
@@ -56,8 +60,12 @@ class SamplerRun:
 
     def update(self, hole: int, final_x: float, collisions: int) -> None:
         """Take in how a simulated drop ended."""
-        drop = range(3)[hole], pixel_of(float(final_x)), int(collisions), 0.0
-        bandit.add_drop(self.tally, self.masses, self.table, self.rules, self._row, *drop)
+        hole, column, tally = range(3)[hole], pixel_of(float(final_x)), self.tally
+        bandit.count_drop(tally, self.table, self.rules, self._row, hole, column, int(collisions))
+        bandit.add_mass(self.masses[hole], self.table, self.rules.weight, column)
+        tally[bandit.UNCERTAINTY, hole] = grid_entropy(
+            self.masses[hole], tally[bandit.WEIGHT, hole]
+        )
 
     @property
     def answer(self) -> int:
@@ -88,75 +96,77 @@ class SequentialTrace(DropTrace):
 
 
 class _Case(NamedTuple):
-    """A world, and the drops imagined in it so far. They serve any policy with the same noise."""
+    """A world, and all that decides which drops are imagined in it."""
 
     row: Observation
     seed: int
-    pool: bandit.Pool
-    replay: Replay
-    entropies: dict[tuple[float, float], Floats]
-    """For the latest weight and bandwidth. They are most of the work, and serve every tradeoff."""
+    noise: DropNoise
+    runs: int
 
 
-def _new_case(params: SequentialParams, observation: Observation, seed: int) -> _Case:
-    row, noise = checked(observation), params.noise()
-    return _Case(row, seed, bandit.new_pool(params.runs), Replay(row, seed, noise, noise), {})
+class _Imagined:
+    """The drops of several worlds. Each is simulated when a policy first asks for it."""
+
+    def __init__(self, cases: list[_Case]) -> None:
+        rows, (_, seed, noise, runs) = np.array([case.row for case in cases]), cases[0]
+        pool = np.zeros((len(rows), runs, 3, MAX_SIMULATIONS), np.int32)
+        self.worlds = bandit.Worlds(
+            rows, np.array([*map(fingerprint, rows)]), seed, noise.packed, pool
+        )
+        self.replays = [Replay(row, seed, noise, noise) for row in rows]
+        self._latest = threading.local()
+
+    def entropies(self, params: SequentialParams) -> Floats:
+        """Those that are known. They are most of the work, and serve every tradeoff."""
+        latest, key = self._latest, (params.weight, params.bandwidth)
+        if getattr(latest, "key", None) != key:
+            latest.key, latest.known = key, np.zeros(self.worlds.pool.shape)
+        return np.asarray(latest.known)
 
 
-def _known_entropies(params: SequentialParams, case: _Case) -> Floats:
-    if (known := case.entropies.get(key := (params.weight, params.bandwidth))) is None:
-        case.entropies.clear()
-        case.entropies[key] = known = np.zeros(case.pool.shape[:-1])
-    return known
-
-
-def _play(params: SequentialParams, case: _Case, falling: Floats) -> bandit.Outcomes:
-    row, seed, pool, *_ = case
-    run, shape = SamplerRun(params, row), (len(falling), len(pool))
-    shapes = shape, shape, (*shape, 3), MAX_SIMULATIONS
+def _play(params: SequentialParams, imagined: _Imagined, falling: Floats) -> bandit.Outcomes:
+    worlds, bandwidth_px = imagined.worlds, float(params.bandwidth)
+    shape = len(falling), *worlds.pool.shape[:2]
+    shapes = shape, shape, (*shape, 3), (len(worlds.rows), MAX_SIMULATIONS)
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
-    start, scratch = (run.tally, run.masses), (run.tally.copy(), run.masses.copy())
-    drops = row, seed, fingerprint(row), params.noise().packed, pool, _known_entropies(params, case)
-    bandit.run_all(*drops, run.rules, run.table, start, scratch, falling, out)
+    start = bandit.first_tallies(worlds.rows, bandwidth_px), bandit.prior_masses(bandwidth_px)
+    scratch, table = (start[0][0].copy(), start[1].copy()), kernel_table(bandwidth_px)
+    known = imagined.entropies(params)
+    bandit.run_all(worlds, known, _rules(params), table, start, scratch, falling, out)
     return out
 
 
 def _summarise(out: bandit.Outcomes) -> tuple[Floats, Floats]:
-    """For each threshold, the choice shares and the mean log collisions; none is scored 0."""
-    shares = (out.answers[..., None] == np.arange(3)).mean(axis=-2)
+    """For each threshold and world, the choice shares and the mean log collisions; none is 0."""
+    shares = np.stack([(out.answers == hole).mean(axis=-1) for hole in range(3)], axis=-1)
     return shares, np.log(np.maximum(out.collisions, 1)).mean(axis=-1)
 
 
-def _trace(params: SequentialParams, case: _Case, out: bandit.Outcomes, level: int) -> DropTrace:
-    order = out.order[: out.used[level, 0].sum()]
-    return SequentialTrace(case.replay, order, out.used[level], params)
+def _traces(
+    params: SequentialParams, imagined: _Imagined, out: bandit.Outcomes, level: int
+) -> list[DropTrace]:
+    played = zip(imagined.replays, out.order, out.used[level], strict=True)
+    return [SequentialTrace(it, order[: used[0].sum()], used, params) for it, order, used in played]
 
 
 def _simulate(params: SequentialParams, episode: Episode, seed: int) -> _Case:
-    case = _new_case(params, episode.observations[0], seed)
-    bandit.fill_pool(case.row, seed, fingerprint(case.row), params.noise().packed, case.pool)
-    return case
+    return _Case(checked(episode.observations[0]), seed, params.noise(), params.runs)
 
 
 def _sweep(
-    params: SequentialParams, thresholds: Sequence[float], cases: list[_Case], traces: bool
+    params: SequentialParams, thresholds: Sequence[float], imagined: _Imagined, traces: bool
 ) -> list[Output]:
-    falling = np.array(sorted(thresholds, reverse=True), float)
-    outs = [_play(params, case, falling) for case in cases]
-    shares, efforts = _summarise(bandit.Outcomes(*map(np.array, zip(*outs, strict=True))))
-    played = list(zip(cases, outs, strict=True))
+    falling = sorted(thresholds, reverse=True)
+    out = _play(params, imagined, np.array(falling, float))
+    shares, efforts = _summarise(out)
     return [
-        Output(
-            shares[:, level],
-            efforts[:, level],
-            [_trace(params, case, out, level) for case, out in played] if traces else None,
-        )
-        for level in map(falling.tolist().index, thresholds)
+        Output(shares[at], efforts[at], _traces(params, imagined, out, at) if traces else None)
+        for at in map(falling.index, thresholds)
     ]
 
 
-def _decide(params: SequentialParams, cases: list[_Case]) -> Output:
-    return _sweep(params, [params.threshold], cases, traces=False)[0]
+def _decide(params: SequentialParams, imagined: _Imagined) -> Output:
+    return _sweep(params, [params.threshold], imagined, traces=False)[0]
 
 
 _PAPER_GRID = {
@@ -173,6 +183,7 @@ class SequentialSampler(Seeded[SequentialParams]):
     Params = SequentialParams
     fitting = Plan(
         simulate=_simulate,
+        gather=_Imagined,
         decide=_decide,
         policy=(*_PAPER_GRID, "count_bandwidth"),
         held=NOISE_FIELDS,
@@ -182,9 +193,8 @@ class SequentialSampler(Seeded[SequentialParams]):
 
     def act(self, observation: Observation) -> Decision:
         params = self.params
-        case = _new_case(params, observation, self.seed)
-        out = _play(params, case, np.array([params.threshold], float))
-        shares, efforts = _summarise(out)
+        imagined = _Imagined([_Case(checked(observation), self.seed, params.noise(), params.runs)])
+        out = _play(params, imagined, np.array([params.threshold], float))
+        (shares, efforts), (trace,) = _summarise(out), _traces(params, imagined, out, 0)
         self.simulations = float(out.used.sum() / params.runs)
-        trace = _trace(params, case, out, 0)
-        return Decision(int(out.answers[0, 0]), shares[0], float(efforts[0]), trace)
+        return Decision(int(out.answers[0, 0, 0]), shares[0, 0], float(efforts[0, 0]), trace)

@@ -69,6 +69,14 @@ def moments(
     return Moments(mean_x, mean_y, var_x, var_y, xy - mean_x * mean_y)
 
 
+def line_residuals(x: Floats, y: Floats) -> Floats:
+    """The least-squares line in x, less y, for finite points. It is quick, for use inside a fit."""
+    dx, dy = x - x.sum() / len(x), y - y.sum() / len(y)
+    spread = dx @ dx
+    slope = dx @ dy / spread if spread > _ROUNDING * (x @ x) else 0.0
+    return np.asarray(slope * dx - dy)
+
+
 def point_weights(x: ArrayLike, y: ArrayLike, weights: ArrayLike | None = None) -> Floats:
     """How much each point counts: not at all if x or y is undefined."""
     known = np.isfinite(np.ravel(x)) & np.isfinite(np.ravel(y))

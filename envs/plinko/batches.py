@@ -72,7 +72,7 @@ def _land_part(
 ) -> None:
     box, run = read_box(row), run_key(seed, scene, 0)
     for at in range(len(final_x)):
-        final_x[at], collisions[at], _ = land(box, hole, drop_key(run, hole, first + at), noise)
+        final_x[at], collisions[at], _, _ = land(box, hole, drop_key(run, hole, first + at), noise)
 
 
 @kernel

@@ -62,7 +62,7 @@ def likelihood(
     """The density of what was seen and heard, under drops from a hole; and their collisions."""
     box, total, effort = read_box(row), 0.0, 0
     for index in range(estimator.samples):
-        final_x, collisions, _ = land(box, hole, drop_key(run, hole, index), noise)
+        final_x, collisions, _, _ = land(box, hole, drop_key(run, hole, index), noise)
         total += match(row, final_x, collisions, estimator)
         effort += collisions
     return total / estimator.samples + FLOOR_DENSITY, effort

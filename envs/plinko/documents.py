@@ -33,7 +33,7 @@ _PUBLISHED_PHYSICS = {
 def make_world(
     name: str, obstacles: Iterable[Obstacle], hole: int, ball_x: float | None = None
 ) -> World:
-    """Drop the ball to complete a world. A `ball_x` that is given must agree with that drop."""
+    """Make a world and find where its ball lands. If you give `ball_x`, it must agree."""
     placed = tuple(obstacles)
     check_obstacles(placed)
     final_x, _, landed = true_landing(obstacle_row(placed), check_hole(hole))

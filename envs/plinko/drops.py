@@ -69,7 +69,7 @@ class Drops(NamedTuple):
 
 
 def true_drop(world: World, hole: int | None = None, engine: str = "compiled") -> Drop:
-    """The noise-free drop from a hole; by default, from the world's own."""
+    """Drop the ball without noise. By default, it falls from the world's own hole."""
     check_type(world, World, "one World")
     check_engine(engine)
     holes = np.array([check_hole(world.hole if hole is None else hole)])
@@ -93,7 +93,7 @@ def simulate_drops(
 ) -> Drops:
     """Drop `n` noisy balls from a hole. The result is the same on any number of threads."""
     check_type(world, World, "one World")
-    check_type(noise, DropNoise, "Plinko's Noise")
+    check_type(noise, DropNoise, "Plinko's DropNoise")
     check_engine(engine)
     index, n, seed = check_hole(hole), check_whole("n", n, 0, MAX_DROPS), check_seed(seed)
     if engine == "pymunk":

@@ -29,17 +29,18 @@ _LIMITS = {
 
 
 class DropNoise(Struct, frozen=True, forbid_unknown_fields=True):
-    """The defaults are the paper's."""
+    """The noise of an imagined drop. The defaults are the paper's."""
 
     drop_sd: float = 0.2
-    """Of the angle at which the ball leaves its hole, in radians."""
+    """The SD of the angle at which the ball leaves its hole, in radians."""
     collision_mean: float = 0.8
+    """The mean of the factor that scales the ball's velocity as it leaves an obstacle."""
     collision_sd: float = 0.2
-    """Of the factor on the ball's velocity as it leaves an obstacle; normal, truncated at 0."""
+    """The SD of that factor, whose distribution is normal and truncated at 0."""
     position_sd: float = 0.0
-    """Of each obstacle's x and y, in physics units."""
+    """The SD of each obstacle's x and y, in physics units."""
     rotation_sd: float = 0.0
-    """Of each obstacle's rotation, in radians."""
+    """The SD of each obstacle's rotation, in radians."""
     never_rises: bool = True
     """Whether upward velocity is removed in each step, as in the authors' model."""
 

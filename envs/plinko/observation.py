@@ -59,7 +59,7 @@ class Seen(NamedTuple):
 
 
 def observe(world: World, condition: str = "vision") -> Observation:
-    """The observation of a world in one of `CONDITIONS`."""
+    """Return the 21 numbers that an agent sees of a world, in one of `CONDITIONS`."""
     check_type(world, World, "one World")
     index = condition_index(condition)
     row = obstacle_row(world.obstacles)
@@ -95,7 +95,7 @@ def checked(observation: Observation) -> Observation:
 
 
 def read(observation: Observation) -> Seen:
-    """All that an observation tells, to within float32's rounding."""
+    """Turn an observation back into the obstacles, the ball's x and the collisions heard."""
     row = checked(observation)
     obstacles = tuple(
         # Rounding must not carry an obstacle at the very edge out of the box.
@@ -185,5 +185,6 @@ def vertex(row: Observation, slot: int, k: int) -> tuple[float, float]:
 
 @kernel
 def true_landing(row: Observation, hole: int) -> tuple[float, int, bool]:
-    """`physics.land` without noise, from a hole's index."""
-    return land(read_box(row), hole, np.uint64(0), _TRUE_PHYSICS)
+    """The noise-free drop from a hole's index: its final x, its collisions, and if it landed."""
+    final_x, collisions, landed, _ = land(read_box(row), hole, np.uint64(0), _TRUE_PHYSICS)
+    return final_x, collisions, landed

@@ -49,6 +49,8 @@ class Body(NamedTuple):
     """The bodies touched in the last step that was solved."""
     last_hit: int
     collisions: int
+    walls: int
+    """How many of the collisions were with a wall."""
     draws: int
 
 
@@ -97,9 +99,8 @@ def release(hole: int, key: Key, noise: PackedNoise) -> Body:
     """The ball after its first step."""
     angle = noise.drop_sd * _normal(key, _ANGLE_DRAW)
     vx, vy = -START_SPEED * STEP_S * math.sin(angle), -START_SPEED * STEP_S * math.cos(angle)
-    return Body(
-        State(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1), 0, 0, 0, _COLLISION_DRAWS
-    )
+    state = State(HOLE_X[hole] + vx, START_Y + vy, Motion(vx, vy, 0.0), 1)
+    return Body(state, 0, 0, 0, 0, _COLLISION_DRAWS)
 
 
 @inline
@@ -160,7 +161,7 @@ def _gap_if_near(it: Polygon, x: float, y: float) -> Gap:
 @inline
 def advance(ball: Body, box: Box, key: Key, noise: PackedNoise, last_step: int) -> Body:
     """Solve the present step, then move on to the next that needs solving, or to `last_step`."""
-    (x, y, motion, step), touched, last_hit, collisions, draws = ball
+    (x, y, motion, step), touched, last_hit, collisions, walls, draws = ball
     a, b, c = _gap_if_near(box[0], x, y), _gap_if_near(box[1], x, y), _gap_if_near(box[2], x, y)
     wall = wall_gap(x)
     obstacles = (a.width <= 0) + 2 * (b.width <= 0) + 4 * (c.width <= 0)
@@ -168,7 +169,7 @@ def advance(ball: Body, box: Box, key: Key, noise: PackedNoise, last_step: int) 
     begun = touching & ~touched
     hit = begun & -begun  # Of several at once, the first.
     if hit and hit != last_hit:
-        last_hit, collisions = hit, collisions + 1
+        last_hit, collisions, walls = hit, collisions + 1, walls + (hit == WALL_BIT)
     if touched & ~touching & _OBSTACLE_BITS:
         motion, draws = _slow_down(motion, key, draws, noise)
 
@@ -186,7 +187,7 @@ def advance(ball: Body, box: Box, key: Key, noise: PackedNoise, last_step: int) 
         state = _round_corner(state, box, box[touching >> 1], first, noise.never_rises, last_step)
     else:
         state = _step_along(state, first)
-    return Body(state, touching, last_hit, collisions, draws)
+    return Body(state, touching, last_hit, collisions, walls, draws)
 
 
 @inline
@@ -196,11 +197,11 @@ def is_falling(state: State) -> bool:
 
 
 @kernel
-def land(box: Box, hole: int, key: Key, noise: PackedNoise) -> tuple[float, int, bool]:
-    """One drop: its final x, its collisions (the ground's too), and whether it landed."""
+def land(box: Box, hole: int, key: Key, noise: PackedNoise) -> tuple[float, int, bool, int]:
+    """One drop: its final x, its collisions with the ground's, if it landed, and its wall hits."""
     box = imagined_box(box, key, noise)
     ball = release(hole, key, noise)
     while is_falling(ball.state):
         ball = advance(ball, box, key, noise, MAX_STEPS)
     landed = ball.state.y <= REST_Y
-    return ball.state.x, ball.collisions + landed, landed
+    return ball.state.x, ball.collisions + landed, landed, ball.walls

@@ -131,7 +131,8 @@ def _play(
 
 @inline
 def _simulate(slot: Any, row: Observation, hole: int, noise: PackedNoise) -> int:
-    x, collisions, _ = land(read_box(row), hole, drop_key(slot.run, hole, slot.tried[hole]), noise)
+    key = drop_key(slot.run, hole, slot.tried[hole])
+    x, collisions, _, _ = land(read_box(row), hole, key, noise)
     slot.tried[hole] += 1
     slot.simulations += 1
     slot.collisions += collisions

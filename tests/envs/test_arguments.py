@@ -37,7 +37,7 @@ def test_a_world_made_from_a_data_frame_s_row_is_frozen_and_plays():
     ("call", "cause"),
     [
         (lambda: plinko.simulate_drops([EMPTY], 1, 5), "one World, not \\[World"),
-        (lambda: plinko.simulate_drops(EMPTY, 1, 5, noise=bumper.Noise()), "Plinko's Noise"),
+        (lambda: plinko.simulate_drops(EMPTY, 1, 5, noise=bumper.Noise()), "Plinko's DropNoise"),
         (lambda: plinko.make_world("a", [(3, 300, 300)], 1), "an Obstacle"),
         (lambda: plinko.generate(10**9), "1 to 1,000,000"),
         (lambda: plinko.generate(1, first=-1), "first scene"),

@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import least_squares
+from scipy.stats import rankdata
 
 from caromlab.agents.fitting.descent import Schedule, loss, minimise, spread_points
 from caromlab.agents.fitting.grid import mean_ranks
@@ -40,3 +41,5 @@ def test_it_keeps_out_of_a_region_without_residuals():
 def test_ties_share_a_rank_and_a_missing_error_is_last():
     errors = np.array([[1.0, 900.0], [1.0, np.nan], [5.0, 100.0]])
     assert mean_ranks(errors).tolist() == [1.75, 2.25, 2.0]
+    errors = np.random.default_rng(0).integers(0, 9, (40, 3)).astype(float)
+    assert (mean_ranks(errors) == rankdata(errors, axis=0).mean(axis=1)).all()

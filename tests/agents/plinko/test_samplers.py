@@ -113,7 +113,7 @@ def test_a_run_taken_step_by_step_makes_the_agents_choices(worlds):
 def test_one_run_serves_every_threshold_exactly(worlds):
     plan, params = SequentialSampler.fitting, SequentialParams(tradeoff=0.03)
     cases, thresholds = (
-        [plan.simulate(params, TASK.episode(it), 4) for it in worlds],
+        plan.gather([plan.simulate(params, TASK.episode(it), 4) for it in worlds]),
         [0.9, 1.1, 0.75],
     )
     for earlier in {"weight": 500.0}, {"tradeoff": 0.001}:  # What they leave must change nothing.
