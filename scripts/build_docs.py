@@ -46,7 +46,9 @@ def prose(file: str) -> str:
     """A page as it is, or a notebook as a page."""
     if file.endswith(".md"):
         return read(file)
-    cells = [(cell["cell_type"], "".join(cell["source"])) for cell in json.loads(read(file))["cells"]]
+    cells = [
+        (cell["cell_type"], "".join(cell["source"])) for cell in json.loads(read(file))["cells"]
+    ]
     return "\n\n".join(f"```py\n{text}\n```" if kind == "code" else text for kind, text in cells)
 
 
@@ -86,7 +88,9 @@ def menu() -> str:
 def commands_page() -> str:
     """The help of every command, after the list of commands by topic."""
     text = build_app().generate_docs()
-    opening = "# Commands\n\nThis page shows what `caromlab COMMAND --help` prints for each command."
+    opening = (
+        "# Commands\n\nThis page shows what `caromlab COMMAND --help` prints for each command."
+    )
     return f"{opening}\n\n{text[text.index('**') :]}"
 
 
@@ -95,7 +99,10 @@ def api_groups() -> Iterator[tuple[str, Iterable[str]]]:
     guide = read("docs/guides/python.md")
     for title, names in re.findall(r"^\| (.+?) \| (`.+?) \|", guide, re.MULTILINE):
         yield title, [f"caromlab.{name}" for name in re.findall(r"`(\w+)`", names)]
-    yield "Environments", [f"{env.module}.{env.attr}" for env in entry_points(group="caromlab.envs")]
+    yield (
+        "Environments",
+        [f"{env.module}.{env.attr}" for env in entry_points(group="caromlab.envs")],
+    )
     public = [getattr(caromlab, name) for name in caromlab.__all__]
     returned = [each.__annotations__["return"] for each in public if inspect.isfunction(each)]
     classes = [each for each in returned if inspect.isclass(each) and each not in public]

@@ -10,6 +10,7 @@ import polars as pl
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.forecast import forecast_trials
 from caromlab.agents.registry import AgentLike
+from caromlab.envs.errors import count_of
 from caromlab.services.datasets import load_data
 
 
@@ -41,7 +42,8 @@ class Forecast:
         }
 
     def __repr__(self) -> str:
-        return f"<Forecast of {len(self.trials)} trials, with a log loss of {self.log_loss:.3f}>"
+        trials = count_of(len(self.trials), "trial")
+        return f"<Forecast of {trials}, with a log loss of {self.log_loss:.3f}>"
 
 
 def forecast(

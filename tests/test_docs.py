@@ -18,8 +18,6 @@ def name_of(page):
     return page.relative_to(ROOT).as_posix()
 
 
-
-
 # The page on adding a task needs the example plug-in, whose own tests run it.
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page.name != "add-a-task.md"], ids=name_of

@@ -25,7 +25,7 @@ from caromlab.agents.data.trial_arrays import GazeSamples as GazeSamples
 from caromlab.agents.data.trial_arrays import TrialArrays
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.checks import as_list
-from caromlab.envs.errors import InputError, listing
+from caromlab.envs.errors import InputError, count_of, listing
 from caromlab.envs.task import Task
 
 if TYPE_CHECKING:
@@ -265,11 +265,11 @@ class Dataset(TrialArrays):
         return replace(self, notes=self.notes + notes)
 
     def __repr__(self) -> str:
-        people = "1 person" if len(self.people) == 1 else f"{len(self.people)} people"
-        size = f"{people}, {len(self.counted)} of {len(self.table)} trials count"
+        people = count_of(len(self.people), "person", "people")
+        size = f"{people}, {len(self.counted)} of {count_of(len(self.table), 'trial')} count"
         parts = [
             self.task.name,
-            f"{self.scene_count} scenes",
+            count_of(self.scene_count, "scene"),
             size if self.people else "counts",
         ]
         parts += [f"conditions {named(self.conditions)}"] * any(self.conditions)

@@ -62,7 +62,8 @@ def page_blocks(
     shown = people[: max(1, _MOST_ROWS // max(1, len(people[0].plan.steps)))]
     yield from (Details(course.setup.participant, [_trial_table(course)]) for course in shown)
     if len(shown) < len(people):
-        yield Text(f"The trials of the other {len(people) - len(shown)} people are in the JSON.")
+        others = count_of(len(people) - len(shown), "other person", "other people")
+        yield Text(f"The trials of {others} are in the JSON.")
 
 
 def _balance_tables(balance: Mapping[str, Any]) -> Iterator[ResultTable]:

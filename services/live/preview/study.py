@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from caromlab.envs.checks import as_list, check_whole
+from caromlab.envs.errors import count_of
 from caromlab.envs.files.outputs import Permission, check_outputs, protecting, writing_file
 from caromlab.services.live.experiment.checks import check_study
 from caromlab.services.live.experiment.trial_list import make_plan
@@ -50,7 +51,8 @@ class StudyPreview(NamedTuple):
         }
 
     def __repr__(self) -> str:
-        return f"<StudyPreview: {len(self.people)} people, {len(self.screens)} screens>"
+        people = count_of(len(self.people), "person", "people")
+        return f"<StudyPreview: {people}, {count_of(len(self.screens), 'screen')}>"
 
     def _repr_html_(self) -> str:
         return blocks_html(self.tables)
