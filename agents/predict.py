@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,14 @@ from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.task import Episode, Task
 
 _ALONE = threading.RLock()
+
+
+@runtime_checkable
+class ActsThrough(Protocol):
+    """A built-in model that takes an episode in one call. Outside code never sees what is ahead."""
+
+    def act_through(self, observations: Observation) -> tuple[list[Decision], Floats]:
+        """After `reset`, give each decision of `act`, without its trace, and its `simulations`."""
 
 
 class Predictions(NamedTuple):
@@ -63,7 +71,8 @@ def predict(
     if not spec.trusted:
         return _predict_alone(build_agent(spec), shown, seed, traces)
     # Episodes of many short steps run slower on threads, which pass the GIL at each.
-    with ThreadPoolExecutor(usable_cores() if len(shown[0].time_s) == 1 else 1) as threads:
+    at_once = len(shown[0].time_s) == 1 or (isinstance(spec.source, ActsThrough) and not traces)
+    with ThreadPoolExecutor(usable_cores() if at_once else 1) as threads:
         return join(
             [*threads.map(lambda each: play(build_agent(spec), each, seed, traces), episodes)]
         )
@@ -94,7 +103,16 @@ def ask(agent: Agent, moments: Sequence[Shown]) -> Sequence[Decision | InvalidAn
 
 def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Predictions:
     """An agent's decisions on one episode."""
-    return _rows(run_episode(agent, episode.observations, seed), episode.time_s, traces)
+    run = run_episode if traces else run_untraced
+    return _rows(run(agent, episode.observations, seed), episode.time_s, traces)
+
+
+def run_untraced(agent: Agent, observations: Observation, seed: int) -> list[Decision]:
+    """As `run_episode`, but faster where traces can be left out. It takes a task's own episode."""
+    if not isinstance(agent, ActsThrough):
+        return run_episode(agent, observations, seed)
+    agent.reset(seed)
+    return agent.act_through(observations)[0]
 
 
 def _rows(decisions: Sequence[Decision], time_s: Floats, traces: bool) -> Predictions:

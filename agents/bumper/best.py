@@ -1,29 +1,32 @@
 """`bumper-best`: simulation, a glance at the table, and a memory of both."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from caromlab.agents.bumper import best_policy as columns
 from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BumperBestParams, relative_speed
-from caromlab.agents.bumper.best_policy import BOUNCE_BINS, EVIDENCE_SIZE, best_policy
+from caromlab.agents.bumper.best_policy import EVIDENCE_SIZE, best_policy
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
-from caromlab.agents.bumper.cues import glance
-from caromlab.agents.bumper.simulator import Simulator
+from caromlab.agents.bumper.cues import glance, look
+from caromlab.agents.bumper.simulator import FreshSimulator
+from caromlab.agents.bumper.tally import TALLY_SHAPE, Sightings, count_ends, tally_polls
 from caromlab.agents.bumper.trace import TRACED_PATHS
 from caromlab.agents.bumper.tracking import choose_parents, whereabouts
-from caromlab.envs.arrays import Floats
-from caromlab.envs.bumper.flight import BOUNCES, Spread, spread_of
-from caromlab.envs.bumper.geometry import Quad, share_in_view
-from caromlab.envs.bumper.layout import KIND, OCCLUDER
+from caromlab.envs.arrays import Floats, Ints
+from caromlab.envs.bumper.flight import Spread, spread_of
+from caromlab.envs.bumper.geometry import Quad
+from caromlab.envs.bumper.layout import KIND, OCCLUDER, Layout
 from caromlab.envs.bumper.observation import TableState
 from caromlab.envs.bumper.reach import reachable_targets
+from caromlab.envs.bumper.table import RED
 from caromlab.envs.draws import Key
 
 _GLANCES = 32  # How many of a hidden ball's imagined places the cues are averaged over.
 
 
-class BumperBest(Simulator[BumperBestParams]):
+class BumperBest(FreshSimulator[BumperBestParams]):
     """Weighs noisy paths together with what needs no simulation, and averages over time.
 
     A hidden ball is tracked by a particle filter. It changes the agent's mind only when it fails
@@ -47,34 +50,46 @@ class BumperBest(Simulator[BumperBestParams]):
         return self._track(view, self.bundle, key)
 
     def weigh(self, view: TableState, bundle: Bundle) -> Floats:
-        bounces = np.minimum(bundle.ends[:, BOUNCES], BOUNCE_BINS - 1).astype(np.int64)
-        counts = np.bincount(bundle.outcomes * BOUNCE_BINS + bounces, minlength=3 * BOUNCE_BINS)
-        return np.concatenate([self._cues, counts[BOUNCE_BINS:] / len(bounces)])
+        tallies = np.zeros((1, *TALLY_SHAPE), dtype=np.int64)
+        count_ends(bundle.ends, tallies, 0)
+        return self._rows(self._cues[None], tallies).ravel()
+
+    def weigh_all(self, seen: Sightings) -> Floats:
+        cues = self._cues_in_view(seen.layout, seen.balls)
+        tallies = tally_polls(seen, self.params.paths, self.params.horizon_s, self._spread(cues))
+        return self._rows(cues, tallies)
 
     @staticmethod
     def evidence_size(params: BumperBestParams) -> int:
         return EVIDENCE_SIZE
 
-    def _spread(self) -> Spread:
+    def _rows(self, cues: Floats, tallies: Ints) -> Floats:
+        return np.hstack([cues, tallies[:, RED:].reshape(len(cues), -1) / self.params.paths])
+
+    def _spread(self, cues: Floats) -> Spread:
         """The heading of a slower ball is seen and kept more exactly."""
         spread = spread_of(self.params.noise)
-        share = float(relative_speed(self._cues[columns.SPEED]))
+        share: Any = relative_speed(cues.T[columns.SPEED])  # One number, or one for each row.
         return spread._replace(heading=spread.heading * share, drift=spread.drift * share)
 
+    def _cues_in_view(self, layout: Layout, balls: Floats) -> Floats:
+        cues = np.zeros((len(balls), columns.RED_SHARES))
+        cues[:, columns.ONLY_REACHABLE] = self._cues[columns.ONLY_REACHABLE]
+        cues[:, columns.LOOK] = look(layout, balls)
+        cues[:, columns.LOG_RELATIVE_SPEED] = np.log(relative_speed(cues[:, columns.SPEED]))
+        return cues
+
     def _look(self, view: TableState, ball: Quad, key: Key) -> Bundle:
-        params, layout, cues, (x, y, vx, vy) = self.params, view.layout, self._cues, ball
-        if self.bundle is None:
-            red, green = reachable_targets(layout, x, y)
-            cues[columns.ONLY_REACHABLE] = red - green
-        speed = math.hypot(vx, vy) or 1e-9
-        place = np.array([[x, y, vx / speed, vy / speed]], dtype=np.float32)
-        cues[columns.GLANCE] = glance(layout, place)
-        cues[columns.IN_VIEW], cues[columns.EXPOSED] = share_in_view(layout, x, y), 0.0
-        cues[columns.SPEED] = speed / layout.radius
+        params, layout = self.params, view.layout
+        self._cues = self._cues_in_view(layout, np.array([ball]))[0]
         self._paces, self.simulations = None, params.paths
         trailed = params.paths if layout.shapes[-1, KIND] == OCCLUDER else TRACED_PATHS
-        course = (params.paths, params.horizon_s, self._spread())
-        return imagine(layout, ball, view.time_s, *course, key, trailed)
+        course = (params.paths, params.horizon_s, self._spread(self._cues))
+        bundle = imagine(layout, ball, view.time_s, *course, key, trailed)
+        if self.bundle is None and not bundle.shares[:2].all():  # Or paths have shown both ways.
+            red, green = reachable_targets(layout, ball[0], ball[1])
+            self._cues[columns.ONLY_REACHABLE] = red - green
+        return bundle
 
     def _track(self, view: TableState, bundle: Bundle, key: Key) -> Bundle:
         params, cues = self.params, self._cues
@@ -92,7 +107,7 @@ class BumperBest(Simulator[BumperBestParams]):
         sample = np.ascontiguousarray(places[:: math.ceil(params.paths / _GLANCES)])
         cues[columns.GLANCE] = glance(view.layout, sample)
         cues[columns.EXPOSED] = 1 - covered.mean()
-        course = (bundle.speed, view.time_s, params.horizon_s, self._spread())
+        course = (bundle.speed, view.time_s, params.horizon_s, self._spread(cues))
         return launch(view.layout, places, *course, key, params.paths)
 
 

@@ -2,7 +2,9 @@
 
 import math
 
-from caromlab.envs.arrays import Singles
+import numpy as np
+
+from caromlab.envs.arrays import Floats, Singles
 from caromlab.envs.bumper.flight import DX, DY, X, Y
 from caromlab.envs.bumper.geometry import (
     TINY,
@@ -13,6 +15,7 @@ from caromlab.envs.bumper.geometry import (
     nearest_on_box,
     reciprocal,
     shape_at,
+    share_in_view,
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, TARGETS, WALL, Layout
 from caromlab.envs.engine.jit import inline, kernel
@@ -37,6 +40,20 @@ def glance(layout: Layout, places: Singles) -> Cues:
         aim, sight = aim + red[0] - green[0], sight + red[1] - green[1]
         nearness += red[2] - green[2]
     return aim / len(places), sight / len(places), nearness / len(places)
+
+
+@kernel
+def look(layout: Layout, balls: Floats) -> Floats:
+    """For each ball in view: its `glance`, the share of it that shows, and its speed in radii."""
+    seen = np.empty((len(balls), 5))
+    place = np.empty((1, 4), dtype=np.float32)
+    for row in range(len(balls)):
+        x, y, vx, vy = balls[row, 0], balls[row, 1], balls[row, 2], balls[row, 3]
+        speed = math.hypot(vx, vy) or 1e-9
+        place[0, X], place[0, Y], place[0, DX], place[0, DY] = x, y, vx / speed, vy / speed
+        seen[row, 0], seen[row, 1], seen[row, 2] = glance(layout, place)
+        seen[row, 3], seen[row, 4] = share_in_view(layout, x, y), speed / layout.radius
+    return seen
 
 
 @inline

@@ -7,10 +7,12 @@ from msgspec import Meta
 from caromlab.agents.bumper.bundle import MAX_PATHS, Bundle, imagine
 from caromlab.agents.bumper.params import LUCE_POLICY, NOISE, PaperParams
 from caromlab.agents.bumper.policy import delay, lag_weights, luce_decisions
-from caromlab.agents.bumper.simulator import Evidence, Simulator
+from caromlab.agents.bumper.simulator import Evidence, FreshSimulator
+from caromlab.agents.bumper.tally import Sightings, tally_polls
 from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.flight import spread_of
 from caromlab.envs.bumper.observation import TableState
+from caromlab.envs.bumper.table import GREEN, NONE, RED
 from caromlab.envs.draws import Key
 
 
@@ -18,7 +20,7 @@ class OnlineParams(PaperParams, frozen=True):
     paths: Annotated[int, Meta(ge=1, le=MAX_PATHS)] = 500
 
 
-class Online(Simulator[OnlineParams]):
+class Online(FreshSimulator[OnlineParams]):
     """Count where noisy paths end, apply equations 2 and 3, and act after a lag.
 
     While the ball is hidden, the paths set off from where and when it was last seen.
@@ -37,6 +39,12 @@ class Online(Simulator[OnlineParams]):
 
     def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         return bundle.shares
+
+    def weigh_all(self, seen: Sightings) -> Floats:
+        params = self.params
+        tallies = tally_polls(seen, params.paths, params.horizon_s, spread_of(params.noise))
+        shares: Floats = tallies.sum(axis=2)[:, [RED, GREEN, NONE]] / params.paths
+        return shares
 
     @staticmethod
     def evidence_size(params: OnlineParams) -> int:

@@ -7,9 +7,16 @@ import numpy as np
 
 from caromlab.agents.agent import Decision, Output
 from caromlab.agents.bumper.bundle import Bundle
+from caromlab.agents.bumper.tally import Sightings
 from caromlab.agents.fitting.plan import Plan
 from caromlab.envs.arrays import Floats, Ints, Observation
-from caromlab.envs.bumper.observation import TableState, read_observation
+from caromlab.envs.bumper.observation import (
+    BALL,
+    TableState,
+    read_balls,
+    read_layout,
+    read_observation,
+)
 from caromlab.envs.bumper.paths import layout_fingerprint
 from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
 from caromlab.envs.draws import Key, check_seed, run_key, uniform
@@ -86,12 +93,20 @@ class Simulator(abc.ABC, Generic[P]):
         trace = None if self.bundle is None else self.bundle.trace(view.time_s)
         return Decision(self._action, belief, trace=trace)
 
+    def act_through(self, observations: Observation) -> tuple[list[Decision], Floats]:
+        rows, simulations = self._consider_all(observations)
+        person, decisions = draw_person(self.seed, self._scene), []
+        for belief in self.policy(self.params, gather([rows])):
+            self._action = held_key(belief, person, self._action)
+            decisions.append(Decision(self._action, belief))
+        return decisions, simulations
+
     @classmethod
     def simulate(cls, params: P, episode: Episode, seed: int) -> Floats:
         """The evidence of a whole episode."""
         agent = cls(params)
         agent.reset(seed)
-        return np.array([agent._consider(row)[1] for row in episode.observations])
+        return agent._consider_all(episode.observations)[0]
 
     @classmethod
     def decide(cls, params: P, evidence: Evidence) -> Output:
@@ -101,6 +116,14 @@ class Simulator(abc.ABC, Generic[P]):
     def plan(cls, **details: Any) -> Plan:
         """How to fit this agent, so that one simulation serves every policy."""
         return Plan(simulate=cls.simulate, gather=gather, decide=cls.decide, **details)
+
+    def _consider_all(self, observations: Observation) -> tuple[Floats, Floats]:
+        """The evidence at each poll of an episode, and how many paths each one cost."""
+        rows = np.empty((len(observations), self.evidence_size(self.params)))
+        simulations = np.empty(len(rows))
+        for poll, observation in enumerate(observations):
+            rows[poll], simulations[poll] = self._consider(observation)[1], self.simulations
+        return rows, simulations
 
     def _consider(self, observation: Observation) -> tuple[TableState, Floats]:
         view = read_observation(observation)
@@ -120,6 +143,29 @@ class Simulator(abc.ABC, Generic[P]):
 
     def _key(self, run: int) -> Key:
         return Key(run_key(self.seed, self._scene, run))
+
+
+class FreshSimulator(Simulator[P]):
+    """An agent that simulates afresh while the ball is in view, so it can take polls together."""
+
+    @abc.abstractmethod
+    def weigh_all(self, seen: Sightings) -> Floats:
+        """What `imagine` and `weigh` give at each of these polls, which follow the first look."""
+
+    def _consider_all(self, observations: Observation) -> tuple[Floats, Floats]:
+        # The first look at the ball, and the last before it hides, leave something to remember.
+        in_view = observations[:, BALL] != 0
+        alone = in_view & np.append(in_view[1:], True)
+        alone[in_view.argmax()] = False
+        rows = np.empty((len(observations), self.evidence_size(self.params)))
+        simulations = np.empty(len(rows))
+        rows[~alone], simulations[~alone] = super()._consider_all(observations[~alone])
+        if alone.any() and self.bundle is not None:
+            layout = read_layout(observations[0])
+            keys = np.array([self._key(1 + poll) for poll in np.flatnonzero(alone).tolist()])
+            seen = Sightings(layout, read_balls(observations[alone], layout), keys)
+            rows[alone], simulations[alone] = self.weigh_all(seen), len(self.bundle.ends)
+        return rows, simulations
 
 
 def gather(episodes: list[Floats]) -> Evidence:

@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from caromlab.agents.agent import run_episode
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.personal.model import TIME_S, PersonModel
 from caromlab.agents.personal.posterior import Posterior
+from caromlab.agents.predict import run_untraced
 from caromlab.agents.registry import AgentSpec, build_agent, find_agent
 from caromlab.agents.stats.pooling import population_of
 from caromlab.envs.arrays import Floats, Ints, Observation
@@ -118,7 +118,7 @@ def _shipped(model: PersonModel) -> AgentSpec:
 def _kept_cues(model: PersonModel, params: Any, content: bytes, rows: int, seed: int) -> Floats:
     observations = np.frombuffer(content, np.float32).reshape(rows, -1).copy()
     agent = build_agent(_shipped(model)._replace(params=params))
-    decisions = run_episode(agent, observations, seed)
+    decisions = run_untraced(agent, observations, seed)
     belief, log_effort = (np.array([each[column] for each in decisions]) for column in (1, 2))
     cues = model.cues(observations, belief, log_effort)
     cues.flags.writeable = False

@@ -6,7 +6,8 @@ Every stage of a leg is a loop without branches over the paths still flying.
 """
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ from caromlab.envs.bumper.geometry import (
 )
 from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import REDRAWS, Noise
-from caromlab.envs.bumper.solids import is_barred, surroundings
+from caromlab.envs.bumper.solids import Solid, is_barred, squared_gap, surroundings
 from caromlab.envs.bumper.table import NONE, RED
 from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.engine.jit import inline, kernel
@@ -43,7 +44,7 @@ PATH_COLUMNS = 8
 
 # The lanes are the rows of one flat array. Their offsets are constants, so the compiler can
 # see that no two overlap; the padding keeps them out of each other's cache sets.
-_BLOCK = 512
+_BLOCK, _VECTOR = 512, 8
 _ROWS = range(0, 14 * (_BLOCK + 16), _BLOCK + 16)
 _X, _Y, _DX, _DY, _LEFT, _BOUNCES, _PATH = _ROWS[:7]  # kept from leg to leg
 _DRAW, _INVERSE_X, _INVERSE_Y, _REACH, _AT_X, _AT_Y, _MET = _ROWS[7:]
@@ -56,6 +57,9 @@ _VON_MISES = (single(1 / 8), single(1 / 24))  # Cornish-Fisher expansion in 1 / 
 SHORTEST_LEG_RADII = 0.02
 """A bounce takes at least the time of this distance, so that a wedged ball runs out of time."""
 _TIE_RADII = 1e-4
+_CORNER_RADII = 0.42  # How far the corners of the square around the ball stick out, rounded up.
+_whole = cast(Callable[[float], float], np.int32)
+_MOST_RADII = _whole(2**30)
 _FLIGHT_DRAWS = 1 + 2 * REDRAWS  # Where in a path's stream its legs' draws begin.
 
 NO_TRAILS = np.empty((0, 0, 3), dtype=np.float32)
@@ -98,6 +102,11 @@ def scatter(
     speed, sd = math.sqrt(vx * vx + vy * vy), spread.position * layout.radius
     heading = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
     room = surroundings(layout, x, y).distance - layout.radius
+    open_room = room
+    for row in range(TARGETS):
+        gap = math.sqrt(squared_gap(Solid(shape_at(layout.shapes, row), False), x, y))
+        open_room = least(open_room, gap - layout.radius)
+    open_room -= _CORNER_RADII * layout.radius
     for path in range(len(paths)):
         path_key = bits(key, first + path)
         z = normal(path_key, 0)
@@ -106,9 +115,10 @@ def scatter(
         for redraw in range(REDRAWS if sd > 0 else 0):
             seen_x = x + sd * normal(path_key, 1 + 2 * redraw)
             seen_y = y + sd * normal(path_key, 2 + 2 * redraw)
-            close = math.sqrt((seen_x - x) ** 2 + (seen_y - y) ** 2) < room
-            if is_clear(layout, seen_x, seen_y) and (
-                close or not is_barred(layout, (x, y, seen_x, seen_y))
+            error = math.sqrt((seen_x - x) ** 2 + (seen_y - y) ** 2)
+            if error < open_room or (
+                is_clear(layout, seen_x, seen_y)
+                and (error < room or not is_barred(layout, (x, y, seen_x, seen_y)))
             ):
                 paths[path, X], paths[path, Y] = seen_x, seen_y
                 break
@@ -138,7 +148,7 @@ def fly(
         single(spread.drift**2 / speed),
         single(spread.bounce),
     )
-    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
+    lanes, keys = np.zeros(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
     for start in range(0, len(paths), _BLOCK):
         flying, leg = min(_BLOCK, len(paths) - start), 0
         for lane in range(flying):
@@ -148,8 +158,10 @@ def fly(
             if start < len(trails) and leg < trails.shape[1]:
                 _mark_trails(lanes, flying, trails, start, leg, speed, horizon_s)
             flying = _land(lanes, flying, keys, leg, paths, start, speed, horizon_s)
-            _find_contacts(lanes, flying, layout, course)
-            _move(lanes, flying, course)
+            # Idle lanes fill the last vector, since a lane alone costs as much as a full one.
+            filled = (flying + _VECTOR - 1) & -_VECTOR
+            _find_contacts(lanes, filled, _extent(lanes, flying, course), layout, course)
+            _move(lanes, filled, course)
             leg += 1
 
 
@@ -243,7 +255,30 @@ def _keep_nearer(
 
 
 @inline
-def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course) -> None:
+def _extent(lanes: Singles, flying: int, course: _Course) -> Quad:
+    """A box around all that the balls can touch on this leg."""
+    left = top = _MOST_RADII
+    right = bottom = _whole(0)
+    radius, scale = course.radius, ONE / course.radius
+    for lane in range(flying):  # The least of whole numbers can be found across lanes.
+        x, y = _whole(lanes[_X + lane] * scale), _whole(lanes[_Y + lane] * scale)
+        left, top, right, bottom = least(left, x), least(top, y), most(right, x), most(bottom, y)
+    back, on = course.leg + 1.1 * radius, course.leg + 2.1 * radius  # They were rounded down.
+    return left * radius - back, top * radius - back, right * radius + on, bottom * radius + on
+
+
+@inline
+def _overlaps(shape: Quad, box: Quad) -> bool:
+    """Whether the box around a shape, which may be an edge, overlaps another box."""
+    a, b, c, d = shape
+    across = (most(a, c) >= box[0]) & (least(a, c) <= box[2])
+    return across & (most(b, d) >= box[1]) & (least(b, d) <= box[3])
+
+
+@inline
+def _find_contacts(
+    lanes: Singles, flying: int, extent: Quad, layout: Layout, course: _Course
+) -> None:
     """Find how far each path flies on this leg, what it meets, and at which point."""
     radius, tie = course.radius, course.radius * single(_TIE_RADII)
     for lane in range(flying):
@@ -256,6 +291,8 @@ def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course)
         lanes[_MET + lane] = _SOLID if reach < planned else _NOTHING
     for row in range(len(layout.shapes)):
         a, b, c, d = shape_at(layout.shapes, row)
+        if not _overlaps((a, b, c, d), extent):
+            continue
         shape = (single(a), single(b), single(c), single(d))
         met = single(RED + row) if row < TARGETS else _SOLID
         if layout.shapes[row, KIND] == EDGE:

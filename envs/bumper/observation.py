@@ -103,6 +103,11 @@ def read_observation(observation: Observation) -> TableState:
     return TableState(round(elapsed * MAX_DURATION_S, 4), ball, layout)
 
 
+def read_balls(observations: Observation, layout: Layout) -> Floats:
+    """The ball of each of an episode's observations, as `read_observation` gives it, or zeros."""
+    return observations[:, BALL + 1 : MOTION].astype(np.float64) * max(layout.width, layout.height)
+
+
 def read_layout(observation: Observation) -> Layout:
     """Rebuild the table's layout. Equal layouts share one array, which must not be written to."""
     observation = np.asarray(observation, dtype=np.float32)

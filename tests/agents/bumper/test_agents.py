@@ -217,3 +217,19 @@ def test_the_clock_tosses_its_coin_anew_for_each_table():
 def test_a_parameter_may_be_one_of_numpys_numbers():
     agent = make_agent("online", "bumper", {"paths": np.int64(7), "beta": np.float64(2)})
     assert (agent.params.paths, agent.params.beta) == (7, 2.0)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_whole_episode_at_once_gives_what_its_observations_give_in_turn(name):
+    hidden_start = table(occluders=(Box(300, 0, 500, 620),), polygons=(TRIANGLE,))
+    for each in (OCCLUDED, hidden_start):
+        agent, observations = make_agent(name, "bumper"), TASK.episode(each).observations
+        agent.reset(2)
+        in_turn, spent = zip(
+            *((agent.act(o), agent.simulations) for o in observations), strict=True
+        )
+        agent.reset(2)
+        at_once, simulations = agent.act_through(observations)
+        assert beliefs(at_once) == pytest.approx(beliefs(in_turn), abs=1e-12)
+        assert [it.action for it in at_once] == [it.action for it in in_turn]
+        assert simulations.tolist() == list(spent)
