@@ -23,7 +23,7 @@ from caromlab.agents.plinko.best import PlinkoBest
 from caromlab.agents.registry import make_agent
 from caromlab.agents.stats.measures import pearson, rmse
 from caromlab.envs.arrays import Bools, Floats, Ints
-from caromlab.envs.plinko.task import episode
+from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import World
 from caromlab.envs.task import Episode
 
@@ -79,7 +79,7 @@ def cross_validate(
 def main() -> int:
     study = load_study("plinko2022")
     shares = people_shares(study.scenes)
-    episodes = [[episode(world, name) for world in study.scenes] for name in CONDITIONS]
+    episodes = [[TASK.episode(world, name) for world in study.scenes] for name in CONDITIONS]
     held_out, values = cross_validate(episodes, shares, scene_folds(study))
     rows = {
         name: agent_beliefs(name, episodes) for name in ("uniform", "sequential", "plinko-best")

@@ -14,13 +14,13 @@ from caromlab.envs.plinko import generate
 from caromlab.envs.plinko.batches import keys_of_run
 from caromlab.envs.plinko.drops import imagine
 from caromlab.envs.plinko.observation import read
-from caromlab.envs.plinko.task import episode
+from caromlab.envs.plinko.task import TASK
 from caromlab.envs.plinko.world import CONDITIONS, HOLE_X
 
 
 @pytest.fixture(scope="module")
 def episodes():
-    return [episode(world, name) for world in generate(13, seed=5) for name in CONDITIONS]
+    return [TASK.episode(world, name) for world in generate(13, seed=5) for name in CONDITIONS]
 
 
 def gathered(agent, episodes):
