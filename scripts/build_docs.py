@@ -126,7 +126,10 @@ def main() -> int:
     write("api.md", api_page())
     write("SUMMARY.md", menu())
     build = [sys.executable, "-m", "zensical", "build", "--strict", "--clean"]
-    return subprocess.run(build, cwd=ROOT).returncode
+    built = subprocess.run(build, cwd=ROOT, stderr=subprocess.PIPE, encoding="utf-8")
+    print(built.stderr, end="", file=sys.stderr)
+    # The strict mode misses a faulty docstring, of which griffe only warns.
+    return built.returncode or int("griffe:" in built.stderr)
 
 
 if __name__ == "__main__":

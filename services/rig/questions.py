@@ -30,7 +30,7 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     A `Study` can give it as a step, or put it in the `ask` of a `PlannedTrial`.
 
-    Parameters
+    Attributes
     ----------
     name
         The answer's column in the exported tables.

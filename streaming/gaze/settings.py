@@ -36,7 +36,7 @@ class TrackerSettings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_
     The class attributes say what the tracker can do. Set them without a type annotation, because
     an annotation would make them keys of the rig.
 
-    Parameters
+    Attributes
     ----------
     kind : str
         The name of the entry point, which a rig gives as its `kind`.

@@ -15,7 +15,7 @@ from caromlab.services.rig.questions import Question
 class PlannedTrial(msgspec.Struct, frozen=True):
     """A step of a `Study` that runs one trial.
 
-    Parameters
+    Attributes
     ----------
     scene
         A scene of the study's task. To change its speed or its occluders, use `Task.vary`.
@@ -105,7 +105,7 @@ class PastTrial(msgspec.Struct, frozen=True):
 class TextPage(msgspec.Struct, frozen=True):
     """A step of a `Study` that shows a page of text until the participant goes on.
 
-    Parameters
+    Attributes
     ----------
     text
         The text. An answer's name in braces, such as `{red}`, is shown as this person's key for
@@ -123,7 +123,7 @@ class TextPage(msgspec.Struct, frozen=True):
 class Instructions(msgspec.Struct, frozen=True):
     """A step of a `Study` that explains the task. Example videos follow the first page.
 
-    Parameters
+    Attributes
     ----------
     pages
         The text of each page. The default is the rig's instructions, or else the task's.
@@ -178,7 +178,7 @@ class Dismissal(msgspec.Struct, frozen=True):
 
     Use it when someone cannot learn the task, or fails your checks of attention.
 
-    Parameters
+    Attributes
     ----------
     reason
         Why the session ended. It is recorded and shown to the experimenter, but not to the
