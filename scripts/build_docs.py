@@ -88,9 +88,7 @@ def menu() -> str:
 def commands_page() -> str:
     """The help of every command, after the list of commands by topic."""
     text = build_app().generate_docs()
-    opening = (
-        "# Commands\n\nThis page shows what `caromlab COMMAND --help` prints for each command."
-    )
+    opening = "# Commands\n\n`caromlab COMMAND --help` prints the same text as this page."
     return f"{opening}\n\n{text[text.index('**') :]}"
 
 
