@@ -29,6 +29,8 @@ class Schedule(NamedTuple):
     narrowest: float = 1 / 256
     lattice: bool = False
     """Whether to keep to multiples of half the width, so that similar searches meet."""
+    narrowest_stencil: float = 0.0
+    """A narrower round keeps the slopes that were last measured, and so costs only its trials."""
 
 
 def loss(residuals: Floats) -> float:
@@ -50,14 +52,18 @@ def descend(starts: list[Floats], schedule: Schedule) -> Search:
     for _ in range(schedule.rounds):
         if width < schedule.narrowest or not len(here.point) or math.isinf(here.loss):
             break
-        around = yield from _visit(_stencil(here.point, width, gradient))
-        jacobian = _jacobian(here, around)
+        around = []
+        if width >= schedule.narrowest_stencil:
+            around = yield from _visit(_stencil(here.point, width, gradient))
+            jacobian = _jacobian(here, around)
         gradient = jacobian @ here.residuals
         trials = _gauss_newton(here.point, gradient, jacobian)
         if schedule.lattice:
             trials = [np.clip(np.round(2 * trial / width) * width / 2, 0, 1) for trial in trials]
         best = _best([here, *around, *(yield from _visit(trials))])
         if best.loss > here.loss * (1 - _PROGRESS):
+            if not around and any((trial != here.point).any() for trial in trials):
+                return best.point, best.residuals  # The old slopes lead no further.
             width /= 4 if not schedule.lattice else 2
         elif np.abs(best.point - here.point).max() < 2 * width:
             width = max(width / 2, schedule.narrowest)

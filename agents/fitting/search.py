@@ -59,7 +59,9 @@ def search_simulations(
     The splits advance in step, and those that ask for one setting share its simulation. Each
     sees only what it asked for, so no fold learns from another's training scenes.
     """
-    problem, splits, schedule = jobs.problem, list(given), Schedule(rounds, lattice=True)
+    problem, splits = jobs.problem, list(given)
+    # Between close settings, a plan's drafts differ mostly by their sampling noise.
+    schedule = Schedule(rounds, lattice=True, narrowest_stencil=1 / 8 if problem.staged else 0.0)
     searches = {s: descend(_starts(problem, costly, s, starts), schedule) for s in splits}
     asked = {split: next(search) for split, search in searches.items()}
     visits: dict[int, dict[tuple[float, ...], _Visit]] = {split: {} for split in splits}

@@ -148,7 +148,9 @@ def fly(
         single(spread.drift**2 / speed),
         single(spread.bounce),
     )
-    lanes, keys = np.zeros(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
+    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
+    for place in range(_LANES_SIZE):  # Idle lanes are worked on too. np.zeros is slow to compile.
+        lanes[place] = ZERO
     for start in range(0, len(paths), _BLOCK):
         flying, leg = min(_BLOCK, len(paths) - start), 0
         for lane in range(flying):
