@@ -15,6 +15,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from importlib.metadata import entry_points
 from pathlib import Path
+from typing import get_args, get_origin
 
 import caromlab
 from caromlab.services.cli.main import build_app
@@ -102,7 +103,8 @@ def api_groups() -> Iterator[tuple[str, Iterable[str]]]:
         [f"{env.module}.{env.attr}" for env in entry_points(group="caromlab.envs")],
     )
     public = [getattr(caromlab, name) for name in caromlab.__all__]
-    returned = [each.__annotations__["return"] for each in public if inspect.isfunction(each)]
+    hints = [each.__annotations__["return"] for each in public if inspect.isfunction(each)]
+    returned = [get_origin(each) or each for hint in hints for each in get_args(hint) or [hint]]
     classes = [each for each in returned if inspect.isclass(each) and each not in public]
     paths = {f"{each.__module__}.{each.__name__}" for each in classes}
     yield "What the functions return", sorted(p for p in paths if p.startswith("caromlab."))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from cyclopts import App, CycloptsError, Group
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from caromlab.services.runtime.pipes import outlive_readers
 
@@ -49,6 +49,11 @@ COMMANDS = {
 }
 
 
+def _default_in_help(value: object) -> str | None:
+    """A switch that is off, or a value that is not given, needs no mention."""
+    return None if value is False or value in (None, (), "") else str(value)
+
+
 def build_app(*, summaries: bool = False) -> App:
     """Command `x` is the function or App `x` in `caromlab.services.cli.x`.
 
@@ -60,6 +65,7 @@ def build_app(*, summaries: bool = False) -> App:
         help="Intuitive-physics tasks, for agents and for people.",
         version=lambda: version("caromlab"),
         result_action="return_value",
+        default_parameter=Parameter(show_default=_default_in_help),
     )
     for title, commands in COMMANDS.items():
         group = Group.create_ordered(title)
