@@ -1,7 +1,6 @@
 """`bumper-best`: simulation, a glance at the table, and a memory of both."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -9,13 +8,13 @@ from caromlab.agents.bumper import best_policy as columns
 from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BumperBestParams, relative_speed
 from caromlab.agents.bumper.best_policy import EVIDENCE_SIZE, best_policy
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
-from caromlab.agents.bumper.cues import glance, look
+from caromlab.agents.bumper.cues import glance
 from caromlab.agents.bumper.simulator import FreshSimulator
-from caromlab.agents.bumper.tally import TALLY_SHAPE, Sightings, count_ends, tally_polls
+from caromlab.agents.bumper.tally import Sightings, tally, tally_polls
 from caromlab.agents.bumper.trace import TRACED_PATHS
 from caromlab.agents.bumper.tracking import choose_parents, whereabouts
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.bumper.flight import Spread, spread_of
+from caromlab.envs.bumper.flight import TIME, Spread, spread_of
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.layout import KIND, OCCLUDER, Layout
 from caromlab.envs.bumper.observation import TableState
@@ -50,33 +49,34 @@ class BumperBest(FreshSimulator[BumperBestParams]):
         return self._track(view, self.bundle, key)
 
     def weigh(self, view: TableState, bundle: Bundle) -> Floats:
-        tallies = np.zeros((1, *TALLY_SHAPE), dtype=np.int64)
-        count_ends(bundle.ends, tallies, 0)
-        return self._rows(self._cues[None], tallies).ravel()
+        return self._rows(self._cues[None], tally(bundle.ends[None])).ravel()
 
     def weigh_all(self, seen: Sightings) -> Floats:
-        cues = self._cues_in_view(seen.layout, seen.balls)
-        tallies = tally_polls(seen, self.params.paths, self.params.horizon_s, self._spread(cues))
-        return self._rows(cues, tallies)
+        params, cues = self.params, self._cues_in_view(seen.layout, seen.balls)
+        return self._rows(
+            cues, tally_polls(seen, params.paths, params.horizon_s, self._spreads(cues))
+        )
 
     @staticmethod
     def evidence_size(params: BumperBestParams) -> int:
         return EVIDENCE_SIZE
 
     def _rows(self, cues: Floats, tallies: Ints) -> Floats:
-        return np.hstack([cues, tallies[:, RED:].reshape(len(cues), -1) / self.params.paths])
+        shares = tallies[:, RED:].reshape(len(cues), -1) / self.params.paths
+        return np.concatenate([cues, shares], axis=1)
 
-    def _spread(self, cues: Floats) -> Spread:
-        """The heading of a slower ball is seen and kept more exactly."""
-        spread = spread_of(self.params.noise)
-        share: Any = relative_speed(cues.T[columns.SPEED])  # One number, or one for each row.
-        return spread._replace(heading=spread.heading * share, drift=spread.drift * share)
+    def _spreads(self, cues: Floats) -> list[Spread]:
+        """One for each row. The heading of a slower ball is seen and kept more exactly."""
+        position, heading, drift, bounce = spread_of(self.params.noise)
+        shares = relative_speed(cues[:, columns.SPEED]).tolist()
+        return [Spread(position, heading * share, drift * share, bounce) for share in shares]
 
     def _cues_in_view(self, layout: Layout, balls: Floats) -> Floats:
         cues = np.zeros((len(balls), columns.RED_SHARES))
         cues[:, columns.ONLY_REACHABLE] = self._cues[columns.ONLY_REACHABLE]
-        cues[:, columns.LOOK] = look(layout, balls)
-        cues[:, columns.LOG_RELATIVE_SPEED] = np.log(relative_speed(cues[:, columns.SPEED]))
+        cues[:, columns.GLANCE] = glance(layout, balls)
+        cues[:, columns.SPEED] = speeds = np.hypot(balls[:, 2], balls[:, 3]) / layout.radius
+        cues[:, columns.LOG_RELATIVE_SPEED] = np.log(relative_speed(speeds))
         return cues
 
     def _look(self, view: TableState, ball: Quad, key: Key) -> Bundle:
@@ -84,10 +84,11 @@ class BumperBest(FreshSimulator[BumperBestParams]):
         self._cues = self._cues_in_view(layout, np.array([ball]))[0]
         self._paces, self.simulations = None, params.paths
         trailed = params.paths if layout.shapes[-1, KIND] == OCCLUDER else TRACED_PATHS
-        course = (params.paths, params.horizon_s, self._spread(self._cues))
+        course = (params.paths, params.horizon_s, self._spreads(self._cues[None])[0])
         bundle = imagine(layout, ball, view.time_s, *course, key, trailed)
-        if self.bundle is None and not bundle.shares[:2].all():  # Or paths have shown both ways.
-            red, green = reachable_targets(layout, ball[0], ball[1])
+        if self.bundle is None:
+            red, green, _ = (bundle.shares > 0).tolist()
+            red, green = reachable_targets(layout, ball[0], ball[1], red, green)
             self._cues[columns.ONLY_REACHABLE] = red - green
         return bundle
 
@@ -104,10 +105,10 @@ class BumperBest(FreshSimulator[BumperBestParams]):
             return bundle
         parents = choose_parents(covered.astype(np.float64), params.paths, key)
         self._paces, places, self.simulations = self._paces[parents], places[parents], params.paths
-        sample = np.ascontiguousarray(places[:: math.ceil(params.paths / _GLANCES)])
-        cues[columns.GLANCE] = glance(view.layout, sample)
-        cues[columns.EXPOSED] = 1 - covered.mean()
-        course = (bundle.speed, view.time_s, params.horizon_s, self._spread(cues))
+        sample = places[:: math.ceil(params.paths / _GLANCES), :TIME]
+        cues[columns.GLANCE] = glance(view.layout, sample).mean(axis=0)
+        cues[columns.IN_VIEW], cues[columns.EXPOSED] = 0.0, 1 - covered.mean()
+        course = (bundle.speed, view.time_s, params.horizon_s, self._spreads(cues[None])[0])
         return launch(view.layout, places, *course, key, params.paths)
 
 

@@ -13,13 +13,13 @@ from caromlab.agents.bumper.policy import delay, lag_weights
 from caromlab.agents.bumper.simulator import Evidence
 from caromlab.agents.bumper.tally import BOUNCE_BINS
 from caromlab.envs.arrays import Floats, Ints
-from caromlab.envs.bumper.table import GREEN, NONE, POLL_S, RED
+from caromlab.envs.bumper.table import ACTIONS, GREEN, NONE, POLL_S, RED
 from caromlab.envs.engine.jit import inline, kernel
 
 # The columns of a row of evidence. RED_SHARES and GREEN_SHARES each start BOUNCE_BINS columns.
 ONLY_REACHABLE, AIM, SIGHT, NEARNESS, IN_VIEW, SPEED, LOG_RELATIVE_SPEED, EXPOSED = range(8)
 RED_SHARES = 8
-GLANCE, LOOK = slice(AIM, NEARNESS + 1), slice(AIM, SPEED + 1)
+GLANCE = slice(AIM, IN_VIEW + 1)
 GREEN_SHARES = RED_SHARES + BOUNCE_BINS
 EVIDENCE_SIZE = GREEN_SHARES + BOUNCE_BINS
 
@@ -50,14 +50,16 @@ def best_policy(params: BumperBestParams, evidence: Evidence) -> Floats:
     rows, starts = evidence
     weights = _Weights(*(float(getattr(params, name)) for name in _Weights._fields))
     worth = np.exp(-params.bounce_doubt * np.arange(BOUNCE_BINS))
-    decisions = _decisions(weights, worth, rows, starts)
+    decisions = np.empty((len(rows), len(ACTIONS)))
+    _decide(weights, worth, rows, starts, decisions)
     return delay(decisions, starts, lag_weights(params.lag_s, params.lag_spread))
 
 
 @kernel
-def _decisions(weights: _Weights, worth: Floats, rows: Floats, starts: Ints) -> Floats:
-    """P(none), P(red) and P(green) at each row, before the lag."""
-    decisions = np.empty((len(rows), 3))
+def _decide(
+    weights: _Weights, worth: Floats, rows: Floats, starts: Ints, decisions: Floats
+) -> None:
+    """Fill in P(none), P(red) and P(green) at each row, before the lag."""
     for episode in range(len(starts) - 1):
         for_red = sure = 0.0  # Running averages.
         for row in range(starts[episode], starts[episode + 1]):
@@ -75,7 +77,6 @@ def _decisions(weights: _Weights, worth: Floats, rows: Floats, starts: Ints) -> 
             red, green = _choose(for_red, threshold)
             decisions[row, NONE] = 1 - ready * (red + green)
             decisions[row, RED], decisions[row, GREEN] = ready * red, ready * green
-    return decisions
 
 
 @inline

@@ -34,7 +34,8 @@ class Bundle:
     def replace(self, which: Bools, new: "Bundle") -> None:
         """Put new paths in the place of some. Both bundles have a trail for every path."""
         self.starts_s[which], self.ends[which] = new.starts_s, new.ends
-        self.trails[which], self.speed = new.trails, new.speed
+        points = int(new.ends[:, LEGS].max(initial=0)) + 1  # The rest of a trail is never read.
+        self.trails[which, :points], self.speed = new.trails[:, :points], new.speed
 
     def trace(self, now_s: float) -> PathTrace:
         ends = self.ends[:TRACED_PATHS].copy()

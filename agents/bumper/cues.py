@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from caromlab.envs.arrays import Floats, Singles
-from caromlab.envs.bumper.flight import DX, DY, X, Y
+from caromlab.envs.arrays import Floats
 from caromlab.envs.bumper.geometry import (
     TINY,
     Pair,
@@ -29,31 +28,23 @@ _SHORT_RADII = 0.2  # It stops this far short of a target, which may touch a wal
 _CLOSE_RADII = 2.0  # Added to distances, so that their ratio stays bounded at contact.
 
 
-@kernel
-def glance(layout: Layout, places: Singles) -> Cues:
-    """Each cue for red less that for green, averaged over where the ball is taken to be."""
-    aim = sight = nearness = 0.0
-    for place in range(len(places)):
-        x, y = float(places[place, X]), float(places[place, Y])
-        ray = (x, y, float(places[place, DX]), float(places[place, DY]))
-        red, green = _cues(layout, 0, ray), _cues(layout, 1, ray)
-        aim, sight = aim + red[0] - green[0], sight + red[1] - green[1]
-        nearness += red[2] - green[2]
-    return aim / len(places), sight / len(places), nearness / len(places)
+def glance(layout: Layout, balls: Floats) -> Floats:
+    """For each (x, y, vx, vy): each cue for red less that for green, and the share in view."""
+    seen = np.empty((len(balls), 4))
+    _glance(layout, np.ascontiguousarray(balls, dtype=np.float64), seen)
+    return seen
 
 
 @kernel
-def look(layout: Layout, balls: Floats) -> Floats:
-    """For each ball in view: its `glance`, the share of it that shows, and its speed in radii."""
-    seen = np.empty((len(balls), 5))
-    place = np.empty((1, 4), dtype=np.float32)
+def _glance(layout: Layout, balls: Floats, seen: Floats) -> None:
     for row in range(len(balls)):
         x, y, vx, vy = balls[row, 0], balls[row, 1], balls[row, 2], balls[row, 3]
-        speed = math.hypot(vx, vy) or 1e-9
-        place[0, X], place[0, Y], place[0, DX], place[0, DY] = x, y, vx / speed, vy / speed
-        seen[row, 0], seen[row, 1], seen[row, 2] = glance(layout, place)
-        seen[row, 3], seen[row, 4] = share_in_view(layout, x, y), speed / layout.radius
-    return seen
+        speed = math.hypot(vx, vy) + TINY
+        ray = (x, y, vx / speed, vy / speed)
+        red, green = _cues(layout, 0, ray), _cues(layout, 1, ray)
+        for cue in range(len(red)):
+            seen[row, cue] = red[cue] - green[cue]
+        seen[row, len(red)] = share_in_view(layout, x, y)
 
 
 @inline

@@ -41,8 +41,8 @@ class Online(FreshSimulator[OnlineParams]):
         return bundle.shares
 
     def weigh_all(self, seen: Sightings) -> Floats:
-        params = self.params
-        tallies = tally_polls(seen, params.paths, params.horizon_s, spread_of(params.noise))
+        params, spreads = self.params, [spread_of(self.params.noise)] * len(seen.balls)
+        tallies = tally_polls(seen, params.paths, params.horizon_s, spreads)
         shares: Floats = tallies.sum(axis=2)[:, [RED, GREEN, NONE]] / params.paths
         return shares
 

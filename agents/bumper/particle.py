@@ -16,7 +16,7 @@ from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.bumper.flight import X, Y, spread_of
 from caromlab.envs.bumper.geometry import Quad
 from caromlab.envs.bumper.observation import TableState
-from caromlab.envs.bumper.table import GREEN, RED
+from caromlab.envs.bumper.table import ACTIONS
 from caromlab.envs.draws import Key
 
 
@@ -59,9 +59,11 @@ class Particle(Simulator[ParticleParams]):
 
     def weigh(self, view: TableState, bundle: Bundle) -> Floats:
         """The share of people with each split of their paths, as in `_decisions_by_split`."""
-        outcomes = bundle.outcomes.reshape(self.params.people, -1)
-        green = (outcomes == GREEN).sum(axis=1)
-        reached = (outcomes == RED).sum(axis=1) + green
+        people = self.params.people
+        first = np.arange(people).repeat(self.params.particles) * len(ACTIONS)
+        counts = np.bincount(first + bundle.outcomes, minlength=people * len(ACTIONS))
+        _, red, green = counts.reshape(people, -1).T
+        reached = red + green
         split = reached * (reached + 1) // 2 + green
         return np.bincount(split, minlength=self.evidence_size(self.params)) / len(split)
 

@@ -162,7 +162,7 @@ class FreshSimulator(Simulator[P]):
         rows[~alone], simulations[~alone] = super()._consider_all(observations[~alone])
         if alone.any() and self.bundle is not None:
             layout = read_layout(observations[0])
-            keys = np.array([self._key(1 + poll) for poll in np.flatnonzero(alone).tolist()])
+            keys = [self._key(1 + poll) for poll in np.flatnonzero(alone).tolist()]
             seen = Sightings(layout, read_balls(observations[alone], layout), keys)
             rows[alone], simulations[alone] = self.weigh_all(seen), len(self.bundle.ends)
         return rows, simulations

@@ -17,16 +17,21 @@ _FREE, _CLOSED = 0, 3  # The other cells hold RED or GREEN.
 
 def is_qualitative(table: Table) -> bool:
     """Whether the ball could never reach one of the targets."""
-    return not all(reachable_targets(layout_of(table), float(table.ball.x), float(table.ball.y)))
+    x, y = float(table.ball.x), float(table.ball.y)
+    return not all(reachable_targets(layout_of(table), x, y, False, False))
 
 
 @kernel
-def reachable_targets(layout: Layout, x: float, y: float) -> tuple[bool, bool]:
+def reachable_targets(
+    layout: Layout, x: float, y: float, red: bool, green: bool
+) -> tuple[bool, bool]:
     """Whether a ball at (x, y) can touch red first, and whether it can touch green first.
 
     This floods a grid of the places of its centre. The grid errs towards yes: a gap up to about
-    a tenth narrower than the ball counts as open.
+    a tenth narrower than the ball counts as open. `red` and `green` say what is known already.
     """
+    if red and green:
+        return True, True
     size = max(layout.width, layout.height)
     cell = max(layout.radius / _CELLS_PER_RADIUS, size / _MAX_CELLS_ALONG)
     grid = _draw_grid(layout, cell)
@@ -34,7 +39,7 @@ def reachable_targets(layout: Layout, x: float, y: float) -> tuple[bool, bool]:
     queue = np.empty(len(cells), dtype=np.int32)
     column = min(max(int(x / cell), 1), columns - 2)
     queue[0] = min(max(int(y / cell), 1), len(grid) - 2) * columns + column
-    head, tail, red, green = 0, 1, False, False
+    head, tail = 0, 1
     while head < tail and not (red and green):
         for move in (-1, 1, -columns, columns):
             neighbour = queue[head] + move
