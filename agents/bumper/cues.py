@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from caromlab.envs.arrays import Floats
+from caromlab.envs.arrays import Floats, Singles
 from caromlab.envs.bumper.geometry import (
     TINY,
     Pair,
@@ -28,7 +28,7 @@ _SHORT_RADII = 0.2  # It stops this far short of a target, which may touch a wal
 _CLOSE_RADII = 2.0  # Added to distances, so that their ratio stays bounded at contact.
 
 
-def glance(layout: Layout, balls: Floats) -> Floats:
+def glance(layout: Layout, balls: Floats | Singles) -> Floats:
     """For each (x, y, vx, vy): each cue for red less that for green, and the share in view."""
     seen = np.empty((len(balls), 4))
     _glance(layout, np.ascontiguousarray(balls, dtype=np.float64), seen)
