@@ -1,5 +1,7 @@
 """What there is to look at in a clip: the balls, the gate, and the paths that physics predicts."""
 
+import math
+
 import numpy as np
 
 from caromlab.agents.gaze_model.targets import (
@@ -18,6 +20,7 @@ from caromlab.agents.gaze_model.targets import (
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.collision.clip import FPS, FRAMES, HEIGHT, INSIDE, RADIUS, WALL, WIDTH, A, B
 from caromlab.envs.collision.observation import SeenClip, read
+from caromlab.envs.collision.paths import first_motion
 from caromlab.envs.collision.physics import Rolling, roll_both
 from caromlab.envs.engine.jit import kernel
 
@@ -41,9 +44,10 @@ def clip_targets(observation: Observation, frames: Ints) -> Targets:
     seen, frames = read(observation), frames % FRAMES
     moved = np.maximum(frames, 1)
     at, step = seen.frames[frames], seen.frames[moved] - seen.frames[moved - 1]
-    paths = SeenClip(seen.question, seen.frames[:2]).paths
+    paths = SeenClip(seen.question, seen.frames[:3]).paths
+    speed = math.hypot(*first_motion(seen.frames)[B][2:])
     rows = np.empty((2, len(frames), POINTS_ON_PATH + 1, 3))
-    _predict(at, step, paths.alone[:, B].copy(), frames, paths.collision_frame, rows)
+    _predict(at, step, paths.alone[:, B].copy(), speed, frames, paths.collision_frame, rows)
     a, b = (on_object(f"ball {'AB'[i]}", at[:, i], step[:, i] * FPS) for i in (A, B))
     each = [
         a,
@@ -84,11 +88,10 @@ def _since_wall_s(seen: SeenClip) -> Floats:
 
 @kernel
 def _predict(
-    at: Floats, step: Floats, b_alone: Floats, frames: Ints, collision: int, rows: Floats
+    at: Floats, step: Floats, b_alone: Floats, speed: float, frames: Ints, collision: int, rows: Floats
 ) -> None:
     """Fill `rows` for B's path ahead, and for its path without A from the collision on."""
-    ahead, speed = np.empty((FRAMES, 2, 2)), np.sqrt(np.square(b_alone[1] - b_alone[0]).sum())
-    arrival = len(to_the_edge(b_alone))
+    ahead, arrival = np.empty((FRAMES, 2, 2)), len(to_the_edge(b_alone))
     for i in range(len(frames)):
         a = Rolling(at[i, A, 0], at[i, A, 1], step[i, A, 0], step[i, A, 1])
         b = Rolling(at[i, B, 0], at[i, B, 1], step[i, B, 0], step[i, B, 1])

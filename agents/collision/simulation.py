@@ -8,7 +8,7 @@ import numpy as np
 
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.collision.clip import FRAMES, B
-from caromlab.envs.collision.paths import ClipPaths
+from caromlab.envs.collision.paths import ClipPaths, first_motion
 from caromlab.envs.collision.physics import Rolling, roll_alone, roll_noisily
 from caromlab.envs.draws import fingerprint, run_key
 
@@ -48,10 +48,10 @@ def simulate_without_a(
 
     If the balls never touch, people see where B goes without A, so nothing is uncertain.
     """
-    alone, collision = paths.alone[:, B], paths.collision_frame
+    collision = paths.collision_frame
     first, noise_deg = (collision, noise_deg) if collision < FRAMES else (0, 0.0)
     # A step across a bounce would give a wrong velocity, so the engine runs B up to that frame.
-    start = Rolling(*alone[0].tolist(), *(alone[1] - alone[0]).tolist())
+    start = first_motion(paths.alone)[B]
     key = np.uint64(run_key(seed, fingerprint(paths.alone[:2].round(1)), 0))
     return _trace(roll_alone(start, np.empty((first, 2))), first, noise_deg, samples, key)
 

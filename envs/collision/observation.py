@@ -18,7 +18,7 @@ from caromlab.envs.collision.clip import (
     B,
     Clip,
 )
-from caromlab.envs.collision.paths import ClipPaths, clip_paths, roll_from
+from caromlab.envs.collision.paths import ClipPaths, clip_paths, first_motion, roll_from
 from caromlab.envs.collision.physics import Rolling
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError, check_known
@@ -45,8 +45,7 @@ class SeenClip(NamedTuple):
     @property
     def paths(self) -> ClipPaths:
         """The frames shown. The engine adds those to come, and where each ball would go alone."""
-        start = np.hstack([self.frames[0], self.frames[1] - self.frames[0]]).tolist()
-        paths = roll_from(Rolling(*start[A]), Rolling(*start[B]))
+        paths = roll_from(*first_motion(self.frames))
         paths.together[: len(self.frames)] = self.frames
         return paths
 

@@ -30,6 +30,7 @@ OUTCOME, COUNTERFACTUAL, CAUSAL = range(len(QUESTIONS))
 CLOSE_MARGIN = 5.0
 """A ball that comes this near to a post of the gate makes a close call."""
 _CENTRED_MARGIN = (GATE_BOTTOM - GATE_TOP) / 2 - RADIUS
+_SAME_PLACE = 0.03  # The published paths are rounded to 0.01.
 
 
 class ClipPaths(NamedTuple):
@@ -90,6 +91,23 @@ def roll_from(a: Rolling, b: Rolling) -> ClipPaths:
     roll_alone(a, alone[:, A])
     roll_alone(b, alone[:, B])
     return ClipPaths(together, alone)
+
+
+def first_motion(frames: Floats) -> tuple[Rolling, Rolling]:
+    """Return A and B in the first of these frames, which have the axes (frame, ball, xy).
+
+    The first step gives the velocities, unless a ball bounces during it. The engine is reversible,
+    so such a bounce is undone by running the second step backwards.
+    """
+    steps = np.diff(frames[:3], axis=0)
+    velocity = steps[0]
+    if np.abs(steps[-1] - steps[0]).max() > _SAME_PLACE:
+        a, b = (Rolling(*row) for row in np.hstack([frames[1], -steps[1]]).tolist())
+        roll_both(a, b, backwards := np.empty((3, 2, 2)))
+        bounced = np.abs(backwards[1] - frames[0]).max(axis=1, keepdims=True) < _SAME_PLACE
+        velocity = np.where(bounced, backwards[1] - backwards[2], velocity)
+    a, b = (Rolling(*row) for row in np.hstack([frames[0], velocity]).tolist())
+    return a, b
 
 
 def _motion(ball: BallStart) -> Rolling:

@@ -14,6 +14,7 @@ from caromlab.agents.data.folds import scene_groups
 from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.envs.collision import BallStart, Clip, clip_paths, generate
 from caromlab.envs.collision.clip import FRAMES, QUESTIONS, B
+from caromlab.envs.collision.observation import observe, read
 from caromlab.envs.collision.task import TASK
 from caromlab.services.live.presentation import get_presentation
 from scripts.speed_collision import pymunk_loop
@@ -38,6 +39,23 @@ def test_without_noise_each_path_is_that_of_b_alone():
     trace = simulate_without_a(paths, 0.0, 3)
     assert trace.first_frame == paths.collision_frame
     assert trace.paths(1)[0] == pytest.approx(paths.alone[trace.first_frame :, B])
+
+
+@pytest.mark.parametrize(
+    "b",
+    [
+        BallStart(1050, 64, -150, -80),
+        BallStart(1050, 686, -150, 80),
+        BallStart(1050, 66.5, -150, -80),  # This one bounces in its second step.
+        BallStart(64, 150, -150, 60),
+    ],
+)
+def test_a_bounce_at_the_very_start_does_not_mislead_the_simulation(b):
+    clip = Clip("early bounce", BallStart(1300, 400, -190, -30), b)
+    true, seen = clip_paths(clip), read(observe(clip)).paths
+    assert seen.alone == pytest.approx(true.alone, abs=0.1)
+    trace = simulate_without_a(seen, 0.0, 1)
+    assert trace.paths(1)[0] == pytest.approx(true.alone[trace.first_frame :, B], abs=0.1)
 
 
 def test_the_noise_is_a_turn_of_the_given_size_and_the_drawn_paths_are_those_counted():
