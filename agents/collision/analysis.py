@@ -27,7 +27,7 @@ _SD_WEIGHT = 0.1
 
 
 def _mirrored(clip: Clip) -> Clip:
-    """Top and bottom exchanged. The gate stays where it is."""
+    """Return the clip upside down. The gate stays where it is."""
     a, b = (BallStart(it.x, HEIGHT - it.y, it.vx, -it.vy) for it in (clip.a, clip.b))
     if clip.stored is None:
         return Clip(clip.name, a, b)
@@ -36,7 +36,7 @@ def _mirrored(clip: Clip) -> Clip:
 
 
 class CollisionAnalysis(TaskAnalysis):
-    """Mean ratings are compared with a model for each question apart."""
+    """Compares a model with people's mean ratings, separately for each question."""
 
     agents: ClassVar = {
         "counterfactual": "caromlab.agents.collision.counterfactual:CounterfactualSimulation",
@@ -84,12 +84,12 @@ class CollisionAnalysis(TaskAnalysis):
         return {name: found[name] for name in self.measures if name in found}
 
     def residuals(self, data: Dataset, output: Output) -> Floats:
-        """Least squares on mean ratings, as in the paper. Their SDs settle a model's spread."""
+        """Compare mean ratings, as the paper does. The SDs are added to fit the spread."""
         ours, theirs = map(TASK.response.belief_columns, (output.belief, data.shares))
         return np.append(ours["mean"] - theirs["mean"], _SD_WEIGHT * (ours["sd"] - theirs["sd"]))
 
     def difficulty(self, scenes: Sequence[Clip]) -> Mapping[str, Bools]:
-        """By the number of close calls, of B with A and of B alone."""
+        """A clip's level is its number of close calls, with A and without A."""
         facts = map(collision.clip_facts, scenes)
         counts = np.array([(it.actual, it.counterfactual).count("close") for it in facts])
         return {level: counts == span["close_calls"] for level, span in TASK.difficulties.items()}

@@ -1,4 +1,4 @@
-"""Agents that imagine no noise, against which the counterfactual model is judged."""
+"""Baselines without noisy simulation, with which the counterfactual model is compared."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from caromlab.envs.collision.task import TASK
 
 
 def oracle(observation: Observation) -> Decision:
-    """One simulation of B without A, under the true physics."""
+    """Answer from one simulation of B without A, under the true physics."""
     seen = read(observation)
     actual, alone = (path[:, B] for path in seen.paths)
     return _certain(true_rating(actual, alone, question_index(seen.question)))
 
 
 def actual_only(observation: Observation) -> Decision:
-    """Imagines nothing: A always made the difference, so B's outcome would have been the other."""
+    """Simulate nothing, and assume that B's outcome would have been different without A."""
     seen = read(observation)
     path = seen.frames[:, B]
     ratings = {"outcome": clarity(path), "counterfactual": not goes_through(path), "causal": 1.0}

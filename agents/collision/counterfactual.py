@@ -44,7 +44,7 @@ class _Judgments(NamedTuple):
 
 
 class Judgment(NamedTuple):
-    """What the model makes of one observation, before it is turned into a rating."""
+    """The model's judgment of one observation, before it is turned into a rating."""
 
     support: float
     of_outcome: bool
@@ -52,7 +52,11 @@ class Judgment(NamedTuple):
 
 
 def judge(params: CounterfactualParams, observation: Observation, seed: int) -> Judgment:
-    """How well the statement is supported: for the simulated questions, a share of paths."""
+    """Return how well the statement is supported, from 0 to 1.
+
+    For the counterfactual and causal questions, this is the share of simulations that agree with
+    it.
+    """
     seen = read(observation)
     paths = seen.paths
     actual = paths.together[:, B]

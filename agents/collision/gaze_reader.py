@@ -12,7 +12,7 @@ from caromlab.agents.agent import Decision, Free
 from caromlab.agents.collision.gaze import GAZE
 from caromlab.agents.collision.gaze_targets import GATE, UNITS_PER_DEG, clip_targets, to_the_edge
 from caromlab.agents.collision.simulation import CounterfactualTrace
-from caromlab.agents.gaze_model.model import Expected
+from caromlab.agents.gaze_model.model import ExpectedGaze
 from caromlab.agents.gaze_model.samples import FrameSamples, frame_at
 from caromlab.agents.gaze_model.spots import Spots
 from caromlab.agents.gaze_model.targets import Target, Targets, along_paths, held, landmark
@@ -41,7 +41,7 @@ class GazeTrace:
     """The name of the likeliest target."""
     questions: dict[str, float]
     """The probability of each question, as `interpret_gaze` gives it."""
-    expected: Expected
+    expected: ExpectedGaze
 
     @property
     def paths(self) -> dict[str, Floats]:
@@ -56,7 +56,7 @@ class GazeTrace:
 
 
 class CollisionParams(inference.Params, frozen=True):
-    """No look is forgotten, and each says little: people look at the gate whatever they think."""
+    """Each look is weak but lasting evidence, since everyone looks at the gate."""
 
     on_paths: inference.OnPaths = 0.2
     loyalty: Annotated[inference.Share, Free(0.3, 0.99)] = 0.52
@@ -65,9 +65,11 @@ class CollisionParams(inference.Params, frozen=True):
 
 
 class CollisionGazeReader(GazeReader):
-    """Someone who thinks that B would have gone in without A looks along the paths that do.
+    """Predicts a rating from which of B's counterfactual paths a person looks along.
 
-    The trace is a `GazeTrace` once the eye has been seen. Its questions come from gaze alone.
+    Someone who thinks that B would have gone through without A is taken to look along the paths
+    that do. Once the eye has been seen, the trace is a `GazeTrace`. Its probabilities of the
+    questions come from gaze alone.
     """
 
     Params = CollisionParams
@@ -130,14 +132,14 @@ class CollisionGazeReader(GazeReader):
     def _shifted(self, decision: Decision, support: Floats, coming: Floats) -> Decision:
         if not support.any():
             return decision
-        belief = inference.among(
+        belief = inference.normalised(
             decision.belief * (support @ (coming / (decision.belief @ support)))
         )
         return decision._replace(action=TASK.response.means(belief), belief=belief)
 
 
 def _answer_targets(trace: Any) -> list[Target]:
-    """For a miss and for a hit: that part of the wall, and the simulated paths that end so."""
+    """Make the targets for a miss and a hit: a part of the wall, and the paths to it."""
     paths = [*trace.paths(_PATHS)] if isinstance(trace, CounterfactualTrace) else []
     each = []
     for answer, points in enumerate((_BESIDE_THE_GATE, GATE)):

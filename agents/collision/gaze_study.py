@@ -12,8 +12,8 @@ from caromlab.agents.collision.study_files import StudyPerson
 from caromlab.agents.data.studies import study_scenes
 from caromlab.agents.gaze_model.filter import OFFSETS, Readings, belief
 from caromlab.agents.gaze_model.fitting import GazeAtFrames, fit_gaze
-from caromlab.agents.gaze_model.model import Expected, TaskGaze
-from caromlab.agents.gaze_model.movements import Followed, fit_movements
+from caromlab.agents.gaze_model.model import ExpectedGaze, TaskGaze
+from caromlab.agents.gaze_model.movements import TrackedViewing, fit_movements
 from caromlab.agents.gaze_model.params import Shares
 from caromlab.agents.gaze_model.samples import FrameSampler, FrameSamples
 from caromlab.agents.gaze_model.targets import joined
@@ -37,11 +37,11 @@ SCORED = np.arange(15, 181)
 """The frames from 0.5 to 6 s."""
 _FITTED = np.r_[2:185:5, 190:FRAMES:15]
 _PENALTIES = np.array([2.0, 100.0, 100.0])
-"""The two questions that need a counterfactual lend each other their people."""
+"""The large penalties make the counterfactual and causal questions share their effects."""
 
 
 class StudyGaze(NamedTuple):
-    """Some people on the test clips."""
+    """The gaze of some of the study's people on the test clips."""
 
     clips: Sequence[Clip]
     people: Sequence[StudyPerson]
@@ -52,14 +52,14 @@ class StudyGaze(NamedTuple):
 
     @property
     def gaze(self) -> Floats:
-        """As (person, clip, viewing, frame, xy), with NaN outside the scene."""
+        """The gaze as (person, clip, viewing, frame, xy), with NaN outside the scene."""
         gaze = np.array([person.gaze[: len(self.clips)] for person in self.people])
         inside = ((gaze >= 0) & (gaze <= (WIDTH, HEIGHT))).all(axis=-1, keepdims=True)
         return np.where(inside, gaze, np.nan)
 
     @property
     def folds(self) -> Ints:
-        """Each fold has one person of each question."""
+        """The fold of each person. A fold has one person for each question."""
         folds: Ints = np.tril(self.questions[:, None] == self.questions, -1).sum(axis=1)
         return folds
 
@@ -92,7 +92,7 @@ class ViewingEvidence(NamedTuple):
 
 
 def study_gaze() -> StudyGaze:
-    """The people whom the authors kept."""
+    """Load the gaze of the people whom the authors kept."""
     return StudyGaze(study_scenes(NAME)[:TEST_CLIPS], [p for p in study_people() if not p.excluded])
 
 
@@ -111,7 +111,7 @@ def fit_model(study: StudyGaze, paths: bool = True) -> TaskGaze:
 def with_movements(model: TaskGaze, study: StudyGaze) -> TaskGaze:
     """One step of expectation maximisation for the dwell times and the gains."""
     viewings = [
-        Followed(samples, readings.following, expected.spots.velocity)
+        TrackedViewing(samples, readings.following, expected.spots.velocity)
         for _, samples, expected, readings in _read(model, study)
     ]
     targets = model.targets(observe(study.clips[0]), SCORED)
@@ -144,7 +144,7 @@ def evidence(model: TaskGaze, study: StudyGaze) -> ViewingEvidence:
 
 
 def held_out(study: StudyGaze, fit: Callable[[StudyGaze], M]) -> list[tuple[M, StudyGaze]]:
-    """Each person alone, with a model that was fitted without anyone of their fold."""
+    """Pair each person with a model that was fitted without anyone of their fold."""
     folds, people = study.folds, np.arange(len(study.people))
     models = [fit(study.of(folds != fold)) for fold in range(folds.max() + 1)]
     return [(models[fold], study.of(people == person)) for person, fold in enumerate(folds)]
@@ -152,7 +152,7 @@ def held_out(study: StudyGaze, fit: Callable[[StudyGaze], M]) -> list[tuple[M, S
 
 def _read(
     model: TaskGaze, study: StudyGaze
-) -> Iterator[tuple[tuple[int, int, int], FrameSamples, Expected, Readings]]:
+) -> Iterator[tuple[tuple[int, int, int], FrameSamples, ExpectedGaze, Readings]]:
     gaze = study.gaze[:, :, :, SCORED]
     for index, clip in enumerate(study.clips):
         whole = model.expect(model.targets(observe(clip), np.arange(SCORED[-1] + 1)))

@@ -26,21 +26,21 @@ from caromlab.envs.engine.jit import kernel
 
 BOUNDS = (0.0, 0.0, WIDTH, HEIGHT)
 UNITS_PER_DEG = 27.5
-"""In the study of 2017: 1024 pixels in 38.4 cm, seen from 59 cm."""
+"""The study of 2017 showed 1024 pixels in 38.4 cm, at a distance of 59 cm."""
 GATE = [(WALL, y) for y in (265, 320, 375, 430, 485)]
 KNOTS: list[list[float]] = [
     [0.1, 0.35, 0.6, 1, 2, 4],
     [-3, -2, -1, -0.5, 0, 0.5, 1, 2],
     [-2, -1, 0, 1, 3],
 ]
-"""Of the cues, in seconds: since the onset, since the collision, and since B reached the wall."""
+"""The knots of three times: since the onset, the collision, and B's arrival at the wall."""
 
 _AT_WALL = INSIDE + 5
 _USUAL_SPEED = 150.0
 
 
 def clip_targets(observation: Observation, frames: Ints) -> Targets:
-    """Each frame's targets follow from the frames up to it. A second viewing repeats the first."""
+    """Return the targets in these frames, without looking ahead. Viewings are alike."""
     seen, frames = read(observation), frames % FRAMES
     moved = np.maximum(frames, 1)
     at, step = seen.frames[frames], seen.frames[moved] - seen.frames[moved - 1]
@@ -66,7 +66,7 @@ def clip_targets(observation: Observation, frames: Ints) -> Targets:
 
 
 def seen_targets(observation: Observation, frames: Ints) -> Targets:
-    """The same without any simulation: no paths, and no knowing when the collision will come."""
+    """Return only the targets that need no simulation, and hide the collision's time."""
     targets = clip_targets(observation, frames)
     cues = targets.cues.copy()
     cues[cues[:, 1] < 0, 1] = KNOTS[1][0]
@@ -80,7 +80,7 @@ def _path(name: str, kind: Kind, rows: Floats, ball: Target) -> Target:
 
 
 def _since_wall_s(seen: SeenClip) -> Floats:
-    """For each frame. Before B gets there, this is its distance as a negative time."""
+    """Return each frame's time since B reached the wall. Before that, it is an estimate."""
     gap = np.maximum(np.minimum.accumulate(seen.frames[:, B, 0]) - _AT_WALL, 0)
     since_s: Floats = np.cumsum(gap == 0) / FPS - gap / _USUAL_SPEED
     return since_s
@@ -88,7 +88,13 @@ def _since_wall_s(seen: SeenClip) -> Floats:
 
 @kernel
 def _predict(
-    at: Floats, step: Floats, b_alone: Floats, speed: float, frames: Ints, collision: int, rows: Floats
+    at: Floats,
+    step: Floats,
+    b_alone: Floats,
+    speed: float,
+    frames: Ints,
+    collision: int,
+    rows: Floats,
 ) -> None:
     """Fill `rows` for B's path ahead, and for its path without A from the collision on."""
     ahead, arrival = np.empty((FRAMES, 2, 2)), len(to_the_edge(b_alone))

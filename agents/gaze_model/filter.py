@@ -1,7 +1,7 @@
-"""Read gaze as it comes: the tracker's offset, the target followed, and what the person thinks.
+"""Infer from gaze, sample by sample, the tracker's offset, the target and the person's thoughts.
 
-A hypothesis, such as a question or an answer, is a set of shares for the targets.
-docs/reference/gaze-model.md has the equations.
+A hypothesis about the person, such as the question in mind or the coming answer, is given as the
+share of gaze that it expects on each target. docs/reference/gaze-model.md has the equations.
 """
 
 import math
@@ -12,12 +12,12 @@ from msgspec.structs import astuple
 
 from caromlab.agents.gaze_model.params import EyeParams
 from caromlab.agents.gaze_model.samples import FrameSamples, is_smooth
-from caromlab.agents.gaze_model.spots import OFFSET_PRIOR, OFFSET_STEPS, Spots, bell, corners
+from caromlab.agents.gaze_model.spots import OFFSET_PRIOR, OFFSET_STEPS, Spots, corners, t_density
 from caromlab.agents.gaze_model.targets import RATE_HZ, Targets
 from caromlab.envs.arrays import Bools, Floats
 
 OFFSETS = np.stack(np.meshgrid(OFFSET_STEPS, OFFSET_STEPS, indexing="ij"), axis=-1).reshape(-1, 2)
-"""In units of `offset_deg`."""
+"""The tracker's offsets that are considered, as rows of x and y in units of `offset_deg`."""
 CARRY = 0.9
 """The share of what is known about the tracker that lasts from one trial to the next."""
 
@@ -28,18 +28,18 @@ _MARGIN_DEG = 2.0
 
 
 class Readings(NamedTuple):
-    """What is known after each sample."""
+    """The filter's estimates. Each array has a row for each sample."""
 
     tracker: Floats
     """The probability of each of OFFSETS and, last, that the gaze is unrelated to the scene."""
     evidence: Floats
-    """Log likelihoods, as (sample, offset, hypothesis)."""
+    """The log likelihood of the gaze so far, as (sample, offset, hypothesis)."""
     following: Floats
-    """The probability of each target, with `elsewhere` last."""
+    """The probability that the eye is following each target, with `elsewhere` last."""
     densities: Floats
-    """As (sample, offset, target)."""
+    """Each target's density at the gaze, as (sample, offset, target)."""
     looks: Floats
-    """How many looks the sample counts as, for a hypothesis."""
+    """The sample's weight as evidence for a hypothesis, in independent observations."""
 
     def last(self) -> "Readings":
         return Readings(*(each[-1:] for each in self))
@@ -50,7 +50,12 @@ class Readings(NamedTuple):
 
 
 class GazeFilter:
-    """One trial. `evidence_s` of gaze count as one look, whose say fades within `memory_s`."""
+    """Reads the gaze of one trial.
+
+    `evidence_s` seconds of gaze count as one independent observation, whose weight decays with the
+    time constant `memory_s`. `before` is the filter of the person's previous trial, from which the
+    estimate of the tracker's offset is carried over.
+    """
 
     def __init__(
         self,
@@ -66,7 +71,11 @@ class GazeFilter:
         """Of the last sample."""
 
     def update(self, samples: FrameSamples, spots: Spots, shares: Floats) -> Readings:
-        """`spots` has a frame for each sample. So may `shares`, which is (hypothesis, target)."""
+        """Take in new samples, and return the estimates after each of them.
+
+        `spots` has one frame for each sample. `shares` has the axes (hypothesis, target), and may
+        have an axis for the samples in front.
+        """
         shares = np.broadcast_to(shares, (len(samples.frame), *shares.shape[-2:]))
         targets, dwells = spots.targets, samples.weight_s / self._eye.movement("object").dwell_s
         offsets = OFFSET_STEPS * self._eye.offset_deg * targets.units_per_deg
@@ -83,6 +92,7 @@ class GazeFilter:
         return Readings(tracker, evidence, following, densities, looks)
 
     def _add_up(self, times_s: Floats, terms: Floats) -> Floats:
+        """Turn the terms into their running sums, in which older terms decay."""
         for time_s, term in zip(times_s.tolist(), terms, strict=True):
             if self.time_s > -math.inf:
                 term += self._evidence * math.exp((self.time_s - time_s) / self._memory_s)
@@ -97,7 +107,7 @@ class GazeFilter:
         dwell_s, gain = np.array([astuple(self._eye.movement(kind)) for kind in targets.kinds]).T
         smooth = is_smooth(samples.velocity, targets.units_per_deg)
         slip = samples.velocity[:, None] - gain[:, None] * spots.velocity
-        pursuit = bell(slip / (self._eye.slip_deg_s * targets.units_per_deg)).prod(axis=-1)
+        pursuit = t_density(slip / (self._eye.slip_deg_s * targets.units_per_deg)).prod(axis=-1)
         fit = at_gaze * np.where(smooth[:, None], pursuit, 1.0) + 1e-300
         stays = smooth[:, None] * np.exp(-1 / (RATE_HZ * dwell_s))
         for row, stay, share in zip(fit, stays, shares, strict=True):
@@ -108,20 +118,23 @@ class GazeFilter:
         return fit
 
     def _carried(self) -> Floats:
-        """Earlier trials rule nothing out, since a recalibration can change everything."""
+        """Return the evidence about the tracker with which the next trial starts.
+
+        It is capped, so that no offset is ruled out. The tracker may have been calibrated again.
+        """
         faded = self._fits * (CARRY if self.time_s > -math.inf else 1)
         carried: Floats = np.maximum(faded - faded.max(), -_MOST_CARRIED)
         return carried
 
 
 def belief(tracker: Floats, log_posterior: Floats, if_unrelated: Floats) -> Floats:
-    """The hypotheses' probabilities under each offset, averaged by the tracker's."""
+    """Return each hypothesis's probability, averaged over the hypotheses about the tracker."""
     related: Floats = (tracker[..., None, :-1] @ softmax(log_posterior))[..., 0, :]
     return related + tracker[..., -1:] * if_unrelated
 
 
 def softmax(logs: Floats) -> Floats:
-    """Over the last axis."""
+    """Normalise over the last axis. A live model cannot wait to import SciPy's version."""
     raised = np.exp(logs - logs.max(axis=-1, keepdims=True))
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)
     return shares
@@ -131,8 +144,8 @@ def _unrelated(targets: Targets, places: Floats) -> Floats:
     """The density of gaze that ignores the scene: anywhere, but mostly toward the centre."""
     low, high = corners(targets)
     blurs = np.array([np.full(2, targets.units_per_deg), (high - low) / 4])
-    bells = bell((places[:, None] - (low + high) / 2) / blurs) * (high - low) / blurs
-    density: Floats = (1 + bells.prod(axis=-1).sum(axis=-1)) / 3
+    densities = t_density((places[:, None] - (low + high) / 2) / blurs) * (high - low) / blurs
+    density: Floats = (1 + densities.prod(axis=-1).sum(axis=-1)) / 3
     return density
 
 

@@ -12,11 +12,11 @@ from caromlab.agents.gaze_model.spots import (
     FREEDOM,
     Features,
     Spots,
-    bell,
-    bell_below,
-    describe,
     edges,
+    plain_spots,
     shaped,
+    t_cumulative,
+    t_density,
 )
 from caromlab.agents.gaze_model.targets import Targets
 from caromlab.envs.arrays import Floats, Ints
@@ -25,18 +25,18 @@ from caromlab.envs.engine.jit import kernel
 # The optimiser's variables are in these units, in which each has about the same pull on the fit.
 _SHAPE_UNITS = np.array([0.2, 0.2, 0.3, 0.3, 0.07, 0.07, 0.07, 0.02, 0.01, 0.02])
 _QUESTION_UNIT, _OFFSET_UNIT_DEG = 0.4, 0.25
-_COMMON_PENALTY, _SHAPE_PENALTY, _OFFSET_PENALTY = 1.0, 1.5, 0.1  # On their squares.
+_COMMON_PENALTY, _SHAPE_PENALTY, _OFFSET_PENALTY = 1.0, 1.5, 0.1  # Ridge penalties.
 
 
 class GazeAtFrames(NamedTuple):
-    """People's samples, one entry each, in the order of their frames. None is missing."""
+    """People's gaze samples, in the order of their frames. Missing samples are left out."""
 
     frame: Ints
     """An index into the frames of the `Targets`, which may come from several scenes."""
     person: Ints
     question: Ints
     place: Floats
-    """As (sample, xy)."""
+    """The position of each sample, as (sample, xy)."""
 
 
 class GazeFit(NamedTuple):
@@ -47,9 +47,10 @@ class GazeFit(NamedTuple):
 
 
 def fit_gaze(targets: Targets, gaze: GazeAtFrames, blank: Shares, penalties: Floats) -> GazeFit:
-    """Fit the shapes, the shares and each person's offset. `blank` has the questions and knots.
+    """Fit the targets' shapes, their shares of gaze and each person's tracker offset.
 
-    The higher a question's penalty, the nearer its shares stay to those that all have in common.
+    `blank` gives the questions and the knots. `penalties` has a number for each question. A higher
+    number keeps that question's shares closer to the shares that all questions have in common.
     """
     problem = _Problem(targets, gaze, blank, penalties)
     start = np.zeros_like(problem.penalties)
@@ -78,14 +79,18 @@ def fit_gaze(targets: Targets, gaze: GazeAtFrames, blank: Shares, penalties: Flo
 
 
 class _Problem:
-    """The variables are the knots' effects, each question's changes to them, shapes and offsets."""
+    """The loss and its gradient, as a function of one flat vector of variables.
+
+    The vector holds the knots' common effects, each question's changes to those effects, the
+    shapes, and the offsets.
+    """
 
     def __init__(
         self, targets: Targets, gaze: GazeAtFrames, blank: Shares, penalties: Floats
     ) -> None:
-        plain, features = describe(targets)
-        self.plain = Spots(*plain[:2], *_singles(plain[2:]))
-        self.features, self.gaze = Features(*_singles(features)), gaze
+        plain, features = plain_spots(targets)
+        self.plain = Spots(*plain[:2], *_as_float32(plain[2:]))
+        self.features, self.gaze = Features(*_as_float32(features)), gaze
         self.basis = blank.basis(targets.cues)
         self.kinds = list(dict.fromkeys(target.kind for target in targets.each))
         self.of_kind = np.array([[t.kind == kind for kind in self.kinds] for t in targets.each])
@@ -104,9 +109,9 @@ class _Problem:
 
     def loss(self, variables: Floats) -> tuple[float, Floats]:
         effects, shapes, offsets = self.unpack(variables)
-        spots = shaped(self.plain, self.features, *_singles([self.of_kind @ shapes]))
+        spots = shaped(self.plain, self.features, *_as_float32([self.of_kind @ shapes]))
         shares = spots.shares((self.basis @ effects).transpose(1, 0, 2))
-        total, by_logit, by_spot, by_offset = _slopes(spots, shares, self.gaze, offsets)
+        total, by_logit, by_spot, by_offset = _gradients(spots, shares, self.gaze, offsets)
         by_effect = self.basis.T @ by_logit.transpose(1, 0, 2)
         by_field = [
             (feature * slope).sum(axis=1).reshape(len(feature), len(spots.owner), -1).sum(axis=-1)
@@ -122,19 +127,26 @@ class _Problem:
         return pull @ variables / 2 - total, pull - np.concatenate(slopes, axis=None)
 
 
-def _slopes(
+def _gradients(
     spots: Spots, shares: Floats, gaze: GazeAtFrames, offsets: Floats
 ) -> tuple[float, Floats, Features, Floats]:
-    """The log likelihood, and its slopes: by logit, by each spot's three traits, and by offset."""
+    """Return the log likelihood, and its gradients by logit, by spot and by offset.
+
+    A spot's gradients are those of its log weight, its log blur and its centre.
+    """
     low, high = edges(spots)
-    inside, within, owner = bell_below(high) - bell_below(low), spots.within, spots.owner
+    inside, within, owner = t_cumulative(high) - t_cumulative(low), spots.within, spots.owner
     heights = np.dstack([shares[..., owner] * spots.peak[:, None], shares[..., -1]])
     taken, moments = np.zeros(heights.shape), np.zeros((*within.shape, 4))
     by_offset = np.zeros_like(offsets)
-    total = _assign(gaze, offsets, spots.centre, spots.blur, heights, taken, moments, by_offset)
+    total = _share_out(gaze, offsets, spots.centre, spots.blur, heights, taken, moments, by_offset)
     expected = shares * taken.sum(axis=-1, keepdims=True)
     by_logit = np.dstack([taken[..., :-1] @ spots.membership, taken[..., -1]]) - expected
-    own, at_low, at_high = taken[..., :-1].sum(axis=1), bell(low) / inside, bell(high) / inside
+    own, at_low, at_high = (
+        taken[..., :-1].sum(axis=1),
+        t_density(low) / inside,
+        t_density(high) / inside,
+    )
     free = (low < 0) & (high > 0)
     by_spot = Features(
         own - within * expected.sum(axis=1)[:, owner],
@@ -145,7 +157,7 @@ def _slopes(
 
 
 @kernel
-def _assign(
+def _share_out(
     gaze: GazeAtFrames,
     offsets: Floats,
     centre: Floats,
@@ -155,7 +167,11 @@ def _assign(
     moments: Floats,
     by_offset: Floats,
 ) -> float:
-    """Share each sample among the spots, and add up their slopes by x, by y and by log blurs."""
+    """Divide each sample among the spots by its posterior, and return the log likelihood.
+
+    `taken` collects the spots' portions. `moments` collects the gradients by x, by y and by the two
+    log blurs, and `by_offset` those by each person's offset.
+    """
     total, count = 0.0, blur.shape[1]
     density, slopes = np.empty(count), np.empty((count, 4))
     for i in range(len(gaze.frame)):
@@ -181,5 +197,5 @@ def _assign(
     return total
 
 
-def _singles(arrays: Sequence[Floats]) -> list[Floats]:
+def _as_float32(arrays: Sequence[Floats]) -> list[Floats]:
     return [np.ascontiguousarray(each, np.float32) for each in arrays]

@@ -1,4 +1,4 @@
-"""`gaze_map` and `interpret_gaze`: the gaze model on a scene, for users."""
+"""Predict where people look in a scene, and infer what they think from where they look."""
 
 import functools
 from numbers import Real
@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.gaze_model.filter import OFFSETS, softmax
-from caromlab.agents.gaze_model.model import Expected, TaskGaze
+from caromlab.agents.gaze_model.model import ExpectedGaze, TaskGaze
 from caromlab.agents.gaze_model.samples import FrameSampler, check_gaze, first_in_frame, frame_at
 from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError, check_known
@@ -116,7 +116,7 @@ def interpret_gaze(clip: Any, time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> 
 
 
 def _check_times(time_s: Floats, duration_s: float) -> None:
-    """Milliseconds, or a session's clock, would leave even chances that look like a result."""
+    """Refuse times in milliseconds or on a session's clock, which would all be ignored."""
     if (np.diff(time_s) < 0).any():
         raise InputError("time_s must not go back: give one trial's samples, in order")
     if len(time_s) > _FEW_SAMPLES and np.count_nonzero(time_s <= duration_s) < len(time_s) / 20:
@@ -126,7 +126,7 @@ def _check_times(time_s: Floats, duration_s: float) -> None:
         )
 
 
-def _after_each_frame(model: TaskGaze, expected: Expected, gaze: Floats) -> list[Floats]:
+def _after_each_frame(model: TaskGaze, expected: ExpectedGaze, gaze: Floats) -> list[Floats]:
     """The questions' and targets' probabilities, and the offset. Row 0 is before any sample."""
     unit = expected.spots.targets.units_per_deg
     before = [*(softmax(np.zeros((1, n))) for n in expected.shares.shape[1:]), np.zeros((1, 2))]
@@ -147,7 +147,7 @@ def _model_for(scene: Any) -> TaskGaze:
 
 
 @functools.lru_cache(maxsize=32)
-def _expected(scene: Any) -> Expected:
-    """Every frame of a scene, since callers come back for one moment after another."""
+def _expected(scene: Any) -> ExpectedGaze:
+    """Return the expected gaze in every frame. It is cached, as callers ask frame by frame."""
     model, observation = _model_for(scene), task_of(scene).episode(scene).observations[-1]
     return model.expect(model.targets(observation, np.arange(int(frame_at(model.duration_s)) + 1)))

@@ -1,4 +1,4 @@
-"""The gaze model of a task whose people's shares are fitted: maps, and the question in mind."""
+"""The gaze model of one task. It predicts maps of gaze, and infers the question in mind."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -13,41 +13,42 @@ from caromlab.agents.gaze_model.targets import Targets
 from caromlab.envs.arrays import Floats, Ints, Observation
 
 MAP_CELLS = 200
-"""Along a map's longer side."""
+"""The number of cells along a map's longer side."""
 
 
-class Expected(NamedTuple):
+class ExpectedGaze(NamedTuple):
     """Where people are expected to look, in some frames."""
 
     spots: Spots
     shares: Floats
-    """As (frame, question, target)."""
+    """Each target's share of gaze, as (frame, question, target)."""
 
-    def at(self, frames: Ints) -> "Expected":
-        return Expected(self.spots.at(frames), self.shares[frames])
+    def at(self, frames: Ints) -> "ExpectedGaze":
+        return ExpectedGaze(self.spots.at(frames), self.shares[frames])
 
 
 class TaskGaze(NamedTuple):
     """A task's targets with the parameters fitted to its people. `TaskAnalysis.gaze` names one."""
 
     targets: Callable[[Observation, Ints], Targets]
-    """Those of the given frames. Each may use what the observation shows up to that frame."""
+    """A function that gives the targets in some frames. It must not look ahead of a frame."""
     duration_s: float
     """How long people watch a scene."""
     eye: EyeParams
     shares: Shares
 
-    def expect(self, targets: Targets) -> Expected:
+    def expect(self, targets: Targets) -> ExpectedGaze:
+        """Return where people are expected to look, in each frame of these targets."""
         spots = make_spots(targets, self.eye.shapes)
-        return Expected(spots, spots.shares(self.shares.logits(targets.cues, targets.names)))
+        return ExpectedGaze(spots, spots.shares(self.shares.logits(targets.cues, targets.names)))
 
-    def map(self, expected: Expected, questions: Floats, cells: int = MAP_CELLS) -> Floats:
+    def map(self, expected: ExpectedGaze, questions: Floats, cells: int = MAP_CELLS) -> Floats:
         """The map of the first frame, given the probability of each question."""
         offset = self.eye.offset_deg * expected.spots.targets.units_per_deg
         return expected.spots.map(questions @ expected.shares[0], offset, cells)
 
-    def density(self, expected: Expected, questions: Ints, places: Floats) -> Floats:
-        """The maps' density over the uniform one, at gaze that is (frame, viewer, xy)."""
+    def density(self, expected: ExpectedGaze, questions: Ints, places: Floats) -> Floats:
+        """Return the maps' density, relative to a uniform one, at places (frame, viewer, xy)."""
         spots, shares = expected.spots, expected.shares[:, questions]
         offset = self.eye.offset_deg * spots.targets.units_per_deg
         across, along = (spots.profiles(places[..., axis], axis, offset) for axis in range(2))
@@ -58,8 +59,8 @@ class TaskGaze(NamedTuple):
     def new_filter(self) -> GazeFilter:
         return GazeFilter(self.eye, self.shares.evidence_s)
 
-    def read(self, samples: FrameSamples, expected: Expected) -> Readings:
-        """A whole viewing at once. `expected` has a frame for each sample."""
+    def read(self, samples: FrameSamples, expected: ExpectedGaze) -> Readings:
+        """Filter a whole viewing at once. `expected` has one frame for each sample."""
         return self.new_filter().update(samples, *expected)
 
     def questions(self, readings: Readings) -> Floats:

@@ -1,4 +1,4 @@
-"""How the eye moves from target to target: fitted to people's gaze, and simulated."""
+"""Fit how the eye moves on and between targets, and simulate those movements."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -12,22 +12,24 @@ from caromlab.agents.gaze_model.spots import FREEDOM, Spots, corners
 from caromlab.agents.gaze_model.targets import RATE_HZ, Targets
 from caromlab.envs.arrays import Floats
 
-_MEDIAN_SIZE = 0.727  # Of a draw from Student's distribution with 5 degrees of freedom.
+_MEDIAN_SIZE = 0.727  # The median absolute value of Student's t with 5 degrees of freedom.
 _DWELL_SHAPE = 3.0
 _STEPS_A_FRAME = 2
 
 
-class Followed(NamedTuple):
-    """One viewing, as the filter read it."""
+class TrackedViewing(NamedTuple):
+    """One viewing's samples, with the probability that each was following each target."""
 
     samples: FrameSamples
     following: Floats
     velocity: Floats
-    """Of each target's object, as (sample, target, xy)."""
+    """The velocity of each target's object, as (sample, target, xy)."""
 
 
-def fit_movements(eye: EyeParams, targets: Targets, viewings: Sequence[Followed]) -> EyeParams:
-    """Each kind's dwell time and gain, from the samples at which the eye was on such a target."""
+def fit_movements(
+    eye: EyeParams, targets: Targets, viewings: Sequence[TrackedViewing]
+) -> EyeParams:
+    """Estimate the dwell time and the pursuit gain on each kind of target."""
     ours = np.vstack([viewing.samples.velocity for viewing in viewings])
     following = np.vstack([viewing.following for viewing in viewings])
     theirs = np.vstack([viewing.velocity for viewing in viewings])

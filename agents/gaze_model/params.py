@@ -10,19 +10,23 @@ from caromlab.envs.arrays import Floats
 
 
 class SpotShape(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Where on one kind of target the eye rests. `d` is the distance ahead, in tens of degrees."""
+    """How gaze is spread over the points of one kind of target.
+
+    Below, `d` is a point's distance ahead of its object, in tens of degrees.
+    """
 
     falloff: float = 0.0
     near: float = 0.0
     """A point is looked at in proportion to exp(-falloff d) / (d + 0.1)^near."""
     upper: float = 0.0
     central: float = 0.0
-    """What 10 degrees up, and 10 degrees nearer the scene's midline, add to the log of that."""
+    """The log of that weight rises by `upper` for each 10 degrees upwards, and by `central` for
+    each 10 degrees towards the scene's horizontal midline."""
     log_blur_deg: float = 0.0
     spread: float = 0.0
     """The blur around a point is exp(log_blur_deg + spread d) degrees."""
     tall: float = 0.0
-    """Added to the log of the blur along y, and taken from that along x."""
+    """This is added to the log of the vertical blur, and subtracted from the horizontal."""
     lead_s: float = 0.0
     """How far the eye is ahead of a moving object. It is negative for a lag."""
     pull_x: float = 0.0
@@ -36,7 +40,7 @@ class Movement(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     dwell_s: float = 0.4
     """The mean time between two saccades."""
     gain: float = 0.0
-    """The eye's velocity over that of the target's object."""
+    """The pursuit gain: the eye's velocity divided by that of the target's object."""
 
 
 class EyeParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -46,9 +50,9 @@ class EyeParams(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     offset_deg: float
     """The scale of a tracker's constant error, along each axis."""
     movements: dict[str, Movement] = {}
-    """For each kind of target, and for looks elsewhere."""
+    """The movement on each kind of target, and on `elsewhere`."""
     slip_deg_s: float = 2.0
-    """The scale of the eye's velocity around what the gain gives."""
+    """The scale of the eye's velocity around the velocity that the gain predicts."""
     source: str = ""
 
     def movement(self, kind: str) -> Movement:
@@ -64,11 +68,11 @@ class Shares(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     effects: dict[str, list[list[float]]] = {}
     """For each target, what each knot adds to the log of its share; a row for each question."""
     evidence_s: float = 1.0
-    """How much gaze counts as one independent look. It calibrates the questions' probabilities."""
+    """The seconds of gaze that count as one observation. This calibrates the questions."""
     source: str = ""
 
     def basis(self, cues: Floats) -> Floats:
-        """The weight of each knot, as (frame, knot)."""
+        """Return each knot's weight in the linear interpolation, as (frame, knot)."""
         return np.column_stack(
             [
                 np.interp(cue, knots, row)
@@ -78,7 +82,7 @@ class Shares(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
 
     def logits(self, cues: Floats, names: list[str]) -> Floats:
-        """As (frame, question, target)."""
+        """Return the unnormalised log shares, as (frame, question, target)."""
         effects = np.array([self.effects[name] for name in names])
         logits: Floats = np.tensordot(self.basis(cues), effects.T, 1)
         return logits

@@ -1,4 +1,4 @@
-"""Gaze at the model's rate: the first sample of each frame, whatever the tracker's rate."""
+"""Reduce gaze of any sampling rate to the model's rate, by taking each frame's first sample."""
 
 import math
 from typing import NamedTuple
@@ -13,14 +13,14 @@ from caromlab.envs.errors import InputError
 _SACCADE_DEG_S = 20.0
 """A faster mean speed from one frame to the next holds a saccade."""
 _LONGEST_STEP = 2
-"""In frames. One sample can stand for two, since a slow tracker's samples may skip a frame."""
+"""A step of more frames than this is a gap. A slow tracker may skip a single frame."""
 _STILL_DEG, _STARE_S = 1.0, 1.0
 _REACTION_S = 0.15  # A look that began sooner after the onset was not chosen for this scene.
 _FAR = 1e6
 
 
 class FrameSamples(NamedTuple):
-    """One row for each frame in which the eye was seen."""
+    """Gaze samples, with one row for each frame in which the eye was seen."""
 
     frame: Ints
     time_s: Floats
@@ -34,7 +34,7 @@ class FrameSamples(NamedTuple):
 
 
 def check_gaze(time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> Floats:
-    """Three rows, with a column for each sample."""
+    """Check a user's gaze, and return the time, x and y as the three rows of one array."""
     try:
         rows = [np.array(values, dtype=float, ndmin=1) for values in (time_s, x, y)]
     except (TypeError, ValueError):
@@ -48,13 +48,13 @@ def check_gaze(time_s: ArrayLike, x: ArrayLike, y: ArrayLike) -> Floats:
 
 
 def frame_at(time_s: ArrayLike) -> Ints:
-    """A time within a millisecond before a frame is that frame's, as after rounding."""
+    """Return each time's frame. A time may be rounded down by up to a millisecond."""
     frames: Ints = np.floor((np.clip(time_s, -1, _FAR) + 1e-3) * RATE_HZ).astype(np.int64)
     return frames
 
 
 def first_in_frame(gaze: Floats, after: int = -1) -> Ints:
-    """The columns of `check_gaze` that hold the first seen sample of a frame after `after`."""
+    """Return the index of the first valid sample in each frame later than `after`."""
     seen = np.flatnonzero(np.isfinite(gaze).all(axis=0))
     latest = np.maximum.accumulate(np.append(after, frame_at(gaze[0, seen])))
     return seen[latest[1:] > latest[:-1]]
@@ -67,7 +67,7 @@ def is_smooth(velocity: Floats, units_per_deg: float) -> Bools:
 
 
 class FrameSampler:
-    """Thins one trial's gaze. The result is the same however it is divided among calls."""
+    """Downsamples one trial's gaze. The result does not depend on how it is split up."""
 
     def __init__(self, units_per_deg: float) -> None:
         self._still = _STILL_DEG * units_per_deg
@@ -75,7 +75,7 @@ class FrameSampler:
         self._last = self._stare = (-math.inf, math.nan, math.nan)
 
     def take(self, gaze: Floats) -> FrameSamples | None:
-        """`gaze` is from `check_gaze`. None says that no new frame has a sample."""
+        """Take gaze from `check_gaze`. Return the samples of any new frames, or else None."""
         kept = np.clip(gaze[:, first_in_frame(gaze, self._frame)], -_FAR, _FAR)
         rows = list(map(self._row, frame_at(kept[0]).tolist(), *kept.tolist()))
         return FrameSamples(*map(np.array, zip(*rows, strict=True))) if rows else None

@@ -1,6 +1,7 @@
-"""Targets as a mixture of blurred spots, which gives the density of gaze at any place.
+"""The density of gaze around targets, as a mixture of blurred spots.
 
-A spot is Student's t with 5 degrees of freedom along each axis, cut off at the scene's edges.
+Along each axis, a spot is Student's t distribution with 5 degrees of freedom, cut off at the
+scene's edges. Densities are relative to uniform looking, which has the density 1.
 """
 
 from collections.abc import Mapping
@@ -20,14 +21,14 @@ _NEGLIGIBLE = 50.0  # This far from its centre, a spot has a 100,000th of its pe
 _UNIT_DEG, _FURTHEST = 10.0, 4.0
 
 
-def bell(z: Floats) -> Floats:
-    """Student's density."""
+def t_density(z: Floats) -> Floats:
+    """The density of Student's t. This closed form is much faster than SciPy's."""
     root: Floats = 1 / (1 + z * z / FREEDOM)
     return root * root * root * _PEAK
 
 
-def bell_below(z: Floats) -> Floats:
-    """Student's distribution function, less a half."""
+def t_cumulative(z: Floats) -> Floats:
+    """The cumulative distribution function of Student's t, minus 0.5."""
     u = z / FREEDOM**0.5
     below: Floats = (u / (1 + u * u) * (1 + 2 / (3 + 3 * u * u)) + np.arctan(u)) / np.pi
     return below
@@ -35,11 +36,15 @@ def bell_below(z: Floats) -> Floats:
 
 OFFSET_STEPS = np.arange(-3.0, 4.0)
 """The tracker's errors that are considered along each axis, in units of `offset_deg`."""
-OFFSET_PRIOR = bell(OFFSET_STEPS) / bell(OFFSET_STEPS).sum()
+OFFSET_PRIOR = t_density(OFFSET_STEPS) / t_density(OFFSET_STEPS).sum()
 
 
 class Features(NamedTuple):
-    """What the fields of a `SpotShape` multiply, in order. Each is (field, frame, spot, ...)."""
+    """The regressors of a spot's log weight, log blur and centre.
+
+    The fields of a `SpotShape` are their coefficients, in the same order. Each array has the axes
+    (field, frame, spot), and the last two have a further axis for x and y.
+    """
 
     weight: Floats
     blur: Floats
@@ -54,17 +59,17 @@ class Spots(NamedTuple):
     """The index of each spot's target."""
     centre: Floats
     blur: Floats
-    """These two are (frame, spot, xy)."""
+    """The scale of each spot. Like `centre`, it has the axes (frame, spot, xy)."""
     weight: Floats
-    """As (frame, spot). A target with no preference among its spots has the total weight 1."""
+    """How much each spot attracts gaze, as (frame, spot). A plain target's spots sum to 1."""
     peak: Floats
     """What each spot adds to its target's density at its centre, as (frame, spot)."""
     velocity: Floats
-    """Of each target's object, with `elsewhere` last; as (frame, target, xy)."""
+    """The velocity of each target's object, as (frame, target, xy), with `elsewhere` last."""
 
     @property
     def membership(self) -> Floats:
-        """As (spot, target): 1 for a spot's own target."""
+        """A matrix of spots by targets, with 1 where the spot belongs to the target."""
         membership: Floats = np.eye(len(self.targets.each), dtype=self.weight.dtype)[self.owner]
         return membership
 
@@ -74,7 +79,7 @@ class Spots(NamedTuple):
         return self.weight / (self.weight @ self.membership)[:, self.owner]
 
     def at(self, frames: Ints) -> "Spots":
-        """These frames, in this order. `targets` stays as it is."""
+        """Return the spots of these frames, in this order. `targets` keeps all its frames."""
         return Spots(self.targets, self.owner, *(each[frames] for each in self[2:]))
 
     def shares(self, logits: Floats) -> Floats:
@@ -85,9 +90,10 @@ class Spots(NamedTuple):
         return shares
 
     def densities(self, gaze: Floats, offsets: Floats) -> Floats:
-        """Each target's density at one gaze (x, y) for each frame. Even looking has the density 1.
+        """Return each target's density at the gaze, which has one x and y for each frame.
 
-        The result is (frame, offset, target), for each offset in x with each offset in y.
+        The result has the axes (frame, offset, target). It pairs each of `offsets` in x with each
+        in y.
         """
         found = np.empty((len(gaze), len(offsets) ** 2, len(self.targets.each) + 1))
         _add_spots(self.centre, self.blur, self.peak, self.owner, gaze, offsets, found)
@@ -95,20 +101,21 @@ class Spots(NamedTuple):
         return found
 
     def profiles(self, places: Floats, axis: int, offset: float) -> Floats:
-        """Each spot's density along one axis, for an unknown tracker whose error has this scale.
+        """Return each spot's density along one axis, averaged over the tracker's offsets.
 
-        `places` is (frame, place), and the result (frame, place, spot). Even looking gives 1.
+        `offset` is the scale of those offsets. `places` has the axes (frame, place), and the result
+        has the axes (frame, place, spot).
         """
         (low, high), blur = corners(self.targets)[:, axis], self.blur[..., axis]
         centres = self.centre[..., axis] + offset * OFFSET_STEPS[:, None, None]
-        inside = bell_below((high - centres) / blur) - bell_below((low - centres) / blur)
+        inside = t_cumulative((high - centres) / blur) - t_cumulative((low - centres) / blur)
         height = (high - low) / (blur * np.tensordot(OFFSET_PRIOR, inside, 1))
-        bells = bell((places[..., None] - centres[:, :, None]) / blur[:, None])
-        profiles: Floats = np.tensordot(OFFSET_PRIOR, bells, 1) * height[:, None]
+        shifted = t_density((places[..., None] - centres[:, :, None]) / blur[:, None])
+        profiles: Floats = np.tensordot(OFFSET_PRIOR, shifted, 1) * height[:, None]
         return profiles
 
     def map(self, shares: Floats, offset: float, cells: int) -> Floats:
-        """The probability of each cell of a grid, for one frame. Rows go from the least y."""
+        """Return the probability of each cell of a grid in the first frame. Row 0 has least y."""
         low, high = corners(self.targets)
         counts = np.rint(cells * (high - low) / (high - low).max()).astype(int)
         across, along = (
@@ -127,11 +134,11 @@ def corners(targets: Targets) -> Floats:
 def make_spots(targets: Targets, shapes: Mapping[str, SpotShape]) -> Spots:
     """Place the spots of targets, given the shape of each kind."""
     fields = np.array([astuple(shapes[target.kind]) for target in targets.each])
-    return shaped(*describe(targets), fields)
+    return shaped(*plain_spots(targets), fields)
 
 
-def describe(targets: Targets) -> tuple[Spots, Features]:
-    """Plain spots on the targets' points, and the features by which a shape changes them."""
+def plain_spots(targets: Targets) -> tuple[Spots, Features]:
+    """Return unshaped spots on the targets' points, and the features that will shape them."""
     counts = np.array([target.points.shape[1] for target in targets.each])
     owner = np.repeat(np.arange(len(counts)), counts)
     points = np.hstack([target.points for target in targets.each])
@@ -150,7 +157,7 @@ def describe(targets: Targets) -> tuple[Spots, Features]:
 
 
 def shaped(plain: Spots, features: Features, fields: Floats) -> Spots:
-    """`fields` has a row for each target, with the fields of its `SpotShape`."""
+    """Apply shapes to plain spots. `fields` has each target's `SpotShape` as a row."""
     parts = np.split(fields[plain.owner].T, np.cumsum([len(each) for each in features[:-1]]))
     weight, blur, shift = (
         np.einsum("cfs...,cs->fs...", feature, part)
@@ -163,12 +170,13 @@ def shaped(plain: Spots, features: Features, fields: Floats) -> Spots:
         weight=plain.weight * np.exp(weight),
     )
     to_low, to_high = edges(spots)
-    inside = ((bell_below(to_high) - bell_below(to_low)) * spots.blur / (high - low)).prod(axis=-1)
+    mass = t_cumulative(to_high) - t_cumulative(to_low)
+    inside = (mass * spots.blur / (high - low)).prod(axis=-1)
     return spots._replace(peak=spots.within * _PEAK**2 / inside)
 
 
 def edges(spots: Spots) -> tuple[Floats, Floats]:
-    """The scene's edges, in blurs from each centre; each as (frame, spot, xy)."""
+    """Return the scene's low and high edges as z-scores of each spot, as (frame, spot, xy)."""
     low, high = corners(spots.targets).astype(spots.blur.dtype)
     return (low - spots.centre) / spots.blur, (high - spots.centre) / spots.blur
 
@@ -183,6 +191,7 @@ def _add_spots(
     offsets: Floats,
     found: Floats,
 ) -> None:
+    """Fill `found` for `Spots.densities`, by adding up the spots of each target."""
     count = len(OFFSET_STEPS)
     across, along, sums = np.empty(count), np.empty(count), np.empty((found.shape[2], count, count))
     for frame in range(len(gaze)):

@@ -1,4 +1,7 @@
-"""What there is to look at. This is all that a task tells the gaze model."""
+"""Targets: the things in a scene that a person could look at.
+
+A task builds its targets with these functions. The gaze model needs nothing else from a task.
+"""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -22,18 +25,18 @@ ELSEWHERE = "elsewhere"
 
 
 class Target(NamedTuple):
-    """One thing to look at, in each of several frames. All is in scene units."""
+    """One thing to look at, as a set of points in each of several frames, in scene units."""
 
     name: str
     kind: Kind
     points: Floats
-    """As (frame, point, xy)."""
+    """The points, as (frame, point, xy)."""
     ahead: Floats
     """How far each point lies from its object, along the path; as (frame, point)."""
     velocity: Floats
-    """Of its object, in units a second; as (frame, xy)."""
+    """The velocity of the target's object, in units a second, as (frame, xy)."""
     answer: int | None = None
-    """Which of the possible answers a look at it speaks for, counted from 0."""
+    """The index of the answer that a look at this target is evidence for, if any."""
 
 
 class Targets(NamedTuple):
@@ -57,26 +60,26 @@ class Targets(NamedTuple):
 
 
 def on_object(name: str, position: Floats, velocity: Floats) -> Target:
-    """A moving object. Both arrays are (frame, xy)."""
+    """Make the target of a moving object. Both arrays have the axes (frame, xy)."""
     return Target(name, "object", position[:, None], np.zeros((len(position), 1)), velocity)
 
 
 def between(name: str, first: Target, second: Target) -> Target:
-    """The gap between two objects, from which both can be watched. `first` matters more."""
+    """Make a target of the gap between two objects, with distances measured from `first`."""
     gap = np.array([0.25, 0.5, 0.75])[:, None] * (second.points - first.points)
     velocity = (first.velocity + second.velocity) / 2
     return Target(name, "between", first.points + gap, np.linalg.norm(gap, axis=-1), velocity)
 
 
 def heading(name: str, target: Target) -> Target:
-    """Where a target's first point would be in the next two seconds, if it went straight on."""
+    """Make a target of where another's first point would go in two seconds, straight on."""
     way = np.array([0.4, 0.8, 1.3, 2.0])[:, None] * target.velocity[:, None]
     points = target.points[:, :1] + way
     return Target(name, "heading", points, np.linalg.norm(way, axis=-1), target.velocity)
 
 
 def landmark(name: str, points: ArrayLike, frames: int = 1, answer: int | None = None) -> Target:
-    """Places that do not move, as rows of x and y."""
+    """Make a target of places that do not move, which are given as rows of x and y."""
     still = np.tile(np.asarray(points, float), (frames, 1, 1))
     return Target(name, "landmark", still, np.zeros(still.shape[:2]), np.zeros((frames, 2)), answer)
 
@@ -84,9 +87,10 @@ def landmark(name: str, points: ArrayLike, frames: int = 1, answer: int | None =
 def along_paths(
     name: str, kind: Kind, paths: Sequence[Floats], answer: int, span: tuple[float, float] = WHOLE
 ) -> Target:
-    """An agent's simulated paths in one frame, between two distances along each.
+    """Make a target, in one frame, of points along an agent's simulated paths.
 
-    A path has a row of x and y for each of its points.
+    Each path has rows of x and y. `span` gives the distances along a path between which the points
+    lie.
     """
     spread = np.empty((len(paths), _POINTS_ON_NOISY_PATH + 1, 3))
     for path, rows in zip(paths, spread, strict=True):
@@ -96,13 +100,13 @@ def along_paths(
 
 
 def held(target: Target, frames: int) -> Target:
-    """A target of one frame, unchanged for several."""
+    """Repeat a target of one frame for several frames."""
     points, ahead, velocity = (np.repeat(each, frames, axis=0) for each in target[2:5])
     return target._replace(points=points, ahead=ahead, velocity=velocity)
 
 
 def joined(parts: Sequence[Targets]) -> Targets:
-    """The frames of several scenes that have the same targets, one after another."""
+    """Put the frames of several scenes one after another. They must have the same targets."""
     each = [
         same[0]._replace(
             points=np.vstack([target.points for target in same]),
@@ -116,7 +120,10 @@ def joined(parts: Sequence[Targets]) -> Targets:
 
 @kernel
 def spread_along(path: Floats, span: tuple[float, float], rows: Floats) -> None:
-    """Fill rows of x, y and the distance along a path: evenly over `span`, then its end."""
+    """Fill `rows` with the x, y and distance of points along a path.
+
+    The points are evenly spaced over `span`, and the last row is the end of that span.
+    """
     covered = np.zeros(len(path))
     for i in range(1, len(path)):
         dx, dy = path[i, 0] - path[i - 1, 0], path[i, 1] - path[i - 1, 1]

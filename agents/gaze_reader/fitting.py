@@ -1,4 +1,8 @@
-"""Score the reader on people's own gaze and responses, so that it can be fitted to a lab's."""
+"""Fit the gaze reader to a lab's own gaze and responses.
+
+The reader is probed shortly before each response. The gaze is filtered only once, so that trying
+other parameters on the stored probes is fast.
+"""
 
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -22,17 +26,17 @@ LEADS_S = (1.0, 0.5, 0.1)
 
 
 class _Probe(NamedTuple):
-    """A time shortly before a response. The first three fields have a row for each sample."""
+    """What the reader knows shortly before a response. The first three fields are by sample."""
 
     densities: Floats
-    """Of each target, averaged over the tracker's offsets as they were then believed."""
+    """Each target's density at the gaze, averaged over the tracker's likely offsets."""
     looks: Floats
     age_s: Floats
     unrelated: Floats
     """The probability that the gaze is unrelated to the scene."""
     scene_only: Floats
     response: Floats
-    """These two are shares of the candidates."""
+    """The person's response. Like `scene_only`, it is a probability for each candidate."""
 
 
 class Probes(NamedTuple):
@@ -40,14 +44,14 @@ class Probes(NamedTuple):
 
     all: _Probe
     starts: Ints
-    """The first sample of each."""
+    """The index of each probe's first sample."""
     targets: Targets
 
     def beliefs(self, params: inference.Params) -> Floats:
         densities, looks, age_s, unrelated, scene, _ = self.all
         likelihood = densities @ inference.answer_shares(params, self.targets).T
-        say = looks * np.exp(-age_s / params.memory_s)
-        evidence = np.add.reduceat(say[:, None] * np.log(likelihood), self.starts)
+        weights = looks * np.exp(-age_s / params.memory_s)
+        evidence = np.add.reduceat(weights[:, None] * np.log(likelihood), self.starts)
         related = softmax(inference.log_prior(params, scene) + evidence)
         return (1 - unrelated) * related + unrelated * scene
 
@@ -58,12 +62,12 @@ class Probes(NamedTuple):
 
 
 class _Step(NamedTuple):
-    """The scene model's view, from one observation until the next."""
+    """The scene model's belief and targets, which hold from one observation until the next."""
 
     until_s: float
     scene_only: Floats
     spots: Callable[[], Callable[[Ints], Spots] | None]
-    """They are made on first use, since none is needed after the last response."""
+    """Makes the spots on first use, since they are not needed after the last response."""
 
 
 class _Reader(Protocol):
@@ -87,7 +91,7 @@ class _Reader(Protocol):
     def support(self, observation: Observation, outcomes: int) -> Floats: ...
 
 
-def collect_moments(reader: _Reader, data: Dataset) -> Probes:
+def collect_probes(reader: _Reader, data: Dataset) -> Probes:
     """Play each trial's gaze to the reader, scene by scene, with a filter for each person."""
     if data.gaze is None:
         raise InputError(f"{data.name}: gaze-reader needs each person's gaze and responses")
@@ -97,15 +101,15 @@ def collect_moments(reader: _Reader, data: Dataset) -> Probes:
     for (scene,), trials in tracked.group_by("scene_index", maintain_order=True):
         last = episodes[scene].observations[-1]
         support = reader.support(last, len(data.task.response.outcomes))
-        steps = _think(reader, episodes[scene], support)
+        steps = _scene_steps(reader, episodes[scene], support)
         for index, person in enumerate(trials["participant"]):
             gaze = np.array([trials[name][index] for name in ("gaze_time_s", "gaze_x", "gaze_y")])
             gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
-            asked = _questions(
+            asked = _probe_times(
                 support, trials["outcomes"][index].to_list(), episodes[scene], gaze[0, -1]
             )
             filters[person] = inference.answer_filter(reader.params, filters.get(person))
-            found += _play(reader, filters[person], reader.divide(last, gaze)[0], steps, asked)
+            found += _probes(reader, filters[person], reader.divide(last, gaze)[0], steps, asked)
     if not found:
         raise InputError(f"{data.name}: no response has gaze before it")
     probes, targets = zip(*found, strict=True)
@@ -113,20 +117,20 @@ def collect_moments(reader: _Reader, data: Dataset) -> Probes:
     return Probes(_Probe(*map(np.concatenate, zip(*probes, strict=True))), starts, targets[0])
 
 
-def _think(reader: _Reader, episode: Episode, support: Floats) -> list[_Step]:
+def _scene_steps(reader: _Reader, episode: Episode, support: Floats) -> list[_Step]:
     reader.reset(0)
     steps = []
     for seen, until_s in zip(episode.observations, [*episode.time_s[:-1], np.inf], strict=True):
         decision = reader.scene_decision(seen)
-        scene_only = inference.among(decision.belief @ support)
+        scene_only = inference.normalised(decision.belief @ support)
         steps.append(_Step(until_s, scene_only, cache(partial(reader.spots, seen, decision))))
     return steps
 
 
-def _questions(
+def _probe_times(
     support: Floats, actions: list[int], episode: Episode, last_gaze_s: float
 ) -> list[tuple[float, Floats]]:
-    """When to ask, and the candidates' shares in the response that then comes next."""
+    """Return the times at which to probe, each with the response that comes next."""
     # A held key went down after the poll before. A lone response ends the trial, and its gaze.
     times_s = [0.0, *episode.time_s[:-1]] if len(actions) > 1 else [last_gaze_s]
     asked, previous_s = [], 0.0
@@ -138,13 +142,14 @@ def _questions(
     return asked
 
 
-def _play(
+def _probes(
     reader: _Reader,
     gaze_filter: GazeFilter,
     gaze: Floats,
     steps: list[_Step],
     asked: list[tuple[float, Floats]],
 ) -> Iterator[tuple[_Probe, Targets]]:
+    """Filter one trial's gaze, and yield a probe at each of the times that are asked for."""
     sampler, parts, index, start = FrameSampler(reader.params.units_per_deg), [], 0, 0
     for moment_s, response in asked:
         while True:
@@ -162,6 +167,6 @@ def _play(
         if parts and moment_s - gaze_filter.time_s <= reader.longest_gap_s:
             densities, looks, time_s = map(np.concatenate, zip(*parts, strict=True))
             tracker, age_s = readings.tracker[-1:], time_s[-1] - time_s
-            densities = inference.among(tracker[0, :-1]) @ densities
+            densities = inference.normalised(tracker[0, :-1]) @ densities
             ends = tracker[:, -1:], step.scene_only[None], response[None]
             yield _Probe(densities, looks, age_s, *ends), spots.targets

@@ -1,4 +1,4 @@
-"""The reader's hypotheses: how someone who will give each answer shares out their gaze."""
+"""The gaze reader's model: how gaze is divided among targets before each possible answer."""
 
 import math
 from typing import Annotated
@@ -45,10 +45,11 @@ class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def answer_spots(params: Params, targets: Targets) -> Spots:
-    """People's look-ahead and lag. Every spot has the blur of an object.
+    """Make the targets' spots, with the look-ahead and the lag that were fitted to people.
 
-    The fit's paths have a wider blur, for the uncertainty that an agent's noisy paths hold here.
-    Its liking for some parts of the screen is left out, since it may belong to that one scene.
+    Every spot gets the blur of an object. The fitted blur of paths is wider because it includes
+    uncertainty, which an agent's noisy paths already show. The fitted preference for parts of the
+    screen is left out, since it may hold only for the collision task.
     """
     shapes = fitted_eye().shapes
     log_blur_deg = shapes["object"].log_blur_deg
@@ -63,7 +64,7 @@ def answer_spots(params: Params, targets: Targets) -> Spots:
 
 
 def answer_shares(params: Params, targets: Targets) -> Floats:
-    """As (answer, target), with `elsewhere` last."""
+    """Return the shares of gaze before each answer, as (answer, target), `elsewhere` last."""
     whose = np.array([-1 if each.answer is None else each.answer for each in targets.each])
     answers = np.arange(whose.max() + 1)[:, None]
     considered = np.where(whose == answers, params.loyalty, (1 - params.loyalty) / answers.max())
@@ -73,17 +74,17 @@ def answer_shares(params: Params, targets: Targets) -> Floats:
 
 
 def answer_filter(params: Params, before: GazeFilter | None) -> GazeFilter:
-    """For a new trial. Gaze counts as one look for each of people's dwells on a path."""
+    """Make a new trial's filter. One dwell on a path counts as one observation."""
     eye = fitted_eye()
     return GazeFilter(eye, eye.movement("counterfactual").dwell_s, params.memory_s, before)
 
 
 def log_prior(params: Params, scene: Floats) -> Floats:
-    """`scene` is the scene-only belief among the answers."""
+    """Return the answers' log prior, given the scene model's belief about them."""
     return params.scene_weight * np.log(scene + params.lapse)
 
 
-def among(belief: Floats) -> Floats:
+def normalised(belief: Floats) -> Floats:
     """Scale each row to sum to 1. A row of zeros becomes even."""
     raised = belief + 1e-12
     shares: Floats = raised / raised.sum(axis=-1, keepdims=True)

@@ -1,4 +1,4 @@
-"""The agent, apart from what is particular to a task."""
+"""The base class of the agents that predict a person's answer from their gaze."""
 
 import abc
 import math
@@ -14,7 +14,7 @@ from caromlab.agents.gaze_model.samples import FrameSampler, FrameSamples, check
 from caromlab.agents.gaze_model.spots import Spots
 from caromlab.agents.gaze_model.targets import Targets
 from caromlab.agents.gaze_reader import inference
-from caromlab.agents.gaze_reader.fitting import collect_moments
+from caromlab.agents.gaze_reader.fitting import collect_probes
 from caromlab.agents.registry import make_agent
 from caromlab.envs.arrays import Floats, Ints, Observation
 
@@ -27,17 +27,20 @@ _LEAST_RESPONSE = 0.1  # Even while no key is expected yet, the belief says whic
 
 
 class GazeReader(abc.ABC):
-    """Call `look` with each new stretch of gaze, then `act`. Without gaze it is its scene model.
+    """Predicts a person's answer by combining their gaze with a model of the scene.
 
-    What it learns of the tracker's offset, and of whether gaze follows the scene at all, outlasts
-    `reset`. So use one reader for each person.
+    Call `look` with each new stretch of gaze, and then `act`. Without gaze, the reader answers as
+    its scene model does.
+
+    Use one reader for each person. What it learns about the tracker's offset, and about whether
+    gaze follows the scene at all, is kept after `reset`.
     """
 
     Params: ClassVar[type[inference.Params]] = inference.Params
     task: ClassVar[str]
     default_scene_model: ClassVar[str]
     candidates: ClassVar[dict[int, str]]
-    """The possible answers, with what a note calls each. With keys, they are the actions."""
+    """The possible answers, with their names in notes. For keys, these are actions."""
     longest_gap_s: ClassVar[float] = 0.5
     """After this long without gaze, the belief is the scene model's."""
     spots_every_s: ClassVar[float] = 0.0
@@ -91,12 +94,12 @@ class GazeReader(abc.ABC):
         if self._looked_at is not None:
             self.considering = list(self.candidates)[self._looked_at]
             self.note = f"considering {self.candidates[self.considering]}"
-        scene = inference.among(decision.belief @ self._support)
+        scene = inference.normalised(decision.belief @ self._support)
         coming = self._readings.belief(inference.log_prior(self.params, scene), scene)[0]
         return self._shifted(decision, self._support, coming)
 
     def scene_decision(self, observation: Observation) -> Decision:
-        """The scene model thinks once about each observation, however often gaze moves."""
+        """Return the scene model's decision, which is made once for each observation."""
         content = np.asarray(observation).tobytes()
         if self._scene is None or self._scene[0] != content:
             self._scene = content, self._scene_model.act(observation)
@@ -104,26 +107,26 @@ class GazeReader(abc.ABC):
         return self._scene[1]
 
     def divide(self, observation: Observation, gaze: Floats) -> tuple[Floats, Floats]:
-        """The samples to read now, and those that must wait for a later observation."""
+        """Split gaze into the samples to read now, and those for a later observation."""
         return gaze, gaze[:, :0]
 
     def spots(self, observation: Observation, decision: Decision) -> Callable[[Ints], Spots] | None:
-        """A function that gives the spots of some frames. Here they are the same in all."""
+        """Return a function from frames to their spots. By default all frames are alike."""
         if not (targets := self.targets(observation, decision)):
             return None
         spots = inference.answer_spots(self.params, targets)
         return lambda frames: spots.at(np.zeros_like(frames))
 
     def support(self, observation: Observation, outcomes: int) -> Floats:
-        """How far each outcome of the response stands for each candidate, as a row of shares."""
+        """Return how much each outcome stands for each candidate, as (outcome, candidate)."""
         return np.eye(outcomes)[:, list(self.candidates)]
 
     @classmethod
     def residuals_on(
         cls, data: Dataset, params: inference.Params
     ) -> Callable[[inference.Params], Floats]:
-        """For `caromlab fit`: the root of the log loss of each response, shortly before it."""
-        return collect_moments(cls(params), data).residuals
+        """Return the residuals for `caromlab fit`: the root of each probe's log loss."""
+        return collect_probes(cls(params), data).residuals
 
     def _take(self, samples: FrameSamples, observation: Observation, decision: Decision) -> None:
         is_old = not self._spots or self._spots[0] is not decision
@@ -137,7 +140,7 @@ class GazeReader(abc.ABC):
             self._looked_at = answers[self._readings.following[0].argmax()]
 
     def _shifted(self, decision: Decision, support: Floats, coming: Floats) -> Decision:
-        """The decision, given the probability of each candidate."""
+        """Change the scene model's decision to fit these probabilities of the candidates."""
         responding = max(float((decision.belief @ support).sum()), _LEAST_RESPONSE)
         no_key = max(1 - responding, 0.0) * (1 - support.sum(axis=1))
         belief = no_key + responding * support @ coming

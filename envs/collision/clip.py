@@ -16,10 +16,10 @@ DURATION_S = FRAMES / FPS
 VIEWINGS = 2
 """How often a person sees a clip before rating it."""
 A, B = range(2)
-"""Where each ball stands in an array of both."""
+"""The index of each ball in an array that holds both."""
 
 MAX_SPEED, MAX_START_X = 600.0, 2000.0
-"""With these, no ball can get to the far end of a wall within a clip."""
+"""Within these limits, no ball can reach the far end of a wall during a clip."""
 _FAR_X = 12_000.0
 WALLS = (
     (0.0, 0.0, _FAR_X, WALL),
@@ -27,7 +27,7 @@ WALLS = (
     (0.0, 0.0, WALL, GATE_TOP),
     (0.0, GATE_BOTTOM, WALL, HEIGHT),
 )
-"""The left, top, right and bottom of each. The long walls go on beyond the right of the picture."""
+"""Each wall's left, top, right and bottom. The long walls go on beyond the picture."""
 INSIDE = WALL + RADIUS
 """How near a ball's centre can come to the outer edge of a wall."""
 
@@ -74,7 +74,7 @@ class StoredPaths(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Clip(BaseScene, frozen=True, omit_defaults=True):
     """Ten seconds in which the balls A and B may collide, and B may go through the gate.
 
-    A clip with `stored` paths plays those, and no engine is asked.
+    If a clip has `stored` paths, they are played in place of a simulation.
     """
 
     a: BallStart

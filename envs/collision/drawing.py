@@ -63,9 +63,10 @@ def frame_picture(clip: Clip, frame: int, marks: Sequence[Shape] = ()) -> Pictur
 
 
 def picture(clip: Clip, *, path: bool = False, marks: Sequence[Shape] = ()) -> Picture:
-    """The balls as they collide, with the way that they came. The first frame would show neither.
+    """Draw the balls at their collision, with their paths so far.
 
-    `path` adds the rest of both paths and, dashed, where B would have gone without A.
+    The first frame would show neither ball. `path` adds the rest of both paths and, dashed, where B
+    would have gone without A.
     """
     paths = clip_paths(clip)
     frame = paths.collision_frame if paths.collision_frame < FRAMES else FRAMES // 3

@@ -19,7 +19,6 @@ from caromlab.envs.collision.clip import (
     Clip,
 )
 from caromlab.envs.collision.paths import ClipPaths, clip_paths, first_motion, roll_from
-from caromlab.envs.collision.physics import Rolling
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError, check_known
 
@@ -40,11 +39,11 @@ class SeenClip(NamedTuple):
 
     question: str
     frames: Floats
-    """Those shown so far, as (frame, ball, xy)."""
+    """The positions in the frames that have been shown, as (frame, ball, xy)."""
 
     @property
     def paths(self) -> ClipPaths:
-        """The frames shown. The engine adds those to come, and where each ball would go alone."""
+        """The paths as shown, completed by the engine, and the path of each ball alone."""
         paths = roll_from(*first_motion(self.frames))
         paths.together[: len(self.frames)] = self.frames
         return paths

@@ -1,4 +1,4 @@
-"""Where the balls of a clip go, with and without each other, and what follows from that."""
+"""The paths of a clip's balls, with and without each other, and the correct answers."""
 
 import functools
 import math
@@ -53,7 +53,7 @@ class ClipFacts(NamedTuple):
     would_go_through: bool
     actual: str
     counterfactual: str
-    """One of KINDS, as `actual` is."""
+    """Like `actual`, this is "miss", "close" or "hit"."""
 
 
 @functools.lru_cache(maxsize=256)
@@ -75,7 +75,7 @@ def clip_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
 
 
 def simulate_paths(clip: Clip, engine: str = "compiled") -> ClipPaths:
-    """What an engine makes of a clip's first frame, even if the clip has stored paths."""
+    """Simulate a clip from its first frame, even if it has stored paths."""
     check_engine(engine)
     if engine == "pymunk":
         from caromlab.envs.collision.reference import roll
@@ -139,7 +139,7 @@ def goes_through(path: Floats) -> bool:
 
 @inline
 def clarity(path: Floats) -> float:
-    """0 for a ball that touches a post, and 1 for one that keeps the gap of the gate's middle."""
+    """How clear an outcome is: 0 if the ball touches a post, and 1 at a centred ball's gap."""
     return min(max(margin(path) / _CENTRED_MARGIN, 0.0), 1.0)
 
 

@@ -31,7 +31,7 @@ class CollisionCamera(PixelCamera):
 
 @functools.cache
 def _backdrops() -> Image:
-    """The empty room for each question, which a bar above the room tells by its place."""
+    """Paint the empty room for each question. The place of a bar shows the question."""
     images, length = np.full((len(QUESTIONS), *SHAPE), BACKGROUND, np.uint8), WIDTH / len(QUESTIONS)
     for place, image in enumerate(images):
         bar = box(place * length, -100, (place + 1) * length, -50, INK)

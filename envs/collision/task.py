@@ -72,7 +72,7 @@ class CollisionTask(Task[Clip]):
         }
 
     def ball_states(self, scene: Clip, times_s: Floats) -> Floats:
-        """B, then A. A time after the clip's end falls in a further viewing."""
+        """Return the states of B and then A. Times past the end wrap to a new viewing."""
         positions = collision.clip_paths(scene).together[:, [B, A]]
         states = np.dstack([positions, velocities(positions, 1 / FPS)])
         frames = np.floor(np.maximum(times_s, 0) * FPS + 1e-6).astype(int) % FRAMES
@@ -85,7 +85,7 @@ class CollisionTask(Task[Clip]):
         return collision.pixels.CollisionCamera(count, width)
 
     def traits(self, scene: Clip) -> Sequence[Hashable]:
-        """The same two throws, under whichever name or question."""
+        """Clips are related if both balls start alike, whatever their names."""
         return [(scene.a, scene.b)]
 
 

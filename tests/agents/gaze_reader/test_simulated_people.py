@@ -4,7 +4,7 @@ import pytest
 
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.gaze_reader.fitting import collect_moments
+from caromlab.agents.gaze_reader.fitting import collect_probes
 from caromlab.agents.gaze_reader.reader import GazeReader
 from caromlab.agents.registry import make_agent
 from caromlab.envs.errors import InputError
@@ -76,7 +76,7 @@ def test_fitting_scores_what_the_reader_says_live(people):
         for lead_s, _, belief, _ in ask(reader, "plinko", trial)
         if lead_s == 0.1
     ]
-    moments = collect_moments(reader, as_dataset("plinko", trials))
+    moments = collect_probes(reader, as_dataset("plinko", trials))
     offline = moments.beliefs(reader.params)
     apart = np.abs(np.array(live)[:, None] - offline).max(axis=2).min(axis=1)
     assert np.median(apart) < 0.005
@@ -90,7 +90,7 @@ def test_a_fit_lowers_the_loss_and_carries_over_to_new_scenes(people):
     )
     reader = make_agent("gaze-reader", "plinko")
     seen, new = (
-        collect_moments(reader, as_dataset("plinko", t)) for t in (trials[:80], trials[80:])
+        collect_probes(reader, as_dataset("plinko", t)) for t in (trials[:80], trials[80:])
     )
     fitted = msgspec.convert(fit.params, reader.Params)
     assert np.mean(seen.residuals(fitted) ** 2) < np.mean(seen.residuals(reader.params) ** 2)
@@ -100,7 +100,7 @@ def test_a_fit_lowers_the_loss_and_carries_over_to_new_scenes(people):
 
 def test_bumper_presses_give_moments_that_favour_the_key_that_came(people):
     reader = make_agent("gaze-reader", "bumper")
-    moments = collect_moments(reader, as_dataset("bumper", people["bumper"][:8]))
+    moments = collect_probes(reader, as_dataset("bumper", people["bumper"][:8]))
     gain = (moments.beliefs(reader.params) - moments.all.scene_only) * moments.all.response
     assert gain.sum() > 0
 
