@@ -17,7 +17,7 @@ from caromlab.envs.errors import InputError
 Key = np.uint64
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-_CELLS = 4096
+_CELLS = 2**12
 _TAIL = 16  # Cells at each end where the inverse CDF bends too fast to interpolate.
 _QUANTILES = np.array(
     [NormalDist().inv_cdf(min(max(cell, 1), _CELLS - 1) / _CELLS) for cell in range(_CELLS + 1)]
@@ -65,12 +65,14 @@ def uniform(key: Key, counter: int) -> float:
 
 
 @inline
-def normal_quantile(p: float) -> float:
-    """The standard normal's inverse CDF, within 5e-4."""
-    cell = int(p * _CELLS)
+def as_normal(word: Key) -> float:
+    """The standard normal's inverse CDF at `as_share(word)`, within 5e-4."""
+    cell = np.int64(word >> np.uint64(52))  # The top 12 bits. The next 40 say where in the cell.
     if _TAIL <= cell < _CELLS - _TAIL:
+        within = (float(np.int64(word << np.uint64(12) >> np.uint64(24))) + 0.5) * 2.0**-40
         low = _QUANTILES[cell]
-        return float(low + (_QUANTILES[cell + 1] - low) * (p * _CELLS - cell))
+        return float(low + (_QUANTILES[cell + 1] - low) * within)
+    p = as_share(word)
     t = math.sqrt(-2.0 * math.log(min(p, 1.0 - p)))  # Abramowitz and Stegun, 26.2.23
     z = t - (2.515517 + t * (0.802853 + t * 0.010328)) / (
         1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308))
@@ -81,4 +83,4 @@ def normal_quantile(p: float) -> float:
 @inline
 def normal(key: Key, counter: int) -> float:
     """A draw from the standard normal."""
-    return normal_quantile(uniform(key, counter))
+    return as_normal(bits(key, counter))

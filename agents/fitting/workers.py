@@ -14,6 +14,8 @@ from functools import cache, partial
 from multiprocessing.connection import Connection
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from caromlab.agents.fitting.journal import Journal
 from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.loading.shipping import pack
@@ -59,7 +61,9 @@ def open_workers(shared: Any, compute: Compute, threads: bool) -> Iterator[Run]:
     elif threads or compute.cores == 1:
         pool = ThreadPoolExecutor(compute.cores)
         try:
-            yield partial(_run, lambda job: pool.submit(_call, shared, job))
+            # After each product of matrices, BLAS's own threads would spin on the workers' cores.
+            with threadpool_limits(1 if threads else None, "blas"):
+                yield partial(_run, lambda job: pool.submit(_call, shared, job))
         finally:
             pool.shutdown(cancel_futures=True)
     else:

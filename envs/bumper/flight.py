@@ -33,7 +33,7 @@ from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import REDRAWS, Noise
 from caromlab.envs.bumper.solids import Solid, is_barred, squared_gap, surroundings
 from caromlab.envs.bumper.table import NONE, RED
-from caromlab.envs.draws import Key, bits, normal
+from caromlab.envs.draws import Key, as_normal, bits, normal
 from caromlab.envs.engine.jit import inline, kernel
 
 LEG_S = 0.25
@@ -49,6 +49,7 @@ _ROWS = range(0, 14 * (_BLOCK + 16), _BLOCK + 16)
 _X, _Y, _DX, _DY, _LEFT, _BOUNCES, _PATH = _ROWS[:7]  # kept from leg to leg
 _DRAW, _INVERSE_X, _INVERSE_Y, _REACH, _AT_X, _AT_Y, _MET = _ROWS[7:]
 _LANES_SIZE = _ROWS.stop
+_WORD = _ROWS.step  # The lanes' keys are followed by each one's random bits for this leg.
 _NOTHING, _SOLID = single(NONE), single(-1)  # What a leg meets, if it is not RED or GREEN.
 
 _HALF, _TWO = single(0.5), single(2)
@@ -148,7 +149,7 @@ def fly(
         single(spread.drift**2 / speed),
         single(spread.bounce),
     )
-    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
+    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(2 * _WORD, dtype=np.uint64)
     for place in range(_LANES_SIZE):  # Idle lanes are worked on too. np.zeros is slow to compile.
         lanes[place] = ZERO
     for start in range(0, len(paths), _BLOCK):
@@ -232,8 +233,10 @@ def _land(
             keys[lane] = keys[flying]
             for row in range(_X, _DRAW, _Y - _X):
                 lanes[row + lane] = lanes[row + flying]
+    for lane in range(flying):  # Apart from the next loop, this one runs across lanes.
+        keys[_WORD + lane] = bits(keys[lane], _FLIGHT_DRAWS + 1 + leg)
     for lane in range(flying):
-        lanes[_DRAW + lane] = normal(keys[lane], _FLIGHT_DRAWS + 1 + leg)
+        lanes[_DRAW + lane] = as_normal(keys[_WORD + lane])
     return flying
 
 

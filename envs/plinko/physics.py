@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.envs.draws import Key, as_share, bits, normal_quantile
+from caromlab.envs.draws import Key, as_normal, bits
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.plinko.coasting import FALL, State, coast, wall_gap
 from caromlab.envs.plinko.contacts import OVERLAP_KEPT, Motion, excess, press, solve
@@ -67,7 +67,7 @@ def _normal(key: Key, draw: int) -> float:
     """
     start = bits(key & ~_RUN_BITS, draw)
     place = start + (key & _RUN_BITS) * _STRIDES[start % np.uint64(len(_STRIDES))]
-    return normal_quantile(as_share(place))
+    return as_normal(place)
 
 
 @inline
