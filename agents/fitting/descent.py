@@ -1,8 +1,11 @@
 """Least squares in the unit cube, for residuals that simulation has made rough.
 
 This is implicit filtering: Gauss-Newton with finite differences that start wide, where the
-roughness does not matter, and narrow as progress stalls. A search is a generator that asks for
-batches of points, so that its caller can spread them over workers and share them between folds.
+roughness does not matter, and narrow as progress stalls. Near the end it takes the residuals to
+be smooth, which halves the cost of a round, for as long as that leads downhill.
+
+A search is a generator that asks for batches of points, so that its caller can spread them over
+workers and share them between folds.
 """
 
 import math
@@ -18,7 +21,7 @@ Search = Generator[list[Floats], list[Floats], tuple[Floats, Floats]]
 
 _DAMPINGS = (1e-5, 3e-3, 0.1)
 _PROGRESS = 1e-4  # A round that lowers the loss by a smaller share than this has stalled.
-_ONE_SIDED = 1 / 32  # The greatest width at which differences are taken to one side only.
+_NEAR, _NUDGE = 1 / 32, 1 / 2048  # From this width down, this step is tried in its place.
 
 
 class Schedule(NamedTuple):
@@ -48,24 +51,23 @@ class _Visit(NamedTuple):
 def descend(starts: list[Floats], schedule: Schedule) -> Search:
     """Go downhill from the best of the starts, and return the best point with its residuals."""
     here = _best((yield from _visit(starts)))
-    width, gradient = schedule.widest, here.point - 0.5
+    width, smooth = schedule.widest, not schedule.lattice
     for _ in range(schedule.rounds):
         if width < schedule.narrowest or not len(here.point) or math.isinf(here.loss):
             break
-        around = []
+        around, tangent = [], smooth and width <= _NEAR
         if width >= schedule.narrowest_stencil:
-            around = yield from _visit(_stencil(here.point, width, gradient))
+            around = yield from _visit(
+                _nudges(here.point) if tangent else _stencil(here.point, width)
+            )
             jacobian = _jacobian(here, around)
-        gradient = jacobian @ here.residuals
-        trials = _gauss_newton(here.point, gradient, jacobian)
-        if schedule.lattice:
-            trials = [np.clip(np.round(2 * trial / width) * width / 2, 0, 1) for trial in trials]
+        trials = _trials(here, jacobian, width / 2 if schedule.lattice else 0.0)
         best = _best([here, *around, *(yield from _visit(trials))])
         if best.loss > here.loss * (1 - _PROGRESS):
             if not around and any((trial != here.point).any() for trial in trials):
                 return best.point, best.residuals  # The old slopes lead no further.
-            width /= 4 if not schedule.lattice else 2
-        elif np.abs(best.point - here.point).max() < 2 * width:
+            width, smooth = width / (2 if schedule.lattice else 4), smooth and not tangent
+        elif not tangent and np.abs(best.point - here.point).max() < 2 * width:
             width = max(width / 2, schedule.narrowest)
         here = best
     return here.point, here.residuals
@@ -104,13 +106,15 @@ def _best(visits: list[_Visit]) -> _Visit:
     return min(visits, key=lambda visit: visit.loss)
 
 
-def _stencil(point: Floats, width: float, gradient: Floats) -> list[Floats]:
-    """A step each way along each axis. If it is narrow, the one that last led down is enough."""
-    if width <= _ONE_SIDED:
-        step = np.where(gradient > 0, -width, width)
-        return list(point + np.diag(np.where(np.abs(point + step - 0.5) > 0.5, -step, step)))
+def _stencil(point: Floats, width: float) -> list[Floats]:
+    """A step each way along each axis."""
     steps = width * np.eye(len(point))
     return list(np.clip(np.concatenate([point + steps, point - steps]), 0, 1))
+
+
+def _nudges(point: Floats) -> list[Floats]:
+    """One tiny step along each axis, which is enough where the residuals are smooth."""
+    return list(point + np.diag(np.where(point < 0.5, _NUDGE, -_NUDGE)))
 
 
 def _jacobian(here: _Visit, around: list[_Visit]) -> Floats:
@@ -125,7 +129,17 @@ def _jacobian(here: _Visit, around: list[_Visit]) -> Floats:
     return rows
 
 
-def _gauss_newton(point: Floats, gradient: Floats, jacobian: Floats) -> list[Floats]:
+def _trials(here: _Visit, jacobian: Floats, spacing: float) -> list[Floats]:
+    """The points to try, on a lattice if it has a spacing."""
+    trials = _gauss_newton(here.point, here.residuals, jacobian)
+    if spacing:
+        return [np.clip(np.round(trial / spacing) * spacing, 0, 1) for trial in trials]
+    # Where the residuals are roots of distances, a step falls about half short.
+    return trials + [np.clip(2 * trial - here.point, 0, 1) for trial in trials[:1]]
+
+
+def _gauss_newton(point: Floats, residuals: Floats, jacobian: Floats) -> list[Floats]:
+    gradient = jacobian @ residuals
     moving = ~(((point <= 0) & (gradient > 0)) | ((point >= 1) & (gradient < 0)))
     curvature = (jacobian @ jacobian.T)[np.ix_(moving, moving)]
     if not (scale := np.trace(curvature) / len(point)) > 0:

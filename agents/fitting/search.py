@@ -14,7 +14,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import InputError
 
 FULL = Schedule(rounds=40)
-_FOLLOW = Schedule(rounds=2, widest=1 / 128)  # The best policy moves little with the simulation.
+_FOLLOW = Schedule(rounds=2, widest=1 / 32)  # The best policy moves little with the simulation.
 
 
 class _Request(NamedTuple):

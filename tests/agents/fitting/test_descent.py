@@ -1,7 +1,7 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import least_squares
+from scipy.optimize import least_squares, minimize
 from scipy.stats import rankdata
 
 from caromlab.agents.fitting.descent import Schedule, loss, minimise, spread_points
@@ -28,6 +28,35 @@ def test_it_descends_a_staircase_whose_slope_is_zero_everywhere():
     best = np.array([0.83, 0.21])
     point, _ = minimise(lambda at: np.round(at * 40) / 40 - best, spread_points(1, 2), FULL)
     assert np.abs(point - best).max() < 0.03
+
+
+def test_it_finds_the_least_sum_of_distances_as_exactly_as_scipy():
+    random = np.random.default_rng(0)
+    matrix = random.normal(size=(2, 200, 5))
+    target = matrix @ random.uniform(0.2, 0.8, 5) + 0.1 * random.normal(size=(2, 200))
+
+    def residuals(point):
+        errors = matrix @ point - target
+        return (errors / np.sqrt(np.hypot(*errors))).ravel()
+
+    reference = minimize(lambda point: loss(residuals(point)), np.full(5, 0.5))
+    for start in spread_points(4, 5):
+        assert loss(minimise(residuals, [start], FULL)[1]) <= reference.fun * 1.0001
+
+
+def test_rounds_that_keep_their_slopes_reach_the_same_place_with_fewer_points():
+    best, costs = np.array([0.43, 0.81, 0.35]), []
+    for narrowest_stencil in (0.0, 1 / 8):
+        seen = set()
+
+        def residuals(point, seen=seen):
+            seen.add(tuple(point))
+            return np.expm1(point - best)
+
+        schedule = Schedule(5, lattice=True, narrowest_stencil=narrowest_stencil)
+        assert np.abs(minimise(residuals, spread_points(1, 3), schedule)[0] - best).max() < 0.01
+        costs.append(len(seen))
+    assert costs[1] < 0.6 * costs[0]
 
 
 def test_it_keeps_out_of_a_region_without_residuals():
