@@ -1,4 +1,4 @@
-"""Set the online detector against the events that EyeLink trackers wrote in real files.
+"""Compare the online detector with the events that EyeLink trackers wrote in real files.
 
     python scripts/check_detector.py [FILE...]
 
@@ -47,9 +47,8 @@ def labels(events: Sequence[EyeEvent], eye: str, time_s: Floats) -> Ints:
     for number, kind in enumerate(KINDS):
         for event in events:
             if (event.kind, event.eye) == (kind, eye):
-                label[slice(*time_s.searchsorted([event.start_s - 1e-6, event.end_s + 6e-4]))] = (
-                    number
-                )
+                start, stop = time_s.searchsorted([event.start_s - 1e-6, event.end_s + 6e-4])
+                label[start:stop] = number
     return label
 
 

@@ -8,14 +8,13 @@ import argparse
 import re
 import shutil
 import signal
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import psutil
 from playwright.sync_api import Page, sync_playwright
+from support import running_demo
 
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
@@ -66,22 +65,16 @@ def main() -> None:
         path = Path(folder, "demo.sqlite")
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1024, "height": 768}, bypass_csp=True)
-        command = [sys.executable, "-m", "caromlab.services", "demo", "--headless", *demo_options]
-        command += ["--trials", "100", "--out", str(path)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
-            try:
-                page.goto(next(line.split()[1] for line in demo.stdout or () if "http://" in line))
-                wait_until_well(page)
-                model = next(name for name in pids(path) if name.startswith("model "))
-                for sent in (signal.SIGSTOP, signal.SIGKILL):
-                    for name in (model, "gaze", "experiment", "hub", "monitor"):
-                        pid = pids(path)[name]
-                        wait_until_well(page)
-                        delay_s = time_fault(page, name, pid, sent, options.shots)
-                        print(f"{sent.name} {name}: {delay_s:.2f} s", flush=True)
-            finally:
-                demo.terminate()
-                demo.communicate()
+        with running_demo(*demo_options, "--trials", 100, "--out", path) as url:
+            page.goto(url)
+            wait_until_well(page)
+            model = next(name for name in pids(path) if name.startswith("model "))
+            for sent in (signal.SIGSTOP, signal.SIGKILL):
+                for name in (model, "gaze", "experiment", "hub", "monitor"):
+                    pid = pids(path)[name]
+                    wait_until_well(page)
+                    delay_s = time_fault(page, name, pid, sent, options.shots)
+                    print(f"{sent.name} {name}: {delay_s:.2f} s", flush=True)
 
 
 if __name__ == "__main__":

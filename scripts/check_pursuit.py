@@ -1,4 +1,4 @@
-"""Set the online detector, and REMoDNaV, against gaze that people labelled by hand.
+"""Compare the online detector, and REMoDNaV, with gaze that people labelled by hand.
 
     python scripts/check_pursuit.py [FOLDER]
 

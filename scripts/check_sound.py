@@ -57,11 +57,11 @@ def cross_validate(
 ) -> tuple[Floats, dict[str, float]]:
     """The held-out beliefs, and the values fitted to all scenes."""
     plan, params = PlinkoBest.fitting, PlinkoBest.Params()
-    fans = [plan.gather([plan.simulate(params, it, 0) for it in each]) for each in episodes]
+    simulated = [plan.gather([plan.simulate(params, it, 0) for it in each]) for each in episodes]
 
     def beliefs(point: Floats) -> Floats:
         tried = replace(params, **sound_values(point))
-        return np.array([plan.decide(tried, it).belief for it in fans])
+        return np.array([plan.decide(tried, it).belief for it in simulated])
 
     def fit(scenes: Bools | slice) -> Floats:
         def residuals(point: Floats) -> Floats:

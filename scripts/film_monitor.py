@@ -11,8 +11,6 @@ import argparse
 import base64
 import io
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -20,6 +18,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from playwright.sync_api import sync_playwright
+from support import running_demo
 
 HAS_BEGUN = """trial => parseInt(document.querySelector("#trial").textContent) >= trial
     && parseFloat(document.querySelector("#clock").textContent) < 0.3"""
@@ -66,15 +65,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=10, help="the length of the film")
     options, demo_options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "caromlab.services", "demo", "--headless", *demo_options]
-        command += ["--trials", str(options.trial + 8), "--out", f"{folder}/demo.sqlite"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
-            try:
-                url = next(line.split()[1] for line in demo.stdout or () if "http://" in line)
-                frames = film(url, options.trial, options.seconds)
-            finally:
-                demo.terminate()
-                demo.communicate()
+        demo_options += ["--trials", str(options.trial + 8), "--out", f"{folder}/demo.sqlite"]
+        with running_demo(*demo_options) as url:
+            frames = film(url, options.trial, options.seconds)
     if options.out.suffix == ".gif":
         save_gif(frames, options.out)
     else:

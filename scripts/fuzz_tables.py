@@ -11,12 +11,12 @@ import json
 import math
 import sys
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import atheris
 import numpy as np
+from support import slots
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -34,17 +34,10 @@ ODD = [0, -1, 1e-300, 1e308, -1e308, 10**400, math.nan, math.inf, None, True, "1
 AGENTS = [make_agent(name, "bumper") for name in ("online", "particle", "bumper-best", "oracle")]
 
 
-def places(node: Any) -> Iterator[tuple[Any, str | int]]:
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places(node[key])
-
-
 def mutated(source: atheris.FuzzedDataProvider) -> dict[str, Any]:
     document = json.loads(source.PickValueInList(SEEDS))
     for _ in range(source.ConsumeIntInRange(1, 4)):
-        node, key = source.PickValueInList(list(places(document)))
+        node, key = source.PickValueInList(list(slots(document)))
         kind = source.ConsumeIntInRange(0, 5)
         if kind == 0:
             del node[key]

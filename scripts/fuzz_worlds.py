@@ -11,12 +11,12 @@ import json
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import atheris
 import numpy as np
+from support import slots
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import generate, simulate_drops, true_drop
@@ -31,14 +31,6 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.envs.plinko.worlds import OURS, published_document
 
 ODD_VALUES = [None, True, "", "1", "a\nb", [], {}, [[]], float("nan"), float("inf"), 10**400, -1, 0]
-
-
-def slots(node: Any) -> Iterator[tuple[Any, str | int]]:
-    """Each (container, key) in a document."""
-    for key in node if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from slots(node[key])
 
 
 def mutate(document: dict[str, Any], source: atheris.FuzzedDataProvider) -> None:

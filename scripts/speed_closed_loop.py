@@ -9,13 +9,12 @@ into memory, and `--driver screen` uses this computer's screen. All figures come
 import argparse
 import contextlib
 import os
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+from support import virtual_screen
 
 from caromlab.envs.bumper.task import TASK
 from caromlab.envs.scene_files import save_scenes
@@ -45,21 +44,6 @@ feedback = false
 hook = "gaze-window"
 set = { radius_deg = 4 }
 """
-
-
-@contextlib.contextmanager
-def display(driver: str) -> Iterator[None]:
-    if driver != "xvfb":
-        os.environ.update({"SDL_VIDEODRIVER": "dummy"} if driver == "dummy" else {})
-        yield
-        return
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        os.environ.update(DISPLAY=f":{server.stdout.readline().strip()}", SDL_VIDEODRIVER="x11")
-        try:
-            yield
-        finally:
-            server.terminate()
 
 
 def window_settings() -> dict[str, object]:
@@ -133,7 +117,10 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=22, help="of trials with the hook")
     parser.add_argument("--models", nargs="*", default=["online", "particle"])
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, display(arguments.driver):
+    if arguments.driver == "dummy":
+        os.environ["SDL_VIDEODRIVER"] = "dummy"
+    screen = virtual_screen() if arguments.driver == "xvfb" else contextlib.nullcontext()
+    with tempfile.TemporaryDirectory() as folder, screen:
         print(f"driver {arguments.driver}, models {', '.join(arguments.models)}")
         report(run_study(Path(folder), arguments.seconds, arguments.models))
         whole_ms, window_ms = paint_costs_ms()

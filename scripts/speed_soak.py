@@ -7,18 +7,16 @@ subscriber that never reads. Xvfb has no vsync, so a frame's deadline is the 60 
 
 import argparse
 import asyncio
-import contextlib
 import os
-import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import aiohttp
 import numpy as np
 import psutil
+from support import virtual_screen
 
 from caromlab.services.live.session import Live, run_participant
 from caromlab.services.records.verify import verify_recording
@@ -32,18 +30,6 @@ from caromlab.streaming.messages.task import Flip, Prediction, Trial
 from caromlab.streaming.recording import Recording
 
 RATE_HZ = 2000
-WIDTH_PX, HEIGHT_PX = 1920, 1080
-
-
-@contextlib.contextmanager
-def virtual_screen() -> Iterator[None]:
-    command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{WIDTH_PX}x{HEIGHT_PX}x24"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            os.environ.update(DISPLAY=f":{int(server.stdout.readline())}", SDL_VIDEODRIVER="x11")
-            yield
-        finally:
-            server.terminate()
 
 
 class Audience:
@@ -115,7 +101,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, virtual_screen():
         rig = make_rig(
             "bumper",
-            screen={"width_px": WIDTH_PX, "height_px": HEIGHT_PX},
+            screen={"width_px": 1920, "height_px": 1080},
             protocol={"instructions": []},
             stimuli={"repeats": 10},
             tracker={"kind": "fake-eyelink", "eye": "both", "rate_hz": RATE_HZ},
