@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from caromlab.envs.errors import InputError
 from caromlab.services.cli import session_options as options
 from caromlab.services.cli.output import Flag
 
@@ -33,23 +32,20 @@ def demo(
     headless
         Open no window and no browser.
     """
-    from caromlab.services.live.default_rigs import demo_rig, tryout_study
-    from caromlab.services.live.session import run_tryout
-    from caromlab.services.live.setup import fresh_path
+    from caromlab.services.live.tryout import run_demo
 
-    design = tryout_study(study, scenes, trials)
-    if person is not None:
-        from caromlab.services.live.published.study import person_demo
-
-        if design or scenes or gaze:
-            raise InputError(
-                "a person has their own trials and gaze; leave --study, --scenes and --gaze out"
-            )
-        rig, design = person_demo(task, person, trials, seed, models, tell=print)
-    else:
-        rig = demo_rig(
-            task or (design.task if design else None), scenes, gaze, trials, seed, models
-        )
-    recording, on_ready = out or fresh_path(f"demo-{rig.task}"), options.print_places
-    tally = run_tryout(rig, design, recording, simulated=True, headless=headless, on_ready=on_ready)
+    tally = run_demo(
+        task,
+        scenes=scenes,
+        study=study,
+        person=person,
+        gaze=gaze,
+        trials=trials,
+        headless=headless,
+        out=out,
+        models=models,
+        seed=seed,
+        on_ready=options.print_places,
+        tell=print,
+    )
     options.print_tally(tally)

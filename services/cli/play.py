@@ -20,11 +20,16 @@ def play(
     task
         The task to play.
     """
-    from caromlab.services.live.default_rigs import play_rig, tryout_study
-    from caromlab.services.live.session import run_tryout
-    from caromlab.services.live.setup import fresh_path
+    from caromlab.services.live.tryout import run_play
 
-    design, rig = tryout_study(study, scenes, trials), play_rig(task, scenes, trials, seed, models)
-    recording = out or fresh_path(f"play-{task}")
-    tally = run_tryout(rig, design, recording, simulated=False, on_ready=options.print_places)
+    tally = run_play(
+        task,
+        scenes=scenes,
+        study=study,
+        trials=trials,
+        out=out,
+        models=models,
+        seed=seed,
+        on_ready=options.print_places,
+    )
     options.print_tally(tally)
