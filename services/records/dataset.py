@@ -1,4 +1,4 @@
-"""Our own recordings as a data set."""
+"""Load recordings as a `Dataset`, for fitting and the other analyses."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,12 +20,13 @@ from caromlab.services.records.gaze import TrialGaze, trial_gaze
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.services.records.trial_index import TrialIndex
 from caromlab.services.records.trial_table import TRIAL_COLUMNS
-from caromlab.services.records.trials import CATCH, TrialRecord
+from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
+from caromlab.services.rig.study.steps import CATCH
 from caromlab.streaming.recording import Recording
 
 _OWN_COLUMNS = ("order", "viewing", "rt_ms", "reason", *INNER_COLUMNS)
-"""Those of a data set's table that an export's `trials` lacks."""
+"""The columns of a data set's table that an export's `trials` lacks."""
 
 
 class _Source(NamedTuple):
@@ -35,7 +36,7 @@ class _Source(NamedTuple):
     """The id of the session, which a copy shares."""
     session: SessionRecord
     gaze: dict[int, TrialGaze]
-    """By the number of the trial."""
+    """Each trial's gaze, by the trial's number."""
     details: list[Details]
 
     @property
@@ -48,7 +49,7 @@ class _Source(NamedTuple):
 
 
 def load_recordings(paths: Sequence[Path]) -> Dataset:
-    """Join recordings, and folders of them. What is simulated never counts beside what is real."""
+    """Join recordings and folders of them. If any person is real, simulated ones do not count."""
     name = paths[0].absolute().name if len(paths) == 1 else "recordings"
     # In the order that they were made, which decides what a person's first viewing was. Of the
     # copies of one session, the longest is taken, so that no trial counts twice.
@@ -126,7 +127,7 @@ def _read(file: Path) -> _Source:
 
 
 def why_left_out(trial: TrialRecord) -> str | None:
-    """None for a trial that a data set counts."""
+    """Return the reason why a data set does not count a trial, or None if it counts."""
     if trial.counted:
         return "ended early" if trial.ended_early and not trial.stopped else None
     if trial.practice or trial.catch:

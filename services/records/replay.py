@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, naming
+from caromlab.services.records.assembly import assemble_trials
 from caromlab.services.records.player import PLAYED, Player
 from caromlab.services.records.timeline import Timeline
+from caromlab.services.records.trials import check_trial_number
 from caromlab.services.rig.accepted import Accepted
 from caromlab.services.rig.file import tracker_settings
 from caromlab.services.rig.settings import MonitorSettings
@@ -113,9 +115,13 @@ def _is_go(message: Message) -> bool:
 
 def _start_t(path: Path, trial: int | None) -> float:
     with Recording(path) as recording:
-        scenes = Accepted(recording).read(task.Scene)
+        accepted = Accepted(recording)
+        scenes, events = accepted.read(task.Scene), accepted.read(task.Trial)
+    if trial is None:
+        return -math.inf
+    # A trial that never had an onset is in no export, but the page lists it.
     starts = {scene.trial: scene.t for scene in reversed(scenes)}
-    if trial is not None and trial not in starts:
-        known = f"its trials are {min(starts)} to {max(starts)}" if starts else "it has none"
-        raise InputError(f"{path}: there is no trial {trial}; {known}")
-    return -math.inf if trial is None else starts[trial]
+    starts |= {shown.number: shown.start_t for shown in assemble_trials(scenes, events, [])}
+    with naming(path):
+        check_trial_number(trial, starts)
+    return starts[trial]

@@ -18,7 +18,8 @@ from caromlab.services.records.columns import joined
 from caromlab.services.records.model_section import named_models
 from caromlab.services.records.pursuit import PURSUIT_COLUMNS
 from caromlab.services.records.summary import Summary
-from caromlab.services.records.trials import CATCH, TrialRecord
+from caromlab.services.records.trials import TrialRecord
+from caromlab.services.rig.study.steps import CATCH
 
 Levels = dict[Level, pl.DataFrame]
 Results = dict[Level, dict[str, People]]

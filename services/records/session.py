@@ -1,23 +1,20 @@
-"""Who was run, on what, and their trials."""
+"""Read who took part in a recorded session, on which equipment, and their trials."""
 
 import bisect
-import heapq
 import itertools
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from caromlab.envs.errors import count_of
-from caromlab.envs.responses.base import SLACK_S
 from caromlab.envs.task import Task, task_names
-from caromlab.services.records.keys import KeyHistory, SessionInput
+from caromlab.services.records.assembly import assemble_trials
+from caromlab.services.records.keys import KeyHistory
 from caromlab.services.records.trials import TrialRecord
 from caromlab.services.rig.accepted import Accepted
-from caromlab.services.rig.senders import is_part_of
 from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Tracker
@@ -28,11 +25,14 @@ from caromlab.streaming.recording import Recording
 
 @dataclass(frozen=True)
 class SessionRecord:
-    """The small topics of a recording. It stays usable once the recording is closed."""
+    """A recording without its gaze, frames and predictions.
+
+    It stays usable after the file closes.
+    """
 
     participant: str
     task_name: str
-    """That of `task`, or else as the experiment gave it: the task may not be installed."""
+    """The task's name. If the task is not installed, it is the name that the experiment sent."""
     simulated: bool
     """Whether a model pressed the keys."""
     screen: Screen | None
@@ -40,9 +40,9 @@ class SessionRecord:
     trials: list[TrialRecord]
     """Every presentation, in order: practice, aborted and redone ones too."""
     labels: dict[str, Label] = field(default_factory=dict)
-    """What holds for all of the person's trials."""
+    """The labels that all of this person's trials have."""
     replayed: str = ""
-    """Whose stored responses were played again, if anyone's."""
+    """The published participant whose responses were replayed, if any."""
 
     @cached_property
     def counted(self) -> list[TrialRecord]:
@@ -51,7 +51,7 @@ class SessionRecord:
 
     @property
     def task(self) -> Task[Any] | None:
-        """None if no scene was shown."""
+        """The session's task, or None if no readable scene was shown."""
         return next((trial.task for trial in self.trials if trial.task), None)
 
     @property
@@ -68,7 +68,10 @@ class SessionRecord:
         ]
 
     def person(self, file: Path) -> str:
-        """Who analyses take this to be. Simulated people may share an id, so the file tells."""
+        """Return the id that analyses use.
+
+        Simulated people may share an id, so they get the file's.
+        """
         return (
             file.stem.partition("+")[0]
             if self.simulated or not self.participant
@@ -126,7 +129,7 @@ def _add_viewings(trials: list[TrialRecord], viewings: list[Viewing]) -> None:
 
 
 def _flag_outsiders(trials: list[TrialRecord], recording: Recording, accepted: Accepted) -> None:
-    """Mark the trials during which a client sent what it had no right to."""
+    """Flag the trials during which a client sent messages that it was not allowed to send."""
     kinds: tuple[type[Message], ...] = Scene, Trial, KeyEdge, Click
     messages = [message for kind in kinds for message in recording.read(kind)]
     ignored = [message for message in messages if not accepted.accepts(message)]
@@ -140,99 +143,3 @@ def _flag_outsiders(trials: list[TrialRecord], recording: Recording, accepted: A
             since_t = -math.inf if trial.task and trial.response_type.no_input else trial.onset_t
             if any(edge.t >= since_t for edge in keys.between(trial.onset_t, trial.end_t)):
                 trial.outside.append("outside_keys")
-
-
-Events = dict[str, Trial]
-
-
-def assemble_trials(
-    scenes: Sequence[Scene],
-    events: Sequence[Trial],
-    edges: Sequence[KeyEdge],
-    health: Iterable[Message] = (),
-    clicks: Sequence[Click] = (),
-) -> list[TrialRecord]:
-    """Every presentation that had an onset, from messages in order of time.
-
-    A trial belongs to the client that sent its onset. An outside experiment that is started again
-    may count from 1 again. A number that is taken is then replaced by one above all others, so
-    that no two trials are ever merged.
-    """
-    groups = _group_events(events, scenes)
-    onsets = [group["onset"] for group in groups]
-    starters = {onset.source for onset in onsets}
-    keys = SessionInput(edges, starters, [onset.t for onset in onsets], health, clicks)
-    announced: dict[tuple[str | None, int], _Announced] = defaultdict(_Announced)
-    for scene in scenes:
-        announced[scene.source if scene.source in starters else None, scene.trial].add(scene)
-    spare = itertools.count(max((event.trial for event in events), default=0) + 1)
-    trials: list[TrialRecord] = []
-    taken: set[int] = set()
-    for onset, group in zip(onsets, groups, strict=True):
-        candidates = announced.get((onset.source, onset.trial)) or announced[None, onset.trial]
-        shown, start_t = candidates.take(group)
-        number = next(spare) if onset.trial in taken else onset.trial
-        taken.add(number)
-        if trials:
-            trials[-1].next_t = start_t if start_t > trials[-1].onset_t else onset.t
-        trials.append(TrialRecord(number, shown, group, keys, start_t))
-    return trials
-
-
-def _group_events(events: Sequence[Trial], scenes: Sequence[Scene]) -> list[Events]:
-    groups: list[Events] = []
-    of_source: dict[tuple[str, int], Events] = {}
-    of_sender: dict[tuple[str, int], Events] = {}
-    others = []
-    messages: list[Iterable[Trial | Scene]] = [events, scenes]
-    for event in heapq.merge(*messages, key=lambda message: message.t):
-        if isinstance(event, Scene):
-            # From here on, the number of a trial that is over stands for the next one.
-            if len(of_source.get((event.source, event.trial), ())) > 1:
-                del of_source[event.source, event.trial]
-            continue
-        if event.event == "onset":
-            groups.append({})
-            of_source[event.source, event.trial] = of_sender[event.sender, event.trial] = groups[-1]
-        if (event.source, event.trial) in of_source:
-            of_source[event.source, event.trial].setdefault(event.event, event)
-        elif (event.sender, event.trial) in of_sender:
-            others.append((event, of_sender[event.sender, event.trial]))
-    # Another client only closes what was left open, as a restarted window aborts its last trial.
-    starters = defaultdict(set)
-    for source, number in [*of_source, *((scene.source, scene.trial) for scene in scenes)]:
-        starters[number].add(source)
-    for event, group in others:
-        if len(group) == 1 and is_part_of(event, group["onset"], starters[event.trial]):
-            group[event.event] = event
-    return groups
-
-
-class _Announced:
-    """The scenes that one client sent under one trial number, in order of time."""
-
-    def __init__(self) -> None:
-        self._scenes: list[Scene] = []
-        self._used = 0
-
-    def add(self, scene: Scene) -> None:
-        self._scenes.append(scene)
-
-    def take(self, events: Events) -> tuple[Scene, float]:
-        """The scene of the next trial, and when that trial was first heard of.
-
-        It is the newest before the onset, unless one that is stamped during the trial fits better.
-        """
-        onset, scenes = events["onset"], self._scenes
-        if not scenes:
-            return Scene(t=onset.t, trial=onset.trial, name="", scene={}), onset.t
-        stop = events.get("end") or events.get("abort")
-        count = bisect.bisect_right(scenes, onset.t, key=lambda scene: scene.t)
-        latest_t = stop.t if stop else math.inf
-        if count > self._used:
-            early_s = onset.t - scenes[count - 1].t
-            latest_t = min(latest_t, onset.t + min(early_s, SLACK_S)) if stop else onset.t
-        count += count == 0 or (count < len(scenes) and scenes[count].t < latest_t)
-        is_new, self._used = count > self._used, count
-        shown = scenes[count - 1]
-        return shown, min(shown.t, onset.t) if is_new else onset.t

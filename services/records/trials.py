@@ -1,7 +1,8 @@
-"""A recording's trials, with the colour swaps undone."""
+"""One recorded trial, with its response, score and flags, and with any colour swap undone."""
 
 import hashlib
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -19,6 +20,7 @@ from caromlab.envs.task import Episode, Task
 from caromlab.services.records.keys import SessionInput
 from caromlab.services.records.stated import is_possible, stated_fields
 from caromlab.services.rig.study.settings import NO_HOOK
+from caromlab.services.rig.study.steps import CATCH
 from caromlab.services.runtime.keys import input_events, is_cut_short, response_until
 from caromlab.streaming.gaze.viewings import scene_times_s
 from caromlab.streaming.geometry import Placement
@@ -29,10 +31,15 @@ Status = Literal["finished", "redone", "aborted", "unfinished"]
 NOT_SHOWN = -1
 """Stands for the action at a decision that the person did not make."""
 
-CATCH = "catch"
-"""The label that is true for a trial that only checks attention."""
 
 HOOK_DROPPED = "hook_dropped"
+
+
+def check_trial_number(number: int, known: Collection[int]) -> None:
+    """Refuse a trial number that a user gave, unless it is one of a recording's."""
+    if number not in known:
+        hint = f"its trials are {min(known)} to {max(known)}" if known else "it has none"
+        raise InputError(f"there is no trial {number}; {hint}")
 
 
 @dataclass
@@ -44,13 +51,13 @@ class TrialRecord:
     events: dict[str, Trial]
     keys: SessionInput
     start_t: float
-    """When it was announced."""
+    """The time at which its `scene` message was sent."""
     next_t: float = math.inf
     """When the next presentation was announced."""
     shown_model: str = ""
     """The model whose belief the participant saw, if any."""
     outside: list[str] = field(default_factory=list)
-    """Flags for what clients without the right to do so sent meanwhile."""
+    """Flags for messages that other clients sent during the trial without being allowed to."""
     session_labels: dict[str, Label] = field(default_factory=dict)
     viewings: list[Viewing] = field(default_factory=list)
 
@@ -64,7 +71,7 @@ class TrialRecord:
 
     @cached_property
     def labels(self) -> dict[str, Label]:
-        """Those of its scene, its session and its own, of which the last prevail."""
+        """The labels of its scene, its session and the trial itself. Later ones take precedence."""
         return {
             **(self.scene.labels if self.task else {}),
             **self.session_labels,
@@ -77,7 +84,10 @@ class TrialRecord:
 
     @property
     def condition(self) -> str:
-        """Seeing a model's belief makes it another condition, so that nothing pools the two."""
+        """The trial's condition.
+
+        Showing a model's belief is added to it, so that nothing pools the two.
+        """
         aid = self.shown_model and f"model-shown:{self.shown_model}"
         return "+".join(filter(None, [self.shown.condition, aid]))
 
@@ -88,7 +98,7 @@ class TrialRecord:
 
     @property
     def intervention(self) -> str:
-        """Its hook, that hook's settings and its time limit, in the form of a condition."""
+        """The trial's hook, the hook's settings and the time limit, written like a condition."""
         hook = ("hook", *sorted(name for name in self.labels if name.startswith("hook_")))
         names = [*(hook if self.hook else ()), "time_limit_s"]
         return "+".join(f"{n}:{label_text(self.labels[n])}" for n in names if n in self.labels)
@@ -115,7 +125,10 @@ class TrialRecord:
 
     @property
     def ran_as_planned(self) -> bool:
-        """Once a hook is given up, the plain scene is shown, whatever the trial's labels say."""
+        """Whether it finished with its hook working.
+
+        After a hook is dropped, the plain scene is shown.
+        """
         return self.status == "finished" and HOOK_DROPPED not in self.events["end"].flags
 
     @property
@@ -129,7 +142,10 @@ class TrialRecord:
 
     @property
     def end_t(self) -> float:
-        """When it ended or was aborted. One that did neither lasts until the next."""
+        """The time of its end or abort.
+
+        Without either, it lasts until the next trial is announced.
+        """
         stop = self.events.get("end") or self.events.get("abort")
         return stop.t if stop else self.next_t
 
@@ -139,7 +155,10 @@ class TrialRecord:
 
     @property
     def cut_off(self) -> bool:
-        """Whether it stopped at an unknown time. The `abort` for a crash comes at the restart."""
+        """Whether it stopped at an unknown time.
+
+        After a crash, `abort` is sent only at the restart.
+        """
         return self.status == "unfinished" or (self.status == "aborted" and "crash" in self.flags)
 
     @property
@@ -163,12 +182,12 @@ class TrialRecord:
 
     @property
     def task(self) -> Task[Any] | None:
-        """None if what was sent as the scene is not one, or its task is not installed."""
+        """The trial's task, or None if its scene is invalid or its task is not installed."""
         return self._decoded[0]
 
     @property
     def problem(self) -> str:
-        """Why it has no `task`."""
+        """The reason why `task` is None, or else empty."""
         return self._decoded[2]
 
     @property
@@ -181,19 +200,19 @@ class TrialRecord:
 
     @cached_property
     def scene(self) -> Any:
-        """The scene under its name, before any swap."""
+        """The scene as it was before any colour swap."""
         scene = self.shown_scene
         swap = self.task and self.task.swap
         return swap.scene(scene) if swap and self.shown.swapped else scene
 
     @cached_property
     def scene_key(self) -> bytes:
-        """Two stimulus sets may use the same names, so a scene is known by its content too."""
+        """A hash of the scene's name and content, since two stimulus sets may share names."""
         content = msgspec.json.encode([self.name, self.task and self.task.to_document(self.scene)])
         return hashlib.sha256(content).digest()
 
     def unswapped(self, value: Any) -> Any:
-        """What a response of the participant's is, for the scene before any swap."""
+        """Convert a response between the shown colours and those of the original scene."""
         swap = self.task and self.task.swap
         return swap.outcome(value) if swap and self.shown.swapped else value
 
@@ -233,7 +252,10 @@ class TrialRecord:
 
     @cached_property
     def response(self) -> Value | None:
-        """The last action, as messages hold it. The input tells it if `end` does not."""
+        """The person's last action, as messages hold it.
+
+        If `end` lacks it, the keys or clicks give it.
+        """
         if self.task is None or "end" not in self.events or "outside_keys" in self.outside:
             return None
         if (given := self._given_action("response")) is not None or not self.decisions:
@@ -259,7 +281,7 @@ class TrialRecord:
 
     @property
     def rt_s(self) -> float:
-        """To the key press or the click, or to the first poll with a key held."""
+        """The time from the onset to the key or click, or to the first poll with a key held."""
         if "rt_s" in self._given or self.response is None:
             return float(self._given.get("rt_s", math.nan))
         # If the experiment's own time is impossible, that of its `end` is not trusted either.
@@ -268,14 +290,14 @@ class TrialRecord:
 
     @property
     def score(self) -> float:
-        """As the experiment gave it, or else by the rule of the response type."""
+        """The score that the experiment stated, or else the one that the response type computes."""
         if "score" in self._given or self.response is None or not self._can_be_scored:
             return float(self._given.get("score", math.nan))
         return self.response_type.score(self._made.actions, self.response_type.decode(self.answer))
 
     @property
     def frames(self) -> tuple[int | None, int | None]:
-        """How many were shown and dropped, if the experiment counted them."""
+        """The numbers of frames shown and dropped, if the experiment counted them."""
         if "frames" not in self._given or "dropped_frames" in self._invalid:
             return None, None
         return self._given["frames"], self._given.get("dropped_frames", 0)
@@ -338,7 +360,7 @@ class TrialRecord:
 
     @cached_property
     def _given(self) -> dict[str, Any]:
-        """What is stated and possible. The rest is derived."""
+        """The stated values that are valid. All other values are derived from the input."""
         return {name: value for name, value in self._stated.items() if name not in self._invalid}
 
     @cached_property

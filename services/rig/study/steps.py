@@ -11,6 +11,9 @@ from caromlab.envs.responses.base import Value
 from caromlab.services.hooks.finding import HookLike
 from caromlab.services.rig.questions import Question
 
+CATCH = "catch"
+"""The label that is true for a trial that only checks attention."""
+
 
 class PlannedTrial(msgspec.Struct, frozen=True):
     """A step of a `Study` that runs one trial.
@@ -63,6 +66,16 @@ class PlannedTrial(msgspec.Struct, frozen=True):
     swap_colours: bool | None = None
     note: str = ""
 
+    @property
+    def is_catch(self) -> bool:
+        """Whether this is a catch trial."""
+        return self.labels.get(CATCH) is True
+
+    @property
+    def is_test(self) -> bool:
+        """Whether analyses use this trial, since it is neither practice nor a catch trial."""
+        return not (self.practice or self.is_catch)
+
 
 class PlacedTrial(PlannedTrial, frozen=True):
     """A planned trial at its place in a session, with all of its labels and the rig's defaults."""
@@ -70,7 +83,7 @@ class PlacedTrial(PlannedTrial, frozen=True):
     condition: str = ""
     feedback: bool = False
     position: int = 0
-    """From 1; 0 in practice."""
+    """The trial's place among those that are not practice, from 1. It is 0 in practice."""
     practice_round: int = 1
     swapped: bool = False
 
@@ -83,7 +96,7 @@ TrialKey = tuple[int, str, int]
 
 
 def trial_key(position: int, scene: str, practice_round: int) -> TrialKey:
-    """What tells a trial from the others of a session, however often it is attempted."""
+    """Return a key that identifies a planned trial, and is the same for each attempt at it."""
     return (position, "", 0) if position else (0, scene, practice_round)
 
 
@@ -92,7 +105,7 @@ class PastTrial(msgspec.Struct, frozen=True):
 
     trial: PlacedTrial
     response: Value | None
-    """None if the time ran out first."""
+    """The person's response, or None if the time ran out first."""
     answer: Value | None
     correct: bool
     score: float
@@ -160,7 +173,7 @@ class Break(msgspec.Struct, frozen=True):
 
 class PlacedBreak(Break, frozen=True):
     number: int
-    """From 1."""
+    """The number of this break in the session, from 1."""
     trials_done: int
 
 
@@ -170,7 +183,7 @@ class Ask(msgspec.Struct, frozen=True):
     question: Question
     block: str = ""
     trial: int = 0
-    """The number of the presentation that it follows; 0 if it is not about a trial."""
+    """The number of the trial that the question follows, or 0 if it is not about a trial."""
 
 
 class Dismissal(msgspec.Struct, frozen=True):
@@ -194,7 +207,7 @@ class Dismissal(msgspec.Struct, frozen=True):
 
 
 Step = PlannedTrial | Question | Ask | TextPage | Instructions | Break | Dismissal
-"""What a study may give."""
+"""Any step that a study can give."""
 Reading = TextPage | Instructions | PlacedBreak
-"""The steps that leave no result."""
+"""The steps that the participant only reads, and that have no result."""
 PlacedStep = PlacedTrial | Ask | Reading | Dismissal

@@ -4,13 +4,13 @@ import threading
 import numpy as np
 import pytest
 
-from caromlab.services.records.replay import replay_file
+from caromlab.services.records.replay import _start_t, replay_file
 from caromlab.services.rig.settings import MonitorSettings
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.messages.gaze import Gaze, Tracker
 from caromlab.streaming.messages.system import Control, Note
 from caromlab.streaming.messages.task import Prediction, Scene, Session, Trial
-from tests.recordings import PARTICIPANT, record, session
+from tests.recordings import PARTICIPANT, record, session, trial
 
 
 def listen_to(path, **options):
@@ -57,3 +57,10 @@ def test_a_gaze_file_plays_once(data):
 
 def test_a_trial_that_is_not_there_is_refused(known, cli):
     assert "there is no trial 9; its trials are 1 to 6" in cli("replay", known, "--trial", 9).err
+
+
+def test_a_renumbered_trial_is_found_by_its_number_in_the_export(tmp_path):
+    first, again = list(trial(1, 1.0)), list(trial(1, 3.0))
+    path = record(tmp_path / "r.sqlite", first + again)
+    announced_t = [message.t for message in first + again if isinstance(message, Scene)]
+    assert [_start_t(path, number) for number in (1, 2)] == announced_t

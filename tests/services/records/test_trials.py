@@ -4,8 +4,9 @@ import pytest
 
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
+from caromlab.services.records.assembly import assemble_trials
 from caromlab.services.records.gaze import trial_gaze
-from caromlab.services.records.session import assemble_trials, read_session
+from caromlab.services.records.session import read_session
 from caromlab.streaming.messages.system import Health
 from caromlab.streaming.messages.task import Click, KeyEdge, Scene, Trial
 from caromlab.streaming.recording import Recording
