@@ -1,4 +1,4 @@
-"""The library behind `caromlab bench`."""
+"""`bench`: run agents on the benchmark's suites, and merge the results with earlier ones."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Turn a DATA argument (a study's name, a CSV or recordings) into a data set."""
+"""Load human data from a public study's name, a CSV file or recordings, and summarise them."""
 
 import os
 from collections import Counter
@@ -106,16 +106,16 @@ def data_files(data: Sequence[PathLike], *others: PathLike | None) -> list[PathL
 
 
 def remarks(data: Dataset) -> list[str]:
-    """What a user must be told: what was left out, and who is in doubt but was kept."""
-    doubts = (
+    """List what the user must know: which trials are left out, and who is flagged but kept."""
+    flagged = (
         f"Participant {person} is included, but is flagged: {reason}. See --exclude."
         for person, reason in flag_people(data)
     )
-    return [*data.notes, *doubts]
+    return [*data.notes, *flagged]
 
 
 def summary(data: Dataset) -> dict[str, Any]:
-    """A few figures by which to see that data were read as meant."""
+    """Give a few counts and means, so that the user can check that the data were read right."""
     result: dict[str, Any] = {"task": data.task.name, "people": len(data.people)}
     result |= {"scenes": data.scene_count, "trials": len(data.counted)}
     if len(data.conditions) > 1 and not data.pooled:
@@ -166,7 +166,7 @@ def _load(data: Any, scenes: list[Any]) -> Dataset:
         if scenes:
             raise InputError(f"{data.name}: has its own scenes")
         return data
-    data = getattr(data, "files", data)  # What `load_recording` gives.
+    data = getattr(data, "files", data)  # The result of `load_recording` stands for its files.
     sources = list(data) if isinstance(data, list | tuple | Iterator) else [data]
     if not all(isinstance(source, str | os.PathLike) for source in sources):
         return _read_table(_frame(sources if isinstance(data, Iterator) else data), scenes)

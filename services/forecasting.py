@@ -1,4 +1,4 @@
-"""Score an agent as it would have done live: the library behind `caromlab forecast`."""
+"""`forecast`: score an agent as if it had predicted each trial live, learning as it went."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

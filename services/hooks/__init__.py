@@ -1,1 +1,1 @@
-"""Closed-loop hooks: what one is given, how one is found, and the built-in ones."""
+"""Closed-loop hooks: the frame that a hook gets, how hooks are loaded, and the built-in ones."""

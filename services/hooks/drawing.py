@@ -1,4 +1,7 @@
-"""What a hook can do to a frame. Each value is checked at once, so an error names its line."""
+"""The methods by which a hook changes a frame.
+
+Each method checks its values at once, so that an error points to the line in the hook.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -15,13 +18,13 @@ from caromlab.streaming.geometry import Placement
 from caromlab.streaming.messages.hook import Circle, Mark
 
 MAX_MARKS, MAX_POINTS, MAX_CIRCLES, MAX_VALUES, MAX_CHARACTERS = 500, 20_000, 16, 100, 300
-"""For one frame, or one text. They keep a frame's message well within what the hub takes."""
+"""The limits for one frame or one text. They keep the frame's message small enough for the hub."""
 _FARTHEST_PX, _WIDEST_PX, _LINE_PX, _FONT_PX = 30_000, 300, 3, 28
 _RING = np.exp(1j * np.linspace(0, 2 * np.pi, 49)).view(float).reshape(-1, 2)
 
 
 class Drawing:
-    """The half of `HookFrame` that acts. Places and sizes are in scene units."""
+    """The methods of `HookFrame` that draw and log. Positions and sizes are in scene units."""
 
     def __init__(self, response: ResponseType, placement: Placement) -> None:
         self.response_type = response

@@ -1,4 +1,4 @@
-"""Find a hook by its name, and check its settings before anyone sits down."""
+"""Load a hook by its name, and check its settings before the session starts."""
 
 import inspect
 import os
@@ -27,7 +27,10 @@ class Hook(NamedTuple):
     settings: Mapping[str, Any]
 
     def start(self) -> Callable[[HookFrame], object]:
-        """What to call before each frame of one trial. A class gives a new object each time."""
+        """Return the function to call before each frame of one trial.
+
+        If the hook is a class, each trial gets a new instance.
+        """
         if isinstance(self.source, type):
             made: Callable[[HookFrame], object] = self.source(**self.settings)
             return made
@@ -42,7 +45,10 @@ def find_hook(
     has_gaze: bool,
     folder: str | os.PathLike[str] = ".",
 ) -> Hook:
-    """`models` and `has_gaze` describe the rig. A module may lie in `folder`."""
+    """Load a hook, and check its settings against the rig.
+
+    `models` are the names of the rig's models. A hook's module is also looked for in `folder`.
+    """
     name = hook_name(hook)
     source = _load(hook, folder) if isinstance(hook, str) else hook
     with naming(f"hook {name}"):
@@ -72,7 +78,7 @@ def _load(name: str, folder: str | os.PathLike[str]) -> Any:
 
 
 def _parameters(source: Any) -> list[inspect.Parameter]:
-    """Those that `set` can give: all of a class's, and those after a function's first."""
+    """List the parameters that `set` can give. A function's first one takes the frame."""
     try:
         try:
             signature = inspect.signature(source, eval_str=True)
@@ -109,7 +115,7 @@ def _value(parameter: inspect.Parameter, given: Mapping[str, Any]) -> Any:
 
 
 def _with_model(settings: dict[str, Any], models: Sequence[str]) -> dict[str, Any]:
-    """A setting that is called `model` names one of the rig's. Left empty, it is the first."""
+    """Check that a setting called `model` names a model of the rig. Empty means the first."""
     if not isinstance(name := settings.get("model"), str):
         return settings
     if not models:

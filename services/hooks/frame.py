@@ -1,4 +1,4 @@
-"""What a hook is given before each frame."""
+"""The state of a trial that a hook gets before each frame."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -21,16 +21,16 @@ class GazePoint(NamedTuple):
 
     x: float
     y: float
-    """In scene units."""
+    """The position in scene units."""
     x_deg: float
     y_deg: float
-    """Right of and above the screen's centre."""
+    """The position in degrees, to the right of and above the screen's centre."""
     age_s: float
     """The time since the sample was taken. It grows during a blink."""
     lost: bool
-    """Whether a later sample has come in which no eye was seen."""
+    """Whether the eye was lost in a later sample."""
     distance: float
-    """From the eye to the screen's centre, in scene units."""
+    """The distance from the eye to the screen's centre, in scene units."""
 
     def radius(self, angle_deg: float) -> float:
         """The radius in scene units of a circle that reaches this many degrees from the gaze.

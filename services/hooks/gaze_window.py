@@ -10,9 +10,10 @@ _OUTLINE = (172, 179, 192)
 
 
 class GazeWindow:
-    """While no eye is seen, the window stays where it was for `hold_s`, and then it closes.
+    """Show the scene only within `radius_deg` of the gaze.
 
-    So a blink or a lost sample causes no flicker, and hiding the eye reveals nothing.
+    While no eye is seen, the window stays where it was for `hold_s`, and then closes. So a blink or
+    a lost sample causes no flicker, and hiding the eye reveals nothing.
     """
 
     needs_gaze = True

@@ -1,4 +1,4 @@
-"""What a hook has put on the screen, and how that is read back from its recorded steps."""
+"""What a hook has masked and drawn in a frame, and how to rebuild that from a recording."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,11 +16,11 @@ class Overlay(NamedTuple):
     response: Value | None = None
 
     def after(self, step: HookStep) -> "Overlay":
-        """The overlay of a trial's next step. The first step follows `Overlay()`."""
+        """Return the overlay after the trial's next step. A trial starts from `Overlay()`."""
         marks = (*self.marks[: step.kept], *step.marks)
         return Overlay(step.mask, marks, step.caption, step.response)
 
     def shared_marks(self, other: "Overlay") -> int:
-        """How many marks the two have in common, from the first."""
+        """Count the marks at the start of this overlay that the other also starts with."""
         pairs = enumerate(zip(self.marks, other.marks, strict=False))
         return next((n for n, (a, b) in pairs if a != b), min(len(self.marks), len(other.marks)))

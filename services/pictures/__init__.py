@@ -1,1 +1,1 @@
-"""Scenes as image files, and episodes as GIFs and videos."""
+"""Draw scenes as image files, and film agents and recorded trials as GIFs and videos."""

@@ -1,4 +1,4 @@
-"""A recorded trial as frames: the scene as it was shown, the gaze, and what the models thought."""
+"""Film a recorded trial, with the scene as it was shown, the gaze and the models' beliefs."""
 
 import bisect
 import itertools
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from caromlab.envs.arrays import Floats, Image
 from caromlab.envs.canvas import Canvas, pack
-from caromlab.envs.errors import InputError, check_known
+from caromlab.envs.errors import check_known
 from caromlab.envs.graphics.picture import BALL, COVER, XY, Picture, Shape
 from caromlab.envs.graphics.raster import paint_layer
 from caromlab.envs.shapes import disc, trail
@@ -25,7 +25,7 @@ from caromlab.services.pictures.video import GAZE, Frames
 from caromlab.services.records.collection import blaming
 from caromlab.services.records.gaze import FEW_MESSAGES, in_scene_units
 from caromlab.services.records.tables import Tables, probabilities
-from caromlab.services.records.trials import TrialRecord
+from caromlab.services.records.trials import TrialRecord, check_trial_number
 from caromlab.streaming.messages.hook import HookStep
 from caromlab.streaming.messages.task import GazeReading, Prediction, Thought
 from caromlab.streaming.recording import Recording
@@ -35,26 +35,27 @@ _GAZE_STEP_S = 0.01
 _UNDER_MASK = 0.2
 """How strongly the part of the scene that a hook hid shows through."""
 _CUT_OFF_S = 10.0
-"""How much is filmed of a trial whose end is not known."""
+"""How many seconds to film of a trial whose end was not recorded."""
 
 Shots = list[tuple[str, Shot]]
-"""The participant and each model, by name."""
+"""The response of the participant and the belief of each model, with their names."""
 M = TypeVar("M", HookStep, Prediction, Thought)
 
 
 def read_trial(file: Path, number: int, model: str | None = None) -> "RecordedTrial":
-    """The trial that has this number in an export, with all models or with one."""
+    """Read the trial that has this number in an export, with all models or only with `model`."""
     with blaming(file), Recording(file) as recording:
         tables = Tables(recording)
         numbers = [trial.number for trial in tables.session.trials]
-        if number not in numbers:
-            known = f"its trials are {min(numbers)} to {max(numbers)}" if numbers else "it has none"
-            raise InputError(f"there is no trial {number}; {known}")
+        check_trial_number(number, numbers)
         return RecordedTrial(tables, numbers.index(number), model)
 
 
 class RecordedTrial:
-    """Colours are those that the participant saw. Times are from the onset."""
+    """Draws one recorded trial, in the colours that the participant saw.
+
+    Times start at the onset.
+    """
 
     def __init__(self, tables: Tables, index: int, model: str | None) -> None:
         self._trial = trial = tables.session.trials[index]
@@ -75,13 +76,13 @@ class RecordedTrial:
         self._mark = " | replayed" if session.replayed else self._mark
 
     def frames(self, width_px: int) -> Frames:
-        """The trial in real time, and then its `summary`."""
+        """Yield the trial in real time, and then its `summary`."""
         for time_s in np.arange(0, self._length_s, 1 / FPS).tolist():
             yield self._image(time_s, time_s - _TAIL_S, width_px), 1
         yield self.summary(width_px), round(_HOLD_S * FPS)
 
     def summary(self, width_px: int) -> Image:
-        """The last moment, with the whole path of the gaze."""
+        """Draw the trial's last moment, with the whole path of the gaze."""
         return self._image(self._length_s, 0, width_px)
 
     def _image(self, time_s: float, gaze_from_s: float, width_px: int) -> Image:
@@ -147,7 +148,10 @@ class RecordedTrial:
             yield replace(disc(x_now, y_now, 0.012 * _width(self._still), GAZE), opacity=0.75)
 
     def _line(self, points: Floats, colour: Any, width: float, opacity: float) -> Iterator[Shape]:
-        """It has a gap where a point is missing. The width is a share of the scene's."""
+        """Draw a line with gaps where points are missing.
+
+        `width` is a share of the scene's width.
+        """
         for shape in trail(points, colour, width * _width(self._still)):
             if np.isfinite(shape.points).all():
                 yield replace(shape, opacity=opacity)
@@ -183,7 +187,7 @@ def _count_until(messages: Sequence[M], t: float) -> int:
 
 
 def _action_at(trial: TrialRecord, time_s: float, length_s: float) -> Any:
-    """The person's response by then, in the colours that they saw."""
+    """Return the person's response at `time_s`, in the colours that they saw."""
     given = [value for poll_s, value in trial.series if poll_s <= time_s]
     value = trial.response if time_s >= length_s else given[-1] if given else None
     return None if value is None else trial.response_type.decode(trial.unswapped(value))

@@ -1,4 +1,4 @@
-"""Draw scene files, or a recorded trial, into whatever the output's name asks for."""
+"""`caromlab show`: draw scenes or a recorded trial. The output's suffix chooses the format."""
 
 import contextlib
 from collections.abc import Mapping
@@ -38,9 +38,10 @@ def show_scenes(
     seed: int = 0,
     overwrite: Permission = False,
 ) -> tuple[int, Path]:
-    """Write a .png sheet, a folder of PNG files, or a film. Give the number of scenes, and where.
+    """Write scenes as one PNG sheet, a folder of PNG files or a film.
 
-    Without `out`, it writes a new file in the current folder: a GIF if there is an agent.
+    It returns the number of scenes and the path written. Without `out`, it writes a new file in the
+    current folder, which is a GIF if there is an agent.
     """
     out = out or unused_path("scenes", ".gif" if agent else ".png")
     suffix = "" if out.is_dir() else out.suffix.lower()

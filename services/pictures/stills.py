@@ -1,4 +1,4 @@
-"""Scenes as PNG files, or side by side on one sheet."""
+"""Draw scenes as separate PNG files, or side by side on one sheet."""
 
 import math
 from collections.abc import Sequence
@@ -22,8 +22,8 @@ _ONE_PX, _SHEET_PX, _LEAST_CELL_PX = 900, 1800, 200
 
 def save_pictures(
     task_name: str, scenes: Sequence[BaseScene], folder: Path, path: bool, width_px: int | None
-) -> list[Path]:
-    """Write a file for each scene, named for it."""
+) -> None:
+    """Write one PNG file for each scene, named after the scene."""
     files = [folder / f"{scene.name}.png" for scene in scenes]
 
     def save(part: slice) -> None:
@@ -31,13 +31,12 @@ def save_pictures(
             save_png(_still(draw(task_name, scene, path=path), width_px or _ONE_PX), file)
 
     in_parts(save, len(scenes), part=1)
-    return files
 
 
 def save_sheet(
     task_name: str, scenes: Sequence[BaseScene], file: Path, path: bool, width_px: int | None
 ) -> None:
-    """Write one image. Several scenes stand in a grid, each `width_px` wide, over their names."""
+    """Write one image of all scenes. They form a grid, each `width_px` wide with its name below."""
     pictures = [draw(task_name, scene, path=path) for scene in scenes]
     if len(scenes) == 1:
         save_png(_still(pictures[0], width_px or _ONE_PX), file)

@@ -1,4 +1,4 @@
-"""From pools of simulated people to the power of every design."""
+"""Compute the power of every design from pools of simulated people."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -30,7 +30,7 @@ _MANY_DISMISSED = 0.05
 
 @dataclass(frozen=True)
 class PlannedTest:
-    """The designs to try, and how each study is judged."""
+    """The numbers of people and trials to try, and the settings of the statistical test."""
 
     study: Study
     outline: Outline
@@ -50,7 +50,10 @@ class PlannedTest:
 def analyse_contrast(
     test: PlannedTest, contrast: Contrast, pools: Mapping[str, Pool]
 ) -> PowerAnalysis:
-    """A difference in either direction counts."""
+    """Compute the power of a contrast.
+
+    A significant difference in either direction is a success.
+    """
     ((model, plain),) = pools.items()
     task, labels = get_task(test.study.task), len(contrast.factors)
     _check_finishers(test, plain)
@@ -72,7 +75,10 @@ def analyse_contrast(
 
 
 def analyse_models(test: PlannedTest, pools: Mapping[str, Pool]) -> PowerAnalysis:
-    """Only a difference in favour of the model that made the data counts."""
+    """Compute the power of a model comparison.
+
+    A success is a significant win for the true model.
+    """
     for pool in pools.values():
         _check_finishers(test, pool)
     expected = [_expected(test, k, person_scores(pool, 1, 0, ()), {}) for k, pool in pools.items()]
@@ -111,7 +117,10 @@ def _expected(
 def _designs(
     test: PlannedTest, model: str, pool: Pool, labels: int, between: Sequence[int]
 ) -> Iterator[DesignPower]:
-    """With no labels, the pool's values are those of a comparison of models."""
+    """Yield the power for each number of people and trials.
+
+    `labels` is 0 for a model comparison.
+    """
     random, sizes = np.random.default_rng([test.seed, 0, 3]), test.sizes
     if (studies := draw_studies(pool, test.outline.places, sizes[-1], random)) is None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""A comparison of two models, by how likely each finds a person's responses."""
+"""The measure for a comparison of two models: the difference in their log-likelihoods."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,14 +18,17 @@ _PILOT_PEOPLE, _PILOT_SCENES = 200, 200
 
 @dataclass(frozen=True)
 class ModelComparison:
-    """A trial's log-likelihood under the model that made the data, less that under the other."""
+    """Scores a trial by its log-likelihood under the true model, minus that under the other."""
 
     kind: ResponseType
     rates: Mapping[str, Mapping[str, Rates]] = field(default_factory=dict)
-    """Each model's lapse rates, for the people who are drawn around each."""
+    """The lapse rates of each model, by the name of the true model and then of the scored one."""
 
     def prepared(self, models: PopulationModels, expected: Sequence[Stimulus]) -> Self:
-        """Fit the rates to other simulated people, or else a model that is too sure loses."""
+        """Fit the lapse rates to a pilot sample.
+
+        Without them, an overconfident model would lose.
+        """
         scenes = expected[:: math.ceil(len(expected) / _PILOT_SCENES)]
         return replace(self, rates={name: _fit(models, name, scenes) for name in models.agents})
 
@@ -54,12 +57,12 @@ def _fit(models: PopulationModels, truth: str, stimuli: Sequence[Stimulus]) -> d
 
 
 def _rows(kind: ResponseType, model: SceneBelief, given: Responded) -> Floats:
-    """The beliefs about the decisions that were made."""
+    """Return the model's beliefs for only those decisions that the people made."""
     return model.belief[: given.outcomes.shape[1]] if kind.changes_over_time else model.belief[-1:]
 
 
 def _responses(kind: ResponseType, scenes: Sequence[Ints]) -> Responses:
-    """From each scene's outcomes, as (people, decisions). The scenes' rows follow each other."""
+    """Join the scenes' outcomes, each of shape (people, decisions), one scene after another."""
     outcome = np.hstack(scenes)
     person, row = np.indices(outcome.shape).reshape(2, -1)
     scene = np.repeat(np.arange(len(scenes)), [each.shape[1] for each in scenes])[row]

@@ -34,14 +34,17 @@ class Factor(NamedTuple):
 
 @dataclass(frozen=True)
 class Contrast:
-    """The second level less the first. With several labels, the difference of those differences."""
+    """The mean at a label's second level minus that at its first.
+
+    With several labels, it is the difference of those differences, which is their interaction.
+    """
 
     factors: Sequence[Factor]
     measure: str
     effect: float = 0.0
-    """What is added to the trials that have the second level of every label."""
+    """The effect that is added to the trials that have the second level of every label."""
     effect_sd: float = 0.0
-    """How much that differs between people."""
+    """The standard deviation of the effect between people."""
 
     def __str__(self) -> str:
         parts = (f"{label} = {second} against {first}" for label, (first, second) in self.factors)
@@ -49,7 +52,7 @@ class Contrast:
 
     @property
     def cells(self) -> list[tuple[str, ...]]:
-        """The levels of each cell."""
+        """The combinations of the labels' levels. A cell's number is its index in this list."""
         return list(itertools.product(*(factor.levels for factor in self.factors)))
 
     def prepared(self, models: PopulationModels, expected: Sequence[Stimulus]) -> Self:
@@ -122,7 +125,10 @@ def _value(trial: PlacedTrial, label: str) -> object:
 
 
 def _levels(trials: Sequence[PlacedTrial]) -> dict[str, list[str]]:
-    """The labels that vary. Numbers are sorted, and words keep the study's order."""
+    """Return the levels of each label that varies.
+
+    Numbers are sorted, and words keep their order.
+    """
     names = dict.fromkeys(["block", "condition", *(name for t in trials for name in t.labels)])
     found = {}
     for name in names:
@@ -133,7 +139,7 @@ def _levels(trials: Sequence[PlacedTrial]) -> dict[str, list[str]]:
 
 
 def _usual_label(known: Mapping[str, list[str]]) -> str:
-    """The groups, or else the blocks, or else the only label that has two levels."""
+    """Choose the default contrast: the groups, the blocks, or the only label with two levels."""
     pairs = [name for name, levels in known.items() if len(levels) == 2]
     if usual := [n for n in ("group", "block") if n in known] or pairs * (len(pairs) == 1):
         return usual[0]

@@ -1,4 +1,4 @@
-"""What can be told of a study before it is simulated, and which designs are tried."""
+"""Outline a study before it is simulated, and choose the numbers of people and trials to try."""
 
 import math
 import statistics
@@ -24,24 +24,24 @@ _SIZE_STEP = 1.04
 
 
 class Outline(NamedTuple):
-    """A study as it goes for stand-ins, who need no model."""
+    """What is known of a study from rehearsing it, without running any model."""
 
     trials: list[PlacedTrial]
-    """Those that count, of all that it is known to give."""
+    """The test trials that the study is known to give."""
     length: int
     """How many trials count for one person, on average."""
     groups: int
     places: int
-    """Each run of this many people has all the groups, and all the orders if those are few."""
+    """The number of people in one full cycle of the groups, and of the orders if those are few."""
     step: int
-    """The sizes of study are multiples of this."""
+    """The numbers of people that are tried are multiples of this."""
 
     @property
     def stimuli(self) -> list[Stimulus]:
         return list(dict.fromkeys(map(Stimulus.of, self.trials)))
 
     def sizes(self, most: int) -> list[int]:
-        """Balanced numbers of people, and `most` itself. Large ones are thinned out."""
+        """List the numbers of people to try: balanced ones, sparser as they grow, and `most`."""
         fewest = max(_FEWEST_PEOPLE, 2 * self.groups)
         most = check_whole("the number of people", most, fewest, _MOST_PEOPLE)
         aims = fewest * _SIZE_STEP ** np.arange(math.log(most / fewest, _SIZE_STEP))

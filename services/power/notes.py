@@ -1,4 +1,4 @@
-"""What a reader must know before trusting the power of a contrast."""
+"""Warnings that a reader needs before trusting the power of a contrast."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -16,7 +16,7 @@ from caromlab.services.power.sessions import Pool
 
 
 def contrast_notes(contrast: Contrast, pool: Pool, task: Task[Any]) -> Iterator[str]:
-    """`pool` is as the model gives it, without the stated effect."""
+    """Yield the warnings. `pool` must be as the model gave it, without the stated effect."""
     seen = [(content_key(task.episode(s, asked)), limit) for s, asked, limit in pool.stimuli]
     families = group_scenes(task.name, [stimulus.scene for stimulus in pool.stimuli])
     for place, (label, _) in enumerate(reversed(contrast.factors)):
@@ -39,7 +39,7 @@ def contrast_notes(contrast: Contrast, pool: Pool, task: Task[Any]) -> Iterator[
 
 
 def _by_family(pool: Pool, families: Ints, level: Bools) -> dict[str, float]:
-    """The mean of each group of related scenes."""
+    """Return the mean value at one level, for each group of related scenes."""
     kept = level & np.isfinite(pool.value)
     family = families[pool.stimulus[kept]]
     total, count = np.bincount(family, pool.value[kept]), np.bincount(family)

@@ -1,4 +1,4 @@
-"""What many simulated people do on one trial, and how likely a model finds that."""
+"""Simulate the responses of many people to one trial, from a model's belief about it."""
 
 import hashlib
 import math
@@ -21,7 +21,7 @@ _REFERENCE_SCENES = 16
 
 
 class Stimulus(NamedTuple):
-    """All of a trial that bears on a simulated person's response."""
+    """The parts of a trial that affect a simulated person's response."""
 
     scene: Any
     condition: str
@@ -33,31 +33,31 @@ class Stimulus(NamedTuple):
 
 
 class SceneBelief(NamedTuple):
-    """What one model makes of one episode."""
+    """One model's output for one episode."""
 
     belief: Floats
     cues: Floats | None
-    """What people's traits act on. None if the task has no population."""
+    """The features that people's traits act on, or None if the task has no population."""
 
 
 class Responded(NamedTuple):
-    """One showing of a stimulus, with an entry for each person. NaN is no response."""
+    """Each person's response to one presentation of a stimulus. NaN stands for no response."""
 
     outcomes: Ints
-    """As (people, decisions), up to the time limit."""
+    """The decisions up to the time limit, of shape (people, decisions)."""
     accuracy: Floats
     score: Floats
     rt_s: Floats
 
 
 def content_key(episode: Episode) -> bytes:
-    """Equal for episodes that look the same to a model."""
+    """Return a key that is equal for episodes that look the same to a model."""
     return hashlib.sha256(episode.observations.tobytes()).digest()
 
 
 @dataclass
 class PopulationModels:
-    """Models around which people are drawn. Each model is run once on each episode."""
+    """The models that simulated people follow. Each model is run only once on each episode."""
 
     task: Task[Any]
     agents: Mapping[str, AgentLike]
@@ -71,7 +71,7 @@ class PopulationModels:
         return self.known[key]
 
     def draw(self, random: np.random.Generator, people: int) -> Floats:
-        """The traits of new people. Without a population they have none."""
+        """Draw the traits of new people. If the task has no population, people have no traits."""
         population = find_population(self.task.name)
         return population.draw(random, people) if population else np.empty((people, 0))
 
@@ -83,7 +83,7 @@ class PopulationModels:
         limit_s: float,
         random: np.random.Generator,
     ) -> Responded:
-        """What these people do on an episode that ends by itself after `limit_s`."""
+        """Simulate the responses of people with these traits, within a time limit."""
         kind, population = self.task.response, find_population(self.task.name)
         if population and model.cues is not None:
             outcomes, rt_s = population.respond(traits, model.cues, random)
@@ -106,7 +106,7 @@ class PopulationModels:
         return SceneBelief(found.belief, population.model.cues(*output) if population else None)
 
     def _effort_shift(self, name: str) -> float:
-        """What brings a model's log effort to the units in which the population was fitted."""
+        """Return the offset from a model's log effort to that of the population's own model."""
         population = find_population(self.task.name)
         if not population or population.model.usual_log_effort is None:
             return 0.0

@@ -23,7 +23,6 @@ from caromlab.services.power.people import (
     Stimulus,
     content_key,
 )
-from caromlab.services.records.trials import CATCH
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.rehearsal import walk
@@ -40,23 +39,23 @@ Beliefs = dict[bytes, dict[str, SceneBelief]]
 
 
 class Analysis(Protocol):
-    """What is taken from each trial."""
+    """How a contrast or a model comparison turns each trial into a value."""
 
     def prepared(self, models: PopulationModels, expected: Sequence[Stimulus]) -> Self:
-        """The same analysis, with whatever it must first learn from the models."""
+        """Return the analysis, with anything that it must first fit to the models."""
 
     def cell_of(self, trial: PlacedTrial) -> int:
-        """Which combination of the contrasted levels a trial has, or `NO_CELL`."""
+        """Return the number of the trial's combination of contrasted levels, or `NO_CELL`."""
 
     def values(self, given: Responded, beliefs: dict[str, SceneBelief], truth: str) -> Floats:
-        """The measure for each person, who was drawn around the model `truth`."""
+        """Return the measure for each person. The people follow the model named `truth`."""
 
 
 class Pool(NamedTuple):
-    """The trials that count of all who finished the study, with a row for each person.
+    """The test trials of the simulated people who finished the study, with a row for each person.
 
-    A row is ordered so that any start of it is a shorter study in the same proportions. After the
-    study's own trials, the same ones come again with new responses.
+    Each row is ordered so that its first trials form a shorter study with the same proportions.
+    After the study's own trials, the same trials come again with new responses.
     """
 
     number: Ints
@@ -77,7 +76,7 @@ class Pool(NamedTuple):
 
 @dataclass(frozen=True)
 class StudySimulation:
-    """All that a worker needs."""
+    """All that a worker process needs to simulate the study."""
 
     study: Study
     rig: Rig
@@ -87,15 +86,15 @@ class StudySimulation:
 
 
 def participant(study: Study, number: int) -> Participant:
-    """People fill the groups in turn, and within a group its orders."""
+    """Return the person with this number. People fill the groups in turn, and then the orders."""
     groups = study.groups or [""]
     turn, place = divmod(number, len(groups))
     return Participant(f"{number + 1:03}", groups[place], turn % study.orders(groups[place]) + 1)
 
 
 def counts(step: PlacedStep) -> bool:
-    """Whether it is a trial that analyses use."""
-    return isinstance(step, PlacedTrial) and not (step.practice or step.labels.get(CATCH) is True)
+    """Whether a step is a trial that analyses use."""
+    return isinstance(step, PlacedTrial) and step.is_test
 
 
 def simulate_pools(
@@ -109,16 +108,16 @@ def simulate_pools(
     truths = list(simulation.models.agents)
     with open_workers(simulation, compute, threads=False) as run:
         starts = range(0, len(expected), _SCENES_A_JOB)
-        jobs: list[Job] = [(_believe, expected[at : at + _SCENES_A_JOB]) for at in starts]
-        known = {k: v for part in _all(run, jobs, "scenes", compute) for k, v in part.items()}
+        jobs: list[Job] = [(_run_models, expected[at : at + _SCENES_A_JOB]) for at in starts]
+        known = {k: v for part in _run_jobs(run, jobs, "scenes", compute) for k, v in part.items()}
         simulation.models.known.update(known)
         analysis = analysis.prepared(simulation.models, expected)
         jobs = [(_cohort, known, analysis, truth, n) for truth in truths for n in range(cohorts)]
-        parts = _all(run, jobs, "sessions", compute)
+        parts = _run_jobs(run, jobs, "sessions", compute)
     return {name: _join(parts[n * cohorts : (n + 1) * cohorts]) for n, name in enumerate(truths)}
 
 
-def _all(run: Run, jobs: list[Job], stage: str, compute: Compute) -> list[Any]:
+def _run_jobs(run: Run, jobs: list[Job], stage: str, compute: Compute) -> list[Any]:
     done = {}
     for index, result in run(jobs):
         done[index] = result
@@ -126,7 +125,7 @@ def _all(run: Run, jobs: list[Job], stage: str, compute: Compute) -> list[Any]:
     return [done[index] for index in range(len(jobs))]
 
 
-def _believe(simulation: StudySimulation, stimuli: Sequence[Stimulus]) -> Beliefs:
+def _run_models(simulation: StudySimulation, stimuli: Sequence[Stimulus]) -> Beliefs:
     models = simulation.models
     shown = [(scene, models.task.episode(scene, condition)) for scene, condition, _ in stimuli]
     return {content_key(episode): models.beliefs(scene, episode) for scene, episode in shown}
@@ -150,7 +149,10 @@ class _Shown(NamedTuple):
 
 
 class _Cohort:
-    """Responses are drawn for everyone at once, when the first person comes to a stimulus."""
+    """Simulates `COHORT` people.
+
+    When the first person reaches a stimulus, the responses of all are drawn at once.
+    """
 
     def __init__(
         self, simulation: StudySimulation, analysis: Analysis, truth: str, number: int
@@ -174,7 +176,7 @@ class _Cohort:
         return Pool(np.array([*kept], int), length, table[:, 0], cell, stimulus, [*self._shown])
 
     def _session(self, person: int) -> list[tuple[float, int, int]]:
-        """The value, the cell and the stimulus of each trial. Someone who is dismissed has none."""
+        """Return the value, cell and stimulus of each test trial, or nothing after a dismissal."""
         simulation, seen = self._simulation, Counter[int]()
         done: list[tuple[PlacedTrial, _Shown, float]] = []
 
@@ -238,7 +240,7 @@ class _Cohort:
 
 
 def _in_proportion(kinds: Sequence[object]) -> list[int]:
-    """An order of the items in which each kind is spread evenly, and keeps its own order."""
+    """Return indices that spread each kind of item evenly, and keep the order within a kind."""
     totals, seen = Counter(kinds), Counter[object]()
 
     def depths() -> Iterator[float]:
@@ -250,7 +252,7 @@ def _in_proportion(kinds: Sequence[object]) -> list[int]:
 
 
 def _padded(rows: Sequence[Floats], shape: tuple[int, ...]) -> Floats:
-    """Arrays of this shape and one more axis, which NaN fills up to the longest."""
+    """Stack arrays whose last axes differ in length, padded with NaN. `shape` is the other axes."""
     table = np.full((len(rows), *shape, max((row.shape[-1] for row in rows), default=0)), math.nan)
     for place, row in zip(table, rows, strict=True):
         place[..., : row.shape[-1]] = row

@@ -16,28 +16,28 @@ from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.services.power.sessions import Pool
 
 _STUDIES = 4000
-_Z = 1.959964
+_Z = ndtri(0.975)
 
 
 class PersonScores(NamedTuple):
-    """What each person brings to the test."""
+    """Each person's value in the t test."""
 
     value: Floats
-    """Their own contrast over the labels that vary within people. NaN if they lack a level."""
+    """The person's own contrast over the within-person labels, or NaN if they lack a level."""
     side: Ints
-    """Their cell among the labels that vary between people."""
+    """The person's cell among the between-person labels. The test compares these sides."""
     signs: Floats
     """The weight of each side in the contrast."""
 
     @property
     def sides(self) -> Bools:
-        """Who counts on each side, as (sides, people)."""
+        """Whether each person counts on each side, of shape (sides, people)."""
         own: Bools = np.isfinite(self.value) & (self.side == np.arange(len(self.signs))[:, None])
         return own
 
     @property
     def sd(self) -> float:
-        """Between people, within a side."""
+        """The standard deviation between people, within a side."""
         return math.sqrt(np.mean([self.value[side].var() for side in self.sides]))
 
     @property
@@ -53,14 +53,14 @@ class Verdicts(NamedTuple):
     """The share of studies with each result, for each size."""
 
     above: Floats
-    """Significantly above 0."""
+    """The difference is significantly above 0."""
     below: Floats
     positive: Floats
-    """Above 0, significantly or not. A tie counts half."""
+    """The difference is above 0, significantly or not. A tie counts half."""
 
 
 def between_people(pool: Pool, labels: int) -> tuple[int, ...]:
-    """Which labels are compared between people: those of which most people have only one level."""
+    """Return the indices of the between-person labels, of which most people have only one level."""
     has = _cell_totals(pool, pool.cell >= 0, labels) > 0
     each = (np.moveaxis(has, 1 + n, 1).reshape(len(has), 2, -1).max(axis=2) for n in range(labels))
     seen = [np.bincount(np.sum(levels, axis=1), minlength=3) for levels in each]
@@ -68,7 +68,7 @@ def between_people(pool: Pool, labels: int) -> tuple[int, ...]:
 
 
 def person_scores(pool: Pool, share: float, labels: int, between: Sequence[int]) -> PersonScores:
-    """From the trials of a study that has this share of the real one's length."""
+    """Score each person in a study whose length is `share` times that of the real one."""
     kept = pool.within(share)
     order = 0, *(1 + n for n in sorted(range(labels), key=lambda n: n not in between))
     count, total = (
@@ -97,7 +97,7 @@ def draw_studies(pool: Pool, places: int, most: int, random: np.random.Generator
 
 
 def verdicts(scores: PersonScores, studies: Ints, sizes: Sequence[int], alpha: float) -> Verdicts:
-    """Test the first people of each study, for each of these numbers of people."""
+    """For each of the `sizes`, test that many people from the start of each study."""
     difference, p = t_test(scores, studies, sizes)
     significant, sign = p < alpha, np.sign(np.nan_to_num(difference))
     found = significant & (sign > 0), significant & (sign < 0), (sign + 1) / 2
@@ -105,9 +105,9 @@ def verdicts(scores: PersonScores, studies: Ints, sizes: Sequence[int], alpha: f
 
 
 def t_test(scores: PersonScores, studies: Ints, sizes: Sequence[int]) -> tuple[Floats, Floats]:
-    """The contrast and its two-sided p value, by Welch and Satterthwaite.
+    """Return the contrast and its two-sided p value, by Welch's t test.
 
-    With one side that is the paired t test. A side with fewer than two people gives NaN.
+    With only one side, this is the paired t test. A side with fewer than two people gives NaN.
     """
     means, variances, counts = [], [], []
     with np.errstate(all="ignore"):

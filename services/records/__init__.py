@@ -1,1 +1,1 @@
-"""All that is derived from a recording: trials, tables, the audit, the report and the replay."""
+"""Read recordings: their trials and tables, and `verify`, `export`, `report` and `replay`."""

@@ -1,4 +1,4 @@
-"""Set what the models said, live, against what the person then did."""
+"""Compare what the live models predicted with what the person then did."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,21 +21,26 @@ LEADS_S = np.array([2.0, 1.5, 1.0, 0.75, 0.5, 0.25, 0.1, 0.0])
 
 
 class TrialAgreement(NamedTuple):
-    """One model on one trial. Where the model had not yet spoken, it is scored as guessing."""
+    """One model's predictions on one trial.
+
+    Before its first prediction, it is scored as guessing.
+    """
 
     trial: TrialRecord
     belief: Floats
-    """At each of the person's decisions, as (decisions, outcomes)."""
+    """The model's belief at each of the person's decisions, of shape (decisions, outcomes)."""
     taken: NDArray[Any]
-    """The person's action at each."""
+    """The person's action at each decision."""
     silent: Bools
-    """The decisions before which it had said nothing."""
+    """Whether the model had made no prediction before each decision."""
     log_effort: float
     hits: Floats
-    """As (responses, leads): whether its best guess was the one that came. NaN is before the
-    onset, or before the response that went before."""
+    """Whether the model's best guess matched each response, of shape (responses, `LEADS_S`).
+
+    It is NaN where the time lies before the onset, or before the previous response.
+    """
     group: int = 0
-    """Trials on related scenes share a number, once `with_groups` has given them one."""
+    """The number of the trial's group of related scenes. `with_groups` sets it."""
 
     @property
     def losses(self) -> Floats:
@@ -46,9 +51,10 @@ class TrialAgreement(NamedTuple):
 def compare_trials(
     trials: Sequence[TrialRecord], predictions: pl.DataFrame, expected: Iterable[str] = ()
 ) -> dict[str, list[TrialAgreement]]:
-    """Each model's comparisons, one for each trial. `predictions` is the table of that name.
+    """Compare each model with the person on each trial.
 
-    The `expected` models are scored even if they never spoke.
+    `predictions` is the exported table of that name. The `expected` models are scored even if they
+    made no prediction.
     """
     groups = predictions.partition_by("model", "trial", as_dict=True)
     return {
@@ -70,7 +76,7 @@ def with_groups(models: Mapping[str, Sequence[TrialAgreement]]) -> dict[str, lis
 
 
 def pooled(values: Sequence[Floats], comparisons: Sequence[TrialAgreement]) -> Estimate:
-    """The mean of each comparison's values that are not NaN, with related scenes resampled."""
+    """Return the mean of all values that are not NaN. Its interval resamples related scenes."""
     _, groups = np.unique([c.group for c in comparisons], return_inverse=True)
     flat = np.concatenate(values)
     trial = np.repeat(np.arange(len(values)), [len(part) for part in values])
@@ -89,7 +95,7 @@ def efforts_and_log_rts(comparisons: Sequence[TrialAgreement]) -> tuple[Floats, 
 
 
 def response_time_r(comparisons: Sequence[TrialAgreement]) -> float:
-    """As the measure `rt_r`: by scene, and undefined if a scene has no effort."""
+    """Correlate log effort with log response time over scenes, as the measure `rt_r` does."""
     effort, log_rt = efforts_and_log_rts(comparisons)
     return pearson(all_or_none(effort), log_rt)
 

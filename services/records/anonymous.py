@@ -1,4 +1,4 @@
-"""What an anonymous export may hold. All that is not listed here is left empty."""
+"""The rules of an anonymous export. Anything that is not allowed here is left empty."""
 
 import re
 import secrets
@@ -35,16 +35,16 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "hooks": ("hook",),
     "traits": ("model", "trait"),
 }
-"""The tables that are written, and their columns of text that are kept, beside `scene`."""
+"""The tables that are written, each with the text columns that it keeps besides `scene`."""
 _ROWS = {
     # Between trials, keys may spell out what a person typed.
     "keys": pl.col("trial").is_not_null() & (pl.col("action") != ""),
 }
 _CLOCKS = ("tracker_time_s",)
-"""Columns that may count from 1970, or from when a computer was started."""
+"""Columns that are emptied, since they may count from 1970 or from the computer's start."""
 _VERSIONS = ("caromlab", "python")
 _LARGEST = 1e7
-"""A greater number may be a date, a clock's reading or a telephone number."""
+"""Greater numbers are removed, since they may be dates, clock readings or telephone numbers."""
 
 _PLAIN = re.compile(r"[\w\s+\-.,:;%'’()?!=<>~#&°/]*")  # noqa: RUF001
 _TELLING = re.compile(
@@ -56,11 +56,11 @@ _TELLING = re.compile(
     re.VERBOSE,
 )
 _SHORTEST_ID = 3
-"""A shorter id, such as 1, also stands in words that have nothing to do with it."""
+"""Shorter ids, such as 1, are not searched for in text, since they occur in unrelated words."""
 
 
 class Anonymiser:
-    """Recodes the ids of some recordings. The codes are random, and are kept nowhere."""
+    """Replaces the participant ids of some recordings by random codes, which are stored nowhere."""
 
     tables = tuple(_WORDS)
 
@@ -71,7 +71,10 @@ class Anonymiser:
         self._ids = re.compile(pattern or "$^", re.IGNORECASE)
         self._recoded: dict[str, str] = {}
         self.members: list[Member] = []
-        """Under their codes, and in the order of these, since that of their files would tell."""
+        """The recordings under their new codes.
+
+        They are sorted by code, since the order of the files could reveal who is who.
+        """
         counts: Counter[str] = Counter()
         for member in sorted(members, key=lambda m: (codes[_person(m)], m.started)):
             counts[code := codes[_person(member)]] += 1
@@ -79,19 +82,19 @@ class Anonymiser:
             self.members.append(Member(member.file, name, code, started=""))
 
     def word(self, text: str) -> str:
-        """A name from the design, or a code for it if it is more than plain words."""
+        """Return a name from the design as it is, or a random code if it could identify someone."""
         plain = _PLAIN.fullmatch(text) and not _TELLING.search(text)
         if not text or (plain and not self._ids.search(text)):
             return text
         return self._recoded.setdefault(text, _code())
 
     def document(self, scene: Document) -> Document:
-        """A valid scene, without its labels, which `trials` holds."""
+        """Return a scene file with its names checked. Its labels are left to the table `trials`."""
         body = {key: self._value(item) for key, item in scene.items() if key != "labels"}
         return body | {"format": scene["format"]}
 
     def run(self, run: Mapping[str, Any]) -> dict[str, Any]:
-        """The facts of one run. Its settings are full of paths, addresses and names."""
+        """Return the facts of one run, but not its settings, which hold paths and names."""
         versions = {name: run["versions"].get(name) for name in _VERSIONS}
         return {
             "format_version": run["format_version"],
@@ -100,7 +103,7 @@ class Anonymiser:
         }
 
     def table(self, name: str, part: pl.DataFrame, member: Member, tables: Tables) -> pl.DataFrame:
-        """Some rows of a recording's table, with only what may be kept."""
+        """Return some rows of a recording's table, with only what may be kept."""
         words = {"scene", *_WORDS[name], *(_design_columns(tables) if name == "trials" else ())}
         if name in _ROWS:
             part = part.filter(_ROWS[name])
@@ -123,7 +126,7 @@ class Anonymiser:
         return self.word(value) if isinstance(value, str) else value
 
     def _title(self, title: str, tables: Tables) -> str:
-        """A column that a user named is a word like any other."""
+        """Return a column's name. A name that a user chose is checked like any other text."""
         named = (*tables.naming.trials.given.values(), *tables.naming.hooks.given.values())
         return self.word(title) if title in named or title.startswith("p_") else title
 
@@ -137,7 +140,7 @@ class Anonymiser:
 
 
 def _design_columns(tables: Tables) -> list[str]:
-    """Those of `trials` whose text the experimenter wrote: labels, and options that were chosen."""
+    """List the columns of `trials` whose text the experimenter wrote: labels and chosen options."""
     typed = {a.name for a in tables.accepted.read(Answer) if a.response != "choice"}
     return [
         column
@@ -147,7 +150,7 @@ def _design_columns(tables: Tables) -> list[str]:
 
 
 def _id_pattern(name: str) -> str:
-    """A short id must stand apart from other letters, or digits, to be taken for itself."""
+    """Return a pattern for an id. A short id must not be part of a longer word or number."""
     if len(name) >= 2 * _SHORTEST_ID:
         return re.escape(name)
     before, after = (r"\d" if end.isdigit() else r"[^\W\d_]" for end in (name[0], name[-1]))

@@ -1,4 +1,4 @@
-"""Columns from messages, and from names and values that users chose."""
+"""Build table columns from messages, and from the names and values that users chose."""
 
 import base64
 import itertools
@@ -14,7 +14,7 @@ from caromlab.streaming.messages.base import Message
 
 MOST_COLUMNS = 1000
 OTHER = "other_fields"
-"""Holds, as JSON, the values of a table's names beyond the first `MOST_COLUMNS`."""
+"""The column that holds, as JSON, the values of all names beyond the first `MOST_COLUMNS`."""
 
 _DEEPEST = 100
 _PLAIN_TYPES: dict[Any, set[type]] = {bool: {bool}, int: {int}, float: {int, float}}
@@ -32,7 +32,10 @@ class UniqueNames:
         self._taken = {"", *(name.casefold() for name in taken)}
 
     def of(self, key: Hashable, *wishes: str, joint: str = "_") -> str:
-        """The first of the wishes that is free, or else the last with a number."""
+        """Return the key's name.
+
+        A new key gets the first free wish, or the last wish with a number.
+        """
         if key not in self.given:
             numbered = (f"{wishes[-1]}{joint}{n}" for n in itertools.count(2))
             names = itertools.chain(wishes, numbered)
@@ -42,7 +45,7 @@ class UniqueNames:
 
 
 def column_name(field: Field, names: UniqueNames) -> str:
-    """The user's own name, or that name with its origin in front if it is taken."""
+    """Name a field's column. If the user's name is taken, the field's origin goes in front."""
     return names.of(field, *(text.replace("\0", "") for text in (field[1], "_".join(field))))
 
 
@@ -61,7 +64,7 @@ def user_columns(rows: Sequence[Mapping[Field, Any]], names: UniqueNames) -> lis
 
 
 def _column(name: str, values: Sequence[Any]) -> pl.Series:
-    """Truth values, whole numbers or numbers, if all are. Otherwise it is text."""
+    """Make a column of booleans, integers or floats if all values fit, or else of text."""
     kinds = {type(v) if type(v) is not int or abs(v) < 2**63 else str for v in values}
     for kind, allowed in _PLAIN_TYPES.items():
         if kinds <= {*allowed, type(None)}:
@@ -70,7 +73,7 @@ def _column(name: str, values: Sequence[Any]) -> pl.Series:
 
 
 def as_text(value: Any) -> str | None:
-    """Text as it is, and any other value as JSON, with bytes in Base64."""
+    """Return text as it is, and any other value as JSON, with bytes in Base64."""
     if isinstance(value, str | None):
         return value
     return json.dumps(_plain(value), ensure_ascii=False, default=str)
@@ -87,7 +90,7 @@ def _plain(value: Any, depth: int = 0) -> Any:
 
 
 def shared_schema(schemas: Iterable[Mapping[str, pl.DataType]]) -> dict[str, pl.DataType]:
-    """All the columns of several frames. One whose types differ holds numbers, or else text."""
+    """Merge the schemas of several frames. A column whose types differ becomes float or text."""
     shared: dict[str, pl.DataType] = {}
     for name, kind in itertools.chain.from_iterable(schema.items() for schema in schemas):
         if (known := shared.setdefault(name, kind)) != kind:
@@ -97,7 +100,7 @@ def shared_schema(schemas: Iterable[Mapping[str, pl.DataType]]) -> dict[str, pl.
 
 
 def conformed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
-    """A frame with exactly these columns, in which all that is missing is null."""
+    """Give a frame exactly the columns of `schema`. Missing columns and NaN become null."""
     # An expression would take a user's name such as "*" for a pattern.
     own, nothing = frame.to_dict(), pl.repeat(None, len(frame), eager=True)
     columns = {name: own.get(name, nothing).cast(kind) for name, kind in schema.items()}
@@ -107,7 +110,7 @@ def conformed(frame: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.Data
 
 
 def joined(parts: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    """A whole table from its parts."""
+    """Join the parts of a table, which may differ in their columns."""
     frames = list(parts)
     schema = shared_schema(frame.schema for frame in frames)
     return pl.concat(conformed(frame, schema) for frame in frames)
@@ -118,7 +121,7 @@ def message_columns(
     columns: Mapping[str, type],
     derived: Derived | None = None,
 ) -> pl.DataFrame:
-    """Fields of messages, and numbers that are derived from them."""
+    """Make a table from messages, with a column for each field in `columns` and each function."""
     schema = dict(columns) | dict.fromkeys(derived or (), float)
     getters = {name: operator.attrgetter(name) for name in schema} | dict(derived or {})
     values: dict[str, list[Any]] = {name: [] for name in schema}
@@ -129,7 +132,7 @@ def message_columns(
 
 
 def action_columns(kind: ResponseType | None, **named: Sequence[Value | None]) -> pl.DataFrame:
-    """Actions in the columns of their response type. If that is not known, they are text."""
+    """Put actions into the columns of their response type, or into text if it is not known."""
     columns = []
     for name, values in named.items():
         if kind:

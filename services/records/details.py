@@ -1,4 +1,4 @@
-"""What a study adds to each trial: its labels, the answers to questions, and a hook's values."""
+"""The values that a study adds to each trial: labels, answers to questions, and a hook's log."""
 
 import bisect
 import contextlib
@@ -26,7 +26,7 @@ Details = dict[Field, Any]
 
 
 def trial_details(accepted: Accepted, session: SessionRecord, index: TrialIndex) -> list[Details]:
-    """For each trial. It also gets the answers that were given for its block or its session."""
+    """Return each trial's values, including the answers given for its block or its session."""
     answers = accepted.read(Answer)
     of_trial: dict[int, Details] = defaultdict(dict)
     of_block: dict[str, Details] = defaultdict(dict)
@@ -59,9 +59,9 @@ def session_details(accepted: Accepted, session: SessionRecord) -> Details:
 
 
 def name_design_first(files: Iterable[Path], names: UniqueNames) -> None:
-    """Let labels, and then questions, have their names before a hook's value can take one.
+    """Reserve column names for all labels, and then for all questions, before any hook's values.
 
-    Otherwise what a column holds would depend on which block, and which person, came first.
+    Otherwise the meaning of a column would depend on which block and which person came first.
     """
     labels: list[Field] = []
     questions: list[Field] = []
@@ -76,18 +76,22 @@ def name_design_first(files: Iterable[Path], names: UniqueNames) -> None:
 
 
 def hook_steps(accepted: Accepted) -> list[HookStep]:
-    """In order of time, and without what they drew, which can take gigabytes."""
+    """Read the hook steps in order of time, without their drawings, which can take gigabytes."""
     batches = accepted.batches(HookStep, FEW_MESSAGES)
     steps = (replace(step, marks=[], mask=None) for batch in batches for step in batch)
     return sorted(steps, key=lambda step: step.t)
 
 
 def _is_loose(answer: Answer) -> bool:
+    """Whether an answer belongs to no trial and no block."""
     return not (answer.trial or answer.block)
 
 
 def _recurring(answers: Sequence[Answer], session: SessionRecord) -> set[str]:
-    """The questions that came again after further trials. No one answer holds for the session."""
+    """Name the session-wide questions that were asked again after further trials.
+
+    Each answer to them belongs to the trial before it, and not to the whole session.
+    """
     places = defaultdict(set)
     for answer in filter(_is_loose, answers):
         places[answer.name].add(_trial_before(answer, session))

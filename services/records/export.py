@@ -103,7 +103,7 @@ def _write(
 
 
 def _write_scenes(recording: Exported, folder: Path) -> dict[int, Any]:
-    """Give, by trial, the scenes that cannot be read or whose name cannot be a file's."""
+    """Write the scene files. Return, by trial, the scenes that are unreadable or badly named."""
     folder.mkdir(exist_ok=True)
     others = {}
     for trial, name, document in recording.scenes():
@@ -127,7 +127,10 @@ class _About(msgspec.Struct):
 
 
 def _earlier_export(out: Path) -> set[Path]:
-    """Its files would pass for part of the new export, and could undo an anonymous one."""
+    """List the files of an earlier export in this folder, so that they can be removed.
+
+    They would look like part of the new export, and could reveal the ids of an anonymous one.
+    """
     found = set()
     for about in (out / _ABOUT, out / SOURCE_DATA / _ABOUT):
         with contextlib.suppress(OSError, msgspec.DecodeError):

@@ -1,4 +1,4 @@
-"""One recording as it leaves the lab: whole, or with only what an anonymous export may hold."""
+"""The contents of one recording for export, either complete or anonymised."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -17,12 +17,15 @@ from caromlab.services.records.tables import Tables
 class ShownScene(NamedTuple):
     trial: int
     name: str
-    """As in the tables. It is empty for a scene that cannot be read."""
+    """The scene's name in the tables, or empty if the scene cannot be read."""
     document: Document
 
 
 class Exported:
-    """Writers take all their text from here, so that none can pass the anonymiser by."""
+    """One recording's tables and scenes.
+
+    Writers read only from here, so none skips the anonymiser.
+    """
 
     def __init__(self, member: Member, tables: Tables, anonymiser: Anonymiser | None) -> None:
         self.member, self._tables, self._anonymiser = member, tables, anonymiser
@@ -34,7 +37,7 @@ class Exported:
 
     @property
     def names(self) -> list[str]:
-        """Those of its tables."""
+        """The names of the tables to write."""
         kept = self._anonymiser.tables if self._anonymiser else self._tables.names
         return [name for name in self._tables.names if name in kept]
 
@@ -70,7 +73,7 @@ class Exported:
                 yield ShownScene(trial.number, "", trial.shown.scene)
 
     def about(self) -> dict[str, Any]:
-        """Whose session it was, and how each run of it was set up."""
+        """Return the participant, the screen and the settings of each run, for `session.json`."""
         runs = [run._asdict() for run in self._tables.recording.runs]
         if self._anonymiser:
             runs = list(map(self._anonymiser.run, runs))

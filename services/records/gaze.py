@@ -1,4 +1,4 @@
-"""A recording's gaze: the samples, each trial's share of them, and how complete they are."""
+"""Read a recording's gaze samples, cut them into trials, and count those that are missing."""
 
 import itertools
 import math
@@ -44,7 +44,7 @@ class TrialGaze(NamedTuple):
 
 
 class GazeCounts(msgspec.Struct):
-    """What became of one trial's samples."""
+    """How many samples were expected, received and missing in one trial."""
 
     trial: int
     expected: int
@@ -68,7 +68,11 @@ def sample_batches(recording: Recording) -> Iterator[Samples]:
 
 
 def samples_in_order(recording: Recording) -> Iterator[Samples]:
-    """As `sample_batches`, in order of time. Sources overlap, and a clock's fit can step back."""
+    """Like `sample_batches`, but sorted by time.
+
+    The recorded order can differ, since sources may overlap and a new fit of the tracker's clock
+    can step back.
+    """
     with tempfile.TemporaryFile() as file:
         file.writelines(batch.data for batch in sample_batches(recording))
         file.flush()
@@ -83,7 +87,7 @@ def read_track(recording: Recording) -> Track:
 
 
 def track_of(parts: Sequence[Floats]) -> Track:
-    """Join parts, each of which has the track's three rows."""
+    """Join parts of a track. Each part is an array with the rows time, x and y."""
     columns = np.concatenate([np.empty((3, 0)), *parts], axis=1)
     if not (np.diff(columns[0]) >= 0).all():
         columns = columns[:, np.argsort(columns[0], kind="stable")]
@@ -117,7 +121,7 @@ def in_scene_units(track: Track, trial: TrialRecord) -> TrialGaze:
 def count_gaze(
     session: SessionRecord, track: Track, events: Sequence[EyeEvent]
 ) -> list[GazeCounts]:
-    """The counts of each trial that ran to its end."""
+    """Count the samples of each trial that ran to its end."""
     if not (session.trackers or len(track.time_s)):
         return []
     blinks = _merged([(e.start_s, e.end_s) for e in events if e.kind == "blink"])
@@ -153,12 +157,16 @@ def count_gaze(
 
 
 def _overlapping(starts_t: Floats, ends_t: Floats, trial: TrialRecord) -> slice:
-    """The spans that touch a trial. Both their starts and their ends must rise."""
+    """Select the spans that touch a trial. Their starts and their ends must both be sorted."""
     return slice(ends_t.searchsorted(trial.onset_t), starts_t.searchsorted(trial.end_t, "right"))
 
 
 def _samples_in_gaps(time_s: Floats, start_t: float, end_t: float, rate_hz: float) -> int:
-    """A source whose stamps jitter has gaps and lacks nothing, so the total must be short too."""
+    """Count the samples missing between two times.
+
+    Jitter in the time stamps also makes gaps, so the count is limited by how far the total falls
+    short.
+    """
     if not rate_hz:
         return 0
     time_s, half_s = time_s[slice(*time_s.searchsorted([start_t, end_t]))], 0.5 / rate_hz
@@ -177,7 +185,7 @@ def _samples_within(loss: EyeEvent, trial: TrialRecord) -> int:
 
 
 def _merged(spans: list[tuple[float, float]]) -> Floats:
-    """A binocular tracker reports one blink for each eye. The rows are starts and ends."""
+    """Merge overlapping spans, such as the two eyes' blinks. Return a row of starts and of ends."""
     merged: list[list[float]] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:

@@ -1,4 +1,4 @@
-"""Which of a session's key edges and clicks bear on each trial."""
+"""Find the key presses, key releases and clicks that belong to each trial."""
 
 import bisect
 import math
@@ -13,7 +13,7 @@ from caromlab.streaming.messages.task import Click, KeyEdge
 
 
 class KeyHistory:
-    """Edges, indexed so that reading a trial's takes no longer in a long session."""
+    """Key edges with an index by time, so that looking up a trial is quick in a long session."""
 
     def __init__(self, edges: Iterable[KeyEdge] = ()) -> None:
         self._edges = sorted((edge for edge in edges if edge.action), key=lambda edge: edge.t)
@@ -30,17 +30,20 @@ class KeyHistory:
         return self._down_before[-1]
 
     def between(self, start_t: float, stop_t: float) -> list[KeyEdge]:
-        """The presses of the keys that are down before one time, and all edges up to another."""
+        """Return the presses of keys that are down at `start_t`, and all edges from then to
+        `stop_t`.
+        """
         start = bisect.bisect_left(self._times_t, start_t)
         stop = bisect.bisect_right(self._times_t, stop_t)
         return self._down_before[start] + self._edges[start:stop]
 
 
 class SessionInput:
-    """A client that runs trials answers only its own. One that only sends keys answers any.
+    """All keys and clicks of a session.
 
-    `starters` are the sources that ran trials, `onsets_t` their onsets in order, and `health` the
-    signs of life of all sources.
+    The keys of a client that runs trials count only in its own trials. The keys of any other client
+    count in all trials. `starters` are the sources that ran trials, `onsets_t` are the sorted
+    onsets, and `health` are the messages that show how long each source was alive.
     """
 
     def __init__(
@@ -71,7 +74,7 @@ class SessionInput:
         self._lost_t.sort()
 
     def between(self, source: str, start_t: float, stop_t: float) -> list[KeyEdge | Click]:
-        """As `KeyHistory.between`, for a trial of this source, and with the clicks of that time."""
+        """Like `KeyHistory.between`, for a trial that `source` ran, and with the clicks too."""
         histories = self._own[source], self._shared
         edges = [edge for history in histories for edge in history.between(start_t, stop_t)]
         start = bisect.bisect_left(self._clicks, start_t, key=lambda click: click.t)
@@ -86,7 +89,7 @@ class SessionInput:
 
 
 class _Lives:
-    """When each source was first and last heard."""
+    """The times of each source's first and last message."""
 
     def __init__(self, messages: Iterable[Message]) -> None:
         self.last_t: dict[str, float] = {}

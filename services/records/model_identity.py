@@ -1,4 +1,4 @@
-"""Tell apart the models that went by one name, so that a report never pools them."""
+"""Tell apart different models that had the same name, so that a report never pools them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -15,16 +15,19 @@ Identity = tuple[tuple[str, str], ...]
 
 
 class Start(NamedTuple):
-    """From this time on, the name stands for this model."""
+    """The moment from which a name stands for a certain model."""
 
     t: float
     name: str
     identity: Identity | None
-    """None in a run whose rig lacks the model."""
+    """The model, or None in a run whose rig has no model of this name."""
 
 
 def model_starts(recording: Recording) -> list[Start]:
-    """In order of time. A model's own note follows the rig's word, and so replaces it."""
+    """List the starts in order of time.
+
+    A fitted model's own note comes after the rig's entry, and so replaces it.
+    """
     rigs = [run.settings.get("rig", {}).get("models", ()) for run in recording.runs]
     listed = [
         {m["name"] or agent_label(m["agent"]): _identity(m["agent"], m["set"]) for m in models}
@@ -45,12 +48,12 @@ def model_starts(recording: Recording) -> list[Start]:
 
 
 def identity_at(starts: Sequence[Start], name: str, t: float) -> Identity | None:
-    """What a name stood for at a time. A resumed session may have changed its models."""
+    """Return the model that a name stood for at time `t`. A resume may have changed it."""
     return next((s.identity for s in reversed(starts) if s.name == name and s.t <= t), ())
 
 
 def differences(identities: Sequence[Identity]) -> Iterator[str]:
-    """For each model, in words, the settings that it does not share with all the others."""
+    """Describe, for each model, the settings that it does not share with all the others."""
     shared = set.intersection(*map(set, identities))
     for identity in identities:
         own = ", ".join(f"{key} = {value}" for key, value in identity if (key, value) not in shared)

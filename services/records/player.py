@@ -29,7 +29,7 @@ _READ_AHEAD_S = 0.1
 
 
 class Player:
-    """Stands at the time `t` of a recording, and moves on whenever `advance` is called."""
+    """Replays a recording. `t` is its position, which moves on whenever `advance` is called."""
 
     def __init__(self, timeline: Timeline, bus: Bus, start_t: float) -> None:
         self._timeline, self._bus = timeline, bus
@@ -72,7 +72,7 @@ class Player:
         self.playing = not self.done
 
     def _context(self) -> list[Timed]:
-        """What a client needs after a jump: whose session it is, and any running trial."""
+        """List what a client needs after a jump: the session, and any running trial."""
         newest = {type(m): (t, m) for t, m in self._standing if t < self.t}
         scene, step = newest.pop(task.Scene, None), newest.pop(task.Trial, None)
         context = list(newest.values())
@@ -84,7 +84,7 @@ class Player:
 
 
 def _is_end(message: Message) -> bool:
-    """Whether it says that the recorded session is over, which the replay need not be."""
+    """Whether a message ends the recorded session. It is not sent, since the replay stays open."""
     return isinstance(message, system.Note) and message.kind == system.END_NOTE
 
 

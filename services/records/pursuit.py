@@ -1,4 +1,4 @@
-"""Smooth pursuit in a recording: its events, and how well the eye followed the ball."""
+"""Find smooth pursuit in a recording, and measure how well the eye followed the ball."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.messages.gaze import Eye, EyeEvent, Samples
 
 Places = NDArray[np.complex128]
-"""Each is x + y i."""
+"""Positions as complex numbers, x + iy."""
 Flags = NDArray[np.bool_]
 
 STEP_S = 0.02
@@ -30,7 +30,11 @@ NEAR_DEG = 3.0
 """Pursuit follows a ball if it is this near to where the ball is at any of the lags."""
 VELOCITY_STEPS, SLOWEST_DEG_S = 4, 1.0
 STEADY_STEPS, STEADY_CHANGE = (-4, 6, 12), 0.3
-"""Gain leaves bounces out: so many steps earlier, the ball's velocity differed by less."""
+"""Gain is measured only away from bounces.
+
+At each of these offsets in steps, the ball's velocity must differ from the present one by less than
+this share of its speed.
+"""
 FEWEST_STEPS = 5
 
 
@@ -48,7 +52,7 @@ PURSUIT_COLUMNS = tuple(start + name for start in ("", HIDDEN) for name in Follo
 
 
 class Balls(NamedTuple):
-    """A trial's flips. `place_px` and `hidden` have a row for each ball."""
+    """The balls at each frame of a trial. `place_px` and `hidden` have a row for each ball."""
 
     time_s: Floats
     place_px: Places
@@ -56,7 +60,7 @@ class Balls(NamedTuple):
 
 
 class EyeTracks:
-    """Gathers each eye's samples, which come in order of time, to find its pursuit."""
+    """Collects each eye's samples, which must be added in order of time, to find its pursuit."""
 
     def __init__(self, batches: Iterable[Samples] = ()) -> None:
         self._parts: dict[Eye, list[Floats]] = {}
@@ -90,7 +94,10 @@ def pursuit_columns(session: SessionRecord, track: Track, ball: pl.DataFrame) ->
 
 
 def _balls(trial: TrialRecord, flips: pl.DataFrame | None) -> Balls | None:
-    """The table has the first ball. The task knows any others."""
+    """Return the balls' screen positions.
+
+    The first ball is in `flips`, and the task gives others.
+    """
     if flips is None or trial.placement is None:
         return None
     flips = flips.filter(pl.col("time_s").is_between(trial.onset_t, trial.end_t))
@@ -107,7 +114,7 @@ def _balls(trial: TrialRecord, flips: pl.DataFrame | None) -> Balls | None:
 
 
 def _in_picture(trial: TrialRecord, places: Floats) -> Floats:
-    """A ball that has left the picture is nothing to follow. `places` is (xy, ball, time)."""
+    """Set positions outside the picture to NaN. `places` has the shape (xy, ball, time)."""
     if not trial.task:
         return places
     picture = trial.task.stimulus(trial.shown_scene)
@@ -125,7 +132,7 @@ def in_pursuit(track: Track, screen: Screen) -> Flags:
 def following(
     track: Track, pursuing: Flags, balls: Balls, screen: Screen
 ) -> tuple[Following, Following]:
-    """While the nearest ball was visible, and while it was hidden."""
+    """Measure pursuit while the nearest ball was visible, and then while it was hidden."""
     time_s = np.arange(balls.time_s[0], balls.time_s[-1], STEP_S)
     gaze_px, pursued, smooth = _gaze_at(time_s, track, pursuing)
     balls_px = np.array([_at(time_s, balls.time_s, path) for path in balls.place_px])
@@ -168,7 +175,7 @@ def _gaze_at(time_s: Floats, track: Track, pursuing: Flags) -> tuple[Places, Fla
 
 
 def _at(time_s: Floats, known_s: Floats, place: Places) -> Places:
-    """Places between the known ones. There are none in a gap, or beyond the ends."""
+    """Interpolate positions at `time_s`. The result is NaN in a gap and beyond the known times."""
     if not len(known_s):
         return np.full(len(time_s), math.nan, complex)
     steps_s = np.diff(known_s, prepend=-math.inf, append=math.inf)
@@ -182,7 +189,10 @@ def _in_degrees(place_px: Places, screen: Screen) -> Places:
 
 
 def _earlier(values: Places, rows: Any, steps: Any) -> Places:
-    """A row for each of `steps`: the chosen row's value at each time, that many steps before."""
+    """Look back in time.
+
+    Row i has the value of row `rows` of `values`, `steps[i]` steps earlier.
+    """
     columns = np.arange(count := values.shape[1]) - np.array(steps)[:, None]
     earlier: Places = values[rows, columns.clip(0, count - 1)]  # Outside the trial, all is still.
     return earlier
@@ -206,7 +216,7 @@ def _gains(gaze: Places, paths: Places, nearest: Any) -> Floats:
 
 
 def _lag_s(errors_deg: Floats) -> float:
-    """The lag with the least squared error. A parabola through the best three gives its bottom."""
+    """Return the lag with the least squared error, refined by a parabola through the best three."""
     errors_deg = errors_deg[:, ~np.isnan(errors_deg).any(axis=0)]
     squared = (errors_deg**2).sum(axis=1)
     best = int(squared.argmin())

@@ -1,4 +1,4 @@
-"""The monitor's page for a recording: any moment as it was, and the commands that choose it."""
+"""The monitor's page for a recording. It shows any moment, and takes play and seek commands."""
 
 import functools
 import itertools
@@ -28,18 +28,18 @@ _SCORING_S = 0.005
 
 
 class ReviewCommand(msgspec.Struct, forbid_unknown_fields=True):
-    """A page's request. What it leaves out stays as it is."""
+    """A command from the page. Settings that it leaves out stay as they are."""
 
     playing: bool | None = None
     speed: Annotated[float, msgspec.Meta(ge=0.05, le=8)] | None = None
     to_s: float | None = None
     """Go to this play time."""
     by_s: float | None = None
-    """Go on by this much, or back."""
+    """Go forward by this many seconds, or back if it is negative."""
 
 
 class Review:
-    """A `Feed` that shows where a player stands. It starts a player that waits for a page."""
+    """A `PageFeed` that shows a player's position. With `waits`, it plays once a page is open."""
 
     period_s = 0.002
 
@@ -111,7 +111,10 @@ class Review:
         return trials
 
     def _rebuild(self, t: float) -> None:
-        """Of earlier trials, only what outlasts a trial is needed."""
+        """Build the page's state at time `t`.
+
+        Of earlier trials, only the lasting messages are read.
+        """
         scene_t = max((start_t for start_t, _ in self._scenes if start_t <= t), default=t)
         before_t = math.nextafter(scene_t, -math.inf)
         earlier = [
@@ -129,7 +132,7 @@ class Review:
         self._show(sorted(messages, key=lambda timed: timed[0]))
 
     def _show(self, messages: list[Timed]) -> None:
-        """Let the messages arrive in their own time, which draws the trial's time course."""
+        """Feed the messages to the page's state in short steps of time, to draw the time course."""
         for _, group in itertools.groupby(messages, lambda timed: timed[0] // _UPDATE_S):
             times_t, batch = zip(*group, strict=True)
             self._state.update(batch, times_t[-1])

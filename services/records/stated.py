@@ -1,4 +1,4 @@
-"""What an experiment states at a trial's end, and whether that is possible."""
+"""Check the values that an experiment states in a trial's `end` message."""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ _MOST_FRAMES = 2**31
 
 
 def stated_fields(end: Trial, with_response: bool) -> dict[str, Any]:
-    """Those that are filled in. The response's time and score go with the response."""
+    """Return the fields that are filled in. `with_response` also decides on `rt_s` and `score`."""
     actions = {"answer": end.answer} | ({"response": end.response} if with_response else {})
     numbers = {"rt_s": end.rt_s, "score": end.score} if with_response else {}
     counts = {"frames": end.frames, "dropped_frames": end.dropped_frames}
@@ -23,7 +23,7 @@ def stated_fields(end: Trial, with_response: bool) -> dict[str, Any]:
 
 
 def is_possible(name: str, value: Any, kind: ResponseType | None, length_s: float) -> bool:
-    """`kind` is None if the trial's task is not known."""
+    """Whether a stated value is in its valid range. `kind` is None if the task is not known."""
     if name in ("response", "answer"):
         try:
             return kind is None or kind.decode(value) is not None

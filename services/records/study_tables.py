@@ -1,4 +1,4 @@
-"""The tables of what a lab adds to a session: answers, hooks' values, traits, and own topics."""
+"""The optional tables of a recording: `answers`, `hooks`, `traits` and `messages`."""
 
 from typing import Any
 
@@ -74,12 +74,14 @@ def message_table(recording: Recording, index: TrialIndex, names: UniqueNames) -
         heads, {"time_s": float} | dict.fromkeys(MESSAGE_COLUMNS, str), orient="row"
     )
     values = [{(row.topic, k): v for k, v in _own_fields(row.payload)} for row in sent]
-    frame = index.timed(frame, index.during(frame["time_s"].to_numpy()))
-    return frame.hstack(user_columns(values, names))
+    return index.timed(frame).hstack(user_columns(values, names))
 
 
 def _own_fields(payload: bytes) -> list[tuple[str, Any]]:
-    """Those beside the envelope. A map that Python cannot hold is kept whole, as bytes."""
+    """List a message's fields, without those that every message has.
+
+    A payload that Python cannot decode is kept whole, as bytes.
+    """
     try:
         fields = msgpack.unpackb(payload, strict_map_key=False, use_list=False).items()
     except (ValueError, TypeError):

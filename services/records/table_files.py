@@ -15,11 +15,14 @@ from caromlab.agents.data.csv_writer import write_csv
 from caromlab.services.records.columns import conformed, shared_schema
 
 _FIXED = ("gaze",)
-"""Large tables whose columns are the same for every recording. Their CSV can be written at once."""
+"""Large tables whose columns are the same in every recording. Their CSV is written directly."""
 
 
 class TableFiles:
-    """A later part may bring new columns, so the parts wait on disk until all have come."""
+    """Writes tables part by part.
+
+    A later part may add columns, so parts wait on disk until the end.
+    """
 
     def __init__(self, folder: Path, format: str) -> None:
         self.rows: Counter[str] = Counter()

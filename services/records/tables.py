@@ -58,16 +58,19 @@ TABLES = (
     *("trials", "keys", "key_series", "gaze", "fixations", "eye_events", "predictions"),
     *("flips", "ball", "notes"),
 )
-"""Those that every export has."""
+"""The tables that every export has."""
 OPTIONAL_TABLES = ("clicks", "answers", "hooks", "traits", "messages")
-"""Those that an export has if there is something to put in them."""
+"""The tables that an export has only if there is something to put in them."""
 
 _BALL = ("x", "y", "vx", "vy")
 _MOST_QUESTIONS = 32
 
 
 class Naming:
-    """The names of scenes and of users' columns. Recordings that are read together share them."""
+    """The names given to scenes and to users' columns.
+
+    Recordings read together share one `Naming`.
+    """
 
     def __init__(self, files: Iterable[Path]) -> None:
         leading = (*LEADING, "recording", OTHER)
@@ -81,7 +84,7 @@ class Naming:
         return names
 
     def scene(self, trial: TrialRecord) -> str:
-        """Different scenes that came under one name get a name each."""
+        """Return the name of a trial's scene. Different scenes with the same name get a suffix."""
         if trial.task is None or not trial.name:
             return trial.name
         return self.scenes.of(trial.scene_key, trial.name, joint="~")
@@ -99,7 +102,10 @@ class Tables:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Those of its tables. It has `clicks` if its task is answered so, or if any was sent."""
+        """The names of this recording's tables.
+
+        `clicks` is among them if the task is answered with the mouse, or if any click was sent.
+        """
         topics = self.recording.topics()
         present = {
             "clicks": (self._kind and not self._kind.keys) or self.accepted.read(Click),
@@ -140,10 +146,7 @@ class Tables:
         frame = self._read(
             KeyEdge, columns | {"down": bool, "forced": bool}, earliest_t="earliest_s"
         )
-        shown = frame.with_columns(shown_action="action")
-        return self.index.timed(
-            shown, self.index.during(frame["time_s"].to_numpy()), actions=["action"]
-        )
+        return self.index.timed(frame.with_columns(shown_action="action"), actions=["action"])
 
     def clicks(self) -> pl.DataFrame:
         columns = dict.fromkeys(("earliest_t", "x_px", "y_px"), float)
@@ -153,7 +156,7 @@ class Tables:
             "rating": lambda m: None if isinstance(m.value, tuple) else m.value,
         }
         frame = self._read(Click, columns, values, earliest_t="earliest_s")
-        return self.index.timed(frame, self.index.during(frame["time_s"].to_numpy()))
+        return self.index.timed(frame)
 
     def key_series(self) -> pl.DataFrame:
         named = zip(self._trials, self.index.scene_names, strict=True)
@@ -165,7 +168,10 @@ class Tables:
         return self.index.owned(frame.with_columns(simulated=self.session.simulated))
 
     def gaze(self) -> Iterator[pl.DataFrame]:
-        """In parts, since an hour can hold seven million rows. It reads `track` on the way."""
+        """Yield the table in parts, since an hour can have seven million rows.
+
+        This also sets `track`.
+        """
         tracks, eyes = [], EyeTracks()
         for samples in samples_in_order(self.recording):
             tracks.append(np.stack([samples["time_s"], *mean_position(samples)]))
@@ -203,7 +209,7 @@ class Tables:
         return self._eye_events.filter(pl.col("kind") != "fixation")
 
     def predictions(self) -> pl.DataFrame:
-        """A belief has a column for each outcome, after any that its response type adds."""
+        """Each outcome has a column for its probability, after any that the response type adds."""
         said = self.accepted.read(Prediction)
         own = {message.model for message in said if is_from_its_model(message)}
         for message in said:  # Another client's beliefs must not pass for those of the rig's model.
@@ -236,7 +242,10 @@ class Tables:
 
     @cached_property
     def _ball(self) -> pl.DataFrame:
-        """A hidden ball is sent without its place, so that no model sees it. It is derived."""
+        """A hidden ball is recorded without its position, so that no model sees it.
+
+        The task's physics fills that in here.
+        """
         columns = NAMING | dict.fromkeys(("time_s", *_BALL), float)
         frame = self._read(BallSample, columns, self._other_balls(), time_s="path_time_s")
         index, states = self.index.named(frame), frame.select(_BALL).to_numpy(writable=True)
@@ -264,7 +273,7 @@ class Tables:
         columns = {"t": float} | dict.fromkeys(("sender", "level", "kind", "text"), str)
         data = pl.Series([as_text(note.data or None) for note in notes], dtype=pl.String)
         frame = message_columns([notes], columns).rename({"t": "time_s"}).with_columns(data=data)
-        return self.index.timed(frame, self.index.during(frame["time_s"].to_numpy()))
+        return self.index.timed(frame)
 
     def answers(self) -> pl.DataFrame:
         return study_tables.answer_table(self.accepted, self.index)
@@ -300,7 +309,7 @@ class Tables:
         derived: Derived | None = None,
         **names: str,
     ) -> pl.DataFrame:
-        """Fields of a topic's messages, renamed to `names`, in order of `time_s`, which is `t`."""
+        """Read a topic's fields into a table sorted by `time_s`. `names` renames columns."""
         batches = self.accepted.batches(kind, FEW_MESSAGES)
         frame = message_columns(batches, {"t": float, **columns}, derived)
         return frame.rename({"t": "time_s"} | names).sort("time_s", maintain_order=True)
@@ -311,7 +320,7 @@ def _of_other_ball(ball: int, column: int, message: BallSample) -> float | None:
 
 
 def _reading_columns(readings: Sequence[GazeReading | None]) -> list[pl.Series]:
-    """What models made of the gaze, if any did. The names are those of `interpret_gaze`."""
+    """Return the columns of the models' gaze readings, named as in `interpret_gaze`."""
     if not any(readings):
         return []
     asked = [reading.questions if reading else {} for reading in readings]

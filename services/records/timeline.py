@@ -19,7 +19,7 @@ Timed = tuple[float, Message]
 
 
 class Timeline(Recording):
-    """A recording with an index of the times in each block of rows, for the given types.
+    """A recording with an index of the times in each block of rows, for some types of message.
 
     Its play time starts at 0, and leaves out the breaks between runs.
     """
@@ -43,7 +43,7 @@ class Timeline(Recording):
     def between(
         self, after_t: float, until_t: float, kinds: Iterable[type[Message]] | None = None
     ) -> list[Timed]:
-        """The messages that count, in order of time."""
+        """Return the accepted messages after `after_t` and up to `until_t`, in order of time."""
         rows = f"{_block_of(kinds or self._kinds)} AND {_WHEN} > :after AND {_WHEN} <= :until"
         found: list[Timed] = []
         for first_id, first_t, last_t in self._blocks:
@@ -77,7 +77,7 @@ class Timeline(Recording):
         return found
 
     def _break_at(self, resumed_t: float) -> tuple[float, float]:
-        """From the last message before a run to its first."""
+        """Return the times of the last message before a resume and of the first after it."""
         edges_t = [t for _, *edges in self._blocks for t in edges]
         before_t = max((t for t in edges_t if t < resumed_t), default=-math.inf)
         after_t = min(t for t in edges_t if t >= resumed_t)

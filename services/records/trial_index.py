@@ -1,4 +1,4 @@
-"""Find the trial of each row of a table, and put that trial's columns in front."""
+"""Find the trial that each row of a table belongs to, and add that trial's columns."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,9 +17,10 @@ LEADING = ("participant", "trial", "scene", "counted", "time_s", "trial_time_s")
 
 
 class TrialIndex:
-    """A trial's index is its place in `session.trials`, and -1 stands for no trial.
+    """Maps times and messages to trials.
 
-    `scene_names` are what the tables call each trial's scene.
+    A trial's index is its place in `session.trials`, and -1 stands for no trial. `scene_names` are
+    the names that the tables give to each trial's scene.
     """
 
     def __init__(self, session: SessionRecord, scene_names: Sequence[str] = ()) -> None:
@@ -46,9 +47,10 @@ class TrialIndex:
         return np.searchsorted(self._ends_t, times_t, side="right") - 1
 
     def named(self, frame: pl.DataFrame) -> Ints:
-        """The trial that each row names, with `NAMING`. A reused number means the newest.
+        """Return the trial that each row names in its `NAMING` columns.
 
-        A client that runs trials names only its own. Any other, such as a model, names anyone's.
+        If a number was reused, the newest trial with it is meant. A client that runs trials can
+        name only its own. Any other client, such as a model, can name any trial.
         """
         starts: dict[tuple[str | None, int], list[tuple[float, int]]] = {}
         for i, trial in enumerate(self._trials):
@@ -65,13 +67,13 @@ class TrialIndex:
         return index
 
     def named_by(self, messages: Sequence[Message]) -> Ints:
-        """As `named`, for messages."""
+        """Like `named`, for a list of messages."""
         return self.named(
             message_columns([messages], NAMING | {"t": float}).rename({"t": "time_s"})
         )
 
     def places(self, x_px: Floats, y_px: Floats, index: Ints) -> dict[str, Floats]:
-        """Screen positions, also in the units of each one's scene, and in degrees."""
+        """Return screen positions in pixels, in the units of each row's scene, and in degrees."""
         x, y = np.full((2, len(index)), np.nan)
         for trial, run in runs(index):
             if placement := self._trials[trial].placement:
@@ -81,9 +83,19 @@ class TrialIndex:
         return {"x_px": x_px, "y_px": y_px, "x": x, "y": y, "x_deg": x_deg, "y_deg": y_deg}
 
     def timed(
-        self, frame: pl.DataFrame, index: Ints, actions: Iterable[str] = (), prefix: str = ""
+        self,
+        frame: pl.DataFrame,
+        index: Ints | None = None,
+        actions: Iterable[str] = (),
+        prefix: str = "",
     ) -> pl.DataFrame:
-        """Put `LEADING` in front. Undo each trial's swap in `actions`, and in columns by action."""
+        """Put the `LEADING` columns in front of a table that has the column `time_s`.
+
+        `index` gives each row's trial. By default, that is the trial in which the row's time falls.
+        Colour swaps are undone in the columns `actions`, and in those named `prefix` and an action.
+        """
+        if index is None:
+            index = self.during(frame["time_s"].to_numpy())
         trial, scene, counted, swapped, onset_t = self._keys[index]
         swap = self._session.task and self._session.task.swap
         swaps = {name: swap.outcome(name) for name in swap.pair} if swap else {}
@@ -108,7 +120,9 @@ class TrialIndex:
 
 
 def runs(index: Ints) -> list[tuple[int, slice]]:
-    """Each stretch of rows that belong to one trial, with that trial."""
+    """List the stretches of consecutive rows that belong to one trial, each with that trial's
+    index.
+    """
     edges = np.flatnonzero(np.diff(index, prepend=-2, append=-2))
     stretches = map(slice, edges[:-1], edges[1:])
     return [(int(index[run.start]), run) for run in stretches if index[run.start] >= 0]

@@ -78,7 +78,7 @@ def _row(trial: TrialRecord, scene: str) -> tuple[Any, ...]:
 
 
 def _responses(session: SessionRecord) -> pl.DataFrame:
-    """Each trial's response and answer. Without the task, they are as the experiment said."""
+    """Return each trial's response and answer. Without the task, they are the recorded text."""
     if session.task is None:
         ends = [trial.events.get("end") for trial in session.trials]
         values = {n: [getattr(end, n, None) for end in ends] for n in ("response", "answer")}

@@ -21,7 +21,7 @@ from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.gaze.channels import GazeInlet
 from caromlab.streaming.gaze.compare import GazeComparison, compare_with_file
 from caromlab.streaming.messages.base import TYPES
-from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze
+from caromlab.streaming.messages.gaze import EyeEvent, Gaze
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Prediction
 from caromlab.streaming.recording import Account, Recording
@@ -42,9 +42,9 @@ class Audit(msgspec.Struct, kw_only=True):
     closed: bool
     """Whether the session ended in good order."""
     trials: int
-    """Those that were finished and stand, practice included."""
+    """The number of finished trials that were not redone, including practice."""
     other_trials: int
-    """Those that were aborted, done again or cut short."""
+    """The number of trials that were aborted, redone or cut off."""
     gaze_samples: int
     missing_samples: int
     """Samples that were due during finished trials and never arrived."""
@@ -53,7 +53,7 @@ class Audit(msgspec.Struct, kw_only=True):
     lost: int
     """Messages that were sent and are not in the file."""
     refused: int
-    """Messages that broke the protocol. They are in the file, and nothing reads them."""
+    """Messages that broke the protocol. They are stored in the file, but nothing reads them."""
     damage: list[str]
     problems: list[str]
     warnings: list[str]
@@ -209,7 +209,7 @@ def _compare(
 ) -> GazeComparison:
     if not session.trackers:
         raise InputError(f"{recording.path}: it has no gaze to compare with {file}")
-    samples = np.concatenate([np.empty(0, SAMPLE), *sample_batches(recording)])
-    rig = recording.runs[-1].settings.get("rig", {}) if recording.runs else {}
+    samples = np.concatenate(list(sample_batches(recording)))
+    rig = recording.runs[-1].settings.get("rig", {})
     inlet = msgspec.convert(rig.get("tracker", {}).get("inlet", {}), GazeInlet)
     return compare_with_file(samples, file, session.trackers[-1].screen_px, inlet)

@@ -1,1 +1,1 @@
-"""The rig: one file that says how a lab runs a session, and the check that it will work."""
+"""The settings of a session. The rig describes the lab, and the study describes the design."""

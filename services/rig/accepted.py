@@ -1,4 +1,4 @@
-"""A recording's messages, without those of clients that had no right to send them."""
+"""Read a recording without the messages that their senders were not allowed to send."""
 
 import bisect
 from collections.abc import Iterator
@@ -12,7 +12,10 @@ from caromlab.streaming.recording import M, Recording
 
 
 class Accepted:
-    """Applies the rule of `Senders` to each run of an open recording, by its stored settings."""
+    """A view of an open recording that gives only the messages that `Senders` accepts.
+
+    The rule is applied to each run of the recording with the settings that this run stored.
+    """
 
     def __init__(self, recording: Recording) -> None:
         self._recording = recording
@@ -38,19 +41,19 @@ class Accepted:
         return self._senders[self._run_at(message.t)].accepts(message)
 
     def read(self, kind: type[M]) -> list[M]:
-        """As `Recording.read`."""
+        """Like `Recording.read`, but give only the accepted messages."""
         return list(filter(self.accepts, self._recording.read(kind)))
 
     def batches(self, kind: type[M], size: int) -> Iterator[list[M]]:
-        """As `Recording.batches`."""
+        """Like `Recording.batches`, but give only the accepted messages."""
         return (list(filter(self.accepts, batch)) for batch in self._recording.batches(kind, size))
 
     def window_settings(self, t: float) -> dict[str, Any]:
-        """The rig's `[window]` table at a time; empty if our window did not run the trials."""
+        """Return the rig's `[window]` table at time `t`. It is empty if an outside script ran."""
         return dict((self._rigs[self._run_at(t)] or {}).get("window", {}))
 
     def obeyed_any_key(self, source: str) -> bool:
-        """Whether a source is the window of a release that took keys from any client."""
+        """Whether `source` is the window of an old release, which took keys from any client."""
         return source in self._plans and "key_sources" not in self._plans[source].data
 
     def _run_at(self, t: float) -> int:

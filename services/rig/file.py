@@ -13,7 +13,7 @@ from msgspec import inspect
 from msgspec.structs import FieldInfo, fields
 
 from caromlab.agents.loading.fit_format import is_fit_file
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.outputs import Permission, writing_file
 from caromlab.envs.task import get_task
 from caromlab.services.rig.procedure import get_procedure
@@ -35,7 +35,7 @@ T = TypeVar("T")
 
 
 def make_rig(task: str, /, **tables: Any) -> Rig:
-    """The paper's procedure for a task, with some of its tables' values changed."""
+    """Make a rig that follows the task's paper. Each keyword changes values in one table."""
     return convert_rig(_overlay(get_procedure(task).default_rig(), tables) | {"task": task})
 
 
@@ -84,18 +84,16 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
     (1920, 'none')
     """
     file = Path(path)
-    try:
+    with naming(file):
         document = parse_toml(read_text(file, "rig"), "rig", FORMAT_VERSION)
         check_names(document | {"tracker": {}}, inspect.type_info(Rig), "", _tables)
         task = task_name(document)
         del document["task"]
         rig = make_rig(task, **{"models": []} | document)
-        # A guessed screen would give wrong degrees without a word.
+        # A guessed screen would give wrong degrees without any warning.
         if missing := [k for k in Screen.__struct_fields__ if k not in document.get("screen", ())]:
             raise InputError(f"[screen] lacks {', '.join(missing)}")
         return _anchored(rig, file.absolute().parent)
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
 
 
 def write_rig(task: str, path: str | os.PathLike[str], overwrite: Permission = False) -> None:
@@ -117,7 +115,7 @@ def write_rig(task: str, path: str | os.PathLike[str], overwrite: Permission = F
 
 
 def _tracker_lines(task: str) -> Iterator[str]:
-    """The values that the task's procedure gives, and then each tracker's lines for other keys."""
+    """Yield the lines of `[tracker]`: the task's own values, then each tracker's other keys."""
     trackers = dict(installed_trackers())
     given = {"kind": DEFAULT_KIND, **get_procedure(task).default_rig().get("tracker", {})}
     yield f"# The source of gaze, which is one of these:\n# {_as_toml(list(trackers))}"
@@ -144,7 +142,10 @@ def _tables() -> list[tuple[type, str]]:
 
 
 def _check_unused(key: str, value: Any, kind: str) -> None:
-    """People switch `kind` to rehearse, so a valid setting of another tracker is passed over."""
+    """Check a key that this kind of tracker lacks.
+
+    People switch `kind` to rehearse, so a valid setting of another tracker is ignored.
+    """
     errors = []
     for _, settings, field in _trackers_with(key):
         try:

@@ -1,4 +1,4 @@
-"""A task's usual procedure: the part of its presentation that a rig needs."""
+"""A task's usual procedure. It is the part of `TaskPresentation` that opens no window."""
 
 import string
 from collections.abc import Mapping
@@ -35,7 +35,7 @@ class TaskProcedure:
         self.task = task
 
     def default_rig(self) -> dict[str, Any]:
-        """The tables of `rig`, with keys and models unless it names its own.
+        """Return the tables of `rig`, with default keys and models where it names none.
 
         The answers get the keys 1 to 9, 0, then a to z. The models are the first three agents of
         the task's analysis, or else `random`.
@@ -51,7 +51,7 @@ class TaskProcedure:
 
 
 def get_procedure(task: str) -> TaskProcedure:
-    """That of the presentation that is installed for a task, or else the default one."""
+    """Return the procedure of the task's installed presentation, or else the default one."""
     if get_task(task).name in plugins(GROUP):
         return load_plugin(GROUP, task, TaskProcedure)
     return TaskProcedure(get_task(task))

@@ -1,4 +1,4 @@
-"""A question to the participant, as a study states it."""
+"""The questions that a study can ask a participant, and the checks of their settings."""
 
 import math
 import random

@@ -1,4 +1,4 @@
-"""A rig as typed values. `template.toml` and docs/reference/rig.md say what each one means."""
+"""The tables of a rig file as typed values. docs/reference/rig.md explains each setting."""
 
 import ipaddress
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ from caromlab.streaming.lsl.settings import LslSettings
 FORMAT_VERSION = 1
 MAX_TRIALS = 100_000
 ROW_ENDS = {"bottom-left": "z", "bottom-right": "m"}
-"""Keys that are named by their place, and their letters until a session has read the keyboard."""
+"""The keys that are named by their position. Each has its US letter until the keyboard is read."""
 
 Count = Annotated[int, Meta(ge=0, le=MAX_TRIALS)]
 Seconds = Annotated[float, Meta(ge=0, le=3600)]
@@ -45,11 +45,11 @@ class WindowSettings(RigTable, frozen=True):
 
 class KeySettings(RigTable, frozen=True):
     responses: tuple[str | int, ...]
-    """A whole number is taken for that digit's key."""
+    """The response keys. A whole number stands for that digit's key."""
     counterbalance: bool = False
     advance: str = "space"
     sources: tuple[str, ...] = ()
-    """The names of the clients whose keys count beside the window's."""
+    """The names of other clients whose keys count as responses, such as a button box."""
 
     @property
     def names(self) -> list[str]:
@@ -127,9 +127,9 @@ class MonitorSettings(RigTable, frozen=True):
 
     enabled: bool = True
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 0
-    """0 takes any free port. A fixed one lets an open page go on to the next session."""
+    """0 takes any free port. With a fixed port, an open page carries on into the next session."""
     listen: str = "127.0.0.1"
-    """The address to listen on. Beyond this machine, even looking needs the link's token."""
+    """The address to listen on. From another machine, even viewing needs the link's token."""
 
     def __post_init__(self) -> None:
         try:
@@ -149,7 +149,7 @@ class HubSettings(RigTable, frozen=True):
 
     @property
     def options(self) -> dict[str, Any]:
-        """As a hub takes them."""
+        """These settings as the keywords of `Hub`."""
         return {"port": self.port, "listen": self.listen, "key": self.key or None}
 
 
@@ -158,7 +158,7 @@ class OutputSettings(RigTable, frozen=True):
 
 
 class Rig(RigTable, frozen=True, kw_only=True):
-    """All that a session needs to know, but for who takes part."""
+    """All settings of a session, apart from the participant and the study."""
 
     version: int = FORMAT_VERSION
     task: str
@@ -168,7 +168,7 @@ class Rig(RigTable, frozen=True, kw_only=True):
     stimuli: StimulusSettings = StimulusSettings()
     protocol: ProtocolSettings = ProtocolSettings()
     tracker: TrackerSettings
-    """Of the class that its kind names. `convert_rig` finds that."""
+    """`convert_rig` makes this an instance of the settings class that its `kind` names."""
     lsl: LslSettings = LslSettings()
     monitor: MonitorSettings = MonitorSettings()
     hub: HubSettings = HubSettings()

@@ -1,4 +1,4 @@
-"""Read the TOML files that people type, rigs and studies, with errors that name the key."""
+"""Read rig and study files, which are TOML that people type. Errors name the key at fault."""
 
 import re
 import tomllib
@@ -18,8 +18,11 @@ from caromlab.envs.task import task_names
 T = TypeVar("T")
 
 Tables = Callable[[], Iterable[tuple[type, str]]]
-"""Gives the classes of a file's tables, each with its place. A misplaced key is sought in them.
-A place in another file starts with words for that file, and a colon."""
+"""A function that lists a file's tables, so that an error can say where a misplaced key belongs.
+
+Each item is a table's class and its place, such as "tracker.". A place in another file starts with
+a name for that file and a colon.
+"""
 
 MAX_FILE_BYTES = 2**20
 # tomllib's time and memory grow with the square of the parts in a dotted key.
@@ -28,7 +31,7 @@ _PATH_HINT = "; write a Windows path in single quotes, or with /"
 
 
 def read_text(file: Path, kind: str) -> str:
-    """The text of a file. `kind`, such as "rig", is for messages."""
+    """Read a file of at most 1 MiB. `kind`, such as "rig", names the file in errors."""
     with file.open("rb") as opened:
         content = opened.read(MAX_FILE_BYTES + 1)
     if len(content) > MAX_FILE_BYTES:
@@ -37,7 +40,7 @@ def read_text(file: Path, kind: str) -> str:
 
 
 def parse_toml(text: str, kind: str, newest: int) -> dict[str, Any]:
-    """The tables of a file whose `version` this release can read."""
+    """Parse a file, and refuse it if its `version` is missing or above `newest`."""
     too_deep = InputError(f"nested too deeply to be a {kind} file")
     if _DEEP_KEY.search(text):
         raise too_deep
@@ -65,7 +68,7 @@ def task_name(document: Mapping[str, Any]) -> str:
 
 
 def convert_table(value: Any, kind: type[T], where: str, tables: Tables) -> T:
-    """`where` is the value's place in the file, such as "tracker.", for an error to name."""
+    """Convert a value to `kind`. Errors name `where`, its place in the file, such as "tracker."."""
     check_names(value, inspect.type_info(kind), where, tables)
     try:
         return msgspec.convert(value, kind)
@@ -76,7 +79,7 @@ def convert_table(value: Any, kind: type[T], where: str, tables: Tables) -> T:
 
 
 def check_names(value: Any, kind: inspect.Type, where: str, tables: Tables) -> None:
-    """Name the nearest valid key or word, which msgspec's own messages do not."""
+    """Refuse an unknown key or word, and suggest the nearest valid one, which msgspec does not."""
     if isinstance(kind, inspect.StructType) and isinstance(value, Mapping):
         types = {field.name: field.type for field in kind.fields}
         for key, inner in value.items():
@@ -108,7 +111,7 @@ def unknown_key(key: str, where: str, known: Collection[str], tables: Tables) ->
 
 
 def anchored_paths(paths: Any, folder: Path) -> Any:
-    """A path, or several, counted from a file's folder. What is empty stays so."""
+    """Resolve one path or several against the folder of the file. An empty value stays empty."""
     if isinstance(paths, str):
         if re.search(r"[\x00-\x1f]", paths):  # TOML has read a backslash as an escape.
             raise InputError(f"the path {paths!r} holds a control character{_PATH_HINT}")

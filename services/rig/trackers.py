@@ -28,7 +28,10 @@ def tracker_class(kind: object) -> type[TrackerSettings]:
 
 
 def installed_trackers() -> Iterator[tuple[str, type[TrackerSettings]]]:
-    """Each kind that loads. Ours come first, and each is imported only when it is reached."""
+    """Yield each tracker that can be imported, with its name.
+
+    The built-in ones come first. A tracker is imported only when it is reached.
+    """
     for kind in plugins(GROUP):
         with contextlib.suppress(InputError):
             yield kind, tracker_class(kind)

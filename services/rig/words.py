@@ -1,4 +1,4 @@
-"""Every text of caromlab's that a participant sees, by name, so that a lab can replace it."""
+"""The built-in texts that participants see. Each has a name, by which a lab can replace it."""
 
 import functools
 import json
@@ -90,7 +90,7 @@ class Words:
         self._advance = advance
 
     def __call__(self, name: str, /, **values: object) -> str:
-        """A text with its placeholders filled. `{key}` is by default the key that advances."""
+        """Return a text with its placeholders filled. `{key}` defaults to the key that advances."""
         values = {"key": self.key(self._advance), **self._keys, **values}
         return _PLACEHOLDER.sub(
             lambda found: found[1] or str(values.get(found[2], found[0])), self.texts[name]
@@ -110,7 +110,10 @@ class Words:
         return self.texts.get(f"option_{name}", name)
 
     def with_keys(self, text: str) -> str:
-        """A lab's own text, with its key for each answer's name in braces. Other braces stay."""
+        """In a lab's own text, replace each answer's name in braces by its key.
+
+        Other braces stay.
+        """
         return re.sub(r"\{([^{}]+)\}", lambda found: self._keys.get(found[1], found[0]), text)
 
 
@@ -148,14 +151,14 @@ def default_words(task: str) -> dict[str, str]:
 
 
 def as_table(words: Mapping[str, str]) -> str:
-    """Words as the TOML of a `[words]` table."""
+    """Format texts as a `[words]` table in TOML."""
     quoted = functools.partial(json.dumps, ensure_ascii=False)
     lines = (f"{k if k.isidentifier() else quoted(k)} = {quoted(v)}" for k, v in words.items())
     return "\n".join(["[words]", *lines])
 
 
 def is_page(name: str) -> bool:
-    """Whether a text has the screen to itself. Any other is a line or a label."""
+    """Whether a text fills a screen of its own, and is not just a line or a label."""
     return name in _PAGES or name.startswith("instructions_")
 
 
@@ -181,12 +184,12 @@ def check_words(task: str, replaced: Mapping[str, str]) -> None:
 
 
 def _placeholders(text: str) -> list[str]:
-    """The single words in braces. Any other braces are text."""
+    """List the placeholders in a text. Only a single word in braces counts as one."""
     return [name for _, name in _PLACEHOLDER.findall(text) if re.fullmatch(r"[\w-]+", name)]
 
 
 def _response_words(response: ResponseType) -> dict[str, str]:
-    """How to respond, the feedback, and the names of the answers."""
+    """Return the texts that depend on the response type: instructions, feedback and labels."""
     if isinstance(response, Choice):
         names = {f"option_{name}": response.label.format(name) for name in response.outcomes}
         return _key_words(response) | names

@@ -1,1 +1,1 @@
-"""The experiment: its protocol, its frames, its keys and the window that shows it."""
+"""The experiment's process, which takes a participant through the steps of a study."""

@@ -1,6 +1,5 @@
-"""Refuse a study that cannot work on a rig, before anyone sits down."""
+"""Check that a study can run on a rig, before any participant starts it."""
 
-import contextlib
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -11,15 +10,17 @@ from caromlab.services.live.text_check import check_texts
 from caromlab.services.rig.questions import Question
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
-from caromlab.services.rig.study.placing import TrialPlacer
+from caromlab.services.rig.study.placing import TrialPlacer, naming_block
 from caromlab.services.rig.study.steps import Ask, Instructions, PlacedStep, PlacedTrial, TextPage
 from caromlab.services.rig.words import check_words
+
+_LABEL, _SCENE_LABEL = "a label", "a scene's label"
 
 
 def check_study(rig: Rig, study: Study) -> TrialList:
     """Take a simulated person of each group through the study, and check all that they would see.
 
-    It gives the plan of the first of them.
+    It returns the plan of the first group's person.
     """
     with naming(study.source):
         if study.task != rig.task:
@@ -41,7 +42,7 @@ def check_study(rig: Rig, study: Study) -> TrialList:
 
 def _check_repeatable(plan: TrialList, again: TrialList) -> None:
     def comparable(step: PlacedStep) -> PlacedStep:
-        """A hook may be a new function each time. Its name is among the labels."""
+        """Leave out the hook, which may be a new function each time. The labels hold its name."""
         return replace(step, hook="", set={}) if isinstance(step, PlacedTrial) else step
 
     if list(map(comparable, plan.steps)) != list(map(comparable, again.steps)):
@@ -55,13 +56,13 @@ def _check_trials(trials: Sequence[PlacedTrial], rig: Rig, study: Study) -> None
     if not trials:
         raise InputError("it gives no trial")
     for trial in {(t.block, repr(t.hook), repr(t.set)): t for t in trials}.values():
-        with naming(f"blocks.{trial.block}") if trial.block else contextlib.nullcontext():
+        with naming_block(trial):
             hook_of(trial, rig, study)
     check_sizes(rig, {id(trial.scene): trial for trial in trials}.values())
 
 
 def _check_names(steps: Sequence[PlacedStep]) -> None:
-    """Each label and each question becomes a column, which can hold only one kind of thing."""
+    """Refuse a name that is used for two things, since each label and question becomes a column."""
     from caromlab.services.records.trial_table import TRIAL_COLUMNS
 
     uses = dict.fromkeys(TRIAL_COLUMNS, "a column that every export has")
@@ -73,9 +74,6 @@ def _check_names(steps: Sequence[PlacedStep]) -> None:
             raise InputError(f"{name!r} names {use}, and also {uses[name]}; choose another name")
 
 
-_LABEL, _SCENE_LABEL = "a label", "a scene's label"
-
-
 def _columns(step: PlacedStep) -> Iterator[tuple[str, str]]:
     if isinstance(step, PlacedTrial):
         yield from ((n, _SCENE_LABEL if n in step.scene.labels else _LABEL) for n in step.labels)
@@ -85,7 +83,7 @@ def _columns(step: PlacedStep) -> Iterator[tuple[str, str]]:
 
 
 def _texts(steps: Sequence[PlacedStep]) -> Iterator[tuple[str, str]]:
-    """Each with its first words, by which its author finds it."""
+    """Yield each page of text, after a short description by which its author can find it."""
     for step in steps:
         pages = step.pages if isinstance(step, Instructions) else None
         for text in [step.text] if isinstance(step, TextPage) else pages or ():

@@ -1,4 +1,4 @@
-"""What holds a session up between its screens: the operator, the tracker and the keys."""
+"""Hold the session between screens: for a pause, a calibration, or a lost tracker or keyboard."""
 
 from collections.abc import Callable
 
@@ -18,7 +18,7 @@ _OPERATOR_KEYS: dict[str, Command] = {
 
 
 class Interruptions:
-    """Pauses, calibrates and waits. `take_back` carries out the operator's redo."""
+    """Pauses, calibrates and waits. `take_back` is called to carry out the operator's redo."""
 
     def __init__(self, presenter: Presenter, take_back: Callable[[], None]) -> None:
         self._presenter, self._rig, self._take_back = presenter, presenter.rig, take_back
@@ -29,12 +29,17 @@ class Interruptions:
 
     @property
     def flags(self) -> set[str]:
-        """Those that the operator's choices give to a trial."""
+        """The flags that a trial gets if the operator went on without a calibration or without
+        gaze.
+        """
         chosen = {"uncalibrated": self._uncalibrated, "tracker_lost": self._untracked}
         return {flag for flag, holds in chosen.items() if holds}
 
     def serve(self, before_trial: bool) -> None:
-        """Return once nothing is in the way of the next screen, or of a trial."""
+        """Deal with each interruption.
+
+        Return once the next screen, or the next trial, can start.
+        """
         operator = self._presenter.operator
         with operator.has_screen():
             self._presenter.poll()
@@ -50,7 +55,7 @@ class Interruptions:
                     return
 
     def check(self) -> None:
-        """Break off a trial that is about to start, if something has come in its way."""
+        """Raise `BreakInError` if a trial that is about to start must wait after all."""
         if self._hindrance(before_trial=True) or self._needs_calibration():
             raise BreakInError
 
@@ -72,7 +77,10 @@ class Interruptions:
         return presenter.tracker.needs_calibration and not decided
 
     def _calibrate(self) -> None:
-        """A tracker whose link is down asks for a calibration itself when it is back."""
+        """Calibrate, unless the tracker's link is down.
+
+        It then asks for a calibration once it is back.
+        """
         presenter = self._presenter
         presenter.operator.recalibrate = True  # So that a second click asks for no second one.
         if self._rig.tracker.gives_gaze and presenter.tracker_fault != "tracker":
@@ -82,7 +90,10 @@ class Interruptions:
         presenter.operator.recalibrate = False
 
     def _hindrance(self, before_trial: bool) -> Hindrance:
-        """Why the experiment cannot go on now. What was waived counts again once it has changed."""
+        """Return why the experiment cannot go on now, or an empty text.
+
+        A fault that the operator skipped counts again once it has cleared and come back.
+        """
         presenter, fault = self._presenter, self._presenter.tracker_fault
         self._untracked &= bool(fault)
         if fault == "tracker":

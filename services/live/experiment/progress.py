@@ -24,21 +24,21 @@ from caromlab.streaming.recording import Recording
 
 class Progress(NamedTuple):
     finished: Sequence[FinishedTrial] = ()
-    """The trials that count, practice included."""
+    """The trials that ended and were not redone, including practice."""
     unfinished: Sequence[int] = ()
     """The trials that have neither an end nor an abort."""
     last_trial: int = 0
     crashes: tuple[str, ...] = ()
-    """How the experiment's process died, each time since a trial last ended."""
+    """The cause of each crash of the experiment's process since the last trial ended."""
     digest: str | None = None
-    """That of the plan it was started with; None if it has not been started."""
+    """The digest of the plan that the session started with, or None if it has not started."""
     planned: int | None = None
     attempts: Mapping[TrialKey, int] = {}
     """How often each planned trial has been shown."""
     paused: bool = False
-    """Whether the operator's last word was to pause."""
+    """Whether the operator last chose to pause, and not to resume."""
     redoable: Scene | None = None
-    """The finished trial that a redo would have taken back."""
+    """The finished trial that the operator could last have redone."""
     begun: Collection[TrialKey] = ()
     """The trials that have been announced."""
     answers: Sequence[Answer] = ()

@@ -1,4 +1,4 @@
-"""The screens of the steps that leave no result: pages, examples and breaks."""
+"""The screens that the participant only reads or watches: pages, examples and breaks."""
 
 import functools
 from collections.abc import Callable
@@ -14,7 +14,10 @@ from caromlab.services.rig.words import Words
 
 
 def screens_of(step: Reading, presenter: Presenter, planned: int) -> list[Callable[[], None]]:
-    """Each shows one screen to its end. `planned` is the number of trials, if that is known."""
+    """List a step's screens, each as a function that shows it.
+
+    `planned` is 0 if it is not known.
+    """
     if isinstance(step, PlacedBreak):
         return [functools.partial(_rest, step, presenter, planned)]
     if isinstance(step, TextPage):
@@ -43,7 +46,10 @@ def pages_of(step: Instructions, rig: Rig, words: Words) -> list[str]:
 
 
 def _example(presenter: Presenter, number: int, count: int, condition: str) -> None:
-    """A presentation reads the condition and the number of examples from the rig."""
+    """Play one example.
+
+    A presentation reads the condition and the count from the rig, so the rig is changed meanwhile.
+    """
     rig = presenter.rig
     presenter.rig = replace(
         rig, protocol=replace(rig.protocol, examples=count, condition=condition)

@@ -1,4 +1,4 @@
-"""What a participant is going to get, as far as that can be known ahead."""
+"""Plan a participant's trials in advance, as far as they do not depend on the responses."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -21,7 +21,7 @@ from caromlab.services.rig.study.steps import Ask, PlacedStep, PlacedTrial, Plan
 
 
 class TrialList(NamedTuple):
-    """A study, and the steps that it gives to a stand-in for one person."""
+    """A study, with the steps that it gave to a simulated stand-in for one participant."""
 
     study: Study
     participant: Participant
@@ -37,7 +37,7 @@ class TrialList(NamedTuple):
 
     @property
     def planned(self) -> int:
-        """How many trials there will be, practice apart; 0 if that depends on the person."""
+        """The number of trials without practice, or 0 if it depends on the responses."""
         return 0 if self.study.adapts else len(self.trials)
 
     @property
@@ -50,16 +50,16 @@ class TrialList(NamedTuple):
 
     @property
     def consent(self) -> str:
-        """The name of the first question, if it comes before all else and can stop the session."""
+        """The name of the consent question, which is a first step that can stop the session."""
         first = next(iter(self.steps), None)
         stops = isinstance(first, Ask) and first.question.if_wrong == "stop"
         return first.question.name if isinstance(first, Ask) and stops else ""
 
     @property
     def digest(self) -> str:
-        """Equal for equal scenes in an equal order, with equal swaps.
+        """A hash of the scenes, their order and their colour swaps, which must match on a resume.
 
-        A study that adapts is checked only against the trials that it has run.
+        It is constant for an adaptive study, which is checked against its recorded trials instead.
         """
         document = get_task(self.study.task).to_document
         trials = [] if self.study.adapts else self.practice + self.trials
@@ -68,7 +68,7 @@ class TrialList(NamedTuple):
 
 
 def make_plan(rig: Rig, participant: Participant | str, study: Study | None = None) -> TrialList:
-    """Without a study, the rig's own procedure is the study."""
+    """Rehearse a study for one participant. The default study is the rig's own procedure."""
     if study is None:
         study = rig_study(rig, (lambda s: _ranking(rig, s)) if rig.stimuli.rivals else None)
         check_sizes(rig, study.possible_trials())
@@ -78,7 +78,7 @@ def make_plan(rig: Rig, participant: Participant | str, study: Study | None = No
 
 
 def check_sizes(rig: Rig, trials: Iterable[PlannedTrial]) -> None:
-    """A scene that does not fit on the screen is refused now, and not midway."""
+    """Refuse a scene that does not fit on the screen now, and not in the middle of a session."""
     for trial in trials if rig.window.scene_height_deg else ():
         place(draw(rig.task, trial.scene), rig)
 

@@ -28,7 +28,7 @@ _MOST_CRASHES = 4
 def run_experiment(
     worker: Worker, rig: Rig, setup: SessionSetup, packed_study: bytes | None = None
 ) -> str | None:
-    """Go on from what the recording holds, after a restart too. Says why, if it gives up."""
+    """Run the steps that the recording does not hold yet. If it gives up, it returns the reason."""
     study = packed_study and pickle.loads(packed_study)  # It comes from our own supervisor.
     plan = make_plan(rig, setup.place, study or None)
     bus = worker.connect(_topics(rig, plan))  # Now, so that each command is either read or heard.
@@ -63,7 +63,7 @@ def open_display(rig: Rig, setup: SessionSetup, conditions: Sequence[str]) -> Di
 
 
 def _warm_up(presenter: Presenter, plan: TrialList) -> None:
-    """Do now all that would otherwise cost the first trial a frame."""
+    """Load and compile now whatever would otherwise cost the first trial a frame."""
     for condition in plan.conditions:
         presenter.setup = TrialSetup(condition)
         prepare(presenter, get_presentation(presenter.rig.task).warm_up_trial()[0], 0)
@@ -82,7 +82,7 @@ def _topics(rig: Rig, plan: TrialList) -> list[type[Message]]:
 
 
 def _wait_for_the_others(presenter: Presenter) -> bool:
-    """No trial starts before every model is warm and the tracker is streaming."""
+    """Wait until every model is warm and the tracker streams. Return False if stopped meanwhile."""
     heard: list[Message] = []
 
     def take(message: Message) -> None:

@@ -1,4 +1,4 @@
-"""What each of a study's participants would get, how long it would take, and its balance."""
+"""Work out each participant's trials and session length, and how well the study is balanced."""
 
 import itertools
 import math
@@ -28,11 +28,11 @@ from caromlab.services.rig.words import Words
 _RESPONSE_S, _FEEDBACK_S, _ANSWER_S, _PLAY_S, _BREAK_S, _WORD_S = 3.0, 1.5, 3.0, 4.0, 60.0, 0.3
 """Guesses at how long people take. docs/reference/study-file.md states them."""
 _MOST_VALUES = 6
-"""A label with more values than this names items, and not conditions."""
+"""A label with more values than this is taken to name items, and is left out of the balance."""
 
 
 class Course(NamedTuple):
-    """One person's way through a study."""
+    """One person's setup, trials and estimated session length."""
 
     setup: SessionSetup
     plan: TrialList
@@ -40,7 +40,7 @@ class Course(NamedTuple):
 
     @property
     def blocks(self) -> list[str]:
-        """In the order in which they begin."""
+        """The names of the person's blocks, in the order in which they begin."""
         steps = self.plan.steps
         return list(dict.fromkeys(s.block for s in steps if isinstance(s, PlacedTrial) and s.block))
 
@@ -58,7 +58,10 @@ class Course(NamedTuple):
 
 
 def courses(rig: Rig, study: Study, participants: Iterable[str]) -> list[Course]:
-    """As if these people came next, in turn. Those in the output folder keep their place."""
+    """Enrol these people in turn, as if they came next.
+
+    Anyone already recorded keeps their group.
+    """
     earlier, timer, found = enrolled(rig), _Timer(rig), []
     for participant in map(check_id, participants):
         setup = enrol(rig, study, participant, earlier)

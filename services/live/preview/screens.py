@@ -1,4 +1,4 @@
-"""Pictures of a study's screens. The real experiment draws them, against a clock that jumps."""
+"""Take pictures of a study's screens, by running the real experiment on a simulated clock."""
 
 import io
 import math
@@ -45,7 +45,7 @@ _OCCASIONAL = {
 
 class ScreenPicture(NamedTuple):
     phase: str
-    """As in the `phase` message."""
+    """The screen's name in the `phase` message."""
     about: str
     text: str
     png: bytes
@@ -54,7 +54,7 @@ class ScreenPicture(NamedTuple):
 def picture_screens(
     rig: Rig, setup: SessionSetup, plans: Sequence[TrialList]
 ) -> list[ScreenPicture]:
-    """Each page and question that the plans have, and one trial of each kind."""
+    """Picture each page and question in the plans, and one trial of each kind."""
     protocol = replace(rig.protocol, example_plays=1, recalibrate_every_breaks=0)
     rig = replace(
         rig,
@@ -63,14 +63,19 @@ def picture_screens(
         protocol=protocol if protocol.fixation == "none" else replace(protocol, fixation="timed"),
     )
     steps = _distinct(plans)
-    sample = _Sample(plans[0].study, steps)
-    stage = _Stage(rig)
+    sample = _SampleStudy(plans[0].study, steps)
+    recorder = _ScreenRecorder(rig)
     presenter = Presenter(
-        rig, cast(Bus, stage), stage, replace(setup, simulated=True), lambda: True, stage.sleep
+        rig,
+        cast(Bus, recorder),
+        recorder,
+        replace(setup, simulated=True),
+        lambda: True,
+        recorder.sleep,
     )
     plan = plans[0]._replace(study=sample, participant=Participant(setup.participant))
     Experiment(presenter, plan, Progress()).run()
-    shown = list(_chosen_frames(stage.screens, _questions(steps), presenter))
+    shown = list(_chosen_frames(recorder.screens, _questions(steps), presenter))
     for name, when in _OCCASIONAL.items():
         footer = presenter.how_to_go_on * (name in ("check_failed", "resumed"))
         shown.append(("occasional", when, Frame(presenter.words(name), footer)))
@@ -78,12 +83,12 @@ def picture_screens(
 
 
 def _distinct(plans: Sequence[TrialList]) -> list[PlacedStep]:
-    """The first step of each kind. A trial brings its own questions."""
+    """List the first step of each kind. Questions about a trial are shown with that trial."""
     first: dict[Hashable, PlacedStep] = {}
     for step in (step for plan in plans for step in plan.steps):
         if isinstance(step, PlacedTrial):
             settings = step.condition, step.feedback, step.hook, step.set, step.ask
-            first.setdefault(repr((step.block, step.labels.get("catch"), settings)), step)
+            first.setdefault(repr((step.block, step.is_catch, settings)), step)
         elif not (isinstance(step, Dismissal) or (isinstance(step, Ask) and step.trial)):
             first.setdefault(PlacedBreak if isinstance(step, PlacedBreak) else repr(step), step)
     return list(first.values())
@@ -97,8 +102,8 @@ def _questions(steps: Iterable[PlacedStep]) -> Iterator[Question]:
             yield from step.ask
 
 
-class _Sample(Study):
-    """Some steps of another study, one after another."""
+class _SampleStudy(Study):
+    """A study that gives a fixed list of another study's steps."""
 
     adapts = False
 
@@ -115,7 +120,7 @@ class _Screen(NamedTuple):
     frames: list[Frame]
 
 
-class _Stage(Headless):
+class _ScreenRecorder(Headless):
     """Stands in for the window, the hub and the tracker, and keeps the frames of each screen."""
 
     source = "preview"
@@ -165,9 +170,9 @@ def _chosen_frames(
 
 
 def _paint(shown: Iterable[tuple[str, str, Frame]], rig: Rig) -> Iterator[ScreenPicture]:
-    from caromlab.services.live.screen.painter import Painter  # It silences pygame's greeting.
+    import pygame
 
-    import pygame  # isort: skip
+    from caromlab.services.live.screen.painter import Painter
 
     width, height = rig.screen.size_px
     size = min(width, _WIDTH_PX), math.ceil(height * min(1, _WIDTH_PX / width))

@@ -1,4 +1,4 @@
-"""One person's trials in a public study."""
+"""Read one person's trials from a public study."""
 
 from typing import Any, NamedTuple
 
@@ -17,11 +17,14 @@ class PublishedTrial(NamedTuple):
     practice: bool
     response: Value
     gaze: Floats
-    """As (samples, 3): the scene's time, x and y."""
+    """The samples, with the columns scene time, x and y."""
 
 
 def published_trials(study: str, person: str) -> list[PublishedTrial]:
-    """In the order shown. People whom the authors left out can be had too."""
+    """List a person's trials in the order shown.
+
+    People whom the authors excluded are available too.
+    """
     data = load_study(study)
     people = data.table["participant"].unique(maintain_order=True).to_list()
     if person not in people:

@@ -22,7 +22,7 @@ REFRESH_HZ = 120
 
 
 class PublishedSession(Study):
-    """A person's trials as they had them. With `trials`, only the first so many after practice."""
+    """A study that repeats one person's trials. `trials` limits it to so many, without practice."""
 
     adapts = False
 
@@ -54,16 +54,18 @@ def person_demo(
     models: Sequence[str] = (),
     tell: Callable[[str], None] = warnings.warn,
 ) -> tuple[Rig, Study | None]:
-    """What `run_tryout` needs to replay a person. Without the data, it is the plain demo's."""
+    """Return the rig and the study with which `run_tryout` replays a person.
+
+    If the data have not been downloaded, `tell` is called with a notice, and the result is the
+    usual demo's rig and no study.
+    """
     possible = [name for name in task_names() if get_procedure(name).replayable]
     if (task := task or possible[0]) not in possible:
         raise InputError(
             f"--person needs --task {' or '.join(possible)}: {task} has no one to replay"
         )
-    rig, data = (
-        demo_rig(task, trials=trials, seed=seed, models=models),
-        get_procedure(task).replayable,
-    )
+    rig = demo_rig(task, trials=trials, seed=seed, models=models)
+    data = get_procedure(task).replayable
     if needed_files(data):
         tell(
             f"The data of {data} are not here, so this demo has a synthetic eye and replays no one."

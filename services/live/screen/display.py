@@ -1,4 +1,4 @@
-"""What the experiment shows, and what it hears back, apart from any window."""
+"""The frames that the experiment shows and the input that it gets, as plain data."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -47,14 +47,14 @@ class Frame(NamedTuple):
     """Everything on the screen for one frame."""
 
     text: str = ""
-    """In the middle of the screen, or above the scene, or below the camera's picture."""
+    """The main text. It goes mid-screen, above a scene, or below the camera's picture."""
     footer: str = ""
     backdrop: Backdrop | None = None
     ball: XY | None = None
     other_balls: tuple[XY, ...] = ()
     """In scene units."""
     overlay: Overlay = Overlay()
-    """A hook's mask and marks. The trial has put its caption and its ring into the frame."""
+    """A hook's mask and marks. Its caption and response ring are already in the other fields."""
     bars: tuple[Bar, ...] = ()
     slider: Slider | None = None
     rings: tuple[Ring, ...] = ()
@@ -66,11 +66,11 @@ class Frame(NamedTuple):
     camera_jpeg: bytes = b""
     photodiode: bool = False
     mark: str = ""
-    """Says what is simulated."""
+    """A line that says what is simulated in this session."""
 
 
 class Tone(NamedTuple):
-    """A struck sound that dies away."""
+    """A short sound that decays, like a knock."""
 
     time_s: float
     pitch_hz: float
@@ -114,7 +114,7 @@ class Focus(NamedTuple):
 
 
 class Close(NamedTuple):
-    """The window's close button."""
+    """The window's close button was clicked."""
 
 
 Input = Key | Pointer | Press | Drag | Typed | Focus | Close
@@ -165,7 +165,7 @@ class Headless:
 
 
 def timing_fault(display: Display) -> str:
-    """Why the times of flips are less exact than they could be, if they are."""
+    """Explain why flip times are less exact than they could be, or return an empty text."""
     if display.synced:
         return ""
     timer = f"a timer paces them at {display.refresh_hz:g} Hz"
@@ -184,9 +184,8 @@ def place(picture: Picture, rig: Rig) -> Backdrop:
     largest = min(screen.width_px / (x1 - x0), screen.height_px / (y1 - y0))
     scale = _FILL * largest
     if height_deg is not None:
-        scale = (screen.height_px - 2 * float(screen.from_degrees(0.0, height_deg / 2)[1])) / (
-            y1 - y0
-        )
+        top_px = float(screen.from_degrees(0.0, height_deg / 2)[1])
+        scale = (screen.height_px - 2 * top_px) / (y1 - y0)
         if scale > largest:
             raise InputError(f"a scene {height_deg:g} degrees high does not fit on the screen")
     scale_y = -scale if picture.y_up else scale

@@ -8,11 +8,11 @@ from caromlab.streaming.messages.base import Message
 from caromlab.streaming.messages.gaze import Gaze
 
 _STALE_S = 0.25
-"""Gaze that is older than this holds no fixation."""
+"""A gap in the gaze that is longer than this restarts the count."""
 
 
 class FixationGate:
-    """Open once the gaze has stayed near the cross for long enough. A blink starts it again."""
+    """Opens once the gaze has stayed near the cross for long enough. A blink restarts the count."""
 
     def __init__(self, presenter: Presenter) -> None:
         self._presenter, self._protocol = presenter, presenter.rig.protocol
@@ -27,7 +27,7 @@ class FixationGate:
 
     @property
     def has_failed(self) -> bool:
-        """The time runs out by the gaze's own clock, so never while none is arriving."""
+        """Whether the tracker has failed, or the time has run out by the gaze's own clock."""
         return bool(self._presenter.tracker_fault) or self._seen_t > self._until_t
 
     def take(self, message: Message) -> None:

@@ -1,4 +1,4 @@
-"""Boxes and text at given places on the screen, of which a question's screen is made."""
+"""The boxes and texts that make up a question's screen, and the space for each fixed text."""
 
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ class FormLabel(NamedTuple):
     """In hundredths of the screen's height."""
     colour: Colour = INK
     centred: bool = True
-    """If not, each line begins at the edge from which it is read."""
+    """Whether lines are centred. Otherwise they start at the edge from which they are read."""
 
 
 class FormBox(NamedTuple):

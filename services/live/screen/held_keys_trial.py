@@ -15,7 +15,10 @@ from caromlab.services.live.screen.trials import StillTrial
 from caromlab.streaming.messages.task import Trial
 
 _FULL_BAR_S = 10.2
-"""The longest trial of Smith and others (2013). A bar scaled to a trial would give it away."""
+"""The time that fills a bar, which is the longest trial of Smith and others (2013).
+
+A bar that was scaled to each trial would reveal the trial's length.
+"""
 
 
 class HeldKeysTrial(StillTrial):
@@ -32,7 +35,10 @@ class HeldKeysTrial(StillTrial):
     def enact(
         response: Any, actions: Sequence[Action], times_s: Floats, rt_s: float, seed: int
     ) -> list[InputEvent]:
-        """A decision is for the next poll, so its key moves at some time before that."""
+        """Simulate the key presses.
+
+        Each key moves at a random time before the poll that it is for.
+        """
         polls_s = [0.0, *times_s, times_s[-1] + 1]
         shares = np.random.default_rng(seed).uniform(0.2, 0.8, len(actions) + 1)
         moves_s = (polls_s[:-1] + shares * np.diff(polls_s)).tolist()
@@ -44,11 +50,8 @@ class HeldKeysTrial(StillTrial):
         ]
 
     def frame(self) -> Frame:
-        key_of, held, called = (
-            self.presenter.keyboard.key_of,
-            self._held(),
-            self.presenter.words.key,
-        )
+        key_of, called = self.presenter.keyboard.key_of, self.presenter.words.key
+        held = self._held()
         colours = dict(zip(self.response.outcomes, self.response.colours(), strict=True))
         bars = tuple(
             Bar(called(key_of(name)), colours[name] or BALL, min(s / _FULL_BAR_S, 1), name == held)

@@ -1,4 +1,4 @@
-"""A trial's hooks from its first frame to its last: when to wait, what to flag, what to record."""
+"""Call a trial's hooks before each frame, record what they do, and flag slow or failed calls."""
 
 import math
 from collections.abc import Callable
@@ -12,9 +12,9 @@ from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.hook import HookStep
 
 _WHOLE_STEP_EVERY_S = 1.0
-"""A monitor that joins late, or has missed a step, has all the marks again after this long."""
+"""All marks are sent this often, for a monitor that joined late or missed a step."""
 _FIRST_CALL_S = 5.0
-"""A first call may import or compile something, and before the onset that harms no frame."""
+"""The time allowed for the first call, which may import or compile. It comes before the onset."""
 _LATE_SHARE = 0.02
 
 
@@ -28,9 +28,10 @@ def hooks_of(presenter: Presenter) -> list[Hook]:
 
 
 class HookRun:
-    """A frame for which the hook has no good answer in time shows what it did last.
+    """Runs the hooks of one trial. With no hook, it does nothing.
 
-    After `GIVE_UP_S` of that, the trial goes on as the plain scene. With no hook this does nothing.
+    If a hook fails or is late, the frame shows its last good overlay. After `GIVE_UP_S` of that,
+    the hook is dropped and the trial goes on with the plain scene.
     """
 
     def __init__(self, presenter: Presenter, hooks: list[Hook]) -> None:

@@ -12,13 +12,13 @@ from pathlib import Path
 from caromlab.services.hooks.frame import HookFrame
 
 GIVE_UP_S = 1.0
-"""How long a hook may go without a good answer."""
+"""How long a hook may keep failing, or fail to return, before it is dropped."""
 _SWITCH_S = 0.0002
-"""By default, a thread that computes keeps Python's lock for 5 ms at each turn."""
+"""Python's thread switch interval during a trial. The default of 5 ms would delay frames."""
 
 
 class HookThread:
-    """Works on one frame at a time. Its answer is that frame, or what went wrong in words."""
+    """Calls the hooks on one frame at a time. The answer is the changed frame, or an error text."""
 
     def __init__(
         self, hooks: Sequence[Callable[[HookFrame], object]], clock: Callable[[], float]
@@ -47,7 +47,7 @@ class HookThread:
         return answer
 
     def close(self) -> None:
-        """A call that is under way gets some time to finish."""
+        """Stop the thread. A call that is under way gets `GIVE_UP_S` to finish."""
         self._frames.put(None)
         sys.setswitchinterval(self._usual_switch_s)
         if self.busy:
@@ -75,7 +75,7 @@ class HookThread:
 
 
 def describe_failure(error: BaseException) -> str:
-    """One line, with the last place in code that is not caromlab's or a library's."""
+    """Describe an error in one line, with the last place in the user's own code."""
     stack = traceback.walk_tb(error.__traceback__)
     ours = str(Path(__file__).parents[2])
     places = [

@@ -14,7 +14,7 @@ _SILENT_S = 3.0  # A client reports its health each second.
 
 
 class Keyboard:
-    """Only the keys that the experiment uses are recorded, so typing elsewhere leaves no trace."""
+    """Records and tracks keys. Only the experiment's own keys are recorded, never other typing."""
 
     def __init__(
         self, actions: Mapping[str, str], advance: str, send: Callable[[Message], None]
@@ -22,7 +22,8 @@ class Keyboard:
         self.actions, self.advance = actions, advance
         self.focus = True
         self.edges: list[KeyEdge] = []
-        """The response edges since `forget`, after those of the keys that were down then."""
+        """The edges of response keys since `forget`, after the presses of keys that were down then.
+        """
         self.down: set[str] = set()
         """All the keys of our own window that are down. They are not recorded."""
         self._captured: list[Input | KeyEdge] | None = None
@@ -81,7 +82,7 @@ class Keyboard:
         self._state_due = -math.inf
 
     def release(self, keys: list[str], t: float) -> None:
-        """Count keys as up whose release we cannot see."""
+        """Record a forced release of keys whose real release cannot be seen."""
         for key in keys:
             action = self.actions.get(key, "")
             self._publish(KeyEdge(t=t, key=key, action=action, down=False, forced=True))
@@ -113,7 +114,7 @@ class Keyboard:
             self._send(KeyState(t=t, held=sorted(self.held), focus=self.focus))
 
     def _keys_of(self, source: str) -> list[str]:
-        """Those that are down. Our own edges have no source until they are sent."""
+        """List a source's keys that are down. The window's own edges have an empty source."""
         return [edge.key for edge in self._down.presses if edge.source == source]
 
     def _publish(self, edge: KeyEdge) -> None:

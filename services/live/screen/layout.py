@@ -1,10 +1,7 @@
-"""Where the keys lie on this keyboard. A place is a scancode, which no layout changes."""
+"""Find where keys lie on this keyboard. A key's place is its scancode, whatever the layout."""
 
-import os
 import string
 from typing import Any
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import pygame
 

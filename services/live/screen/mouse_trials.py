@@ -34,6 +34,10 @@ class _MouseTrial(StillTrial):
     def in_words(response: Any, action: Action) -> str:
         return ", ".join(f"{x:.4g}" for x in np.ravel(action))
 
+    def feedback(self, end: Trial) -> Frame:
+        frame = super().feedback(end)
+        return frame._replace(rings=(*frame.rings, *self._rings(end.answer, GREEN)))
+
     def _verdict(self, correct: bool) -> str:
         return self.presenter.words("feedback")
 
@@ -72,10 +76,6 @@ class PointTrial(_MouseTrial):
         rings = self._rings(self._value, INK) if self._value else ()
         return super().frame()._replace(rings=rings, pointer=True)
 
-    def feedback(self, end: Trial) -> Frame:
-        frame = super().feedback(end)
-        return frame._replace(rings=(*frame.rings, *self._rings(end.answer, GREEN)))
-
     def _take(self, event: Key | Press | Drag) -> XY | None:
         if isinstance(event, Press) and math.dist(event, self._within_scene(event)) < 0.5:
             place = self.response.nearest(self.backdrop.placement.to_scene(*event))
@@ -109,10 +109,6 @@ class RatingTrial(_MouseTrial):
             return frame._replace(footer=self.presenter.words("slider_click"))
         footer = self.presenter.words("slider_confirm")
         return frame._replace(footer=footer, rings=self._rings(self._value, INK))
-
-    def feedback(self, end: Trial) -> Frame:
-        frame = super().feedback(end)
-        return frame._replace(rings=(*frame.rings, *self._rings(end.answer, GREEN)))
 
     def _scale_at(self, share: float) -> Scale:
         """The slider, this far down the screen."""

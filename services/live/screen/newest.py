@@ -1,4 +1,4 @@
-"""The newest gaze and the newest word of each model, which a hook is given."""
+"""Keep the newest gaze sample and each model's newest prediction, for hooks to read."""
 
 import math
 
@@ -59,7 +59,10 @@ class Newest:
         }
 
     def _is_seen(self, gaze: Gaze) -> bool:
-        """A place that is more than a screen beyond the edge is a tracker's error."""
+        """Whether a sample has an eye.
+
+        A position over a screen beyond the edge is a tracker's error.
+        """
         width, height = self._screen.size_px
         return -width < gaze.x_px < 2 * width and -height < gaze.y_px < 2 * height
 

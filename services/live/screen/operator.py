@@ -1,4 +1,4 @@
-"""The operator's commands, and when each may break into what is on the screen."""
+"""The operator's commands, and the rules for when each may interrupt the participant's screen."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -13,11 +13,14 @@ class StopError(Exception):
 
 
 class BreakInError(Exception):
-    """The operator needs the screen. What was on it starts again afterwards."""
+    """The operator has interrupted the current screen, which is shown again afterwards."""
 
 
 class Operator:
-    """Pause and recalibrate wait for a trial's end. Redo, abort and the escape key do not."""
+    """The state of the operator's commands.
+
+    Pause and recalibrate wait for the trial to end. Redo, abort and the escape key act at once.
+    """
 
     def __init__(self, send: Callable[[Message], None]) -> None:
         self.paused = self.recalibrate = self.skip = self.escaped = False
@@ -34,7 +37,7 @@ class Operator:
 
     @property
     def commands(self) -> list[Command]:
-        """Those that have an effect now."""
+        """The commands that would have an effect now."""
         possible: dict[Command, bool] = {
             "pause": not self.paused,
             "resume": self.paused,
@@ -90,7 +93,9 @@ class Operator:
 
     @contextlib.contextmanager
     def has_screen(self) -> Iterator[None]:
-        """While the operator's own screens are up, commands only gather."""
+        """Mark a time in which the operator's own screens are up, so that commands do not
+        interrupt.
+        """
         self._has_screen, self.escaped = True, False
         try:
             yield

@@ -1,11 +1,8 @@
 """Paints a hook's mask and marks, for the window and for films."""
 
 import functools
-import os
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import pygame
 

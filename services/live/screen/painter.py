@@ -35,7 +35,7 @@ _KEPT = 2
 
 
 class Painter:
-    """Sizes are in hundredths of the screen's height. A scene leaves ten above and ten below."""
+    """Paints frames. Sizes are in hundredths of the screen's height, of which a scene takes 80."""
 
     def __init__(self, surface: pygame.Surface, settings: WindowSettings) -> None:
         self._surface, self._settings = surface, settings
@@ -60,7 +60,10 @@ class Painter:
         return canvas, still
 
     def paint(self, frame: Frame) -> list[pygame.Rect]:
-        """Give the areas that have changed. Within a trial, only those are painted again."""
+        """Paint a frame, and return the areas that changed.
+
+        Within a trial, only those are repainted.
+        """
         middle_x, middle_y = self._area.center
         stale = self._stale(frame)
         if frame.backdrop:
@@ -97,7 +100,7 @@ class Painter:
         return [self._area] if self._area in stale else [*stale, *self._painted]
 
     def _stale(self, frame: Frame) -> list[pygame.Rect]:
-        """The areas that the last frame has left something in."""
+        """List the areas to clear of the last frame. Outside a trial, that is the whole screen."""
         in_trial = frame.backdrop if frame.photodiode and not frame.cross else None
         last, painted, self._painted = self._base, self._painted, []
         self._base = (in_trial, frame.overlay.mask is not None) if in_trial else None

@@ -28,7 +28,10 @@ class Behaviour(NamedTuple):
 
 
 class Person:
-    """With `presses` off it only looks, for a rehearsal with real keys and a synthetic eye."""
+    """Plays a simulated person's script.
+
+    With `presses` off it only looks, so that a rehearsal can have real keys and a synthetic eye.
+    """
 
     def __init__(self, presses: bool) -> None:
         self.presses = presses

@@ -21,8 +21,10 @@ _SIGNS = str.maketrans(",\u066b\u3001\u3002\u2212\u30fc", "....--")
 def respond(
     layout: QuestionLayout, state: QuestionState, event: Key | Press | Drag | Typed
 ) -> QuestionState:
-    """The state after one input. An answer is first set and then confirmed, so that a stray key or
-    click gives none."""
+    """Return the state after one input.
+
+    An answer must be set and then confirmed, so that a stray key or click gives none.
+    """
     name = event.name if isinstance(event, Key) else ""
     clicked = event if isinstance(event, Press) else (-1.0, -1.0)
     reading = not layout.is_last(state)
@@ -54,8 +56,8 @@ def answer_of(layout: QuestionLayout, state: QuestionState) -> str | float | Non
 def _confirm(layout: QuestionLayout, state: QuestionState) -> QuestionState:
     if (fault := _fault(layout, state)) is not None:
         return state._replace(notice=fault)
-    doubt = _doubt(layout, state)
-    return state._replace(notice=doubt or "", done=doubt is None or state.notice == doubt)
+    prompt = _second_prompt(layout, state)
+    return state._replace(notice=prompt or "", done=prompt is None or state.notice == prompt)
 
 
 def _fault(layout: QuestionLayout, state: QuestionState) -> str | None:
@@ -74,8 +76,8 @@ def _fault(layout: QuestionLayout, state: QuestionState) -> str | None:
     )
 
 
-def _doubt(layout: QuestionLayout, state: QuestionState) -> str | None:
-    """What the participant is asked to confirm a second time, if anything."""
+def _second_prompt(layout: QuestionLayout, state: QuestionState) -> str | None:
+    """Return the notice with which the participant must confirm a second time, or None."""
     value, question = answer_of(layout, state), layout.question
     if value is None:
         return layout.words("confirm_skip")

@@ -40,7 +40,7 @@ class QuestionState(NamedTuple):
 
 
 class QuestionLayout:
-    """Where each part of a question lies. The means to answer are on the last of its pages."""
+    """The position of each part of a question. The controls are on the last of its pages."""
 
     def __init__(self, question: Question, typesetter: Typesetter, words: Words) -> None:
         self.question, self.words, self._type = question, words, typesetter
@@ -103,7 +103,7 @@ class QuestionLayout:
         return area.inset(2 * self._unit * (parts > 1))
 
     def _plan_controls(self) -> tuple[float, int, float]:
-        """The size and the columns of the options, and the height of the means to answer."""
+        """Return the options' text size and number of columns, and the height of the controls."""
         if not self._choices:
             heights = {"rating": 24, "number": 8, "text": 8 + 4.8 * _TYPED_LINES}
             return _TEXT, 1, heights[self.question.response] * self._unit
@@ -206,7 +206,7 @@ class QuestionLayout:
         return FormLabel(text, area, _SMALL)
 
     def _field(self, state: QuestionState) -> Form:
-        """The end of what has been typed. An ellipsis stands for lines that have scrolled away."""
+        """Draw the text field with the last typed lines. An ellipsis stands for earlier lines."""
         is_text, unit = self.question.response == "text", self._unit
         box = self._controls.inset(0 if is_text else max(0, self._width / 2 - 22 * unit))
         box = box._replace(height=box.height - 5 * unit * is_text)

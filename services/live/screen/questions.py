@@ -22,7 +22,7 @@ _QUIET_S = 1.0
 
 
 def ask(presenter: Presenter, question: Question, trial: int = 0, block: str = "") -> Answer:
-    """Ask until the question is settled. Each answer is in the recording before the next screen."""
+    """Ask a question, again if a wrong answer requires it. Each answer is saved before going on."""
     layout = QuestionLayout(question, presenter.typesetter, presenter.words)
     seed = zlib.crc32(f"{presenter.seed(trial)} {block} {question.name}".encode())
     state, attempt = QuestionState(), 0
@@ -107,7 +107,10 @@ class _QuestionScreen:
             presenter.flip(frame)
 
     def let_typing_end(self) -> None:
-        """Keep the keys from the operator's screen, where a typed Q would end the session."""
+        """Wait until the person stops typing.
+
+        On the operator's screen, a Q would end the session.
+        """
         presenter, last_t = self._presenter, self._presenter.bus.now()
         frame = Frame(presenter.words("waiting_operator"))
         with presenter.operator.has_screen():
@@ -125,7 +128,7 @@ class _QuestionScreen:
             self.state = respond(self._layout, self.state, Key(self._repeating, True))
 
     def _meant(self, event: Input | KeyEdge, t: float) -> Key | Press | Drag | Typed | None:
-        """An input as the question takes it, or None if it is not for the question."""
+        """Translate an input for the question, or return None if the question should ignore it."""
         self._repeat_t = math.inf
         match event:
             case KeyEdge(down=True) if event.t > self._shown_t:
@@ -148,7 +151,10 @@ class _QuestionScreen:
         return Key(name, True)
 
     def _key(self, name: str) -> str:
-        """While nothing is typed, the keys under the participant's fingers work too."""
+        """Name a key's effect.
+
+        Unless text is typed, the response keys move and `advance` confirms.
+        """
         layout = self._layout
         if name == "enter":
             return CONFIRM

@@ -1,4 +1,4 @@
-"""Finds out how flips relate to the screen's refresh, and so how frames must be paced."""
+"""Measure whether flips wait for the screen's refresh, which decides how frames are paced."""
 
 import math
 import statistics
@@ -30,7 +30,11 @@ def measure_refresh(
     clock: Callable[[], float],
     sleep: Callable[[float], None],
 ) -> Refresh:
-    """Flip as fast as the screen allows. A full queue has the right rate too, so empty it first."""
+    """Flip as fast as possible, to measure the refresh rate.
+
+    A driver that queues frames also gives the right rate, so the queue is then emptied and measured
+    too.
+    """
 
     def burst(count: int) -> list[float]:
         times = []
@@ -56,7 +60,7 @@ def measure_refresh(
 
 
 def _rate_hz(times: list[float]) -> float:
-    """From long spans, for precision. A span may hold a missed refresh."""
+    """Estimate the refresh rate from long spans of flips, allowing for missed refreshes."""
     period_s = statistics.median(later - earlier for earlier, later in pairwise(times))
     later_times = times[len(times) // 2 :]
     spans_s = [later - earlier for earlier, later in zip(times, later_times, strict=False)]

@@ -29,7 +29,7 @@ def _mix(tones: Sequence[Tone]) -> NDArray[np.int16]:
 
 
 def open_device(needed: bool) -> None:
-    """Beeps can do without an audio device. Stimuli cannot."""
+    """Open the audio device. A failure is an error only if it is `needed`, which beeps are not."""
     try:
         pygame.mixer.init(RATE_HZ, -16, 1, _BUFFER, allowedchanges=0)
     except pygame.error as error:

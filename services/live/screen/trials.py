@@ -1,4 +1,4 @@
-"""How a trial runs, from its onset to its end. Each other kind of trial is a subclass."""
+"""The base class of trials, which runs from the onset to the end. Other kinds subclass it."""
 
 import contextlib
 import math
@@ -18,7 +18,7 @@ from caromlab.streaming.messages.task import BallSample, BallState, Click, KeyEd
 
 
 class StillTrial:
-    """A still scene that stays until the first response. As it is, a key gives that response."""
+    """A still scene that stays until the first response. In this base class, a key responds."""
 
     marked_s = 0.0
     """How long the response stays marked on the screen when there is no feedback."""
@@ -55,7 +55,7 @@ class StillTrial:
         return [InputEvent(rt_s, value), InputEvent(rt_s + TAP_S, value, down=False)]
 
     def enacting(self, response: Value) -> Behaviour:
-        """The behaviour of a simulated participant who gives this response, and has no eyes."""
+        """Return the behaviour of a simulated participant who gives this response, without gaze."""
         actions = [self.response.decode(response)] * len(self.episode.time_s)
         return Behaviour(self.enact(self.response, actions, self.episode.time_s, RESPONSE_S, 0))
 
@@ -154,7 +154,10 @@ class StillTrial:
         self._time_s = time_s
 
     def _run_out(self, stop_s: float) -> None:
-        """A response counts up to the very end, and a trial that ran its course shows that end."""
+        """Wait for the last moment at which a response counts.
+
+        A scene that ends shows its last frame.
+        """
         if stop_s == self.duration_s:
             self._flip(stop_s)
         self.presenter.wait_until(self._onset_t + stop_s)
@@ -205,7 +208,10 @@ class StillTrial:
         return response_until(self.response, events, self.episode.time_s, stop_s)
 
     def _end(self, stop_s: float, cause: str) -> Trial:
-        """`cause` is the trial's flag, unless a response or the scene itself ended it by then."""
+        """Make the `end` message.
+
+        The trial gets the flag `cause` if it was stopped without a response.
+        """
         kind, given = self.response, self._derive(stop_s)
         answered = bool(given.actions) and not kind.changes_over_time
         if not answered and stop_s < self.duration_s:

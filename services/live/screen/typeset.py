@@ -1,15 +1,12 @@
 """Sets text in any script: breaks it into lines and pages, fits it to a space, and draws it."""
 
 import functools
-import os
 import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
-
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
 
 import pygame
 from fontTools.ttLib import TTFont, TTLibError  # type: ignore[import-untyped]
@@ -38,10 +35,10 @@ class _Run(NamedTuple):
 
 
 class Typesetter:
-    """Sizes are in hundredths of the screen's height.
+    """Measures and draws text. Sizes are in hundredths of the screen's height.
 
-    What the given font lacks is taken from the built-in one, since many fonts for other scripts
-    have no Latin letters for the keys' names.
+    Characters that the given font lacks come from the built-in font, since many fonts for other
+    scripts have no Latin letters for the names of keys.
     """
 
     def __init__(self, font: str, size_px: tuple[int, int]) -> None:
@@ -140,7 +137,7 @@ class Typesetter:
         return font
 
     def _runs(self, line: str) -> Iterator[_Run]:
-        """From left to right."""
+        """Split a line into runs of one font, script and direction, from left to right."""
         for text, turned in visual_runs(line):
             groups = groupby(self._styled(text), lambda styled: styled[1:])
             runs = [
@@ -203,7 +200,7 @@ def _words(paragraph: str) -> Iterator[str]:
 
 
 def _breaks_between(before: str, after: str) -> bool:
-    """Chinese and Japanese have no spaces. Their punctuation stays with what it belongs to."""
+    """Whether Chinese or Japanese text, which has no spaces, may break between two characters."""
     is_wide = any(unicodedata.east_asian_width(c) in "WF" for c in (before, after))
     held = unicodedata.category(before) in _OPENING or unicodedata.category(after) in _CLOSING
     return is_wide and not (held or after.isspace() or unicodedata.combining(after))
@@ -211,6 +208,6 @@ def _breaks_between(before: str, after: str) -> bool:
 
 @functools.cache
 def _characters(path: str) -> frozenset[str]:
-    """Those that a font file has. pygame does not tell them from the ones that it lacks."""
+    """Return the characters that a font file has, which pygame cannot report."""
     with Path(path).open("rb") as file:
         return frozenset(map(chr, TTFont(file, fontNumber=0, lazy=True).getBestCmap() or ()))

@@ -7,8 +7,7 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 
-# Read as pygame loads. Without the second, Windows would stretch the window by its text scaling.
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+# SDL reads these as pygame loads. Without the first, Windows' text scaling stretches the window.
 os.environ.setdefault("SDL_WINDOWS_DPI_AWARENESS", "permonitorv2")
 os.environ.setdefault("SDL_VIDEO_MINIMIZE_ON_FOCUS_LOSS", "0")
 os.environ.setdefault("SDL_IME_SHOW_UI", "1")
@@ -30,7 +29,10 @@ from caromlab.services.rig.settings import Rig
 
 
 class Window:
-    """Draws in the rig's pixels. A desktop with more or fewer, in proportion, is scaled to."""
+    """The real display.
+
+    It draws in the rig's pixels, scaled to a desktop of the same proportions.
+    """
 
     def __init__(self, rig: Rig, has_sound: bool) -> None:
         try:
@@ -48,7 +50,7 @@ class Window:
         pygame.key.stop_text_input()
         self._typing_at: Area | None = None
         self.is_real = _is_real()
-        """Whether there is a screen behind it. SDL falls back to none without a word."""
+        """Whether there is a screen behind it. SDL falls back to none without any warning."""
         if has_sound or rig.tracker.calibrates:
             sound.open_device(needed=has_sound)
         hz = float(rig.window.refresh_hz or reported_hz or display.DEFAULT_REFRESH_HZ)
@@ -124,7 +126,7 @@ def _is_release(event: Input) -> bool:
 
 
 def _renderer() -> Renderer:
-    """The one that `set_mode` has made."""
+    """Return the renderer that `set_mode` has made."""
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         return Renderer.from_window(pygame.Window.from_display_module())
 

@@ -1,1 +1,1 @@
-"""Stimuli as files for other programs: pictures, paths, and labels apart."""
+"""`caromlab dataset`: stimuli as videos or images for other programs, with separate labels."""

@@ -1,4 +1,4 @@
-"""What a data set is made from: scene files, a split of a task, or a suite of the benchmark."""
+"""Choose the scenes of a data set, from scene files, a task's split or a benchmark suite."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ _SPLIT_SIZE = 100
 
 
 class SceneSource(NamedTuple):
-    """The scenes, with a row for each decision that is asked."""
+    """The scenes of a data set. `data` has a row for each decision that is asked for."""
 
     data: Dataset
     conditions: list[str]
@@ -28,7 +28,11 @@ class SceneSource(NamedTuple):
 
 
 def read_source(given: Any, split: str | None, n: int | None, condition: str) -> SceneSource:
-    """A file or folder wins over a task or a suite of the same name, unless a split is asked."""
+    """Load the scenes that the user named.
+
+    A file or folder takes precedence over a task or suite of the same name, unless a split is
+    given.
+    """
     first, *others = [given] if isinstance(given, Suite) else as_list(given) or [None]
     is_name = isinstance(first, str) and not others
     if is_name and first in task_names() and (split or n is not None or not Path(first).exists()):

@@ -17,7 +17,10 @@ from caromlab.services.pictures.dataset.sources import SceneSource
 
 
 def path_table(footage: Footage, times_s: Floats) -> pl.DataFrame:
-    """A row for each ball in each frame. A still picture is followed by its unseen path."""
+    """Make a table with a row for each ball in each frame.
+
+    For a still picture, further rows give the path that is not shown.
+    """
     paths = [_rows(footage, times_s, footage.motion(times_s))]
     with contextlib.suppress(InputError):  # A task need not have true paths.
         path = footage.task.unseen_path(footage.scene) if len(times_s) == 1 else {}
@@ -56,7 +59,7 @@ def _rows(footage: Footage, times_s: Floats, motion: BallMotion) -> pl.DataFrame
 
 
 def question_table(source: SceneSource, files: Mapping[str, str], fps: float) -> pl.DataFrame:
-    """A row for each decision, with the last frame that may be seen for it, and no response."""
+    """Make `questions.csv`. Each decision has a row with its last frame and an empty response."""
     data, response = source.data, source.data.task.response
     keys = _keys(source)[data.scene_of_row]
     if response.changes_over_time:
@@ -78,7 +81,7 @@ def _last_frames(source: SceneSource, index: int, fps: float) -> Any:
 
 
 def answer_table(source: SceneSource) -> pl.DataFrame:
-    """A row for each scene and question: its name, the correct answer and the scene's labels."""
+    """Make `answers.csv`, with the name, correct answer and labels of each scene and question."""
     scenes, response = source.data.scenes, source.data.task.response
     answers = [response.encode(response.check(answer)) for answer in source.data.answers]
     own = pl.DataFrame({"scene": [it.name for it in scenes], **response.columns("answer", answers)})

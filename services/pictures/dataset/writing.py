@@ -155,7 +155,10 @@ def _write(
 def _write_stimuli(
     shown: list[tuple[Any, str]], medium: _Medium, folder: Path
 ) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
-    """Give each one's row of `stimuli.csv` and its path, in order. Encoders release the GIL."""
+    """Write the stimuli, and yield each one's row of `stimuli.csv` and its paths, in order.
+
+    Threads are enough to use all cores, since the encoders release the GIL.
+    """
 
     def write(scene: Any, condition: str) -> tuple[dict[str, Any], pl.DataFrame]:
         footage = Footage(scene, condition, medium.width_px, medium.height_px)

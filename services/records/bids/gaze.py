@@ -1,4 +1,4 @@
-"""The gaze files of a BIDS data set: for each eye that was seen, its samples and its events."""
+"""Write the gaze files of a BIDS data set: the samples and events of each tracked eye."""
 
 import gzip
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ from caromlab.services.records.table_files import write_json
 
 
 class Span(NamedTuple):
-    """A recording's samples. BIDS counts time from the first, or else from the session's start."""
+    """The extent of a recording's gaze. BIDS times start at `first_s`, which is 0 without gaze."""
 
     samples: int = 0
     first_s: float = 0.0
@@ -68,6 +68,6 @@ def _since(zero_s: float) -> pl.Expr:
 
 @contextmanager
 def _packed(path: Path) -> Iterator[gzip.GzipFile]:
-    """Its header holds no date and no name."""
+    """Open a gzip file whose header holds no date and no file name."""
     with path.open("wb") as file, gzip.GzipFile("", "wb", 1, file, mtime=0) as packed:
         yield packed

@@ -1,4 +1,4 @@
-"""Tables and names as BIDS spells them."""
+"""Format tables, labels and column names as BIDS requires."""
 
 import re
 import unicodedata
@@ -12,7 +12,10 @@ _LONGEST_LABEL = 40
 
 
 def tsv(frame: pl.DataFrame, header: bool) -> bytes:
-    """Readers of BIDS split at every tab and line break, so those in text become spaces."""
+    """Format a table.
+
+    Tabs and line breaks in text become spaces, since BIDS readers split at them.
+    """
     text, number = pl.selectors.string(), pl.selectors.float()
     frame = frame.with_columns(
         text.str.replace_all(r"[\t\r\n]", " ").replace("", None),
@@ -25,11 +28,11 @@ def tsv(frame: pl.DataFrame, header: bool) -> bytes:
 
 
 def label(text: str) -> str:
-    """BIDS allows only ASCII letters and digits."""
+    """Reduce a name to ASCII letters and digits, which is all that a BIDS label allows."""
     return re.sub("[^0-9A-Za-z]", "", unicodedata.normalize("NFKD", text))[:_LONGEST_LABEL] or "x"
 
 
 def title(names: UniqueNames, column: str) -> str:
-    """A column's name, without odd characters, and apart from those that BIDS defines."""
+    """Return a column name that has no special characters, and that BIDS does not reserve."""
     plain = re.sub(r"\W", "_", column)
     return names.of(column, plain, f"own_{plain}")

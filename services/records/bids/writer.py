@@ -1,4 +1,4 @@
-"""The subjects, sessions and events of a BIDS data set."""
+"""Write the subjects, sessions and events of a BIDS data set."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from caromlab.services.records.table_files import write_json
 DESCRIPTION, SOURCE_DATA = "dataset_description.json", "sourcedata"
 
 _EVENT_COLUMNS = ("onset", "duration", "trial_type", "response_time", "HED", "stim_file", "channel")
-"""Those to which the specification gives a meaning."""
+"""The column names that the BIDS specification reserves in an events file."""
 
 
 class BidsWriter:
@@ -72,7 +72,10 @@ class BidsWriter:
         return pl.DataFrame(first | {title(self._event_names, k): v for k, v in own.items()})
 
     def _note_person(self, subject: str, recording: Exported) -> None:
-        """What a person's sessions disagree on is left to their events."""
+        """Add to `participants.tsv`.
+
+        A value on which a person's sessions disagree is left empty.
+        """
         person = self._people.setdefault(subject, {"participant_id": pl.Series([subject])})
         columns = {
             name: recording.trials.get_column(name).head(1) for name in recording.person_columns()

@@ -1,4 +1,4 @@
-"""What a study is: something that gives the next step from the history so far."""
+"""The base class of studies. A study chooses the next step from the history of the session."""
 
 import contextlib
 import copy
@@ -24,7 +24,7 @@ class Participant(NamedTuple):
     id: str
     group: str = ""
     order: int = 1
-    """Which of the group's orders of blocks they get, from 1."""
+    """The number of this person's block order within their group, from 1."""
     session: str = ""
     """The name of a later session of the same person."""
     secret: str = ""
@@ -32,7 +32,10 @@ class Participant(NamedTuple):
 
     @property
     def salt(self) -> str:
-        """What their random orders derive from. Only who has the secret can tell an id by them."""
+        """The text that seeds this person's random orders.
+
+        It includes the rig's secret, so that no one else can work out an id from an order.
+        """
         return f"{self.id}\t{self.secret}" if self.secret else self.id
 
 

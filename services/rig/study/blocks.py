@@ -27,6 +27,7 @@ from caromlab.services.rig.study.settings import (
     inherit,
 )
 from caromlab.services.rig.study.steps import (
+    CATCH,
     Ask,
     Break,
     Dismissal,
@@ -44,7 +45,10 @@ CONSENT = "consent"
 
 
 class BlockStudy(Study):
-    """A study file, a rig's own procedure, or a paper's. Its scenes are read as it is made."""
+    """A study made of blocks, from a study file, a rig's own procedure or a paper's.
+
+    All scenes are read when the study is made.
+    """
 
     adapts = False
     max_steps = 20 * MAX_TRIALS
@@ -111,15 +115,18 @@ class BlockStudy(Study):
         return [moving.pop(0) if block.settings.moves else block for block in blocks]
 
     def _plain_labels(self) -> Labels:
-        """So that a table by hook has a row for the trials without one, and likewise for others."""
+        """Return defaults for the labels that only some trials have.
+
+        Then a table by hook, for example, has a row for the trials without a hook.
+        """
         trials = list(self.possible_trials())
         used = {
             "hook": any(trial.hook for trial in trials),
-            "catch": any("catch" in trial.labels for trial in trials),
+            CATCH: any(CATCH in trial.labels for trial in trials),
             "feedback": any(trial.feedback is not None for trial in trials),
         }
         feedback = get_procedure(self.task).shows_feedback
-        plain: Labels = {"hook": NO_HOOK, "catch": False, "feedback": feedback}
+        plain: Labels = {"hook": NO_HOOK, CATCH: False, "feedback": feedback}
         return {name: value for name, value in plain.items() if used[name]}
 
 
@@ -127,7 +134,7 @@ Steps = Generator[Step, None, None]
 
 
 class _Session:
-    """One person's way through the blocks. It is not resumed after a `Dismissal`."""
+    """The steps of one person's session. The caller stops taking steps after a `Dismissal`."""
 
     def __init__(self, study: StudySettings, blocks: Sequence[Block], history: History) -> None:
         self._study, self._blocks, self._history = study, blocks, history
@@ -161,7 +168,7 @@ class _Session:
         yield from study.closing
 
     def _runs(self) -> Iterator[list[Block]]:
-        """Each block by itself, or the neighbours that are interleaved together."""
+        """Yield the blocks in order. Neighbouring blocks that are interleaved come in one list."""
         mixes = self._study.block_order == "interleaved"
         for mixed, blocks in itertools.groupby(self._blocks, lambda b: mixes and b.settings.moves):
             run = list(blocks)
@@ -188,8 +195,8 @@ class _Session:
             self._break_due |= block.break_after
 
     def _adapted(self, trial: PlannedTrial, pool: Sequence[PlannedTrial] | None) -> PlannedTrial:
-        """An adaptive block chooses each of its trials only now. Catch trials keep their places."""
-        if not pool or self._history.is_stand_in or trial.labels.get("catch") is True:
+        """In an adaptive block, choose the trial to show now. Catch trials keep their places."""
+        if not pool or self._history.is_stand_in or trial.is_catch:
             return trial
         return self._informative.choose(pool)
 
@@ -204,7 +211,11 @@ class _Session:
             yield Break()
 
     def _instructions(self, block: Part) -> Instructions:
-        """A block without pages gets the task's own for its condition, unless they were shown."""
+        """Return a block's instructions.
+
+        A block without pages gets the task's pages for its condition, unless the person has already
+        read them.
+        """
         own_words = self._study.pages is not None or self._protocol.instructions is not None
         pages = () if block.pages is None and own_words else block.pages
         explained = self._explained
@@ -238,9 +249,6 @@ class _Session:
 
 def _meets(results: list[PastTrial], criterion: Criterion) -> bool:
     last = results[-criterion.of :]
-    if (
-        criterion.score is not None
-        and not statistics.fmean(r.score for r in last) >= criterion.score
-    ):
-        return False
-    return sum(result.correct for result in last) >= (criterion.correct or 0)
+    mean_score = statistics.fmean(result.score for result in last)
+    high_enough = criterion.score is None or mean_score >= criterion.score
+    return high_enough and sum(result.correct for result in last) >= (criterion.correct or 0)

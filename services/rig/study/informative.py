@@ -1,4 +1,4 @@
-"""The adaptive rule "information": show next the scene that will tell most about this person."""
+"""The adaptive rule "information", which shows the scene that will tell most about the person."""
 
 import math
 from collections import Counter
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from caromlab.agents.personal.population import Population
 
 MAX_SCENES = 1000
-"""Every scene is weighed before each trial, which takes about a millisecond for a table."""
+"""The most scenes in a block. Before every trial, each takes about a millisecond to rate."""
 
 
 def population_for(task: str, scenes: int) -> "Population":
-    """The population by which the rule works. A block that it cannot serve is refused."""
+    """Return the population that is the rule's prior. Refuse a block with too many scenes."""
     from caromlab.agents.personal.population import find_population
 
     if (population := find_population(task)) is None:
@@ -32,13 +32,13 @@ def population_for(task: str, scenes: int) -> "Population":
 
 
 def trial_cues(trial: PlannedTrial, task: str, condition: str) -> Floats:
-    """What a person's traits act on in a trial. `condition` is that of the rig."""
+    """Return the features of a trial that a person's traits act on. `condition` is the rig's."""
     shown = condition if trial.condition is None else trial.condition
     return population_for(task, 0).cues(get_task(task).episode(trial.scene, shown))
 
 
 class InformativeOrder:
-    """Learns one person from the history, as `personal` does, and chooses scenes by that."""
+    """Infers the person's traits from the history, as `personal` does, to choose the scenes."""
 
     def __init__(self, task: str, history: History) -> None:
         self._task, self._history = get_task(task), history
@@ -48,17 +48,21 @@ class InformativeOrder:
         self._cues: dict[tuple[str, str], Floats] = {}
 
     def choose(self, pool: Sequence[PlannedTrial]) -> PlannedTrial:
-        """No scene comes again before all have come. A trial that was run keeps its scene."""
+        """Choose the next trial from a block's pool.
+
+        No scene is repeated before all have been shown. During a resume, a trial that has already
+        run keeps its scene.
+        """
         least = min(self._shown[_key(trial)] for trial in pool)
         left = [trial for trial in pool if self._shown[_key(trial)] == least]
         position = 1 + sum(not past.trial.practice for past in self._history.trials)
         name = self._history.recorded.get(position)
         chosen = next((trial for trial in left if trial.scene.name == name), None)
-        chosen = chosen or self._most_telling(left)
+        chosen = chosen or self._most_informative(left)
         self._shown[_key(chosen)] += 1
         return chosen
 
-    def _most_telling(self, trials: Sequence[PlannedTrial]) -> PlannedTrial:
+    def _most_informative(self, trials: Sequence[PlannedTrial]) -> PlannedTrial:
         self._learn()
         nats = self._posterior.expected_information([*map(self._cues_of, trials)])
         note = f"it is expected to tell {nats.max() / math.log(2):.2f} bits about this person"
@@ -67,9 +71,7 @@ class InformativeOrder:
     def _learn(self) -> None:
         kind = self._task.response
         for past in self._history.trials[self._read :]:
-            if past.responses and not (
-                past.trial.practice or past.trial.labels.get("catch") is True
-            ):
+            if past.responses and past.trial.is_test:
                 outcomes = kind.outcomes_of([*map(kind.decode, past.responses)])
                 cues = self._cues_of(past.trial)[: len(outcomes)]
                 learnt = self._posterior.updated(cues, outcomes, past.rt_s)

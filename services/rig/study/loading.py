@@ -1,4 +1,4 @@
-"""Find a study: a file, a Python object, a paper's procedure, or a rig's own."""
+"""Load a study from a file, a Python object, a paper's procedure or a rig's own procedure."""
 
 import os
 from collections.abc import Mapping
@@ -86,13 +86,17 @@ def rig_study(rig: Rig, ranking: Ranking | None = None) -> Study:
 
 
 def _paper_settings(task: str) -> StudySettings:
-    """If the task has several questions, each person gets one."""
+    """Return the paper's procedure. If the task has several questions, each is a group."""
     groups = tuple(GroupSettings(name=name, condition=name) for name in get_task(task).questions)
     return replace(_rig_settings(make_rig(task)), groups=groups)
 
 
 def _rig_settings(rig: Rig) -> StudySettings:
-    """Its blocks have no names, which keeps the orders of sessions that began without studies."""
+    """Describe a rig's own procedure as a study.
+
+    The blocks have no names, because names seed the trial order, and sessions from before studies
+    existed must resume in the same order.
+    """
     stimuli, protocol = rig.stimuli, rig.protocol
     trials = BlockSettings(
         name="",
@@ -117,7 +121,7 @@ def _rig_settings(rig: Rig) -> StudySettings:
 
 
 def _python_study(found: Any, name: str) -> Study:
-    """A class, or a function that makes a study, is called."""
+    """Check a study that is given in Python. A class or a function is first called to make it."""
     try:
         study = found() if callable(found) and not isinstance(found, Study) else found
     except Exception as error:
@@ -159,7 +163,7 @@ def _read(file: Path) -> Study:
 
 
 def _table(table: Any, kind: type[Any], key: str, number: int, task: Task[Any]) -> Any:
-    """One block or group, which errors call by its name. A group may be its name alone."""
+    """Convert one block or group, and name it in any error. A group may be just its name."""
     table = {"name": table} if isinstance(table, str) and kind is GroupSettings else table
     name = table.get("name") if isinstance(table, dict) else None
     if not (isinstance(name, str) and name.strip() and name.isprintable()):
@@ -171,7 +175,10 @@ def _table(table: Any, kind: type[Any], key: str, number: int, task: Task[Any]) 
 
 
 def _with_vary(table: Mapping[str, Any], kind: type[Any], task: Task[Any]) -> dict[str, Any]:
-    """Gather the keys that vary a scene. Tasks define those, so the settings cannot list them."""
+    """Move the keys that vary a scene, such as `speed`, into the table `vary`.
+
+    Each task defines its own such keys, so the settings classes cannot list them.
+    """
     if isinstance(labels := table.get("labels"), dict):
         check_labels(labels)  # Its message names the label, and msgspec's does not.
     others = [key for key in table if key not in kind.__struct_fields__]
@@ -193,7 +200,7 @@ def _tables() -> list[tuple[type, str]]:
 
 
 def _check(study: StudySettings, task: Task[Any]) -> None:
-    """What no single table can tell."""
+    """Check the rules that involve more than one table of the file."""
     groups = [group.name for group in study.groups]
     check_unique("groups", groups)
     check_unique("blocks", (block.name for block in study.blocks))

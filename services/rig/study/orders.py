@@ -1,4 +1,4 @@
-"""Orders that depend only on a seed and a person's id, and orders that are balanced."""
+"""Random orders that depend only on a seed and a person's id, and balanced Latin squares."""
 
 import hashlib
 from collections.abc import Sequence
@@ -10,7 +10,10 @@ T = TypeVar("T")
 
 
 def digest(*values: object) -> bytes:
-    """Random bytes that, unlike a generator's, no version of any library can change."""
+    """Hash values into random bytes.
+
+    Unlike a generator's output, no library update changes them.
+    """
     return hashlib.sha256(msgspec.json.encode(values)).digest()
 
 
@@ -19,7 +22,7 @@ def shuffled(items: Sequence[T], *salt: object) -> list[T]:
 
 
 def latin_rows(size: int) -> int:
-    """How many orders a balanced Latin square has. One of odd size needs its mirror image too."""
+    """Return the number of rows of a balanced Latin square. An odd size needs twice as many."""
     return size * (1 + size % 2) if size > 1 else 1
 
 
@@ -35,14 +38,18 @@ def latin_order(items: Sequence[T], row: int) -> list[T]:
 
 
 def interleaved(lists: Sequence[Sequence[T]], *salt: object) -> list[T]:
-    """The items of several lists in a random order that keeps each list's own."""
+    """Merge several lists at random, keeping the order within each list."""
     sources = [iter(items) for items in lists]
     turns = [source for source, items in zip(sources, lists, strict=True) for _ in items]
     return [next(source) for source in shuffled(turns, *salt)]
 
 
 def spread(extra: Sequence[T], among: Sequence[T], *salt: object) -> list[T]:
-    """Put each extra item at a random place in its own equal share of a list, but never first."""
+    """Spread the `extra` items through a list.
+
+    The list is cut into equal parts, and each part gets one item at a random place. No extra item
+    comes first.
+    """
     places = [
         (n + int.from_bytes(digest(*salt, n)[:4]) / 2**32) / len(extra) * len(among)
         for n in range(len(extra))

@@ -1,4 +1,4 @@
-"""Turn the trials that a study asks for into those that are shown."""
+"""Complete each trial that a study plans with its position, labels, condition and colours."""
 
 import collections
 import contextlib
@@ -17,7 +17,7 @@ from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.orders import digest
 from caromlab.services.rig.study.settings import NO_HOOK
-from caromlab.services.rig.study.steps import PlacedTrial, PlannedTrial
+from caromlab.services.rig.study.steps import CATCH, PlacedTrial, PlannedTrial
 
 
 class TrialPlacer:
@@ -32,7 +32,7 @@ class TrialPlacer:
         self.position = 0
 
     def place(self, trial: PlannedTrial) -> PlacedTrial:
-        with naming(f"blocks.{trial.block}") if trial.block else contextlib.nullcontext():
+        with naming_block(trial):
             self._check(trial)
             labels = self._all_labels(trial)
         name, protocol = trial.scene.name, self._protocol
@@ -89,9 +89,14 @@ class TrialPlacer:
         return {**self._study.plain_labels, **labels}
 
 
+def naming_block(trial: PlannedTrial) -> contextlib.AbstractContextManager[None]:
+    """Put the name of the trial's block, if it has one, in front of any `InputError`."""
+    return naming(f"blocks.{trial.block}") if trial.block else contextlib.nullcontext()
+
+
 def _check_meanings(labels: Labels, settings: Mapping[str, LabelValue | None]) -> None:
-    """Analyses act on these labels, so they must say what happened."""
-    if not isinstance(catch := labels.get("catch", False), bool):
+    """Refuse labels that analyses would act on, if they contradict the trial's settings."""
+    if not isinstance(catch := labels.get(CATCH, False), bool):
         raise InputError(f"the label 'catch' is true or false, not {catch!r:.60}")
     for name in "hook", "time_limit_s":
         if settings[name] is None and labels.get(name, NO_HOOK) != NO_HOOK:

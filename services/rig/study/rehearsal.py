@@ -13,7 +13,7 @@ from caromlab.streaming.messages.questions import Answer
 from caromlab.streaming.messages.task import Scene, Trial
 
 Respond = Callable[[PlacedTrial, int], Trial]
-"""Gives the `end` message for a trial and its number, in the colours that were shown."""
+"""A function that returns the `end` message of a trial, in the colours that were shown."""
 
 _WRONG_SHARE = 0.25
 
@@ -21,9 +21,10 @@ _WRONG_SHARE = 0.25
 def walk(
     study: Study, rig: Rig, participant: Participant, respond: Respond | None = None
 ) -> Iterator[PlacedStep]:
-    """The steps that a person gets who responds in this way, and who passes every check.
+    """Yield the steps that a simulated person gets. The person passes every check.
 
-    By default they are right in practice, and in a random three quarters of the other trials.
+    `respond` gives the responses. By default, the person is right in all practice trials, and in a
+    random three quarters of the others.
     """
     sequencer = Sequencer(study, rig, participant, is_stand_in=respond is None)
     respond = respond or _stand_in(rig, participant)
@@ -47,7 +48,7 @@ def walk(
 
 
 def announcement(trial: PlacedTrial, number: int) -> Scene:
-    """A trial's `scene` message, but for the scene's content and its place on the screen."""
+    """Return a trial's `scene` message, without the scene's content or its place on the screen."""
     return Scene(
         trial=number,
         name=trial.scene.name,
@@ -63,7 +64,7 @@ def announcement(trial: PlacedTrial, number: int) -> Scene:
 
 
 def _stand_in(rig: Rig, participant: Participant) -> Respond:
-    """It needs no physics, so its `answer` is not the scene's own."""
+    """Return the default `Respond`. It runs no physics, so its `answer` is not the true one."""
     kind = get_task(rig.task).response
     right, wrong = (kind.encode(kind.action_of(len(kind.outcomes) - n)) for n in (1, 2))
 

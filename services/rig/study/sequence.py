@@ -1,4 +1,7 @@
-"""Lead one person through a study. A resume and a redo both replay the results so far."""
+"""Lead one person through a study, step by step.
+
+To resume a session or redo a trial, the study is run again from the start with the results so far.
+"""
 
 import collections
 import contextlib
@@ -38,7 +41,7 @@ class StudyError(InputError):
 
 
 class FinishedTrial(NamedTuple):
-    """The two messages that tell a trial that counts."""
+    """The `scene` and `end` messages of a trial that was finished and not taken back."""
 
     announced: Scene
     end: Trial
@@ -49,10 +52,11 @@ def key_of(announced: Scene) -> TrialKey:
 
 
 class Sequencer:
-    """Gives the `step` that is due, and takes its result. It is the same with or without a window.
+    """Gives the `step` that is due, and takes its result. It needs no window.
 
-    `finished`, `answers` and `begun` are what a recording holds already. `on_stale` gets the
-    number of a finished trial that no longer follows, since an earlier one has been redone.
+    `finished`, `answers` and `begun` are what the recording already holds. After a redo, an
+    adaptive study may no longer give a later trial that was finished. `on_stale` is then called
+    with that trial's number.
     """
 
     def __init__(
@@ -77,24 +81,24 @@ class Sequencer:
 
     @property
     def step(self) -> PlacedStep | None:
-        """What is due now, or None at the end."""
+        """The step that is due now, or None at the end."""
         if not self._due:
-            with self._blaming_the_study():
+            with self._as_study_error():
                 self._look_ahead()
         return self._due[0] if self._due else None
 
     def go_on(self) -> None:
-        """The page that was due has been read."""
+        """Record that the page that was due has been read."""
         self._due.popleft()
 
     def answer(self, answer: Answer) -> None:
-        """The question that was due has been answered."""
+        """Record the answer to the question that was due."""
         self._answers.append(answer)
         self.history.answers[answer.name] = answer.value
         self._due.popleft()
 
     def finish(self, finished: FinishedTrial) -> None:
-        """The trial that was due has ended."""
+        """Record the result of the trial that was due."""
         trial = self._due.popleft()
         assert isinstance(trial, PlacedTrial)
         self._finished[trial.key] = finished
@@ -119,7 +123,10 @@ class Sequencer:
             self._unused[answer.trial, answer.block, answer.name].append(answer)
 
     def _look_ahead(self) -> None:
-        """Gather pages up to the next step that lacks a result. Those before a result were read."""
+        """Queue the next step that has no result yet, with the pages before it.
+
+        Pages that come before a recorded result have already been read, and are dropped.
+        """
         for step in self._steps:
             if self._replay(step):
                 self._due.clear()
@@ -199,7 +206,7 @@ class Sequencer:
                     )
 
     @contextlib.contextmanager
-    def _blaming_the_study(self) -> Iterator[None]:
+    def _as_study_error(self) -> Iterator[None]:
         source = self._study.source
         try:
             yield

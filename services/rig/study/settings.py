@@ -1,4 +1,4 @@
-"""A study file as typed values. docs/reference/study-file.md says what each one means."""
+"""The tables of a study file as typed values. docs/reference/study-file.md explains them."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ Questions = Annotated[tuple[Question, ...], Meta(max_length=200)]
 
 
 class TrialSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """What the study, a group and a block may each set. None leaves it to the level above."""
+    """The keys that a study, a group and a block can each set. None inherits the outer value."""
 
     labels: Labels = {}
     condition: str | None = None
@@ -42,7 +42,7 @@ class TrialSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_
 
 
 class Part(TrialSettings, frozen=True, kw_only=True):
-    """The screens around the whole study, or around one block."""
+    """The keys for the instructions and questions around the whole study, or around one block."""
 
     questions: Questions = ()
     instructions: Pages | None = None
@@ -69,7 +69,7 @@ class Part(TrialSettings, frozen=True, kw_only=True):
 
 
 class Criterion(RigTable, frozen=True):
-    """When practice is over: judged after each trial, on the last `of` trials."""
+    """The rule that ends practice. It is tested after each trial, on the last `of` trials."""
 
     of: Positive
     correct: Positive | None = None
@@ -108,7 +108,7 @@ class BlockSettings(Part, frozen=True, kw_only=True):
 
     @property
     def moves(self) -> bool:
-        """Whether `block_order` applies to it."""
+        """Whether `block_order` can move this block."""
         return not (self.practice or self.keep_place)
 
     def __post_init__(self) -> None:

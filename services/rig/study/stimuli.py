@@ -1,4 +1,4 @@
-"""The trials that a block can give, and one person's order of them."""
+"""Read a block's scenes, make its trials, and put them in order for one person."""
 
 import contextlib
 import itertools
@@ -19,14 +19,14 @@ from caromlab.services.rig.study.settings import NO_HOOK, BlockSettings, StudySe
 from caromlab.services.rig.study.steps import PlannedTrial
 
 Ranking = Callable[[Sequence[Any]], Mapping[str, tuple[float, str]]]
-"""Gives each scene's priority, and the reason for it in words, by the scene's name."""
+"""A function that gives each scene's priority and the reason for it, by the scene's name."""
 
 _PRACTICE_SEEDS = 2**33
-"""Beyond any seed of a study and that of the examples, so that no generated scene is seen twice."""
+"""Added to the seed of generated practice scenes, so that they differ from all other scenes."""
 
 
 class Stimuli:
-    """Reads the scenes of a study's blocks. Blocks that name the same files share one reading."""
+    """Reads the scenes of a study's blocks. Files that several blocks name are read only once."""
 
     def __init__(self, study: StudySettings) -> None:
         self.task, self._seed = get_task(study.task), study.seed
@@ -37,7 +37,9 @@ class Stimuli:
         if block.scenes:
             scenes = self.files(block.scenes)
         elif block.generate:
-            scenes = self._generated(block, block.generate)
+            scenes = self.task.generate(
+                block.generate, self._seed + _PRACTICE_SEEDS * block.practice
+            )
         else:
             count, built_in = get_procedure(self.task.name).practice_trials, self._built_in()
             if not (scenes := built_in[:count] if block.practice else built_in[count:]):
@@ -50,9 +52,12 @@ class Stimuli:
         return self._read[paths]
 
     def vary(self, scene: Any, block: BlockSettings) -> Any:
-        """A scene that changes gets a name of its own, so that no table takes it for the other."""
+        """Apply a block's variations to a scene.
+
+        A scene that changes gets a new name, so that analyses do not confuse it with the original.
+        """
         varied = self.task.vary(scene, **block.vary)
-        if not self._is_same(varied, scene):
+        if not _same_but_for_labels(varied, scene):
             ends = (f"{key}-{label_text(varied.labels[key])}" for key in sorted(block.vary))
             varied = replace(varied, name="_".join([scene.name, *ends]))
         for key in sorted(self._varied - varied.labels.keys()):
@@ -64,24 +69,18 @@ class Stimuli:
         """Label a scene with the value that leaves it as it is, such as a speed of 1."""
         for value in 1, 0:
             with contextlib.suppress(InputError):
-                if self._is_same(labelled := self.task.vary(scene, **{key: value}), scene):
+                if _same_but_for_labels(labelled := self.task.vary(scene, **{key: value}), scene):
                     return labelled
         return scene
-
-    def _is_same(self, one: Any, other: Any) -> bool:
-        return bool(one == replace(other, labels=one.labels))
 
     def _built_in(self) -> list[Any]:
         if None not in self._read:
             self._read[None] = self.task.default_scenes()
         return self._read[None]
 
-    def _generated(self, block: BlockSettings, count: int) -> list[Any]:
-        return self.task.generate(count, self._seed + _PRACTICE_SEEDS * block.practice)
-
 
 class Block(NamedTuple):
-    """A block as one group gets it, with all that it inherits."""
+    """A block for one group, with the settings that it inherits from the group and the study."""
 
     settings: BlockSettings
     pool: list[PlannedTrial]
@@ -90,14 +89,14 @@ class Block(NamedTuple):
 
     @property
     def length(self) -> int:
-        """The most trials that it has, catch trials apart."""
+        """The greatest number of trials in the block, without catch trials."""
         settings = self.settings
         if settings.criterion:
             return settings.criterion.limit
         return settings.trials or len(self.pool) * settings.repeats
 
     def trials(self, seed: int, person: str) -> list[PlannedTrial]:
-        """Round by round, so that no scene comes again before all have come."""
+        """Return one person's trials in order. No scene is repeated before all have been shown."""
         salt = [person, self.settings.name] if self.settings.name else [person]
         trials = list(itertools.islice(self._rounds(seed, salt), self.length))
         catch = self._ordered(self.catch, seed, (*salt, "catch"))
@@ -131,6 +130,10 @@ def make_block(settings: BlockSettings, stimuli: Stimuli, ranking: Ranking | Non
         catches = [_trial(settings, stimuli.vary(s, as_it_is), catch=True) for s in catch]
     pool = [replace(t, note=ranks[t.scene.name][1]) for t in pool] if ranks else pool
     return Block(settings, pool, catches, {name: rank[0] for name, rank in ranks.items()})
+
+
+def _same_but_for_labels(one: Any, other: Any) -> bool:
+    return bool(one == replace(other, labels=one.labels))
 
 
 def _trial(block: BlockSettings, scene: Any, **labels: bool) -> PlannedTrial:
