@@ -1,4 +1,4 @@
-"""Go through each person's trials in order, and take an agent's belief before each one."""
+"""Predict each person's trials in order, each from only that person's earlier trials."""
 
 import contextlib
 import copy
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 import numpy as np
 
 from caromlab.agents.agent import Agent, Estimates, Learns, ReadsGaze
-from caromlab.agents.data.conditions import observed_condition, question_of
+from caromlab.agents.data.conditions import shown_condition
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.loading.names import is_address
@@ -25,7 +25,7 @@ from caromlab.envs.task import Episode
 
 
 class PersonTrial(NamedTuple):
-    """A trial that counts, as far as it was shown."""
+    """One trial of one person, with its episode cut to the part that was shown."""
 
     participant: str
     scene: Any
@@ -35,12 +35,12 @@ class PersonTrial(NamedTuple):
     outcomes: Ints
     rt_s: float
     place: int = 0
-    """Where it stands in the data's `counted`."""
+    """The trial's row in the data's `counted`."""
 
 
 @runtime_checkable
-class _Ours(Protocol):
-    """A built-in learner, which draws from no global generator and simulates no scene twice."""
+class _BuiltinLearner(Protocol):
+    """A built-in agent that learns. It needs no global seeding, and caches scenes."""
 
     def beliefs(self, observations: Observation, seed: int) -> Floats: ...
 
@@ -49,8 +49,7 @@ def trials_by_person(data: Dataset) -> list[list[PersonTrial]]:
     """Each person's trials that count, in every condition, in the order in which they were run."""
     data.person_indices([])  # Counts alone are refused.
     table, task = data.counted.with_row_index("_place"), data.task
-    practice = table.get_column("practice", default=None)
-    if practice is not None and set(practice) == {True, False}:
+    if data.mixes_practice:
         table = table.filter(practice=False)
     episode = functools.cache(lambda index, shown: task.episode(data.scenes[index], shown))
     people: dict[str, list[PersonTrial]] = {person: [] for person in data.people}
@@ -58,61 +57,55 @@ def trials_by_person(data: Dataset) -> list[list[PersonTrial]]:
         "participant", "scene_index", "condition", "outcomes", "rt_ms", "_place"
     ]
     for person, index, condition, outcomes, rt_ms, place in columns.iter_rows():
-        shown = question_of(task, condition) or observed_condition(task, condition)
+        shown = shown_condition(task, condition)
         made = np.array(outcomes, np.int64)
         made = made[: np.flatnonzero(made >= 0)[-1] + 1]
-        seen, answered = (
-            _start_of(episode(index, shown), len(made)),
-            (made, (rt_ms or math.nan) / 1000, place),
-        )
-        people[person].append(PersonTrial(person, data.scenes[index], shown, seen, *answered))
+        seen, rt_s = episode(index, shown).first(len(made)), (rt_ms or math.nan) / 1000
+        trial = PersonTrial(person, data.scenes[index], shown, seen, made, rt_s, place)
+        people[person].append(trial)
     return [trials for trials in people.values() if trials]
-
-
-def _start_of(episode: Episode, decisions: int) -> Episode:
-    return Episode(episode.observations[:decisions], episode.time_s[:decisions], episode.answer)
 
 
 def forecast_trials(
     agent: AgentLike, data: Dataset, settings: Mapping[str, Any] | None = None, seed: int = 0
 ) -> list[tuple[PersonTrial, Floats]]:
-    """Each trial, with the beliefs that the agent held before it knew the response."""
+    """Return each trial with the agent's beliefs, from before it knew the response."""
     people, seed = trials_by_person(data), check_seed(seed)
     trials = [trial for person in people for trial in person]
     spec = None if is_address(agent) else find_agent(agent, data.task.name, settings)
     if spec and differs_by_person(spec, data):
-        beliefs = [belief for person in people for belief in _following(spec, data, person, seed)]
+        beliefs = [belief for person in people for belief in _follow(spec, data, person, seed)]
     else:
         run = functools.partial(predict, agent, data.task, seed=seed, settings=settings)
-        beliefs = _alike_for_all(run, trials)
-    possible = functools.partial(_possible, data.task.response, spec.rates if spec else None)
+        beliefs = _shared_beliefs(run, trials)
+    possible = functools.partial(_with_lapses, data.task.response, spec.rates if spec else None)
     return list(zip(trials, map(possible, beliefs), strict=True))
 
 
 def decision_beliefs(spec: AgentSpec, data: Dataset, seed: int) -> Floats:
-    """The belief that was held before each of `data.decisions`."""
+    """Return the belief that the agent held before each of `data.decisions`."""
     found = {
         trial.place: belief[trial.outcomes >= 0]
         for trials in trials_by_person(data)
-        for trial, belief in zip(trials, _following(spec, data, trials, seed), strict=True)
+        for trial, belief in zip(trials, _follow(spec, data, trials, seed), strict=True)
     }
     return np.concatenate([found[place] for place in range(len(data.counted))])
 
 
-def _possible(response: ResponseType, rates: Rates | None, belief: Floats) -> Floats:
-    """A belief gets the lapse rate if that was fitted or set, or if it rules an outcome out."""
+def _with_lapses(response: ResponseType, rates: Rates | None, belief: Floats) -> Floats:
+    """Add lapses if their rate was set, or if a belief rules out an outcome."""
     as_it_is = (belief.min(axis=1, keepdims=True) > 0) & (rates in (None, response.rates))
     return np.where(as_it_is, belief, response.with_lapse(belief, rates))
 
 
 def differs_by_person(spec: AgentSpec, data: Dataset) -> bool:
-    """Whether an agent learns of these people, or reads their gaze."""
+    """Return whether the agent learns from these people, or reads their gaze."""
     reads = isinstance(spec.source, ReadsGaze) and data.counted["gaze_x"].count() > 0
     return bool(data.people) and (reads or isinstance(spec.source, Learns))
 
 
 def new_learner(spec: AgentSpec) -> Agent:
-    """An agent that has learnt of no one. An object is copied, so the user's own stays as it is."""
+    """Make an agent that has learnt nothing yet. A user's object is copied first."""
     if inspect.isroutine(spec.source):
         raise InputError(
             f"{spec.name}: an agent that learns is a class or an object, not a function"
@@ -128,17 +121,17 @@ def new_learner(spec: AgentSpec) -> Agent:
 def teach(
     agent: Any, observations: Observation, outcomes: Ints, rt_s: float, seed: int
 ) -> Estimates:
-    """Tell an agent what a person did. Equal trials and seeds teach it the same."""
+    """Tell an agent what a person did in a trial, in a way that can be repeated exactly."""
     agent.reset(seed)
     with (
         contextlib.nullcontext()
-        if isinstance(agent, _Ours)
+        if isinstance(agent, _BuiltinLearner)
         else seeded_alone(seed, observations[0])
     ):
         return agent.learn(observations, outcomes, rt_s) or {}
 
 
-def _following(
+def _follow(
     spec: AgentSpec, data: Dataset, trials: Sequence[PersonTrial], seed: int
 ) -> Iterator[Floats]:
     """One agent follows one person through their trials."""
@@ -146,11 +139,11 @@ def _following(
     for trial in trials:
         observations = trial.episode.observations
         try:
-            if isinstance(agent, _Ours):
+            if isinstance(agent, _BuiltinLearner):
                 belief = agent.beliefs(observations, seed)
             else:
                 with seeded_alone(seed, observations[0]):
-                    belief = np.array(list(_watch(agent, data, trial, seed)))
+                    belief = np.array(list(_trial_beliefs(agent, data, trial, seed)))
             yield belief
             if isinstance(spec.source, Learns):
                 teach(agent, observations, trial.outcomes, trial.rt_s, seed)
@@ -159,11 +152,9 @@ def _following(
             raise AgentError(f"{place}: {error}") from None
 
 
-def _watch(agent: Agent, data: Dataset, trial: PersonTrial, seed: int) -> Iterator[Floats]:
-    """An agent that reads gaze is given what a live session would have given it by then."""
-    columns = (data.counted[name][trial.place] for name in ("gaze_time_s", "gaze_x", "gaze_y"))
-    gaze = np.array([[] if each is None else each for each in columns], float)
-    gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
+def _trial_beliefs(agent: Agent, data: Dataset, trial: PersonTrial, seed: int) -> Iterator[Floats]:
+    """Yield a trial's beliefs. Gaze is passed on as a live session would pass it."""
+    gaze = data.gaze_of_trial(trial.place)
     rt_s = gaze[0].max(initial=0) if math.isnan(trial.rt_s) else trial.rt_s
     deadlines_s = data.task.response.deadlines_s(trial.episode.time_s, rt_s)
     stretches = np.split(gaze, np.searchsorted(gaze[0], np.append(0, deadlines_s)), axis=1)[1:]
@@ -175,12 +166,13 @@ def _watch(agent: Agent, data: Dataset, trial: PersonTrial, seed: int) -> Iterat
         yield agent.act(observation).belief
 
 
-def _alike_for_all(run: Callable[..., Any], trials: Sequence[PersonTrial]) -> list[Floats]:
+def _shared_beliefs(run: Callable[..., Any], trials: Sequence[PersonTrial]) -> list[Floats]:
     """An agent that does not learn is shown each scene once, as far as anyone saw it."""
     by_length = sorted(trials, key=lambda trial: len(trial.outcomes))
     longest = {(id(trial.scene), trial.condition): trial for trial in by_length}
     episodes = [trial.episode for trial in longest.values()]
-    belief = run([trial.scene for trial in longest.values()], episodes=episodes).belief
+    scenes, conditions = [t.scene for t in longest.values()], [name for _, name in longest]
+    belief = run(scenes, episodes=episodes, conditions=conditions).belief
     parts = np.split(belief, np.cumsum([len(episode.time_s) for episode in episodes]))
     of_scene = dict(zip(longest, parts, strict=False))
     return [of_scene[id(t.scene), t.condition][: len(t.outcomes)] for t in trials]

@@ -1,4 +1,4 @@
-"""Checks of the arguments that Python callers give. Kernels trust whatever passes them."""
+"""Check the arguments that Python callers give. Compiled kernels check nothing themselves."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -24,7 +24,7 @@ def check_type(value: object, kind: type, description: str) -> None:
 
 
 def check_whole(what: str, value: int, low: int, high: int) -> int:
-    """A whole number in a range, as Python's own, since NumPy's overflow."""
+    """Check that a value is a whole number in a range, and return it as a Python int."""
     if not isinstance(value, int | np.integer) or not low <= int(value) <= high:
         raise InputError(f"{what} must be a whole number from {low} to {high:,}, not {value!r}")
     return int(value)
@@ -38,7 +38,7 @@ def scene_numbers(n: int, first: int) -> range:
 
 
 def convert(values: Mapping[str, Any], kind: type[Any], source: str, text: bool = False) -> Any:
-    """Validate keyword arguments as a Struct. With `text`, they may be as `--set` gives them."""
+    """Validate keyword arguments as a Struct. With `text`, numbers may be given as text."""
     known = kind.__struct_fields__
     if unknown := [key for key in values if key not in known]:
         raise InputError(f"{source}: there is no option {unknown[0]!r}; choose {', '.join(known)}")
@@ -49,12 +49,12 @@ def convert(values: Mapping[str, Any], kind: type[Any], source: str, text: bool 
 
 
 def as_list(given: Any) -> list[Any]:
-    """An argument that is one thing or several, as a list. Text is one thing."""
+    """Turn one value, or several, into a list. A string counts as one value."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def plain(value: Any) -> Any:
-    """NumPy's scalars, which msgspec refuses, as Python's; within mappings too."""
+    """Convert NumPy scalars, which msgspec refuses, to Python's. Mappings are searched too."""
     if isinstance(value, Mapping):
         return {key: plain(item) for key, item in value.items()}
     return value.item() if isinstance(value, np.generic) else value

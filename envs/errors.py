@@ -1,4 +1,4 @@
-"""The error for input that cannot work, and the parts that its messages share."""
+"""The error for bad input, and helpers that word its messages."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -30,14 +30,14 @@ def naming(source: object) -> Iterator[None]:
 
 
 def check_known(what: str, name: str, known: Collection[str]) -> str:
-    """Return a name that is one of those known, or say which those are."""
+    """Return `name` if it is one of `known`, or else raise an error that lists those."""
     if name not in known:
         raise InputError(f"there is no {what} {name!r}; choose {', '.join(known)}")
     return name
 
 
 def listing(names: Sequence[str], limit: int = 8) -> str:
-    """Names for a one-line message."""
+    """Join names with commas for a message, and count those beyond the limit."""
     more = f" and {len(names) - limit} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + more
 

@@ -23,9 +23,9 @@ class BallMotion(NamedTuple):
 
 
 class Footage:
-    """Paints a scene's stimulus with its balls at any time. The still part is drawn once.
+    """Paints the frames that a participant sees of a scene, at any times.
 
-    Without a height, frames have the scene's own proportions.
+    The still part is drawn only once. Without a height, frames have the scene's own proportions.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class Footage:
         self.last_frame_s = self.task.last_frame_s(scene)
 
     def motion(self, times_s: ArrayLike) -> BallMotion:
-        """The balls wait before the onset, and stay after the last frame."""
+        """Return the balls' states at these times. They rest before and after the clip."""
         times, picture = np.clip(times_s, 0.0, self.last_frame_s), self.canvas.picture
         states = self.task.ball_states(self.scene, times)
         if states is None:
@@ -59,6 +59,6 @@ class Footage:
 
 
 def stimulus_name(scene: Any) -> str:
-    """A name that says nothing about a scene, as the scene's own name or its place in a set may."""
+    """Return a name for a scene that gives away neither its own name nor its place."""
     seen = fingerprint(task_of(scene).episode(scene).observations[0])
     return "s" + hashlib.blake2b(f"{seen} {scene.name}".encode(), digest_size=6).hexdigest()

@@ -14,7 +14,7 @@ SHAPE = (SIDE_PX, SIDE_PX, 3)
 
 
 class PixelCamera(ABC):
-    """Paints the state observations of `count` slots, each `width` numbers long."""
+    """Paints pixel observations for `count` environments, from states of `width` numbers."""
 
     def __init__(self, count: int, width: int) -> None:
         if not self.takes(width):

@@ -58,7 +58,7 @@ def import_target(target: str, folder: str | os.PathLike[str] = ".") -> Any:
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about a word that is not among the choices."""
+    """Return the end of an error message: the closest of the choices, or all of them."""
     known = list(choices)
     near = difflib.get_close_matches(word.lower(), known, n=1)
     if near:

@@ -1,4 +1,4 @@
-"""A path as samples: the times of its frames, and its velocities."""
+"""Sample a ball's path: the times of its frames, and its velocities."""
 
 import math
 
@@ -13,10 +13,10 @@ def frame_times_s(last_s: float, fps: float) -> Floats:
 
 
 def velocities(positions: Floats, step_s: float | Floats) -> Floats:
-    """The velocities of positions `step_s` apart, whose first axis is time and last is x and y.
+    """Estimate velocities from positions `step_s` apart, with time first and xy last.
 
-    The move across a bounce mixes two velocities. So a sample takes the move after it, unless the
-    move before it agrees much better with its other neighbour.
+    A step across a bounce mixes two velocities. So each sample takes the step after it, unless the
+    step before it agrees much better with its own neighbour.
     """
     moves = np.diff(positions, axis=0) / step_s
     moves = moves[np.arange(-2, len(moves) + 2).clip(0, len(moves) - 1)]

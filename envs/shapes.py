@@ -29,9 +29,11 @@ def trail(points: Iterable[Iterable[float]], colour: Colour, width: float) -> tu
     return tuple(polygon(ends, colour, width / 2) for ends in pairwise(points))
 
 
-def ball_shapes(radius: float) -> tuple[Shape, ...]:
+def ball_shapes(
+    radius: float, colour: Colour = BALL, x: float = 0, y: float = 0
+) -> tuple[Shape, ...]:
     """A disc with a darker rim. It has no highlight, which would move its apparent centre."""
-    return disc(0, 0, radius, mix(BALL, INK, 0.45)), disc(0, 0, 0.88 * radius, BALL)
+    return disc(x, y, radius, mix(colour, INK, 0.45)), disc(x, y, 0.88 * radius, colour)
 
 
 def mix(colour: Colour, other: Colour, share: float) -> Colour:

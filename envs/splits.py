@@ -16,7 +16,7 @@ MAX_SCENES = 100_000
 
 
 class Split:
-    """One split of a task. `layout` holds generator options, which win over the rest."""
+    """One split of a task. The generator options in `layout` override all others."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""What a task is, and how one is found by its name, its scenes or its environment."""
+"""The interface that a task implements, and the functions that find an installed task."""
 
 import contextlib
 import functools
@@ -103,9 +103,13 @@ class Episode(NamedTuple):
     time_s: Floats
     answer: Action
 
+    def first(self, decisions: int) -> "Episode":
+        """Return the episode cut short after this many decisions."""
+        return Episode(self.observations[:decisions], self.time_s[:decisions], self.answer)
+
 
 class ColourSwap(NamedTuple):
-    """How two answers trade places, so that neither key pays by itself."""
+    """Exchanges the colours of two answers, so that always pressing one key gains nothing."""
 
     scene: Callable[[Any], Any]
     """Gives the scene with its colours exchanged. It is its own inverse."""
@@ -113,7 +117,7 @@ class ColourSwap(NamedTuple):
     """The two outcomes that are exchanged."""
 
     def outcome(self, name: Any) -> Any:
-        """What an outcome becomes. Any other value stays as it is."""
+        """Return the outcome after the swap. Any other value is returned unchanged."""
         first, second = self.pair
         return second if name == first else first if name == second else name
 
@@ -356,7 +360,7 @@ def _load(name: str) -> Task[Any]:
 
 
 def tasks() -> Iterator[Task[Any]]:
-    """Each task that loads. A broken plug-in stops only the work that names it."""
+    """Yield each installed task. A task whose plug-in fails to load is skipped."""
     for name in task_names():
         with contextlib.suppress(InputError):
             yield get_task(name)

@@ -48,7 +48,7 @@ class Sight(NamedTuple):
         return self.history, self.size, self.size, 3
 
     def times_s(self, now_s: Floats) -> Floats:
-        """For each moment, a row of the times of its frames. The first frame fills a short past."""
+        """Return the times of the frames at each moment. None is before the onset."""
         if self.interval_s is None:
             return np.outer(now_s, np.linspace(1, 0, self.history)[::-1])
         ago_s = self.interval_s * np.arange(self.history)[::-1]
@@ -87,10 +87,10 @@ class SceneVision:
 
 
 def seen_until_s(scene: Any, condition: str = "") -> Floats:
-    """The time of the newest frame at each decision, and then at the end of the episode.
+    """Return the time of the newest frame at each decision, and at the episode's end.
 
-    One of several decisions is made on what was seen when the one before it was read. A single
-    decision follows all that is shown.
+    In a series of decisions, each is based on the frames up to the decision before it. A single
+    decision is based on everything that is shown.
     """
     task = task_of(scene)
     read_s = task.episode(scene, condition).time_s

@@ -15,7 +15,7 @@ TRACKS = ("state", "vision", "pixels", UNKNOWN)
 
 
 class Profile(NamedTuple):
-    """What the boards say about an agent."""
+    """What an agent declares about itself, which decides its board."""
 
     track: str = "state"
     frames: str = ""
@@ -35,7 +35,7 @@ class Answers(NamedTuple):
     log_effort: Floats
     simulations: Floats
     invalid: Bools
-    """Where the default stands in for the agent's answer."""
+    """Whether the answer was invalid, and so was replaced by the default."""
 
     @classmethod
     def of(cls, decisions: Sequence[Decision], simulations: Any = np.nan, invalid: Any = 0) -> Self:
@@ -61,7 +61,7 @@ class Answers(NamedTuple):
         return Answers(*(each[index] for each in self))
 
     def exchanged(self, outcomes: Sequence[int], rows: Bools) -> "Answers":
-        """With options exchanged in pairs on these rows, as `outcomes` says for each."""
+        """Relabel the options on these rows. Option `i` becomes `outcomes[i]`."""
         if not (outcomes and rows.any()):
             return self
         return self._replace(
@@ -84,5 +84,5 @@ class Submission(NamedTuple):
 
     profile: Profile
     answers: Answers | None
-    """By run and row, with colour swaps undone. The first format of results kept none."""
+    """The answers by run and row, with colour swaps undone. Version 1 results have none."""
     copies: CopyCheck | None = None

@@ -1,4 +1,4 @@
-"""What the workers of a benchmark share: sandboxes for the agents, and the saved answers."""
+"""Run agents in sandboxes for the benchmark's workers, and save their answers as they come."""
 
 import threading
 from collections.abc import Mapping, Sequence
@@ -36,7 +36,7 @@ class Stopped(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What one request asks for. Its answers are saved as soon as they are all there."""
+    """One request to an agent. Its answers are saved as soon as the request is complete."""
 
     scene: int
     """The index of its first scene."""
@@ -56,7 +56,7 @@ class Maker(NamedTuple):
 
 
 def maker(agent: AgentLike, task: str, settings: Mapping[str, Any]) -> Maker:
-    """A name is looked up in the sandbox. Anything else is sent there."""
+    """Pack an agent for a sandbox. A name is looked up there, and code is sent there."""
     named = isinstance(agent, str)
     sent = (agent, task, settings) if named else (find_agent(agent, task, settings), task)
     builtin = is_builtin(name := agent if named else sent[0].name)
@@ -72,7 +72,7 @@ def saved(journal: Journal, turn: Turn) -> Played | None:
 
 
 class Arena:
-    """It pickles as its arguments. Each thread has a sandbox of its own."""
+    """The agents' sandboxes, one for each thread. A pickled copy starts without any."""
 
     def __init__(
         self, makers: Mapping[tuple[str, str], Maker], timeout_s: float, journal: Journal
@@ -87,11 +87,11 @@ class Arena:
         return Arena, (self.makers, self._timeout_s, self._journal)
 
     def describe(self, agent: str, tasks: list[str], seed: int) -> dict[str, Declaration | Fault]:
-        """A job: load an agent for each task."""
+        """Load an agent for each task, and return what it declares."""
         return {task: self._request(agent, task, (), seed) for task in tasks}
 
     def play(self, match: Match, turns: Sequence[Turn]) -> list[Played] | Stopped:
-        """A job. After a fault, the later scenes of the match are not tried."""
+        """Play these turns of a match. After a fault, its later scenes are not tried."""
         agent, suite, task = match
         played = []
         for turn in turns:
@@ -127,7 +127,7 @@ class Arena:
         return stopped
 
     def _sandbox(self, wanted: str) -> Sandbox:
-        """Built-in agents share a process. Any other has its own, whose state is all its own."""
+        """Return this thread's sandbox. Only built-in agents share a process."""
         if self._closed:
             raise InterruptedError
         thread = threading.get_ident()

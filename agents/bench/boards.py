@@ -1,4 +1,4 @@
-"""Give agents their places: a board for each kind of input, and flags on scores not to trust."""
+"""Rank the agents on a suite, with a board for each kind of input, and flag suspect scores."""
 
 import math
 import operator
@@ -33,7 +33,7 @@ class Board(NamedTuple):
 
     track: str
     tuned: bool
-    """Whether they were tuned on the suite's study. Such scores flatter, and earn no place."""
+    """Whether they were tuned on the suite's study. Their scores are then too high to rank."""
     places: dict[str, int | None]
 
 
@@ -79,7 +79,7 @@ class Standing:
         return next(board.places[agent] for board in self.boards if agent in board.places)
 
     def counts_simulations(self, track: str) -> bool:
-        """Whether skill is ranked against simulations, as accuracy alone is solved there."""
+        """Whether agents are also ranked by how few simulations they need."""
         return track == "state" and not self.headline
 
     def flags(self, agent: str) -> list[str]:
@@ -93,7 +93,7 @@ class Standing:
         return found
 
     def remarks(self, agent: str) -> list[str]:
-        """What else a reader should know of its figures."""
+        """Return cautions about an agent's figures that do not cost it its place."""
         close = [] if self.flags(agent) else self._beyond(agent, False)
         return [f"{key} is beyond the noise ceiling, perhaps by chance" for key in close]
 
@@ -146,7 +146,7 @@ class Standing:
         return {agent: places.get(agent) for agent in order}
 
     def _merits(self, agent: str) -> list[float]:
-        """More is better in each. A figure that is undefined or not reported is the worst."""
+        """Return the figures that rank an agent, signed so that more is better."""
         figures = self.entries[agent].figures
         merits = [self._sign(self.ranked_by) * figures[self.ranked_by].value]
         if self.counts_simulations(self._board_of(agent)[0]):
@@ -154,7 +154,10 @@ class Standing:
         return [-math.inf if math.isnan(each) else round(each, _TIE_DECIMALS) for each in merits]
 
     def _beyond(self, agent: str, clearly: bool) -> Iterator[str]:
-        """`clearly` asks for the whole interval to be beyond, but for the figure that ranks."""
+        """Yield the measures on which an agent is better than the noise ceiling.
+
+        With `clearly`, the whole interval must be better, except for the measure that ranks.
+        """
         for key, figure in self.entries[agent].likeness.items():
             whole = clearly and key != self.ranked_by
             values = (figure.low, figure.high) if whole else (figure.value,)

@@ -1,4 +1,4 @@
-"""The far end of a sandbox: answer each request that arrives on stdin."""
+"""The process inside a sandbox. It answers each request that arrives on stdin."""
 
 import math
 import os

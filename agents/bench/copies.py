@@ -1,4 +1,4 @@
-"""Altered copies of a suite's scenes, which tell an agent that has learnt the answers by heart."""
+"""Detect an agent that has memorised a suite's answers, by testing it on altered copies."""
 
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ def _figures(loaded: Loaded, answers: Answers) -> Floats:
 
 
 def _copy(shown: Shown) -> Shown | None:
-    """None if the change makes the scene invalid, shorter, or one with another answer."""
+    """Return an altered copy, or None if that is invalid, shorter, or has another answer."""
     task = task_of(shown.scene)
     alter, outcomes = _mirror(task.name)
     try:

@@ -31,7 +31,7 @@ def note_read(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def describe(agent: Any, task: str) -> Declaration:
-    """Call it before the agent has played, which may change its state."""
+    """Read an agent's declarations. Call this before it plays, which may change its state."""
     source, spec = getattr(agent, "source", agent), getattr(agent, "agent_spec", None)
     track, frames = observation_type(source), ""
     if track == "vision":
@@ -49,7 +49,7 @@ def describe(agent: Any, task: str) -> Declaration:
 
 
 def _identity(spec: Any, profile: Profile) -> str:
-    """An agent behind an address has no `spec`. Only its own `version` tells it from another."""
+    """Return a hash of the agent's code, files and settings. A remote one has only a version."""
     if spec is None:
         return profile.version and digest(profile)
     values = [*spec.settings.values()]

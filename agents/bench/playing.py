@@ -112,7 +112,7 @@ class Referee:
         return outcomes | {each.match: each.outcome() for each in schedules}
 
     def _schedule(self, match: Match, loaded: Loaded, said: Declaration) -> _Schedule:
-        """Built-in agents are quick and hold no answers, so they get no copies and no saving."""
+        """Plan a match. Built-in agents need no altered copies and no saved answers."""
         builtin, journal = self.arena.makers[match.agent, match.task].builtin, self.compute.journal
         copies = NO_COPIES if builtin else altered_copies(loaded)
         episodes = [*loaded.episodes, *copies.episodes]

@@ -54,7 +54,7 @@ class AgentScores(NamedTuple):
 
 
 class Yardsticks(NamedTuple):
-    """What every agent on a suite is measured against."""
+    """The noise ceilings and baselines with which every agent on a suite is compared."""
 
     ceilings: dict[str, float]
     blind: Figures
@@ -93,11 +93,8 @@ def score_entry(loaded: Loaded, entry: Submission, against: Yardsticks) -> Agent
 
 def _with_likeness(scores: AgentScores, loaded: Loaded, against: Yardsticks) -> AgentScores:
     assert scores.entry.answers
-    data, ceilings, measures = (
-        loaded.data,
-        against.ceilings,
-        get_analysis(loaded.suite.task).measures,
-    )
+    data, ceilings = loaded.data, against.ceilings
+    measures = get_analysis(loaded.suite.task).measures
     measured = estimate(data, scores.belief, scores.entry.answers.log_effort.mean(axis=0))
     likeness = {key: each for key, each in measured.items() if measures[key].is_likeness}
     shares = {
@@ -141,9 +138,9 @@ def means(by_scene: Mapping[str, Floats], groups: Ints, scenes: Bools | bool = T
 
 
 def share_of_ceiling(measure: Measure, figure: Estimate, ceiling: float) -> Estimate:
-    """From 0 to 1, which is as close to people as their own noise allows.
+    """Express a figure as a share of the noise ceiling, from 0 to 1.
 
-    An agent that comes closer still has matched the noise of this sample, which earns no more.
+    An agent that beats the ceiling has only matched the noise in this sample, so it also gets 1.
     """
     values = np.append(figure.value, figure.resamples)
     if measure.higher_is_better:

@@ -195,9 +195,10 @@ def _invalid_rate(outcome: Outcome) -> float:
 
 
 def _of_another_form(outcomes: Outcomes) -> list[Match]:
-    """Where an agent could not give actions that are unlike all those that it does give.
+    """Return the matches that failed because the task takes another kind of action.
 
-    It may have got through some scenes by chance, since the choices 0 and 1 are also ratings.
+    The agent must have played a task with a different action space. It may still have given some
+    valid answers by chance, since the choices 0 and 1 are also ratings.
     """
     spaces = {match: get_task(match.task).response.space() for match in outcomes}
     unable = [match for match, each in outcomes.items() if _invalid_rate(each) > _MISTAKEN_FORM]

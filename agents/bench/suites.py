@@ -162,7 +162,7 @@ def _only_rows(data: Dataset, rows: Ints, steps: Sequence[Ints]) -> Dataset:
 
 
 def _balanced_swaps(answers: Ints, swapped_actions: Sequence[int], seed: int) -> Bools:
-    """Each of the two answers is shown on a random half, so that neither pays even by luck."""
+    """Choose the scenes to swap, so that each colour is correct on exactly half."""
     lower = answers < np.take(swapped_actions, answers)
     swapped: Bools = lower != (np.random.default_rng(seed).permutation(len(answers)) % 2 == 0)
     return swapped

@@ -38,7 +38,7 @@ def fitted_to(given: Any, agent: AgentLike) -> list[str]:
 
 
 def declared(entry: Submission, studies: Sequence[str]) -> Submission:
-    """The entry as tuned on these studies too. A suite's name stands for its study."""
+    """Add these studies to those that an entry was tuned on. A suite stands for its study."""
     names = (split_version(name.strip().lower())[0] for name in (*entry.profile.tuned_on, *studies))
     tuned_on = tuple(dict.fromkeys(name.removesuffix("-short") for name in names))
     return entry._replace(profile=entry.profile._replace(tuned_on=tuned_on))

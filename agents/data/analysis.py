@@ -251,20 +251,20 @@ def get_analysis(task: str) -> TaskAnalysis:
 
 
 def analyses() -> Iterator[TaskAnalysis]:
-    """Those of all tasks. A broken plug-in stops only the work that names it."""
+    """Yield the analysis of each task. One whose plug-in fails to load is skipped."""
     for task in tasks():
         with contextlib.suppress(InputError):
             yield get_analysis(task.name)
 
 
 def measure_label(name: str) -> str:
-    """What tables call a measure. A name has one meaning, in whichever task."""
+    """Return the heading of a measure in tables. It is the same in every task."""
     labels = (each.measures[name].label for each in analyses() if name in each.measures)
     return next(labels, name.replace("_", " "))
 
 
 def _level(first: Floats, second: Floats) -> list[Floats]:
-    """Two arrays whose columns are shifted to have one mean, over the rows that both have."""
+    """Remove the differences between the columns' means, using the rows that both arrays have."""
     known = np.isfinite(first + second).all(axis=1)
     if not known.any():
         return [first, second]

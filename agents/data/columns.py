@@ -1,4 +1,4 @@
-"""What every table of responses or gaze says: who, on which scene, and whether it counts."""
+"""Read the columns that all tables of responses or gaze share, such as participant and scene."""
 
 import re
 import unicodedata
@@ -34,7 +34,7 @@ _TRUTH = dict.fromkeys(("true", "1", "yes"), 1) | dict.fromkeys(("false", "0", "
 
 
 def participants(sheet: Sheet) -> tuple[list[str], Ints]:
-    """The people, and each row's index among them."""
+    """Return the participants' ids, and each row's index among them."""
     ids, row_id = sheet.labels("participant")
     valid = np.array([name != "" and not re.search(r"[\x00-\x1f]", name) for name in ids])
     sheet.require("participant", valid[row_id], "an id, without control characters")
@@ -45,7 +45,7 @@ def participants(sheet: Sheet) -> tuple[list[str], Ints]:
 
 
 def scene_indices(sheet: Sheet, task: Task[Any], names: Sequence[str]) -> Ints:
-    """Each row's place among the scenes' names. A row that does not count may have -1."""
+    """Return each row's index in `names`. A row that does not count may get -1."""
     prefix = get_analysis(task.name).csv.scene_prefix
     index = {name.removeprefix(prefix): i for i, name in enumerate(names)}
     index |= {name: i for i, name in enumerate(names)}
@@ -53,7 +53,7 @@ def scene_indices(sheet: Sheet, task: Task[Any], names: Sequence[str]) -> Ints:
 
 
 def bare_trials(sheet: Sheet, empty: Dataset, scene: Ints, rows: Ints) -> Iterator[TrialData]:
-    """The trial that each of these rows belongs to, as yet without its response."""
+    """Yield a trial for each of these rows, with its response still to be filled in."""
     who: Sequence[str | None] = [None] * len(rows)
     if "participant" in sheet:
         people, person = participants(sheet)
@@ -72,7 +72,7 @@ def bare_trials(sheet: Sheet, empty: Dataset, scene: Ints, rows: Ints) -> Iterat
 
 
 def look_up(sheet: Sheet, name: str, index: dict[str, int], expected: str) -> Ints:
-    """Translate a text column. Case and a number's spelling are ignored if one meaning is left."""
+    """Map a text column through `index`. Case and zeros are ignored if that is unambiguous."""
     folded: dict[str, int] = {}
     for label, value in index.items():
         folded[fold_spelling(label)] = (
@@ -117,11 +117,11 @@ def read_trials(
         raise InputError(f"{sheet.path}: every row is {reasons}")
     if task.questions and answers:
         notes += _check_questions(sheet, task)
-    return sheet, [*notes, *_doubts(sheet.where(sheet.counted))]
+    return sheet, [*notes, *_warnings(sheet.where(sheet.counted))]
 
 
 def marked(sheet: Sheet, name: str, default: bool = False) -> Bools:
-    """A column of true and false, which may be absent."""
+    """Read a column of true and false. If it is absent, every row gets the default."""
     if name not in sheet:
         return np.full(len(sheet.frame), default)
     true: Bools = look_up(sheet, name, _TRUTH | {"": int(default)}, "true or false") == 1
@@ -159,8 +159,8 @@ def _no_trial(sheet: Sheet, answers: Mapping[str, str]) -> Bools:
     return rows.to_numpy()
 
 
-def _doubts(sheet: Sheet) -> Iterator[str]:
-    """What was kept, but may not be what the user means."""
+def _warnings(sheet: Sheet) -> Iterator[str]:
+    """Yield notes about data that were kept, but may not be what the user means."""
     file = sheet.path.name
     if marked(sheet, "simulated").any():
         yield SIMULATED

@@ -1,4 +1,4 @@
-"""What the name of a condition means to a task."""
+"""Match the names of conditions in people's data to a task's own conditions and questions."""
 
 import re
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ DEFAULT_CONDITION = ""
 
 
 def condition_name(task: Task[Any], written: str) -> str:
-    """A task's own conditions have one name however they are spelt. Any other keeps its name."""
+    """Return the standard spelling of a task's condition. Other names stay unchanged."""
     default = task.conditions[0] if task.questions else DEFAULT_CONDITION
     known = {_spelling(name): name for name in task.conditions[1:]}
     known |= {_spelling(name): default for name in task.conditions[:1]}
@@ -19,7 +19,7 @@ def condition_name(task: Task[Any], written: str) -> str:
 
 
 def observed_condition(task: Task[Any], condition: str) -> str:
-    """The condition in which agents are shown the scenes. For a mere label it is the default."""
+    """Return the task's condition for a trial, or nothing if the name is only a label."""
     return task.known_condition(condition_name(task, condition.partition("+")[0]))
 
 
@@ -28,18 +28,23 @@ def question_of(task: Task[Any], condition: str) -> str:
     return (observed_condition(task, condition) or task.conditions[0]) if task.questions else ""
 
 
+def shown_condition(task: Task[Any], condition: str) -> str:
+    """Return the question or condition with which agents are given a trial of this condition."""
+    return question_of(task, condition) or observed_condition(task, condition)
+
+
 def with_intervention(condition: str, intervention: str) -> str:
-    """Where hooks or time limits differ, each makes a condition, so that nothing pools them."""
+    """Add a hook or time limit to a condition's name, so that they are not pooled."""
     return "+".join(filter(None, [condition, intervention]))
 
 
 def without_intervention(condition: str) -> str:
-    """The condition that `with_intervention` was given."""
+    """Undo `with_intervention`."""
     return re.sub(r"(^|\+)(hook|time_limit_s):.*", "", condition)
 
 
 def named(conditions: Sequence[str]) -> str:
-    """Conditions for a one-line message."""
+    """List conditions for a one-line message."""
     return listing([repr(name[:60]) if name else "the default" for name in conditions])
 
 

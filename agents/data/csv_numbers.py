@@ -50,7 +50,10 @@ def is_missing(cells: pl.Series) -> pl.Series:
 
 
 def _decimal_mark(cells: pl.DataFrame, separator: str, seconds: Collection[str]) -> str:
-    """The mark that some cell proves, as 0,5 or 1,234.5 does and 1,234 does only in seconds."""
+    """Return the decimal mark, if a cell such as 0,5 or 1,234.5 leaves no choice.
+
+    A cell such as 1,234 settles it only in a column of seconds. Elsewhere it is ambiguous.
+    """
     proofs = {
         ".": r"\.\d+([eE][-+]?\d+)?$|,\d{3},\d{3}$",
         ",": r",\d+([eE][-+]?\d+)?$|\.\d{3}\.\d{3}$",
@@ -58,22 +61,24 @@ def _decimal_mark(cells: pl.DataFrame, separator: str, seconds: Collection[str])
     unclear = [column.str.contains(_COULD_BE_GROUPED) for column in cells]
     for mark, proof in proofs.items():
         proven = (
-            column.filter(~doubt & ~column.str.contains(rf"\{mark}.*\{mark}"))
+            column.filter(~ambiguous & ~column.str.contains(rf"\{mark}.*\{mark}"))
             .str.contains(proof)
             .any()
-            for column, doubt in zip(cells, unclear, strict=True)
+            for column, ambiguous in zip(cells, unclear, strict=True)
         )
         if any(proven):
             return mark
-    for column, doubt in zip(cells, unclear, strict=True):
-        if column.name in seconds and doubt.any():
-            return "," if "," in column.filter(doubt)[0] else "."
-    for column, doubt in zip(cells, unclear, strict=True):
+    for column, ambiguous in zip(cells, unclear, strict=True):
+        if column.name in seconds and ambiguous.any():
+            return "," if "," in column.filter(ambiguous)[0] else "."
+    for column, ambiguous in zip(cells, unclear, strict=True):
         if separator != ";":  # Semicolons come from the countries where a point groups thousands.
-            doubt &= column.str.contains(",")
-        if doubt.any():
+            ambiguous &= column.str.contains(",")
+        if ambiguous.any():
             cause = "which could be decimals or thousands; save it without a thousands separator"
-            raise UnclearNumberError(column, doubt, cause + " or with other than three decimals")
+            raise UnclearNumberError(
+                column, ambiguous, cause + " or with other than three decimals"
+            )
     return "."
 
 

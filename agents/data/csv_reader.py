@@ -1,4 +1,4 @@
-"""The one way that caromlab reads CSV: by column name, as spreadsheets save it."""
+"""Read CSV files by column name, in the forms in which spreadsheets save them."""
 
 import csv
 import os
@@ -71,7 +71,7 @@ class Sheet:
         return replace(self, frame=self.frame.with_columns(reasons))
 
     def further_columns(self) -> pl.DataFrame:
-        """Those that nobody asked for, under their headers. Plain numbers become numbers."""
+        """Return the columns that were not asked for. Plain numbers become numbers."""
         columns = []
         for cells in self.frame.select(pl.selectors.starts_with(_LABEL)):
             label = cells.replace("", None).alias(cells.name.removeprefix(_LABEL))

@@ -1,4 +1,4 @@
-"""The one way that caromlab writes CSV."""
+"""Write CSV files that are safe to open in a spreadsheet."""
 
 import os
 from collections.abc import Mapping

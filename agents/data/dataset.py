@@ -179,8 +179,7 @@ class Dataset(TrialArrays):
         agents observe the same things in them. If you name none, the data's only condition is
         used, or else the task's default. A task's questions are all kept, and are never pooled.
         """
-        practice = self.counted.get_column("practice", default=None)
-        if practice is not None and set(practice) == {True, False}:
+        if self.mixes_practice:
             return self.select_trials(practice=False).for_analysis(conditions)
         asked = as_list(conditions)
         names = {condition_name(self.task, name) for name in asked or self.conditions}

@@ -1,4 +1,4 @@
-"""Point out people who may not have done the task. Leaving them out is the researcher's call."""
+"""Flag people who may not have done the task. The researcher decides whether to exclude them."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class Flag(NamedTuple):
 
 
 def flag_people(data: Dataset) -> list[Flag]:
-    """Each reason to doubt a person. Data that hold only counts give none."""
+    """Return each person's warning signs. Data that hold only counts give none."""
     trials, everyone = Counter(data.counted["participant"]), replace(data, pooled=True)
     return [
         Flag(person, reason)

@@ -1,4 +1,4 @@
-"""Groups of related scenes, which neither folds nor resamples ever part."""
+"""Group related scenes, and divide scenes into folds. A group is never split."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -17,7 +17,7 @@ def scene_groups(data: Dataset) -> Ints:
 
 
 def group_scenes(task: str, scenes: Sequence[Any]) -> Ints:
-    """A number for each scene, which it shares with the scenes that it is a variant of."""
+    """Return a group number for each scene. Scenes that share a trait share a group."""
     parents = list(range(len(scenes)))
 
     def root(index: int) -> int:

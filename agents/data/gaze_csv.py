@@ -1,4 +1,4 @@
-"""A user's gaze samples: one row each, to go with responses that are already loaded."""
+"""Read a user's table of gaze samples, and attach them to trials that are already loaded."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -27,7 +27,7 @@ _COLUMNS = (
     Column("path_time_s", numeric=True, required=False),
 )
 _NO_EYE = (0, -1, -999)
-"""Trackers write one of these for both x and y. Others write a number far off any screen."""
+"""Some trackers write one of these for both x and y when they see no eye."""
 _OFF_ANY_SCREEN = 5
 """The distance from the scene's centre, in its own widths or heights."""
 _MARGIN_S = 30
@@ -151,7 +151,7 @@ def _check_times(sheet: Sheet, data: Dataset, trial: Ints) -> None:
 
 
 def _places(sheet: Sheet, data: Dataset, scene: Ints, units: GazeUnits) -> tuple[Floats, Floats]:
-    """In scene units, with NaN for whatever the tracker wrote when it saw no eye."""
+    """Return x and y in scene units, with NaN where the tracker saw no eye."""
     if not (pairs := [pair for pair in units if all(name in sheet for name in pair)]):
         needed = ", or ".join(" and ".join(pair) for pair in units)
         raise InputError(f"{sheet.path}: needs the columns {needed}")

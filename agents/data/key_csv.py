@@ -1,4 +1,4 @@
-"""A table of held keys: the key that each person holds over time, or counts of people."""
+"""Read a table of held keys: each person's key over time, or counts of people on each key."""
 
 import re
 from collections.abc import Iterator

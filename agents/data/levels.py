@@ -59,7 +59,7 @@ def level_text(value: object) -> str:
 
 
 def _part(data: Dataset, rows: pl.Series, name: str) -> Dataset:
-    """That a level lacks the scenes of other levels needs no note."""
+    """Return one level's data set, without a note about the scenes that only other levels have."""
     part = data.with_table(data.table[rows])
     part = replace(part, name=f"{data.name} ({name})", notes=data.notes).for_analysis()
     if part.conditions == data.conditions:
@@ -68,7 +68,7 @@ def _part(data: Dataset, rows: pl.Series, name: str) -> Dataset:
 
 
 def _column(trials: pl.DataFrame, name: str) -> str:
-    """A label or question that is named like a built-in column has a prefix, and is meant."""
+    """Return a label's column. A label that is named like a built-in column has a prefix."""
     known = [key for key, kind in trials.schema.items() if key != _ROW and not kind.is_nested()]
     for column in (f"label_{name}", f"question_{name}", name):
         if column in known:

@@ -1,4 +1,4 @@
-"""The arrays that derive from a table of trials, with a row for each decision of each scene."""
+"""Summarise a table of trials as arrays, with a row for each decision of each scene."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,8 +12,7 @@ from caromlab.agents.data.conditions import (
     DEFAULT_CONDITION,
     condition_name,
     named,
-    observed_condition,
-    question_of,
+    shown_condition,
 )
 from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.errors import InputError
@@ -69,12 +68,12 @@ class TrialArrays:
 
     @cached_property
     def people(self) -> tuple[str, ...]:
-        """Those who have a trial that counts."""
+        """The participants who have a trial that counts."""
         return tuple(self.counted["participant"].drop_nulls().unique(maintain_order=True))
 
     @cached_property
     def conditions(self) -> tuple[str, ...]:
-        """Those of the trials that count. The task's default is the empty name."""
+        """The conditions of the trials that count. The task's default has an empty name."""
         written = self.counted["condition"].unique(maintain_order=True)
         names = dict.fromkeys(condition_name(self.task, name) for name in written)
         return tuple(names) or (DEFAULT_CONDITION,)
@@ -108,17 +107,12 @@ class TrialArrays:
     def scene_conditions(self) -> Sequence[str]:
         """The task's condition in which each of `scenes` is shown to agents."""
         self._refuse_mixed()
-        task, name = self.task, self.conditions[0]
-        shown = question_of(task, name) or observed_condition(task, name)
-        return self.questions or [shown] * len(self.scenes)
+        return self.questions or [shown_condition(self.task, self.conditions[0])] * len(self.scenes)
 
     def episodes(self) -> list[Episode]:
         """What agents see of each scene: in the people's condition, and as far as they saw it."""
         whole = map(self.task.episode, self.scenes, self.scene_conditions)
-        return [
-            Episode(each.observations[:steps], each.time_s[:steps], each.answer)
-            for each, steps in zip(whole, np.diff(self.starts), strict=True)
-        ]
+        return [*map(Episode.first, whole, np.diff(self.starts))]
 
     @cached_property
     def counts(self) -> Ints:
@@ -133,7 +127,7 @@ class TrialArrays:
         return counts
 
     def counts_of(self, people: Bools) -> Ints:
-        """As `counts`, for a mask over the people."""
+        """Return `counts` for only the people in a boolean mask."""
         (trial, row, outcome), size = self.decisions, len(self.task.response.outcomes)
         weights = people[self.person_of_trial].astype(float)[trial]
         counts = np.bincount(row * size + outcome, weights, len(self.time_s) * size)
@@ -151,7 +145,7 @@ class TrialArrays:
         return self.mean_log_rt_of(np.ones(len(self.people), bool))
 
     def mean_log_rt_of(self, people: Bools) -> Floats:
-        """As `mean_log_rt`, for a mask over the people."""
+        """Return `mean_log_rt` for only the people in a boolean mask."""
         if self._rt_of_trial is None:
             return np.full(len(self.time_s), np.nan)
         used = people[self.person_of_trial] & np.isfinite(self._rt_of_trial)
@@ -181,6 +175,19 @@ class TrialArrays:
         x, y = (_flatten(self.counted[name])[2] for name in ("gaze_x", "gaze_y"))
         return GazeSamples(self.person_of_trial[trial], self.scene_of_trial[trial], time_s, x, y)
 
+    def gaze_of_trial(self, row: int) -> Floats:
+        """Return the time, x and y of one trial of `counted` as three rows, in order of time."""
+        from caromlab.agents.data.trials import GAZE_COLUMNS
+
+        columns = (self.counted[name][row] for name in GAZE_COLUMNS)
+        gaze = np.array([[] if each is None else each for each in columns], float)
+        return gaze[:, np.argsort(gaze[0], kind="stable")]
+
+    @property
+    def mixes_practice(self) -> bool:
+        """Whether the trials that count include both practice trials and others."""
+        return set(self.counted.get_column("practice", default=())) == {True, False}
+
     def _refuse_mixed(self) -> None:
         if len(self.conditions) > 1 and not (self.pooled or self.questions):
             raise InputError(
@@ -208,7 +215,7 @@ class TrialArrays:
 
     @cached_property
     def decisions(self) -> Decisions:
-        """Trial after trial, in the order of `counted`."""
+        """Every decision, trial after trial in the order of `counted`."""
         self._refuse_mixed()
         trial, step, outcome = _flatten(self.counted["outcomes"])
         made = Decisions(trial, self.starts[self.scene_of_trial][trial] + step, outcome)

@@ -37,7 +37,7 @@ class TrialData(NamedTuple):
     response: Action = None
     """The final action, where it is more exact than its outcome."""
     scene_name: str = ""
-    """For a scene that is not at hand."""
+    """The scene's name, which is used only if `scene` is -1."""
     counts: Ints | None = None
     """In place of `outcomes`: the number of people, as (decisions, outcomes)."""
 
@@ -110,7 +110,7 @@ def label_column(name: str, values: Sequence[LabelValue | None]) -> pl.Series:
 
 
 def trial_notes(response: ResponseType, table: pl.DataFrame) -> Iterator[str]:
-    """What a user is told of a table: what does not count, and what counts but is unusual."""
+    """Yield notes about trials that do not count, and about unusual ones that do."""
     for (reason,), rows in table.drop_nulls("reason").group_by("reason", maintain_order=True):
         people = listing(rows["participant"].drop_nulls().unique(maintain_order=True).to_list())
         yield f"Trials that do not count, {reason}: {len(rows)}{people and ', of '}{people}."

@@ -97,17 +97,15 @@ def collect_probes(reader: _Reader, data: Dataset) -> Probes:
         raise InputError(f"{data.name}: gaze-reader needs each person's gaze and responses")
     found: list[tuple[_Probe, Targets]] = []
     episodes, filters = data.episodes(), dict[str, GazeFilter]()
-    tracked = data.counted.drop_nulls("gaze_x").sort("scene_index", maintain_order=True)
-    for (scene,), trials in tracked.group_by("scene_index", maintain_order=True):
+    tracked = data.counted.with_row_index("_row").drop_nulls("gaze_x")
+    in_order = tracked.sort("scene_index", maintain_order=True)
+    for (scene,), trials in in_order.group_by("scene_index", maintain_order=True):
         last = episodes[scene].observations[-1]
         support = reader.support(last, len(data.task.response.outcomes))
         steps = _scene_steps(reader, episodes[scene], support)
-        for index, person in enumerate(trials["participant"]):
-            gaze = np.array([trials[name][index] for name in ("gaze_time_s", "gaze_x", "gaze_y")])
-            gaze = gaze[:, np.argsort(gaze[0], kind="stable")]
-            asked = _probe_times(
-                support, trials["outcomes"][index].to_list(), episodes[scene], gaze[0, -1]
-            )
+        for row, person, outcomes in trials["_row", "participant", "outcomes"].rows():
+            gaze = data.gaze_of_trial(row)
+            asked = _probe_times(support, outcomes, episodes[scene], gaze[0, -1])
             filters[person] = inference.answer_filter(reader.params, filters.get(person))
             found += _probes(reader, filters[person], reader.divide(last, gaze)[0], steps, asked)
     if not found:

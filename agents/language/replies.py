@@ -1,4 +1,4 @@
-"""Find the one clear answer in a language model's reply. Where there is doubt, there is none."""
+"""Find the answer in a language model's reply. An ambiguous reply counts as no answer."""
 
 import re
 from contextlib import suppress
@@ -16,7 +16,7 @@ _DECORATION = re.compile(r"```\w*|\\(?:text|boxed)|[*`$\"\\]|(?<![a-z])'|'(?![a-
 _TABLE = r"\{[^{}:]*:[^{}]*\}"
 _MARKED = re.compile(rf"\banswer ?((?:is ?)?[:=]|is\b)\s*({_TABLE}|[^\n]*?(?=\. |\n|$))")
 _NUMBER = r"(?<![\w.])-?(?:\d+(?:\.\d+)?|\.\d+)(?:e-?\d+)?(?!\w|\.\d)"
-_DOUBT = re.compile(r"\b(?:not?|never|neither|n?or|cannot|unlikely|if|whether)\b|n[^\w\s]t\b|\?")
+_HEDGE = re.compile(r"\b(?:not?|never|neither|n?or|cannot|unlikely|if|whether)\b|n[^\w\s]t\b|\?")
 _PAIR = re.compile(rf"(?:^|[{{,])([^{{}},:=]+)[:=]\s*({_NUMBER})\s*(%?)")
 _ROUNDING = 0.02
 
@@ -27,10 +27,11 @@ _Reading = tuple[float, ...]
 def read_reply(
     reply: str, response: ResponseType, complete: bool = True
 ) -> Decision | InvalidAnswerError:
-    """The answer in a reply, or the error that says that it holds none, or several.
+    """Return the answer in a reply, or an error if it has no answer or several.
 
-    What follows the word "answer" comes first. Without it, a `complete` reply may hold one table of
-    probabilities, or name one option or number, with no word of denial or doubt.
+    The text after the word "answer" is used first. Without that word, a `complete` reply may hold
+    one table of probabilities, or name one option or number, as long as it does not deny or hedge
+    it.
     """
     text = _DECORATION.sub("", reply.lower()) if len(reply) <= MAX_CHARACTERS else ""
     readings = _stated(text, response)
@@ -56,7 +57,7 @@ def _stated(text: str, response: ResponseType) -> list[_Reading]:
 
 def _read(text: str, response: ResponseType, marked: bool = True) -> _Reading:
     """Empty if the text is no answer."""
-    if _DOUBT.search(text) and text.strip(" .\n") not in response.outcomes:
+    if _HEDGE.search(text) and text.strip(" .\n") not in response.outcomes:
         return ()
     if not (options := response.describe().get("options")):
         return () if "%" in text else tuple(map(float, re.findall(_NUMBER, text)))

@@ -1,4 +1,4 @@
-"""The agent `personal`: a scene model, seen through what has been learnt of one person."""
+"""The agent `personal`, which adapts a scene model's predictions to one person."""
 
 import math
 from typing import ClassVar
@@ -59,7 +59,7 @@ class Personal:
 
     @staticmethod
     def choose(belief: Floats, person: float, held: int) -> int:
-        """The action of a person who has one place from 0 to 1 for a whole episode."""
+        """Choose an action. `person` is a random number from 0 to 1, fixed for an episode."""
         return int(outcomes_at(belief, np.array(person)))
 
     def learn(self, observations: Observation, outcomes: Ints, rt_s: float) -> Estimates:

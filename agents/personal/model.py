@@ -1,4 +1,4 @@
-"""What a task supplies, so that its people can be told apart, learnt and simulated."""
+"""The model of individual differences that a task supplies for the agent `personal`."""
 
 import abc
 from collections.abc import Mapping
@@ -27,11 +27,11 @@ class PersonModel(abc.ABC):
     persistence: ClassVar[float]
     """The correlation of a person's traits from one trial to the next. People change slowly."""
     decision_weight: ClassVar[float] = 1.0
-    """What one decision counts for as evidence. It is below 1 if a trial's decisions are alike."""
+    """The weight of one decision as evidence. It is below 1 if decisions are correlated."""
     steady_decisions: ClassVar[float] = 1.0
-    """Over how many decisions a simulated person's inclination stays much the same."""
+    """The number of decisions over which a simulated person's noise is correlated."""
     usual_log_effort: ClassVar[float | None] = None
-    """The scene model's mean, if the cues depend on it. Other models have other units of effort."""
+    """The scene model's mean log effort, if the cues use it. It puts other models on its scale."""
 
     @abc.abstractmethod
     def cue(
@@ -63,5 +63,5 @@ class PersonModel(abc.ABC):
 
 
 def logistic(x: Floats) -> Floats:
-    """SciPy's `expit`, which a live model need not wait to import."""
+    """The logistic function. A live model cannot wait to import SciPy's `expit`."""
     return 0.5 + 0.5 * np.tanh(0.5 * x)

@@ -1,4 +1,4 @@
-"""The people who might come to a study: the prior of `personal`, and simulated participants."""
+"""The distribution of traits among people: the prior of `personal`, and simulated people."""
 
 import functools
 import json
@@ -99,9 +99,10 @@ def scene_cues(model: PersonModel, params: Any, observations: Observation, seed:
 
 
 def outcomes_at(probabilities: Floats, places: Floats) -> Ints:
-    """The outcome at each place from 0 to 1, when the probabilities are laid end to end.
+    """Turn uniform numbers into outcomes, by the inverse of the cumulative probabilities.
 
-    Outcome 0 is laid second, so that between two held keys lies no key.
+    Outcome 0 comes second in that order. A simulated person therefore passes through "no key" on
+    the way from one held key to the other.
     """
     order = np.r_[1, 0, 2 : probabilities.shape[-1]]
     ends = probabilities[..., order[:-1]].cumsum(axis=-1)
@@ -128,9 +129,10 @@ def _kept_cues(model: PersonModel, params: Any, content: bytes, rows: int, seed:
 def _wandering_places(
     random: np.random.Generator, people: int, decisions: int, steady: float
 ) -> Floats:
-    """Places that are each uniform from 0 to 1, but move smoothly, so that keys are held in runs.
+    """Draw uniform numbers that change smoothly, so that keys are held in runs.
 
-    Gaussian noise is smoothed over `steady` decisions, and mapped through the normal distribution.
+    Gaussian noise is smoothed over `steady` decisions, and mapped through the normal distribution
+    function.
     """
     from scipy.special import ndtr  # A live model does not need SciPy.
 

@@ -20,7 +20,7 @@ from caromlab.envs.arrays import Floats, Ints
 
 _POINTS, _BATCH = 64, 32
 _LOG_RT_EDGES = np.linspace(math.log(0.1), math.log(100), 24)
-"""A response time is evidence by the bin that it falls in, just as a response is by its outcome."""
+"""Response times are put in these bins, and then treated like the outcomes of a choice."""
 _STRAY_TIMES = 0.01
 """The share of response times that say nothing of the person, as after a sneeze."""
 
@@ -31,7 +31,7 @@ class _Evidence(NamedTuple):
     probability: Floats
     """As (decisions, outcomes)."""
     slope: Floats
-    """Of each probability, for a step of one SD along each axis of the posterior."""
+    """The change in each probability for a step of one SD along each axis of the posterior."""
     weight: float
 
     def score(self, outcomes: Ints) -> Floats:
@@ -87,7 +87,7 @@ class Posterior:
         return replace(self, mean=mean, covariance=covariance)
 
     def expected_information(self, trials: Sequence[Floats]) -> Floats:
-        """For the cues of each trial, by how many nats it would lower this belief's entropy."""
+        """Return the expected information gain of each trial's cues, in nats."""
         precision = np.tile(np.eye(len(self.mean)), (len(trials), 1, 1))
         for first in range(0, len(trials), _BATCH):
             batch = trials[first : first + _BATCH]

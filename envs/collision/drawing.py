@@ -21,7 +21,7 @@ from caromlab.envs.collision.clip import (
 )
 from caromlab.envs.collision.paths import clip_paths
 from caromlab.envs.graphics.picture import BACKGROUND, INK, RED, SURFACE, Colour, Picture, Shape
-from caromlab.envs.shapes import box, disc, mix, trail
+from caromlab.envs.shapes import ball_shapes, box, mix, trail
 
 GREY: Colour = (140, 146, 156)
 COLOURS = (GREY, RED)
@@ -79,8 +79,7 @@ def picture(clip: Clip, *, path: bool = False, marks: Sequence[Shape] = ()) -> P
 
 
 def ball(which: int, x: float = 0.0, y: float = 0.0) -> tuple[Shape, ...]:
-    colour = COLOURS[which]
-    return disc(x, y, RADIUS, mix(colour, INK, 0.45)), disc(x, y, 0.88 * RADIUS, colour)
+    return ball_shapes(RADIUS, COLOURS[which], x, y)
 
 
 def _line(points: Floats, colour: Colour) -> tuple[Shape, ...]:

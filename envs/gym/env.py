@@ -1,4 +1,4 @@
-"""The Gymnasium environment that every id is."""
+"""The base class of caromlab's Gymnasium environments."""
 
 from typing import Any, ClassVar
 
@@ -105,5 +105,5 @@ class SceneEnv(gymnasium.Env[NDArray[Any], Any]):
 
 
 def slot_value(field: NDArray[Any]) -> Any:
-    """The one slot's value: a plain number, or an array as the action space has it."""
+    """Return a field of the only slot, as a plain number or as an array."""
     return field.item() if field.ndim == 1 else field[0].copy()

@@ -1,4 +1,8 @@
-"""A task played in many slots at once. A single environment is the case of one slot."""
+"""The rules and state behind an environment.
+
+A game plays many episodes at once, each in a *slot*. A vector environment has one slot for each of
+its environments, and a single environment has one slot.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -107,7 +111,7 @@ class Game(ABC):
 
     @abstractmethod
     def _load(self, places: Ints) -> None:
-        """Set these slots, and their rows, to the start of the scenes that they were dealt."""
+        """Set these slots, and their rows, to the start of their scenes."""
 
     @abstractmethod
     def play(self, actions: NDArray[Any], rewards: Floats) -> None:

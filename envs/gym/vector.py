@@ -1,4 +1,4 @@
-"""The native vector environment that every id has."""
+"""The base class of caromlab's vector environments."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar

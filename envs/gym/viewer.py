@@ -1,4 +1,4 @@
-"""What `render` gives: an image, or a window that opens with the first frame."""
+"""Render an environment as an image, or in a window that opens with the first frame."""
 
 from typing import Any
 

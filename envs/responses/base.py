@@ -1,4 +1,4 @@
-"""What every response type offers."""
+"""The base class of response types, which say how a task is answered, scored and exported."""
 
 import math
 from abc import ABC, abstractmethod
@@ -15,26 +15,26 @@ from caromlab.envs.errors import InputError
 from caromlab.envs.graphics.picture import Colour
 
 Action = Any
-"""A member of the action space: the index of an option, or an array of coordinates."""
+"""An agent's answer: the index of an option, or an array of coordinates."""
 
 Value = str | float | tuple[float, float]
 """An action as messages and files hold it: the name of an option, a rating, or a point."""
 
 Rates = Mapping[str, float]
-"""The probabilities by which responses stray from a belief, such as `lapse`, by name."""
+"""The likelihood's parameters by name, such as the probability of a `lapse`."""
 
 FIRST = -1
-"""What stands for the outcome before a trial's first response."""
+"""Stands for the previous outcome at a trial's first decision, which has none."""
 
 SLACK_S = 0.1
-"""An outside experiment may stamp things that belong together a frame or two apart."""
+"""An outside experiment's time stamps for the same moment may differ by this much."""
 
 
 class InputEvent(NamedTuple):
-    """A key that moved, a click, or a rating that was given."""
+    """One input of a participant: a key press or release, a click, or a rating."""
 
     time_s: float
-    """From the onset of the stimulus; negative for a key that went down before it."""
+    """The time from the onset of the stimulus. It is negative for an earlier key press."""
     value: Value
     down: bool = True
     """False for the release of a key."""
@@ -44,16 +44,19 @@ class Response(NamedTuple):
     """What a person did in one trial."""
 
     actions: list[Action]
-    """One for each decision of the episode, or none if the person did not respond."""
+    """The action at each decision. The list is empty if the person did not respond."""
     rt_s: float = math.nan
 
 
 class ResponseType(ABC):
-    """A way to respond, with its validation, scoring, export and likelihood.
+    """The base class of the ways in which a task can be answered.
 
-    A *belief* is a probability for each of the `outcomes`. Those of a choice are its options, and
-    those of a click or a slider are the cells of a grid. So beliefs, counts of people and
-    likelihoods have one form for every type.
+    A response type checks actions, scores them, turns people's input into responses, writes them to
+    tables, and gives their likelihood. Most tasks use `Choice`, `HeldKeys`, `Point` or `Rating`.
+
+    A *belief* is a probability for each of the `outcomes`. The outcomes of a choice are its
+    options. Those of a click or a slider are the cells of a grid. So beliefs, counts of people and
+    likelihoods have the same form for every type.
     """
 
     outcomes: tuple[str, ...]
@@ -63,22 +66,22 @@ class ResponseType(ABC):
     mean_names: tuple[str, ...]
     """The name of each column of `means`."""
     no_input: str | None = None
-    """The outcome that doing nothing amounts to, if that is a response."""
+    """The outcome of doing nothing, or None if that is not a response."""
     changes_over_time: ClassVar[bool] = False
     """Whether a trial's response is a series, as with held keys, and not one answer."""
     score_range: tuple[float, float] = (0.0, 1.0)
     score_name: ClassVar[str] = "score"
-    """What tables call the mean of the trials' scores."""
+    """The heading under which tables show the mean score."""
     rates: ClassVar[Rates] = {"lapse": 0.01}
     """The parameters of the likelihood, with their defaults. A lapse is a response at random."""
     rare_rates: ClassVar[tuple[str, ...]] = ("lapse",)
-    """Those that are small but never 0, since they keep every response possible."""
+    """The rates that must stay above 0, because they keep every response possible."""
 
     # Actions and beliefs
 
     @abstractmethod
     def space(self) -> Space[Any]:
-        """A new Gymnasium action space."""
+        """Return a new Gymnasium action space."""
 
     @abstractmethod
     def check(self, action: object) -> Action:
@@ -86,15 +89,15 @@ class ResponseType(ABC):
 
     @abstractmethod
     def check_batch(self, actions: ArrayLike, count: int) -> NDArray[Any]:
-        """As `check`, for the actions of `count` environments."""
+        """Check the actions of `count` environments, and return them as one array."""
 
     @abstractmethod
     def outcomes_of(self, actions: ArrayLike) -> Ints:
-        """The index of the outcome that each action falls in."""
+        """Return the index of the outcome that each action falls in."""
 
     @abstractmethod
     def action_of(self, outcome: int) -> Action:
-        """The action that stands for an outcome: the option, or the middle of the cell."""
+        """Return the action for an outcome: the option's index, or the cell's centre."""
 
     def check_belief(self, belief: object) -> Floats:
         """Return a belief that sums to exactly 1, or raise `InputError`."""
@@ -109,7 +112,7 @@ class ResponseType(ABC):
         return p / float(p.sum())
 
     def belief_from(self, actions: ArrayLike) -> Floats:
-        """The share of these actions, such as a model's samples, that falls in each outcome."""
+        """Return the share of these actions, such as a model's samples, in each outcome."""
         outcomes = self.outcomes_of(actions)
         return np.bincount(outcomes, minlength=len(self.outcomes)) / len(outcomes)
 
@@ -121,16 +124,17 @@ class ResponseType(ABC):
 
     @abstractmethod
     def encode(self, action: Action) -> Value:
-        """An action as messages and files hold it."""
+        """Convert an action to the form that messages and files hold."""
 
     @abstractmethod
     def decode(self, value: object) -> Action:
-        """The inverse of `encode`. It raises `InputError` for a value that is no response."""
+        """Convert a stored value back to an action, or raise `InputError` if it is none."""
 
     def derive(self, events: Sequence[InputEvent], times_s: Floats) -> Response:
-        """The response that valid input events, in order of time, amount to.
+        """Turn a trial's input events into its response.
 
-        `times_s` are those of the episode's decisions. Here the first input answers them all.
+        The events must be valid and in order of time. `times_s` are the times of the episode's
+        decisions. By default, the first input after the onset answers all of them.
         """
         for event in self.answers(events):
             return Response([self.decode(event.value)] * len(times_s), event.time_s)
@@ -139,10 +143,10 @@ class ResponseType(ABC):
     def reconstruct(
         self, events: Sequence[InputEvent], times_s: Floats, end_s: float, stated: Value | None
     ) -> Response:
-        """As `derive`, for a recorded trial that ended at `end_s`.
+        """Work out the response of a recorded trial that ended at `end_s`.
 
-        `stated` is the response that the experiment itself gave, if any. Here it overrules the
-        events, which then give only the time.
+        `stated` is the response that the experiment itself reported, if any. By default it
+        overrules the events, which then give only the response time.
         """
         derived = self.derive(events, times_s)
         if stated is None:
@@ -151,25 +155,25 @@ class ResponseType(ABC):
         return Response([self.decode(stated)] * len(times_s), rt_s)
 
     def answers(self, events: Sequence[InputEvent]) -> list[InputEvent]:
-        """The events by which the person gave or changed an answer during the trial."""
+        """Return the events with which the person gave or changed an answer."""
         return [event for event in events if event.down and event.time_s >= 0][:1]
 
     def deadlines_s(self, times_s: Floats, rt_s: float) -> Floats:
-        """For each decision, the time by which a live model must have predicted it."""
+        """Return the time by which a live model must have predicted each decision."""
         return np.full(len(times_s), rt_s)
 
     # Scoring and likelihood
 
     @abstractmethod
     def score(self, actions: Sequence[Action], answer: Action) -> float:
-        """The score of a trial, from the action at each decision."""
+        """Return the score of a trial, given the action at each decision."""
 
     @abstractmethod
     def expected_score(self, belief: Floats, answer: Action) -> float:
-        """The mean score of those who act by these beliefs, with a row for each decision."""
+        """Return the mean score of acting on these beliefs, one row for each decision."""
 
     def is_correct(self, action: Action, answer: Action) -> bool:
-        """Whether an action counts as the right answer."""
+        """Return whether an action counts as the right answer."""
         first, second = self.outcomes_of([action, answer])
         return bool(first == second)
 
@@ -182,15 +186,15 @@ class ResponseType(ABC):
         raise InputError(f"the {name} rate is a probability from {least} to 1, not {value!r:.80}")
 
     def with_lapse(self, belief: Floats, rates: Rates | None = None) -> Floats:
-        """The probability of each outcome, for someone who holds these beliefs but may lapse."""
+        """Mix beliefs with random responding, at the lapse rate."""
         lapse = (rates or self.rates)["lapse"]
         return (1 - lapse) * belief + lapse / len(self.outcomes)
 
     def probabilities(self, belief: Floats, rows: Ints, before: Ints, rates: Rates) -> Floats:
-        """The likelihood: the probability of each outcome at these rows of the beliefs.
+        """Return the likelihood of each outcome, at these rows of the beliefs.
 
-        `before` is the person's outcome at the row before each, or `FIRST`. It matters only for a
-        response that changes over time.
+        `before` is the person's outcome at the decision before each row, or `FIRST`. It matters
+        only for a response that changes over time.
         """
         return self.with_lapse(belief.take(rows, axis=0), rates)
 
@@ -200,49 +204,49 @@ class ResponseType(ABC):
         return np.full(len(belief), np.searchsorted(limits, random.random(), "right"))
 
     def log_probabilities(self, belief: Floats) -> Floats:
-        """The log probability of each outcome, at the default lapse rate."""
+        """Return the log probability of each outcome, at the default lapse rate."""
         logs: Floats = np.log(self.with_lapse(belief))
         return logs
 
     def log_likelihood(self, belief: Floats, actions: ArrayLike) -> Floats:
-        """The log probability of each action's outcome, under the belief in the same row."""
+        """Return the log probability of each action, under the belief in the same row."""
         outcomes = self.outcomes_of(actions)
         return self.log_probabilities(belief)[np.arange(len(outcomes)), outcomes]
 
     @abstractmethod
     def means(self, belief: Floats) -> Floats:
-        """The mean response under each row of beliefs: each option's share, or each coordinate."""
+        """Return each belief's mean response: the options' shares, or mean coordinates."""
 
     @abstractmethod
     def coordinates(self, actions: ArrayLike) -> Floats:
-        """Actions in the units of `means`, with a row for each."""
+        """Convert actions to the units of `means`, with a row for each action."""
 
     @abstractmethod
     def agreement(self, belief: Floats, action: Action) -> Floats:
-        """For each row of beliefs, 1 if its best guess is this input of a person, or else 0."""
+        """Return, for each belief, 1 if its best guess matches the action, or else 0."""
 
     # Tables and displays
 
     @abstractmethod
     def column_types(self, name: str) -> Mapping[str, type]:
-        """The columns in which a table holds an action that is called `name`."""
+        """Return the names and types of a table's columns for an action called `name`."""
 
     @abstractmethod
     def columns(self, name: str, values: Sequence[Value | None]) -> dict[str, list[Any]]:
-        """Those columns, for encoded actions. None, or a value of another type, is missing."""
+        """Return those columns for encoded actions. A value of the wrong type is None."""
 
     @abstractmethod
     def belief_columns(self, belief: Floats) -> dict[str, Floats]:
-        """The columns in which a table holds rows of beliefs."""
+        """Return the columns in which a table holds these beliefs."""
 
     def series(self, response: Response, times_s: Floats) -> list[tuple[float, Value]]:
-        """The response over time, for a type whose response can change during the trial."""
+        """Return each decision's time and response, if the response changes over time."""
         return []
 
     @abstractmethod
     def describe(self) -> dict[str, Any]:
-        """How a display is to draw responses and beliefs, as plain data."""
+        """Return plain data that tell a display how to draw responses and beliefs."""
 
     def colours(self) -> list[Colour | None]:
-        """The colour of each outcome, where it has one."""
+        """Return the colour of each outcome, or None for an outcome without one."""
         return [None] * len(self.outcomes)

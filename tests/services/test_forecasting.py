@@ -31,6 +31,23 @@ class Counter:
         self.counts[outcomes[-1]] += 1
 
 
+class Instructed:
+    """Rates by the question that it is told, as a language model does."""
+
+    def instruct(self, cues):
+        self.rating = {"outcome": 0.0, "counterfactual": 1.0}.get(cues[0].condition, 0.5)
+
+    def act(self, observation):
+        return self.rating
+
+
+def test_an_agent_is_told_the_question_of_each_trial():
+    clips = get_task("collision").generate(1)
+    rows = {"participant": ["a", "b"], "scene": clips[0].name, "response": 0.5}
+    data = load_data(rows | {"question": ["outcome", "counterfactual"]}, clips)
+    assert forecast(Instructed, data).beliefs["mean"].to_list() == pytest.approx([0, 1], abs=0.05)
+
+
 def plinko(**columns):
     rows = {"participant": list("aaab"), "scene": [WORLDS[i].name for i in (0, 1, 2, 0)]}
     return load_data(rows | {"response": [1, 1, 3, 2]} | columns, WORLDS)
