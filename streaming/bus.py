@@ -1,4 +1,4 @@
-"""The client, speaking typed messages."""
+"""A client that sends and receives caromlab's typed messages, in place of dictionaries."""
 
 import math
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ class Bus(Client):
     """A `Client` whose `topics` are message types, or None for all. Options are the client's."""
 
     answered_t = -math.inf
-    """When the hub last replied. A bus that is polled asks it ten times a second."""
+    """The time of the hub's last reply. While a bus is polled, it asks ten times a second."""
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Typed messages to and from the bytes on the wire."""
+"""Convert typed messages to and from the bytes that are sent."""
 
 import functools
 from typing import Any
@@ -17,7 +17,7 @@ def decoder(kind: type[Message]) -> msgspec.msgpack.Decoder[Any]:
 
 
 def decode(topic: str, payload: bytes) -> Message:
-    """Raises KeyError for a topic that is not ours, and ValueError for a malformed message."""
+    """Decode a message. An unknown topic raises KeyError, and a malformed message ValueError."""
     try:
         message: Message = decoder(TYPES[topic]).decode(payload)
     except RecursionError:

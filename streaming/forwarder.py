@@ -31,7 +31,7 @@ def is_echo(frames: Frames) -> bool:
 
 
 class Forwarder:
-    """Binds the control, publish and subscribe `ports`; 0 is any free one."""
+    """Binds the control, publish and subscribe `ports`. A port of 0 means any free port."""
 
     def __init__(
         self, listen: str, ports: Sequence[int], key: str | os.PathLike[str] | None
@@ -58,7 +58,7 @@ class Forwarder:
         self._thread.start()
 
     def stop(self) -> list[Frames]:
-        """Stop forwarding, and give the copies that were not taken yet."""
+        """Stop forwarding, and return the copies that the recorder has not taken yet."""
         rest: list[Frames] = []
         if self._thread.is_alive():
             self._steer.send(b"TERMINATE")
@@ -79,7 +79,7 @@ class Forwarder:
             self._echoes.send_multipart([topic, _EMPTY_MAP], zmq.DONTWAIT)
 
     def take(self) -> list[Frames]:
-        """Copies of forwarded messages, oldest first, up to a batch's limits."""
+        """Return a batch of copies of the forwarded messages, oldest first."""
         batch: list[Frames] = []
         size = 0
         with contextlib.suppress(zmq.Again):

@@ -1,4 +1,4 @@
-"""The one transform between scene units, screen pixels and degrees of visual angle."""
+"""Convert between scene units, screen pixels and degrees of visual angle."""
 
 from typing import Annotated, Any, TypeVar
 

@@ -24,7 +24,7 @@ _ANSWER_AT_LEAST_S = 0.002
 
 
 class Place(NamedTuple):
-    """Where and when a hub runs. A restarted hub takes the place of the dead one."""
+    """A hub's ports and clock offset. A restarted hub is given those of the hub that died."""
 
     control_port: int
     publish_port: int
@@ -42,9 +42,11 @@ class _Request(msgspec.Struct):
 
 
 class Hub:
-    """Opens a new recording, goes on with one (`resume`), or takes a dead hub's `place`.
+    """The centre of a session, through which every message passes.
 
-    It listens on `port` and the next two, or with port 0 on any three that are free.
+    It opens a new recording, continues an old one (`resume`), or takes over from a dead hub
+    (`place`). It listens on `port` and the next two ports, or on any three free ports if `port` is
+    0.
     """
 
     def __init__(

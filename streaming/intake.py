@@ -28,7 +28,7 @@ _read_envelope = msgspec.msgpack.Decoder(_Envelope).decode
 
 
 def admit(frames: list[bytes], received: float) -> Entry:
-    """Turn any frames at all into an entry, with the problem if there is one."""
+    """Turn whatever frames arrived into an entry, which notes any breach of the protocol."""
     try:
         if len(frames) != 2:
             raise ValueError(f"a message has 2 frames, not {len(frames)}")

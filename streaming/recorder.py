@@ -1,4 +1,4 @@
-"""The one writer of a recording."""
+"""Write a session's messages to its recording. No other code writes to a recording."""
 
 import contextlib
 import itertools
@@ -70,10 +70,11 @@ def create_recording(path: Path, settings: Mapping[str, Any]) -> None:
 
 
 class Recorder:
-    """Appends to a recording, and holds its lock.
+    """Appends messages to a recording, and holds the recording's lock.
 
-    Each commit goes to the -wal file, and from there at once into the main file. A spare copy in
-    the temporary folder stands by, in case the recording is taken away.
+    Each commit goes to SQLite's -wal file, and is then moved at once into the main file. A spare
+    copy is kept in the temporary folder, in case the recording is moved or deleted during the
+    session.
     """
 
     def __init__(self, path: Path) -> None:
@@ -109,9 +110,10 @@ class Recorder:
         self.run = read_runs(self._stored)[-1]
 
     def append(self, entries: Sequence[Entry]) -> None:
-        """Put messages on disk. One that is already there, sent again, is ignored.
+        """Save messages to disk. A message that was sent again is saved only once.
 
-        With no entries, it only looks after the file.
+        With no entries, this still checks that the file is in place, and moves earlier commits into
+        it.
         """
         rows = list(map(tables.with_crcs, entries))
         newest = {(e.topic, e.snapshot_key): e for e in entries if e.snapshot_key is not None}
@@ -133,7 +135,7 @@ class Recorder:
         self._commit(change if entries else None)
 
     def saved(self, source: str, topic: str, after: int) -> int:
-        """The end of the unbroken run of stored sequence numbers that follows `after`."""
+        """Return the highest sequence number up to which all after `after` are stored."""
         query = (
             "SELECT seq, id FROM messages WHERE topic = ? AND source = ? AND seq > ? ORDER BY seq"
         )
@@ -145,7 +147,7 @@ class Recorder:
         return after
 
     def snapshot(self) -> list[tuple[str, bytes]]:
-        """What a late joiner needs, oldest first."""
+        """Return the latest state for a client that joins late, oldest message first."""
         query = "SELECT topic, payload FROM snapshot ORDER BY t DESC, seq DESC LIMIT ?"
         return self._stored.execute(query, (_MAX_SNAPSHOT,)).fetchall()[::-1]
 
@@ -167,7 +169,7 @@ class Recorder:
 
     @property
     def _stored(self) -> sqlite3.Connection:
-        """Where to look up what is stored. Nothing can take the spare copy away."""
+        """The database in which to look things up: the spare copy, if there is one."""
         return self._spare or self._db
 
     def _open(self, restore: sqlite3.Connection | None = None) -> None:
@@ -271,7 +273,7 @@ class Recorder:
 
 
 def _current_copy(path: Path) -> tuple[sqlite3.Connection, bool]:
-    """A private copy in today's format, and whether the file must be brought up to it."""
+    """Return a private copy in the current format, and whether the file needs rewriting."""
     view, torn = open_view(path)
     with contextlib.closing(view):
         old = tables.version_of(view) < tables.FORMAT_VERSION
@@ -309,7 +311,7 @@ def _warn(text: str) -> None:
 
 
 def _lock(path: Path, stack: contextlib.ExitStack) -> None:
-    """SQLite's own lock on a file beside the recording: portable, and freed when we die."""
+    """Lock the recording with SQLite's lock on a side file, which a crash also releases."""
     file = beside(path, "-lock")
     lock = sqlite3.connect(file, timeout=3, isolation_level=None, check_same_thread=False)
     try:

@@ -66,7 +66,7 @@ class Account(NamedTuple):
     refused: int
     lost: int
     closed: bool
-    """Whether the source said goodbye. If not, it may have sent more than is known."""
+    """Whether the source closed properly. If not, it may have sent more than is known."""
 
 
 class Refusal(NamedTuple):
@@ -146,7 +146,7 @@ class Recording:
                 _check_totals(totals, count, crcs)
 
     def topics(self) -> set[str]:
-        """Those that have a message."""
+        """Return the topics that have at least one message."""
         if self._checked:
             return {total.topic for total in self._totals if total.messages}
         query = "SELECT DISTINCT topic FROM messages WHERE problem IS NULL"
@@ -154,7 +154,7 @@ class Recording:
             return {topic for (topic,) in self._db.execute(query)}
 
     def accounts(self) -> list[Account]:
-        """Set each source's own counts and sequence numbers against what is in the file."""
+        """Compare what each source says that it sent with what the file holds."""
         health = {message.source: message for batch in self.batches(Health) for message in batch}
         counts = {
             (source, topic): (sent, 0, 0)
@@ -182,7 +182,7 @@ class Recording:
             return list(map(Refusal._make, self._db.execute(query)))
 
     def check(self) -> list[str]:
-        """The damage that the checksums and SQLite find: none, if the list is empty."""
+        """List the damage that the checksums and SQLite find. An empty list means none."""
         with sqlite_errors(self.path):
             return [_TORN] * self._torn + list(find_damage(self._db))
 

@@ -1,4 +1,4 @@
-"""Open a recording's file without harm to it, to its side files, or to a session that writes it."""
+"""Open a recording without changing it or its side files, or disturbing a running session."""
 
 import contextlib
 import re
@@ -44,7 +44,7 @@ def beside(path: Path, suffix: str) -> Path:
 
 
 def side_files(path: Path) -> list[Path]:
-    """Those beside a recording, or beside where one was, that may hold data."""
+    """Return SQLite's side files of this path that may hold data."""
     found = []
     for file in (beside(path.resolve(), suffix) for suffix in DATA_SUFFIXES):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -77,7 +77,7 @@ def main_file(path: Path) -> sqlite3.Connection:
 
 
 def open_view(path: Path) -> Opened:
-    """The recording as it is now, for as long as one likes. Nothing is written to it."""
+    """Open a read-only snapshot of the recording, which may be kept open for any time."""
     if not path.is_file():
         raise StreamingError(f"{path}: no such recording")
     with contextlib.closing(main_file(path)) as alone:
@@ -124,7 +124,7 @@ def _with_side_files(path: Path, sides: list[Path]) -> sqlite3.Connection:
 
 
 def _at_rest(path: Path) -> sqlite3.Connection:
-    """A recording that no session is writing."""
+    """Open a recording that no session is writing."""
     with contextlib.ExitStack() as on_failure:
         # Without locks, SQLite cannot open a file in WAL mode, and so makes no side file for it.
         with contextlib.closing(connect(path, "mode=ro&nolock=1")) as probe:

@@ -54,7 +54,7 @@ class Extent(NamedTuple):
     """How many rows the tables have."""
 
     recording: str
-    """Every commit writes it, so a -wal file shows which recording it belongs to."""
+    """The recording's id. Every commit writes it, so that a -wal file shows its owner."""
     runs: int
     totals: int
     messages: int
@@ -146,7 +146,7 @@ def add_messages(db: sqlite3.Connection, rows: Iterable[Sequence[Any]]) -> None:
 
 
 def write_extent(db: sqlite3.Connection, settled: int) -> None:
-    """The last step of every transaction."""
+    """Record the tables' sizes. This must be the last step of every transaction."""
     query = "SELECT min(recording), count(*), (SELECT count(*) FROM totals) FROM runs"
     extent = (*db.execute(query).fetchone(), newest_id(db), settled)
     db.execute(
@@ -155,7 +155,7 @@ def write_extent(db: sqlite3.Connection, settled: int) -> None:
 
 
 def recording_id(db: sqlite3.Connection) -> str | None:
-    """None if it cannot be read."""
+    """Return the recording's id, or None if it cannot be read."""
     with contextlib.suppress(sqlite3.DatabaseError):
         table = "runs" if version_of(db) == 1 else "extent"
         key: str | None = db.execute(f"SELECT min(recording) FROM {table}").fetchone()[0]
@@ -237,7 +237,7 @@ def is_torn(db: sqlite3.Connection) -> bool:
 
 
 def rebuilt(old: sqlite3.Connection) -> sqlite3.Connection:
-    """A recording in today's format: all of one in format 1, or the whole commits of a torn one."""
+    """Return a copy in the current format. A half-written last commit is left out."""
     if version_of(old) == 1:
         query = f"SELECT {MESSAGE_COLUMNS} FROM messages ORDER BY id"
         return _filled(old, map(with_crcs, old.execute(query)), None)

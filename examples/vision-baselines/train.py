@@ -31,10 +31,8 @@ def observations(task: str, scenes: list, moments: int) -> Iterator[tuple[np.nda
     """Up to `moments` observations of each scene, at random times, each with the true answer."""
     random = np.random.default_rng(0)
     for scene in scenes:
-        vision, answer = (
-            SceneVision(scene, size=Baseline.size),
-            get_task(task).episode(scene).answer,
-        )
+        vision = SceneVision(scene, size=Baseline.size)
+        answer = get_task(task).episode(scene).answer
         for decision in random.permutation(len(vision))[:moments]:
             yield vision[decision], answer
 
@@ -52,9 +50,8 @@ def evaluate(model: nn.Module, held_out: Examples) -> tuple[float, float]:
     """The log loss and the accuracy."""
     inputs, answers = held_out
     logits = torch.cat([model.eval()(part) for part in inputs.split(BATCH)])
-    return cross_entropy(logits, answers).item(), (
-        logits.argmax(1) == answers
-    ).float().mean().item()
+    accuracy = (logits.argmax(1) == answers).float().mean()
+    return cross_entropy(logits, answers).item(), accuracy.item()
 
 
 def train_network(training: Examples, outcomes: int, epochs: int) -> nn.Module:

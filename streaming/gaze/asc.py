@@ -39,7 +39,7 @@ _RECORD = re.compile(
 _NUMBER = r"[-.,\d]+(?!\S)"
 _NUMBERS = re.compile(rf"\s*(\d+(?:[.,]\d+)?)(?:;|\s+{_NUMBER})(\s+{_NUMBER}\s+{_NUMBER})?")
 _PLAIN_SAMPLE = re.compile(r"\n[.\d]+(?:\t +(?:-?\d+\.\d|\.)){2}\t")
-"""As edf2asc pads one. Knowing it at a glance keeps a file with many messages quick."""
+"""A sample as edf2asc pads it. This cheap test speeds up files with many messages."""
 _NEXT_LINE = re.compile(r"\n+([^\n]+)")
 _LAG_MS = 100
 """How far a sample's stamp may be from that of the message or the START before it."""
@@ -108,7 +108,7 @@ def _indent(line: str) -> int:
 
 
 class _Parser:
-    """What carries over from one line to the next."""
+    """Reads an ASC file in stretches, and keeps the state that later lines depend on."""
 
     def __init__(self) -> None:
         self.rate_hz = 0.0

@@ -1,4 +1,4 @@
-"""From the channels of anyone's LSL gaze stream, live or in a file, to our samples."""
+"""Convert the channels of another program's LSL gaze stream, live or in a file, to samples."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -89,11 +89,11 @@ _UNIT_WORDS = {
 }
 _PHYSICAL_UNIT = r"deg.*|°|rad.*|dva|[cm]?m|.*met(er|re)s?|inch.*"
 _SPANS = {"pixels": (1.5, np.inf), "normalized": (0, 3), "percent": (1.5, 300)}
-"""Where the median position lies in each unit, if that is the true one."""
+"""For each unit, the range in which the median position must lie."""
 
 
 class Description(NamedTuple):
-    """What a stream says of itself."""
+    """The meta-data of an LSL stream."""
 
     name: str
     channel_count: int
@@ -103,7 +103,7 @@ class Description(NamedTuple):
 
 
 def with_preset(inlet: GazeInlet) -> GazeInlet:
-    """The preset, with whatever else the rig gives in its place."""
+    """Return the inlet's preset, overridden by any settings that the rig gives."""
     if not inlet.preset:
         return inlet
     plain = msgspec.structs.asdict(GazeInlet())
@@ -234,12 +234,9 @@ class ChannelMap:
 
 
 class PixelMap(ChannelMap):
-    """Gives screen pixels. Streams misname their units, so the first positions must bear them out.
+    """Converts a stream's positions to screen pixels.
 
-    Parameters
-    ----------
-    least : int
-        How many positions to gather before they are judged.
+    Streams often misname their units, so the first `least` positions are checked against the unit.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""The numbers of the EyeLink link and its files. They are here so that pylink stays optional."""
+"""The numeric codes of the EyeLink link and files. With these here, pylink stays optional."""
 
 from typing import Any, Literal
 
@@ -14,7 +14,6 @@ EYES: tuple[Eye, ...] = ("left", "right", "both")
 MISSING = -32768.0
 ADD_HALF_MS = 0x0002
 ESCAPE, ENTER = 27, 13
-NO_REPLY = 1000
 
 KEYS = {
     "escape": ESCAPE,

@@ -1,4 +1,4 @@
-"""Set the samples that came over the link against the tracker's own file."""
+"""Compare the samples that were recorded live with those in the tracker's own file."""
 
 import os
 from pathlib import Path
@@ -19,7 +19,7 @@ _SAME_PLACE_PX = 5.0  # An EyeLink filters its file more than its link, so they 
 
 class GazeComparison(msgspec.Struct):
     ok: bool
-    """The two are of one session, and neither lacks a sample while both were running."""
+    """Whether both are of one session, and neither lacks a sample while both ran."""
     file_samples: int
     matched: int
     only_in_file: int

@@ -15,9 +15,9 @@ _UNSEEN = complex(math.nan, math.nan)
 
 
 class Detector:
-    """Follows each eye apart, and reports the given kinds of event.
+    """Detects the given kinds of event, separately for each eye.
 
-    Without "pursuit" among them it calls pursuit fixation, as an EyeLink does.
+    If "pursuit" is not among the kinds, pursuit is labelled as fixation, as an EyeLink does.
     """
 
     def __init__(self, px_per_deg: float, kinds: Collection[Movement] = LABELS) -> None:
@@ -27,14 +27,14 @@ class Detector:
         self._eyes = [_EyeDetector(eye, px_per_deg, names, self._found) for eye in SINGLE_EYES]
 
     def feed(self, rows: Iterable[Sequence[float]]) -> list[EyeEvent]:
-        """The events that these samples complete."""
+        """Take in samples, and return the events that they complete."""
         for row in rows:
             for eye in self._eyes:
                 eye.add(row)
         return self._collect()
 
     def finish(self) -> list[EyeEvent]:
-        """The events that are still open. The next samples start anew."""
+        """End and return the events that are still open. Later samples start afresh."""
         for eye in self._eyes:
             eye.finish()
         return self._collect()
@@ -47,7 +47,7 @@ class Detector:
 
 @dataclass(slots=True)
 class LabelRun:
-    """Samples in a row that have one label. Places are those in which the eye was seen."""
+    """Consecutive samples with one label. Positions count only while the eye was seen."""
 
     kind: Movement
     start_s: float
@@ -65,7 +65,7 @@ class LabelRun:
             self.last_deg, self.total_deg, self.seen = place, self.total_deg + place, self.seen + 1
 
     def events(self, eye: Eye, px_per_deg: float) -> Iterator[EyeEvent]:
-        """Its event. A fixation or a pursuit that lies wholly in a dropout has none."""
+        """Yield the run's event, unless it is a fixation or pursuit with no valid sample."""
         if self.kind in ("fixation", "pursuit") and not self.seen:
             return
         start, end = self.first_deg * px_per_deg, self.last_deg * px_per_deg
@@ -102,10 +102,8 @@ class _EyeDetector:
 
     def add(self, row: Sequence[float]) -> None:
         state = self._state
-        x_deg, y_deg = (
-            row[self._column] / self._px_per_deg,
-            row[self._column + 1] / self._px_per_deg,
-        )
+        x_deg = row[self._column] / self._px_per_deg
+        y_deg = row[self._column + 1] / self._px_per_deg
         seen = abs(x_deg) + abs(y_deg) < FARTHEST_DEG
         # An eye that has not been seen yet may not be tracked at all.
         if (seen or state.count) and math.isfinite(row[TIME]):

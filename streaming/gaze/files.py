@@ -28,7 +28,7 @@ class GazeInfo(msgspec.Struct):
     saccades: int
     blinks: int
     rate_hz: float
-    """That of most samples."""
+    """The sampling rate of most samples."""
     other_rates_hz: list[float]
     eye: str | None
     """The eyes that were tracked at any time."""
@@ -36,7 +36,7 @@ class GazeInfo(msgspec.Struct):
     messages: int
     recorded_s: float
     missing_share: float | None
-    """Of the samples, those in which no eye was seen. None if their positions cannot be read."""
+    """The share of samples in which no eye was seen, or None if positions cannot be read."""
     screen_px: tuple[int, int] | None
     streams: list[dict[str, str | int]]
     problem: str

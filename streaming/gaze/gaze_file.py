@@ -1,4 +1,4 @@
-"""What every reader of an eye-tracker file gives."""
+"""The contents of an eye-tracker file, in the form that the readers of all formats return."""
 
 import functools
 import math
@@ -108,7 +108,7 @@ class GazeFile:
             self.screen_px, self.corners = (width, height), (left, top, right, bottom)
 
     def finish_stretch(self) -> "GazeFile":
-        """Count an EyeLink's positions from the top left, and give the next stretch, empty."""
+        """Shift positions to count from the top left, and return a new, empty stretch."""
         left, top, right, bottom = self.corners
         x_sign, y_sign = math.copysign(1, right - left), math.copysign(1, bottom - top)
         self.move((x_sign, y_sign), (-x_sign * left, -y_sign * top))
@@ -130,7 +130,7 @@ class GazeFile:
 
 @functools.lru_cache(4096)
 def decode_message(raw: bytes) -> str:
-    """A tracker stores the bytes that it was sent, so each message has an encoding of its own."""
+    """Decode a tracker's message. Each message may have a different encoding."""
     if raw.isascii():
         return raw.decode()
     readings = from_bytes(
@@ -151,7 +151,7 @@ def overall_mode(samples: Mapping[Mode, int]) -> Mode:
 
 
 def join_parts(parts: Sequence[GazeFile]) -> GazeFile:
-    """Positions on a screen whose size was changed later are scaled to the last size."""
+    """Join a file's stretches. If the screen's size changed, scale all to the last size."""
     last = parts[-1]
     whole = GazeFile(screen_px=last.screen_px, streams=last.streams)
     counts: Counter[Mode] = Counter()
@@ -174,7 +174,7 @@ def join_parts(parts: Sequence[GazeFile]) -> GazeFile:
 
 
 def blank_unseen(table: Floats) -> None:
-    """An EyeLink gives an eye that it cannot see no position, and a pupil of 0."""
+    """Set an unseen eye's values to NaN. An EyeLink gives it no position, or a pupil of 0."""
     for x in (LEFT, RIGHT):
         unseen = ~np.isfinite(table[:, x] + table[:, x + 1]) | (table[:, x + 2] == 0)
         if unseen.any():

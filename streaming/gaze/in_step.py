@@ -1,4 +1,4 @@
-"""Stored gaze on scenes, played whenever one of those scenes is being viewed."""
+"""Replay a person's stored gaze in step with the scenes that a session shows."""
 
 import math
 from collections import deque
@@ -19,10 +19,10 @@ _NEWS_S = 0.05
 
 
 class InStepSource(Source):
-    """Each sample is given as the scene's time reaches it. Outside viewings no eye is seen.
+    """Gives each stored sample when the scene reaches its time, and no eye in between.
 
-    `gaze` has rows of the scene's time, x and y, by the scene's name. They are given as the right
-    eye's, and `tracker_time_s` is their own time.
+    `gaze` maps each scene's name to rows of the scene's time, x and y. The samples are given as the
+    right eye's, with the scene's time as `tracker_time_s`.
     """
 
     def __init__(

@@ -1,11 +1,11 @@
-"""The rules by which one eye's samples become fixation, saccade or smooth pursuit.
+"""Classify one eye's samples as fixation, saccade or smooth pursuit.
 
-`advance` takes one sample at a time, so no result depends on batches. Live, it runs as plain Python
-on the classes below, and the gaze process starts without numba. For long arrays numba compiles the
-same functions, on NumPy records that have the same fields. They must all stay in this file, since
-numba's cache notices a change in no other.
+`advance` takes one sample at a time, so the result does not depend on how samples are batched. In a
+live session it runs as plain Python, so that the gaze process starts without numba. For long
+arrays, numba compiles the same functions for NumPy records with the same fields. They must all stay
+in this file, because numba's cache notices changes only here.
 
-Places and velocities are complex numbers, x + y i, in degrees.
+Positions and velocities are complex numbers, x + y i, in degrees.
 """
 
 import cmath
@@ -31,7 +31,7 @@ NOISE_TIME_S = 0.3
 NOISY_DEG_S, SMOOTHING_S_PER_DEG_S, MOST_SMOOTHING_S = 6.0, 0.0005, 0.015
 """Above that median speed, a sample can also be fast by the speed of its smoothed place."""
 SMOOTHED_FACTOR = 4.5
-"""In place of NOISE_FACTOR, since a second test doubles the chances of a false saccade."""
+"""The smoothed test uses this higher factor, since a second test adds false alarms."""
 ACCELERATION_DEG_S2 = 100.0
 """The smooth velocity changes no faster than this, so it follows pursuit and not saccades."""
 WOBBLE_DEG_S = 40.0
@@ -42,7 +42,7 @@ SMALLEST_DEG, SETTLE_S = 0.3, 0.02
 STEP_S, PAST_S = 0.02, 0.2
 """Fixation or pursuit is chosen for each step, by a line fitted from this long before it."""
 STANDARD_ERRORS = 2.5
-"""So much of the line's speed is put down to noise."""
+"""This many standard errors of the fitted line's speed are treated as noise."""
 GLIDE_TIME_S, JUMP_TIME_S = 0.5, 1.5
 """The time constants with which smooth speed, and the angle of saccades, are remembered."""
 FAST_GLIDE_DEG_S, FAST_JUMP_DEG_S = 6.0, 500.0
@@ -53,7 +53,7 @@ and so is one that glides that far in the samples ahead."""
 HYSTERESIS = 0.5
 """Pursuit goes on with this much less evidence than it takes to begin."""
 SHORT_LINE_S = 0.18
-"""The slope of a line this short is remembered by half, since much of it is drift."""
+"""The slope of a line of this length gets half weight, since much of it is drift."""
 FLOOR_DEG, FLOOR_GLIDE_DEG_S, FLOOR_JUMP_DEG_S = 0.2, 0.5, 2.0
 """What a fixating eye does anyway. Each is added to its measure before the logarithm."""
 
@@ -62,9 +62,9 @@ class Weights(NamedTuple):
     """The evidence for pursuit. `scripts/check_pursuit.py` fits these to hand-labelled gaze."""
 
     glide: float = 1.0
-    """Of recent smooth speed, which speaks for pursuit."""
+    """The weight of recent smooth speed, which is evidence for pursuit."""
     jump: float = 0.6
-    """Of recent saccades, which speak against it: an eye that scans a scene drifts after each."""
+    """The weight of recent saccades, which are evidence against it. The eye drifts after each."""
     threshold: float = -0.5
 
 
@@ -190,10 +190,10 @@ def _follow_speed(eye: EyeState, trace: Trace) -> None:
 
 
 def _is_fast(eye: EyeState, start: TracePoint, end: TracePoint, steps: int) -> bool:
-    """Whether the eye is fast between two samples. It also updates what is usual for this eye.
+    """Return whether the eye is fast between two samples, and update its running medians.
 
-    A saccade is fast in itself, and also beyond the smooth velocity. So fast pursuit is none, and
-    nor is its sudden end.
+    The speed must be high both in itself and relative to the smooth velocity. So neither fast
+    pursuit nor its sudden end counts as a saccade.
     """
     span_s = max(end.time_s - start.time_s, eye.step_s)  # A late stamp makes a short step.
     raw, smoothed = (end.held - start.held) / span_s, (end.smoothed - start.smoothed) / span_s
@@ -218,7 +218,7 @@ def _is_fast(eye: EyeState, start: TracePoint, end: TracePoint, steps: int) -> b
 
 
 def _toward(median_deg_s: float, speed_deg_s: float, factor: float) -> float:
-    """Equal steps up and down settle on the median, which saccades hardly move."""
+    """Update a running median by one step of a fixed ratio, which outliers hardly affect."""
     return median_deg_s * factor if speed_deg_s > median_deg_s else max(1.0, median_deg_s / factor)
 
 
@@ -233,7 +233,7 @@ def _judge(eye: EyeState, trace: Trace, index: int, fast: bool) -> None:
 
 
 def _mark_saccade(eye: EyeState, trace: Trace, first: int, last: int) -> None:
-    """With these samples go the fast ones before them, and the slow ones in between."""
+    """Label these samples as a saccade, with the run of fast samples that led to them."""
     eye.fast_first = first if eye.fast_first < 0 else min(first, eye.fast_first)
     for index in range(max(eye.fast_first, eye.final), last + 1):
         trace[index].movement = SACCADE
@@ -291,7 +291,7 @@ def _add_to_fit(eye: EyeState, sample: TracePoint, sign: int) -> None:
 
 
 def _fitted_line(eye: EyeState) -> tuple[complex, float]:
-    """Its velocity, less what noise can explain, and the time that it spans."""
+    """Return the fitted line's velocity, shrunk for noise, and the time that it spans."""
     n = max(eye.n, 1)
     tt = eye.sum_tt - eye.sum_t * eye.sum_t / n
     if n < 3 or tt < 1e-6:

@@ -34,7 +34,7 @@ def with_pursuit(
 
 
 def _is_our_pursuit(event: EyeEvent) -> bool:
-    """It is found again, and fitted between the tracker's saccades."""
+    """Whether caromlab found this pursuit. Such events are detected again."""
     return (event.kind, event.detected_by) == ("pursuit", "caromlab")
 
 
@@ -55,7 +55,7 @@ class _Labelled:
         return len(time_s) > 0 and time_s[-1] - time_s[0] >= _SHORTEST_PIECE_S
 
     def events(self, chosen: NDArray[np.bool_]) -> Iterator[EyeEvent]:
-        """Those in the chosen samples, but for ends of events that belong to their neighbours."""
+        """Yield the events in the chosen samples, without short leftovers at the edges."""
         changes = np.diff(self._movement).astype(bool) | (np.diff(self._time_s) > GAP_S)
         whole = np.r_[True, changes, True]
         edges = np.flatnonzero(whole | np.r_[True, np.diff(chosen), True])[: len(chosen) + 1]

@@ -1,4 +1,4 @@
-"""The true rate of an LSL stream, whose nominal rate is fixed when it opens and may be 0."""
+"""Estimate the true sampling rate of an LSL stream. Its nominal rate may be wrong, or 0."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""An eye-tracker file as a feed."""
+"""Play an eye-tracker file as a feed of samples."""
 
 import itertools
 from collections.abc import Iterator
@@ -76,7 +76,7 @@ class FileFeed:
             self._round, self._next_sample, self._next_event = self._round + 1, 0, 0
 
     def look(self, x_px: float, y_px: float) -> None:
-        """A recording looks where it looked."""
+        """Ignore the request, since recorded gaze cannot be steered."""
 
     def _samples_until(self, time_s: float, start_s: float) -> list[Row]:
         due = slice(self._next_sample, int(self._play_s.searchsorted(time_s, "right")))

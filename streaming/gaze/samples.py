@@ -33,7 +33,7 @@ def as_samples(rows: Floats | list[Row]) -> Samples:
 
 
 def unseen_table(time_s: Floats) -> Floats:
-    """Rows for a reader to fill in: both times are these, and no eye is seen."""
+    """Return rows for a reader to fill in, with these times and no eye seen."""
     table = np.full((len(time_s), WIDTH), np.nan)
     table[:, TIME] = table[:, TRACKER_TIME] = time_s
     return table
@@ -64,7 +64,7 @@ def eye_tracks(samples: Samples) -> dict[Eye, tuple[Floats, Floats, Floats]]:
 
 
 def row_position(row: Row) -> tuple[float, float]:
-    """`mean_position` of one sample. NumPy would take 20 times as long, on every live sample."""
+    """Return `mean_position` of one sample, 20 times faster than NumPy would."""
     _, _, left_x, left_y, _, right_x, right_y, _ = row
     if math.isnan(left_x):
         return right_x, right_y

@@ -1,4 +1,4 @@
-"""What a tracker plug-in is: the `[tracker]` table of a rig file, which can open its source."""
+"""The base class of tracker plug-ins. Each defines the `[tracker]` table of a rig file."""
 
 from collections.abc import Callable
 from pathlib import Path

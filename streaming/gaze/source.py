@@ -1,4 +1,4 @@
-"""What every gaze source is, and the source that plays a feed of samples in real time."""
+"""The base class of gaze sources, and a source that plays a feed of samples in real time."""
 
 import abc
 from collections.abc import Callable, Iterator
@@ -21,6 +21,7 @@ from caromlab.streaming.messages.gaze import (
 Clock = Callable[[], float]
 
 _JUST_BEFORE_S = 1e-6
+_MOST_SAMPLES = 4096
 
 
 class SetupWindow(Protocol):
@@ -86,7 +87,7 @@ class Feed(Protocol):
 
     rate_hz: float
     eye: Eye
-    """The lowest of its rates, and all of its eyes."""
+    """Every eye that the feed ever has. Likewise, `rate_hz` is the lowest of its rates."""
     has_events: bool
     finished: bool
 
@@ -138,17 +139,18 @@ class PlayedSource(Source):
             self._feed.look(message.x_px, message.y_px)
 
 
-def gaze_messages(rows: list[Row], arrived_t: float, most: int = 4096) -> list[Message]:
-    """Pack rows of samples into `gaze` messages, with at most `most` samples in each.
+def gaze_messages(rows: list[Row], arrived_t: float) -> list[Message]:
+    """Pack rows of samples into `gaze` messages, with at most 4,096 samples in each.
 
     A row is the session's time, the tracker's time, and then x, y and pupil of the left eye and
     of the right eye.
     """
-    return [gaze_message(rows[i : i + most], arrived_t) for i in range(0, len(rows), most)]
+    starts = range(0, len(rows), _MOST_SAMPLES)
+    return [gaze_message(rows[i : i + _MOST_SAMPLES], arrived_t) for i in starts]
 
 
 def lost_between(last_s: float, next_s: float, tracker: Tracker) -> EyeEvent:
-    """The mark for the samples that were due between two that arrived."""
+    """Return the event that marks the samples missing between two that arrived."""
     step_s = 1 / tracker.rate_hz if tracker.rate_hz else 0.0
     return EyeEvent(
         kind="lost",

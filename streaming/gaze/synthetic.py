@@ -56,9 +56,10 @@ class PointerFeed:
 
 
 class SyntheticEye(PointerFeed):
-    """Jumps to a far target, glides after a near one, drifts, trembles and blinks.
+    """A simulated eye, with saccades, smooth pursuit, drift, noise and blinks.
 
-    The same seed and the same looks at the same samples give the same gaze.
+    It makes a saccade to a far target, and pursues a near one. The same seed and the same looks at
+    the same samples give the same gaze.
     """
 
     def __init__(self, screen: Screen, rate_hz: float, eye: Eye, seed: int) -> None:
@@ -120,7 +121,7 @@ def simulate_gaze(
     rate_hz: float = 1000,
     seed: int = 0,
 ) -> Samples:
-    """A right eye's samples, as it starts at the screen's centre and follows the targets.
+    """Simulate a right eye that starts at the screen's centre and follows targets.
 
     Each target holds from its time until the next. The samples run from 0 to `duration_s`.
     """

@@ -1,4 +1,4 @@
-"""What lies beside a recording when a tracker keeps a file of its own."""
+"""The files that are kept beside a recording when a tracker records a file of its own."""
 
 import hashlib
 from pathlib import Path
@@ -10,7 +10,7 @@ from caromlab.streaming.messages.task import Scene
 
 
 def backdrop_name(scene: Scene, screen_px: tuple[int, int]) -> str:
-    """Where a trial's picture lies, from the recording's folder. Equal pictures have one name."""
+    """Return a trial's picture file, relative to the recording. Equal pictures share one."""
     shown = msgspec.msgpack.encode((scene.scene, scene.condition, scene.placement, screen_px))
     return f"backdrops/{hashlib.sha256(shown).hexdigest()[:16]}.png"
 

@@ -1,4 +1,4 @@
-"""A scene's own time, which stands still between the viewings of a trial."""
+"""Convert session times to a scene's own time, which pauses between viewings."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Other programs' LSL streams."""
+"""Receive other programs' LSL streams."""
 
 import contextlib
 import time
@@ -7,11 +7,7 @@ from typing import Any
 import numpy as np
 
 from caromlab.streaming.errors import StreamingError
-from caromlab.streaming.gaze.channels import (
-    CHANNEL_KEYS,
-    OWN_SOURCE_MARK,
-    Description,
-)
+from caromlab.streaming.gaze.channels import CHANNEL_KEYS, OWN_SOURCE_MARK, Description
 from caromlab.streaming.gaze.samples import Floats
 from caromlab.streaming.gaze.source import Clock
 from caromlab.streaming.lsl.library import clock_offset_s
@@ -90,7 +86,7 @@ class Inlet:
         return values, time_s, stamps_s
 
     def _matches(self) -> list[Any]:
-        """Matched here, as liblsl would read a quote in a name as part of its query."""
+        """Return the wanted streams. liblsl's own query cannot take a quote in a name."""
         key, value = self._wanted
         return [
             found
@@ -147,7 +143,7 @@ class Inlet:
         self._inlet, self.info = inlet, info
 
     def _follow_restart(self) -> None:
-        """A sender whose machine went down closed no connection, but it leaves the list."""
+        """Check that the sender is still listed, and switch to its successor if not."""
         self._retry_due_s = time.monotonic() + _RETRY_S
         alike = [s for s in self._matches() if self._identity(s) == self._identity(self.info)]
         others = [found for found in alike if found.uid() != self.info.uid()]

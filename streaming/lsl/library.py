@@ -1,7 +1,7 @@
-"""The one door to liblsl, which opens only after its configuration has been checked.
+"""Load liblsl, but only after checking its configuration.
 
-liblsl fails open: if its configuration file is missing or has a mistake, it logs a line and then
-announces its streams to the whole site.
+If its configuration file is missing or has a mistake, liblsl only logs a line, and then announces
+its streams to the whole site.
 """
 
 import configparser

@@ -1,4 +1,4 @@
-"""A session's gaze, keys, markers and predictions as LSL streams."""
+"""Publish a session's gaze, keys, markers and predictions as LSL streams."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ _GAZE_CHANNELS = [
 
 
 class Outlets:
-    """Each sample is stamped with its own time, moved to LSL's clock, and never with its index."""
+    """The session's LSL outlets. Each sample is stamped with its own time, on LSL's clock."""
 
     def __init__(self, pylsl: Any, name: str, clock: Clock, only_gaze: bool = False) -> None:
         self._pylsl, self._name, self._clock = pylsl, name, clock
@@ -45,7 +45,7 @@ class Outlets:
         }
 
     def open_gaze(self, tracker: Tracker) -> None:
-        """A stream's rate is fixed, so this waits for the tracker's. Later calls do nothing."""
+        """Open the gaze stream at the tracker's rate. Later calls do nothing."""
         if "gaze" in self.streams:
             return
         about = {
@@ -119,10 +119,8 @@ class Outlets:
 def _as_text(message: Message) -> tuple[str, str]:
     """The stream that a message goes to, and its sample."""
     if isinstance(message, KeyEdge):
-        return (
-            "keys",
-            f"{message.key or message.action} {'pressed' if message.down else 'released'}",
-        )
+        edge = "pressed" if message.down else "released"
+        return "keys", f"{message.key or message.action} {edge}"
     fields = {k: v for k, v in msgspec.structs.asdict(message).items() if k not in _LEFT_OUT}
     text = msgspec.json.encode({"topic": message.topic} | fields).decode()
     return "predictions" if isinstance(message, Prediction) else "markers", text

@@ -55,7 +55,7 @@ class TrackerClock:
         return [fit]
 
     def _read(self) -> Reading:
-        """The tightest of three, since this process can lose the CPU in the middle of one."""
+        """Return the fastest of three readings, since the process may be paused during one."""
         tries = [(self._clock(), self._tracker_clock(), self._clock()) for _ in range(3)]
         return min(tries, key=lambda reading: reading[2] - reading[0])
 

@@ -43,7 +43,11 @@ def status_text(so_far: SetupResult) -> str:
 
 
 class CalibrationDisplay:
-    """`meanwhile` runs at each poll for keys and gives the status, or None to show no menus."""
+    """Receives pylink's calibration callbacks, and sends them on to the window.
+
+    `meanwhile` is called at each poll for keys. It returns the status to show, or None to show no
+    menus.
+    """
 
     def __init__(
         self,

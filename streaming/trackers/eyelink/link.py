@@ -43,7 +43,7 @@ class LinkSettings(TrackerSettings, frozen=True):
 
 
 def load_pylink() -> Any:
-    """The makers' module. The package that PyPI calls `pylink` is another thing."""
+    """Import SR Research's pylink. The package of that name on PyPI is unrelated."""
     pylink = None
     with contextlib.suppress(ModuleNotFoundError), contextlib.redirect_stdout(io.StringIO()):
         import pylink  # type: ignore[no-redef]
@@ -73,9 +73,9 @@ def is_up(link: Any) -> bool:
 
 
 def new_edf_name() -> str:
-    """Eight characters that no earlier file has: the time in base 36, and two random ones.
+    """Return a new EDF name: the time in base 36, and two random characters.
 
-    The host overwrites a file of the same name, and has no use for the participant's id.
+    The host overwrites a file of the same name. The name leaves out the participant's id.
     """
     return (
         f"{np.base_repr(int(time.time()) % 36**6 * 36**2 + secrets.randbelow(36**2), 36):0>8}.EDF"
@@ -83,13 +83,9 @@ def new_edf_name() -> str:
 
 
 def commands(settings: LinkSettings, screen: Screen) -> list[str]:
-    """All that our data depends on, so that nothing is left to the host's last user."""
-    right_mm, top_mm, distance_mm = (
-        5 * screen.width_cm,
-        5 * screen.height_cm,
-        10 * screen.distance_cm,
-    )
-    edge_mm = round(float(np.hypot(distance_mm, top_mm)))
+    """Return every setting that the data depend on, so that none is left from another user."""
+    right_mm, top_mm = 5 * screen.width_cm, 5 * screen.height_cm
+    edge_mm = round(float(np.hypot(10 * screen.distance_cm, top_mm)))
     one_eye = [] if settings.eye == "both" else [f"active_eye = {settings.eye.upper()}"]
     return [
         f"screen_pixel_coords = {pixel_corners(screen)}",
@@ -118,7 +114,7 @@ def pixel_corners(screen: Screen) -> str:
 
 
 def prepare(link: Any, edf: str, settings: LinkSettings, screen: Screen) -> list[str]:
-    """Open the file and send the settings, which it then lists. Gives those that were refused."""
+    """Open the EDF file, then send and log the settings. Return those that were refused."""
     link.setOfflineMode()
     if code := link.openDataFile(edf):
         raise RuntimeError(f"it cannot open the file {edf}, code {code}; is its disk full?")

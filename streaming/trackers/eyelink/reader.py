@@ -1,4 +1,4 @@
-"""Empty the link's queue into our samples and events."""
+"""Read the EyeLink link's queue into caromlab's samples and events."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ class Drained(NamedTuple):
 
 
 def drain(link: Any, clock: TrackerClock) -> Drained:
-    """Every item that waits. `getNewestSample` would skip some."""
+    """Read every waiting item. pylink's `getNewestSample` would skip some."""
     rows: list[Row] = []
     events, texts, overflowed = [], [], False
     while code := link.getNextData():

@@ -39,7 +39,10 @@ _REPORT_WAIT_MS, _DRIFT_GAZE_MS, _SETUP_POLL_MS = 500, 300, 10
 
 
 class EyeLinkSource(Source):
-    """`pylink` is the makers' module or a `FakePylink`. A lost link is retried until it is back."""
+    """The EyeLink driver. It reconnects by itself if the link is lost.
+
+    `pylink` is SR Research's module, or a `FakePylink`.
+    """
 
     reports_events = True
     simulated = False

@@ -18,7 +18,7 @@ _DRIFT = re.compile(r"DRIFTCORRECT.*\b(LEFT|RIGHT)\b.*OFFSET\s+(\d+\.?\d*) deg")
 
 
 def judge_calibration(texts: Iterable[str], eye: Eye, gate: LinkSettings) -> SetupResult:
-    """Each tracked eye needs a validation since the last calibration. The newest one counts."""
+    """Judge the newest validation of each tracked eye since the last calibration."""
     errors_deg: dict[str, tuple[float, float]] = {}
     state = ""
     for text in texts:
@@ -52,7 +52,7 @@ def _gate_validation(mean_deg: float, max_deg: float, gate: LinkSettings) -> Set
 
 
 def judge_drift(texts: Iterable[str], eye: Eye, gate: LinkSettings) -> SetupResult:
-    """Each tracked eye needs an offset, since the operator can accept any. The worse counts."""
+    """Judge the worse eye's drift offset. The operator's accepting it is not enough."""
     offsets_deg = {
         found[1].lower(): float(found[2]) for found in map(_DRIFT.search, texts) if found
     }
@@ -65,7 +65,7 @@ def judge_drift(texts: Iterable[str], eye: Eye, gate: LinkSettings) -> SetupResu
 def judge_gaze(
     samples: Samples, eye: Eye, target_px: tuple[int, int], screen: Screen, gate: LinkSettings
 ) -> SetupResult:
-    """A drift check by the median distance of the worse eye's gaze from the target."""
+    """Judge drift by the median distance of the worse eye's gaze from the target."""
     table, offsets_deg = as_table(samples), []
     for column in EYE_COLUMNS[eye]:
         angles_deg = screen.angle_deg(table[:, column], table[:, column + 1], *np.array(target_px))

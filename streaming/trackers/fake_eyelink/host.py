@@ -23,7 +23,7 @@ BLINK_S, OVERFLOW_S = 0.15, 0.1
 
 
 class FakeHost:
-    """It works out what has happened whenever it is asked. Its files are ASC text, not EDF."""
+    """The fake host PC. It catches up whenever it is asked, and writes ASC in place of EDF."""
 
     def __init__(
         self,
@@ -51,11 +51,11 @@ class FakeHost:
 
     @property
     def elapsed_s(self) -> float:
-        """By its own clock."""
+        """The time since the host started, by its own clock."""
         return (self.clock() - self._started_s) * (1 + self.faults.drift_ppm / 1e6)
 
     def true_time_s(self, tracker_time_s: Any) -> Any:
-        """When its clock showed this, by the session's: the truth that a fit is held against."""
+        """Convert the host's time to the session's exactly, for checking a clock fit."""
         elapsed_s = tracker_time_s - self._start_stamp_s
         return self._started_s + elapsed_s / (1 + self.faults.drift_ppm / 1e6)
 
