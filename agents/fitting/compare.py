@@ -210,7 +210,9 @@ def _spec(agent: AgentLike, data: Dataset, settings: Values, seed: int) -> tuple
     """The agent, and the settings that it holds here. One in another process is asked at once."""
     if is_address(agent):
         own, _ = split_rates(data.task.response, settings)
-        found = predict(agent, data.task, data.scenes, seed, False, own, data.episodes())
+        found = predict(
+            agent, data.task, data.scenes, seed, False, own, data.episodes(), data.scene_conditions
+        )
         agent = _Given(Output(found.belief, found.log_effort)).spec(agent, data)
         settings = {key: value for key, value in settings.items() if key not in own}
     return find_agent(agent, data.task.name, settings), settings

@@ -73,7 +73,9 @@ def simulate_people(
 ) -> Dataset:
     """As many people as `like` has, on its trials, who all have exactly these settings."""
     own, rates = split_rates(like.task.response, dotted(settings or {}))
-    found = predict(name, like.task, like.scenes, seed, settings=own, episodes=like.episodes())
+    found = predict(
+        name, like.task, like.scenes, seed, False, own, like.episodes(), like.scene_conditions
+    )
     people = [(Output(found.belief, found.log_effort), rates)] * head_count(like)
     return simulate_study(like, people, np.random.default_rng(seed))
 

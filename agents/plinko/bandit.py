@@ -23,6 +23,7 @@ from caromlab.envs.plinko.world import HOLE_X
 _HOLE_WEIGHT = 50.0
 _PRIOR_WEIGHT = COLUMNS - 2 + _HOLE_WEIGHT
 _COUNTS = 6  # Before any simulation, each of this many numbers of collisions is as likely.
+_ROUNDING = 1e-4  # Far more than the error of an entropy, in nats.
 
 # The rows of a run's tally, which has a column for each hole.
 WEIGHT, EVIDENCE, UNCERTAINTY, DROPS, _DROPS_IN_MASSES, _TALLY_ROWS = range(6)
@@ -136,16 +137,22 @@ def add_mass(masses: Masses, table: Masses, weight: float, column: int) -> None:
 
 
 @inline
+def _stays_best(tally: Floats, rules: Rules, hole: int, bump_entropy: float) -> bool:
+    """Put a lower bound in place of a hole's new entropy, and say if even that makes it the best.
+
+    Entropy is concave, so a mixture has at least the weighted mean of its parts' entropies.
+    """
+    share = rules.weight / tally[WEIGHT, hole]
+    tally[UNCERTAINTY, hole] += share * (bump_entropy - tally[UNCERTAINTY, hole]) - _ROUNDING
+    return best_hole(tally, rules.tradeoff) == hole
+
+
+@inline
 def _uncertainty(
-    tally: Floats,
-    masses: Masses,
-    prior: Masses,
-    table: Masses,
-    weight: float,
-    drops: Pool,
-    hole: int,
+    run: tuple[Floats, Masses], prior: Masses, table: Masses, weight: float, drops: Pool, hole: int
 ) -> float:
     """The entropy of a hole's density, which is brought up to date only when this is needed."""
+    tally, masses = run
     own, added = masses[hole], int(tally[_DROPS_IN_MASSES, hole])
     for column in range(0 if added else COLUMNS):
         own[column] = prior[hole, column]
@@ -176,6 +183,7 @@ def run_all(
     entropies: Floats,
     rules: Rules,
     table: Masses,
+    bump_entropies: Floats,
     start: tuple[Floats, Masses],
     scratch: tuple[Floats, Masses],
     thresholds: Floats,
@@ -185,7 +193,7 @@ def run_all(
 
     `entropies` keeps that of each hole's density after each drop of the pool; 0 if unknown.
     """
-    (tallies, prior), (tally, masses) = start, scratch
+    (tallies, prior), tally = start, scratch[0]
     for world in range(len(worlds.rows)):
         row, first = worlds.rows[world], run_key(worlds.seed, worlds.scenes[world], 0)
         for run in range(worlds.pool.shape[1]):
@@ -205,11 +213,11 @@ def run_all(
                     drops[hole, index] = hits * COLUMNS + pixel_of(final_x) + 1
                 collisions, column = divmod(drops[hole, index] - 1, COLUMNS)
                 count_drop(tally, table, rules, row, hole, column, collisions)
-                if not known[hole, index]:
-                    known[hole, index] = _uncertainty(
-                        tally, masses, prior, table, rules.weight, drops, hole
+                if not _stays_best(tally, rules, hole, bump_entropies[column]):
+                    known[hole, index] = known[hole, index] or _uncertainty(
+                        scratch, prior, table, rules.weight, drops, hole
                     )
-                tally[UNCERTAINTY, hole] = known[hole, index]
+                    tally[UNCERTAINTY, hole] = known[hole, index]
                 if run == 0:
                     out.order[world, simulations] = hole
                 effort += collisions

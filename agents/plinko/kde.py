@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from caromlab.agents.plinko.trace import GRID_PX
+from caromlab.envs.arrays import Floats
 from caromlab.envs.engine.jit import inline
 from caromlab.envs.engine.lanes import F32, log32
 from caromlab.envs.plinko.difficulty import gaussian
@@ -23,6 +24,13 @@ _FIXED_POINT = 2.0**30
 def kernel_table(bandwidth_px: float) -> Masses:
     """The kernel at each offset from -COLUMNS to COLUMNS."""
     return np.array([gaussian(float(at), bandwidth_px) for at in range(-COLUMNS, COLUMNS + 1)], F32)
+
+
+def bump_entropies(table: Masses) -> Floats:
+    """-sum p ln p over the grid, for the kernel about each column."""
+    sums = np.cumsum(np.append(0.0, -table * np.log(np.where(table > 0, table, 1))))
+    first = COLUMNS - np.arange(COLUMNS)
+    return np.asarray(sums[first + COLUMNS] - sums[first])
 
 
 @inline

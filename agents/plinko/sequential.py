@@ -11,7 +11,7 @@ from msgspec import Meta
 from caromlab.agents.agent import Decision, Free, Output
 from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko import bandit
-from caromlab.agents.plinko.kde import grid_entropy, kernel_table, pixel_of
+from caromlab.agents.plinko.kde import bump_entropies, grid_entropy, kernel_table, pixel_of
 from caromlab.agents.plinko.params import NOISE_FIELDS, Bandwidth, PhysicsParams, Seeded
 from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.trace import DropTrace
@@ -131,8 +131,8 @@ def _play(params: SequentialParams, imagined: _Imagined, falling: Floats) -> ban
     out = bandit.Outcomes(*(np.empty(it, np.int64) for it in shapes))
     start = bandit.first_tallies(worlds.rows, bandwidth_px), bandit.prior_masses(bandwidth_px)
     scratch, table = (start[0][0].copy(), start[1].copy()), kernel_table(bandwidth_px)
-    known = imagined.entropies(params)
-    bandit.run_all(worlds, known, _rules(params), table, start, scratch, falling, out)
+    known, kernel = imagined.entropies(params), (table, bump_entropies(table))
+    bandit.run_all(worlds, known, _rules(params), *kernel, start, scratch, falling, out)
     return out
 
 

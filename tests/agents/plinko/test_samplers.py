@@ -101,9 +101,10 @@ def test_each_step_of_the_sequential_sampler_follows_the_papers_equations(worlds
         assert decision.action == belief.argmax()
 
 
-def test_a_run_taken_step_by_step_makes_the_agents_choices(worlds):
-    for world, decision in zip(worlds, decide("sequential", worlds), strict=True):
-        run = SamplerRun(SequentialParams(), observe(world))
+@pytest.mark.parametrize("settings", [{}, {"threshold": 0.6, "tradeoff": 0.01, "bandwidth": 40}])
+def test_a_run_taken_step_by_step_makes_the_agents_choices(worlds, settings):
+    for world, decision in zip(worlds, decide("sequential", worlds, **settings), strict=True):
+        run = SamplerRun(SequentialParams(**settings), observe(world))
         for drop in decision.trace.simulations:
             assert run.next_hole() == drop.hole - 1
             run.update(drop.hole - 1, drop.final_x, len(drop.collisions))
