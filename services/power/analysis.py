@@ -11,7 +11,7 @@ from caromlab.agents.personal.population import find_population
 from caromlab.envs.errors import InputError
 from caromlab.envs.task import get_task
 from caromlab.services.power.contrast import Contrast
-from caromlab.services.power.design import Outline
+from caromlab.services.power.design import StudyOutline
 from caromlab.services.power.notes import contrast_notes
 from caromlab.services.power.result import DesignPower, ExpectedDifference, PowerAnalysis
 from caromlab.services.power.sessions import NO_CELL, Pool
@@ -33,7 +33,7 @@ class PlannedTest:
     """The numbers of people and trials to try, and the settings of the statistical test."""
 
     study: Study
-    outline: Outline
+    outline: StudyOutline
     sizes: Sequence[int]
     lengths: Sequence[int]
     alpha: float

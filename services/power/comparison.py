@@ -10,7 +10,12 @@ import numpy as np
 from caromlab.agents.scoring.likelihood import Responses, fit_rates, responses_at
 from caromlab.envs.arrays import Floats, Ints
 from caromlab.envs.responses.base import Rates, ResponseType
-from caromlab.services.power.people import PopulationModels, Responded, SceneBelief, Stimulus
+from caromlab.services.power.people import (
+    PopulationModels,
+    SceneBelief,
+    SimulatedResponses,
+    Stimulus,
+)
 from caromlab.services.rig.study.steps import PlacedTrial
 
 _PILOT_PEOPLE, _PILOT_SCENES = 200, 200
@@ -35,7 +40,9 @@ class ModelComparison:
     def cell_of(self, trial: PlacedTrial) -> int:
         return 0
 
-    def values(self, given: Responded, beliefs: dict[str, SceneBelief], truth: str) -> Floats:
+    def values(
+        self, given: SimulatedResponses, beliefs: dict[str, SceneBelief], truth: str
+    ) -> Floats:
         responses, total = _responses(self.kind, [given.outcomes]), np.zeros(len(given.score))
         for name, rates in self.rates[truth].items() if given.outcomes.size else ():
             logs = responses.log_likelihoods(_rows(self.kind, beliefs[name], given), rates)
@@ -47,7 +54,8 @@ def _fit(models: PopulationModels, truth: str, stimuli: Sequence[Stimulus]) -> d
     random, kind, trials = np.random.default_rng([models.seed, 0, 1]), models.task.response, []
     traits = models.draw(random, _PILOT_PEOPLE)
     for scene, condition, _ in stimuli:
-        beliefs = models.beliefs(scene, episode := models.task.episode(scene, condition))
+        episode = models.task.episode(scene, condition)
+        beliefs = models.beliefs(scene, condition, episode)
         trials.append((beliefs, models.respond(traits, beliefs[truth], episode, math.inf, random)))
     responses = _responses(kind, [given.outcomes for _, given in trials])
     return {
@@ -56,7 +64,7 @@ def _fit(models: PopulationModels, truth: str, stimuli: Sequence[Stimulus]) -> d
     }
 
 
-def _rows(kind: ResponseType, model: SceneBelief, given: Responded) -> Floats:
+def _rows(kind: ResponseType, model: SceneBelief, given: SimulatedResponses) -> Floats:
     """Return the model's beliefs for only those decisions that the people made."""
     return model.belief[: given.outcomes.shape[1]] if kind.changes_over_time else model.belief[-1:]
 

@@ -15,7 +15,12 @@ from caromlab.envs.checks import as_list, plain
 from caromlab.envs.errors import InputError, check_known, listing
 from caromlab.envs.plugins import suggest
 from caromlab.envs.task import Task
-from caromlab.services.power.people import PopulationModels, Responded, SceneBelief, Stimulus
+from caromlab.services.power.people import (
+    PopulationModels,
+    SceneBelief,
+    SimulatedResponses,
+    Stimulus,
+)
 from caromlab.services.power.sessions import NO_CELL, Pool
 from caromlab.services.rig.study.steps import PlacedTrial
 
@@ -66,7 +71,9 @@ class Contrast:
             cell = 2 * cell + levels.index(text)
         return cell
 
-    def values(self, given: Responded, beliefs: dict[str, SceneBelief], truth: str) -> Floats:
+    def values(
+        self, given: SimulatedResponses, beliefs: dict[str, SceneBelief], truth: str
+    ) -> Floats:
         if self.measure == "rt":
             return np.log(given.rt_s)
         return given.accuracy if self.measure == "accuracy" else given.score

@@ -23,7 +23,7 @@ _SHARES, _MOST_LENGTHS = (0.25, 0.5, 2), 7
 _SIZE_STEP = 1.04
 
 
-class Outline(NamedTuple):
+class StudyOutline(NamedTuple):
     """What is known of a study from rehearsing it, without running any model."""
 
     trials: list[PlacedTrial]
@@ -57,7 +57,7 @@ class Outline(NamedTuple):
         return sorted({self.length, *(chosen or usual)})
 
 
-def outline(study: Study, rig: Rig) -> Outline:
+def outline(study: Study, rig: Rig) -> StudyOutline:
     groups = study.groups or [""]
     rounds = full_round(rig, study), len(groups) * math.lcm(*map(study.orders, groups))
     step, places = (
@@ -70,4 +70,4 @@ def outline(study: Study, rig: Rig) -> Outline:
     possible = map(TrialPlacer(study, rig, people[0]).place, study.possible_trials())
     trials = [*filter(counts, possible), *(trial for plan in plans for trial in plan)]
     length = max(1, round(statistics.fmean(map(len, plans))))
-    return Outline(trials, length, len(groups), places, step)
+    return StudyOutline(trials, length, len(groups), places, step)

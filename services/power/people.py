@@ -40,7 +40,7 @@ class SceneBelief(NamedTuple):
     """The features that people's traits act on, or None if the task has no population."""
 
 
-class Responded(NamedTuple):
+class SimulatedResponses(NamedTuple):
     """Each person's response to one presentation of a stimulus. NaN stands for no response."""
 
     outcomes: Ints
@@ -48,6 +48,10 @@ class Responded(NamedTuple):
     accuracy: Floats
     score: Floats
     rt_s: Floats
+
+
+Beliefs = dict[tuple[bytes, str], dict[str, SceneBelief]]
+"""Each model's output, by an episode's `content_key` and its condition."""
 
 
 def content_key(episode: Episode) -> bytes:
@@ -62,12 +66,14 @@ class PopulationModels:
     task: Task[Any]
     agents: Mapping[str, AgentLike]
     seed: int
-    known: dict[bytes, dict[str, SceneBelief]] = field(default_factory=dict)
+    known: Beliefs = field(default_factory=dict)
     _effort_shifts: dict[str, float] = field(default_factory=dict)
 
-    def beliefs(self, scene: Any, episode: Episode) -> dict[str, SceneBelief]:
-        if (key := content_key(episode)) not in self.known:
-            self.known[key] = {name: self._run(name, scene, episode) for name in self.agents}
+    def beliefs(self, scene: Any, condition: str, episode: Episode) -> dict[str, SceneBelief]:
+        if (key := (content_key(episode), condition)) not in self.known:
+            self.known[key] = {
+                name: self._run(name, scene, condition, episode) for name in self.agents
+            }
         return self.known[key]
 
     def draw(self, random: np.random.Generator, people: int) -> Floats:
@@ -82,7 +88,7 @@ class PopulationModels:
         episode: Episode,
         limit_s: float,
         random: np.random.Generator,
-    ) -> Responded:
+    ) -> SimulatedResponses:
         """Simulate the responses of people with these traits, within a time limit."""
         kind, population = self.task.response, find_population(self.task.name)
         if population and model.cues is not None:
@@ -97,10 +103,17 @@ class PopulationModels:
             outcomes = outcomes[:, -1:]
         missed = late & (not kind.changes_over_time)  # To hold no key is a response.
         accuracy, score = np.where(missed, math.nan, _scored(kind, outcomes, episode.answer))
-        return Responded(outcomes, accuracy, score, np.where(late, math.nan, rt_s))
+        return SimulatedResponses(outcomes, accuracy, score, np.where(late, math.nan, rt_s))
 
-    def _run(self, name: str, scene: Any, episode: Episode) -> SceneBelief:
-        found = predict(self.agents[name], self.task, [scene], self.seed, episodes=[episode])
+    def _run(self, name: str, scene: Any, condition: str, episode: Episode) -> SceneBelief:
+        found = predict(
+            self.agents[name],
+            self.task,
+            [scene],
+            self.seed,
+            episodes=[episode],
+            conditions=[condition],
+        )
         population = find_population(self.task.name)
         output = episode.observations, found.belief, found.log_effort + self._effort_shift(name)
         return SceneBelief(found.belief, population.model.cues(*output) if population else None)

@@ -7,7 +7,7 @@ depends on which worker ran it.
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -17,11 +17,11 @@ from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.envs.responses.base import Value
 from caromlab.envs.task import Episode
 from caromlab.services.power.people import (
+    Beliefs,
     PopulationModels,
-    Responded,
     SceneBelief,
+    SimulatedResponses,
     Stimulus,
-    content_key,
 )
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
@@ -35,7 +35,6 @@ NO_CELL = -1
 """The cell of a trial that the analysis does not use."""
 
 _SCENES_A_JOB = 16
-Beliefs = dict[bytes, dict[str, SceneBelief]]
 
 
 class Analysis(Protocol):
@@ -47,7 +46,9 @@ class Analysis(Protocol):
     def cell_of(self, trial: PlacedTrial) -> int:
         """Return the number of the trial's combination of contrasted levels, or `NO_CELL`."""
 
-    def values(self, given: Responded, beliefs: dict[str, SceneBelief], truth: str) -> Floats:
+    def values(
+        self, given: SimulatedResponses, beliefs: dict[str, SceneBelief], truth: str
+    ) -> Floats:
         """Return the measure for each person. The people follow the model named `truth`."""
 
 
@@ -126,9 +127,10 @@ def _run_jobs(run: Run, jobs: list[Job], stage: str, compute: Compute) -> list[A
 
 
 def _run_models(simulation: StudySimulation, stimuli: Sequence[Stimulus]) -> Beliefs:
-    models = simulation.models
-    shown = [(scene, models.task.episode(scene, condition)) for scene, condition, _ in stimuli]
-    return {content_key(episode): models.beliefs(scene, episode) for scene, episode in shown}
+    models = replace(simulation.models, known={})
+    for scene, condition, _ in stimuli:
+        models.beliefs(scene, condition, models.task.episode(scene, condition))
+    return models.known
 
 
 def _cohort(
@@ -145,7 +147,7 @@ class _Shown(NamedTuple):
     episode: Episode
     answer: Value
     beliefs: dict[str, SceneBelief]
-    viewings: list[tuple[Responded, Floats]]
+    viewings: list[tuple[SimulatedResponses, Floats]]
 
 
 class _Cohort:
@@ -180,7 +182,7 @@ class _Cohort:
         simulation, seen = self._simulation, Counter[int]()
         done: list[tuple[PlacedTrial, _Shown, float]] = []
 
-        def view(shown: _Shown, limit_s: float | None) -> tuple[Responded, Floats]:
+        def view(shown: _Shown, limit_s: float | None) -> tuple[SimulatedResponses, Floats]:
             seen[shown.number] += 1
             if seen[shown.number] > len(shown.viewings):
                 shown.viewings.append(self._viewing(shown, limit_s or math.inf))
@@ -209,11 +211,12 @@ class _Cohort:
         if not (shown := self._shown.get(stimulus := Stimulus.of(trial))):
             task = self._models.task
             episode = task.episode(trial.scene, trial.condition)
-            about = task.response.encode(episode.answer), self._models.beliefs(trial.scene, episode)
-            shown = self._shown[stimulus] = _Shown(len(self._shown), episode, *about, [])
+            answer = task.response.encode(episode.answer)
+            beliefs = self._models.beliefs(trial.scene, trial.condition, episode)
+            shown = self._shown[stimulus] = _Shown(len(self._shown), episode, answer, beliefs, [])
         return shown
 
-    def _viewing(self, shown: _Shown, limit_s: float) -> tuple[Responded, Floats]:
+    def _viewing(self, shown: _Shown, limit_s: float) -> tuple[SimulatedResponses, Floats]:
         model = shown.beliefs[self._truth]
         given = self._models.respond(self._traits, model, shown.episode, limit_s, self._random)
         values = self._analysis.values(given, shown.beliefs, self._truth)
@@ -221,7 +224,7 @@ class _Cohort:
         return given._replace(outcomes=given.outcomes.astype(small)), values
 
     def _end(
-        self, trial: PlacedTrial, number: int, shown: _Shown, given: Responded, person: int
+        self, trial: PlacedTrial, number: int, shown: _Shown, given: SimulatedResponses, person: int
     ) -> Trial:
         task, score = self._models.task, given.score.item(person)
         made = self._values[trial.swapped][given.outcomes[person]].tolist()

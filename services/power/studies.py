@@ -16,7 +16,7 @@ from caromlab.envs.arrays import Bools, Floats, Ints
 from caromlab.services.power.sessions import Pool
 
 _STUDIES = 4000
-_Z = ndtri(0.975)
+_Z = float(ndtri(0.975))
 
 
 class PersonScores(NamedTuple):
@@ -49,7 +49,7 @@ class PersonScores(NamedTuple):
         return Interval(mean, np.empty(0), (mean - half, mean + half))
 
 
-class Verdicts(NamedTuple):
+class ResultShares(NamedTuple):
     """The share of studies with each result, for each size."""
 
     above: Floats
@@ -96,12 +96,14 @@ def draw_studies(pool: Pool, places: int, most: int, random: np.random.Generator
     return np.dstack(drawn).reshape(_STUDIES, -1)[:, :most]
 
 
-def verdicts(scores: PersonScores, studies: Ints, sizes: Sequence[int], alpha: float) -> Verdicts:
+def verdicts(
+    scores: PersonScores, studies: Ints, sizes: Sequence[int], alpha: float
+) -> ResultShares:
     """For each of the `sizes`, test that many people from the start of each study."""
     difference, p = t_test(scores, studies, sizes)
     significant, sign = p < alpha, np.sign(np.nan_to_num(difference))
     found = significant & (sign > 0), significant & (sign < 0), (sign + 1) / 2
-    return Verdicts(*(each.mean(axis=0) for each in found))
+    return ResultShares(*(each.mean(axis=0) for each in found))
 
 
 def t_test(scores: PersonScores, studies: Ints, sizes: Sequence[int]) -> tuple[Floats, Floats]:

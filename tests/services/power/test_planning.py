@@ -8,6 +8,7 @@ import pytest
 import caromlab as cl
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.personal.population import find_population
+from caromlab.services.power.people import PopulationModels
 from caromlab.services.power.planning import power
 from scripts import check_power
 
@@ -50,6 +51,26 @@ def test_a_true_null_is_rejected_one_time_in_twenty(label, test):
     assert np.mean(rates) == pytest.approx(0.05, abs=0.012)
     assert (test in found.test, found.smallest) == (True, None)
     assert "--effect" in found.notes[0]
+
+
+def test_an_agent_that_takes_instructions_is_told_each_trials_question():
+    told = set()
+
+    class Listener:
+        def reset(self, seed):
+            pass
+
+        def instruct(self, cues):
+            told.update(cue.condition for cue in cues)
+
+        def act(self, observation):
+            return 0.5
+
+    task = cl.get_task("collision")
+    (clip,), models = task.generate(1), PopulationModels(task, {"listener": Listener}, 0)
+    for question in task.questions:
+        models.beliefs(clip, question, task.episode(clip, question))
+    assert told == set(task.questions)
 
 
 def test_the_command_finds_a_stated_effect_and_writes_its_page(cli):
