@@ -14,7 +14,7 @@ from caromlab.envs.scene_files import Paths
 from caromlab.services.records.anonymous import Anonymiser
 from caromlab.services.records.bids.writer import DESCRIPTION, SOURCE_DATA, BidsWriter
 from caromlab.services.records.collection import Member, collect, each_open
-from caromlab.services.records.exported import Exported
+from caromlab.services.records.exported import ExportedRecording
 from caromlab.services.records.table_files import TableFiles, write_json
 from caromlab.services.records.tables import OPTIONAL_TABLES, TABLES
 
@@ -86,7 +86,7 @@ def _write(
     folder, abouts = draft / SOURCE_DATA if bids else draft, {}
     with TableFiles(folder, "csv" if bids else format) as files:
         for member, tables in each_open(members):
-            recording = Exported(member, tables, anonymiser)
+            recording = ExportedRecording(member, tables, anonymiser)
             if bids:
                 files.rows["gaze"] += bids.add(recording)
             # With gaze first, its samples are read only once.
@@ -102,7 +102,7 @@ def _write(
     return {name: files.rows[name] for name in (*TABLES, *OPTIONAL_TABLES) if name in files.rows}
 
 
-def _write_scenes(recording: Exported, folder: Path) -> dict[int, Any]:
+def _write_scenes(recording: ExportedRecording, folder: Path) -> dict[int, Any]:
     """Write the scene files. Return, by trial, the scenes that are unreadable or badly named."""
     folder.mkdir(exist_ok=True)
     others = {}

@@ -21,7 +21,7 @@ class ShownScene(NamedTuple):
     document: Document
 
 
-class Exported:
+class ExportedRecording:
     """One recording's tables and scenes.
 
     Writers read only from here, so none skips the anonymiser.

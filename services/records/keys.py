@@ -61,7 +61,7 @@ class SessionInput:
         self._own = {source: KeyHistory(own[source]) for source in starters}
         shared = [edge for edge in edges if edge.forced or edge.source not in starters]
         left = [p for source in own.keys() - starters for p in KeyHistory(own[source]).left_down]
-        lives = _Lives([*edges, *health] if left else [])
+        lives = _SourceLifetimes([*edges, *health] if left else [])
         releases, self._lost_t = [], []
         for press in left:
             # No one saw this key go up. It must not outlast the trial in which its source died.
@@ -88,7 +88,7 @@ class SessionInput:
         return _first_after(self._lost_t, start_t) < stop_t
 
 
-class _Lives:
+class _SourceLifetimes:
     """The times of each source's first and last message."""
 
     def __init__(self, messages: Iterable[Message]) -> None:

@@ -38,7 +38,7 @@ this share of its speed.
 FEWEST_STEPS = 5
 
 
-class Following(NamedTuple):
+class PursuitMeasures(NamedTuple):
     """How the eye followed the nearest ball. What could not be measured is NaN."""
 
     pursuit_share: float
@@ -48,7 +48,7 @@ class Following(NamedTuple):
 
 
 HIDDEN = "hidden_"
-PURSUIT_COLUMNS = tuple(start + name for start in ("", HIDDEN) for name in Following._fields)
+PURSUIT_COLUMNS = tuple(start + name for start in ("", HIDDEN) for name in PursuitMeasures._fields)
 
 
 class Balls(NamedTuple):
@@ -131,7 +131,7 @@ def in_pursuit(track: Track, screen: Screen) -> Flags:
 
 def following(
     track: Track, pursuing: Flags, balls: Balls, screen: Screen
-) -> tuple[Following, Following]:
+) -> tuple[PursuitMeasures, PursuitMeasures]:
     """Measure pursuit while the nearest ball was visible, and then while it was hidden."""
     time_s = np.arange(balls.time_s[0], balls.time_s[-1], STEP_S)
     gaze_px, pursued, smooth = _gaze_at(time_s, track, pursuing)
@@ -147,9 +147,9 @@ def following(
     gains = _gains(gaze, paths, nearest)
     follows = pursued & (np.fmin.reduce(errors_deg) < NEAR_DEG)
 
-    def during(part: Flags) -> Following:
+    def during(part: Flags) -> PursuitMeasures:
         seen = part & ~np.isnan(distance_deg)
-        return Following(
+        return PursuitMeasures(
             pursuit_share=float(pursued[seen].mean()) if seen.any() else math.nan,
             pursuit_gain=_median(gains[part & follows & smooth]),
             pursuit_lag_s=_lag_s(errors_deg[:, part & follows]),

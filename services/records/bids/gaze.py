@@ -10,7 +10,7 @@ import polars as pl
 
 from caromlab.services.records.bids import sidecars
 from caromlab.services.records.bids.text import tsv
-from caromlab.services.records.exported import Exported
+from caromlab.services.records.exported import ExportedRecording
 from caromlab.services.records.table_files import write_json
 
 
@@ -23,7 +23,7 @@ class Span(NamedTuple):
     eyes: frozenset[str] = frozenset()
 
 
-def write_gaze(recording: Exported, stem: Path) -> Span:
+def write_gaze(recording: ExportedRecording, stem: Path) -> Span:
     """Write the files whose names begin with `stem`."""
     drafts = {eye: Path(f"{stem}_{eye}") for eye in ("left", "right")}
     with _packed(drafts["left"]) as left, _packed(drafts["right"]) as right:
@@ -42,7 +42,7 @@ def write_gaze(recording: Exported, stem: Path) -> Span:
     return span
 
 
-def _write_samples(recording: Exported, files: dict[str, gzip.GzipFile]) -> Span:
+def _write_samples(recording: ExportedRecording, files: dict[str, gzip.GzipFile]) -> Span:
     span = Span()
     for part in filter(len, (part.drop_nulls("time_s") for part in recording.parts("gaze"))):
         first_s = span.first_s if span.samples else part["time_s"][0]
@@ -54,7 +54,7 @@ def _write_samples(recording: Exported, files: dict[str, gzip.GzipFile]) -> Span
     return span
 
 
-def _events(recording: Exported, eye: str, zero_s: float) -> pl.DataFrame:
+def _events(recording: ExportedRecording, eye: str, zero_s: float) -> pl.DataFrame:
     fixations = recording.table("fixations").with_columns(kind=pl.lit("fixation"))
     events = pl.concat([fixations, recording.table("eye_events")], how="diagonal")
     duration_s = pl.when(pl.col("duration_s") >= 0).then("duration_s")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from caromlab.services.records.exported import Exported
+from caromlab.services.records.exported import ExportedRecording
 
 Sidecar = dict[str, Any]
 
@@ -58,7 +58,7 @@ def participants(columns: Sequence[str]) -> Sidecar:
     return dict.fromkeys(columns[1:], own) | named
 
 
-def events(recording: Exported, columns: Sequence[str]) -> Sidecar:
+def events(recording: ExportedRecording, columns: Sequence[str]) -> Sidecar:
     shown: Sidecar = {"SoftwareName": "caromlab"}
     if screen := recording.screen:
         shown |= {
@@ -72,7 +72,7 @@ def events(recording: Exported, columns: Sequence[str]) -> Sidecar:
     return described | {"TaskName": recording.task or "x", "StimulusPresentation": shown}
 
 
-def gaze(recording: Exported, eye: str, rate_hz: float) -> Sidecar:
+def gaze(recording: ExportedRecording, eye: str, rate_hz: float) -> Sidecar:
     """BIDS allows `gaze-on-screen` only where the screen's size and distance are known."""
     place = {"Description": "On the screen, from its top left.", **_PIXELS}
     return {

@@ -12,7 +12,7 @@ from caromlab.services.records.bids.gaze import write_gaze
 from caromlab.services.records.bids.text import label, title, tsv
 from caromlab.services.records.collection import Member
 from caromlab.services.records.columns import UniqueNames, joined
-from caromlab.services.records.exported import Exported
+from caromlab.services.records.exported import ExportedRecording
 from caromlab.services.records.table_files import write_json
 
 DESCRIPTION, SOURCE_DATA = "dataset_description.json", "sourcedata"
@@ -39,7 +39,7 @@ class BidsWriter:
         self._event_names = UniqueNames(_EVENT_COLUMNS)
         self._person_names = UniqueNames(["participant_id", "HED"])
 
-    def add(self, recording: Exported) -> int:
+    def add(self, recording: ExportedRecording) -> int:
         """Write one recording's files, and give the number of its gaze samples."""
         subject, session = self._places[recording.member.file]
         levels = [subject, f"ses-{session}"] if self._has_sessions else [subject]
@@ -71,7 +71,7 @@ class BidsWriter:
         }
         return pl.DataFrame(first | {title(self._event_names, k): v for k, v in own.items()})
 
-    def _note_person(self, subject: str, recording: Exported) -> None:
+    def _note_person(self, subject: str, recording: ExportedRecording) -> None:
         """Add to `participants.tsv`.
 
         A value on which a person's sessions disagree is left empty.

@@ -22,7 +22,7 @@ from caromlab.services.rig.study.settings import (
     NO_HOOK,
     Criterion,
     GroupSettings,
-    Part,
+    ScreenSettings,
     StudySettings,
     inherit,
 )
@@ -204,13 +204,13 @@ class _Session:
     def _informative(self) -> InformativeOrder:
         return InformativeOrder(self._study.task, self._history)
 
-    def _rest(self, block: Part) -> Steps:
+    def _rest(self, block: ScreenSettings) -> Steps:
         every = self._protocol.break_every if block.break_every is None else block.break_every
         if self._break_due or 0 < every <= self._since_break:
             self._since_break, self._break_due = 0, False
             yield Break()
 
-    def _instructions(self, block: Part) -> Instructions:
+    def _instructions(self, block: ScreenSettings) -> Instructions:
         """Return a block's instructions.
 
         A block without pages gets the task's pages for its condition, unless the person has already
@@ -222,7 +222,7 @@ class _Session:
         self._explained = block.condition or self._protocol.condition if self._asks else explained
         return Instructions(pages, block.examples or 0, block.condition, explained)
 
-    def _opening(self, part: Part, block: str, instructions: Instructions) -> Steps:
+    def _opening(self, part: ScreenSettings, block: str, instructions: Instructions) -> Steps:
         yield from (Ask(question, block) for question in part.questions)
         for attempt in itertools.count(1):
             yield instructions

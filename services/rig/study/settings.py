@@ -41,7 +41,7 @@ class TrialSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_
         check_unique("questions in `ask`", (question.name for question in self.ask or ()))
 
 
-class Part(TrialSettings, frozen=True, kw_only=True):
+class ScreenSettings(TrialSettings, frozen=True, kw_only=True):
     """The keys for the instructions and questions around the whole study, or around one block."""
 
     questions: Questions = ()
@@ -90,7 +90,7 @@ class Criterion(RigTable, frozen=True):
             raise ValueError(f"no one can finish {self.of} trials within max_trials = {self.limit}")
 
 
-class BlockSettings(Part, frozen=True, kw_only=True):
+class BlockSettings(ScreenSettings, frozen=True, kw_only=True):
     name: Name
     scenes: tuple[str, ...] | str = ()
     generate: Positive | None = None
@@ -129,7 +129,7 @@ class GroupSettings(TrialSettings, frozen=True, kw_only=True):
     name: Name
 
 
-class StudySettings(Part, frozen=True, kw_only=True):
+class StudySettings(ScreenSettings, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     task: str
     name: Name = ""

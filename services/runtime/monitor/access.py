@@ -18,15 +18,18 @@ from caromlab.services.rig.settings import MonitorSettings
 
 @dataclass
 class Access:
-    """One run's token, and the rules around it."""
+    """The tokens of one run, and the rules for what each token allows."""
 
     settings: MonitorSettings
     controls: bool
-    """Whether there is an experiment to steer."""
+    """Whether the session has an experiment that the page may control."""
     token: str = field(default_factory=lambda: secrets.token_hex(16), repr=False)
     viewer_token: str = field(init=False, repr=False)
-    """For a second display: it shows all, steers nothing, and does not reveal the other. On a
-    fixed port it is the same in every session, so that the display can stay open."""
+    """The token for a second display.
+
+    It can view everything, but cannot control the session or reveal the other token. On a fixed
+    port it stays the same between sessions, so that the display can stay open.
+    """
 
     def __post_init__(self) -> None:
         port = self.settings.port
@@ -50,7 +53,11 @@ class Access:
         return self.settings.is_local or self.may_control(token) or _same(token, self.viewer_token)
 
     def is_own_host(self, host: str) -> bool:
-        """Another name for this address is some web site's, which has pointed it at us."""
+        """Whether a request's Host header names this machine.
+
+        Any other name belongs to a web site that points its name at this address, which is DNS
+        rebinding.
+        """
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if name.replace(".", "").isdecimal():

@@ -1,4 +1,4 @@
-"""Alarms, and the ones that follow from a session's notes."""
+"""The monitor's alarm banners, and those alarms that follow from a session's notes."""
 
 from typing import Literal
 
@@ -24,7 +24,10 @@ class Alarm(msgspec.Struct):
 
 
 class NotedFaults:
-    """Which processes are down, and one alarm for each process and each other kind of note."""
+    """Tracks which processes are down.
+
+    It keeps one alarm for each process and each kind of note.
+    """
 
     def __init__(self) -> None:
         self.down_t: dict[str, float] = {}
@@ -73,6 +76,6 @@ class NotedFaults:
         return alarms
 
     def _resume(self, supervisor: str) -> None:
-        """What became of an earlier run's processes says nothing about this one's."""
+        """Forget the faults of an earlier run, since they say nothing about the resumed one."""
         self._notes = {k: n for k, n in self._notes.items() if n.source != self._supervisor}
         self.down_t, self._crashes, self.end, self._supervisor = {}, {}, None, supervisor

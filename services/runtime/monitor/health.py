@@ -1,4 +1,4 @@
-"""The session's rates, losses and latencies, what has gone stale, and the alarms that follow."""
+"""Track a session's sample rate, losses and latencies, and raise alarms when data stop arriving."""
 
 import math
 import statistics
@@ -23,7 +23,7 @@ _MAX_READINGS = 8192
 
 
 class _Window:
-    """The readings of the last seconds."""
+    """The readings of the last `_WINDOW_S` seconds."""
 
     def __init__(self) -> None:
         self._readings: deque[tuple[float, float]] = deque(maxlen=_MAX_READINGS)
@@ -93,7 +93,10 @@ class SessionHealth:
             self._streaming.add(prediction.model)
 
     def stale_models(self, now: float, onset_t: float | None) -> dict[str, float]:
-        """When each was last heard. `onset_t` is that of the running trial, if there is one."""
+        """Return the models that have stopped, each with the time of its last message.
+
+        `onset_t` is the onset of the running trial, if there is one.
+        """
         stopped = {
             model: self._latencies_s[model].last_t
             for model in self._streaming
@@ -103,7 +106,7 @@ class SessionHealth:
         return stopped | {w.removeprefix(_MODEL): t for w, t in down_t if w.startswith(_MODEL)}
 
     def figures(self, now: float, onset_t: float | None) -> dict[str, Any]:
-        """A figure that is not known is None."""
+        """Return the figures that the page shows. A figure that is not known is None."""
         stale = self.stale_models(now, onset_t)
         samples = sum(self._samples.since(now - _WINDOW_S))
         linked = GAZE not in self.noted.down_t and self.tracker and self.tracker.connected
@@ -122,7 +125,7 @@ class SessionHealth:
         }
 
     def alarms(self, now: float, onset_t: float | None) -> list[Alarm]:
-        """What is wrong at present, apart from what follows from a process being down."""
+        """List what is wrong now, apart from the effects of a process being down."""
         down_t = self.noted.down_t
         alarms = [] if GAZE in down_t else self._gaze_alarms(now, onset_t)
         if self._focus_lost_t is not None and EXPERIMENT not in down_t:

@@ -12,7 +12,7 @@ from caromlab.services.runtime.supervisor import Supervisor
 
 
 class Monitor:
-    """Starts the worker without waiting for it. The token never travels on the bus."""
+    """Starts the monitor's process without waiting for it. The token is never sent over the hub."""
 
     def __init__(
         self, supervisor: Supervisor, settings: MonitorSettings, controls: bool = True

@@ -1,4 +1,4 @@
-"""A running session, as the monitor's server needs it."""
+"""Feed the monitor's server from a running session."""
 
 from concurrent.futures import Executor, Future, wait
 

@@ -1,4 +1,4 @@
-"""What the hook of the trial on the page has done so far."""
+"""Collect what the current trial's hook has masked, drawn and logged, for the page."""
 
 from typing import Any
 

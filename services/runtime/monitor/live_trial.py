@@ -55,7 +55,7 @@ class ScoredTrial(msgspec.Struct):
 
     trial: int
     number: int | None
-    """As in the trial's label; None in practice."""
+    """The number in the trial's label, or None in practice."""
     end_t: float
     response: Value | None
     answer: Value
@@ -66,7 +66,7 @@ class ScoredTrial(msgspec.Struct):
 
 
 class LiveTrial:
-    """The messages of one trial. It reads no clock, so recorded messages give the same result."""
+    """The messages of one trial. It reads no clock, so a replay gives the same result."""
 
     def __init__(self, scene: Scene, response: ResponseType | None, presses: list[KeyEdge]) -> None:
         self.scene, self.response = scene, response
@@ -92,7 +92,7 @@ class LiveTrial:
         return {model: history[-1] for model, history in self._beliefs.items()}
 
     def shown_since_t(self, now: float) -> float | None:
-        """Since when the scene has been playing, if it is. It is not between or after viewings."""
+        """Return when the scene began to play, or None between and after its viewings."""
         if not self.running:
             return None
         if viewing := self.viewing:
@@ -183,7 +183,10 @@ class LiveTrial:
     def _agreement(
         self, response: ResponseType, given: Response, times_s: Floats, models: Collection[str]
     ) -> dict[str, float]:
-        """The mean over the decisions. A model that had no belief in time has an even one."""
+        """Return the mean probability that each model gave to the person's decisions.
+
+        A model that had no belief in time is scored as guessing.
+        """
         deadlines_t = self.events["onset"].t + response.deadlines_s(times_s, given.rt_s)
         values = [response.encode(action) for action in given.actions]
         matches = {value: _matching(response, response.decode(value)) for value in set(values)}
@@ -202,7 +205,7 @@ class LiveTrial:
 
 
 def _possible(response: ResponseType, stated: Value | None) -> Value | None:
-    """What the experiment stated, unless that is no response of this type."""
+    """Return the response that the experiment stated, or None if it is not valid for this type."""
     try:
         return None if stated is None else response.encode(response.decode(stated))
     except InputError:
@@ -210,7 +213,7 @@ def _possible(response: ResponseType, stated: Value | None) -> Value | None:
 
 
 def _matching(response: ResponseType, action: Action) -> Floats:
-    """1 for the action's outcome and for any that is within the tolerance of it, otherwise 0."""
+    """Return 1 for each outcome within the tolerance of the action, and 0 for the others."""
     others = map(response.action_of, range(len(response.outcomes)))
     matches = np.array([response.is_correct(other, action) for other in others], float)
     matches[response.outcomes_of([action])] = 1.0

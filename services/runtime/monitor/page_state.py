@@ -54,10 +54,12 @@ _LOG_LINES = 40
 
 
 class PageState:
-    """What the page shows, in parts that are each JSON. A page is sent the parts that it lacks.
+    """What the page shows, as named parts that are each JSON.
 
-    It has no socket and no clock: `update` is given the messages and the time. The caller loads the
-    scene of each trial in `unloaded`, which is slow, and hands it to `show`.
+    A browser gets the parts that changed.
+
+    It has no socket and no clock, so `update` is given the messages and the time. Loading a scene
+    is slow, so the caller loads that of each trial in `unloaded` and hands it to `show`.
     """
 
     def __init__(self) -> None:
@@ -89,7 +91,7 @@ class PageState:
     def update(
         self, messages: Iterable[Message], now: float, answered_t: float = -math.inf
     ) -> None:
-        """`answered_t` is when the hub last gave a sign of life other than a message."""
+        """Take in new messages. `answered_t` is when the hub last answered without a message."""
         self.results.joined_t = min(self.results.joined_t, now)
         messages = list(messages)
         self._heard_t = now if messages else max(self._heard_t, answered_t)
@@ -139,7 +141,7 @@ class PageState:
 
     @property
     def _stopped_t(self) -> float | None:
-        """Since when nothing is known of the participant's screen, if that is so."""
+        """The time at which news of the participant's screen stopped, or None if it has not."""
         silent_t = self._heard_t if self._hub_is_silent else None
         return self._end.t if self._end else self._health.noted.down_t.get(EXPERIMENT, silent_t)
 
@@ -169,7 +171,10 @@ class PageState:
         return set().union(*answering)
 
     def _may_answer(self, source: str, scene: Scene | None) -> bool:
-        """A client that runs trials answers only its own."""
+        """Whether a source's keys count in a trial.
+
+        Those of a client that runs trials count only in its own.
+        """
         return scene is None or source == scene.source or source not in self._starters
 
     def _set(self, **parts: Any) -> None:
@@ -238,7 +243,7 @@ class PageState:
     def _add_to_trial(
         self, message: Trial | Viewing | BallSample | Prediction | Thought | HookStep
     ) -> None:
-        """After a gap, one sender's messages can come several trials later than another's."""
+        """Pass a message to its trial. After a gap, it can arrive several trials late."""
         if isinstance(message, Trial) and message.event == "abort":
             self.results.take_back(message, self._starters)
         elif isinstance(message, Prediction):
@@ -333,7 +338,7 @@ class PageState:
         return self._health.stale_models(self._heard_t, self._onset_t)
 
     def _stale(self) -> dict[str, Any]:
-        """Since when the trial, and each model, have stood still."""
+        """Return the times at which the trial and each model stopped updating."""
         return {"trial_t": self._stopped_t, "models_t": self._stale_models()}
 
     def _figures(self) -> dict[str, Any]:
@@ -345,7 +350,7 @@ class PageState:
         return figures
 
     def _alarms(self) -> list[Alarm]:
-        """A replay's old alarms are history, which the log tells."""
+        """List the present alarms. A replay has none, since its log shows the old ones."""
         ended = bool(self._ending)
         if self._hub_is_silent and not ended:
             return [Alarm("alarm", "The session does not answer", self._heard_t)]
@@ -356,6 +361,6 @@ class PageState:
 
 
 def _answer_note(answer: Answer) -> Note:
-    """The page is never sent what was answered: others may see it, and it can be personal."""
+    """Log that a question was answered. The answer is left out, since others may see the page."""
     verdict = {None: "", True: " correctly", False: " wrongly"}[answer.correct]
     return Note(t=answer.t, kind="answer", text=f"Answered {answer.name}{verdict}")

@@ -1,4 +1,4 @@
-"""The results of a session's trials, which a message that comes late can still change."""
+"""Score a session's trials for the monitor. A message that comes late can still change a score."""
 
 import math
 from collections import deque
@@ -14,7 +14,7 @@ _SCORED = (Scene, Trial, KeyEdge, Click, Prediction)
 
 
 class SessionResults:
-    """Scores models as a report does, on the trials of which no message was missed."""
+    """Scores the models as a report does, but only on trials of which no message was missed."""
 
     def __init__(self) -> None:
         self.recent: deque[LiveTrial] = deque(maxlen=_OPEN_TRIALS)
@@ -36,7 +36,10 @@ class SessionResults:
         self.recent.append(trial)
 
     def find_gap(self, message: Message) -> None:
-        """A source numbers its messages on each topic, so a jump shows that some were missed."""
+        """Notice missed messages.
+
+        Each source numbers its messages by topic, so a jump shows a gap.
+        """
         if not isinstance(message, _SCORED):
             return
         last = self._newest.get((message.topic, message.source), message)

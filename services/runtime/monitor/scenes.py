@@ -1,4 +1,4 @@
-"""Read the scene of a message: its task at once, and on a thread what needs the physics."""
+"""Read a `scene` message. Its task is found at once, and the slow physics runs on a thread."""
 
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ class LoadedScene(NamedTuple):
 
 
 def task_named(name: str) -> Task[Any] | None:
-    """None if no such task is installed, or if it cannot be imported."""
+    """Return a task, or None if it is not installed or cannot be imported."""
     try:
         return get_task(name)
     except InputError:
@@ -33,7 +33,7 @@ def task_of_message(message: Scene) -> Task[Any] | None:
 
 
 def load_scene(message: Scene) -> LoadedScene:
-    """The picture is the participant's, except that no condition hides the ball."""
+    """Load a scene's episode and its picture. The picture shows the ball in every condition."""
     try:
         task, scene = decode_scene(message.scene, message.name)
         condition = task.known_condition(message.condition)

@@ -54,7 +54,7 @@ class PageFeed(Protocol):
         """Keep up with the present. `watched` says whether any page is open."""
 
     def parts(self) -> dict[str, bytes]:
-        """As `PageState.parts`."""
+        """Return the page's parts, as `PageState.parts` does."""
 
     def command(self, request: bytes) -> None:
         """Carry out a page's command, or raise a ValueError."""
@@ -172,7 +172,7 @@ class _Server:
         return web.Response(status=204)
 
     async def _stream(self, request: web.Request) -> web.StreamResponse:
-        """A browser asks for each frame, so a slow one gets fewer and nothing queues up for it."""
+        """Send a frame only when the browser asks, so that nothing queues up for a slow one."""
         if len(self._browsers) >= MAX_BROWSERS:
             raise web.HTTPServiceUnavailable(text=f"{MAX_BROWSERS} pages are open already.")
         browser = web.WebSocketResponse(
