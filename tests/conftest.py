@@ -1,5 +1,6 @@
 """Fixtures for the whole suite."""
 
+import contextlib
 import gc
 import os
 import shutil
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from tests import warm_start
 from tests.lsl_support import write_lsl_config
 
 # liblsl reads this once, and multicasts without it: it is set before any test can run.
@@ -70,9 +72,26 @@ def cli(capfd):
     return run
 
 
-def pytest_configure():
-    """Going over all that has been imported, again and again, would take a tenth of the run."""
+@pytest.fixture(scope="session", autouse=True)
+def _warm_start():
+    with warm_start.python_is(os.getenv("CAROMLAB_WARM_PYTHON", sys.executable)):
+        yield
+
+
+@pytest.fixture
+def cold_start():
+    """New processes start, stop and end as they do for users, and are children of the test."""
+    with warm_start.python_is(warm_start.PYTHON):
+        yield
+
+
+def pytest_configure(config):
+    # Going over all that has been imported, again and again, would take a tenth of the run.
     gc.set_threshold(20_000)
+    if sys.platform == "linux" and not hasattr(config, "workerinput"):
+        server = contextlib.ExitStack()
+        config.add_cleanup(server.close)
+        os.environ["CAROMLAB_WARM_PYTHON"] = server.enter_context(warm_start.serving())
 
 
 def pytest_collection_finish():

@@ -12,6 +12,7 @@ import psutil
 from caromlab.envs.bumper.table import Ball, Box, Table
 from caromlab.streaming.bus import Bus
 from tests.conftest import need_program
+from tests.warm_start import at_work
 
 SCREEN = """
 [screen]
@@ -61,7 +62,7 @@ class Command:
                 assert line, "the command ended before it was ready"
                 label, _, value = line.strip().partition(": ")
                 self.printed[label] = value
-            self._family += self._family[0].children()
+            self._family += self._relatives()
             self.bus = Bus(self.printed["Hub"], "test", None, timeout_s=60)
             on_failure.pop_all()
         return self
@@ -107,13 +108,17 @@ class Command:
     def kill(self):
         """kill -9 of every process at once."""
         with contextlib.suppress(psutil.NoSuchProcess):
-            self._family += self._family[0].children()
+            self._family += self._relatives()
         for process in self._family:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         self.process.wait()
         self.process.stdout.close()
         self._hang_up()
+
+    def _relatives(self):
+        command = at_work(self.process.pid)
+        return [command, *(at_work(child.pid) for child in command.children())]
 
     def _hang_up(self):
         if self.bus:

@@ -246,7 +246,9 @@ except ValueError as error:
 """
 
 
-def test_a_script_without_a_main_guard_fits_its_own_function_on_two_cores(tmp_path, request):
+def test_a_script_without_a_main_guard_fits_its_own_function_on_two_cores(
+    tmp_path, request, cold_start
+):
     script, root = tmp_path / "script.py", str(request.config.rootpath)
     script.write_text(SCRIPT.replace("import json", f"import json, sys; sys.path += [{root!r}]"))
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=tmp_path)

@@ -41,11 +41,11 @@ def unread(*arguments, folder):
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["verify", STORED, "--json"]])
-def test_a_command_ends_quietly_with_its_own_exit_code(tmp_path, arguments):
+def test_a_command_ends_quietly_with_its_own_exit_code(tmp_path, arguments, cold_start):
     assert unread(*arguments, folder=tmp_path) == 0
 
 
-def test_a_session_runs_to_its_end(tmp_path):
+def test_a_session_runs_to_its_end(tmp_path, cold_start):
     (tmp_path / "rig.toml").write_text(RIG)
     run = ("run", "rig.toml", "--participant", "p1", "--simulate", "--headless")
     assert unread(*run, folder=tmp_path) == 0

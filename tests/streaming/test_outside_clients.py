@@ -14,6 +14,7 @@ from caromlab.streaming.hub import running_hub
 from caromlab.streaming.keys import write_key
 from caromlab.streaming.messages.task import Prediction
 from tests.conftest import need_program
+from tests.warm_start import PYTHON
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "print_predictions.py"
 
@@ -81,7 +82,7 @@ def hosts():
         for number, name in enumerate(names, 1):
             steps = f"addr add 10.77.0.{number}/24 dev wire\nlink set wire up\nlink set lo up\n"
             subprocess.run([ip, "-n", name, "-batch", "-"], input=steps, text=True, check=True)
-        yield [[ip, "netns", "exec", name, sys.executable, "-c"] for name in names]
+        yield [[ip, "netns", "exec", name, PYTHON, "-c"] for name in names]
     finally:
         for name in names:
             subprocess.run([ip, "netns", "delete", name], check=False)

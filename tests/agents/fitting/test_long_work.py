@@ -96,6 +96,10 @@ def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
 @not_under_wine("A dask cluster")
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate, monkeypatch):
     distributed = pytest.importorskip("distributed")
+    from dask.config import config
+
+    # Dask would leave these variables in this process, and with them slow down all later ones.
+    monkeypatch.setitem(config["distributed"]["nanny"], "pre-spawn-environ", {"PYTHONHASHSEED": ""})
     # Dask waits 30 s for a result from a dead worker, so none is fetched until the death is known.
     fetching, fetch = threading.Lock(), distributed.Future.result
 

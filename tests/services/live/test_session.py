@@ -53,7 +53,7 @@ def go_on(command):
 
 
 def test_the_demo_runs_published_worlds_with_real_gaze_and_ends_cleanly_on_ctrl_c(
-    data, tmp_path, cli
+    data, tmp_path, cli, cold_start
 ):
     worlds, gaze = data / "plinko2022" / "worlds", data / "gaze" / "eyelinker_mono1000.asc"
     (tmp_path / "demo-plinko-1.sqlite").write_text("someone's data")

@@ -13,6 +13,7 @@ from caromlab.streaming.errors import StreamingError
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.recording import Recording
 from tests.support import collect, not_under_wine
+from tests.warm_start import at_work
 
 WORKERS = "tests.services.workers"
 
@@ -27,7 +28,7 @@ def counted(path):
         return [account for account in recording.accounts() if account.topic == "count"]
 
 
-def test_a_killed_hub_comes_back_and_nothing_is_lost(path):
+def test_a_killed_hub_comes_back_and_nothing_is_lost(path, cold_start):
     with Supervisor(path, {}) as session:
         session.start("counter", f"{WORKERS}:count", 400)
         assert session.wait_ready("counter") == {"counter": "counting"}
@@ -64,7 +65,7 @@ def test_a_late_joiner_learns_of_each_worker_that_is_dead_or_silent(path):
         for name in "abc":
             session.start(name, f"{WORKERS}:count", stall_s=600)  # However slow the restarts.
         session.wait_ready()
-        a, b, c = (psutil.Process(session.pids()[name]) for name in "abc")
+        a, b, c = (at_work(session.pids()[name]) for name in "abc")
         a.kill()
         b.kill()
         c.suspend()
@@ -90,7 +91,7 @@ def test_a_worker_that_cannot_start_stops_the_session_with_its_reason(path):
     assert multiprocessing.active_children() == []
 
 
-def test_a_file_that_a_worker_leaves_open_is_saved(path):
+def test_a_file_that_a_worker_leaves_open_is_saved(path, cold_start):
     with Supervisor(path, {}) as session:
         session.start("writer", f"{WORKERS}:leave_open", path.with_name("log.txt"))
         [writer] = (p for p in multiprocessing.active_children() if p.name.endswith("writer"))
@@ -105,7 +106,7 @@ def test_a_recording_is_never_overwritten(path):
     assert path.read_text() == "precious"
 
 
-def test_when_the_supervisor_is_killed_its_workers_save_and_go(path):
+def test_when_the_supervisor_is_killed_its_workers_save_and_go(path, cold_start):
     script = f"""
 from caromlab.services.runtime.supervisor import Supervisor
 from caromlab.streaming.client import Client
@@ -138,7 +139,7 @@ def test_a_pause_of_the_whole_machine_is_no_stall(path, monkeypatch):
         session.start("idler", f"{WORKERS}:idle")
         session.wait_ready()
         pids = session.pids()
-        paused = psutil.Process(pids["idler"])
+        paused = at_work(pids["idler"])
         paused.suspend()
         while paused.status() != psutil.STATUS_STOPPED:
             session.check(0.01)

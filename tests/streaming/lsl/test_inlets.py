@@ -142,7 +142,7 @@ def test_a_key_is_released_though_its_sender_is_replaced_at_once(pylsl):
     assert successor.wait_for_consumers(60)
 
 
-def test_keys_are_released_if_their_sender_vanishes_without_closing(pylsl, monkeypatch):
+def test_keys_are_released_if_their_sender_vanishes_without_closing(pylsl, monkeypatch, cold_start):
     monkeypatch.setattr(inlets, "FORGET_S", 2.0)
     script = """if True:
         import pylsl

@@ -6,7 +6,6 @@ import socket
 import threading
 
 import msgspec
-import psutil
 import pytest
 from playwright.sync_api import expect
 
@@ -36,6 +35,7 @@ from tests.recordings import PARTICIPANT, TABLE, scene
 from tests.services.runtime.monitor.conftest import serving
 from tests.services.runtime.monitor.test_server import AsIfPublic
 from tests.support import collect
+from tests.warm_start import at_work
 
 DASH = "\N{EN DASH}"
 MODEL = "<img src=x>"
@@ -305,7 +305,7 @@ def test_pages_tell_of_a_hub_or_monitor_that_hangs_or_dies_and_of_the_end(tmp_pa
 
     @contextlib.contextmanager
     def stopped(name):
-        process = psutil.Process(supervisor.pids()[name])
+        process = at_work(supervisor.pids()[name])
         process.suspend()
         try:
             yield
