@@ -3,7 +3,7 @@
 This starts for every process, so it imports as little as it can, and not even pathlib.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH109, PTH110, PTH115, PTH123, PTH208
 
 import marshal
 import os
