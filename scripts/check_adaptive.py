@@ -20,7 +20,7 @@ NEW_SCENES = 20
 def session(
     population: Population, pool: Sequence[Floats], trials: int, seed: int, adaptive: bool
 ) -> tuple[Floats, list[Posterior]]:
-    """A person's traits, and each posterior. Equal seeds give equal responses to a scene."""
+    """Return a person's traits and the posterior after each trial. The seed fixes the responses."""
     random, prior = np.random.default_rng(seed), population.prior
     person, left, states = population.draw(random), random.permutation(len(pool)).tolist(), [prior]
     for _ in range(trials):

@@ -38,7 +38,7 @@ class Agreement(NamedTuple):
 
 
 def px_per_deg(gaze: GazeFile) -> float:
-    """What the tracker itself used is not kept, so take the screen as 30 degrees wide."""
+    """The file does not store the tracker's own scale, so assume a screen 30 degrees wide."""
     return gaze.screen_px[0] / 30
 
 

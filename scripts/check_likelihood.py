@@ -66,7 +66,7 @@ def coverage(
 
 
 def score_coverage(scenes: int = 50, samples: int = 400) -> None:
-    """The same for the log-likelihood. The truth is its value on 2,000 worlds."""
+    """Print how often the log-likelihood's interval holds its true value on 2,000 worlds."""
     task, rates = cl.get_task("plinko"), {"lapse": 0.1}
     worlds, random = task.generate(2000), np.random.default_rng(0)
     like = from_actions("worlds", task, worlds, "abcdefghij", np.zeros((10, 2000)))

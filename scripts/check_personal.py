@@ -1,7 +1,7 @@
-"""The figures and picture of docs/reference/personal-model.md, in about two minutes of CPU.
+"""Make the figures of docs/reference/personal-model.md, in about two minutes of CPU time.
 
 Every person is scored with a population that was fitted to other people. `--scene-folds` also fits
-the scene model to other scenes than those scored, which takes about three.
+the scene model to other scenes than those scored, which takes about three minutes.
 """
 
 import argparse

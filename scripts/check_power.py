@@ -89,7 +89,7 @@ def check_null() -> None:
 
 
 def real_values(data: cl.Dataset, measure: str) -> Floats:
-    """As (people, scenes)."""
+    """Return the measure for each real trial, of shape (people, scenes)."""
     values, kind = np.full((len(data.people), len(data.scenes)), math.nan), data.task.response
     rows = data.counted["participant", "scene_index", "outcomes", "rt_ms"].iter_rows()
     for person, scene, outcomes, rt_ms in rows:

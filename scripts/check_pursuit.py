@@ -30,7 +30,7 @@ from caromlab.streaming.geometry import Screen
 SCREEN = Screen(1024, 768, 38, 30, 67)
 PAD = 25
 CODED = np.array([BLINK, FIXATION, SACCADE, SACCADE, PURSUIT, BLINK, BLINK])
-"""Our number for each of the coders'. BLINK stands for all that is not scored."""
+"""Our label for each of the coders' numbers. BLINK stands for all that is not scored."""
 CANDIDATES = [
     Weights(glide, jump, round(glide / 2 - 2 * jump + offset / 5, 2))
     for glide, jump, offset in itertools.product((0.6, 1.0, 1.4), (0.4, 0.6, 0.8), range(6))
@@ -48,7 +48,7 @@ class Coded(NamedTuple):
 
 
 def read_coded(path: Path) -> Coded:
-    """Stamps are often missing, so they only tell the rate, which is 200 Hz in three files."""
+    """Read one labelled file. Its time stamps are often missing, so they only give the rate."""
     rows, other = (
         scipy.io.loadmat(file)["ETdata"]["pos"][0, 0]
         for file in (path, path.with_name(path.name.replace("_MN", "_RA")))
@@ -67,7 +67,7 @@ def ours(coded: Coded, weights: Weights | None = None) -> Ints:
 
 
 def remodnav(coded: Coded, rate_hz: float = 500) -> Ints:
-    """Offline, with its defaults, at the rate that every file states."""
+    """Label a file with REMoDNaV, offline and with its defaults, at the files' stated rate."""
     logging.getLogger("remodnav").setLevel(logging.ERROR)
     classifier = importlib.import_module("remodnav").EyegazeClassifier(
         1 / SCREEN.px_per_deg, rate_hz
@@ -91,7 +91,7 @@ def confusion(recordings: Sequence[Coded], detect: Callable[[Coded], Ints]) -> I
 
 
 def kappa(counts: Any) -> Any:
-    """Of a confusion matrix, or of each in a stack."""
+    """Return Cohen's kappa of a confusion matrix, or of each matrix in a stack."""
     shares = counts / counts.sum(axis=(-1, -2), keepdims=True)
     chance = (shares.sum(axis=-1) * shares.sum(axis=-2)).sum(axis=-1)
     return (np.trace(shares, axis1=-2, axis2=-1) - chance) / (1 - chance)
@@ -113,7 +113,7 @@ def cross_validate(recordings: Sequence[Coded]) -> None:
 
 
 def worsened(coded: Coded, rate_hz: float, noise_deg: float) -> Coded:
-    """As a slower and noisier tracker would have seen it."""
+    """Return the gaze as a slower and noisier tracker would have recorded it."""
     step = max(1, round(1 / (rate_hz * coded.time_s[1])))
     time_s, x_px, y_px, labels, other = (column[::step] for column in coded[1:])
     noise_px = np.random.default_rng(0).normal(0, noise_deg * SCREEN.px_per_deg, (2, len(time_s)))

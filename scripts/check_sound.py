@@ -33,7 +33,7 @@ AIM = 0.90
 
 
 def people_shares(worlds: Sequence[World]) -> Floats:
-    """(conditions, worlds, 3)."""
+    """Return the share of people who chose each hole, of shape (conditions, worlds, 3)."""
     file = study_folder("plinko2022") / "reference" / "human_choice_shares_3_conditions.csv"
     rows = pl.read_csv(file).select("condition", "world", "p1", "p2", "p3").rows()
     shares = {(condition, f"world_{number}"): three for condition, number, *three in rows}

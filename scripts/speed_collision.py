@@ -32,7 +32,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def pymunk_loop(trace: CounterfactualTrace, turns: list[list[float]]) -> Callable[[], float]:
-    """What gives the share of paths through the gate. `turns` has each path's noise by frame."""
+    """Make a function that gives the share of paths through the gate. `turns` is their noise."""
     x, y, vx, vy = trace.start
     space, (body,) = room([BallStart(x, y, vx * FPS, vy * FPS)])
     speed = math.hypot(vx, vy)
@@ -50,7 +50,7 @@ def pymunk_loop(trace: CounterfactualTrace, turns: list[list[float]]) -> Callabl
 
 
 def path_times_us(reference_n: int = 5, compiled_n: int = 1000, **options: object) -> list[float]:
-    """Of one noisy path in pymunk and in the compiled engine, and their ratio."""
+    """Return the time of one noisy path in pymunk and in the compiled engine, and the ratio."""
     paths = [clip_paths(clip) for clip in generate(30, seed=71, **options)]
     turns = np.random.default_rng(0).normal(0, math.radians(NOISE_DEG), (reference_n, FRAMES))
     loops = [pymunk_loop(simulate_without_a(it, NOISE_DEG, 1), turns.tolist()) for it in paths]

@@ -35,7 +35,7 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.proces
 def drop_times_us(
     worlds: list[World], reference_n: int = 4, compiled_n: int = 1000
 ) -> tuple[float, ...]:
-    """Of one drop in pymunk and in the compiled engine, and their ratio."""
+    """Return the time of one drop in pymunk and in the compiled engine, and their ratio."""
     spaces = [Reference(world.obstacles, DropNoise(never_rises=False)) for world in worlds]
 
     def reference() -> object:

@@ -33,7 +33,10 @@ RATE_HZ = 2000
 
 
 class Audience:
-    """All that hangs on the session from outside. It ends the session when the time is up."""
+    """The session's outside clients: a page, an LSL reader and a stalled subscriber.
+
+    It ends the session when the time is up.
+    """
 
     def __init__(self, lsl_name: str, seconds: float) -> None:
         self.memory_mb: list[dict[str, float]] = []
