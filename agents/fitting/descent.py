@@ -34,6 +34,8 @@ class Schedule(NamedTuple):
     """Whether to keep to multiples of half the width, so that similar searches meet."""
     narrowest_stencil: float = 0.0
     """A narrower round keeps the slopes that were last measured, and so costs only its trials."""
+    one_sided: bool = False
+    """Whether each stencil after the first has only the side that the last slopes lead down."""
 
 
 def loss(residuals: Floats) -> float:
@@ -52,14 +54,16 @@ def descend(starts: list[Floats], schedule: Schedule) -> Search:
     """Go downhill from the best of the starts, and return the best point with its residuals."""
     here = _best((yield from _visit(starts)))
     width, smooth = schedule.widest, not schedule.lattice
+    jacobian: Floats | None = None
     for _ in range(schedule.rounds):
         if width < schedule.narrowest or not len(here.point) or math.isinf(here.loss):
             break
         around, tangent = [], smooth and width <= _NEAR
-        if width >= schedule.narrowest_stencil:
-            around = yield from _visit(
-                _nudges(here.point) if tangent else _stencil(here.point, width)
-            )
+        if jacobian is None or width >= schedule.narrowest_stencil:
+            points = _nudges(here.point) if tangent else _stencil(here.point, width)
+            if schedule.one_sided and jacobian is not None:
+                points = _downhill(here.point, width, jacobian @ here.residuals)
+            around = yield from _visit(points)
             jacobian = _jacobian(here, around)
         trials = _trials(here, jacobian, width / 2 if schedule.lattice else 0.0)
         best = _best([here, *around, *(yield from _visit(trials))])
@@ -110,6 +114,12 @@ def _stencil(point: Floats, width: float) -> list[Floats]:
     """A step each way along each axis."""
     steps = width * np.eye(len(point))
     return list(np.clip(np.concatenate([point + steps, point - steps]), 0, 1))
+
+
+def _downhill(point: Floats, width: float, gradient: Floats) -> list[Floats]:
+    """One step along each axis: against the gradient, unless that leaves the cube."""
+    step = np.where(gradient > 0, -width, width)
+    return list(point + np.diag(np.where(np.abs(point + step - 0.5) > 0.5, -step, step)))
 
 
 def _nudges(point: Floats) -> list[Floats]:

@@ -37,6 +37,8 @@ class Plan:
     """`residuals(data, output)`, whose sum of squares replaces the task's usual loss."""
     mechanisms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """Each named mechanism, with the settings that switch it off."""
+    one_sided: bool = False
+    """Whether later slopes of the costly parameters take one step each, and not one each way."""
 
 
 @runtime_checkable

@@ -61,7 +61,8 @@ def search_simulations(
     """
     problem, splits = jobs.problem, list(given)
     # Between close settings, a plan's drafts differ mostly by their sampling noise.
-    schedule = Schedule(rounds, lattice=True, narrowest_stencil=1 / 8 if problem.staged else 0.0)
+    narrowest, one_sided = 1 / 8 if problem.staged else 0.0, problem.plan.one_sided
+    schedule = Schedule(rounds, lattice=True, narrowest_stencil=narrowest, one_sided=one_sided)
     searches = {s: descend(_starts(problem, costly, s, starts), schedule) for s in splits}
     asked = {split: next(search) for split, search in searches.items()}
     visits: dict[int, dict[tuple[float, ...], _Visit]] = {split: {} for split in splits}

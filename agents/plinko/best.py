@@ -100,6 +100,7 @@ class PlinkoBest(Seeded[PlinkoBestParams]):
         draft={"fan": 150},
         residuals=_residuals,
         mechanisms=_MECHANISMS,
+        one_sided=True,  # The loss is nearly flat in the noise, so rough slopes do as well.
     )
 
     def act(self, observation: Observation) -> Decision:

@@ -59,6 +59,21 @@ def test_rounds_that_keep_their_slopes_reach_the_same_place_with_fewer_points():
     assert costs[1] < 0.6 * costs[0]
 
 
+def test_one_sided_stencils_reach_the_same_point_with_fewer_tries():
+    best, tries = np.array([0.125, 0.75, 1.0]), []
+
+    def residuals(point):
+        tries[-1].add(tuple(point))
+        return np.exp(point) - np.exp(best)
+
+    for one_sided in False, True:
+        tries.append(set())
+        schedule = Schedule(rounds=5, lattice=True, one_sided=one_sided)
+        assert (minimise(residuals, spread_points(1, 3), schedule)[0] == best).all()
+    assert len(tries[1]) < len(tries[0])
+    assert all(0 <= share <= 1 for point in tries[1] for share in point)
+
+
 def test_it_keeps_out_of_a_region_without_residuals():
     def residuals(point):
         return point - 0.9 if point[0] < 0.7 else np.empty(0)
