@@ -21,6 +21,8 @@ FARTHEST_DEG = 1e4
 
 _COMPILE_FROM = 100_000
 """Fewer samples are labelled in the time that numba takes to start."""
+_samples_so_far = 0
+"""Those of all calls, since many short trials take as long as one long recording."""
 _CLOCK_STEP_S = 0.01
 _SLOWEST_STEP_S = 0.4
 
@@ -73,10 +75,12 @@ def find_movements(
     time_s: Floats, place: NDArray[np.complex128], weights: Weights | None = None
 ) -> NDArray[np.int8]:
     """The number of each sample's movement. As live, it starts when the eye is first seen."""
+    global _samples_so_far
+    _samples_so_far += len(place)
     found, seen = np.full(len(place), SACCADE, np.int8), ~np.isnan(place)
     if seen.any():
         first = int(seen.argmax())
-        follow = _follow if len(place) < _COMPILE_FROM else _follow_compiled
+        follow = _follow if _samples_so_far < _COMPILE_FROM else _follow_compiled
         found[first:] = follow(time_s[first:], place[first:], weights or Weights())
     return found
 

@@ -83,10 +83,12 @@ def test_live_events_are_these_labels_and_come_in_time(seed):
     assert (live == label_gaze(time_s, x, y))[alone[1:] & alone[:-1]].all()
 
 
-def test_compiled_code_gives_the_same_labels(monkeypatch):
+def test_compiled_code_takes_over_after_many_short_trials_and_gives_the_same_labels(monkeypatch):
     gazes = [*map(troubled, range(6)), acted(1000, 0.2)]
+    monkeypatch.setattr(labelling, "_samples_so_far", 0)
+    monkeypatch.setattr(labelling, "_COMPILE_FROM", 1 + sum(len(gaze[0]) for gaze in gazes))
     plain = [label_gaze(*gaze).tolist() for gaze in gazes]
-    monkeypatch.setattr(labelling, "_COMPILE_FROM", 0)
+    monkeypatch.delattr(labelling, "_follow")
     assert [label_gaze(*gaze).tolist() for gaze in gazes] == plain
 
 
