@@ -1,5 +1,7 @@
 """An episode as frames: the scene, and below it what the agent believes and does."""
 
+import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -32,17 +34,24 @@ def film(
         decisions: list[Decision] = []
         if agent is not None:
             decisions = run_episode(agent, task.episode(scene).observations, seed)
-        for shot in presentation.shots(scene, decisions):
-            caption = "  |  ".join(part for part in (scene.name, title, shot.status) if part)
-            bars = options if decisions else []
-            scenery = Canvas(shot.picture, width_px, height_px).frame(shot.ball)
-            image = np.vstack([scenery, panel(shot, caption, bars, width_px)])
-            yield image, round(shot.seconds * FPS)
+        shots, bars = presentation.shots(scene, decisions), options if decisions else []
+        for picture, alike in itertools.groupby(shots, lambda shot: shot.picture):
+            canvas = Canvas(picture, width_px, height_px)
+            for shot in alike:
+                caption = "  |  ".join(part for part in (scene.name, title, shot.status) if part)
+                image = np.vstack([canvas.frame(shot.ball), panel(shot, caption, bars, width_px)])
+                yield image, round(shot.seconds * FPS)
 
 
 def panel(shot: Shot, caption: str, bars: list[dict[str, Any]], width_px: int) -> Image:
     """A strip to go below a scene, with a caption and the bars of these options."""
-    return Canvas(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px).still
+    return _painted(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px)
+
+
+@functools.lru_cache(maxsize=16)
+def _painted(picture: Picture, width_px: int) -> Image:
+    """Text is slow to draw, and a panel stays the same for many frames."""
+    return Canvas(picture, width_px).still
 
 
 def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
@@ -51,7 +60,7 @@ def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
     labels = [Label(caption, _PANEL_WIDTH / 2, 2.4, 2.7)]
     scale = 3 / max(3, len(bars))
     for action, option in enumerate(bars):
-        name, colour = option["label"], option["colour"] or COVER
+        name, (red, green, blue) = option["label"], option["colour"] or COVER
         middle, y = _PANEL_WIDTH * (action + 1 / 2) / len(bars), 7.6
         start, length = middle - 12 * scale, 24 * scale
         track = [(start, y), (start + length, y)]
@@ -60,7 +69,7 @@ def _panel(shot: Shot, caption: str, bars: list[dict[str, Any]]) -> Picture:
         shapes += [polygon(track, SURFACE, 1.2)]
         share = float(chosen if shot.belief is None else shot.belief[action])
         if round(share, 2):
-            shapes += [polygon([(start, y), (start + share * length, y)], colour, 1.2)]
+            shapes += [polygon([(start, y), (start + share * length, y)], (red, green, blue), 1.2)]
         name += f"   {share:.0%}" * (shot.belief is not None)
         labels.append(Label(name, middle, 11.8, 2.5 * min(1, 2 * scale)))
     return Picture(

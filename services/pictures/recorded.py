@@ -77,19 +77,22 @@ class RecordedTrial:
 
     def frames(self, width_px: int) -> Frames:
         """Yield the trial in real time, and then its `summary`."""
+        canvas = self._canvas(width_px)
         for time_s in np.arange(0, self._length_s, 1 / FPS).tolist():
-            yield self._image(time_s, time_s - _TAIL_S, width_px), 1
+            yield self._image(time_s, time_s - _TAIL_S, canvas), 1
         yield self.summary(width_px), round(_HOLD_S * FPS)
 
     def summary(self, width_px: int) -> Image:
         """Draw the trial's last moment, with the whole path of the gaze."""
-        return self._image(self._length_s, 0, width_px)
+        return self._image(self._length_s, 0, self._canvas(width_px))
 
-    def _image(self, time_s: float, gaze_from_s: float, width_px: int) -> Image:
+    def _canvas(self, width_px: int) -> Canvas:
+        return Canvas(self._still, width_px, min(self._still.height_px(width_px), 2 * width_px))
+
+    def _image(self, time_s: float, gaze_from_s: float, canvas: Canvas) -> Image:
         t, still = self._trial.onset_t + time_s, self._still
         overlay = self._overlays[_count_until(self._steps, t)]
         ball, hidden, others = self._balls_at(t)
-        canvas = Canvas(still, width_px, min(still.height_px(width_px), 2 * width_px))
         plain = canvas.frame(None if hidden else ball, *others)
         seen = with_overlay(plain, canvas.view, overlay, still.background)
         image = seen if overlay.mask is None else _under_mask(seen, plain)
@@ -99,7 +102,7 @@ class RecordedTrial:
         shapes = [replace(shape, opacity=0.35) for shape in shapes]
         shapes += [*self._paths(t), *self._marks(shots), *self._gaze_shapes(gaze_from_s, time_s)]
         paint_layer(image, canvas.view, pack(shapes))
-        return np.vstack([image, *self._panels(time_s, overlay.caption, shots, width_px)])
+        return np.vstack([image, *self._panels(time_s, overlay.caption, shots, image.shape[1])])
 
     def _balls_at(self, t: float) -> tuple[XY | None, bool, list[XY | None]]:
         """Where the ball was, whether it was hidden, and where any others were."""

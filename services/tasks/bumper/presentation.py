@@ -1,5 +1,6 @@
 """The procedure of Smith, Dechter, Tenenbaum and Vul (2013)."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
@@ -106,13 +107,14 @@ class BumperPresentation(TaskPresentation):
     def shots(self, scene: Table, decisions: Sequence[Decision]) -> Iterator[Shot]:
         """The ball runs, with the agent's paths ahead of it."""
         path, still = bumper.true_trajectory(scene), TASK.draw(scene)
+        drawn = functools.lru_cache(1)(lambda poll: self.with_paths(still, decisions[poll].trace))
         for time_s in np.arange(0, path.duration_s, 1 / FPS):
             ball = path.at(time_s)
             shot = Shot(still, None if ball.hidden else (ball.x, ball.y), f"{time_s:.1f} s")
             if decisions:
-                action, belief, _, trace = decisions[min(int(time_s / POLL_S), len(decisions) - 1)]
-                picture = self.with_paths(still, trace)
-                shot = shot._replace(picture=picture, belief=belief, action=action)
+                poll = min(int(time_s / POLL_S), len(decisions) - 1)
+                action, belief, *_ = decisions[poll]
+                shot = shot._replace(picture=drawn(poll), belief=belief, action=action)
             yield shot
         ball = path.at(path.duration_s)
         status = f"{ACTIONS[path.outcome]} after {path.duration_s:.1f} s"
