@@ -1,8 +1,8 @@
 """Noisy simulations of where B would have gone without A."""
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from caromlab.envs.collision.physics import Rolling, roll_alone, roll_noisily
 from caromlab.envs.draws import fingerprint, run_key
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class CounterfactualTrace:
     """B's simulated paths. They are a function of these fields, and are made when asked for."""
 
@@ -23,11 +23,12 @@ class CounterfactualTrace:
     noise_deg: float
     samples: int
     key: np.uint64
+    through: Bools = field(init=False)
+    """Whether B goes through the gate, in each simulation."""
 
-    @cached_property
-    def through(self) -> Bools:
-        """Whether B goes through the gate, in each simulation."""
-        return self._roll(self.samples, 0)[0]
+    def __post_init__(self) -> None:
+        # In Python 3.11, a `cached_property` would let only one thread simulate at a time.
+        self.through = self._roll(self.samples, 0)[0]
 
     def paths(self, count: int) -> Floats:
         """The first simulations, as (simulation, frame from `first_frame`, xy)."""

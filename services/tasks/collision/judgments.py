@@ -1,5 +1,6 @@
 """The paper's models of mean ratings. Each clip is predicted from a fit to the other clips."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from caromlab.agents.data.folds import scene_groups
 from caromlab.envs.arrays import Bools, Floats
 from caromlab.envs.collision.clip import GATE_CENTRE, B
 from caromlab.envs.collision.paths import clarity, clip_paths, goes_through
+from caromlab.envs.engine.threads import usable_cores
 
 NOISES_DEG = np.arange(21) / 10
 """The grid on which the noise is fitted. The first has none."""
@@ -37,7 +39,8 @@ def fit_noise(data: Dataset, seed: int) -> NoiseFit:
     simulated, people = np.array(data.questions) != "outcome", mean_ratings(data)
     rows = [episode.observations[0] for episode in data.episodes()]
     grid = [CounterfactualParams(noise_deg=noise) for noise in NOISES_DEG.tolist()]
-    shares = np.array([[judge(params, row, seed).support for row in rows] for params in grid])
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        shares = np.array([*pool.map(lambda it: [judge(it, r, seed).support for r in rows], grid)])
     shares[:, ~simulated] = np.nan
 
     def best(train: Bools) -> int:
