@@ -27,10 +27,10 @@ from caromlab.agents.loading.checked import (
     WrongTaskError,
     default_decision,
 )
-from caromlab.agents.predict import ask, seeded_alone
+from caromlab.agents.predict import ActsThrough, ask, seeded_alone
 from caromlab.agents.registry import is_builtin
 from caromlab.envs.errors import InputError
-from caromlab.envs.task import get_task, task_of
+from caromlab.envs.task import Episode, get_task, task_of
 
 _SIGN_OF_LIFE_S = 0.05
 _CALLERS = ("caromlab.", "importlib", "pkgutil")
@@ -100,6 +100,8 @@ def _play(agent: Agent, request: Request, send: Callable[[Any], None]) -> Played
     response, told_s = get_task(request.task).response, time.monotonic()
     decisions, simulations, complaints = [], [], []
     agent.reset(request.seed)
+    if isinstance(agent, ActsThrough):
+        return _play_through(agent, request.shown[0])
     for step in range(len(request.shown[0].steps)):
         moments = [each.at(slice(step, step + 1)) for each in request.shown]
         spent = _catch_up(agent, request.shown[0], step)
@@ -116,6 +118,16 @@ def _play(agent: Agent, request: Request, send: Callable[[Any], None]) -> Played
     return Played(answers, next(filter(None, complaints), ""))
 
 
+def _play_through(agent: ActsThrough, shown: Shown) -> Played:
+    """Play a whole episode in one call. As in `_catch_up`, it includes the skipped steps."""
+    observations = shown.observations
+    if len(observations) <= shown.steps[-1]:
+        observations = _episode(shown).observations[: shown.steps[-1] + 1]
+    decisions, simulations = agent.act_through(observations)
+    spent = np.bincount(shown.steps.searchsorted(np.arange(len(decisions))), simulations)
+    return Played(Answers.of([decisions[step] for step in shown.steps], spent))
+
+
 def _catch_up(agent: Agent, shown: Shown, place: int) -> float:
     """Show a built-in model the steps that a short suite skips, and count its simulations.
 
@@ -125,11 +137,15 @@ def _catch_up(agent: Agent, shown: Shown, place: int) -> float:
     spec = getattr(agent, "agent_spec", None)
     if not (skipped and shown.scene and spec and is_builtin(spec.name)):
         return 0.0
-    spent, episode = 0.0, task_of(shown.scene).episode(shown.scene, shown.condition)
+    spent, episode = 0.0, _episode(shown)
     for step in skipped:
         agent.act(episode.observations[step])
         spent += getattr(agent, "simulations", math.nan)
     return spent
+
+
+def _episode(shown: Shown) -> Episode:
+    return task_of(shown.scene).episode(shown.scene, shown.condition)
 
 
 def _traceback(error: BaseException | None) -> str:
