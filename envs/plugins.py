@@ -1,7 +1,9 @@
 """Find what installed packages offer through entry points. The built-in tasks come this way too."""
 
+import atexit
 import difflib
 import functools
+import gc
 import importlib
 import os
 import pkgutil
@@ -31,6 +33,7 @@ def plugins(group: str) -> Mapping[str, metadata.EntryPoint]:
 def load_plugin(group: str, name: str, kind: type[T]) -> T:
     """Import the object that an entry point names, and check that it is of this kind."""
     point = plugins(group)[name]
+    _note_import(point.value)
     try:
         loaded = point.load()
     except (Exception, SystemExit) as error:
@@ -50,6 +53,7 @@ def import_target(target: str, folder: str | os.PathLike[str] = ".") -> Any:
     for place in str(Path(folder).resolve()), str(Path.cwd()):
         sys.path += [place] * (place not in sys.path)
     importlib.invalidate_caches()
+    _note_import(target)
     try:
         return pkgutil.resolve_name(f"{module.removesuffix('.py')}:{attribute}")
     except (Exception, SystemExit) as error:
@@ -64,6 +68,12 @@ def suggest(word: str, choices: Iterable[str]) -> str:
     if near:
         return f"did you mean {near[0]!r}?"
     return f"choose from {', '.join(known)}" if known else "there are none"
+
+
+def _note_import(target: str) -> None:
+    """A command skips Python's last garbage collection. Outside code needs it to close files."""
+    if not target.startswith("caromlab."):
+        atexit.unregister(gc.freeze)
 
 
 def _is_outside(point: metadata.EntryPoint) -> bool:
