@@ -52,12 +52,12 @@ def time_the_others(paths: list[str]) -> None:
     print(json.dumps(times))
 
 
-def write_long_file(source: Path, path: Path) -> Path:
+def write_long_file(source: Path, path: Path, times: int = LONG_TIMES) -> Path:
     """Its blocks over and over, each round 10 s later than the last."""
     head, mark, blocks = source.read_text().partition("MSG\t7709624 TRIALID 0")
     rounds = [
         re.sub(r"\b77\d{5}\b", lambda stamp, n=n: str(int(stamp[0]) + 10_000 * n), mark + blocks)
-        for n in range(LONG_TIMES)
+        for n in range(times)
     ]
     path.write_text(head + "".join(rounds))
     return path

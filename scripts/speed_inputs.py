@@ -1,32 +1,27 @@
-"""Time `caromlab export` and `verify` on a long recording of binocular gaze at 2000 Hz.
+"""The inputs of `speed_commands.py`, in three sizes.
 
-The recording is written as a session would: a gaze message each millisecond, 60 flips and ball
-states a second, two models that predict at each, and a bumper trial every nine seconds. The
-baseline is a loop of msgpack and the csv module over the gaze alone, timed on its first minute.
-`--minutes 60` needs 3 GB of disk, and frees it at the end.
+A recording is written as a session would write it: binocular gaze at 2000 Hz, 60 flips and ball
+states a second, two models that predict at each, and a bumper trial every nine seconds.
 """
 
-import argparse
-import csv
 import itertools
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
+import os
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
-import msgpack
 import numpy as np
+import polars as pl
+from speed_asc import LONG_FROM, write_long_file
 
+from caromlab import save_scenes, task_names
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import get_task
 from caromlab.streaming.codec import encode
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
-from caromlab.streaming.messages.gaze import SAMPLE, EyeEvent, Gaze, Tracker
+from caromlab.streaming.messages.gaze import EyeEvent, Gaze, Tracker
 from caromlab.streaming.messages.task import (
     BallSample,
     Flip,
@@ -37,9 +32,58 @@ from caromlab.streaming.messages.task import (
     Trial,
 )
 from caromlab.streaming.recorder import Entry, Recorder, create_recording
-from caromlab.streaming.recording import Recording
 
 RATE_HZ, TRIAL_S, SHOWN_S = 2000, 9, 7
+STUDY = """version = 1
+task = "bumper"
+block_order = "latin-square"
+blocks = [
+    {{ name = "first", generate = {trials} }},
+    {{ name = "second", generate = {trials} }},
+]
+"""
+
+
+class Size(NamedTuple):
+    scenes: int
+    films: int
+    """The number of scenes that are filmed."""
+    people: int
+    seconds: int
+    """The length of one session, and also the total length of the `files` recordings."""
+    files: int
+
+
+SIZES = {
+    "small": Size(scenes=2, films=1, people=2, seconds=18, files=2),
+    "usual": Size(scenes=100, films=2, people=20, seconds=90, files=3),
+    "tenfold": Size(scenes=1000, films=20, people=200, seconds=900, files=30),
+}
+
+
+def write_inputs(folder: Path, size: Size) -> None:
+    (folder / "sessions").mkdir(parents=True)
+    for task in map(get_task, task_names()):
+        save_scenes(task, task.generate(size.scenes, 77), folder / task.name)
+        save_scenes(task, task.generate(size.films, 77), folder / f"few-{task.name}")
+    write_recording(folder / "session.sqlite", size.seconds)
+    for number in range(size.files):
+        write_recording(folder / "sessions" / f"p{number}.sqlite", size.seconds // size.files)
+    write_responses(folder, size.people)
+    real = Path(os.environ["CAROMLAB_DATA"], "gaze", LONG_FROM)
+    write_long_file(real, folder / "gaze.asc", size.seconds // 9)
+    (folder / "study.toml").write_text(STUDY.format(trials=max(2, size.scenes // 10)))
+
+
+def write_responses(folder: Path, people: int) -> None:
+    """Each person guesses a hole in each of the first 100 Plinko worlds."""
+    scenes = sorted(file.stem for file in (folder / "plinko").iterdir())[:100]
+    trials = pl.DataFrame({"participant": range(people)}).join(
+        pl.DataFrame({"scene": scenes}), how="cross", maintain_order="left_right"
+    )
+    rng, n = np.random.default_rng(0), len(trials)
+    trials = trials.with_columns(response=rng.integers(1, 4, n), rt_ms=rng.lognormal(7.5, 0.4, n))
+    trials.write_csv(folder / "responses.csv")
 
 
 def one_second(second: int, rng: np.random.Generator) -> Iterator[Message]:
@@ -64,10 +108,10 @@ def one_second(second: int, rng: np.random.Generator) -> Iterator[Message]:
                 )
 
 
-def messages(seconds: int) -> Iterator[Message]:
+def messages(participant: str, seconds: int) -> Iterator[Message]:
     task, rng = get_task("bumper"), np.random.default_rng(0)
     tables = task.generate(seconds // TRIAL_S + 1, 0)
-    yield Session(t=0, participant="p01", task=task.name, screen=Screen())
+    yield Session(t=0, participant=participant, task=task.name, screen=Screen())
     yield Tracker(
         t=0, kind="synthetic", simulated=True, rate_hz=RATE_HZ, eye="both", screen_px=(1920, 1080)
     )
@@ -87,7 +131,7 @@ def messages(seconds: int) -> Iterator[Message]:
 
 def write_recording(path: Path, seconds: int) -> None:
     create_recording(path, {})
-    recorder, sent, stream = Recorder(path), Counter[str](), messages(seconds)
+    recorder, sent, stream = Recorder(path), Counter[str](), messages(path.stem, seconds)
     while batch := list(itertools.islice(stream, 100_000)):
         entries = []
         for m in batch:
@@ -97,43 +141,3 @@ def write_recording(path: Path, seconds: int) -> None:
         recorder.append(entries)
     recorder.finish()
     recorder.close()
-
-
-def plain_loop_s(path: Path, out: Path, seconds: int) -> float:
-    start, timed_s = time.perf_counter(), min(60, seconds)
-    with Recording(path) as recording, out.open("w", newline="") as file:
-        writer = csv.writer(file)
-        for row in itertools.islice(recording.rows(["gaze"]), timed_s * 1000):
-            writer.writerows(
-                np.frombuffer(msgpack.unpackb(row.payload)["samples"], SAMPLE).tolist()
-            )
-    return (time.perf_counter() - start) * seconds / timed_s
-
-
-def command_s(*arguments: object) -> float:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "caromlab.services", *map(str, arguments)]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=10)
-    seconds = round(60 * parser.parse_args().minutes)
-    with tempfile.TemporaryDirectory() as folder:
-        path, out = Path(folder, "session.sqlite"), Path(folder, "tables")
-        write_recording(path, seconds)
-        baseline_s = plain_loop_s(path, Path(folder, "plain.csv"), seconds)
-        size_mb = path.stat().st_size / 1e6
-        print(f"{seconds / 60:g} minutes, {seconds * RATE_HZ} samples, {size_mb:.0f} MB")
-        print(f"{'plain loop, gaze alone':<24}{baseline_s:6.1f} s")
-        for format in ("csv", "parquet"):
-            took_s = command_s("export", path, "--out", out, "--format", format)
-            print(f"{'export, ' + format:<24}{took_s:6.1f} s  {baseline_s / took_s:.1f}x")
-            shutil.rmtree(out)
-        print(f"{'verify':<24}{command_s('verify', path):6.1f} s")
-
-
-if __name__ == "__main__":
-    main()
