@@ -133,7 +133,7 @@ def test_people_around_any_model_differ_in_speed_as_real_ones_do_whatever_its_un
     scenes, models = task.generate(8, 7), PopulationModels(task, {"own": counting}, 0)
     traits, planned = models.draw(random, 100), []
     for scene in scenes:
-        belief = models.beliefs(scene, episode := task.episode(scene))["own"]
+        belief = models.beliefs(scene, task.conditions[0], episode := task.episode(scene))["own"]
         planned.append(models.respond(traits, belief, episode, np.inf, random).rt_s)
     shape = (100, len(scenes))
     like = from_actions("", task, scenes, map(str, range(100)), np.zeros(shape), np.ones(shape))
