@@ -20,6 +20,9 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 # The tests keep every core busy, and then the threads of NumPy's BLAS only spin for each other.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# POT would import each of these that happens to be installed.
+for _library in "CUPY", "JAX", "PYTORCH", "TENSORFLOW":
+    os.environ[f"POT_BACKEND_DISABLE_{_library}"] = "1"
 
 # The toy tasks are installed before caromlab looks for plug-ins, here and in every child process.
 _PLUGINS = [str(Path(__file__).with_name("plugins")), str(Path(__file__).parents[1])]
@@ -94,8 +97,13 @@ def pytest_configure(config):
         os.environ["CAROMLAB_WARM_PYTHON"] = server.enter_context(warm_start.serving())
 
 
+def pytest_collectstart():
+    gc.disable()
+
+
 def pytest_collection_finish():
     gc.freeze()
+    gc.enable()
 
 
 def pytest_sessionfinish(session):
