@@ -1,4 +1,4 @@
-"""The online detector, run over whole arrays."""
+"""Label whole arrays of gaze, with the detector that live sessions use."""
 
 import dataclasses
 import functools
@@ -15,14 +15,14 @@ from caromlab.streaming.gaze.samples import Floats
 from caromlab.streaming.messages.gaze import Movement
 
 LABELS: tuple[Movement, ...] = ("fixation", "saccade", "pursuit", "blink")
-"""In the order of their numbers."""
+"""The name of each of the movement codes in `movements`."""
 FARTHEST_DEG = 1e4
-"""Beyond this is no place, but a tracker's code for an eye that it did not see."""
+"""A position beyond this is taken to be a tracker's code for an eye that it did not see."""
 
 _COMPILE_FROM = 100_000
-"""Fewer samples are labelled in the time that numba takes to start."""
+"""With fewer samples than this, plain Python finishes before numba would have started."""
 _samples_so_far = 0
-"""Those of all calls, since many short trials take as long as one long recording."""
+"""The samples of all calls so far. Many short trials take as long as one long recording."""
 _CLOCK_STEP_S = 0.01
 _SLOWEST_STEP_S = 0.4
 
@@ -74,7 +74,7 @@ def places(x_deg: Floats, y_deg: Floats) -> NDArray[np.complex128]:
 def find_movements(
     time_s: Floats, place: NDArray[np.complex128], weights: Weights | None = None
 ) -> NDArray[np.int8]:
-    """The number of each sample's movement. As live, it starts when the eye is first seen."""
+    """Return each sample's movement code. Detection starts when the eye is first seen."""
     global _samples_so_far
     _samples_so_far += len(place)
     found, seen = np.full(len(place), SACCADE, np.int8), ~np.isnan(place)
