@@ -33,7 +33,7 @@ class ActsThrough(Protocol):
     """A built-in model that takes an episode in one call. Outside code never sees what is ahead."""
 
     def act_through(self, observations: Observation) -> tuple[list[Decision], Floats]:
-        """After `reset`, give each decision of `act`, without its trace, and its `simulations`."""
+        """After `reset`, give each decision of `act` and its `simulations`. Traces may be None."""
 
 
 class Predictions(NamedTuple):
@@ -108,7 +108,7 @@ def play(agent: Agent, episode: Episode, seed: int, traces: bool = False) -> Pre
 
 
 def run_untraced(agent: Agent, observations: Observation, seed: int) -> list[Decision]:
-    """As `run_episode`, but faster where traces can be left out. It takes a task's own episode."""
+    """As `run_episode`, but faster, since the decisions may lack their traces."""
     if not isinstance(agent, ActsThrough):
         return run_episode(agent, observations, seed)
     agent.reset(seed)

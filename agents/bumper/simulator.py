@@ -13,6 +13,7 @@ from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.bumper.observation import (
     BALL,
     TableState,
+    is_episode,
     read_balls,
     read_layout,
     read_observation,
@@ -94,6 +95,9 @@ class Simulator(abc.ABC, Generic[P]):
         return Decision(self._action, belief, trace=trace)
 
     def act_through(self, observations: Observation) -> tuple[list[Decision], Floats]:
+        if not is_episode(observations):
+            acted = [(self.act(observation), self.simulations) for observation in observations]
+            return [decision for decision, _ in acted], np.array([spent for _, spent in acted])
         rows, simulations = self._consider_all(observations)
         person, decisions = draw_person(self.seed, self._scene), []
         for belief in self.policy(self.params, gather([rows])):

@@ -30,7 +30,13 @@ from caromlab.envs.bumper.layout import (
     Layout,
     layout_of,
 )
-from caromlab.envs.bumper.table import MAX_DURATION_S, MAX_SIZE_RADII, MAX_SPEED_SIZES_PER_S, Table
+from caromlab.envs.bumper.table import (
+    MAX_DURATION_S,
+    MAX_SIZE_RADII,
+    MAX_SPEED_SIZES_PER_S,
+    POLL_S,
+    Table,
+)
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
 
@@ -46,6 +52,7 @@ BALL = 1
 # Places after the motion.
 AT_WIDTH, AT_HEIGHT, AT_RADIUS, AT_SCALE, AT_RED, AT_GREEN, AT_SLOTS = 0, 1, 2, 3, 4, 8, 12
 _DECADES = 8.0
+_ROUNDING_S = 2e-5  # More than the error of a time in float32.
 _OUT_OF_BOUNDS = "a bumper table's observation holds NaN or a number outside its bounds"
 
 
@@ -101,6 +108,16 @@ def read_observation(observation: Observation) -> TableState:
     ball = (x * size, y * size, vx * size, vy * size) if visible else None
     # Rounding undoes the error of float32, so that a poll's time is that poll's exactly.
     return TableState(round(elapsed * MAX_DURATION_S, 4), ball, layout)
+
+
+def is_episode(observations: Observation) -> bool:
+    """Whether these are valid observations of one table, with one for each poll from the start."""
+    read_observation(observations[0])
+    times_s = observations[:, 0].astype(np.float64) * MAX_DURATION_S
+    late_s = times_s - POLL_S * np.arange(len(observations))
+    one_table = (observations[:, MOTION:] == observations[0, MOTION:]).all()
+    in_bounds = (np.abs(observations[:, :MOTION]) <= HIGH).all()
+    return bool(one_table and in_bounds and (np.abs(late_s) < _ROUNDING_S).all())
 
 
 def read_balls(observations: Observation, layout: Layout) -> Floats:

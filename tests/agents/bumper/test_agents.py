@@ -222,8 +222,9 @@ def test_a_parameter_may_be_one_of_numpys_numbers():
 @pytest.mark.parametrize("name", MODELS)
 def test_a_whole_episode_at_once_gives_what_its_observations_give_in_turn(name):
     hidden_start = table(occluders=(Box(300, 0, 500, 620),), polygons=(TRIANGLE,))
-    for each in (OCCLUDED, hidden_start):
-        agent, observations = make_agent(name, "bumper"), TASK.episode(each).observations
+    whole, other = (TASK.episode(each).observations for each in (OCCLUDED, hidden_start))
+    for observations in (whole, other, whole[3::2], np.vstack([whole[:4], other[4:8]])):
+        agent = make_agent(name, "bumper", {"people": 10} if name == "particle" else {})
         agent.reset(2)
         in_turn, spent = zip(
             *((agent.act(o), agent.simulations) for o in observations), strict=True
