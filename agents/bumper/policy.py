@@ -23,9 +23,8 @@ def luce_decisions(shares: Floats, alpha: float, beta: float, gamma: float) -> F
     total = reached + uncertain**alpha
     p_any = np.divide(reached, total, out=np.zeros(len(shares)), where=red + green + uncertain > 0)
     # Dividing by the larger share keeps a high beta from underflowing, and makes 0 : 0 a tie.
-    larger = np.maximum(red, green) + 1e-12
-    for_red, for_green = ((red + 1e-12) / larger) ** beta, ((green + 1e-12) / larger) ** beta
-    p_red = for_red / (for_red + for_green)
+    odds = ((np.minimum(red, green) + 1e-12) / (np.maximum(red, green) + 1e-12)) ** beta
+    p_red = np.where(red > green, 1.0, odds) / (1 + odds)
     return np.column_stack([1 - p_any, p_any * p_red, p_any * (1 - p_red)])
 
 
