@@ -1,6 +1,6 @@
 """Cross-validate several agents, and their ablations, in the same folds of scenes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -251,8 +251,12 @@ def _each_person(
     return logs, unidentified(pooled)
 
 
-def _ablations(jobs: Jobs, method: Method, full: Model, refit: bool) -> Iterator[Model]:
+def _ablations(jobs: Jobs, method: Method, full: Model, refit: bool) -> list[Model]:
     costly = () if refit else choose_procedure(jobs.problem, method, ()).costly.names
-    for mechanism, off in jobs.problem.plan.mechanisms.items():
+    mechanisms, found = jobs.problem.plan.mechanisms, {}
+    # Those that can use the full model's simulations go first, while these are still kept.
+    shares = {name: all(map(jobs.problem.is_policy, off)) for name, off in mechanisms.items()}
+    for name, off in sorted(mechanisms.items(), key=lambda item: not shares[item[0]]):
         given = [{key: fold[key] for key in costly} | dict(off) for fold in full.fold_params]
-        yield _model(jobs, method, f"{full.name} without {mechanism}", full.name, given)
+        found[name] = _model(jobs, method, f"{full.name} without {name}", full.name, given)
+    return [found[name] for name in mechanisms]

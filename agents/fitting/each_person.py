@@ -4,7 +4,8 @@ The agent is run only at the points of a lattice over its parameters, which peop
 those points its probabilities are interpolated, which also gives their slopes.
 """
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ LEAST_RELIABILITY = 0.5
 _ROUNDS = 6
 _LONGEST_MOVE = 0.25
 _SETTLED = 0.05  # A move that promises less gain in log probability is not made.
+_MOST_JOBS = 32
+
+_Points = list[tuple[int, Floats]]
 
 
 class Lattice(NamedTuple):
@@ -62,12 +66,8 @@ def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
     lattice = Lattice(shared, space.names, smooth_steps(jobs, space, shared, split))
 
     def measure(people: Sequence[int], points: Floats) -> Quadratics:
-        batch = [
-            (_measure, lattice, split, everyone[person], point)
-            for person, point in zip(people, points, strict=True)
-        ]
-        results = jobs.run("each person", batch)
-        return Quadratics(*(np.concatenate([it[k] for it in results]) for k in Quadratics._fields))
+        own = zip((everyone[person] for person in people), points, strict=True)
+        return Quadratics(**_for_each(jobs, _measure, lattice, split, list(own)))
 
     people = measure(range(len(everyone)), np.tile(start, (len(everyone), 1)))
     population = NormalPopulation(start, np.full(len(space), USUAL_SD))
@@ -94,14 +94,11 @@ def held_out_logs(jobs: Jobs, pooled: Pooled, split: int) -> Floats:
     """Each response's log-likelihood at its person's own point, or 0 if it is in another fold."""
     problem, (lattice, population, people) = jobs.problem, pooled
     points = dict(zip(_everyone(problem), people.point, strict=True))
-    batch = [
-        (_test, lattice, split, person, points.get(person, population.mean))
-        for person in range(len(problem.data.people))
-    ]
+    own = [(it, points.get(it, population.mean)) for it in range(len(problem.data.people))]
     every = problem.every_response
     logs, tested = np.zeros(len(every.row)), problem.mask(split, held_out=True)
     by_person = np.flatnonzero(tested)[np.argsort(every.person[tested], kind="stable")]
-    logs[by_person] = np.concatenate([it["logs"] for it in jobs.run("each person", batch)])
+    logs[by_person] = _for_each(jobs, _test, lattice, split, own)["logs"]
     return logs
 
 
@@ -113,9 +110,8 @@ def describe_people(jobs: Jobs, pooled: Pooled, shared_logs: Floats) -> Populati
     space, shared = problem.space(lattice.names), lattice.shared
     everyone, every, count = _everyone(problem), problem.every_response, len(people.point)
     trials, alike = (np.bincount(every.person, each) for each in (every.trials, shared_logs))
-    batch = [(_test, lattice, WHOLE, *each) for each in zip(everyone, people.point, strict=True)]
-    own = np.array([result["logs"].sum() for result in jobs.run("each person", batch)])
-    people = people._replace(value=own)
+    own = list(zip(everyone, people.point, strict=True))
+    people = people._replace(value=_for_each(jobs, _test, lattice, WHOLE, own)["total"])
     of_mean, errors = population.errors(people)
     evidence = float(population.log_evidence(people).sum())
     return PopulationFit(
@@ -154,13 +150,36 @@ def _named(lattice: Lattice, values: Floats) -> dict[str, float]:
     return dict(zip(lattice.names, values.tolist(), strict=True))
 
 
-def _measure(problem: Problem, lattice: Lattice, split: int, person: int, point: Floats) -> Result:
-    responses = problem.responses(split, person)
-    p, slopes = _interpolate(problem, lattice, responses, point)
-    return quadratic(responses, point, p, slopes)._asdict()
+def _for_each(
+    jobs: Jobs, job: Callable[..., Result], lattice: Lattice, split: int, people: _Points
+) -> Result:
+    """Run a job on each person and their point, and join the results.
+
+    Many people share a job, since keeping a job's result takes as long as one person's work.
+    """
+    size = math.ceil(len(people) / _MOST_JOBS)
+    batch = [(job, lattice, split, people[at : at + size]) for at in range(0, len(people), size)]
+    return _joined(jobs.run("each person", batch))
 
 
-def _test(problem: Problem, lattice: Lattice, split: int, person: int, point: Floats) -> Result:
+def _joined(results: Sequence[Result]) -> Result:
+    return {key: np.concatenate([each[key] for each in results]) for key in results[0]}
+
+
+def _measure(problem: Problem, lattice: Lattice, split: int, people: _Points) -> Result:
+    results = []
+    for person, point in people:
+        responses = problem.responses(split, person)
+        p, slopes = _interpolate(problem, lattice, responses, point)
+        results.append(quadratic(responses, point, p, slopes)._asdict())
+    return _joined(results)
+
+
+def _test(problem: Problem, lattice: Lattice, split: int, people: _Points) -> Result:
+    return _joined([_logs(problem, lattice, split, *each) for each in people])
+
+
+def _logs(problem: Problem, lattice: Lattice, split: int, person: int, point: Floats) -> Result:
     """Each response's log-likelihood. It is interpolated only where that saves a simulation."""
     responses, p = problem.responses(split, person, held_out=split != WHOLE), None
     if all(map(problem.is_policy, lattice.names)):
@@ -168,7 +187,8 @@ def _test(problem: Problem, lattice: Lattice, split: int, person: int, point: Fl
         p = problem.probabilities(values, responses)
     if p is None:
         p, _ = _interpolate(problem, lattice, responses, point)
-    return {"logs": np.log(p.take(responses.cell))}
+    logs = np.log(p.take(responses.cell))
+    return {"logs": logs, "total": logs.sum(keepdims=True)}
 
 
 def _interpolate(

@@ -121,13 +121,17 @@ class Problem:
     def every_response(self) -> Responses:
         return responses_of(self.data, self.by_trial)
 
-    def mask(self, split: int, person: int | None = None, held_out: bool = False) -> Bools:
+    @cached_property
+    def _places_by_person(self) -> list[Ints]:
+        person = self.every_response.person
+        counts = np.bincount(person, minlength=len(self.data.people))
+        return np.split(np.argsort(person, kind="stable"), np.cumsum(counts)[:-1])
+
+    def mask(self, split: int, held_out: bool = False) -> Bools:
         """Which of `every_response` a split is fitted to or, with `held_out`, tested on."""
         every = self.every_response
         keep: Bools = (self.fold_of_scene[every.scene] == split) == held_out
-        if person is not None:
-            keep &= every.person == person
-        elif self.people is not None and not held_out:
+        if self.people is not None and not held_out:
             keep &= np.isin(every.person, self.data.person_indices(self.people))
         return keep
 
@@ -234,7 +238,11 @@ class Problem:
     def _responses(
         self, split: int, person: int | None = None, held_out: bool = False
     ) -> Responses:
-        return self.every_response.where(self.mask(split, person, held_out))
+        every = self.every_response
+        if person is None:
+            return every.where(self.mask(split, held_out))
+        own = self._places_by_person[person]
+        return every.where(own[(self.fold_of_scene[every.scene[own]] == split) == held_out])
 
     def _training(self, split: int) -> Training:
         data = self.data if split == WHOLE else self.data.select_scenes(self.fold_of_scene != split)
