@@ -1,4 +1,4 @@
-"""`bumper-best`: simulation, a glance at the table, and a memory of both."""
+"""The agent `bumper-best`, which averages evidence from simulation and from visual cues."""
 
 import math
 

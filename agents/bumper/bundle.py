@@ -1,4 +1,4 @@
-"""A bundle of simulated paths, any of which can be replaced as the trial goes on."""
+"""A set of simulated paths, any of which can be replaced as the trial goes on."""
 
 import math
 
@@ -17,7 +17,7 @@ TRAIL_POINTS = 128
 
 
 class Bundle:
-    """Paths that set off at `starts_s`. `ends` and `trails` are as `fly` leaves them."""
+    """Simulated paths that start at `starts_s`. `fly` describes `ends` and `trails`."""
 
     def __init__(self, starts_s: Floats, ends: Singles, trails: Singles, speed: float) -> None:
         self.starts_s, self.ends, self.trails, self.speed = starts_s, ends, trails, speed
@@ -28,7 +28,7 @@ class Bundle:
 
     @property
     def shares(self) -> Floats:
-        """Red, green and uncertain."""
+        """The shares of the paths that end in red, in green, and in neither."""
         return outcome_shares(self.outcomes)
 
     def replace(self, which: Bools, new: "Bundle") -> None:

@@ -1,4 +1,4 @@
-"""What can be seen of the targets at a glance, without simulating."""
+"""Visual cues about the targets, which need no simulation."""
 
 import math
 
@@ -20,8 +20,9 @@ from caromlab.envs.bumper.layout import EDGE, KIND, TARGETS, WALL, Layout
 from caromlab.envs.engine.jit import inline, kernel
 
 Cues = tuple[float, float, float]
-"""Aim: the cosine from the heading to a target's centre. Sight: that to its nearest point, times
-the share of it that no wall hides from the ball. Nearness: minus the log of the distance."""
+"""A target's aim, sight and nearness. Aim is the cosine between the heading and the direction of
+its centre. Sight is that cosine for its nearest point, times the share of the target that no wall
+hides. Nearness is minus the log of its distance."""
 
 _SIGHT_RADII = 0.05  # The half-width of a line of sight.
 _SHORT_RADII = 0.2  # It stops this far short of a target, which may touch a wall.
@@ -29,7 +30,7 @@ _CLOSE_RADII = 2.0  # Added to distances, so that their ratio stays bounded at c
 
 
 def glance(layout: Layout, balls: Floats | Singles) -> Floats:
-    """For each (x, y, vx, vy): each cue for red less that for green, and the share in view."""
+    """Return each ball's cues, as red minus green, and the share of the ball that is visible."""
     seen = np.empty((len(balls), 4))
     _glance(layout, np.ascontiguousarray(balls, dtype=np.float64), seen)
     return seen

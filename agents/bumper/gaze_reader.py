@@ -18,7 +18,7 @@ from caromlab.envs.errors import InputError
 
 CANDIDATES = {RED: "red", GREEN: "green"}
 _AHEAD_DEG = (3.0, 20.0)
-"""Nearer to the ball, all paths are alike. Further on, people hardly look."""
+"""The part of each path that is a target. Nearer, paths are alike; further, few people look."""
 
 
 class BumperParams(inference.Params, frozen=True):
@@ -29,7 +29,7 @@ class BumperParams(inference.Params, frozen=True):
 
 
 class BumperGazeReader(GazeReader):
-    """Someone who leans to red looks along the paths that end in red, and at the red target."""
+    """Predicts a key from looks at a colour's target, and along the paths to it."""
 
     Params = BumperParams
     task = "bumper"
@@ -52,7 +52,7 @@ class BumperGazeReader(GazeReader):
 
 
 def table_targets(observation: Observation, trace: PathTrace, units_per_deg: float) -> Targets:
-    """The ball as an agent imagines it, also when it is hidden; and each colour with its paths."""
+    """Make the targets: the ball as the agent imagines it, and each colour with its paths."""
     table, paths = read_layout(observation), trace.paths(TRACED_PATHS)
     each, span = [_ball(paths)], (_AHEAD_DEG[0] * units_per_deg, _AHEAD_DEG[1] * units_per_deg)
     for index, (action, name) in enumerate(CANDIDATES.items()):
@@ -66,7 +66,7 @@ def table_targets(observation: Observation, trace: PathTrace, units_per_deg: flo
 
 
 def _ball(paths: list[DrawnPath]) -> Target:
-    """Where it is halfway to the next poll, by the median of a few paths."""
+    """Make the ball's target from a few paths' median position, halfway to the next poll."""
     ends = [
         [
             np.interp(path.time_s[0] + np.array([0, POLL_S]), path.time_s, axis)

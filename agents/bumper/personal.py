@@ -1,4 +1,4 @@
-"""How people differ at the bumper table. The equations are in docs/guides/personal.md."""
+"""How people differ at the bumper table. docs/reference/personal-model.md has the equations."""
 
 import math
 from importlib.resources import files
@@ -23,7 +23,7 @@ _LEAST_PROBABILITY = 2e-4
 
 class _Cue(NamedTuple):
     time_s: float
-    """That of the poll which is predicted."""
+    """The time of the poll that is predicted."""
     evidence: float
     """Half the scene model's log odds of red against green."""
     trend: float
@@ -97,7 +97,7 @@ class BumperPerson(PersonModel):
 
 
 def _follow(average: float, value: float, time_constants: float) -> float:
-    """A running average after so long, at whatever rate the observations come."""
+    """Update an exponential moving average after this many time constants."""
     return average - math.expm1(-time_constants) * (value - average)
 
 

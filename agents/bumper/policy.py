@@ -1,7 +1,7 @@
-"""From simulations to keys: the paper's decision policy, and lags.
+"""Turn simulations into keys, by the paper's decision policy and a response lag.
 
-A row of decisions holds P(none), P(red), P(green). Row k of an episode is worked out from what was
-seen up to 0.1 k s, and is the key held one poll later.
+A row of decisions holds P(none), P(red) and P(green). Row k of an episode is based on what was seen
+up to 0.1 k s, and predicts the key that is held one poll later.
 """
 
 from functools import lru_cache
@@ -43,7 +43,7 @@ def lag_weights(lag_s: float, spread: float = 0.0) -> Floats:
 
 @kernel
 def delay(decisions: Floats, starts: Ints, weights: Floats) -> Floats:
-    """Mix each row of each episode from the rows before it. Before an episode, no key is held."""
+    """Apply the lag, by mixing each row from earlier rows. Before an episode, no key is held."""
     delayed = np.empty_like(decisions)
     for episode in range(len(starts) - 1):
         for row in range(starts[episode], starts[episode + 1]):

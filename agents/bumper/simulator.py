@@ -1,4 +1,4 @@
-"""What the simulating agents share: evidence at each poll, a policy over it, and a held key."""
+"""The base of the agents that simulate paths at each poll, and turn them into a held key."""
 
 import abc
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
@@ -29,7 +29,7 @@ _HYSTERESIS = 0.3  # Three times the sampling error of 500 paths, where that is 
 
 
 class Evidence(NamedTuple):
-    """One row for each poll of one or more episodes. A row of zeros: no ball was seen yet."""
+    """A row for each poll of some episodes. It is all zeros until the ball has been seen."""
 
     rows: Floats
     starts: Ints
@@ -183,14 +183,15 @@ def _poll_of(time_s: float) -> tuple[int, float]:
 
 
 def draw_person(seed: int, scene: int) -> float:
-    """A place for `held_key`. It differs by table, since one seed may serve many."""
+    """Draw a simulated person's number from 0 to 1 for `held_key`, anew for each table."""
     return float(uniform(Key(run_key(seed, scene, 0)), 0))
 
 
 def held_key(belief: Floats, person: float, held: int) -> int:
-    """The key of one person, who has one place for a whole trial between red (0) and green (1).
+    """Return the key of a simulated person, whose number `person` is fixed for the trial.
 
-    A key that is down stays down a little longer, so sampling noise does not make it flicker.
+    People near 0 are the first to press red, and those near 1 the first to press green. A key that
+    is down stays down a little longer, so that sampling noise does not make it flicker.
     """
     for action, place in ((RED, person), (GREEN, 1 - person)):
         p = belief[action]

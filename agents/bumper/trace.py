@@ -1,4 +1,4 @@
-"""What a simulating agent had in mind at one moment."""
+"""The trace of a bumper model: the paths that it simulated at one moment."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -34,7 +34,7 @@ class PathTrace:
     trails: Singles
 
     def paths(self, n: int = 12) -> list[DrawnPath]:
-        """What lies ahead on up to n paths, of the TRACED_PATHS that are kept."""
+        """Return the remaining part of up to `n` paths. At most TRACED_PATHS are kept."""
         return [self._ahead(path) for path in range(min(n, len(self.trails)))]
 
     def _ahead(self, path: int) -> DrawnPath:

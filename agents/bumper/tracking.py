@@ -15,7 +15,7 @@ from caromlab.envs.engine.jit import kernel
 
 
 class Whereabouts(NamedTuple):
-    """Where each path has the ball now."""
+    """The ball's present position on each simulated path."""
 
     places: Singles
     """Rows of a path's start: X, Y, DX and DY."""
@@ -56,9 +56,10 @@ def _follow(
 
 @kernel
 def choose_parents(weights: Floats, group: int, key: Key) -> Ints:
-    """Resample each group of paths by weight, systematically.
+    """Resample each group of paths by their weights, with systematic resampling.
 
-    A group that has no weight draws on all the paths; if none has any, each is its own parent.
+    A group whose weights are all 0 draws from all paths. If every weight is 0, each path is its own
+    parent.
     """
     parents = np.arange(len(weights))
     running = np.cumsum(weights)

@@ -47,12 +47,10 @@ def empty_episodes(n: int, longest_s: float, slots: int) -> Episodes:
     )
 
 
-def table_episodes(
-    tables: Sequence[Table], slots: int | None = None, engine: str = "compiled"
-) -> Episodes:
+def table_episodes(tables: Sequence[Table], slots: int | None = None) -> Episodes:
     """The episodes of some tables, with observations of one size."""
     slots = max(map(slots_needed, tables)) if slots is None else slots
-    trajectories = [true_trajectory(table, engine) for table in tables]
+    trajectories = [true_trajectory(table) for table in tables]
     episodes = empty_episodes(len(tables), max(each.duration_s for each in trajectories), slots)
     for index, (table, (layout, knots, outcome)) in enumerate(
         zip(tables, trajectories, strict=True)

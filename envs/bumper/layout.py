@@ -1,4 +1,4 @@
-"""What stands still on a table, as the array that kernels read."""
+"""The parts of a table that do not move, as the array that kernels read."""
 
 from typing import NamedTuple
 

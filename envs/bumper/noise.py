@@ -22,7 +22,11 @@ MAX_ANGLE_DEG = 45.0
 
 
 class Noise(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Angles are von Mises, and are given as 1 / sqrt(kappa): nearly their SD. 0 is no noise."""
+    """The noise in simulated paths. A value of 0 switches that source off.
+
+    Angles follow von Mises distributions, and are given as 1 / sqrt(kappa), which is close to their
+    SD.
+    """
 
     position_radii: float = POSITION_RADII
     """The SD of the starting x and y."""
