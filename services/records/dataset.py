@@ -13,10 +13,11 @@ from caromlab.agents.data.dataset import SIMULATED, Dataset, without_responses
 from caromlab.agents.data.trials import INNER_COLUMNS, UNANSWERED, TrialData
 from caromlab.envs.errors import InputError, listing
 from caromlab.envs.task import Task
-from caromlab.services.records.collection import blaming, recording_files
+from caromlab.services.records.collection import recording_files
 from caromlab.services.records.columns import UniqueNames, user_columns
 from caromlab.services.records.details import Details, name_design_first, trial_details
 from caromlab.services.records.gaze import TrialGaze, trial_gaze
+from caromlab.services.records.readers import read_all
 from caromlab.services.records.session import SessionRecord, read_session
 from caromlab.services.records.trial_index import TrialIndex
 from caromlab.services.records.trial_table import TRIAL_COLUMNS
@@ -54,7 +55,7 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
     # In the order that they were made, which decides what a person's first viewing was. Of the
     # copies of one session, the longest is taken, so that no trial counts twice.
     found = sorted(
-        map(_read, dict.fromkeys(recording_files(paths))),
+        read_all(_read, [*dict.fromkeys(recording_files(paths))]),
         key=lambda source: (source.started, len(source.session.trials)),
     )
     taken = {source.recording: source for source in found}
@@ -117,7 +118,7 @@ def load_recordings(paths: Sequence[Path]) -> Dataset:
 
 
 def _read(file: Path) -> _Source:
-    with blaming(file), Recording(file) as recording:
+    with Recording(file) as recording:
         session = read_session(recording)
         trials = [trial for trial in session.trials if trial.task and trial.status == "finished"]
         gaze = zip([trial.number for trial in trials], trial_gaze(recording, trials), strict=True)

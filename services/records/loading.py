@@ -1,7 +1,8 @@
 """Recordings as data frames, for a script or a notebook."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 
 import polars as pl
 
@@ -9,10 +10,24 @@ from caromlab.envs.errors import listing
 from caromlab.envs.scene_files import Paths
 from caromlab.services.records.collection import Member, collect, each_open
 from caromlab.services.records.columns import joined
+from caromlab.services.records.readers import read_all, settled_naming
+from caromlab.services.records.tables import Naming, Tables
+from caromlab.streaming.recording import Recording
+
+_FROM_GAZE = ("trials", "fixations", "eye_events")
+"""Small tables that take long, since all samples are read for them. They get several cores."""
+
+
+def _whole(name: str, members: Mapping[Path, Member], naming: Naming, file: Path) -> pl.DataFrame:
+    with Recording(file) as recording:
+        return joined(members[file].parts(Tables(recording, naming), name))
 
 
 def _table(name: str) -> "cached_property[pl.DataFrame]":
     def read(recordings: "Recordings") -> pl.DataFrame:
+        if name in _FROM_GAZE:
+            files, members = recordings.files, {it.file: it for it in recordings.members}
+            return joined(read_all(partial(_whole, name, members, settled_naming(files)), files))
         opened = each_open(recordings.members)
         return joined(part for member, tables in opened for part in member.parts(tables, name))
 
