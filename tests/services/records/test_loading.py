@@ -27,7 +27,7 @@ def test_a_folder_gives_all_its_recordings_and_no_file_stays_open(known, tmp_pat
     monkeypatch.setattr(Recording, "close", lambda self: (closed.append(self.path), close(self)))
     trials = load_recording(tmp_path).trials
     assert trials["recording"].to_list() == ["a.sqlite"] * 6 + ["b.sqlite"]
-    assert closed == files * 3  # For their ids, for the names of columns, and for the rows.
+    assert closed == files * 4  # For ids, the design's columns, all other names, and the rows.
     assert_frame_equal(load_recording([*files, files[0]]).trials, trials)
 
 

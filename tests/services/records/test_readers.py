@@ -21,8 +21,10 @@ def test_several_processes_read_what_one_does(study, tmp_path, monkeypatch):
     monkeypatch.setattr(readers, "usable_cores", lambda: 2)
     read = partial(summarise, naming=readers.settled_naming(files))
     error, *together = readers.read_each(read, [broken, *files])
-    assert isinstance(error, InputError) and str(error).startswith(f"{broken}: ")
+    assert isinstance(error, InputError)
+    assert str(error).startswith(f"{broken}: ")
     assert together[1].trials["scene"].item().startswith("straight~")
     for one, another in zip(alone, together, strict=True):
         assert_frame_equal(one.trials, another.trials)
-        assert one.audit == another.audit and one.session.task is another.session.task
+        assert one.audit == another.audit
+        assert one.session.task is another.session.task
