@@ -171,7 +171,7 @@ def compare_agents(
 def contestants(
     agents: Any, data: Dataset, settings: Mapping[str, Any] | None, method: Method, baselines: bool
 ) -> dict[str, tuple[Problem, Method]]:
-    """Each agent by its label, checked, so that a typo in the last one does not cost an hour."""
+    """Set up and check every agent first, so that a mistake in the last is found at once."""
     fold_of_scene = method.fold_of_scene(data)
     published = get_analysis(data.task.name).paper_agents if baselines else ()
     names = label_agents(agents, published)
@@ -183,12 +183,16 @@ def contestants(
     for name, agent in everyone.items():
         spec, fixed = _spec(agent, data, given.get(name, {}), method.seed)
         # Only the likelihood can judge beliefs that differ from person to person.
-        by_trial = differs_by_person(spec, data) or isinstance(spec.source, PredictsTrials)
-        loss = "likelihood" if by_trial else method.loss
+        loss = "likelihood" if differs_by_trial(spec, data) else method.loss
         problem = Problem(spec, {}, data, None, fold_of_scene, method.seed, loss)
         found[name] = problem, method.holding([*held.get(name, ()), *fixed])
         choose_procedure(*found[name], ())
     return found
+
+
+def differs_by_trial(spec: AgentSpec, data: Dataset) -> bool:
+    """Return whether an agent's beliefs may differ between two trials on the same scene."""
+    return differs_by_person(spec, data) or isinstance(spec.source, PredictsTrials)
 
 
 class _Given:
@@ -207,7 +211,7 @@ class _Given:
 
 
 def _spec(agent: AgentLike, data: Dataset, settings: Values, seed: int) -> tuple[AgentSpec, Values]:
-    """The agent, and the settings that it holds here. One in another process is asked at once."""
+    """Return an agent's spec and its fixed settings. A remote agent is run here, once."""
     if is_address(agent):
         own, _ = split_rates(data.task.response, settings)
         found = predict(

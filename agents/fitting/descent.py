@@ -1,11 +1,9 @@
-"""Least squares in the unit cube, for residuals that simulation has made rough.
+"""Least squares in the unit cube, for residuals that are noisy from simulation.
 
-This is implicit filtering: Gauss-Newton with finite differences that start wide, where the
-roughness does not matter, and narrow as progress stalls. Near the end it takes the residuals to
-be smooth, which halves the cost of a round, for as long as that leads downhill.
-
-A search is a generator that asks for batches of points, so that its caller can spread them over
-workers and share them between folds.
+The method is implicit filtering: Gauss-Newton steps with finite differences. The differences start
+wide, where the noise does not matter, and narrow as progress stalls. A search is a generator that
+yields batches of points, so that its caller can spread them over workers and share them between
+folds.
 """
 
 import math
@@ -35,7 +33,7 @@ class Schedule(NamedTuple):
     narrowest_stencil: float = 0.0
     """A narrower round keeps the slopes that were last measured, and so costs only its trials."""
     one_sided: bool = False
-    """Whether each stencil after the first has only the side that the last slopes lead down."""
+    """Whether to measure slopes after the first round by one-sided differences, going downhill."""
 
 
 def loss(residuals: Floats) -> float:

@@ -48,13 +48,14 @@ class Pooled(NamedTuple):
     lattice: Lattice
     population: NormalPopulation
     people: Quadratics
-    """Each at that person's own point."""
+    """The quadratic approximation of each person's log-likelihood, at their own values."""
 
 
 def personal_space(problem: Problem, procedure: Procedure) -> Space:
-    """People differ in the policy and the rates. Without a policy, they differ in everything.
+    """Return the parameters in which people may differ.
 
-    An agent that follows each person already is not run again for each.
+    These are the policy and the rates. If the agent has no policy, they are all of its parameters,
+    unless it already adapts to each person.
     """
     has_policy = any(not name.startswith(RATE) for name in procedure.policy.names)
     return procedure.policy if has_policy or problem.by_trial else problem.space(procedure.names)
@@ -75,8 +76,7 @@ def pool_people(jobs: Jobs, space: Space, shared: Values, split: int) -> Pooled:
     for _ in range(_ROUNDS):
         population = pool(people, population)
         moves = population.modes(people) - people.point
-        precision = people.information + np.diag(population.sd**-2.0)
-        gains = np.einsum("pi,pij,pj->p", moves, precision, moves) / 2
+        gains = np.einsum("pi,pij,pj->p", moves, population.precisions(people), moves) / 2
         if not len(moving := np.flatnonzero(gains > _SETTLED)):
             break
         lengths = np.abs(moves[moving]).max(axis=1)
@@ -103,7 +103,7 @@ def held_out_logs(jobs: Jobs, pooled: Pooled, split: int) -> Floats:
 
 
 def describe_people(jobs: Jobs, pooled: Pooled, shared_logs: Floats) -> PopulationFit:
-    """`shared_logs` has the log-likelihood of every response at everyone's values."""
+    """Summarise the fit. `shared_logs` has each response's log-likelihood when pooled."""
     from scipy.special import stdtrit
 
     problem, (lattice, population, people) = jobs.problem, pooled

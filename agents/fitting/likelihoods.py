@@ -12,7 +12,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.base import Rates
 
 LOG_LIKELIHOOD = "log_likelihood"
-"""Its name among a result's scores."""
+"""The name of the log-likelihood among a result's scores."""
 
 
 def log_likelihoods(jobs: Jobs, values: Values) -> Floats:

@@ -1,4 +1,4 @@
-"""What an agent may say about how it is fitted. An agent that says nothing is simply run."""
+"""Optional attributes with which an agent speeds up its fit, or changes the fit's loss."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field

@@ -53,7 +53,10 @@ class Training(NamedTuple):
 
 
 class Problem:
-    """It pickles as its arguments, and rebuilds the rest wherever it is used."""
+    """An agent, a data set and its folds, with caches of what has been simulated.
+
+    It is pickled as its arguments only, so each worker builds its own caches.
+    """
 
     def __init__(
         self,
@@ -176,7 +179,7 @@ class Problem:
         return self._decided(_own(values))
 
     def probabilities(self, values: Values, responses: Responses) -> Floats | None:
-        """Those of the likelihood, or None where the agent refuses the values."""
+        """Return the likelihood's probabilities, or None if the values are invalid."""
         if self.valid_params(values) is None:
             return None
         found = responses.probabilities(self.output(values).belief, self.rates(values))
@@ -216,7 +219,7 @@ class Problem:
             return None
 
     def identity(self) -> str:
-        """Changes with all that could change a result: agent, code, data, folds and seed."""
+        """Return a hash of the agent, code, data, folds and seed, for resuming safely."""
         data, ours = self.data, Path(__file__).parents[1]
         code = [*ours.rglob("*.py"), *Path(inspect.getfile(Episode)).parent.rglob("*.py")]
         return digest(

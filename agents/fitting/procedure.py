@@ -73,7 +73,7 @@ class Procedure(NamedTuple):
     costly: Space
     policy: Space
     axes: Mapping[str, Sequence[float]]
-    """The grid, which has the last word on the policy if there is one."""
+    """The values of each parameter on the grid, if a grid replaces the policy's search."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -148,7 +148,7 @@ class HeldOut(NamedTuple):
 
     belief: Floats
     log_effort: Floats
-    """From each fold's mean, in units of log response time, so that folds can be pooled."""
+    """The log effort, centred and scaled to log response time within each fold."""
     log_rt: Floats
     """The log response time, by the line that was fitted inside each fold."""
 

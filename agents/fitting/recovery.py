@@ -9,16 +9,14 @@ import numpy as np
 
 from caromlab.agents.agent import Output
 from caromlab.agents.data.dataset import Dataset
-from caromlab.agents.fitting.compare import compare_agents, contestants
+from caromlab.agents.fitting.compare import compare_agents, contestants, differs_by_trial
 from caromlab.agents.fitting.each_person import personal_space
 from caromlab.agents.fitting.fit import Fit, People, fit_agent
-from caromlab.agents.fitting.plan import PredictsTrials
 from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import Method, choose_procedure
 from caromlab.agents.fitting.simulated import as_counts, head_count, simulate_study
 from caromlab.agents.fitting.space import Values
 from caromlab.agents.fitting.workers import Compute
-from caromlab.agents.forecast import differs_by_person
 from caromlab.agents.loading.fit_format import Intervals
 from caromlab.agents.loading.parameters import dotted, split_rates
 from caromlab.agents.predict import predict
@@ -71,7 +69,7 @@ class _Population(NamedTuple):
 def simulate_people(
     name: str, like: Dataset, settings: Mapping[str, Any] | None = None, seed: int = 0
 ) -> Dataset:
-    """As many people as `like` has, on its trials, who all have exactly these settings."""
+    """Simulate the people of `like` on its trials, all with exactly these settings."""
     own, rates = split_rates(like.task.response, dotted(settings or {}))
     found = predict(
         name, like.task, like.scenes, seed, False, own, like.episodes(), like.scene_conditions
@@ -129,7 +127,7 @@ def recover_models(
     """
     method, found = Method(folds=folds, **choices), ModelRecovery({}, {})
     entries = contestants(agents, like, settings, method, baselines)
-    makers = {k: it for k, it in entries.items() if not _differs_by_trial(it[0])}
+    makers = {k: it for k, it in entries.items() if not differs_by_trial(it[0].recipe, like)}
     _check(samples, [problem for problem, _ in (makers or entries).values()])
     random = np.random.default_rng(method.seed)
     shared = {"folds": folds, "baselines": baselines, "compute": compute, **choices}
@@ -145,20 +143,15 @@ def recover_models(
     return found
 
 
-def _differs_by_trial(problem: Problem) -> bool:
-    spec = problem.recipe
-    return differs_by_person(spec, problem.data) or isinstance(spec.source, PredictsTrials)
-
-
 def _check(samples: int, problems: Sequence[Problem]) -> None:
     if not 1 <= samples <= 10_000:
         raise InputError(f"recovery takes 1 to 10,000 samples, not {samples}")
-    for problem in filter(_differs_by_trial, problems):
+    for problem in (each for each in problems if differs_by_trial(each.recipe, each.data)):
         raise InputError(f"{problem.recipe.name} reads gaze or learns, so it cannot make the data")
 
 
 def _fit_population(problem: Problem, method: Method, compute: Compute | None) -> _Population:
-    """That of the problem's people. With counts alone, people differ by the usual amount."""
+    """Fit the population of the problem's people. Counts alone get the usual spread."""
     method = msgspec.structs.replace(method, folds=0, grid=False)
     procedure, like = choose_procedure(problem, method, ()), problem.data
     sd = dict.fromkeys(personal_space(problem, procedure).names, USUAL_SD)

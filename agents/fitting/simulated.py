@@ -31,7 +31,7 @@ def simulate_study(
 
 
 def as_counts(data: Dataset) -> Dataset:
-    """The same responses, as a study that has only counts holds them."""
+    """Reduce a data set to counts of responses, as some published studies give them."""
     parts, none = np.split(data.counts, data.starts[1:-1]), np.empty(0, np.int64)
     trials = [TrialData(None, scene, none, counts=counts) for scene, counts in enumerate(parts)]
     return _filled(data.name, data, trials)

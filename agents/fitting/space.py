@@ -27,7 +27,7 @@ class Space:
         return len(self.names)
 
     def steps(self, most: int | Floats) -> Floats:
-        """The share of each range that is one of `most` steps, or 1 of a whole number."""
+        """Return each axis's step when it is cut into `most` parts, or into whole numbers."""
         whole = [span.high - span.low if kind is int else np.inf for span, kind in self._axes]
         return np.asarray(1 / np.clip(whole, 1.0, most))
 

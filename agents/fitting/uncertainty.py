@@ -1,7 +1,7 @@
-"""Finish a fit by likelihood, and say how well the data determine its parameters.
+"""Finish a fit by likelihood, and estimate how well the data determine its parameters.
 
-Everything is measured in the unit cube of a `Space`. Slopes are taken over wide steps, which the
-roughness of simulated results does not mislead.
+Everything is measured in the unit cube of a `Space`. Slopes are taken over wide steps, so that the
+noise of simulation does not distort them.
 """
 
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ STEPS = 16
 _WIDEST_KNOWN = 0.5  # The widest interval of an identified parameter, as a share of its range.
 _LEAST_GAIN = 0.05  # A step that promises less log-likelihood is not worth its simulations.
 _MOST_MOVES = 3
-_MOST_FEIGNED = 0.5  # The most of the information, in any direction, that is put down to roughness.
+_MOST_SPURIOUS = 0.5  # The largest share of the information that is put down to roughness.
 _ROUGH_SHARES = (0.1, 0.25)  # Above each of these shares of the information, a step is doubled.
 
 
@@ -59,7 +59,7 @@ class _Surroundings(NamedTuple):
         return quadratic(*self[:4])
 
     def roughness(self) -> Floats:
-        """The part of the information that chance in the simulations, or a sharp bend, feigns."""
+        """Return the spurious information that simulation noise or a sharp bend causes."""
         found: Floats = quadratic(*self[:3], self.bends).information[0]
         return found
 
@@ -72,9 +72,9 @@ def find_peak(jobs: Jobs, space: Space, values: Values) -> Peak:
         if (better := _better(jobs, space, around)) is None:
             break
         values, around = better, _surroundings(jobs, space, better, WHOLE, steps)
-    reach = _reach(around, scene_groups(jobs.problem.data))
-    vague = tuple(np.array(space.names)[2 * reach > _WIDEST_KNOWN].tolist())
-    return Peak(values, space.intervals(around.point, reach), vague)
+    reach = _half_widths(around, scene_groups(jobs.problem.data))
+    unidentified = tuple(np.array(space.names)[2 * reach > _WIDEST_KNOWN].tolist())
+    return Peak(values, space.intervals(around.point, reach), unidentified)
 
 
 def smooth_steps(jobs: Jobs, space: Space, values: Values, split: int) -> Floats:
@@ -98,7 +98,7 @@ def _better(jobs: Jobs, space: Space, around: _Surroundings) -> Values | None:
 def _surroundings(
     jobs: Jobs, space: Space, values: Values, split: int, steps: Floats
 ) -> _Surroundings:
-    """A side that lies out of range, or that the agent refuses, takes the other side's slope."""
+    """Measure slopes on both sides of a point, or on one if the other side is invalid."""
     point, axes = space.point(values), np.diag(steps)
     # Policy comes last in a space. It goes first here, while the centre's simulation is kept.
     sides = [values | space.values(point + sign * step) for step in axes[::-1] for sign in (1, -1)]
@@ -122,7 +122,7 @@ def _evaluate(problem: Problem, values: Values, split: int) -> Result:
     return {"p": np.empty(0) if found is None else found}
 
 
-def _reach(around: _Surroundings, groups: Ints) -> Floats:
+def _half_widths(around: _Surroundings, groups: Ints) -> Floats:
     """Half of each 95% interval, by sandwich estimates that allow for a model that is wrong.
 
     Responses are clustered by person, by group of scenes, and by both at once. The widest of the
@@ -133,13 +133,13 @@ def _reach(around: _Surroundings, groups: Ints) -> Floats:
 
     responses, point, p, slopes, _ = around
     information = around.quadratic().information[0] + FLAT_PRECISION * np.eye(len(point))
-    feigned, axes = eigh(around.roughness(), information)
-    inverse = axes / (1 - np.minimum(feigned, _MOST_FEIGNED)) @ axes.T
+    spurious, axes = eigh(around.roughness(), information)
+    inverse = axes / (1 - np.minimum(spurious, _MOST_SPURIOUS)) @ axes.T
     scores = (slopes / p).reshape(len(point), -1)[:, responses.cell] * responses.weight
-    pulls, scene = inverse @ scores, groups[responses.scene]
+    influence, scene = inverse @ scores, groups[responses.scene]
     both = responses.person * len(groups) + scene
     (people, n), (scenes, m), (pairs, _) = (
-        _clustered(pulls, each) for each in (responses.person, scene, both)
+        _clustered(influence, each) for each in (responses.person, scene, both)
     )
     variances = (people, n), (scenes, m), (people + scenes - pairs, min(n, m))
     reaches = [
@@ -150,8 +150,8 @@ def _reach(around: _Surroundings, groups: Ints) -> Floats:
     return np.asarray(np.max([1.96 * np.sqrt(np.diag(inverse)), *reaches], axis=0))
 
 
-def _clustered(pulls: Floats, cluster: Ints) -> tuple[Floats, int]:
+def _clustered(influence: Floats, cluster: Ints) -> tuple[Floats, int]:
     """The variance of each row's sum, from those of its clusters; and the number of clusters."""
     names, index = np.unique(cluster, return_inverse=True)
-    sums = np.array([np.bincount(index, row) for row in pulls])
+    sums = np.array([np.bincount(index, row) for row in influence])
     return sums.var(axis=1) * len(names) ** 2 / max(len(names) - 1, 1), len(names)

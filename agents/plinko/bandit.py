@@ -1,6 +1,7 @@
-"""The sequential sampler's steps: choose a hole, add its drop, and stop when sure enough.
+"""The steps of the sequential sampler (Beller, Xu, Linderman and Gerstenberg, 2022).
 
-Holes are indices here, 0-2.
+It chooses a hole by equation 2, adds a simulated drop to that hole's landing density, and stops
+when the posterior's entropy is low enough. Holes are indices from 0 to 2 here.
 """
 
 from functools import lru_cache
@@ -51,7 +52,7 @@ class Rules(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """Where each run stood when it passed each threshold."""
+    """The state of each run at the moment when it passed each threshold."""
 
     answers: Ints
     collisions: Ints
@@ -92,7 +93,7 @@ def reward(tally: Floats, hole: int) -> float:
 
 @inline
 def best_hole(tally: Floats, tradeoff: float) -> int:
-    """The hole of greatest utility, by equation 2; with no tradeoff, the answer."""
+    """Return the hole of greatest utility, by equation 2. With no tradeoff, that is the answer."""
     best, most = 0, -np.inf
     for hole in range(3):
         utility = reward(tally, hole) + tradeoff * tally[UNCERTAINTY, hole]
@@ -151,7 +152,7 @@ def _stays_best(tally: Floats, rules: Rules, hole: int, bump_entropy: float) -> 
 def _uncertainty(
     run: tuple[Floats, Masses], prior: Masses, table: Masses, weight: float, drops: Pool, hole: int
 ) -> float:
-    """The entropy of a hole's density, which is brought up to date only when this is needed."""
+    """Return the entropy of a hole's landing density, after adding any pending drops."""
     tally, masses = run
     own, added = masses[hole], int(tally[_DROPS_IN_MASSES, hole])
     for column in range(0 if added else COLUMNS):
@@ -189,9 +190,10 @@ def run_all(
     thresholds: Floats,
     out: Outcomes,
 ) -> None:
-    """Play each run of the pool. The thresholds fall, so that one run serves them all.
+    """Play every run of the pool. The thresholds must fall, so that one run serves them all.
 
-    `entropies` keeps that of each hole's density after each drop of the pool; 0 if unknown.
+    `entropies` caches the entropy of each hole's density after each drop. An entry is 0 until it is
+    known.
     """
     (tallies, prior), tally = start, scratch[0]
     for world in range(len(worlds.rows)):

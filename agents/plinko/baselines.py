@@ -1,4 +1,4 @@
-"""Agents that imagine no noise, against which the samplers are judged."""
+"""Baselines without noisy simulation, with which the samplers are compared."""
 
 from abc import ABC, abstractmethod
 

@@ -1,4 +1,4 @@
-"""`plinko-best`: one process that gives choices, response times and a gaze trace."""
+"""The agent `plinko-best`, which predicts choices, response times and gaze together."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -39,15 +39,15 @@ _SIMULATED = ("drop_sd", "collision_mean", "collision_sd", "rotation_sd", "looki
 
 @dataclass(frozen=True, eq=False)
 class BestTrace(DropTrace):
-    """Each look is shown as one drop of its fan."""
+    """The trace of `plinko-best`. Each look is shown as one of its simulated drops."""
 
     final_x: Floats
-    """Of the fans; (2, 3, fan)."""
+    """Where the simulated drops landed, as (first or later look, hole, drop)."""
     tolerance: float
     states: Ints
     state_beliefs: Floats
 
-    def _course(self) -> tuple[Floats, Floats]:
+    def _history(self) -> tuple[Floats, Floats]:
         bumps = np.exp(-0.5 * ((self.grid_x - self.final_x[..., None]) / self.tolerance) ** 2)
         # Before the first look at a hole, its ball could land anywhere.
         by_look = np.concatenate([np.ones((1, 3, len(GRID_PX))), bumps.sum(axis=2) + 1e-12])
@@ -78,7 +78,7 @@ def _decide(params: PlinkoBestParams, gathered: tuple[Glances, Singles]) -> Outp
 
 
 def _residuals(data: "Dataset", output: Output) -> Floats:
-    """The task's usual ones, but an error in the choices counts double, since they are surer."""
+    """Return the task's residuals, with double weight on choices, which are less noisy."""
 
     residuals = get_analysis("plinko").residuals(data, output)
     residuals[: output.belief.size] *= 2

@@ -1,4 +1,4 @@
-"""The fan of paths that one look at a hole brings to mind, and the evidence that it gives."""
+"""The drops that `plinko-best` simulates for one look at a hole, and their evidence."""
 
 import math
 from typing import Annotated, NamedTuple
@@ -68,39 +68,40 @@ class PlinkoBestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         self.noises()
 
     def noises(self) -> tuple[DropNoise, DropNoise]:
-        """Of the first look down a hole's route, and of later looks."""
+        """Return the noise of the first look at a hole, and that of later looks."""
         physics = self.drop_sd, self.collision_mean, self.collision_sd
         unsure = DropNoise(*physics, rotation_sd=self.rotation_sd)
         return unsure, DropNoise(*physics) if self.looking_resolves else unsure
 
 
 class Glances(NamedTuple):
-    """The fans of several worlds. The worlds are the last axis, along which kernels use lanes."""
+    """The simulated drops of several worlds. Worlds are the last axis, so loops vectorise."""
 
     final_x: Singles
-    """For the first look and for later ones, and each hole; (2, 3, fan, worlds)."""
+    """Where each drop landed, as (first or later look, hole, drop, world)."""
     bumps: Singles
     """Collisions before the ground, in the same shape."""
     count_shares: Floats
-    """The first look's drops by their collisions, with walls and without; (2, 3, 11, worlds)."""
+    """The share of the first look's drops with each number of collisions, as (with or without
+    walls, hole, number, world)."""
     ball_x: Singles
-    """NaN if it is hidden; (worlds,)."""
+    """Where each world's ball lies, or NaN if it is hidden."""
     heard: Singles
-    """0 without sound; (worlds,)."""
+    """The number of collisions heard in each world, or 0 without sound."""
 
 
 def imagine_glances(params: PlinkoBestParams, row: Observation, seed: int) -> Glances:
-    """The fans of one world."""
+    """Simulate the drops of the first and later looks at each hole of one world."""
     final_x, bumps = np.empty((2, 2, 3, params.fan, 1), F32)
     ball, sounds = np.array([[ball_x(row) if is_visible(row) else np.nan], [heard(row)]], F32)
     glances = Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
     for look, noise in enumerate(params.noises()):
-        _imagine_fans(row, seed, fingerprint(row), noise.packed, look, glances)
+        _simulate_looks(row, seed, fingerprint(row), noise.packed, look, glances)
     return glances
 
 
 @kernel
-def _imagine_fans(
+def _simulate_looks(
     row: Observation, seed: int, scene: int, noise: PackedNoise, look: int, out: Glances
 ) -> None:
     box, fan = read_box(row), out.final_x.shape[2]
@@ -117,12 +118,12 @@ def _imagine_fans(
 
 
 def join_glances(each: list[Glances]) -> Glances:
-    """Several worlds' fans as one."""
+    """Join the drops of several worlds."""
     return Glances._make(np.concatenate(it, axis=-1) for it in zip(*each, strict=True))
 
 
-def first_impression(params: PlinkoBestParams, glances: Glances) -> Floats:
-    """The log odds before any look, from where the ball lies and what was heard; (3, worlds)."""
+def prior_log_odds(params: PlinkoBestParams, glances: Glances) -> Floats:
+    """Return the log odds from the ball's place and the sound, as (hole, world)."""
     log_odds = np.zeros((3, len(glances.ball_x)))
     _add_sight(glances.ball_x, float(params.nearness), float(params.middle), log_odds)
     if glances.heard.any():
@@ -143,15 +144,15 @@ def _add_sight(ball_x: Singles, nearness: float, middle: float, log_odds: Floats
 
 
 def evidence(params: PlinkoBestParams, glances: Glances) -> Singles:
-    """What each fan says for its hole; nothing if the ball is hidden; (2, 3, worlds)."""
+    """Return each look's evidence, as (first or later look, hole, world); 0 for a hidden ball."""
     found = np.zeros((2, 3, len(glances.ball_x)), F32)
     per_square = -0.5 / params.tolerance**2
-    _weigh_fans(glances, per_square, float(params.simplicity), float(params.neutral), found)
+    _weigh_looks(glances, per_square, float(params.simplicity), float(params.neutral), found)
     return found
 
 
 @kernel
-def _weigh_fans(
+def _weigh_looks(
     glances: Glances, per_square: float, simplicity: float, neutral: float, out: Singles
 ) -> None:
     final_x, bumps, _, ball_x, _ = glances
@@ -161,8 +162,8 @@ def _weigh_fans(
             for drop in range(fan):
                 for world in range(worlds):
                     miss = final_x[look, hole, drop, world] - ball_x[world]
-                    doubt = F32(simplicity) * bumps[look, hole, drop, world]
-                    out[look, hole, world] += exp32(F32(per_square) * miss * miss - doubt)
+                    penalty = F32(simplicity) * bumps[look, hole, drop, world]
+                    out[look, hole, world] += exp32(F32(per_square) * miss * miss - penalty)
             for world in range(worlds):
                 match = math.log(out[look, hole, world] / fan + _LEAST_MATCH)
                 out[look, hole, world] = 0.0 if math.isnan(ball_x[world]) else match - neutral

@@ -1,7 +1,7 @@
-"""Looking from hole to hole until sure enough.
+"""How `plinko-best` looks from hole to hole until it is sure enough to answer.
 
-A state is how often each hole has been looked at. There are few, so the chance of each answer and
-the expected effort are summed over all of them, with no sampling error.
+A state is the number of looks at each hole so far. There are few states, so the probability of each
+answer and the expected effort are summed over all of them, without sampling error.
 """
 
 from itertools import product
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, evidence, first_impression
+from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, evidence, prior_log_odds
 from caromlab.envs.arrays import Floats, Ints, Singles
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.engine.lanes import F32, exp32
@@ -30,7 +30,7 @@ Three = tuple[F32, F32, F32]
 
 
 class Policy(NamedTuple):
-    """All that decides what is done in each state, in each world."""
+    """The odds and settings that decide what the model does in each state of each world."""
 
     odds: Singles
     """Those of each hole after each number of looks at it; (3, MAX_LOOKS + 1, worlds)."""
@@ -42,7 +42,7 @@ class Step(NamedTuple):
     """What is done in one state."""
 
     belief: Three
-    """Also the chance of looking at each hole next."""
+    """The belief in each hole, which is also the probability of looking at it next."""
     stop: F32
     """The chance of answering."""
     answer: Three
@@ -52,19 +52,23 @@ class Step(NamedTuple):
 def policy(params: PlinkoBestParams, glances: Glances) -> Policy:
     """Evidence mounts with each look, ever more slowly, and a high belief ends the looking."""
     odds = np.empty((3, MAX_LOOKS + 1, len(glances.ball_x)), F32)
-    weighed = first_impression(params, glances), evidence(params, glances)
+    weighed = prior_log_odds(params, glances), evidence(params, glances)
     _fill_odds(*weighed, float(params.gain), float(params.saturation), odds)
     return Policy(odds, float(params.confidence), bool(params.soft_choice))
 
 
 @kernel
-def _fill_odds(first: Floats, said: Singles, gain: float, saturation: float, odds: Singles) -> None:
+def _fill_odds(
+    first: Floats, strength: Singles, gain: float, saturation: float, odds: Singles
+) -> None:
     for hole in range(3):
         for looks in range(MAX_LOOKS + 1):
-            taken_in, fan = gain * looks / (1 + looks / saturation), int(looks > 1)
+            taken_in, later = gain * looks / (1 + looks / saturation), int(looks > 1)
             for world in range(odds.shape[2]):
                 prior = first[hole, world] - max(first[0, world], first[1, world], first[2, world])
-                odds[hole, looks, world] = exp32(F32(prior + taken_in * said[fan, hole, world]))
+                odds[hole, looks, world] = exp32(
+                    F32(prior + taken_in * strength[later, hole, world])
+                )
 
 
 @inline

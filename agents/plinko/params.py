@@ -12,7 +12,7 @@ P = TypeVar("P")
 
 
 class Seeded(Generic[P]):
-    """Its draws depend on the seed and on the observation, and on nothing else."""
+    """The base of agents whose random draws depend only on the seed and the observation."""
 
     Params: type[P]
 

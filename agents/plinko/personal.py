@@ -1,4 +1,4 @@
-"""How people differ at Plinko. The equations are in docs/guides/personal.md."""
+"""How people differ at Plinko. docs/reference/personal-model.md has the equations."""
 
 import math
 from importlib.resources import files

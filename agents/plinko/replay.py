@@ -1,4 +1,4 @@
-"""The drops that an agent imagined in one world, made again from their keys."""
+"""Recreate the drops that an agent simulated in one world, from their random keys."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class _Points(NamedTuple):
 
 
 class Replay:
-    """Traces of the same drops share one, so that a grid search simulates each drop once."""
+    """Recreates drops on demand. Traces share one, so a grid search simulates each drop once."""
 
     def __init__(
         self, observation: Observation, seed: int, first: DropNoise, later: DropNoise
@@ -41,7 +41,7 @@ class Replay:
         self._known: tuple[int, dict[str, _Points]] = 0, {}
 
     def drops(self, holes: Ints) -> list[Drop]:
-        """Those of run 0, given the index of each one's hole."""
+        """Return the drops of run 0, given the index of each drop's hole."""
         so_far = np.cumsum(holes[:, None] == np.arange(3), axis=0)
         indices = so_far[np.arange(len(holes)), holes] - 1
         first, later = (
@@ -51,7 +51,7 @@ class Replay:
         return [next(later if index else first) for index in indices]
 
     def points(self, used: Ints) -> dict[str, Floats]:
-        """By kind, given how many drops each run took from each hole."""
+        """Return the drops' points by kind, given how many each run took from each hole."""
         (depth, known), needed = self._known, int(used.max())
         if needed > depth or not known:
             depth = max(needed, min(2 * depth, depth + 25))

@@ -85,7 +85,7 @@ class SamplerRun:
 class SequentialTrace(DropTrace):
     params: SequentialParams
 
-    def _course(self) -> tuple[Floats, Floats]:
+    def _history(self) -> tuple[Floats, Floats]:
         run = SamplerRun(self.params, self.replay.observation)
         densities, beliefs = [run.densities], [run.belief]
         for drop in self.simulations:
@@ -117,7 +117,7 @@ class _Imagined:
         self._latest = threading.local()
 
     def entropies(self, params: SequentialParams) -> Floats:
-        """Those that are known. They are most of the work, and serve every tradeoff."""
+        """Return this thread's cache of entropies. It serves every value of the tradeoff."""
         latest, key = self._latest, (params.weight, params.bandwidth)
         if getattr(latest, "key", None) != key:
             latest.key, latest.known = key, np.zeros(self.worlds.pool.shape)
@@ -178,7 +178,10 @@ _PAPER_GRID = {
 
 
 class SequentialSampler(Seeded[SequentialParams]):
-    """Its belief is the share of runs that chose each hole. Its action and trace are run 0's."""
+    """The paper's sequential sampler.
+
+    Its belief is the share of runs that chose each hole. Its action and trace are those of run 0.
+    """
 
     Params = SequentialParams
     fitting = Plan(

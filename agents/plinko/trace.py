@@ -1,4 +1,4 @@
-"""What a sampler imagined. Drops are replayed from their keys, and only when someone looks."""
+"""The trace of a Plinko model: its simulated drops, which are recreated only on demand."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -26,8 +26,8 @@ class DropTrace(ABC):
     """How many drops each run imagined from each hole; (runs, 3)."""
 
     @abstractmethod
-    def _course(self) -> tuple[Floats, Floats]:
-        """The densities and the beliefs."""
+    def _history(self) -> tuple[Floats, Floats]:
+        """Return the densities and the beliefs, before and after each simulation."""
 
     @property
     def grid_x(self) -> Floats:
@@ -44,12 +44,12 @@ class DropTrace(ABC):
 
         The shape is (simulations + 1, 3, len(grid_x)), and the unit is one over a grid step.
         """
-        return self._kept_course[0]
+        return self._kept_history[0]
 
     @property
     def beliefs(self) -> Floats:
         """The run's posterior over holes at the same moments; (simulations + 1, 3)."""
-        return self._kept_course[1]
+        return self._kept_history[1]
 
     @cached_property
     def points(self) -> dict[str, Floats]:
@@ -57,5 +57,5 @@ class DropTrace(ABC):
         return self.replay.points(self.used)
 
     @cached_property
-    def _kept_course(self) -> tuple[Floats, Floats]:
-        return self._course()
+    def _kept_history(self) -> tuple[Floats, Floats]:
+        return self._history()

@@ -36,7 +36,7 @@ class UniformParams(PhysicsParams, frozen=True, kw_only=True):
 class UniformTrace(DropTrace):
     estimator: Estimator
 
-    def _course(self) -> tuple[Floats, Floats]:
+    def _history(self) -> tuple[Floats, Floats]:
         shape = len(self.order) + 1, 3
         bumps, matches, counts = np.zeros((*shape, len(GRID_PX))), np.zeros(shape), np.zeros(shape)
         table, columns = kernel_table(self.estimator.bandwidth_px), np.arange(len(GRID_PX))
@@ -123,7 +123,7 @@ def _sweep(
 
 
 class UniformSampler(Seeded[UniformParams]):
-    """Its belief is the posterior of a single run, and its action the likeliest hole."""
+    """The paper's uniform sampler. It answers with the likeliest hole of one posterior."""
 
     Params = UniformParams
     fitting = Plan(

@@ -20,17 +20,17 @@ class Responses:
 
     kind: ResponseType
     row: Ints
-    """Its row among the model's beliefs."""
+    """The row of the model's beliefs that predicts each response."""
     before: Ints
     """The person's outcome one row earlier, or `FIRST`."""
     outcome: Ints
     weight: Floats
-    """How many responses it stands for."""
+    """The number of responses that each entry stands for."""
     trial: Ints
     person: Ints
     scene: Ints
     trials: Floats
-    """How many trials it stands for: a trial's responses add up to 1."""
+    """The number of trials that each entry stands for. A trial's entries sum to 1."""
 
     def where(self, keep: Bools | Ints) -> "Responses":
         arrays = (name for name in self.__dataclass_fields__ if name != "kind")
@@ -147,7 +147,7 @@ def fit_rates(responses: Responses, belief: Floats, fixed: Mapping[str, float] =
 
 
 def _counted(data: Dataset) -> Responses:
-    """Counts do not say who went on holding a key, so each trial counts as one poll, at random."""
+    """Turn counts into responses. They have no order, so a trial weighs as much as one poll."""
     row, outcome = np.nonzero(data.counts)
     scene, first = data.scene_of_row[row], np.full(len(row), FIRST)
     weight = data.counts[row, outcome] / np.diff(data.starts)[scene]

@@ -21,7 +21,7 @@ MIN_GROUPS = 5
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """A value with its resamples. Those of one data set are alike, so `a - b` is paired."""
+    """A value with its bootstrap resamples. On one data set, `a - b` is a paired difference."""
 
     value: float
     resamples: Floats

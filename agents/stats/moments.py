@@ -70,7 +70,7 @@ def moments(
 
 
 def line_residuals(x: Floats, y: Floats) -> Floats:
-    """The least-squares line in x, less y, for finite points. It is quick, for use inside a fit."""
+    """Return the residuals of the least-squares line of y on x. All must be finite."""
     dx, dy = x - x.sum() / len(x), y - y.sum() / len(y)
     spread = dx @ dx
     slope = dx @ dy / spread if spread > _ROUNDING * (x @ x) else 0.0

@@ -31,13 +31,13 @@ class Interval(Estimate):
 
 
 def mean_of(people: People, possible: tuple[float, float] = _ANY) -> Interval:
-    """The interval is cut to the values that are possible. One person gives none."""
+    """Return the mean with its interval, cut to the possible values. One person gives none."""
     mean, variance = _mean_and_variance(people)
     return _interval(mean, variance, len(people) - 1, possible)
 
 
 def difference(first: People, second: People) -> Interval:
-    """Paired, if at least half of the people are in both. Otherwise it is by Welch's method."""
+    """Return the paired difference if half of the people are in both, or else Welch's."""
     paired = {person: value - second[person] for person, value in first.items() if person in second}
     if 2 * len(paired) >= len({*first, *second}):
         return mean_of(paired)

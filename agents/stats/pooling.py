@@ -1,4 +1,4 @@
-"""Partial pooling: people's parameters come from one normal population, which they also reveal.
+"""Partial pooling: estimate people's parameters together with their normal population.
 
 Parameters lie in the unit cube. The population is found by expectation-maximisation, with each
 person's log-likelihood taken as a quadratic (Laplace's approximation).
@@ -11,7 +11,7 @@ import numpy as np
 from caromlab.envs.arrays import Floats
 
 FLAT_PRECISION = 12.0
-"""That of a value which is only known to lie between 0 and 1."""
+"""The precision of a value that is only known to lie between 0 and 1."""
 
 USUAL_SD = 0.1
 """How much people are taken to differ before any is seen. It counts as much as one person."""
@@ -39,13 +39,17 @@ class NormalPopulation(NamedTuple):
         squares = ((points - self.mean) / self.sd) ** 2
         return np.asarray(-0.5 * (squares + np.log(2 * np.pi * self.sd**2)).sum(axis=-1))
 
+    def precisions(self, people: Quadratics) -> Floats:
+        """Return the precision matrix of each person's posterior, given this population."""
+        return np.asarray(people.information + np.diag(self.sd**-2.0))
+
     def covariances(self, people: Quadratics) -> Floats:
-        """Those of each person's posterior, if the population is known."""
-        return np.asarray(np.linalg.inv(people.information + np.diag(self.sd**-2.0)), float)
+        """Return the covariance of each person's posterior, given this population."""
+        return np.asarray(np.linalg.inv(self.precisions(people)), float)
 
     def modes(self, people: Quadratics) -> Floats:
         """Each person's most probable point in the cube."""
-        precision = people.information + np.diag(self.sd**-2.0)
+        precision = self.precisions(people)
         pull = people.gradient + _times(people.information, people.point) + self.mean / self.sd**2
         pinned, edges = np.zeros_like(pull), np.zeros_like(pull)
         while True:

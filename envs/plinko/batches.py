@@ -1,4 +1,4 @@
-"""Many compiled drops in one call: only how they end, or marks along their way."""
+"""Simulate many drops in one compiled call, and return their ends or points on their way."""
 
 import numpy as np
 from numpy.typing import NDArray

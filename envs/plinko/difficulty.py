@@ -39,14 +39,14 @@ def gaussian(distance: float, bandwidth: float) -> float:
 
 @inline
 def entropy(a: float, b: float, c: float) -> float:
-    """Of three positive numbers, once they are scaled to sum to 1; in nats."""
+    """Return the entropy in nats of three positive numbers, after scaling them to sum to 1."""
     total = a + b + c
     return math.log(total) - (a * math.log(a) + b * math.log(b) + c * math.log(c)) / total
 
 
 @inline
 def match(row: Observation, final_x: float, collisions: int, estimator: Estimator) -> float:
-    """How like what was seen and heard one imagined drop is."""
+    """Return the kernel density of what was seen and heard, given one simulated drop."""
     density = 1.0
     if is_visible(row):
         density *= gaussian(IMAGE_SCALE * (final_x - ball_x(row)), estimator.bandwidth_px)
@@ -70,7 +70,7 @@ def likelihood(
 
 @kernel
 def posterior_entropy(row: Observation) -> float:
-    """A function of the observation alone: every world gets the same random numbers."""
+    """Return the entropy of the posterior. Every world uses the same random numbers."""
     a = b = c = 0.0
     for hole in range(3):
         a, b, c = b, c, likelihood(row, hole, np.uint64(0), _PAPER, _PAPER_NOISE)[0]

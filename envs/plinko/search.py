@@ -1,4 +1,4 @@
-"""What a search observation holds after Plinko's own: the simulations made so far."""
+"""The part of a search observation that describes the simulations made so far."""
 
 import math
 
