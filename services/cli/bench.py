@@ -1,7 +1,6 @@
 """`caromlab bench`."""
 
 import shutil
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -16,13 +15,14 @@ from caromlab.services.cli.output import (
     Settings,
     parse_settings,
     print_json,
+    print_notices,
 )
 
 if TYPE_CHECKING:
     from caromlab.agents.bench.benchmark import Benchmark
 
-Names = Annotated[Sequence[str], Parameter(negative="", show_default=False)]
-Files = Annotated[Sequence[Path], Parameter(negative="", show_default=False, consume_multiple=True)]
+Names = Annotated[Sequence[str], Parameter(negative="")]
+Files = Annotated[Sequence[Path], Parameter(negative="", consume_multiple=True)]
 
 
 def bench(
@@ -120,17 +120,17 @@ def bench(
             scheduler=scheduler,
             journal=journal,
             progress=progress,
-            announce=_say,
+            announce=print_notices,
         )
     _show(result, json, bool(out))
     flags = [line for each in result.standings.values() for line in tables.warnings(each)]
-    _say(*result.notes, *flags, *tables.failure_lines(result))
+    print_notices(*result.notes, *flags, *tables.failure_lines(result))
     stopped = bool(result.failures and len(Journal(journal)))
     if out and (result.standings or not stopped):
-        _say("wrote " + " and ".join(map(str, save_benchmark(result, out, permission))))
+        print_notices("wrote " + " and ".join(map(str, save_benchmark(result, out, permission))))
     if stopped:
-        again = ", with --overwrite," * bool(out and result.standings)
-        _say(f"answers are kept in {journal}; the same command{again} resumes")
+        again = ", with --overwrite," if out and result.standings else ""
+        print_notices(f"answers are kept in {journal}; the same command{again} resumes")
     else:
         shutil.rmtree(journal, ignore_errors=True)
     return 1 if result.failures else 0
@@ -153,8 +153,3 @@ def _show(result: "Benchmark", json: bool, saved: bool) -> None:
             print()
     if result.standings:
         print(tables.LEGEND + ("" if saved else "\n--out DIR writes the full leaderboard."))
-
-
-def _say(*lines: str) -> None:
-    for line in lines:
-        print("caromlab:", line, file=sys.stderr, flush=True)

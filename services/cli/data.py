@@ -9,7 +9,11 @@ from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Sc
 from caromlab.services.cli.long_work import show_progress
 from caromlab.services.cli.output import Json, print_fields, print_json
 
-data = App(name="data", help="Download or check human data.")
+data = App(
+    name="data",
+    help="Download or check human data.",
+    default_parameter=Parameter(show_default=False),
+)
 
 
 @data.command

@@ -1,11 +1,12 @@
-"""How commands name human data, and what they say about it."""
+"""The options by which commands name human data, and the function that loads them."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
+
+from caromlab.services.cli.output import print_notices
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
@@ -13,10 +14,8 @@ if TYPE_CHECKING:
 Scenes = Annotated[
     Sequence[Path],
     Parameter(
-        name="--scenes",
         negative="",
         consume_multiple=True,
-        show_default=False,
         help="The scene files or folders that a CSV of responses refers to.",
     ),
 ]
@@ -25,19 +24,13 @@ GazeFile = Annotated[
 ]
 Exclude = Annotated[
     Sequence[str],
-    Parameter(
-        name="--exclude",
-        negative="",
-        show_default=False,
-        help="The id of a participant to leave out. Repeat it for several.",
-    ),
+    Parameter(negative="", help="The id of a participant to leave out. Repeat it for several."),
 ]
 Conditions = Annotated[
     Sequence[str],
     Parameter(
         name="--condition",
         negative="",
-        show_default=False,
         help="The condition to analyse. Repeat it to pool several conditions.",
     ),
 ]
@@ -51,9 +44,9 @@ def open_data(
     conditions: Sequence[str] = (),
     by: Sequence[str] = (),
 ) -> "Dataset":
-    """Resolve a DATA argument, and say on stderr what was left out and who is in doubt.
+    """Load a DATA argument, and say on stderr which trials are left out and who is flagged.
 
-    With `by`, it keeps the conditions that are not the default, since a level may consist of one.
+    With `by`, all conditions are kept, since the labels in `by` may be what separates them.
     """
     from caromlab.agents.data.levels import split_data
     from caromlab.services.datasets import load_data, remarks, resolve_data
@@ -61,6 +54,5 @@ def open_data(
     dataset = (load_data if by else resolve_data)(data, scenes, gaze, exclude, conditions)
     parts = split_data(dataset, by).values() if by else ()
     own = [f"{part.name}: {note}" for part in parts for note in part.notes[len(dataset.notes) :]]
-    for remark in remarks(dataset) + own:
-        print("caromlab:", remark, file=sys.stderr)
+    print_notices(*remarks(dataset), *own)
     return dataset

@@ -1,10 +1,16 @@
 """`caromlab forecast`."""
 
-import sys
 from pathlib import Path
 
 from caromlab.services.cli.data_options import Conditions, Exclude, Scenes
-from caromlab.services.cli.output import Json, OverwriteFlag, Settings, parse_settings, print_fields
+from caromlab.services.cli.output import (
+    Json,
+    OverwriteFlag,
+    Settings,
+    parse_settings,
+    print_fields,
+    print_notices,
+)
 
 
 def forecast(
@@ -48,8 +54,7 @@ def forecast(
     kept = protecting(overwrite, *data_files(data, *scenes), *agent_files(agent, *values.values()))
     with writing_file(out, kept) if out else nullcontext() as draft:
         dataset = load_data(data, scenes, exclude=exclude, conditions=conditions)
-        for remark in remarks(dataset):
-            print("caromlab:", remark, file=sys.stderr)
+        print_notices(*remarks(dataset))
         result = forecasting.forecast(agent, dataset, settings=values, seed=seed)
         if draft:
             write_csv(draft, result.beliefs)

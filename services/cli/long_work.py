@@ -12,7 +12,7 @@ from cyclopts import Parameter
 
 from caromlab.envs.errors import count_of
 from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
-from caromlab.services.cli.output import Flag, Json, Settings, print_json
+from caromlab.services.cli.output import Flag, Json, Settings, print_json, print_notices
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
@@ -31,19 +31,19 @@ _LOG_EVERY_S = 10
 def long_work(folder: Path, *identity: Any) -> Iterator[dict[str, Any]]:
     """Show progress on stderr, and keep finished jobs in `folder` until the block succeeds.
 
-    It gives the keywords `journal` and `progress`.
+    It gives the keywords `journal` and `progress`. A later run with the same `identity` resumes.
     """
     from caromlab.agents.fitting.journal import Journal, resumable
 
     with resumable(folder, *identity) as journal, show_progress() as progress:
         if kept := len(Journal(journal)):
-            print(f"caromlab: resuming after {count_of(kept, 'finished job')}", file=sys.stderr)
+            print_notices(f"resuming after {count_of(kept, 'finished job')}")
         yield {"journal": journal, "progress": progress}
 
 
 @contextmanager
 def show_progress() -> Iterator[Callable[[str, int, int], None]]:
-    """A bar in a terminal. In a log, such as a Slurm job's, a line now and then."""
+    """Give a function that reports progress: as a bar in a terminal, or as lines in a log."""
     import rich.console
     import rich.progress as bars
 
@@ -91,7 +91,7 @@ class FitOptions:
     gaze: GazeFile = None
     exclude: Exclude = ()
     conditions: Conditions = ()
-    by: Annotated[tuple[str, ...], Parameter(negative="", show_default=False)] = ()
+    by: Annotated[tuple[str, ...], Parameter(negative="")] = ()
     """Analyse each value of this label separately. A label is any column of the trials, such as
     block, condition or a scene's label. Repeat it to cross several labels."""
     starts: int = 4
@@ -105,7 +105,7 @@ class FitOptions:
     json: Json = False
 
     def choices(self, **more: object) -> dict[str, Any]:
-        """The keywords that shape the result, with a command's own."""
+        """Return the keywords that affect the result, together with a command's own."""
         shared = ("loss", "each_person", "noise", "hold", "starts", "rounds", "seed")
         return {key: getattr(self, key) for key in shared} | more
 

@@ -1,5 +1,6 @@
 """Options and printing that commands share."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
@@ -35,6 +36,12 @@ def parse_settings(pairs: Iterable[str], option: str = "--set") -> dict[str, str
     return settings
 
 
+def print_notices(*lines: str) -> None:
+    """Print lines for the user on stderr, so that they stay out of a result that is piped."""
+    for line in lines:
+        print("caromlab:", line, file=sys.stderr, flush=True)
+
+
 def print_json(result: Any) -> None:
     """Print a result as JSON, with null for NaN."""
     print(msgspec.json.format(msgspec.json.encode(result)).decode())
@@ -47,6 +54,5 @@ def print_fields(result: Mapping[str, Any], json: bool) -> None:
         return
     width = max(map(len, result))
     for key, value in result.items():
-        print(
-            f"{key:<{width}}  {value:.6g}" if type(value) is float else f"{key:<{width}}  {value}"
-        )
+        shown = f"{value:.6g}" if type(value) is float else value
+        print(f"{key:<{width}}  {shown}")

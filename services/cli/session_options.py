@@ -22,7 +22,6 @@ Scenes = Annotated[
     Parameter(
         negative="",
         consume_multiple=True,
-        show_default=False,
         help="Scene files or folders. Without them, scenes are generated.",
     ),
 ]
@@ -31,7 +30,6 @@ Models = Annotated[
     Parameter(
         name="--model",
         negative="",
-        show_default=False,
         help="A model to run in place of the task's usual ones. Repeat it for several.",
     ),
 ]

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from caromlab.services.live.screen.display import Frame, Pointer, Tone
-from caromlab.services.live.screen.fixation import FixationGate
+from caromlab.services.live.screen.fixation import FixationGate, has_gaze
 from caromlab.services.live.screen.operator import BreakInError, StopError
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.streaming.messages.base import Message
@@ -35,14 +35,13 @@ def calibrate(presenter: Presenter) -> SetupResult:
 
 
 def fixate(presenter: Presenter) -> bool:
-    """Show the cross as the rig's protocol says. False if the gate was not passed."""
+    """Show the fixation cross as the rig's protocol says. Return whether the person fixated it."""
     protocol = presenter.rig.protocol
     if protocol.fixation == "none":
         return True
     presenter.phase("fixation")
     presenter.person.look(Pointer(*presenter.rig.screen.centre_px))
-    has_gaze = presenter.rig.tracker.gives_gaze and not presenter.tracker_fault
-    if protocol.fixation == "timed" or not has_gaze:
+    if protocol.fixation == "timed" or not has_gaze(presenter):
         presenter.hold(Frame(cross=True), protocol.fixation_s)
         return True
     if protocol.fixation == "drift-check":
@@ -66,7 +65,10 @@ def _pass_gate(presenter: Presenter) -> bool:
 
 
 class _Setup:
-    """Lends the screen and the keys to the process that holds the tracker's link."""
+    """Runs a calibration or a drift check.
+
+    It draws what the gaze process asks for, and sends that process the keys.
+    """
 
     def __init__(self, presenter: Presenter) -> None:
         self._presenter = presenter
@@ -104,7 +106,10 @@ class _Setup:
         presenter.show(Frame(text, target_px=view.target_px, camera_jpeg=jpeg))
 
     def _report_silence(self) -> None:
-        """Say so if neither gaze nor a target has come. A slow tracker's request still stands."""
+        """Tell the operator if neither gaze nor a target has come.
+
+        The request stays open meanwhile.
+        """
         operator = self._presenter.operator
         fault = "" if self._begun or self._result else self._presenter.tracker_fault
         if operator.skip or (fault and (operator.paused or operator.redo or operator.recalibrate)):

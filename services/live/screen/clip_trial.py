@@ -8,7 +8,7 @@ import numpy as np
 from caromlab.envs.graphics.picture import Colour
 from caromlab.envs.responses.base import Response
 from caromlab.services.live.screen.display import Frame, Pointer, Ring
-from caromlab.services.live.screen.fixation import FixationGate
+from caromlab.services.live.screen.fixation import FixationGate, has_gaze
 from caromlab.services.live.screen.mouse_trials import BELOW_SCENE, RatingTrial
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
@@ -30,10 +30,8 @@ class ClipTrial(RatingTrial):
     def __init__(self, presenter: Presenter, scene: Any, statement: str, viewings: int = 1) -> None:
         super().__init__(presenter, scene)
         self._statement, self._viewings = statement, viewings
-        self._length_s, self._scale = (
-            float(self.episode.time_s[-1]),
-            self._scale_at(_BELOW_STATEMENT),
-        )
+        self._length_s = float(self.episode.time_s[-1])
+        self._scale = self._scale_at(_BELOW_STATEMENT)
         self._stage: _Stage = "stimulus"
         self._watched, self._since_s, self._is_new = 0, 0.0, True
         self._gate: FixationGate | None = None
@@ -76,14 +74,11 @@ class ClipTrial(RatingTrial):
 
     def _balls(self, time_s: float) -> list[BallState]:
         if time_s != self._states[0]:
-            states = self.presenter.task.ball_states(
-                self.scene, np.array([time_s % self._length_s])
-            )
+            in_clip_s = np.array([time_s % self._length_s])
+            states = self.presenter.task.ball_states(self.scene, in_clip_s)
             assert states is not None, "a clip needs `Task.ball_states`"
-            self._states = (
-                time_s,
-                [(x, y, vx, vy) for x, y, vx, vy in states.reshape(-1, 4).tolist()],
-            )
+            rows = states.reshape(-1, 4).tolist()
+            self._states = time_s, [(x, y, vx, vy) for x, y, vx, vy in rows]
         return self._states[1]
 
     def _advance(self, time_s: float) -> None:
@@ -100,11 +95,13 @@ class ClipTrial(RatingTrial):
         return self.presenter.rig.protocol.fixation
 
     def _turn_to(self, stage: _Stage) -> None:
-        """A drift check would interrupt the tracker's recording, so the gate stands in for it."""
+        """Begin another stage.
+
+        A drift check would stop the tracker's recording, so the gate replaces it.
+        """
         presenter = self.presenter
         self._stage, self._since_s, self._is_new = stage, self._time_s, True
-        has_gaze = presenter.rig.tracker.gives_gaze and not presenter.tracker_fault
-        gated = stage == "fixation" and self._fixation != "timed" and has_gaze
+        gated = stage == "fixation" and self._fixation != "timed" and has_gaze(presenter)
         self._gate, self.moves = FixationGate(presenter) if gated else None, stage == "stimulus"
 
     def _watch_cross(self, message: Message) -> None:
@@ -126,7 +123,7 @@ class ClipTrial(RatingTrial):
         super()._publish(t, painted_t)
 
     def _announce(self, t: float) -> None:
-        """The first frame of a stage has come up."""
+        """Send the messages for a new stage, whose first frame came up at `t`."""
         presenter, from_s, (inputs, looks) = self.presenter, self._scene_s, self._behaviour
         if self._watched:
             text = self._statement * (self._stage == "response")
@@ -146,7 +143,7 @@ class ClipTrial(RatingTrial):
         return super()._rings(response, colour) if self._stage == "response" else ()
 
     def _derive(self, stop_s: float) -> Response:
-        """Nothing that comes before the statement is a rating."""
+        """Ignore all input before the statement is shown, since it cannot be a rating."""
         if self._stage != "response":
             self.presenter.gestures.clear()
             self.presenter.clicks.clear()

@@ -11,6 +11,11 @@ _STALE_S = 0.25
 """A gap in the gaze that is longer than this restarts the count."""
 
 
+def has_gaze(presenter: Presenter) -> bool:
+    """Whether fixation can be checked: the rig has a tracker, and its gaze is arriving."""
+    return presenter.rig.tracker.gives_gaze and not presenter.tracker_fault
+
+
 class FixationGate:
     """Opens once the gaze has stayed near the cross for long enough. A blink restarts the count."""
 
