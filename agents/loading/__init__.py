@@ -1,1 +1,1 @@
-"""From a name, a file, an address or outside code to an agent with its parameters."""
+"""Load an agent and its parameters from a name, a fit file, an address or a user's code."""

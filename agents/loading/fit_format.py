@@ -1,4 +1,4 @@
-"""The fit file, which stands for an agent wherever one is named."""
+"""Read fit files. A fit file's path can be given wherever an agent's name can."""
 
 import math
 import os
@@ -37,7 +37,7 @@ class Criteria(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 
 class PersonFit(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """One person's own values, and how well they and everyone's values fit that person."""
+    """One person's fitted values, and how well those and the shared values fit that person."""
 
     params: dict[str, float]
     intervals: Intervals
@@ -47,22 +47,22 @@ class PersonFit(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
 
 class PopulationFit(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Everyone's own values, and the population that they come from."""
+    """Each person's fitted values, and the normal population that they come from."""
 
     people: dict[str, PersonFit]
     mean: dict[str, float]
     intervals: Intervals
-    """Those of the mean."""
+    """The 95% interval of each population mean."""
     sd: dict[str, float]
-    """Between people, as a share of the parameter's range, on the scale of its search."""
+    """The SD between people, as a share of the parameter's range on its search scale."""
     spans: Intervals
-    """Where 95% of people lie."""
+    """The range that holds 95% of people's values."""
     reliability: dict[str, float]
     """The share of the variance between people that their own trials reveal."""
     unidentified: tuple[str, ...]
     """The parameters in which the data cannot tell one person from another."""
     likelihood: Criteria
-    """With each person's values integrated out."""
+    """The marginal likelihood, in which each person's values are integrated out."""
 
 
 class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -80,7 +80,7 @@ class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     simulated: bool | None = None
     """Whether models stood in for the people. None is unknown, as in every version 1 file."""
     notes: tuple[str, ...] = ()
-    """What was said of the data on loading, such as that their gaze is simulated."""
+    """The notes that came with the data, such as that their gaze is simulated."""
     seed: int = 0
     scores: dict[str, float | None] = {}
     cross_validated: dict[str, float | None] = {}
@@ -90,7 +90,7 @@ class FitFile(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=T
     score_intervals: Intervals = {}
     cross_validated_intervals: Intervals = {}
     unidentified: tuple[str, ...] = ()
-    """The parameters whose interval, before it is cut to their range, is over half as wide."""
+    """The parameters whose interval, before clipping, is wider than half of their range."""
     each_person: PopulationFit | None = None
     versions: dict[str, str] = {}
 
@@ -124,7 +124,7 @@ _PACKAGES = ("caromlab", "gymnasium", "numba", "numpy")
 
 
 def versions() -> dict[str, str]:
-    """Those of Python and of the packages whose code shapes a result."""
+    """Return the versions of Python and of the packages that can change a result."""
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 

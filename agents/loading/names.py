@@ -1,9 +1,9 @@
-"""What can be told of an agent from its name alone. Importing this loads no physics."""
+"""Tell an agent's kind from its name alone, without importing any physics."""
 
 from pathlib import PurePath
 
 LANGUAGE_MODELS = {"inspect": "state", "inspect-vision": "vision"}
-"""What stands before the colon in the name of a language model, and what the model then sees."""
+"""The prefixes of language models' names, each with the observation that the model gets."""
 
 
 def is_language_model(name: object) -> bool:

@@ -15,7 +15,7 @@ from caromlab.envs.plugins import suggest
 from caromlab.envs.responses.base import Rates, ResponseType
 
 RATE = "response."
-"""What the name of a likelihood's parameter starts with."""
+"""The prefix of the names of a likelihood's parameters."""
 
 _HINTS: dict[type, Any] = {bool: bool, int: int | float, float: float, str: str, type(None): Any}
 
@@ -98,7 +98,7 @@ def free_rates(response: ResponseType) -> dict[str, tuple[Free, type[Any]]]:
 def split_rates(
     response: ResponseType, settings: Mapping[str, Any]
 ) -> tuple[dict[str, Any], Rates]:
-    """The agent's own settings, and every rate of the likelihood."""
+    """Split settings into the agent's own and the likelihood's rates."""
     own = dict(settings)
     rates = {name: own.pop(RATE + name, default) for name, default in response.rates.items()}
     return own, {name: response.check_rate(name, rate) for name, rate in rates.items()}

@@ -52,7 +52,7 @@ R = TypeVar("R", bound=Reply)
 
 
 class RemoteAgent:
-    """The near end of the protocol. The setting `timeout_s` is ours; the rest go to the agent."""
+    """The client of a remote agent. It passes on every setting except `timeout_s`."""
 
     def __init__(self, address: str, env_id: str, settings: Mapping[str, Any]) -> None:
         self._address = address
