@@ -23,8 +23,8 @@ _LEAST_MATCH = 1.7e-5  # No look is ever wholly sure that a hole is impossible.
 class PlinkoBestParams(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """The parameters of `plinko-best`. The first three are the noise of `PhysicsParams`.
 
-    The defaults come from `caromlab fit plinko-best plinko2022`, except for the three sound
-    parameters, which come from `scripts/check_sound.py`.
+    The defaults come from a fit to all of plinko2022, except for the three sound parameters, which
+    come from `scripts/check_sound.py`.
     """
 
     drop_sd: Annotated[float, Free(0.0, 0.4)] = 0.188
