@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from collections import Counter
-from functools import cache
 from pathlib import Path
 
 import nbclient
@@ -86,12 +85,11 @@ def test_no_two_public_classes_share_a_name():
         name
         for file in SOURCE
         if file.suffix == ".py"
-        for name in re.findall(r"^class (?!_)(\w+)", code_of(file), re.M)
+        for name in re.findall(r"^class (?!_)(\w+)", file.read_text(encoding="utf-8"), re.M)
     )
     assert [name for name, count in names.items() if count > 1] == []
 
 
-@cache
 def code_of(file):
     """A file's code, without its docstrings and comments."""
     text = file.read_text(encoding="utf-8")
@@ -116,6 +114,8 @@ def test_shared_code_names_no(names, homes):
     found = {
         file.relative_to(ROOT).as_posix()
         for file in SOURCE
-        if not homes & set(file.relative_to(ROOT).parts) and re.search(names, code_of(file), re.I)
+        if not homes & set(file.relative_to(ROOT).parts)
+        and re.search(names, file.read_text(encoding="utf-8"), re.I)
+        and re.search(names, code_of(file), re.I)
     }
     assert found == set()
