@@ -1,1 +1,1 @@
-"""A live session: its experiment, its models, and the checks before it."""
+"""Live sessions: the experiment, the live models, and the checks that come before a session."""

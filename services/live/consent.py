@@ -1,4 +1,4 @@
-"""Keep nothing of someone who has not agreed to take part."""
+"""Delete the recording of anyone who has not agreed to take part."""
 
 import glob
 from pathlib import Path

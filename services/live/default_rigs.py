@@ -18,8 +18,6 @@ from caromlab.services.rig.settings import (
     StimulusSettings,
     WindowSettings,
 )
-from caromlab.services.rig.study.base import Study
-from caromlab.services.rig.study.loading import load_study
 from caromlab.streaming.client import DEFAULT_PORT
 
 DEFAULT_TRIALS = 10
@@ -34,7 +32,7 @@ def demo_rig(
     seed: int = 0,
     models: Sequence[str] = (),
 ) -> Rig:
-    """Straight to the trials, with a synthetic eye or a replayed one."""
+    """Make a rig that skips the instructions, and has a synthetic eye or a replayed one."""
     tracker = {"kind": "replay", "file": str(gaze)} if gaze else {"kind": "synthetic", "seed": seed}
     protocol: dict[str, Any] = {"instructions": [], "examples": 0, "break_every": 0}
     tables = _windowed(scenes, trials, seed, models)
@@ -52,7 +50,7 @@ def play_rig(
     seed: int = 0,
     models: Sequence[str] = (),
 ) -> Rig:
-    """The paper's procedure in short, with the mouse for gaze."""
+    """Make a rig with a shortened procedure, in which the mouse stands in for gaze."""
     paper = make_rig(task).protocol
     protocol = {"examples": min(paper.examples, 1), "example_plays": 1, "fixation_timeout_s": 3}
     tables = _windowed(scenes, trials, seed, models)
@@ -69,9 +67,10 @@ def serve_rig(
     key: Path | None = None,
     resumed: Path | None = None,
 ) -> Rig:
-    """A rig file or a task's usual models, on the port that clients try first.
+    """Make the rig for `serve` from a rig file, or else with the task's usual models.
 
-    With no file, the task and the screen are those of the recording that is `resumed`.
+    The hub gets the port that clients try first, unless another is given. With no file, the task
+    and the screen come from the recording that is `resumed`.
     """
     if file:
         rig = load_rig(file)
@@ -97,15 +96,8 @@ def serve_rig(
     return make_rig(rig.task, **msgspec.to_builtins(msgspec.structs.asdict(rig) | changes))
 
 
-def tryout_study(name: str | None, scenes: Sequence[Path], trials: int | None) -> Study | None:
-    """The study of a `demo` or a `play`, if one is named."""
-    if name is not None and (scenes or trials):
-        raise InputError("a study has its own scenes and trials; leave --scenes and --trials out")
-    return None if name is None else load_study(name)
-
-
 def _task_of(task: str | None, scenes: Sequence[Path]) -> str:
-    """The task that was asked for, or else that of the scenes, or else the first of all."""
+    """Return the given task, or else that of the scenes, or else the first installed one."""
     if task or not scenes:
         return task or task_names()[0]
     from caromlab.envs.scene_files import load_scenes

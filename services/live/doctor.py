@@ -1,4 +1,4 @@
-"""The pre-flight check: try each part of a rig as a session would use it."""
+"""`caromlab doctor`: try each part of a rig as a session would use it."""
 
 import contextlib
 import shutil
@@ -26,14 +26,14 @@ from caromlab.services.live.text_check import check_texts
 from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.rig.study.base import Study
 from caromlab.services.rig.study.loading import StudyLike, load_study
-from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, tried
+from caromlab.services.runtime.tracking.checks import Check, check_lsl, check_tracker, run_checks
 from caromlab.streaming.hub import running_hub
 
 if TYPE_CHECKING:
     from caromlab.services.live.screen.window import Window
 
 NEEDED_BYTES = 2 * 10**9
-"""About two hours of the fastest gaze, with models."""
+"""The free disk space wanted: enough for about two hours of the fastest gaze, with models."""
 
 
 def check_rig(
@@ -43,31 +43,31 @@ def check_rig(
     photodiode: str | None = None,
     study: StudyLike | None = None,
 ) -> Iterator[Check]:
-    """A failure is a result, and the other checks go on."""
+    """Yield the result of each check. A failed check does not stop the others."""
     if headless and photodiode is not None:
         raise InputError("--photodiode needs the window; leave --headless out")
     plans: list[TrialList] = []
-    yield from tried("stimuli" if study is None else "study", _check_plan(rig, study, plans))
+    yield from run_checks("stimuli" if study is None else "study", _check_plan(rig, study, plans))
     if study is None or plans:  # A study's own check has covered its text.
-        yield from tried("text", _check_text(rig, checked=study is not None))
+        yield from run_checks("text", _check_text(rig, checked=study is not None))
     design = plans[0].study if plans and study is not None else None
     conditions = plans[0].conditions if plans else [rig.protocol.condition]
-    yield from tried("output", _check_output(rig, design, participant))
-    yield from tried("keys", _check_keys(rig, design, participant, headless))
-    yield from tried("hub", _check_hub(rig))
-    yield from tried("monitor", _check_monitor(rig))
+    yield from run_checks("output", _check_output(rig, design, participant))
+    yield from run_checks("keys", _check_keys(rig, design, participant, headless))
+    yield from run_checks("hub", _check_hub(rig))
+    yield from run_checks("monitor", _check_monitor(rig))
     for model in rig.models:
-        yield from tried(f"model {model.label}", _check_model(rig, model, conditions[0]))
+        yield from run_checks(f"model {model.label}", _check_model(rig, model, conditions[0]))
     if not headless:
-        yield from tried("window", _check_window(rig, conditions))
+        yield from run_checks("window", _check_window(rig, conditions))
     if photodiode is not None:
-        yield from tried("photodiode", _check_photodiode(rig, photodiode))
+        yield from run_checks("photodiode", _check_photodiode(rig, photodiode))
     yield from check_tracker(rig.tracker, rig.lsl, rig.screen)
     yield from check_lsl(rig.lsl)
 
 
 def _check_plan(rig: Rig, study: StudyLike | None, plans: list[TrialList]) -> Iterator[Check]:
-    """If the plan is sound, it is added to `plans` for the other checks."""
+    """Check the stimuli or the study. A valid plan is added to `plans` for the other checks."""
     plan = make_plan(rig, "doctor") if study is None else check_study(rig, load_study(study))
     plans.append(plan)
     detail = f"{count_of(len(plan.trials), 'trial')}, after {len(plan.practice)} for practice"
@@ -91,10 +91,8 @@ def _geometry(rig: Rig, scene: Any) -> Check:
     (left, top), (right, bottom) = at.to_screen(x0, y0), at.to_screen(x1, y1)
     screen = rig.screen
     x_px, y_px = screen.centre_px
-    wide, high = (
-        screen.angle_deg(left, y_px, right, y_px),
-        screen.angle_deg(x_px, top, x_px, bottom),
-    )
+    wide = screen.angle_deg(left, y_px, right, y_px)
+    high = screen.angle_deg(x_px, top, x_px, bottom)
     detail = (
         f"{screen.px_per_deg:.1f} pixels a degree; a scene spans {wide:.1f} x {high:.1f} degrees"
     )

@@ -19,15 +19,15 @@ T = TypeVar("T")
 
 
 class Enrolled(NamedTuple):
-    """An earlier session."""
+    """A session that is already in the output folder."""
 
     setup: SessionSetup
     dismissed: bool = False
-    """Whether the study ended it early. The next person then takes its place."""
+    """Whether the study ended the session early. The next person then takes this place."""
 
 
 def enrolled(rig: Rig, simulated: bool = False) -> list[Enrolled]:
-    """The sessions in the output folder. Rehearsals and people are balanced apart."""
+    """List the sessions in the output folder, either the simulated ones or the real ones."""
     found = []
     for path in sorted(Path(rig.output.folder).glob(f"*{SUFFIX}")):
         with contextlib.suppress(InputError, StreamingError):  # It is not a participant's, then.
@@ -45,7 +45,10 @@ def enrol(
     group: str | None = None,
     order: int | None = None,
 ) -> SessionSetup:
-    """Choose what the fewest people of the study have had. Someone who returns keeps their own."""
+    """Give a person the group, order and keys that the fewest people have had so far.
+
+    Someone who returns for another session keeps their own.
+    """
     name = study.name if study else ""
     own = [each.setup for each in earlier if each.setup.participant == participant]
     kept = (each.setup for each in earlier if each.setup.study == name and not each.dismissed)
@@ -70,7 +73,11 @@ def enrol(
 
 
 def session_name(rig: Rig, study: Study | None, participant: str, resume: bool) -> str:
-    """Someone who has a recording of another study gets a session that is named after this one."""
+    """Return the default session name.
+
+    It is the study's name if the person already has a recording of another study, and otherwise
+    empty.
+    """
     if study is None:
         return ""
     if resume:
@@ -82,7 +89,7 @@ def session_name(rig: Rig, study: Study | None, participant: str, resume: bool) 
 
 
 def _mappings(rig: Rig, own: Sequence[SessionSetup]) -> list[dict[str, str]]:
-    """Those that a person may get, given their earlier sessions."""
+    """List the key mappings that a person may get, given their `own` earlier sessions."""
     actions, names = get_task(rig.task).response.keys, rig.keys.names
     plain, reverse = (dict(zip(order, actions, strict=True)) for order in (names, names[::-1]))
     for setup in own:
@@ -94,7 +101,10 @@ def _mappings(rig: Rig, own: Sequence[SessionSetup]) -> list[dict[str, str]]:
 def _rarest(
     choices: Iterable[T], had: Callable[[SessionSetup], Any], *among: Sequence[SessionSetup]
 ) -> T:
-    """The choice that is rarest in the first list. Later lists, and then its place, break ties."""
+    """Return the choice that is rarest in the first list of people.
+
+    Ties are broken by the later lists, and then by the order of the choices.
+    """
     used = [list(map(had, people)) for people in among]
     return min(choices, key=lambda choice: [values.count(choice) for values in used])
 

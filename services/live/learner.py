@@ -1,6 +1,7 @@
-"""Teach a live model the trials that count, by reading them from the person's recordings.
+"""Teach a live model from the person's recordings, one finished trial after another.
 
-So the model knows just what `forecast` would know, also after a redo, a restart or a resume.
+Because it reads the recordings, the model knows exactly what it would know in `forecast`, even
+after a redo, a restart or a resume.
 """
 
 import logging
@@ -25,7 +26,7 @@ from caromlab.streaming.recording import Recording, Run
 _SAVING_S, _POLL_S = 2.0, 0.02
 
 
-class _Lesson(NamedTuple):
+class _TrainingTrial(NamedTuple):
     observations: Observation
     outcomes: Ints
     rt_s: float
@@ -42,8 +43,8 @@ class LiveLearner:
         self.agent: Any = new_learner(spec)
         self.estimates: Estimates = {}
         self._earlier = [*filter(None, map(self._lesson, _earlier_trials(recording)))]
-        self._learnt: list[_Lesson] = []
-        self._lessons: dict[object, _Lesson | None] = {}
+        self._learnt: list[_TrainingTrial] = []
+        self._lessons: dict[object, _TrainingTrial | None] = {}
         self._awaited: Trial | None = None
         self._is_behind, self._has_heard = True, False
 
@@ -52,7 +53,11 @@ class LiveLearner:
         return len(self._learnt)
 
     def notice(self, message: Message) -> None:
-        """Take a message of the session. A trial may have ended just before the first of them."""
+        """Note from a message whether there may be something new to learn.
+
+        That is so after each trial, and at the first scene, since a trial may have ended just
+        before this process started.
+        """
         if isinstance(message, Trial) and message.event != "onset":
             self._awaited, self._is_behind = message, True
         elif isinstance(message, Scene) and not self._has_heard:
@@ -79,8 +84,11 @@ class LiveLearner:
         if isinstance(self.agent, Closable):
             self.agent.close()
 
-    def _read_lessons(self) -> list[_Lesson]:
-        """Only the last two trials are worked out again, since their keys may have come late."""
+    def _read_lessons(self) -> list[_TrainingTrial]:
+        """Read the trials to learn from.
+
+        The last two are read afresh, since keys can arrive late.
+        """
         self._wait_until_saved()
         with Recording(self._path) as recording:
             trials = read_session(recording).trials
@@ -93,7 +101,7 @@ class LiveLearner:
         return [lesson for lesson in self._lessons.values() if lesson]
 
     def _wait_until_saved(self) -> None:
-        """The hub passes a message on before it saves it."""
+        """Wait until the trial's end is on disk. The hub forwards a message before it saves it."""
         awaited, self._awaited, until = self._awaited, None, time.monotonic() + _SAVING_S
         while awaited and time.monotonic() < until:
             with Recording(self._path) as recording:
@@ -102,15 +110,18 @@ class LiveLearner:
                 return
             time.sleep(_POLL_S)
 
-    def _lesson(self, trial: TrialRecord) -> _Lesson | None:
+    def _lesson(self, trial: TrialRecord) -> _TrainingTrial | None:
         if why_left_out(trial) or trial.readable_task.name != self._spec.task:
             return None
         outcomes = trial.response_type.outcomes_of(trial.actions[: trial.decisions])
-        return _Lesson(trial.episode.observations[: len(outcomes)], outcomes, trial.rt_s)
+        return _TrainingTrial(trial.episode.observations[: len(outcomes)], outcomes, trial.rt_s)
 
 
 def _earlier_trials(path: Path) -> Iterator[TrialRecord]:
-    """Those of the person's earlier sessions, whose files differ in name only after a plus sign."""
+    """Yield the trials of the person's earlier sessions, in order.
+
+    The names of their files differ only after a plus sign.
+    """
     person = path.stem.partition("+")[0]
     sessions: dict[str, list[TrialRecord]] = {}  # By their start, which a copy shares.
     with Recording(path) as recording:
@@ -133,7 +144,7 @@ def _is_rehearsal(run: Run) -> bool:
     return bool((run.settings.get("sitting") or {}).get("simulated"))
 
 
-def _same(one: _Lesson, other: _Lesson) -> bool:
+def _same(one: _TrainingTrial, other: _TrainingTrial) -> bool:
     return one is other or (
         one.observations.tobytes() == other.observations.tobytes()
         and (one.outcomes.tolist(), repr(one.rt_s)) == (other.outcomes.tolist(), repr(other.rt_s))

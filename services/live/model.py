@@ -1,4 +1,7 @@
-"""One model, live: it works on the newest state of the trial, and never on a backlog."""
+"""Run one model in a live session.
+
+It always predicts from the newest state, and skips a backlog.
+"""
 
 import contextlib
 import logging
@@ -44,7 +47,7 @@ if TYPE_CHECKING:
     from caromlab.services.live.learner import LiveLearner
 
 _GAZE_EVERY_S = 0.013
-"""An agent that reads gaze is asked at least this often, which is safely over 60 Hz."""
+"""An agent that reads gaze predicts at least this often, which is safely above 60 Hz."""
 _IDLE_S = 0.05
 _EARLY_GAZE_S = 0.1
 _FOLLOWS_FOR_S = 0.25
@@ -107,7 +110,7 @@ def warm_up(agent: Any, rig: Rig, condition: str | None = None) -> None:
 
 
 @dataclass
-class _Followed:
+class _CurrentTrial:
     """The trial that a model is following, as far as it has heard."""
 
     announced: Scene
@@ -131,7 +134,7 @@ class _Followed:
         )
 
     def keep_newest_gaze(self) -> None:
-        """The first samples on a scene can come before the message that says that it is up."""
+        """Drop all but the newest gaze, which may belong to an onset that is not yet announced."""
         while self.gaze and self.gaze[0].t < self.gaze[-1].t - _EARLY_GAZE_S:
             del self.gaze[0]
 
@@ -163,7 +166,7 @@ class LiveModel:
         self._task, self._presentation = get_task(rig.task), get_presentation(rig.task)
         self._seed = rig.stimuli.seed
         self._learner, self._reads_gaze = learner, isinstance(agent, ReadsGaze)
-        self._trial: _Followed | None = None
+        self._trial: _CurrentTrial | None = None
         self._senders = Senders()
         self._starters: set[str] = set()
         self._allowed_t = self._gaze_due_t = self._thought_due_t = -math.inf
@@ -180,7 +183,7 @@ class LiveModel:
         if (now := self._bus.now()) >= self._due_t():
             self._predict(trial, now)
         if now >= self._thought_due_t and (trial.ball or trial.onset_t is not None):
-            self._think_aloud(trial, now)
+            self._send_thought(trial, now)
 
     def _due_t(self) -> float:
         if self._trial and self._trial.unread:
@@ -226,10 +229,10 @@ class LiveModel:
             self._bus.send(Note(kind="scene", text=text, level="alarm"))
             logging.getLogger("caromlab").warning("caromlab: %s", text)
         else:
-            self._trial = _Followed(announced, scene, condition)
+            self._trial = _CurrentTrial(announced, scene, condition)
             self._agent.reset(self._seed)
 
-    def _predict(self, trial: _Followed, now: float) -> None:
+    def _predict(self, trial: _CurrentTrial, now: float) -> None:
         input_t = (trial.ball or trial.announced).t
         asked_t, trial.unread = input_t if trial.unread else now, False
         self._gaze_due_t = now + _GAZE_EVERY_S
@@ -261,13 +264,12 @@ class LiveModel:
             )
         )
 
-    def _reading(self, trial: _Followed, now: float) -> GazeReading | None:
+    def _reading(self, trial: _CurrentTrial, now: float) -> GazeReading | None:
         reading = self._presentation.gaze_reading(trial.trace)
-        if (
-            reading
-            and not trial.scene_times_s(np.array([now]))[0] < reading.time_s + _FOLLOWS_FOR_S
-        ):
-            reading.following = ""
+        if reading:
+            (now_s,) = trial.scene_times_s(np.array([now]))
+            if not now_s < reading.time_s + _FOLLOWS_FOR_S:  # It is NaN between viewings.
+                reading.following = ""
         return reading
 
     def _pace(self, now: float) -> None:
@@ -275,7 +277,7 @@ class LiveModel:
         on_time = now - self._allowed_t < period_s
         self._allowed_t = (self._allowed_t if on_time else now) + period_s
 
-    def _look(self, agent: ReadsGaze, trial: _Followed, onset_t: float, now: float) -> None:
+    def _look(self, agent: ReadsGaze, trial: _CurrentTrial, onset_t: float, now: float) -> None:
         """Hand the agent the gaze since its last decision, even if there is none."""
         samples, time_s = trial.take_gaze()
         now_s = now - onset_t
@@ -287,7 +289,7 @@ class LiveModel:
         else:
             agent.look(np.empty(0), np.empty(0), np.empty(0), now_s)
 
-    def _think_aloud(self, trial: _Followed, now: float) -> None:
+    def _send_thought(self, trial: _CurrentTrial, now: float) -> None:
         if trial.trace is not trial.shown_trace:
             agent = self._agent
             count = round(agent.simulations) if isinstance(agent, CountsSimulations) else 0

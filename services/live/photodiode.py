@@ -20,18 +20,21 @@ BY_KEY = "key"
 _WHITE_S = 0.25
 """How long a flash lasts, and so the longest lag that can be measured."""
 _DARK_S = 0.35, 0.5
-"""Drawn at random, so that no rhythm can pass for a response."""
+"""The range of the pauses between flashes. They are random, so no rhythm can pass for a signal."""
 _QUIET_S, _EARLY_S = 0.1, 0.02
-"""Nothing may be seen this long before a flip, but for the last moment: a flip can return late."""
+"""No signal may come between these two times before a flip.
+
+A later one is allowed, since a flip can return late.
+"""
 _JITTER_S = 0.005
-"""A lag may differ from the median by a frame and this."""
+"""A steady lag differs from the median by at most one frame plus this."""
 _SHARE = 0.9
-"""Of the flashes, how many must be seen at a steady lag."""
+"""The share of the flashes that must be seen at a steady lag."""
 _POLL_S = 0.001
 
 
 class PhotodiodeCheck:
-    """`source` is "key", for a box that types, or else the name of an LSL stream."""
+    """Measures the lag. `source` is an LSL stream's name, or "key" for a box that types a key."""
 
     def __init__(
         self,
@@ -78,7 +81,10 @@ class PhotodiodeCheck:
                 return
 
     def _hold(self, display: Display, frame: Frame, seconds: float) -> float:
-        """Flip only once, as no key could be timed while a flip waits. Gives the flip's time."""
+        """Show a frame and return the flip's time.
+
+        It flips only once, as a flip would block key timing.
+        """
         display.flip(frame)
         flip_s = self._clock()
         while self._clock() < flip_s + seconds:
@@ -126,7 +132,7 @@ class PhotodiodeCheck:
 
 
 def _rises_s(times_s: Floats, values: Floats, flips_s: Floats) -> Floats:
-    """When a channel passes halfway from dark to a flash's usual peak, upwards or downwards."""
+    """Return the times at which a channel passes halfway from dark to a flash's usual peak."""
     known = np.isfinite(values)
     times_s, values = times_s[known], values[known]
     if not len(values):

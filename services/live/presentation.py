@@ -10,24 +10,23 @@ from msgspec.structs import replace
 from caromlab.agents.agent import Decision, run_episode
 from caromlab.envs.arrays import Floats, Observation
 from caromlab.envs.graphics.picture import COVER, XY, Picture
-from caromlab.envs.plugins import load_plugin, plugins
 from caromlab.envs.responses.base import Action, Response
 from caromlab.envs.shapes import trail
-from caromlab.envs.task import Episode, get_task
+from caromlab.envs.task import Episode
 from caromlab.services.live.screen.display import Frame
 from caromlab.services.live.screen.person import Behaviour
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trial_types import trial_type
 from caromlab.services.live.screen.trials import StillTrial
 from caromlab.services.live.simulated import simulated_response, timed_looks
-from caromlab.services.rig.procedure import GROUP, TaskProcedure
+from caromlab.services.rig.procedure import TaskProcedure, installed_or_default
 from caromlab.services.rig.words import Words
 from caromlab.streaming.messages.task import BallSample, GazeReading, Path, Thought
 
 FPS = 25
 DRAWN_PATHS = 12
 EXAMPLE_SEED = 2**32
-"""Beyond any seed that a rig can give, so that no example is also a trial."""
+"""The seed of example scenes. No rig can give it, so no example is also a trial."""
 
 _MOST_RUNS = 4
 
@@ -130,7 +129,10 @@ class TaskPresentation(TaskProcedure):
         return Behaviour(inputs, looks)
 
     def _think(self, episode: Episode, seed: int, given: Response | None) -> list[Decision]:
-        """A run of the first default model for the eyes to follow, if possible with that answer."""
+        """Run the first default model, for the eyes to follow.
+
+        Prefer a run that ends in `given`.
+        """
         from caromlab.agents.registry import make_agent
 
         model: dict[str, Any] = next(iter(self.default_rig()["models"]), {"agent": "random"})
@@ -216,7 +218,5 @@ class TaskPresentation(TaskProcedure):
 
 
 def get_presentation(task: str) -> TaskPresentation:
-    """The presentation that is installed for a task, or else the default one."""
-    if get_task(task).name in plugins(GROUP):
-        return load_plugin(GROUP, task, TaskPresentation)
-    return TaskPresentation(get_task(task))
+    """Return the presentation that is installed for a task, or else the default one."""
+    return installed_or_default(task, TaskPresentation)

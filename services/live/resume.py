@@ -1,4 +1,4 @@
-"""What must stay the same when a session goes on, so that its earlier trials keep their meaning."""
+"""Check that a resumed session has the same settings, so that its earlier trials still fit."""
 
 import bisect
 from collections.abc import Iterator, Mapping
@@ -32,10 +32,10 @@ MAY_CHANGE = {
     # Models may come and go. Each keeps its settings, as `_check_models` sees to.
     "models",
 }
-"""Every other setting of a rig, today's or a future one, is fixed once a session has begun."""
+"""The rig settings that may change on a resume. All others, including future ones, are fixed."""
 
 _FILES = {"window.font", "agent"}
-"""Paths, of which only the last part is compared, so that a study's folder may move."""
+"""Settings that are paths. Only their file names are compared, so that a folder may move."""
 
 
 def resumed_setup(
@@ -47,7 +47,7 @@ def resumed_setup(
     group: str | None = None,
     order: int | None = None,
 ) -> SessionSetup:
-    """The setup that `run` goes on with."""
+    """Return the stored setup with which `run` resumes, after checking that nothing has changed."""
     _check_exists(path)
     setup, tables = stored_setup(path)
     _check_same(path, "participant", setup.participant, participant)
@@ -72,7 +72,7 @@ def resumed_setup(
 
 
 def resumed_session(path: Path, rig: Rig, participant: str | None) -> Session | None:
-    """The `session` message that `serve` goes on with: the one that holds so far, if any."""
+    """Return the `session` message with which `serve` resumes, if the recording has one."""
     if not (sessions := stored_sessions(path)):
         return None
     with Recording(path) as recording:
@@ -97,7 +97,10 @@ def _check_exists(path: Path) -> None:
 
 
 def _check_study(path: Path, study: Study) -> None:
-    """A setting that is newer than the recording is passed over, as is a study in Python."""
+    """Compare a study file's settings with the stored ones.
+
+    Settings newer than those are skipped.
+    """
     with Recording(path) as recording:
         before = dict(_study_settings(recording.info.settings["study"].get("settings", {})))
     for name, value in _study_settings(study.stored().get("settings", {})):
@@ -115,7 +118,7 @@ def _study_settings(table: Mapping[str, Any], prefix: str = "") -> Iterator[tupl
 
 
 def _check_models(path: Path, rig: Rig) -> None:
-    """A name stands for one model throughout a recording."""
+    """Check that each model's name still stands for the same agent and settings."""
     with Recording(path) as recording:
         runs, starts = recording.runs, [run.start_s for run in recording.runs]
         # A resume that failed to start, as on a mistyped setting, binds no one.
@@ -127,14 +130,12 @@ def _check_models(path: Path, rig: Rig) -> None:
 
 
 def _stored_rig(path: Path, tables: Mapping[str, Any]) -> Rig:
-    """A setting that is newer than the recording gets its default.
+    """Rebuild the stored rig. A setting that is newer than the recording gets its default.
 
-    The tracker is left out: it may change, and its plug-in may be gone.
+    The tracker is left out, since it may change and its plug-in may be gone.
     """
-    try:
+    with naming(f"{path}: its rig cannot be read"):
         return convert_rig({**tables, "tracker": {}})
-    except InputError as error:
-        raise InputError(f"{path}: its rig cannot be read: {error}") from None
 
 
 def _check_tables(path: Path, then: msgspec.Struct, now: msgspec.Struct, label: str = "") -> None:

@@ -1,4 +1,4 @@
-"""A session's simulated participant: one person from the task's population, with eyes."""
+"""Simulate a session's participant: one person from the task's population, with eye movements."""
 
 import math
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _LOOK_S, _LOOK_SPREAD = 0.22, 0.25
 def simulated_response(
     task: Task[Any], episode: Episode, person: int | None, seed: int
 ) -> Response | None:
-    """`person` seeds their traits, and `seed` this trial. It is None without a population."""
+    """Draw one response, or None without a population. `person` seeds the traits."""
     from caromlab.agents.personal.population import find_population
 
     if person is None or not (population := find_population(task.name)):
@@ -32,9 +32,10 @@ def simulated_response(
 def timed_looks(
     places: Sequence[XY], rt_s: float, seed: int
 ) -> tuple[list[tuple[float, float, float]], float]:
-    """The time and place of each look, and the response time. Without one, the looks set it.
+    """Return the time and place of each look, and the response time.
 
-    The first and the last place stay. Those between are cut short, or gone over again, to fit.
+    If `rt_s` is NaN, the looks set it. Otherwise the first and last places stay, and those between
+    are dropped or repeated to fit.
     """
     if places and not math.isnan(rt_s):
         count, between = round((rt_s - _FIRST_LOOK_S) / _LOOK_S), places[1:-1] or places

@@ -1,4 +1,4 @@
-"""Finds text that a participant could not read, before anyone sits down."""
+"""Find text that a participant could not read, before any session starts."""
 
 import unicodedata
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from caromlab.services.live.screen.form import (
     PAGE,
     SLIDER_LABEL,
     FormLabel,
-    Room,
+    TextSpace,
 )
 from caromlab.services.live.screen.question_layout import QuestionLayout
 from caromlab.services.live.screen.typeset import Typesetter
@@ -23,15 +23,15 @@ from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.words import Words, is_page
 
 _ROOMS = {
-    ("button_", "page_number"): Room(2.6, 0.2, 6.5),
+    ("button_", "page_number"): TextSpace(2.6, 0.2, 6.5),
     ("slider_low", "slider_high"): SLIDER_LABEL,
     ("simulated_",): MARK,
     ("calibration",): BELOW_TARGET,
-    ("hint_", "number_", "confirm_", "optional", "answer_", "wrong_", "not_a_", "text_"): Room(
+    ("hint_", "number_", "confirm_", "optional", "answer_", "wrong_", "not_a_", "text_"): TextSpace(
         2.4, 0.7, 5.5
     ),
 }
-"""The space for the words whose names begin so. Another is a page, or else a line."""
+"""The space for texts whose names start with these prefixes. Any other text is a page or a line."""
 
 
 def check_texts(
@@ -65,7 +65,10 @@ def check_texts(
 
 
 def _word_labels(typesetter: Typesetter, words: Words, name: str, rig: Rig) -> Iterator[FormLabel]:
-    """A word in the space that it gets. Instructions take as many pages as they need."""
+    """Yield a text as a label in the space that it gets.
+
+    Instructions are exempt, as they have pages.
+    """
     has_bars = isinstance(get_task(rig.task).response, HeldKeys)
     if has_bars and name in (f"key_{key.replace(' ', '_')}" for key in rig.keys.names):
         yield typesetter.label(words(name), BAR_LABEL)

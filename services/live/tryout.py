@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
-from caromlab.services.live.default_rigs import demo_rig, play_rig, tryout_study
+from caromlab.services.live.default_rigs import demo_rig, play_rig
 from caromlab.services.live.session import Live, run_tryout
 from caromlab.services.live.setup import Tally, fresh_path
+from caromlab.services.rig.study.base import Study
+from caromlab.services.rig.study.loading import load_study
 
 
 def run_demo(
@@ -29,7 +31,7 @@ def run_demo(
 
     `tell` is called with a notice if the data that `person` needs have not been downloaded.
     """
-    design = tryout_study(study, scenes, trials)
+    design = _load_study(study, scenes, trials)
     if person is None:
         task = task or (design.task if design else None)
         rig = demo_rig(task, scenes, gaze, trials, seed, models)
@@ -57,6 +59,12 @@ def run_play(
     on_ready: Callable[[Live], None] = lambda live: None,
 ) -> Tally:
     """Let the user try a task in a window. The options are those of `caromlab play`."""
-    design, rig = tryout_study(study, scenes, trials), play_rig(task, scenes, trials, seed, models)
+    design, rig = _load_study(study, scenes, trials), play_rig(task, scenes, trials, seed, models)
     recording = out or fresh_path(f"play-{task}")
     return run_tryout(rig, design, recording, simulated=False, on_ready=on_ready)
+
+
+def _load_study(name: str | None, scenes: Sequence[Path], trials: int | None) -> Study | None:
+    if name is not None and (scenes or trials):
+        raise InputError("a study has its own scenes and trials; leave --scenes and --trials out")
+    return None if name is None else load_study(name)

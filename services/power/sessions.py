@@ -25,7 +25,7 @@ from caromlab.services.power.people import (
 )
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
-from caromlab.services.rig.study.rehearsal import walk
+from caromlab.services.rig.study.rehearsal import rehearse_study
 from caromlab.services.rig.study.steps import Dismissal, PlacedStep, PlacedTrial
 from caromlab.services.runtime.keys import TIMED_OUT
 from caromlab.streaming.messages.task import Trial
@@ -194,7 +194,7 @@ class _Cohort:
             return self._end(trial, number, shown, given, person)
 
         place = participant(simulation.study, self._first + person)
-        steps = walk(simulation.study, simulation.rig, place, respond)
+        steps = rehearse_study(simulation.study, simulation.rig, place, respond)
         if any(isinstance(step, Dismissal) for step in steps):
             return []
         done = [each for each in done if counts(each[0])]

@@ -2,7 +2,7 @@
 
 import string
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from caromlab.envs.plugins import load_plugin, plugins
 from caromlab.envs.task import Task, get_task
@@ -50,8 +50,15 @@ class TaskProcedure:
         return tables
 
 
+P = TypeVar("P", bound=TaskProcedure)
+
+
+def installed_or_default(task: str, kind: type[P]) -> P:
+    """Return the presentation that is installed for a task, or else a plain instance of `kind`."""
+    found = get_task(task)
+    return load_plugin(GROUP, task, kind) if found.name in plugins(GROUP) else kind(found)
+
+
 def get_procedure(task: str) -> TaskProcedure:
-    """Return the procedure of the task's installed presentation, or else the default one."""
-    if get_task(task).name in plugins(GROUP):
-        return load_plugin(GROUP, task, TaskProcedure)
-    return TaskProcedure(get_task(task))
+    """Return a task's usual procedure."""
+    return installed_or_default(task, TaskProcedure)

@@ -1,12 +1,13 @@
-"""Whose messages count. The window, the models, the monitor and all readers share this rule.
+"""The rule for whose messages count, which the window, models, monitor and readers share.
 
-In `run`, `demo` and `play` our task window runs the trials. Only the window describes them, only
-it and the rig's key sources answer, and only a monitor has a trial or the session stopped. What
-another client sends of these is recorded, and has no effect. In `serve`, any client may run trials.
+In `run`, `demo` and `play`, the task window runs the trials. Only the window may describe them.
+Only the window and the rig's key sources may respond, and only a monitor may stop a trial or the
+session. Such messages from any other client are recorded, but have no effect. In `serve`, any
+client may run trials.
 
-The window is known by the plan that it announces when it starts, so a client that happens to have
-the same name is not taken for it. This guards against mistakes, and not against an attacker: that
-is what the hub's key is for.
+The window is recognised by the plan that it announces when it starts, so another client with the
+same name is not mistaken for it. This guards against mistakes. The hub's key guards against
+attackers.
 """
 
 from collections.abc import Collection, Iterable
@@ -29,7 +30,7 @@ _FROM_THE_WINDOW = (
 
 
 class Senders:
-    """The sources of a session's task window, one for each start, and its key sources by name."""
+    """Decides whether a message counts. `windows` has one source for each start of the window."""
 
     def __init__(self, windows: Iterable[str] = (), key_sources: Collection[str] = ()) -> None:
         self._windows, self._key_sources = set(windows), key_sources
@@ -63,9 +64,9 @@ def model_process(label: str) -> str:
     return f"model {label}"
 
 
-def is_from_its_model(prediction: task.Prediction) -> bool:
-    """Whether a prediction comes from the session's own process for the model that it names."""
-    return prediction.sender == model_process(prediction.model)
+def is_from_its_model(message: task.Prediction | task.Thought) -> bool:
+    """Whether a message comes from the session's own process for the model that it names."""
+    return message.sender == model_process(message.model)
 
 
 def is_plan(message: Message) -> TypeGuard[Note]:
@@ -84,10 +85,11 @@ def is_part_of(
     first: task.Scene | task.Trial,
     starters: Collection[str],
 ) -> bool:
-    """Whether a message belongs to the trial that another began.
+    """Whether a message belongs to the trial that the message `first` began.
 
-    `starters` are the sources that begin trials, and each speaks only of its own. Any other, such
-    as a script's second thread, may send the ball. To end the trial it needs the starter's name.
+    `starters` are the sources that begin trials, and their messages apply only to their own trials.
+    Any other source, such as a script's second thread, may send the ball's position. It may end the
+    trial only if it has the same name as the starter.
     """
     if message.trial != first.trial or message.source in starters:
         return (message.trial, message.source) == (first.trial, first.source)

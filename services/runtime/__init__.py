@@ -1,1 +1,1 @@
-"""The processes that any stream needs, live or replayed: supervisor, tracking and monitor."""
+"""The processes that live sessions and replays share: the supervisor, gaze and the monitor."""

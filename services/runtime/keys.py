@@ -14,7 +14,10 @@ _ROUNDING_S = 1e-6
 
 
 class DownKeys:
-    """The keys that are down. Each source has its own, but a forced release is for them all."""
+    """The keys that are down.
+
+    Each source has its own, but a forced release applies to all sources.
+    """
 
     def __init__(self) -> None:
         self._presses: dict[tuple[str, str], KeyEdge] = {}

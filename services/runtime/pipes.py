@@ -1,4 +1,4 @@
-"""Printing that cannot end a session."""
+"""Keep a closed output pipe from ending a session."""
 
 import errno
 import io

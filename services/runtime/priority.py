@@ -1,4 +1,4 @@
-"""When cores are short, frames and gaze go before models, as far as the system allows."""
+"""Set process priorities, so that frames and gaze go before models when cores are short."""
 
 import contextlib
 import ctypes

@@ -16,7 +16,7 @@ from caromlab.services.rig.settings import ModelSettings, Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.loading import rig_study
 from caromlab.services.rig.study.orders import digest
-from caromlab.services.rig.study.rehearsal import walk
+from caromlab.services.rig.study.rehearsal import rehearse_study
 from caromlab.services.rig.study.steps import Ask, PlacedStep, PlacedTrial, PlannedTrial
 
 
@@ -74,7 +74,7 @@ def make_plan(rig: Rig, participant: Participant | str, study: Study | None = No
         check_sizes(rig, study.possible_trials())
     if isinstance(participant, str):
         participant = Participant(participant, next(iter(study.groups), ""))
-    return TrialList(study, participant, list(walk(study, rig, participant)))
+    return TrialList(study, participant, list(rehearse_study(study, rig, participant)))
 
 
 def check_sizes(rig: Rig, trials: Iterable[PlannedTrial]) -> None:

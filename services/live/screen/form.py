@@ -50,7 +50,7 @@ class Form(NamedTuple):
     """Where text is being typed, if it is. An input method shows its candidates beside it."""
 
 
-class Room(NamedTuple):
+class TextSpace(NamedTuple):
     """The space for a text that has a fixed place on the screen."""
 
     size: float
@@ -60,11 +60,11 @@ class Room(NamedTuple):
     """In hundredths of the screen's height, like `size`."""
 
 
-PAGE = Room(3.2, 0.9, 82)
-BELOW_TARGET = Room(3.2, 0.9, 24)
-BELOW_CAMERA = Room(2.8, 0.9, 30)
-CAPTION = Room(3.6, 0.9, 8)
-FOOTER = Room(2.6, 0.84, 5)
-MARK = Room(1.7, 0.84, 3)
-BAR_LABEL = Room(2.6, 0.08, 5)
-SLIDER_LABEL = Room(2.6, 0.16, 9)
+PAGE = TextSpace(3.2, 0.9, 82)
+BELOW_TARGET = TextSpace(3.2, 0.9, 24)
+BELOW_CAMERA = TextSpace(2.8, 0.9, 30)
+CAPTION = TextSpace(3.6, 0.9, 8)
+FOOTER = TextSpace(2.6, 0.84, 5)
+MARK = TextSpace(1.7, 0.84, 3)
+BAR_LABEL = TextSpace(2.6, 0.08, 5)
+SLIDER_LABEL = TextSpace(2.6, 0.16, 9)

@@ -4,7 +4,7 @@ import math
 
 from caromlab.envs.responses.base import ResponseType
 from caromlab.services.hooks.frame import GazePoint, ModelState
-from caromlab.services.rig.senders import model_process
+from caromlab.services.rig.senders import is_from_its_model
 from caromlab.streaming.gaze.samples import TIME, WIDTH
 from caromlab.streaming.geometry import Placement, Screen
 from caromlab.streaming.messages.base import Message
@@ -28,7 +28,7 @@ class Newest:
             case Gaze():
                 self._gaze = message
                 self._seen = message if self._is_seen(message) else self._seen
-            case Prediction() | Thought() if message.sender != model_process(message.model):
+            case Prediction() | Thought() if not is_from_its_model(message):
                 pass
             case Prediction():
                 self._predictions[message.model] = message

@@ -21,7 +21,7 @@ from caromlab.services.live.screen.form import (
     SLIDER_LABEL,
     Form,
     FormLabel,
-    Room,
+    TextSpace,
 )
 from caromlab.services.live.screen.overlay_painter import Layer, draw_mark, reveal
 from caromlab.services.live.screen.typeset import Typesetter
@@ -171,7 +171,7 @@ class Painter:
         for label in form.labels:
             self._put(label, center=label.area.centre)
 
-    def _write(self, text: str, room: Room, colour: Colour = INK, **at: XY) -> None:
+    def _write(self, text: str, room: TextSpace, colour: Colour = INK, **at: XY) -> None:
         self._put(self._type.label(text, room)._replace(colour=colour), **at)
 
     def _put(self, label: FormLabel, **at: XY) -> None:

@@ -14,7 +14,7 @@ from fontTools.unicodedata import script  # type: ignore[import-untyped]
 
 from caromlab.envs.errors import InputError
 from caromlab.services.live.screen.bidi import MARKS, is_right_to_left, visual_runs
-from caromlab.services.live.screen.form import PAGE, Area, FormLabel, Room
+from caromlab.services.live.screen.form import PAGE, Area, FormLabel, TextSpace
 
 LINE_SPACING = 1.5
 _SMALLEST = 1.6
@@ -61,7 +61,7 @@ class Typesetter:
         known = self._characters.values()
         return [c for c in visible if not (c.isspace() or any(c in font for font in known))]
 
-    def label(self, text: str, room: Room) -> FormLabel:
+    def label(self, text: str, room: TextSpace) -> FormLabel:
         return FormLabel(
             text, Area(0, 0, room.width * self.width_px, room.height * self.unit), room[0]
         )

@@ -18,7 +18,7 @@ Respond = Callable[[PlacedTrial, int], Trial]
 _WRONG_SHARE = 0.25
 
 
-def walk(
+def rehearse_study(
     study: Study, rig: Rig, participant: Participant, respond: Respond | None = None
 ) -> Iterator[PlacedStep]:
     """Yield the steps that a simulated person gets. The person passes every check.

@@ -5,7 +5,7 @@ import statistics
 from collections import deque
 from typing import Any
 
-from caromlab.services.rig.senders import EXPERIMENT
+from caromlab.services.rig.senders import EXPERIMENT, model_process
 from caromlab.services.runtime.monitor.alarms import Alarm, NotedFaults
 from caromlab.services.runtime.tracking.start import GAZE
 from caromlab.streaming.messages.base import Message
@@ -16,7 +16,7 @@ from caromlab.streaming.messages.task import Flip, KeyState, Prediction
 _WINDOW_S = 2.0
 _SILENT_S = 1.0  # Several times the longest blink, and a hundred times a model's step.
 _HEALTH_LASTS_S = 3.0
-_MODEL = "model "  # How the name of a model's process starts.
+_MODEL = model_process("")  # How the name of a model's process starts.
 _RECENT_S = 5.0
 _MAX_UNSAVED = 5000
 _MAX_READINGS = 8192
@@ -134,7 +134,7 @@ class SessionHealth:
         if (waiting := self._waiting(now)) > _MAX_UNSAVED:
             alarms.append(Alarm("alarm", f"The disk is behind: {waiting} messages are unsaved"))
         for model, since_t in self.stale_models(now, onset_t).items():
-            if _MODEL + model not in down_t:
+            if model_process(model) not in down_t:
                 alarms.append(Alarm("warning", f"{model} has stopped predicting", since_t))
         return alarms
 

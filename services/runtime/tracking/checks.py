@@ -1,4 +1,4 @@
-"""The pre-flight checks of a rig's tracker and LSL. A failure is a result, not an exception."""
+"""The checks that `doctor` makes of a rig's tracker and LSL streams."""
 
 import tempfile
 import time
@@ -31,7 +31,7 @@ class Check(NamedTuple):
     detail: str
 
 
-def tried(name: str, checks: Iterator[Check]) -> Iterator[Check]:
+def run_checks(name: str, checks: Iterator[Check]) -> Iterator[Check]:
     """A generator's checks, and a failed one of this name if it raises."""
     try:
         yield from checks
@@ -45,11 +45,11 @@ def check_tracker(tracker: TrackerSettings, lsl: LslSettings, screen: Screen) ->
         return [Check("tracker", True, f"{tracker.kind}: no gaze will be recorded")]
     with tempfile.TemporaryDirectory() as folder:
         context = SourceContext(screen, time.perf_counter, Path(folder, "check"), lsl.network)
-        return list(tried("tracker link", _try_source(tracker, context, lsl)))
+        return list(run_checks("tracker link", _try_source(tracker, context, lsl)))
 
 
 def check_lsl(lsl: LslSettings) -> list[Check]:
-    return list(tried("LSL", _try_lsl(lsl))) if lsl.outlets or lsl.keys_stream else []
+    return list(run_checks("LSL", _try_lsl(lsl))) if lsl.outlets or lsl.keys_stream else []
 
 
 def _try_source(

@@ -72,7 +72,7 @@ def run_gaze(
 
 
 class PollTimes:
-    """Keeps the polls just behind a fast tracker's samples, so that none waits for long.
+    """Times each poll to come just after a fast tracker's sample, so that no sample waits long.
 
     After a sample, the next poll comes slightly early. One that finds nothing is soon repeated.
     """
@@ -95,17 +95,17 @@ class PollTimes:
 
 
 def _shows_outlets_listening(message: Message) -> bool:
-    """So that the recorder gets the first sample too. A first report comes before subscribing."""
+    """Whether the LSL outlets have subscribed. Their first health report comes before that."""
     return isinstance(message, Health) and message.sender == OUTLETS and message.seq > 1
 
 
 def _window_has_moved_on(message: Message) -> bool:
-    """A window that died in a setup sent no cancel, and the tracker records nothing until one."""
+    """Whether a setup must be cancelled, because a window that died during it has restarted."""
     return isinstance(message, Session) or (isinstance(message, Trial) and message.event == "onset")
 
 
 def _fetch_files(worker: Worker, bus: Bus, tracker: TrackerSettings, recording: Path) -> None:
-    """Those of earlier links and earlier runs too, which the recording lists."""
+    """Fetch all tracker files that the recording lists, including those of earlier runs."""
     from caromlab.services.runtime.tracking.files import fetch_files, write_backdrops
 
     patience_s, bus.timeout_s = bus.timeout_s, min(bus.timeout_s, _FLUSH_S)
@@ -145,7 +145,10 @@ class GazeProcess:
         self._keys: list[str] | None = []
 
     def catch_up(self, snapshot: list[Message], restarted: bool) -> None:
-        """Take in the snapshot. The window may be waiting for this process's last life."""
+        """Take in the hub's snapshot.
+
+        The window may still be waiting on a request from before a restart.
+        """
         snapshot = self._senders.follow(snapshot)
         answered_t = max((m.t for m in snapshot if isinstance(m, SetupResult)), default=-1e9)
         for message in snapshot:
@@ -205,7 +208,10 @@ class GazeProcess:
                 self._keys = None
 
     def _follow(self, tracker: Tracker) -> None:
-        """An eye that is no longer tracked is not blinking."""
+        """Note the tracker's state.
+
+        If the tracked eye changes, close its events, or it would seem to blink.
+        """
         if self._announced and tracker.eye != self._announced.eye:
             for event in self._detector.finish():
                 self._bus.send(event)

@@ -42,7 +42,7 @@ def run_outlets(worker: Worker, lsl: LslSettings, has_gaze: bool) -> None:
 def _await_consumers(
     worker: Worker, bus: Bus, outlets: Outlets, lsl: LslSettings, has_gaze: bool
 ) -> list[Message]:
-    """Gives what came meanwhile: an outlet keeps nothing for a consumer that is not there yet."""
+    """Wait for a recorder to take the streams, and return the messages that came meanwhile."""
     held: list[Message] = []
     deadline = time.monotonic() + lsl.wait_for_recorder_s
     if lsl.wait_for_recorder_s:
@@ -64,7 +64,10 @@ def _await_consumers(
 
 
 def run_key_inlet(worker: Worker, lsl: LslSettings, keys: Sequence[str]) -> None:
-    """Only the rig's and the session's keys are recorded: a stream may carry all that is typed."""
+    """Publish keys from an LSL stream.
+
+    Only the experiment's keys pass, as it may carry all typing.
+    """
     bus, senders = worker.connect([Session, Note]), Senders()
     inlet = KeyInlet(load_pylsl(lsl.network), lsl.keys_stream, bus.now)
     actions: dict[str, str] = {}

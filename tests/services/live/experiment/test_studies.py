@@ -14,7 +14,7 @@ from caromlab.services.live.experiment.checks import check_study
 from caromlab.services.rig.file import make_rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.loading import load_study
-from caromlab.services.rig.study.rehearsal import walk
+from caromlab.services.rig.study.rehearsal import rehearse_study
 from caromlab.services.rig.study.sequence import FinishedTrial, Sequencer, key_of
 from caromlab.services.rig.study.steps import Ask, PlacedTrial, PlannedTrial, TextPage
 from caromlab.streaming.messages.questions import Answer
@@ -259,7 +259,7 @@ def test_the_example_staircase_settles_at_a_persons_threshold():
         return Trial(trial=number, event="end", response=response, answer="red")
 
     study = load_study(f"{ROOT / 'examples' / 'staircase.py'}:Staircase")
-    steps = list(walk(study, make_rig("bumper"), Participant("p"), respond))
+    steps = list(rehearse_study(study, make_rig("bumper"), Participant("p"), respond))
     assert {step.labels["speed"] for step in steps[-20:]} == {1.728, 2.074}
 
 
