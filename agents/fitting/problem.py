@@ -33,6 +33,7 @@ WHOLE = -1
 
 Loss = Literal["default", "likelihood"]
 
+_TRIAL_COLUMNS = ("order", "condition", "practice", "rt_ms")  # Learners read these too.
 _KEPT_BELIEFS = 30_000_000  # How many probabilities are kept for reuse.
 
 
@@ -229,6 +230,7 @@ class Problem:
             [episode.observations for episode in self.episodes],
             [data.counts, data.actions, data.rt_ms, data.gaze, self.fold_of_scene],
             [*data.decisions, data.person_of_trial] if data.people else [],
+            [column.to_list() for column in data.counted if column.name in _TRIAL_COLUMNS],
         )
 
     def _build(self, params: Any) -> Agent:

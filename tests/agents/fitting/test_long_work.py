@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 import psutil
 import pytest
 
@@ -16,6 +17,7 @@ from caromlab.agents.bench.run import benchmark
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.agents.fitting.fit import fit_agent
 from caromlab.agents.fitting.journal import Journal
+from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.agents.fitting.workers import Compute
 from caromlab.envs.scene_files import save_scenes
@@ -94,6 +96,12 @@ def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
 
 
 @not_under_wine("A dask cluster")
+@pytest.mark.parametrize("change", [-pl.col("order"), pl.lit("other").alias("condition")])
+def test_a_journal_serves_no_trials_of_another_order_or_condition(people, change):
+    each = people, people.with_table(people.table.with_columns(change))
+    assert len({Problem("random", {}, it, None, np.zeros(1), 0).identity() for it in each}) == 2
+
+
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate, monkeypatch):
     distributed = pytest.importorskip("distributed")
     from dask.config import config
