@@ -6,8 +6,7 @@ Every stage of a leg is a loop without branches over the paths still flying.
 """
 
 import math
-from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +32,7 @@ from caromlab.envs.bumper.layout import EDGE, KIND, OCCLUDER, TARGETS, Layout
 from caromlab.envs.bumper.noise import REDRAWS, Noise
 from caromlab.envs.bumper.solids import Solid, is_barred, squared_gap, surroundings
 from caromlab.envs.bumper.table import NONE, RED
-from caromlab.envs.draws import Key, as_normal, bits, normal
+from caromlab.envs.draws import Key, bits, normal
 from caromlab.envs.engine.jit import inline, kernel
 
 LEG_S = 0.25
@@ -49,7 +48,6 @@ _ROWS = range(0, 14 * (_BLOCK + 16), _BLOCK + 16)
 _X, _Y, _DX, _DY, _LEFT, _BOUNCES, _PATH = _ROWS[:7]  # kept from leg to leg
 _DRAW, _INVERSE_X, _INVERSE_Y, _REACH, _AT_X, _AT_Y, _MET = _ROWS[7:]
 _LANES_SIZE = _ROWS.stop
-_WORD = _ROWS.step  # The lanes' keys are followed by each one's random bits for this leg.
 _NOTHING, _SOLID = single(NONE), single(-1)  # What a leg meets, if it is not RED or GREEN.
 
 _HALF, _TWO = single(0.5), single(2)
@@ -59,8 +57,6 @@ SHORTEST_LEG_RADII = 0.02
 """A bounce takes at least the time of this distance, so that a wedged ball runs out of time."""
 _TIE_RADII = 1e-4
 _CORNER_RADII = 0.42  # How far the corners of the square around the ball stick out, rounded up.
-_whole = cast(Callable[[float], float], np.int32)
-_MOST_RADII = _whole(2**30)
 _FLIGHT_DRAWS = 1 + 2 * REDRAWS  # Where in a path's stream its legs' draws begin.
 
 NO_TRAILS = np.empty((0, 0, 3), dtype=np.float32)
@@ -103,7 +99,7 @@ def scatter(
     speed, sd = math.sqrt(vx * vx + vy * vy), spread.position * layout.radius
     heading = (vx / speed, vy / speed) if speed > 0 else (1.0, 0.0)
     room = surroundings(layout, x, y).distance - layout.radius
-    open_room = room
+    open_room = room  # A place within this distance is clear, and needs no test.
     for row in range(TARGETS):
         gap = math.sqrt(squared_gap(Solid(shape_at(layout.shapes, row), False), x, y))
         open_room = least(open_room, gap - layout.radius)
@@ -149,7 +145,7 @@ def fly(
         single(spread.drift**2 / speed),
         single(spread.bounce),
     )
-    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(2 * _WORD, dtype=np.uint64)
+    lanes, keys = np.empty(_LANES_SIZE, dtype=np.float32), np.empty(_BLOCK, dtype=np.uint64)
     for place in range(_LANES_SIZE):  # Idle lanes are worked on too. np.zeros is slow to compile.
         lanes[place] = ZERO
     for start in range(0, len(paths), _BLOCK):
@@ -163,7 +159,7 @@ def fly(
             flying = _land(lanes, flying, keys, leg, paths, start, speed, horizon_s)
             # Idle lanes fill the last vector, since a lane alone costs as much as a full one.
             filled = (flying + _VECTOR - 1) & -_VECTOR
-            _find_contacts(lanes, filled, _extent(lanes, flying, course), layout, course)
+            _find_contacts(lanes, filled, layout, course)
             _move(lanes, filled, course)
             leg += 1
 
@@ -233,10 +229,8 @@ def _land(
             keys[lane] = keys[flying]
             for row in range(_X, _DRAW, _Y - _X):
                 lanes[row + lane] = lanes[row + flying]
-    for lane in range(flying):  # Apart from the next loop, this one runs across lanes.
-        keys[_WORD + lane] = bits(keys[lane], _FLIGHT_DRAWS + 1 + leg)
     for lane in range(flying):
-        lanes[_DRAW + lane] = as_normal(keys[_WORD + lane])
+        lanes[_DRAW + lane] = normal(keys[lane], _FLIGHT_DRAWS + 1 + leg)
     return flying
 
 
@@ -260,30 +254,7 @@ def _keep_nearer(
 
 
 @inline
-def _extent(lanes: Singles, flying: int, course: _Course) -> Quad:
-    """A box around all that the balls can touch on this leg."""
-    left = top = _MOST_RADII
-    right = bottom = _whole(0)
-    radius, scale = course.radius, ONE / course.radius
-    for lane in range(flying):  # The least of whole numbers can be found across lanes.
-        x, y = _whole(lanes[_X + lane] * scale), _whole(lanes[_Y + lane] * scale)
-        left, top, right, bottom = least(left, x), least(top, y), most(right, x), most(bottom, y)
-    back, on = course.leg + 1.1 * radius, course.leg + 2.1 * radius  # They were rounded down.
-    return left * radius - back, top * radius - back, right * radius + on, bottom * radius + on
-
-
-@inline
-def _overlaps(shape: Quad, box: Quad) -> bool:
-    """Whether the box around a shape, which may be an edge, overlaps another box."""
-    a, b, c, d = shape
-    across = (most(a, c) >= box[0]) & (least(a, c) <= box[2])
-    return across & (most(b, d) >= box[1]) & (least(b, d) <= box[3])
-
-
-@inline
-def _find_contacts(
-    lanes: Singles, flying: int, extent: Quad, layout: Layout, course: _Course
-) -> None:
+def _find_contacts(lanes: Singles, flying: int, layout: Layout, course: _Course) -> None:
     """Find how far each path flies on this leg, what it meets, and at which point."""
     radius, tie = course.radius, course.radius * single(_TIE_RADII)
     for lane in range(flying):
@@ -296,8 +267,6 @@ def _find_contacts(
         lanes[_MET + lane] = _SOLID if reach < planned else _NOTHING
     for row in range(len(layout.shapes)):
         a, b, c, d = shape_at(layout.shapes, row)
-        if not _overlaps((a, b, c, d), extent):
-            continue
         shape = (single(a), single(b), single(c), single(d))
         met = single(RED + row) if row < TARGETS else _SOLID
         if layout.shapes[row, KIND] == EDGE:
