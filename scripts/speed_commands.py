@@ -162,6 +162,9 @@ def main() -> None:
             for _ in range(3)
         )
         print(f"The baseline, `import numba`, takes {baseline_s:.2f} s.\n")
+        for name, size in SIZES.items():
+            print(f"- {name.capitalize()}: {size.in_words()}.")
+        print()
         print_row(["Seconds", *map(str.capitalize, sizes), "Usual / baseline"])
         print_row(["---"] * (len(sizes) + 2))
         for case in CASES:

@@ -1,10 +1,10 @@
-"""Time fitting and benchmarking as commands, on all cores, from a warm compile cache.
+"""Time the Plinko paper's grid of 2,240 settings x 150 worlds x 30 runs, as a whole command.
 
     python scripts/speed_fit.py
 
 The grid's baseline is the authors' way: a fresh pymunk space and an FFT density estimate for each
 simulation, with nothing shared. It is timed on a sample, on one core, and multiplied by the
-simulations that a sample of the grid's settings makes. The three studies must be at hand.
+simulations that a sample of the grid's settings makes. It needs the data of plinko2022.
 """
 
 import itertools
@@ -26,13 +26,6 @@ from caromlab.agents.predict import play
 from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.plinko import simulate_drops
 from caromlab.envs.plinko.world import World, image_x
-
-WORK = {
-    "Plinko grid, 2,240 x 150 x 30": ("fit sequential plinko2022", 60),
-    "bumper policy, 5 folds": ("fit online bumper2016 --folds 5", None),
-    "bumper noise and policy": ("fit online bumper2016 --noise", 300),
-    "three papers' models, every suite": ("bench uniform sequential online --out bench", 60),
-}
 
 
 def run(command: str) -> tuple[float, float, float]:
@@ -76,16 +69,12 @@ def simulations_in_grid(study: Dataset) -> float:
 def main() -> None:
     study = load_study("plinko2022")
     each_s, simulations = authors_simulation_s(study.scenes), simulations_in_grid(study)
-    print(f"{usable_cores()} cores\n{'work':36}{'wall s':>8}{'CPU s':>8}{'MB':>7}{'limit s':>9}")
-    cpu_s = []
-    for name, (command, limit_s) in WORK.items():
-        wall_s, used_s, peak_mb = run(command)
-        cpu_s.append(used_s)
-        print(f"{name:36}{wall_s:8.1f}{used_s:8.1f}{peak_mb:7.0f}{limit_s or '':>9}", flush=True)
+    wall_s, cpu_s, peak_mb = run("fit sequential plinko2022")
+    print(f"The grid on {usable_cores()} cores: {wall_s:.1f} s, in {peak_mb:.0f} MB.")
     baseline_s = each_s * simulations
     print(
         f"The authors' way: {simulations / 1e6:.0f} million simulations at {each_s * 1e3:.2f} ms "
-        f"is {baseline_s / 3600:.1f} core hours, {baseline_s / cpu_s[0]:,.0f} times the grid's CPU."
+        f"is {baseline_s / 3600:.1f} core hours, {baseline_s / cpu_s:,.0f} times the grid's CPU."
     )
 
 

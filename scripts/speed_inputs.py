@@ -53,6 +53,18 @@ class Size(NamedTuple):
     """The length of one session, and also the total length of the `files` recordings."""
     files: int
 
+    def in_words(self) -> str:
+        return (
+            f"N is {self.scenes} scenes, or {self.films} in a folder named few; {self.people} "
+            f"people's responses; {self.seconds} s of a session, in one file or in {self.files}; "
+            f"a study of {2 * self.block} trials"
+        )
+
+    @property
+    def block(self) -> int:
+        """The number of trials in each of the study's two blocks."""
+        return max(2, self.scenes // 10)
+
 
 SIZES = {
     "small": Size(scenes=2, films=1, people=2, seconds=18, files=2),
@@ -72,7 +84,7 @@ def write_inputs(folder: Path, size: Size) -> None:
     write_responses(folder, size.people)
     real = Path(os.environ["CAROMLAB_DATA"], "gaze", LONG_FROM)
     write_long_file(real, folder / "gaze.asc", size.seconds // 9)
-    (folder / "study.toml").write_text(STUDY.format(trials=max(2, size.scenes // 10)))
+    (folder / "study.toml").write_text(STUDY.format(trials=size.block))
 
 
 def write_responses(folder: Path, people: int) -> None:
