@@ -56,6 +56,7 @@ def compare(
     from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services import modelling
     from caromlab.services.datasets import data_files
+    from caromlab.services.pages.json_tables import json_tables
     from caromlab.services.reports import comparison
     from caromlab.services.reports.comparison_tables import describe_comparisons
 
@@ -76,7 +77,8 @@ def compare(
         choices |= {"ablate": ablate, "refit_ablations": refit_ablations}
         found = modelling.compare(agents, dataset, by=by, settings=values, **choices, **work)
         written = comparison.save_comparison(found, out, permission) if out else []
-    options.show(describe_comparisons(found))
+    document, tables = describe_comparisons(found)
+    options.show((document | {"tables": json_tables(comparison.page_blocks(found))}, tables))
     if written:
         print("caromlab: wrote", ", ".join(map(str, written)), file=sys.stderr)
 

@@ -78,7 +78,9 @@ def power(
     """
     from caromlab.envs.files.outputs import unused_path
     from caromlab.services.cli.tables import print_table
+    from caromlab.services.pages.json_tables import json_tables
     from caromlab.services.power import planning
+    from caromlab.services.power.page import page_blocks
 
     if not (out or json):
         out = Path("power.html") if overwrite else unused_path("power", ".html")
@@ -106,7 +108,8 @@ def power(
             progress=progress,
         )
     if json:
-        print_json(result.summary() | {"page": out and str(out)})
+        page = {"page": out and str(out), "tables": json_tables(page_blocks(result))}
+        print_json(result.summary() | page)
         return
     print(*result.description, "", sep="\n")
     for table in result.tables:

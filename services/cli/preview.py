@@ -43,6 +43,7 @@ def preview(
     from caromlab.envs.files.outputs import unused_path
     from caromlab.services.cli.tables import print_table
     from caromlab.services.live.preview.study import preview_study
+    from caromlab.services.pages.json_tables import json_tables
 
     if participant and people is not None:
         raise InputError("give --people or --participant, and not both")
@@ -50,7 +51,8 @@ def preview(
         out = Path("preview.html") if overwrite else unused_path("preview", ".html")
     result = preview_study(rig, study, participant or people, out, overwrite)
     if json:
-        print_json(result.summary() | {"page": out and str(out)})
+        page = {"page": out and str(out), "tables": json_tables(result.page_blocks())}
+        print_json(result.summary() | page)
         return
     for table in result.tables:
         print_table(table)

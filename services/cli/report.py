@@ -1,16 +1,13 @@
 """`caromlab report`."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
-
-if TYPE_CHECKING:
-    from caromlab.services.pages.page import Block
 
 
 def report(
@@ -37,6 +34,7 @@ def report(
         every combination.
     """
     from caromlab.services.cli.tables import print_table
+    from caromlab.services.pages.json_tables import json_tables
     from caromlab.services.pages.page import Heading, Notice, ResultTable
     from caromlab.services.records.report import write_report
 
@@ -45,7 +43,7 @@ def report(
     blocks, errors = write_report(files, out, overwrite, by=by)
     if json:
         notices = [block.text for block in blocks if isinstance(block, Notice)]
-        tables = list(_tables(blocks))
+        tables = json_tables(blocks)
         print_json({"report": str(out), "errors": errors, "notices": notices, "tables": tables})
     else:
         for block in blocks:
@@ -58,23 +56,3 @@ def report(
     for line in errors:
         print("caromlab:", *line.splitlines(), file=sys.stderr)
     return 1 if errors else 0
-
-
-def _tables(blocks: Sequence["Block"]) -> Iterator[dict[str, Any]]:
-    """Each table as JSON holds it, with the heading that it stands under."""
-    from caromlab.agents.stats.bootstrap import Estimate
-    from caromlab.services.pages.page import Heading, ResultTable
-
-    section = ""
-    for block in blocks:
-        if isinstance(block, Heading):
-            section = block.text
-        elif isinstance(block, ResultTable):
-            rows = [
-                {
-                    name: cell.as_dict() if isinstance(cell, Estimate) else cell
-                    for name, cell in zip(block.columns, row, strict=True)
-                }
-                for row in block.rows
-            ]
-            yield {"section": section, "rows": rows}

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +14,7 @@ from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 
 if TYPE_CHECKING:
     from caromlab.services.pages.page import Block
+    from caromlab.services.reports.reproduce.verdicts import Verdict
 
 _WIDE_COLUMNS = 110
 
@@ -43,6 +44,7 @@ def reproduce(
     """
     from caromlab.envs.files.outputs import check_outputs, protecting
     from caromlab.services.datasets import data_files
+    from caromlab.services.pages.json_tables import json_tables
     from caromlab.services.reports.reproduce.report import PAGE, RESULTS
     from caromlab.services.reports.reproduce.run import reproduce as analyse
 
@@ -55,11 +57,26 @@ def reproduce(
     report = analyse(data, seed)
     page = report.write(folder, permission)
     if json:
-        results = {"results": report.records(), "not_reproduced": report.limits}
+        results = {
+            "verdicts": [verdict.as_dict() for verdict in report.verdicts],
+            "results": report.records(),
+            "not_reproduced": report.limits,
+            "tables": json_tables(report.blocks),
+        }
         print_json({"data": data.name, "seed": seed, "report": str(page)} | results)
         return
     _print_tables(report.blocks)
-    print(*report.limits, f"Report: {page}", sep="\n")
+    print(*report.limits, *_verdict_lines(report.verdicts), f"Report: {page}", sep="\n")
+
+
+def _verdict_lines(verdicts: Sequence["Verdict"]) -> Iterator[str]:
+    """They come last, where a terminal still shows them."""
+    if verdicts:
+        yield "\nTHE PAPER'S FINDINGS"
+    for each in verdicts:
+        yield f"[{each.verdict}] {each.finding}"
+        yield from (f"    {line}" for line in (each.reason, *each.figures()) if line)
+    yield ""
 
 
 def _print_tables(blocks: Sequence["Block"]) -> None:

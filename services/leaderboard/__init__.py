@@ -9,6 +9,7 @@ from caromlab.agents.bench.benchmark import Benchmark
 from caromlab.agents.bench.run import benchmark
 from caromlab.envs.files.outputs import Permission, writing_folder
 from caromlab.services.leaderboard.document import to_document
+from caromlab.services.leaderboard.page import write_leaderboard
 
 __all__ = ["benchmark", "benchmark_files", "save_benchmark"]
 
@@ -17,8 +18,6 @@ def save_benchmark(
     result: Benchmark, folder: str | os.PathLike[str], overwrite: Permission = False
 ) -> list[Path]:
     """Write `leaderboard.html` and `results.json` into a folder."""
-    from caromlab.services.leaderboard.page import write_leaderboard  # Only this needs matplotlib.
-
     with writing_folder(folder, overwrite) as draft:
         page, document = benchmark_files(draft)
         document.write_bytes(msgspec.json.encode(to_document(result)))

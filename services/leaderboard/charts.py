@@ -1,96 +1,82 @@
 """The leaderboard's figures."""
 
 import functools
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from caromlab.agents.bench.boards import Board, Standing
+from caromlab.agents.bench.boards import Standing
 from caromlab.agents.data.analysis import measure_label
 from caromlab.envs.arrays import Floats
 from caromlab.envs.responses.base import Action, ResponseType
 from caromlab.envs.responses.keys import HeldKeys
 from caromlab.envs.responses.pointer import Point, Rating
-from caromlab.services.pages import style
-from caromlab.services.pages.panels import show_picture
+from caromlab.services.pages import panels, style
+from caromlab.services.pages.names import wrap
 
 _COLOURS = {"people": style.PEOPLE, "agent": style.MODELS[0]}
-_FEW_MOMENTS = 10
+_FEW_MOMENTS, _TITLE_EM = 10, 30
 _TRUE = style.MODELS[1]
 
 
-def ranking(standing: Standing, named: Collection[str]) -> str:
+def ranking(standing: Standing, named: Collection[str]) -> list[Figure]:
     """Each agent's main figures with their intervals. The named agents stand out."""
     agents = list(standing.entries)
     ends = np.cumsum([len(board.places) for board in standing.boards])[:-1]
     skill, likeness = list(standing.entries[agents[0]].skill), standing.headline
     keys = [*likeness[:3], skill[0]] if likeness else skill[:-1]
-    with style.paper_style():
-        figure = style.new_figure(height_in=0.7 + 0.21 * len(agents))
-        panels = figure.subplots(1, len(keys), sharey=True, squeeze=False)[0]
-        for axes, key in zip(panels, keys, strict=True):
-            for place, (agent, entry) in enumerate(standing.entries.items()):
-                value, colour = (
-                    entry.figures[key],
-                    style.MODELS[0] if agent in named else style.NONE,
-                )
-                axes.plot([value.low, value.high], [place, place], color=colour)
-                axes.plot(value.value, place, "o", color=colour, markersize=4)
-            mark = (
-                standing.people[key].value if key in standing.people else standing.ceilings.get(key)
-            )
-            if mark is not None:
-                axes.vlines(mark, -1, len(agents), color=style.PEOPLE, linestyle=":", linewidth=1)
-            axes.set_xlabel(measure_label(key))
-            axes.grid(axis="y", color="#eeeeee")
-            for end in ends:
-                axes.axhline(end - 0.5, color=style.NONE, linewidth=0.5)
-        panels[0].set_yticks(range(len(agents)), [_short(agent) for agent in agents])
-        panels[0].set_ylim(len(agents) - 0.5, -0.5)
-        return style.to_svg(figure)
+    row, places = panels.named_rows(agents, list(map(measure_label, keys)))
+    for axes, key in zip(row, keys, strict=True):
+        for y, (agent, entry) in zip(places, standing.entries.items(), strict=True):
+            value, colour = entry.figures[key], style.MODELS[0] if agent in named else style.NONE
+            axes.plot([value.low, value.high], [y, y], color=colour)
+            axes.plot(value.value, y, "o", color=colour, markersize=4)
+        mark = standing.people[key].value if key in standing.people else standing.ceilings.get(key)
+        if mark is not None:
+            axes.vlines(mark, 0, axes.get_ylim()[0], color=style.PEOPLE, linestyle=":", linewidth=1)
+        axes.grid(axis="y", color="#eeeeee")
+        for end in ends:
+            axes.axhline(places[end - 1 : end + 1].mean(), color=style.NONE, linewidth=0.5)
+    return panels.figures_of(row)
 
 
-def costs(standing: Standing, board: Board, named: Collection[str]) -> str:
-    """Skill against simulations, for the agents that report them. Empty if fewer than two do."""
-    key, skills = standing.ranked_by, {a: standing.entries[a].skill for a in board.places}
-    points = {a: (s["simulations"].value, s[key].value) for a, s in skills.items()}
-    if len(points := {a: at for a, at in points.items() if np.isfinite(at).all()}) < 2:
-        return ""
-    with style.paper_style():
-        figure = style.new_figure(height_in=2.2)
-        axes = figure.subplots()
-        for index, (agent, at) in enumerate(points.items()):
-            marker, size = "osD^vP<>X*"[index % 10], 7 if agent in named else 5
-            axes.plot(
-                *at, marker, color=f"C{index}", ms=size, label=f" {_short(agent)}", clip_on=False
-            )
-        axes.set_xscale("symlog", linthresh=1)
-        axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.set(xlabel="simulations for each scene", ylabel=measure_label(key), xlim=(-0.2, None))
-        figure.legend(loc="outside right center")
-        return style.to_svg(figure)
+def costs(
+    points: Mapping[str, tuple[float, float]], measure: str, named: Collection[str]
+) -> list[Figure]:
+    """Each agent's skill against its simulations."""
+    (axes,) = panels.new_panels(1, height_in=2.3)
+    series: dict[str, dict[str, Any]] = {
+        agent: style.series_style(number) | {"ms": 7 if agent in named else 5, "linestyle": ""}
+        for number, agent in enumerate(points)
+    }
+    for agent, at in points.items():
+        axes.plot(*at, clip_on=False, **series[agent])
+    axes.set_xscale("symlog", linthresh=1)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.set(xlabel="simulations for each scene", ylabel=measure_label(measure), xlim=(-0.2, None))
+    return [*panels.figures_of([axes]), panels.legend(series)]
 
 
-def least_alike(standing: Standing, agent: str, scenes: Sequence[int]) -> str:
+def least_alike(standing: Standing, agent: str, scenes: Sequence[int]) -> Iterator[Figure]:
     """Each scene, with what people and the agent did on it."""
     data, belief = standing.loaded.data, standing.entries[agent].belief
-    with style.paper_style():
-        figure = style.new_figure(height_in=3.3)
-        panels = figure.subplots(2, len(scenes), squeeze=False, height_ratios=(5, 3))
-        for (above, below), scene in zip(panels.T, scenes, strict=True):
-            show_picture(above, picture := data.task.draw(data.scenes[scene], path=True))
-            above.set_title(_short(standing.loaded.title(scene)))
-            rows = data.rows_of(scene)
-            both = {"people": data.shares[rows], "agent": belief[rows]}
-            answers = _Answers(both, data.time_s[rows], data.answers[scene], picture.y_up)
-            _draw_answers(data.task.response, below, answers)
-        for axes in panels[1, 1:]:
-            axes.set_ylabel("")
-        handles, names = panels[1, 0].get_legend_handles_labels()
-        figure.legend(handles, names, loc="outside lower center", ncols=len(names))
-        return style.to_svg(figure)
+    for scene in scenes:
+        figure = panels.new_figure(height_in=2.2)
+        left, right = figure.subplots(1, 2)
+        panels.show_picture(left, picture := data.task.draw(data.scenes[scene], path=True))
+        figure.suptitle(wrap(standing.loaded.title(scene), _TITLE_EM), fontsize=style.FONT_PT)
+        rows = data.rows_of(scene)
+        both = {"people": data.shares[rows], "agent": belief[rows]}
+        answers = _Answers(both, data.time_s[rows], data.answers[scene], picture.y_up)
+        _draw_answers(data.task.response, right, answers)
+        yield figure
+    handles, names = right.get_legend_handles_labels()
+    key = Figure(figsize=(style.PANEL_WIDTH_IN, panels.LINE_IN * (len(names) + 1)))
+    key.legend(handles, names, loc="center", ncols=2, columnspacing=1)
+    yield key
 
 
 class _Answers(NamedTuple):
@@ -119,7 +105,7 @@ def _(response: HeldKeys, axes: Axes, answers: _Answers) -> None:
             rgb = response.colours()[outcome := response.decode(key)]
             colour = style.to_hex(rgb) if rgb else f"C{place}"
             dots = "." * (len(p) < _FEW_MOMENTS)
-            axes.plot(answers.time_s, p[:, outcome], line + dots, c=colour, label=f"{who}: {key}")
+            axes.plot(answers.time_s, p[:, outcome], dots + line, c=colour, label=f"{who}: {key}")
     label = f"time (s); {response.encode(answers.true)} is true"
     axes.set(xlabel=label, ylim=(-0.03, 1.03), yticks=(0, 0.5, 1), ylabel="share holding")
 
@@ -141,7 +127,3 @@ def _(response: Point | Rating, axes: Axes, answers: _Answers) -> None:
     axes.plot(*true, "+", color=_TRUE, label="true")
     ends = (low[1], high[1]) if answers.y_up else (high[1], low[1])
     axes.set(xlim=(low[0], high[0]), ylim=ends, aspect="equal")
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 36 else f"\N{HORIZONTAL ELLIPSIS}{name[-35:]}"

@@ -13,10 +13,11 @@ from caromlab.agents.bench.suites import Loaded
 from caromlab.agents.loading.fit_format import versions
 from caromlab.agents.stats.bootstrap import RESAMPLES
 from caromlab.envs.task import get_task
+from caromlab.services.leaderboard.page import LEAST_ALIKE, page_blocks
+from caromlab.services.pages.json_tables import json_tables
 from caromlab.services.reports.fit_tables import intervals
 
 FORMAT, FORMAT_VERSION = "caromlab-bench", 2
-LEAST_ALIKE = 4
 
 
 def to_document(result: Benchmark) -> dict[str, Any]:
@@ -30,6 +31,7 @@ def to_document(result: Benchmark) -> dict[str, Any]:
         "suites": {name: _suite(standing) for name, standing in result.standings.items()},
         "failures": [failure._asdict() for failure in result.failures],
         "notes": result.notes,
+        "tables": json_tables(page_blocks(result)),
     }
 
 

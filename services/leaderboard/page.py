@@ -1,15 +1,17 @@
 """The leaderboard as one self-contained HTML page."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from caromlab.agents.bench.benchmark import Benchmark
-from caromlab.agents.bench.boards import Standing
+from caromlab.agents.bench.boards import Board, Standing
 from caromlab.agents.data.studies import all_studies
 from caromlab.agents.loading.fit_format import versions
 from caromlab.agents.stats.bootstrap import RESAMPLES
-from caromlab.services.leaderboard import charts, tables
-from caromlab.services.leaderboard.document import LEAST_ALIKE
+from caromlab.services.leaderboard import tables
+from caromlab.services.pages.html import write_page
 from caromlab.services.pages.page import (
     Block,
     Chart,
@@ -18,13 +20,18 @@ from caromlab.services.pages.page import (
     Heading,
     Notice,
     Text,
-    write_page,
 )
-from caromlab.services.reports.fit_tables import narrow
+
+LEAST_ALIKE = 4
 
 
 def write_leaderboard(result: Benchmark, path: Path) -> None:
-    """Failures and a summary, then each suite."""
+    subtitle = f"Skill, and likeness to people, of {', '.join(result.agents)}"
+    write_page(path, "Leaderboard", page_blocks(result), subtitle)
+
+
+def page_blocks(result: Benchmark) -> list[Block]:
+    """All that the page shows: failures and a summary, then each suite."""
     blocks: list[Block] = [Notice(line) for line in [*tables.failure_lines(result), *result.notes]]
     traces = {(each.agent, each.traceback): None for each in result.failures if each.traceback}
     for agent, traceback in traces:
@@ -44,11 +51,11 @@ def write_leaderboard(result: Benchmark, path: Path) -> None:
         "Agents report their own simulations and tuning; one that reports no simulations counts as "
         "the most costly."
     )
-    blocks += [
+    return [
+        *blocks,
         Heading("Method"),
-        Text(f"{tables.LEGEND} {method} Seeds: {seeds}. Versions: {stamp}."),
+        Text(f"{method} Seeds: {seeds}. Versions: {stamp}."),
     ]
-    write_page(path, "Leaderboard", blocks, f"How good, and how human: {', '.join(result.agents)}")
 
 
 def _section(standing: Standing, result: Benchmark) -> Iterator[Block]:
@@ -56,29 +63,47 @@ def _section(standing: Standing, result: Benchmark) -> Iterator[Block]:
     yield Heading(suite.name)
     credit = f" Data: {all_studies()[suite.study].credit}." if suite.study else ""
     yield Text(f"{tables.size(standing)}. {suite.summary}{credit}")
+    yield Text(tables.LEGEND)
     yield from map(Notice, tables.warnings(standing))
     for board in standing.boards:
         yield tables.board_table(standing, board)
-        if standing.counts_simulations(board.track) and (
-            svg := charts.costs(standing, board, named)
-        ):
-            yield Chart(svg, "Skill against the simulations spent. Up and to the left is better.")
+        if standing.counts_simulations(board.track) and len(costs := _costs(standing, board)) > 1:
+            caption = "Skill against the simulations spent. Up and to the left is better."
+            yield _chart(caption, "costs", costs, standing.ranked_by, named)
     if agents := tables.agent_table(standing, result):
         yield agents
     marks = " Dotted lines mark people's own score, and the noise ceiling." * bool(suite.study)
-    yield Chart(charts.ranking(standing, named), f"Lines are 95% intervals.{marks}")
+    yield _chart(f"Lines are 95% intervals.{marks}", "ranking", standing, named)
     if suite.study:
-        yield Details("Likeness to people", narrow(tables.likeness_table(standing)))
-        yield Details("Share of the noise ceiling", narrow(tables.ceiling_table(standing)))
+        yield Details("Likeness to people", [tables.likeness_table(standing)])
+        yield Details("Share of the noise ceiling", [tables.ceiling_table(standing)])
     yield Details("Task scores", [tables.skill_table(standing)])
     if standing.levels:
         yield Details("By difficulty", list(tables.difficulty_tables(standing)))
     if len(standing.entries) > 1:
-        yield Details("Paired comparisons", narrow(tables.difference_table(standing)))
+        yield Details("Paired comparisons", [tables.difference_table(standing)])
     for agent in named:
         if agent in standing.entries and (scenes := [*standing.least_alike(agent, LEAST_ALIKE)]):
             caption = f"The scenes on which {agent} differs most from people."
-            yield Chart(charts.least_alike(standing, agent, scenes), _swaps(standing) + caption)
+            yield _chart(_swaps(standing) + caption, "least_alike", standing, agent, scenes)
+
+
+def _chart(caption: str, function: str, *arguments: object) -> Chart:
+    """A chart by a function of `charts`. Matplotlib is loaded only if the chart is drawn."""
+
+    def draw() -> Any:
+        from caromlab.services.leaderboard import charts
+
+        return getattr(charts, function)(*arguments)
+
+    return Chart(draw, caption)
+
+
+def _costs(standing: Standing, board: Board) -> dict[str, tuple[float, float]]:
+    """The simulations and the skill of each agent that reports its simulations."""
+    key, skills = standing.ranked_by, {a: standing.entries[a].skill for a in board.places}
+    points = {a: (s["simulations"].value, s[key].value) for a, s in skills.items()}
+    return {agent: at for agent, at in points.items() if math.isfinite(sum(at))}
 
 
 def _swaps(standing: Standing) -> str:

@@ -11,13 +11,18 @@ from caromlab.agents.bench.measures import DIVERGENCE
 from caromlab.agents.bench.results import Figures
 from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.stats.bootstrap import Estimate
-from caromlab.services.pages.page import ResultTable, format_briefly, format_cell
+from caromlab.envs.errors import count_of
+from caromlab.services.pages.page import Formatted, ResultTable, format_briefly, format_cell
 
 LEGEND = (
     "\N{PLUS-MINUS SIGN} is half a 95% interval's width. % runs from a blind guess, which ignores "
     "the scene, to the noise ceiling."
 )
 
+_LIKENESS = (
+    "How much each agent is like people. The noise ceiling is the score of a perfect model; for an "
+    "error, it is the lowest that can be expected."
+)
 _TRACKS = {
     "state": "State",
     "vision": "Vision: the frames that participants saw",
@@ -33,7 +38,7 @@ def in_page_order(result: Benchmark) -> list[Standing]:
 
 def size(standing: Standing) -> str:
     limit = standing.loaded.limit
-    return f"{len(standing.loaded.episodes)} scenes" + f" (limit {limit})" * bool(limit)
+    return count_of(len(standing.loaded.episodes), "scene") + f" (limit {limit})" * bool(limit)
 
 
 def board_title(standing: Standing, board: Board) -> str:
@@ -50,7 +55,7 @@ def board_table(standing: Standing, board: Board) -> ResultTable:
         entry, tied = standing.entries[agent], [*board.places.values()].count(place) > 1
         shares = {DIVERGENCE: entry.share_of_ceiling.get(DIVERGENCE)}
         figures = [_brief(entry.figures.get(key), shares.get(key)) for key in keys]
-        mark = "flagged" if standing.flags(agent) else place and f"{place}{'=' * tied}"
+        mark = "flagged" if standing.flags(agent) else _place(place, "=" * tied)
         rows.append([mark, agent, *figures])
     if not board.tuned:
         ahead = takewhile(lambda a: board.places[a] and standing.beats_blind(a), board.places)
@@ -60,7 +65,11 @@ def board_table(standing: Standing, board: Board) -> ResultTable:
         rows.append(["", "people", *(_brief(standing.people.get(key)) for key in keys)])
         rows.append(["", "noise ceiling", *map(standing.ceilings.get, keys)])
     columns = ["place", board_title(standing, board), *map(measure_label, keys)]
-    return ResultTable(columns, rows, _rule(standing, board))
+    return ResultTable(columns, rows, _rule(standing, board), names=2)
+
+
+def _place(place: int | None, suffix: str) -> Formatted | None:
+    return Formatted(place, f"{place}{suffix}") if place else None
 
 
 def _rule(standing: Standing, board: Board) -> str:
@@ -97,8 +106,12 @@ def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
         profile, _, copies = (scores := standing.entries[agent]).entry
         settings = ", ".join(f"{key}={value}" for key, value in result.settings[agent].items())
         saw = " ".join([profile.track, f"({profile.frames})" * bool(profile.frames)])
-        checked = copies and f"{format_cell(copies.published)} / {format_cell(copies.altered)}"
-        tuned, invalid = ", ".join(profile.tuned_on), f"{scores.invalid_rate:.1%}"
+        checked = copies and Formatted(
+            {"published": copies.published, "altered": copies.altered},
+            f"{format_cell(copies.published)} / {format_cell(copies.altered)}",
+        )
+        tuned = ", ".join(profile.tuned_on)
+        invalid = Formatted(scores.invalid_rate, f"{scores.invalid_rate:.1%}")
         said = [text or None for text in (profile.version, settings, saw, tuned)]
         rows.append([agent, *said, invalid, checked or "not checked"])
     figure = f"{measure_label(standing.ranked_by)}: published / altered scenes"
@@ -106,13 +119,14 @@ def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
     return ResultTable(columns, rows) if rows else None
 
 
-def _brief(figure: Estimate | None, share: Estimate | None = None) -> str | None:
+def _brief(figure: Estimate | None, share: Estimate | None = None) -> Formatted | None:
     """A figure with its share of the noise ceiling."""
     if figure is None:
         return None
     if share is None or math.isnan(share.value):
-        return format_briefly(figure)
-    return f"{format_briefly(figure)} {share.value:4.0%}"
+        return Formatted(figure, format_briefly(figure))
+    value = figure.as_dict() | {"share_of_ceiling": share.value}
+    return Formatted(value, f"{format_briefly(figure)} {share.value:4.0%}")
 
 
 def skill_table(standing: Standing) -> ResultTable:
@@ -125,7 +139,9 @@ def skill_table(standing: Standing) -> ResultTable:
 def difficulty_tables(standing: Standing) -> Iterator[ResultTable]:
     players = {agent: entry.by_difficulty for agent, entry in standing.entries.items()}
     players |= {"people": standing.people_by_difficulty} if standing.people else {}
-    columns = [f"{level} ({scenes.sum()} scenes)" for level, scenes in standing.levels.items()]
+    columns = [
+        f"{level} ({count_of(int(at.sum()), 'scene')})" for level, at in standing.levels.items()
+    ]
     for key in standing.entries[standing.reference].skill:
         rows = [
             [player, *(figures[key] for figures in by_level.values())]
@@ -145,26 +161,33 @@ def summary_table(result: Benchmark) -> ResultTable:
         for standing in played:
             key, entries, other = standing.ranked_by, standing.entries, standing.reference
             board = next(each for each in standing.boards if agent in each.places)
-            place = board.places[agent] and f"{board.places[agent]} of {len(board.places)}"
-            name = agent if standing is played[0] else ""
+            place = _place(board.places[agent], f" of {len(board.places)}")
             own = [
-                name,
+                agent,
                 standing.loaded.suite.name,
                 board.track + ", tuned" * board.tuned,
                 measure_label(key),
                 entries[agent].figures[key],
                 "flagged" if standing.flags(agent) else place,
             ]
-            rows.append([*own, f"{other} {format_cell(entries[other].figures[key].value)}"])
-    return ResultTable(
-        ["agent", "suite", "board", "ranked by", "value", "place", "compare with"], rows
-    )
+            rows.append([*own, other, entries[other].figures[key].value])
+    columns = [
+        "agent",
+        "suite",
+        "board",
+        "ranked by",
+        "value",
+        "place",
+        "compare with",
+        "its value",
+    ]
+    return ResultTable(columns, rows, names=2)
 
 
 def likeness_table(standing: Standing) -> ResultTable:
     keys = standing.headline
     figures = {agent: entry.likeness for agent, entry in standing.entries.items()}
-    table = _table(figures, keys, "Likeness to people. For an error, the ceiling is a floor.")
+    table = _table(figures, keys, _LIKENESS)
     return table._replace(rows=[*table.rows, ["noise ceiling", *map(standing.ceilings.get, keys)]])
 
 
@@ -172,9 +195,9 @@ def ceiling_table(standing: Standing) -> ResultTable:
     keys = [key for key in standing.headline if key in standing.ceilings]
     figures = {agent: entry.share_of_ceiling for agent, entry in standing.entries.items()}
     caption = (
-        "For divergence, the way from a blind guess to the noise ceiling. For the others, the "
-        "figure over its ceiling, or a floor over its error. A correlation ignores how sure an "
-        "agent is, so only divergence ranks."
+        "How near each agent comes to the noise ceiling, which is 1. For divergence, 0 is a blind "
+        "guess. A correlation is divided by its ceiling, and the lowest expected error by the "
+        "agent's error. Only divergence ranks, because a correlation ignores how sure an agent is."
     )
     return _table(figures, keys, caption)
 

@@ -1,18 +1,18 @@
-"""One self-contained HTML page, made of a few kinds of block. All text is escaped."""
+"""The blocks that a page is made of, and the text of a table's cells."""
 
-import base64
 import math
-import os
 import re
-from collections.abc import Iterable, Sequence
-from importlib.metadata import version
-from importlib.resources import files
-from pathlib import Path
-from typing import Any, NamedTuple
-
-import jinja2
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from caromlab.agents.stats.bootstrap import Estimate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from caromlab.services.pages.svg import Svg
 
 
 class Heading(NamedTuple):
@@ -35,26 +35,61 @@ class Code(NamedTuple):
     text: str
 
 
+class Item(NamedTuple):
+    """One point of a checklist. `passed` is None if it could not be decided."""
+
+    passed: bool | None
+    mark: str
+    title: str
+    text: str
+    details: Sequence[str]
+
+
+class Checklist(NamedTuple):
+    items: Sequence[Item]
+
+
+class Formatted(NamedTuple):
+    """A cell with a text of its own. The page shows the text, and JSON has the value."""
+
+    value: object
+    text: str
+
+
 class ResultTable(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[object]]
     """Cells are shown by `format_cell`."""
     caption: str = ""
+    names: int = 1
+    """How many of the first columns name a row. A table that is split repeats them."""
 
     def text_columns(self) -> list[bool]:
         """Which columns hold words, and so are set flush left."""
         return [any(_is_words(row[i]) for row in self.rows) for i in range(len(self.columns))]
 
 
-class Chart(NamedTuple):
-    svg: str
+@dataclass(frozen=True)
+class Chart:
+    """Panels with one caption. They stand side by side, or below each other on a phone."""
+
+    draw: Callable[[], Iterable["Figure"]]
+    """Makes a figure for each panel. It is called only if the chart is shown or saved."""
     caption: str
+
+    @cached_property
+    def panels(self) -> list["Svg"]:
+        from caromlab.services.pages.style import paper_style  # Only drawing needs Matplotlib.
+        from caromlab.services.pages.svg import to_svg
+
+        with paper_style():
+            return list(map(to_svg, self.draw()))
 
 
 class Gallery(NamedTuple):
     """Pictures side by side, each a PNG file's bytes with its caption."""
 
-    pictures: Sequence[tuple[bytes, str]]
+    pictures: Iterable[tuple[bytes, str]]
     small: bool = False
 
 
@@ -65,28 +100,13 @@ class Details(NamedTuple):
     blocks: Sequence["Block"]
 
 
-Block = Heading | Text | Notice | Code | ResultTable | Chart | Gallery | Details
-
-
-def write_page(
-    path: str | os.PathLike[str], title: str, blocks: Iterable[Block], subtitle: str = ""
-) -> None:
-    """Write a page that needs no other file, no script and no network."""
-    page = _template().render(
-        title=title, subtitle=subtitle, blocks=list(blocks), version=version("caromlab")
-    )
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    Path(path).write_text(page, encoding="utf-8")
-
-
-def blocks_html(blocks: Iterable[Block]) -> str:
-    """Blocks without a page around them, for a notebook."""
-    module: Any = _template().module
-    return str(module.show(list(blocks)))
+Block = Heading | Text | Notice | Code | Checklist | ResultTable | Chart | Gallery | Details
 
 
 def format_cell(value: object) -> str:
     """Numbers get about three digits, estimates their interval, and what is undefined a dash."""
+    if isinstance(value, Formatted):
+        return value.text
     if isinstance(value, Estimate):
         if math.isnan(value.value) or math.isnan(value.low):
             return format_cell(value.value)
@@ -107,25 +127,10 @@ def format_briefly(estimate: Estimate) -> str:
     return f"{value} \N{PLUS-MINUS SIGN}{half:.{min(2, _decimals(estimate.value))}f}"
 
 
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters |= {"cell": format_cell, "kind": _kind, "svg_uri": _svg_uri}
-    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    return environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
-
-
 def _is_words(cell: object) -> bool:
-    return isinstance(cell, str) and re.match(r"[-+]?\d|\W?$", cell) is None
+    text = cell.text if isinstance(cell, Formatted) else cell
+    return isinstance(text, str) and re.match(r"[-+]?\d|\W?$", text) is None
 
 
 def _decimals(value: float) -> int:
     return 3 if abs(value) < 10 else 1 if abs(value) < 1000 else 0
-
-
-def _kind(block: Block) -> str:
-    return type(block).__name__
-
-
-def _svg_uri(svg: str) -> str:
-    # As an image, a figure can run no script and its ids cannot clash with another's.
-    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

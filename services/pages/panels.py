@@ -1,21 +1,91 @@
-"""Parts that figures share: points and lines, and a scene's picture as vector shapes."""
+"""The panels of a chart, and the parts that they share: points, names, legends and scenes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import TightLayoutEngine
+from matplotlib.lines import Line2D
 
 from caromlab.agents.stats.measures import line_fit
 from caromlab.envs.arrays import Floats
 from caromlab.envs.graphics.picture import XY, Picture, Shape
+from caromlab.services.pages.names import wrap, wrap_all
 from caromlab.services.pages.page import format_cell
-from caromlab.services.pages.style import NONE, PEOPLE
+from caromlab.services.pages.style import FONT_PT, NONE, PANEL_WIDTH_IN, PEOPLE
 
+EM_IN = FONT_PT / 72
+LINE_IN = 1.25 * EM_IN
+_ROW_NAME_EM, _MARGIN_IN = 13, 0.04
 _ANGLES = np.linspace(0, 2 * np.pi, 33)[:-1]
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
-def scatter(ax: Axes, x: Floats, y: Floats, colour: str, label: str = "") -> None:
-    ax.plot(x, y, "o", color=colour, markersize=3.2, markeredgewidth=0, alpha=0.6, label=label)
+def new_figure(width_in: float = PANEL_WIDTH_IN, height_in: float = 2.7) -> Figure:
+    """The figure of one panel. It lays itself out, and needs no window system."""
+    return Figure(figsize=(width_in, height_in), layout=TightLayoutEngine(pad=0.6))
+
+
+def new_panels(
+    count: int, width_in: float = PANEL_WIDTH_IN, height_in: float = 2.7, share_y: bool = False
+) -> list[Axes]:
+    """Axes that each have a figure of their own, so that a page can arrange them."""
+    row = [new_figure(width_in, height_in).add_subplot() for _ in range(count)]
+    for axes in row[1:] if share_y else ():
+        axes.sharey(row[0])
+    return row
+
+
+def figures_of(row: Iterable[Axes]) -> list[Figure]:
+    return [cast(Figure, axes.figure) for axes in row]
+
+
+def named_rows(names: Iterable[str], labels: Sequence[str]) -> tuple[list[Axes], Floats]:
+    """A panel for each x label, with a row for each name; and the y of each row, in lines."""
+    rows, labels = wrap_all(names, _ROW_NAME_EM), [wrap(text, _ROW_NAME_EM + 3) for text in labels]
+    heights = np.array([_lines(name) + 0.7 for name in rows])
+    y = np.cumsum(heights) - heights / 2
+    height_in = LINE_IN * (heights.sum() + max(map(_lines, labels)) + 3)
+    row = new_panels(len(labels), height_in=height_in)
+    for axes, label in zip(row, labels, strict=True):
+        axes.set_yticks(y, rows)
+        axes.set(ylim=(heights.sum(), 0), xlabel=label)
+        axes.locator_params("x", nbins=4)
+    return row, y
+
+
+def legend(series: Mapping[str, Mapping[str, Any]]) -> Figure:
+    """A panel that names each series, beside a line that is drawn with these keywords."""
+    names = wrap_all(series, PANEL_WIDTH_IN / EM_IN - 5)
+    figure = Figure(figsize=(PANEL_WIDTH_IN, LINE_IN * (1 + sum(_lines(n) + 0.4 for n in names))))
+    handles = [Line2D([], [], **style) for style in series.values()]
+    # Labels that are passed here are all shown, even those that start with an underscore.
+    figure.legend(handles, names, loc="center", borderpad=0)
+    return figure
+
+
+def pictures(scenes: Sequence[tuple[Picture, str]], width_in: float) -> list[Axes]:
+    """A panel for each picture and its title. All have the same size."""
+    titles = [wrap(text, width_in / EM_IN - 1) for _, text in scenes]
+    bounds = np.array([picture.bounds for picture, _ in scenes])
+    picture_in = width_in * float(np.max(np.ptp(bounds[:, 1::2], 1) / np.ptp(bounds[:, ::2], 1)))
+    height_in = picture_in + LINE_IN * max(map(_lines, titles)) + 2 * _MARGIN_IN
+    side, row = _MARGIN_IN / width_in, []
+    for (picture, _), text in zip(scenes, titles, strict=True):
+        figure = Figure(figsize=(width_in, height_in))
+        row.append(axes := figure.add_axes((side, 0, 1 - 2 * side, picture_in / height_in)))
+        show_picture(axes, picture)
+        axes.set_title(text, loc="center", fontsize=FONT_PT, pad=3)
+    return row
+
+
+def scatter(ax: Axes, x: Floats, y: Floats, color: str, marker: str = "o", **style: Any) -> None:
+    edge = 0.6 if style.get("fillstyle") == "none" else 0
+    style |= {"color": color, "marker": marker, "linestyle": ""}
+    ax.plot(x, y, markersize=3.2, markeredgewidth=edge, alpha=0.6, **style)
 
 
 def diagonal(ax: Axes, through: float = 0.0) -> None:
@@ -39,7 +109,7 @@ def show_picture(ax: Axes, picture: Picture) -> None:
     """Fill the axes with a picture, in scene units and without a frame."""
     ax.add_collection(picture_shapes(picture), autolim=False)
     for label in picture.labels:
-        ax.text(label.x, label.y, label.text, ha="center", va="center", fontsize=7)
+        ax.text(label.x, label.y, label.text, ha="center", va="center", fontsize=FONT_PT)
     left, low, right, high = picture.bounds
     ax.set(xlim=(left, right), ylim=(low, high) if picture.y_up else (high, low), aspect="equal")
     ax.set_axis_off()
@@ -56,6 +126,10 @@ def picture_shapes(picture: Picture) -> PolyCollection:
         facecolors=[(*np.divide(shape.colour, 255), shape.opacity) for shape, _ in placed],
         linewidths=0,
     )
+
+
+def _lines(text: str) -> int:
+    return text.count("\n") + 1
 
 
 def _outline(shape: Shape, offset: XY) -> Floats:

@@ -1,11 +1,9 @@
 """The look of every figure: sized for a journal page, and legible without colour vision."""
 
-import io
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
 from caromlab.envs.graphics import picture as palette
@@ -16,9 +14,13 @@ def to_hex(colour: palette.Colour) -> str:
 
 
 PAGE_WIDTH_IN = 7.2
+PANEL_WIDTH_IN = PAGE_WIDTH_IN / 2
+"""A phone shows a panel of this width whole, with text of `FONT_PT` still readable."""
+FONT_PT = 8
 PEOPLE = "#222222"
 MODELS = ("#0072b2", "#e69f00", "#cc79a7", "#56b4e9", "#009e73", "#d55e00", "#777777")
 NONE = to_hex(palette.COVER)
+_MARKERS, _LINES = "osD^vP<>X*p", ("-", "--", ":", "-.")
 
 _STYLE: dict[Any, Any] = {
     "axes.edgecolor": "#444444",
@@ -28,20 +30,20 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.titlelocation": "left",
     "axes.titlesize": 9,
+    "axes.titley": 1.0,  # Finding a free place for each title is slow.
     "font.family": "sans-serif",
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
     "font.size": 8.5,
-    "legend.fontsize": 8,
+    "legend.fontsize": FONT_PT,
     "legend.frameon": False,
     "lines.linewidth": 1.3,
-    "savefig.dpi": 200,
     "svg.fonttype": "none",  # Text stays text, to be edited for a paper.
     "svg.hashsalt": "caromlab",  # The same figure gives the same bytes.
     "text.parse_math": False,  # A "$" in a scene's name is not a formula.
-    "xtick.labelsize": 8,
+    "xtick.labelsize": FONT_PT,
     "xtick.major.size": 2.5,
     "xtick.major.width": 0.7,
-    "ytick.labelsize": 8,
+    "ytick.labelsize": FONT_PT,
     "ytick.major.size": 2.5,
     "ytick.major.width": 0.7,
 }
@@ -52,12 +54,12 @@ def paper_style() -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE)
 
 
-def new_figure(width_in: float = PAGE_WIDTH_IN, height_in: float = 3.0) -> Figure:
-    """A figure that lays itself out, and needs no window system."""
-    return Figure(figsize=(width_in, height_in), layout="constrained")
-
-
-def to_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", metadata={"Date": None})
-    return text.getvalue()
+def series_style(number: int) -> dict[str, Any]:
+    """A colour, a marker and a line for each series. No two of the first 154 look alike."""
+    hollow = number // (len(MODELS) * len(_MARKERS)) % 2
+    return {
+        "color": MODELS[number % len(MODELS)],
+        "marker": _MARKERS[number % len(_MARKERS)],
+        "linestyle": _LINES[number // len(MODELS) % len(_LINES)],
+        "fillstyle": "none" if hollow else "full",
+    }

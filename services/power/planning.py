@@ -15,11 +15,12 @@ from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.outputs import Permission, check_outputs, protecting, writing_file
 from caromlab.envs.task import get_task
-from caromlab.services.pages.page import write_page
+from caromlab.services.pages.html import write_page
 from caromlab.services.power.analysis import PlannedTest, analyse_contrast, analyse_models
 from caromlab.services.power.comparison import ModelComparison
 from caromlab.services.power.contrast import ContrastLike, make_contrast
 from caromlab.services.power.design import outline
+from caromlab.services.power.page import page_blocks
 from caromlab.services.power.people import PopulationModels
 from caromlab.services.power.result import PowerAnalysis
 from caromlab.services.power.sessions import COHORT, StudySimulation, simulate_pools
@@ -195,7 +196,5 @@ def _cohorts(simulations: int, people: int, trials: int) -> int:
 
 
 def _save(result: PowerAnalysis, path: str | os.PathLike[str], overwrite: Permission) -> None:
-    from caromlab.services.power.page import page_blocks  # Only a page needs Matplotlib.
-
     with writing_file(path, overwrite) as draft:
         write_page(draft, f"Power of {result.study}", page_blocks(result))

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.frames import Tabular
-from caromlab.services.pages.page import ResultTable, Text, blocks_html, format_cell
+from caromlab.services.pages.html import blocks_html
+from caromlab.services.pages.page import Formatted, ResultTable, Text, format_cell
 
 if TYPE_CHECKING:
     import polars as pl
@@ -111,11 +112,7 @@ class PowerAnalysis(Tabular):
     @property
     def tables(self) -> list[ResultTable]:
         """The power of some designs, and then the people that are needed."""
-        more = f"{self.sizes[-1] + 1}+"
-        rows = [
-            (trials, f"{people or more}" + f" [{low}, {high or more}]" * bool(low))
-            for trials, people, low, high in self.needed
-        ]
+        rows = [(each.trials, _people(each, f"{self.sizes[-1] + 1}+")) for each in self.needed]
         caption = f"The people needed for {100 * self.target:g}% power, with Monte Carlo intervals."
         needed = ResultTable(("trials", "people"), rows, caption)
         return [*self.power_tables(self._some_sizes()), needed]
@@ -126,7 +123,9 @@ class PowerAnalysis(Tabular):
             own = {(it.people, it.trials): it for it in self.designs if it.model == model}
             caption = "Power, with 95% Monte Carlo intervals."
             columns = ["people", *(f"{trials} trials" for trials in self.lengths)]
-            rows = [[n, *(_share(own[n, trials].power) for trials in self.lengths)] for n in sizes]
+            rows: list[list[object]] = [
+                [n, *(_share(own[n, trials].power) for trials in self.lengths)] for n in sizes
+            ]
             if len(self.expected) > 1:
                 caption = (
                     f"How often the test picks {model} when it made the data, with 95% Monte Carlo "
@@ -134,7 +133,7 @@ class PowerAnalysis(Tabular):
                 )
                 columns += ["picks the other", "ranked first"]
                 for n, row in zip(sizes, rows, strict=True):
-                    row += [f"{share:.0%}" for share in own[n, self.trials][-2:]]
+                    row += [Formatted(share, f"{share:.0%}") for share in own[n, self.trials][-2:]]
             yield ResultTable(columns, rows, caption)
 
     def to_frame(self) -> "pl.DataFrame":
@@ -175,8 +174,14 @@ class PowerAnalysis(Tabular):
         return sorted({*(sizes[place] for place in places), *needed})
 
 
-def _share(power: Estimate) -> str:
-    return f"{power.value:.0%} [{100 * power.low:.0f}, {100 * power.high:.0f}]"
+def _share(power: Estimate) -> Formatted:
+    return Formatted(power, f"{power.value:.0%} [{100 * power.low:.0f}, {100 * power.high:.0f}]")
+
+
+def _people(needed: PeopleNeeded, more: str) -> Formatted:
+    _, people, low, high = needed
+    text = f"{people or more}" + f" [{low}, {high or more}]" * bool(low)
+    return Formatted({"value": people, "low": low, "high": high}, text)
 
 
 def _said(expected: ExpectedDifference) -> str:

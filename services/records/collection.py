@@ -43,7 +43,7 @@ def collect(paths: Paths) -> list[Member]:
     if not files:
         raise InputError("name at least one recording")
     members: dict[str, Member] = {}
-    for file, name in zip(files, _short_names(files), strict=True):
+    for file, name in zip(files, short_names(files), strict=True):
         with blaming(file), Recording(file) as recording:
             ids = [session.participant for session in Accepted(recording).read(Session)]
         member = Member(file, name, next(filter(None, ids[::-1]), ""), recording.info.started)
@@ -87,7 +87,7 @@ def blaming(file: Path) -> Iterator[None]:
         raise InputError(f"{file}: {cause.removeprefix(f'{file}: ')}") from error
 
 
-def _short_names(files: Sequence[Path]) -> list[str]:
+def short_names(files: Sequence[Path]) -> list[str]:
     """Each file's path from the folder that holds them all."""
     levels = zip(*(file.parts for file in files), strict=False)
     shared = len(list(itertools.takewhile(lambda names: len(set(names)) == 1, levels)))

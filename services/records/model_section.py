@@ -1,13 +1,14 @@
 """The report's part on model against person."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial, singledispatch
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.measures import pearson
@@ -15,9 +16,9 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import listing
 from caromlab.envs.responses.base import ResponseType
 from caromlab.envs.responses.keys import Choice, HeldKeys, is_favourite
-from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable, Text
-from caromlab.services.pages.panels import diagonal, scatter
-from caromlab.services.pages.style import MODELS, NONE, PEOPLE, new_figure, to_svg
+from caromlab.services.pages.page import Block, Chart, Formatted, Heading, Notice, ResultTable, Text
+from caromlab.services.pages.panels import diagonal, figures_of, legend, new_panels, scatter
+from caromlab.services.pages.style import NONE, PEOPLE, series_style
 from caromlab.services.records.agreement import (
     LEADS_S,
     TrialAgreement,
@@ -33,8 +34,8 @@ Models = dict[str, list[TrialAgreement]]
 Curve = list[tuple[int, Estimate]]
 """At each of `LEADS_S`: how many responses reach that far back, and the agreement with them."""
 
-_CALIBRATION = "Left: a model that matches the person lies on the diagonal."
-_EFFORT = "each scene's response time against the thinking that a model spent on it."
+_CALIBRATION = "In the first panel, a model that matches the person lies on the diagonal."
+_EFFORT = "The last panel sets each scene's response time against a model's effort on that scene."
 _BINS = 10
 _FEW_TRIALS = 20
 _TABLE_LEADS_S = (1.0, 0.5, 0.25, 0.1)
@@ -74,11 +75,13 @@ def model_section(title: str, summaries: Sequence[Summary]) -> Iterator[Block]:
         return
     models = with_groups({name: model.comparisons for name, model in found.items()})
     if few := [name for name, trials in models.items() if len(trials) < _FEW_TRIALS]:
-        yield Notice(f"With under {_FEW_TRIALS} trials, the figures of {listing(few)} say little.")
+        yield Notice(
+            f"With under {_FEW_TRIALS} trials, these models' figures say little: {listing(few)}."
+        )
     response = next(iter(models.values()))[0].trial.response_type
     layout = _layout(response)
     yield _agreement(models, layout)
-    yield Chart(_agreement_figure(models, layout), layout.caption)
+    yield Chart(partial(_agreement_figure, models, layout), layout.caption)
     readers = [name for name, model in found.items() if model.reads_gaze]
     yield from _before_the_response(title, models, readers, response)
 
@@ -95,7 +98,7 @@ def named_models(summaries: Sequence[Summary]) -> dict[str, dict[Identity, _Mode
                     continue
                 model = named.setdefault(name, {}).setdefault(identity, _Model())
                 model.comparisons.append(comparison)
-                model.files[summary.path.name] = None
+                model.files[summary.name] = None
                 model.reads_gaze |= name in readers
     return named
 
@@ -122,11 +125,11 @@ def _layout(response: ResponseType) -> _Layout:
             "Log loss": _log_loss,
             "Response-time r": response_time_r,
         },
-        "The distance, in the response's own units, and r are between the mean of its belief and"
-        " their response. The log loss is of the grid cell that the response lies in.",
+        "The distance, in the response's own units, and r compare the mean of the model's belief"
+        " with the person's response. The log loss is of the grid cell that the response lies in.",
         [*(partial(_mean_panel, axis=axis) for axis in range(len(names))), _effort_panel],
-        "Left: the mean of a model's belief against the person's response, in each trial. A model"
-        f" that matches the person lies on the diagonal. Right: {_EFFORT}",
+        "Each point sets the mean of a model's belief against the person's response in one trial. A"
+        f" model that matches the person lies on the diagonal. {_EFFORT}",
         "the mean of a model's belief lay within the task's tolerance of the response that came",
     )
 
@@ -140,9 +143,9 @@ def _choice_layout(response: Choice) -> _Layout:
             "Log loss": _log_loss,
             "Response-time r": response_time_r,
         },
-        "Agreement is how often its most likely action was theirs.",
+        "Agreement is how often the model's most likely action was the one that the person took.",
         [_calibration_panel, _effort_panel],
-        f"{_CALIBRATION} Right: {_EFFORT}",
+        f"{_CALIBRATION} {_EFFORT}",
         "a model's favourite key was the next to go down",
     )
 
@@ -152,8 +155,8 @@ def _held_layout(response: HeldKeys) -> _Layout:
     return _choice_layout(response)._replace(
         measures={"Agreement": _favoured, "Probability given": _given, "Log loss": _log_loss},
         panels=[_calibration_panel, _time_course_panel],
-        caption=f"{_CALIBRATION} Right: the share of trials with the correct key down (solid) and"
-        " the wrong one (dashed).",
+        caption=f"{_CALIBRATION} The second shows the share of trials in which the correct key"
+        " (solid) or the wrong key (dashed) was down. The black lines are the person's.",
     )
 
 
@@ -198,54 +201,58 @@ def _agreement(models: Models, layout: _Layout) -> ResultTable:
     return ResultTable(
         ("Model", "Trials", "Silent (%)", *layout.measures),
         rows,
-        "Over all the person's decisions, from the predictions that were complete before each."
-        f" A model that was still silent is scored as guessing. {layout.explanation} Brackets hold"
+        "Each of the person's decisions is compared with the model's last prediction before it. A"
+        " model that had not yet predicted is silent, and is scored as guessing."
+        f" {layout.explanation} Brackets hold"
         " 95% intervals from resampling groups of related scenes.",
     )
 
 
-def _agreement_figure(models: Models, layout: _Layout) -> str:
-    figure = new_figure(height_in=2.9)
-    for draw, axes in zip(layout.panels, figure.subplots(1, len(layout.panels)), strict=True):
+def _agreement_figure(models: Models, layout: _Layout) -> list[Figure]:
+    row = new_panels(len(layout.panels))
+    for draw, axes in zip(layout.panels, row, strict=True):
         draw(axes, models)
-    figure.legend(loc="outside upper center", ncols=5)
-    return to_svg(figure)
+    return [*figures_of(row), _legend(models)]
 
 
-def _coloured(models: Models) -> Iterator[tuple[str, list[TrialAgreement], str]]:
-    return zip(models, models.values(), itertools.cycle(MODELS))
+def _legend(names: Iterable[str]) -> Figure:
+    return legend({name: series_style(n) | {"markersize": 4} for n, name in enumerate(names)})
+
+
+def _styled(models: Models) -> Iterator[tuple[list[TrialAgreement], dict[str, Any]]]:
+    return ((trials, series_style(n)) for n, trials in enumerate(models.values()))
 
 
 def _calibration_panel(axes: Axes, models: Models) -> None:
     axes.plot([0, 1], [0, 1], color=NONE, linewidth=0.7)
     axes.set(xlabel="The model's probability of an action", ylabel="Share of times it was taken")
-    for name, trials, colour in _coloured(models):
+    for trials, style in _styled(models):
         belief, taken = map(np.ravel, _pairs(trials))
         bins = np.minimum(belief * _BINS / 2, _BINS / 2 - 1).astype(int)
-        axes.plot(_means(belief, bins), _means(taken, bins), "o-", color=colour, label=name, ms=3)
+        axes.plot(_means(belief, bins), _means(taken, bins), ms=4, **style)
 
 
 def _mean_panel(axes: Axes, models: Models, axis: int) -> None:
-    for name, trials, colour in _coloured(models):
+    for trials, style in _styled(models):
         model, person = (values[:, axis] for values in _pairs(trials))
-        scatter(axes, model, person, colour, name if axis == 0 else "")
+        scatter(axes, model, person, **style)
     diagonal(axes, through=person[0])
     what = trials[0].trial.response_type.mean_names[axis]
     axes.set(xlabel=f"The model's mean {what}", ylabel=f"The person's {what}")
 
 
 def _effort_panel(axes: Axes, models: Models) -> None:
-    for _, trials, colour in _coloured(models):
+    for trials, style in _styled(models):
         effort, log_rt = efforts_and_log_rts(trials)
-        scatter(axes, effort, np.exp(log_rt), colour)
+        scatter(axes, effort, np.exp(log_rt), **style)
     axes.set(xlabel="The model's log effort", ylabel="Response time (s)", ylim=(0, None))
 
 
 def _time_course_panel(axes: Axes, models: Models) -> None:
-    for _, trials, colour in _coloured(models):
-        _time_course(axes, trials, [c.belief for c in trials], colour)
+    for trials, style in _styled(models):
+        _time_course(axes, trials, [c.belief for c in trials], ms=3.5, markevery=4, **style)
     trials = list({id(c.trial): c for each in models.values() for c in each}.values())
-    _time_course(axes, trials, [_pairs([c])[1] for c in trials], PEOPLE, "person")
+    _time_course(axes, trials, [_pairs([c])[1] for c in trials], color=PEOPLE)
 
 
 def _means(values: Floats, bins: np.ndarray) -> Floats:
@@ -255,7 +262,7 @@ def _means(values: Floats, bins: np.ndarray) -> Floats:
 
 
 def _time_course(
-    axes: Axes, trials: list[TrialAgreement], shares: list[Floats], colour: str, label: str = ""
+    axes: Axes, trials: list[TrialAgreement], shares: list[Floats], **style: Any
 ) -> None:
     """Each trial is read at the same shares of its length, so long ones weigh no more."""
     steps = np.arange(2 * _BINS)
@@ -264,8 +271,9 @@ def _time_course(
     correct = np.concatenate([p[:, c.trial.episode.answer] for c, p in pairs])
     wrong = np.concatenate([1 - p[:, 0] for _, p in pairs]) - correct
     bins, at = np.tile(steps, len(pairs)), 100 * progress
-    axes.plot(at, _means(correct, bins), color=colour, label=label)
-    axes.plot(at, _means(wrong, bins), "--", color=colour)
+    for share, line in ((correct, "-"), (wrong, "--")):
+        style["linestyle"] = line
+        axes.plot(at, _means(share, bins), **style)
     axes.set(xlabel="Time through the trial (%)", ylabel="Key down", ylim=(0, 1.02))
 
 
@@ -277,10 +285,10 @@ def _before_the_response(
         return
     yield Heading(f"Agreement before the response: {title}")
     yield Chart(
-        _lead_figure(curves, len(response.keys)),
+        partial(_lead_figure, dict(curves), len(response.keys)),
         f"How often {_layout(response).hit}, with 95% intervals."
         + " The grey line is chance." * bool(response.keys)
-        + " Fewer responses reach far back, so the points differ in their trials.",
+        + " Quick responses have no early points, so the points come from different trials.",
     )
     for reader, rival in itertools.product(readers, (m for m in models if m not in readers)):
         theirs = {id(c.trial): c.hits for c in models[rival]}
@@ -288,9 +296,9 @@ def _before_the_response(
         if gains := [c._replace(hits=c.hits - theirs[id(c.trial)]) for c in shared]:
             curves[f"{reader} minus {rival}"] = _curve(gains)
     yield ResultTable(
-        ("Model", "Time before", "Responses", "Agreement"),
+        ("Model", "Time before (s)", "Responses", "Agreement"),
         [
-            (name, f"{lead_s:g} s", count, agreement)
+            (name, Formatted(lead_s, f"{lead_s:g}"), count, agreement)
             for name, curve in curves.items()
             for lead_s, (count, agreement) in zip(LEADS_S, curve, strict=True)
             if count and lead_s in _TABLE_LEADS_S
@@ -306,16 +314,14 @@ def _curve(trials: list[TrialAgreement]) -> Curve:
     return [(int(np.isfinite(np.concatenate(h)).sum()), pooled(h, trials)) for h in by_lead]
 
 
-def _lead_figure(curves: dict[str, Curve], keys: int) -> str:
-    figure = new_figure(height_in=2.8)
-    axes = figure.subplots()
+def _lead_figure(curves: dict[str, Curve], keys: int) -> list[Figure]:
+    (axes,) = new_panels(1)
     if keys:
         axes.axhline(1 / keys, color=NONE, linewidth=0.7)
-    for (name, curve), colour in zip(curves.items(), itertools.cycle(MODELS)):
+    for number, curve in enumerate(curves.values()):
         value, low, high = np.array([(e.value, e.low, e.high) for _, e in curve]).T
-        axes.plot(LEADS_S, value, "o-", color=colour, label=name, ms=3)
-        axes.fill_between(LEADS_S, low, high, color=colour, alpha=0.12, linewidth=0)
+        (line,) = axes.plot(LEADS_S, value, ms=4, **series_style(number))
+        axes.fill_between(LEADS_S, low, high, color=line.get_color(), alpha=0.12, linewidth=0)
     axes.set(xlabel="Time before the response (s)", ylabel="Agreement", ylim=(0, 1.03))
     axes.invert_xaxis()
-    figure.legend(loc="outside upper center", ncols=5)
-    return to_svg(figure)
+    return [*figures_of([axes]), _legend(curves)]

@@ -2,19 +2,23 @@
 
 import math
 import statistics
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
 
+from caromlab.envs.arrays import Floats
 from caromlab.envs.graphics.picture import RED
 from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, ResultTable, Text
-from caromlab.services.pages.style import MODELS, new_figure, to_hex, to_svg
+from caromlab.services.pages.panels import new_figure
+from caromlab.services.pages.style import MODELS, to_hex
 from caromlab.services.records.summary import Summary
 from caromlab.streaming.messages.gaze import SetupResult
-
-Panel = Callable[[Axes, pl.DataFrame], None]
 
 
 def overview(summaries: Sequence[Summary]) -> ResultTable:
@@ -25,9 +29,9 @@ def overview(summaries: Sequence[Summary]) -> ResultTable:
             *("No eye (%)", "Samples missing", "Frames dropped (%)", "Messages lost"),
         ),
         [_overview_row(summary) for summary in summaries],
-        "Trials that count: answered, not done again, and neither practice nor catch trials."
-        " “No eye” is gaze that arrived without a position, as in a blink. Missing samples never"
-        " arrived. A dash stands for what was not measured.",
+        "A trial counts if it was answered, was not repeated later, and is neither a practice nor a"
+        " catch trial. “No eye” is the share of gaze samples that had no position, as in a blink."
+        " Missing samples never arrived. A dash means that the value was not measured.",
     )
 
 
@@ -37,11 +41,11 @@ def quality_section(summaries: Sequence[Summary]) -> Iterator[Block]:
     yield from _attention(summaries)
     for summary in summaries:
         for problem in [*summary.crashes, *summary.audit.problems]:
-            yield Notice(f"{summary.path.name}: {problem}")
+            yield Notice(f"{summary.name}: {problem}")
     if len(summaries) == 1:
         yield from _one_session(summaries[0])
     else:
-        yield from (Details(s.path.name, list(_one_session(s))) for s in summaries)
+        yield from (Details(s.name, list(_one_session(s))) for s in summaries)
 
 
 def _attention(summaries: Sequence[Summary]) -> Iterator[Block]:
@@ -52,10 +56,10 @@ def _attention(summaries: Sequence[Summary]) -> Iterator[Block]:
         catches = [trial for trial in ran if trial.catch and not trial.practice]
         missed = sum(trial.is_test and not trial.counted for trial in ran)
         right = sum(bool(trial.correct) for trial in catches)
-        rows.append((summary.path.name, summary.session.participant, len(catches), right, missed))
+        rows.append((summary.name, summary.session.participant, len(catches), right, missed))
     if any(row[2] or row[4] for row in rows):
         columns = "Catch trials", "Catch trials correct", "Other trials without a response"
-        caption = "None of these trials counts. An unanswered catch trial is not correct."
+        caption = "The analyses leave these trials out. A catch trial with no response is wrong."
         yield ResultTable(("Recording", "Participant", *columns), rows, caption)
 
 
@@ -63,7 +67,7 @@ def _overview_row(summary: Summary) -> tuple[object, ...]:
     session, trials = summary.session, summary.trials.filter("counted")
     dropped, shown = trials["dropped_frames"].sum(), trials["frames"].sum()
     return (
-        summary.path.name,
+        summary.name,
         session.participant,
         summary.status,
         session.gaze_kind,
@@ -84,9 +88,9 @@ def _percent(part: Any, whole: Any) -> float | None:
 
 def _one_session(summary: Summary) -> Iterator[Block]:
     trials = summary.trials
-    if panels := [draw for column, draw in _PANELS.items() if trials[column].sum()]:
-        caption = "Every presentation, in order. Shaded ones do not count."
-        yield Chart(_by_trial(trials, panels), caption)
+    if any(trials[column].sum() for column in _PANELS):
+        caption = "Each bar is a trial, in the order shown. Trials on grey do not count."
+        yield Chart(partial(_by_trial, trials), caption)
     odd = trials.filter((pl.col("flags") != "") | (pl.col("status") != "finished"))
     if len(odd):
         rows = odd.select("trial", "scene", "status", "flags").rows()
@@ -117,7 +121,7 @@ def _setups(results: Sequence[SetupResult]) -> Iterator[Block]:
     if checks := [r for r in results if r.action == "drift_check"]:
         offsets_deg = [check.max_error_deg for check in checks]
         yield Text(
-            f"{sum(check.ok for check in checks)} of {len(checks)} drift checks passed. The median"
+            f"Drift checks passed: {sum(check.ok for check in checks)} of {len(checks)}. The median"
             f" offset was {statistics.median(offsets_deg):.2f} deg, and the worst"
             f" {max(offsets_deg):.2f} deg."
         )
@@ -142,20 +146,34 @@ def _speed(summary: Summary) -> ResultTable:
             )
             for m in summary.models
         ],
-        "The time from a model's newest input to its prediction.",
+        "How fast each model was. Times run from its newest input to its prediction.",
     )
 
 
-def _by_trial(trials: pl.DataFrame, panels: Sequence[Panel]) -> str:
-    figure = new_figure(height_in=0.6 + 1.3 * len(panels))
-    column = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    for axes, draw in zip(column, panels, strict=True):
+def _by_trial(trials: pl.DataFrame) -> Iterator[Figure]:
+    left_out = trials.filter(~pl.col("counted"))["trial"].to_numpy()
+    for draw in (draw for column, draw in _PANELS.items() if trials[column].sum()):
+        axes = (figure := new_figure(height_in=1.9)).add_subplot(xlabel="Trial")
         draw(axes, trials)
-        axes.locator_params(integer=True)
-        for left_out in trials.filter(~pl.col("counted"))["trial"]:
-            axes.axvspan(left_out - 0.5, left_out + 0.5, color="#eeeeee", linewidth=0, zorder=0)
-    column[-1].set_xlabel("Trial")
-    return to_svg(figure)
+        _bars(axes, left_out, 0, axes.get_ylim()[1], width=1, color="#eeeeee", zorder=0)
+        axes.set_xlim(trials["trial"][0] - 0.7, trials["trial"][-1] + 0.7)
+        axes.locator_params(integer=True, nbins=4, min_n_ticks=1)
+        yield figure
+
+
+def _bars(
+    axes: Axes,
+    x: Floats,
+    low: Floats | float,
+    high: Floats | float,
+    width: float = 0.8,
+    **style: Any,
+) -> None:
+    """Draw all bars as one artist. `Axes.bar` makes one for each, which is slow."""
+    left, right, low, high = np.broadcast_arrays(x - width / 2, x + width / 2, low, high)
+    corners = np.transpose([(left, low), (right, low), (right, high), (left, high)], (2, 0, 1))
+    bars = PolyCollection(list(corners[high > low]), linewidths=0, **style)
+    axes.add_collection(bars, autolim=False)
 
 
 def _gaze_panel(axes: Axes, trials: pl.DataFrame) -> None:
@@ -164,17 +182,17 @@ def _gaze_panel(axes: Axes, trials: pl.DataFrame) -> None:
         (100 * trials[name] / trials["gaze_expected"]).fill_null(0).fill_nan(0).to_numpy()
         for name in ("gaze_no_eye", "gaze_missing")
     )
-    axes.bar(number, no_eye, color=MODELS[0], label="no eye (blinks)")
-    axes.bar(number, missing, bottom=no_eye, color=to_hex(RED), label="never arrived (link loss)")
+    _bars(axes, number, 0, no_eye, color=MODELS[0], label="no eye (blinks)")
+    _bars(axes, number, no_eye, no_eye + missing, color=to_hex(RED), label="never arrived")
     axes.set(ylabel="Gaze samples (%)", ylim=(0, max(10, 1.05 * (no_eye + missing).max())))
-    axes.figure.legend(loc="outside upper right", ncols=2)
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
 
 
 def _frame_panel(axes: Axes, trials: pl.DataFrame) -> None:
     dropped = trials["dropped_frames"].fill_null(0).to_numpy()
-    axes.bar(trials["trial"].to_numpy(), dropped, color=MODELS[1])
+    _bars(axes, trials["trial"].to_numpy(), 0, dropped, color=MODELS[1])
     axes.set(ylabel="Frames dropped", ylim=(0, max(3, 1.05 * dropped.max())))
 
 
-_PANELS: dict[str, Panel] = {"gaze_expected": _gaze_panel, "frames": _frame_panel}
+_PANELS = {"gaze_expected": _gaze_panel, "frames": _frame_panel}
 """Each is drawn only if its column shows that there was something to measure."""

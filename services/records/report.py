@@ -7,13 +7,13 @@ from typing import NamedTuple
 import polars as pl
 
 from caromlab.envs.checks import as_list
-from caromlab.envs.errors import InputError
+from caromlab.envs.errors import InputError, count_of
 from caromlab.envs.files.outputs import PathLike, Permission, check_outputs, writing_file
 from caromlab.envs.scene_files import Paths
 from caromlab.envs.task import get_task
-from caromlab.services.pages.page import Block, Notice, ResultTable, blocks_html, write_page
-from caromlab.services.pages.style import paper_style
-from caromlab.services.records.collection import blaming, recording_files
+from caromlab.services.pages.html import blocks_html, write_page
+from caromlab.services.pages.page import Block, Notice, ResultTable
+from caromlab.services.records.collection import blaming, recording_files, short_names
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.pursuit_section import pursuit_section
 from caromlab.services.records.quality_section import quality_section
@@ -36,7 +36,8 @@ class SessionReport(NamedTuple):
         return pl.DataFrame(table.rows, list(table.columns), orient="row", infer_schema_length=None)
 
     def __repr__(self) -> str:
-        return f"<SessionReport: {len(self.to_frame())} recordings, {len(self.errors)} errors>"
+        recordings = count_of(len(self.to_frame()), "recording")
+        return f"<SessionReport: {recordings}, {count_of(len(self.errors), 'error')}>"
 
     def _repr_html_(self) -> str:
         return blocks_html(self.blocks)
@@ -45,25 +46,27 @@ class SessionReport(NamedTuple):
 def write_report(
     paths: Paths, out: PathLike, overwrite: Permission = False, *, by: str | Sequence[str] = ()
 ) -> SessionReport:
-    """Write one self-contained HTML page on data quality, and on model against person.
+    """Write a report on recordings, as one self-contained HTML page.
+
+    The report shows the quality of the data, and how well each live model predicted the person.
 
     Parameters
     ----------
     paths
-        A recording, a folder of them, or a list of these.
+        A recording, a folder of recordings, or a list of these.
     out
-        The page. Its name ends in .html.
+        The page to write. Its name must end in .html.
     overwrite
-        Whether a page that is there already may be replaced.
+        Whether the page may replace an existing file.
     by
-        Labels, questions, `block` or `condition`. The page then gives the results for each
-        combination of their values, with intervals over people.
+        Names of labels or questions, or "block" or "condition". The page then gives the results
+        for each combination of their values, with intervals over people.
 
     Returns
     -------
     SessionReport
-        A notebook shows it as the page. A file that cannot be used is named on the page and in
-        `errors`, and the rest are reported.
+        A notebook displays it as the page. Its `errors` has a line for each file that is damaged
+        or was left out. The other files are still reported.
 
     Examples
     --------
@@ -80,13 +83,12 @@ def write_report(
     for summary in sessions:
         for title, part in _by_group(summary):
             groups.setdefault(title, []).append(part)
-    with paper_style():
-        blocks: list[Block] = [Notice(f"Left out: {line}") for line in left_out]
-        blocks += [*_marks(sessions), *quality_section(sessions), *pursuit_section(sessions)]
-        blocks += results_section(sessions, as_list(by)) if by else []
-        for title, group in groups.items():
-            blocks += model_section(title, group)
-    subtitle = sessions[0].path.name if len(sessions) == 1 else f"{len(sessions)} recordings"
+    blocks: list[Block] = [Notice(f"Left out: {line}") for line in left_out]
+    blocks += [*_marks(sessions), *quality_section(sessions), *pursuit_section(sessions)]
+    blocks += results_section(sessions, as_list(by)) if by else []
+    for title, group in groups.items():
+        blocks += model_section(title, group)
+    subtitle = sessions[0].name if len(sessions) == 1 else f"{len(sessions)} recordings"
     with writing_file(out, overwrite) as draft:
         write_page(draft, "Session report", blocks, subtitle)
     damaged = [f"{s.path}: is damaged; run caromlab verify" for s in sessions if s.audit.damage]
@@ -113,7 +115,20 @@ def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
             continue
         if (first := summaries.setdefault(summary.id, summary)) is not summary:
             left_out.append(f"{file}: is the same session as {first.path}")
-    return list(summaries.values()), left_out
+    return _named_apart(list(summaries.values())), left_out
+
+
+def _named_apart(summaries: Sequence[Summary]) -> list[Summary]:
+    """Files of the same name are called by their paths from the folder that holds them all."""
+    namesakes: dict[str, list[Path]] = {}
+    for summary in summaries:
+        namesakes.setdefault(summary.name, []).append(summary.path)
+    names = {
+        path: short or name
+        for name, paths in namesakes.items()
+        for path, short in zip(paths, short_names([*map(Path.resolve, paths)]), strict=True)
+    }
+    return [summary._replace(name=names[summary.path]) for summary in summaries]
 
 
 def _by_group(summary: Summary) -> Iterator[tuple[str, Summary]]:
@@ -145,16 +160,14 @@ def _title(session: SessionRecord, task: str, trial: TrialRecord) -> str:
 def _marks(summaries: Sequence[Summary]) -> list[Block]:
     marked = {
         "A model pressed the keys": [
-            s.path.name for s in summaries if s.session.simulated and not s.session.replayed
+            s.name for s in summaries if s.session.simulated and not s.session.replayed
         ],
-        "A published participant was replayed": [
-            s.path.name for s in summaries if s.session.replayed
-        ],
-        "The gaze is not a live eye's": [
-            s.path.name for s in summaries if s.session.gaze_simulated
+        "A published participant was replayed": [s.name for s in summaries if s.session.replayed],
+        "The gaze is simulated or replayed": [
+            s.name for s in summaries if s.session.gaze_simulated
         ],
     }
     return [
         *(Notice(f"{text} in {', '.join(names)}.") for text, names in marked.items() if names),
-        *(Notice(f"{s.path.name}: {text}") for s in summaries for text in s.session.unreadable),
+        *(Notice(f"{s.name}: {text}") for s in summaries for text in s.session.unreadable),
     ]

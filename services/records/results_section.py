@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from caromlab.agents.data.conditions import condition_name
 from caromlab.agents.data.levels import Level, level_text, split_trials
 from caromlab.agents.stats.people import People, difference, mean_of
+from caromlab.envs.arrays import Floats
 from caromlab.envs.errors import listing
 from caromlab.envs.task import get_task
-from caromlab.services.pages.page import Block, Chart, Heading, Notice, ResultTable
-from caromlab.services.pages.style import MODELS, NONE, new_figure, to_svg
+from caromlab.services.pages.page import Block, Chart, Formatted, Heading, Notice, ResultTable
+from caromlab.services.pages.panels import figures_of, named_rows
+from caromlab.services.pages.style import MODELS, NONE
 from caromlab.services.records.columns import joined
 from caromlab.services.records.model_section import named_models
 from caromlab.services.records.pursuit import PURSUIT_COLUMNS
@@ -28,7 +32,7 @@ Losses = dict[str, dict[int, float]]
 
 _CORRECT, _SCORE, _RT, _MISSED = "Correct (%)", "Score", "RT (s)", "No response (%)"
 _EYES = [name for name in PURSUIT_COLUMNS if not name.endswith("_share")]
-_MOST_DRAWN, _PANELS_IN_A_ROW = 24, 4
+_MOST_DRAWN = 24
 _KEPT_APART_ELSEWHERE = ("condition", "hook_and_limit")
 
 
@@ -55,8 +59,9 @@ def _results(levels: Levels, by: Sequence[str], groups: list[list[str]]) -> Iter
         results = {level: {n: _people(rows, n) for n in names} for level, rows in levels.items()}
         yield _means(by, levels, results)
         if names is groups[0] and len(results) <= _MOST_DRAWN:
-            caption = "Each grey point is a person. Blue marks are means, with their intervals."
-            yield Chart(_figure(by, results, names), caption)
+            caption = f"Results by {', '.join(by)}. Each grey point is a person. "
+            caption += "Blue marks are means, with their 95% intervals."
+            yield Chart(partial(_figure, results, names), caption)
         if len(results) > 1:
             yield _differences(by, results)
 
@@ -134,7 +139,7 @@ def _people(trials: pl.DataFrame, measure: str) -> People:
 def _means(by: Sequence[str], levels: Levels, results: Results) -> ResultTable:
     rows = [
         (
-            *map(level_text, level),
+            *(Formatted(value, level_text(value)) for value in level),
             *(trials["participant"].n_unique(), trials["correct"].count()),
             *(mean_of(people, _range(name)) for name, people in results[level].items()),
         )
@@ -145,6 +150,7 @@ def _means(by: Sequence[str], levels: Levels, results: Results) -> ResultTable:
         rows,
         "Each person counts once, with their mean, or their median response time. Brackets hold 95%"
         " t intervals over people. Trials are those with a response.",
+        names=len(by),
     )
 
 
@@ -159,29 +165,23 @@ def _differences(by: Sequence[str], results: Results) -> ResultTable:
         rows,
         "Differences from the first row, with 95% intervals. They are paired, over the people who"
         " are in both rows, unless most people are in only one. None is corrected for the others.",
+        names=2,
     )
 
 
-def _figure(by: Sequence[str], results: Results, names: Sequence[str]) -> str:
-    rows = math.ceil(len(names) / _PANELS_IN_A_ROW)
-    figure = new_figure(height_in=rows * (0.9 + 0.3 * len(results)))
-    grid = figure.subplots(rows, math.ceil(len(names) / rows), sharey=True, squeeze=False)
-    for axes, name in zip(grid.flat, names, strict=False):
-        _panel(axes, name, [each[name] for each in results.values()])
-    for axes in grid.flat[len(names) :]:
-        axes.remove()
-    grid[0, 0].set_yticks(range(len(results)), [_name(level)[:40] for level in results])
-    grid[0, 0].set(ylim=(len(results) - 0.5, -0.5), ylabel=", ".join(by)[:40])
-    return to_svg(figure)
+def _figure(results: Results, names: Sequence[str]) -> list[Figure]:
+    row, y = named_rows(map(_name, results), names)
+    for axes, name in zip(row, names, strict=True):
+        _panel(axes, name, [each[name] for each in results.values()], y)
+    return figures_of(row)
 
 
-def _panel(axes: Axes, name: str, levels: Sequence[People]) -> None:
-    axes.set_xlabel(name[:40])
-    for row, people in enumerate(levels):
-        mean, spread = mean_of(people, _range(name)), np.linspace(0.15, 0.35, len(people))
-        axes.plot(list(people.values()), row + spread, "o", color=NONE, ms=2.5)
-        axes.plot([mean.low, mean.high], [row, row], color=MODELS[0])
-        axes.plot(mean.value, row, "o", color=MODELS[0], ms=4.5)
+def _panel(axes: Axes, name: str, levels: Sequence[People], rows: Floats) -> None:
+    for y, people in zip(rows, levels, strict=True):
+        mean, spread = mean_of(people, _range(name)), np.linspace(0.3, 0.65, len(people))
+        axes.plot(list(people.values()), y + spread, "o", color=NONE, ms=2.5)
+        axes.plot([mean.low, mean.high], [y, y], color=MODELS[0])
+        axes.plot(mean.value, y, "o", color=MODELS[0], ms=4.5)
 
 
 def _range(measure: str) -> tuple[float, float]:

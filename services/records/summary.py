@@ -24,6 +24,8 @@ from caromlab.streaming.recording import Recording
 
 class Summary(NamedTuple):
     path: Path
+    name: str
+    """What the report calls it: its file's name, with its folders if another has that name too."""
     id: str
     session: SessionRecord
     audit: Audit
@@ -59,6 +61,7 @@ def summarise(path: str | os.PathLike[str], naming: Naming | None = None) -> Sum
         residuals_s = [fit.residual_s for fit in recording.read(ClockFit)]
         return Summary(
             path=Path(path),
+            name=Path(path).name,
             id=recording.info.recording,
             session=session,
             audit=audited,

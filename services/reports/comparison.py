@@ -1,7 +1,9 @@
 """Save a comparison of models as a page and as tables."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from caromlab.agents.data.csv_writer import write_csv
 from caromlab.agents.data.dataset import SIMULATED
@@ -10,8 +12,12 @@ from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.per_level import PerLevel
 from caromlab.agents.loading.fit_format import versions
 from caromlab.envs.files.outputs import PathLike, Permission, writing_folder
-from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, Text, write_page
+from caromlab.services.pages.html import write_page
+from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, Text
 from caromlab.services.reports import comparison_tables as tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _METHOD = (
     "Each model was fitted inside each fold of scenes, and scored on the scenes that it had not "
@@ -25,22 +31,22 @@ _METHOD = (
 def save_comparison(
     result: Comparison | PerLevel[Comparison], folder: PathLike, overwrite: Permission = False
 ) -> list[Path]:
-    """Write a comparison into a folder, as a page and two tables.
+    """Save a comparison of models as an HTML page and two CSV tables.
 
     Parameters
     ----------
     result
-        What `compare` gave, with or without `by`.
+        A result of `compare`, with or without `by`.
     folder
-        Where to write `comparison.html`, `comparison.csv` with every score, and `people.csv` with
-        each person's held-out log-likelihood under each model.
+        The folder to write to. `comparison.html` is the page, `comparison.csv` has every score,
+        and `people.csv` has each person's held-out log-likelihood under each model.
     overwrite
         Whether to replace files that exist.
 
     Returns
     -------
     list of pathlib.Path
-        The three files.
+        The paths of the three files.
 
     Examples
     --------
@@ -57,7 +63,7 @@ def save_comparison(
         write_csv(people, found.people_frame())
         first = next(iter(found.values()))
         names = ", ".join(model.name for model in first.models)
-        write_page(page, "Model comparison", _blocks(found), names)
+        write_page(page, "Model comparison", page_blocks(found), names)
     return comparison_files(folder)
 
 
@@ -66,7 +72,8 @@ def comparison_files(folder: PathLike) -> list[Path]:
     return [Path(folder, name) for name in ("comparison.html", "comparison.csv", "people.csv")]
 
 
-def _blocks(found: PerLevel[Comparison]) -> Iterator[Block]:
+def page_blocks(found: PerLevel[Comparison]) -> Iterator[Block]:
+    """All that the page shows."""
     notes = dict.fromkeys(note for each in found.values() for note in each.data.notes)
     if SIMULATED in notes:
         yield Notice(SIMULATED)
@@ -81,18 +88,22 @@ def _blocks(found: PerLevel[Comparison]) -> Iterator[Block]:
 
 
 def _section(comparison: Comparison) -> Iterator[Block]:
-    from caromlab.services.reports.comparison_chart import ranking  # Only this needs matplotlib.
-
-    caption = "Held-out log likelihood, less that of the first model."
-    dots = " On the right, each dot is one person." * bool(comparison.data.people)
-    yield Chart(ranking(comparison), caption + dots)
+    caption = "How far each model's held-out log likelihood lies below that of the best model."
+    dots = " In the second panel, each dot is one person." * bool(comparison.data.people)
+    yield Chart(partial(_ranking, comparison), caption + dots)
     yield tables.ranking_table(comparison)
-    yield from tables.score_tables(comparison)
+    yield tables.score_table(comparison)
     if comparison.each_person:
         yield tables.people_table(comparison)
         yield tables.unidentified_table(comparison)
     elif comparison.data.people:
         yield Details("Person by model", [tables.people_table(comparison)])
-    if differences := tables.difference_tables(comparison):
-        yield Details("Paired differences", differences)
+    if (differences := tables.difference_table(comparison)).rows:
+        yield Details("Paired differences", [differences])
     yield Details("What was fitted", [tables.procedure_table(comparison)])
+
+
+def _ranking(comparison: Comparison) -> list["Figure"]:
+    from caromlab.services.reports.comparison_chart import ranking  # Only this needs Matplotlib.
+
+    return ranking(comparison)

@@ -9,7 +9,7 @@ from caromlab.agents.fitting.compare import POOLED, Comparison
 from caromlab.agents.fitting.likelihoods import LOG_LIKELIHOOD
 from caromlab.agents.fitting.per_level import PerLevel
 from caromlab.agents.loading.fit_format import versions
-from caromlab.services.pages.page import ResultTable
+from caromlab.services.pages.page import Formatted, ResultTable
 from caromlab.services.reports.fit_tables import (
     Described,
     describe_levels,
@@ -44,24 +44,22 @@ def ranking_table(comparison: Comparison) -> ResultTable:
     )
     if own:
         columns.append("gain from each person's own values")
-    return ResultTable(columns, rows, caption)
+    return ResultTable(columns, rows, caption, names=2)
 
 
-def score_tables(comparison: Comparison, beside: Iterable[Comparison] = ()) -> list[ResultTable]:
+def score_table(comparison: Comparison, beside: Iterable[Comparison] = ()) -> ResultTable:
     shown, models = _measures(comparison, beside), comparison.ranking()
     rows: list[list[object]] = [[model.name, *map(model.scores.get, shown)] for model in models]
     rows.append(["noise ceiling", *map(comparison.ceilings.get, shown)])
     caption = (
         f"{comparison.data.name}: held-out scenes of {comparison.fold_of_scene.max() + 1} folds, "
-        "with 95% intervals from resampling groups of related scenes. For an error, the ceiling "
-        "is a floor."
+        "with 95% intervals from resampling groups of related scenes. The noise ceiling is the "
+        "score of a perfect model; for an error, it is the lowest that can be expected."
     )
-    return narrow(ResultTable(["model", *map(measure_label, shown)], rows, caption))
+    return ResultTable(["model", *map(measure_label, shown)], rows, caption)
 
 
-def difference_tables(
-    comparison: Comparison, beside: Iterable[Comparison] = ()
-) -> list[ResultTable]:
+def difference_table(comparison: Comparison, beside: Iterable[Comparison] = ()) -> ResultTable:
     shown = [LOG_LIKELIHOOD, *_measures(comparison, beside)]
     rows = [
         [model.name, model.against, *map(comparison.differences(model).get, shown)]
@@ -69,14 +67,15 @@ def difference_tables(
         if model.name != model.against
     ]
     columns = ["model", "minus", *map(measure_label, shown)]
-    return narrow(ResultTable(columns, rows, "Differences, paired by scene."), 2) if rows else []
+    return ResultTable(columns, rows, "The differences between models, paired by scene.", names=2)
 
 
 def people_table(comparison: Comparison) -> ResultTable:
     """The person-by-model table."""
     ranked, best = comparison.ranking(), comparison.best_for_each()
     rows: list[list[object]] = [
-        [who, *(f"{model.people[who]:.1f}" for model in ranked), name] for who, name in best.items()
+        [who, *(Formatted(it.people[who], f"{it.people[who]:.1f}") for it in ranked), name]
+        for who, name in best.items()
     ]
     wins = ", ".join(f"{name} for {n}" for name, n in Counter(best.values()).most_common())
     caption = f"Each person's held-out log likelihood. The best model is {wins}."
@@ -96,10 +95,11 @@ def unidentified_table(comparison: Comparison) -> ResultTable:
 
 def _tables(comparison: Comparison, beside: Iterable[Comparison]) -> list[ResultTable]:
     each = (people_table, unidentified_table) if comparison.each_person else ()
+    differences = difference_table(comparison, beside)
     return [
         ranking_table(comparison),
-        *score_tables(comparison, beside),
-        *difference_tables(comparison, beside),
+        *narrow(score_table(comparison, beside)),
+        *(narrow(differences) if differences.rows else ()),
         *(table(comparison) for table in (*each, procedure_table)),
     ]
 

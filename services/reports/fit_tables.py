@@ -28,8 +28,9 @@ def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
     return {name: each.as_dict() for name, each in estimates.items()}
 
 
-def narrow(table: ResultTable, names: int = 1) -> list[ResultTable]:
-    """A table of intervals in parts that fit a page, each starting with its columns of names."""
+def narrow(table: ResultTable) -> list[ResultTable]:
+    """A table of intervals in parts that fit a terminal, each with its columns of names."""
+    names = table.names
     count = len(table.columns) - names
     parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST) or 1)
     return [

@@ -13,7 +13,16 @@ from caromlab.envs.labels import label_text
 from caromlab.envs.task import get_task
 from caromlab.services.live.preview.people import Course
 from caromlab.services.live.preview.screens import ScreenPicture
-from caromlab.services.pages.page import Block, Details, Gallery, Heading, Notice, ResultTable, Text
+from caromlab.services.pages.page import (
+    Block,
+    Details,
+    Formatted,
+    Gallery,
+    Heading,
+    Notice,
+    ResultTable,
+    Text,
+)
 from caromlab.services.rig.study.steps import PlacedTrial
 
 _THUMBNAIL_PX = 240
@@ -27,7 +36,8 @@ def overview(people: Sequence[Course], balance: Mapping[str, Any]) -> list[Resul
     rows = [
         (
             *(c.setup.participant, c.setup.group, " ".join(map("=".join, c.setup.keys.items()))),
-            *(", ".join(c.blocks), len(c.plan.practice), len(c.plan.trials), f"{c.minutes:.1f}"),
+            *(", ".join(c.blocks), len(c.plan.practice), len(c.plan.trials)),
+            Formatted(c.minutes, f"{c.minutes:.1f}"),
         )
         for c in people
     ]
@@ -88,12 +98,16 @@ def _trial_table(course: Course) -> ResultTable:
     names = list(dict.fromkeys(name for t in trials for name in t.labels if name not in shared))
     rows = [
         (
-            *(t.position or "practice", t.block, t.scene.name, label_text(t.swapped)),
-            *(label_text(t.labels.get(name, "")) for name in names),
+            *(t.position or "practice", t.block, t.scene.name, _label(t.swapped)),
+            *(_label(t.labels.get(name, "")) for name in names),
         )
         for t in trials
     ]
     return ResultTable(("position", "block", "scene", "swapped", *names), rows)
+
+
+def _label(value: Any) -> Formatted:
+    return Formatted(value, label_text(value))
 
 
 def _scenes(people: Sequence[Course]) -> Iterator[Block]:
@@ -103,7 +117,7 @@ def _scenes(people: Sequence[Course]) -> Iterator[Block]:
     task, shown = get_task(people[0].plan.study.task), distinct[:_MOST_SCENES]
     for block in dict.fromkeys(trial.block for trial in shown):
         own = sorted((t for t in shown if t.block == block), key=lambda t: t.scene.name)
-        pictures = [(_thumbnail(task.stimulus(t.scene, t.condition)), t.scene.name) for t in own]
+        pictures = ((_thumbnail(task.stimulus(t.scene, t.condition)), t.scene.name) for t in own)
         yield Details(
             f"{block or 'trials'}: {count_of(len(own), 'scene')}", [Gallery(pictures, small=True)]
         )

@@ -1,7 +1,7 @@
 """Preview a study on a rig."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from caromlab.envs.checks import as_list, check_whole
@@ -13,7 +13,8 @@ from caromlab.services.live.preview.page import overview, page_blocks
 from caromlab.services.live.preview.people import Course, balance, courses, full_round
 from caromlab.services.live.preview.screens import ScreenPicture, picture_screens
 from caromlab.services.live.text_check import check_texts
-from caromlab.services.pages.page import ResultTable, blocks_html, write_page
+from caromlab.services.pages.html import blocks_html, write_page
+from caromlab.services.pages.page import Block, ResultTable
 from caromlab.services.rig.file import load_rig
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant
@@ -39,6 +40,10 @@ class StudyPreview(NamedTuple):
         if self.full_round == 1:
             return "There are no groups, keys or Latin square to balance."
         return f"Groups, orders and keys are balanced after every {self.full_round} people."
+
+    def page_blocks(self) -> Iterator[Block]:
+        """All that the page shows."""
+        return page_blocks(self.people, self.balance, self.screens)
 
     def summary(self) -> dict[str, Any]:
         """All but the pictures, as plain values."""
@@ -112,8 +117,7 @@ def preview_study(
     if out:
         with writing_file(out, permission) as draft:
             title = f"Preview of {design.name or 'the rig'}"
-            blocks = page_blocks(found, preview.balance, screens)
-            write_page(draft, title, blocks, preview.when_balanced)
+            write_page(draft, title, preview.page_blocks(), preview.when_balanced)
     return preview
 
 

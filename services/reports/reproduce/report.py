@@ -3,31 +3,35 @@
 import math
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 from matplotlib.figure import Figure
 
 from caromlab.agents.data.analysis import measure_label
 from caromlab.agents.data.csv_writer import write_csv
-from caromlab.agents.stats.bootstrap import Estimate
+from caromlab.agents.stats.bootstrap import RESAMPLES, Estimate
+from caromlab.envs.errors import count_of
 from caromlab.envs.files.outputs import Permission, check_outputs, writing_folder
+from caromlab.services.pages.html import blocks_html, write_page
 from caromlab.services.pages.page import (
     Block,
     Chart,
     Details,
+    Formatted,
     Heading,
     Notice,
     ResultTable,
     Text,
-    blocks_html,
-    write_page,
 )
-from caromlab.services.pages.style import to_svg
+from caromlab.services.pages.svg import join
+from caromlab.services.reports.reproduce.verdicts import Verdict
 
 Published = Mapping[str, Mapping[tuple[str, str], str]]
 """What authors reported, digit for digit: by source, then by measure and model."""
@@ -60,9 +64,9 @@ def measured(
 
 
 class Plot(NamedTuple):
-    """A figure, with the numbers that it shows."""
+    """The panels of a figure, with the numbers that they show."""
 
-    figure: Figure
+    panels: Sequence[Figure]
     columns: Mapping[str, Any]
 
 
@@ -73,16 +77,23 @@ def long_columns(parts: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 @dataclass(repr=False)
 class Reproduction:
-    """A paper's analyses of one data set. The paper's module adds to it, section by section."""
+    """The result of `reproduce`: a report of a paper's analyses on one data set.
+
+    Read it with `verdicts`, `to_frame` and `limits`, and save it with `write`. A paper's module
+    uses the other methods to build the report.
+    """
 
     title: str
     subtitle: str
     published: Published
     blocks: list[Block] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    """Every number that was computed."""
+    verdicts: list[Verdict] = field(default_factory=list)
+    """The paper's main findings, each marked as held, not held or not testable here."""
     limits: list[str] = field(default_factory=list)
-    """What could not be reproduced, and why."""
-    _svgs: dict[str, str] = field(default_factory=dict)
+    """The analyses that the data did not allow, each with the reason."""
+    _charts: dict[str, Chart] = field(default_factory=dict)
     _csvs: dict[str, Mapping[str, Any]] = field(default_factory=dict)
 
     def section(self, title: str, text: str) -> None:
@@ -109,24 +120,34 @@ class Reproduction:
             cells[name] = {finding.label: finding.ours for finding in found}
             for finding in found:
                 for source, value in self._published(finding.measure, finding.model).items():
-                    cells.setdefault(f"{name}: {source}", {})[finding.label] = value
+                    cells.setdefault(f"{name}: {source}", {})[finding.label] = _quoted(value)
         labels = dict.fromkeys(label for column in cells.values() for label in column)
         rows = [[label, *(column.get(label, "") for column in cells.values())] for label in labels]
         self.blocks.append(ResultTable([heading, *cells], rows, caption))
 
-    def plot(self, name: str, plot: Plot, caption: str) -> None:
-        self.blocks.append(self.chart(name, plot, caption))
+    def ours(self, measure: str, model: str) -> Estimate:
+        """The number that was computed for a measure and a model. It is NaN if none was."""
+        found = (f.ours for f in self.findings if (f.measure, f.model) == (measure, model))
+        value = next(found, math.nan)
+        return value if isinstance(value, Estimate) else Estimate(value, np.full(RESAMPLES, np.nan))
 
-    def chart(self, name: str, plot: Plot, caption: str) -> Chart:
-        """Keep a figure for saving, and leave it to the caller to place it on the page."""
-        self._svgs[name], self._csvs[name] = to_svg(plot.figure), plot.columns
-        return Chart(self._svgs[name], f"{caption} ({name}.svg, .csv)")
+    def plot(self, name: str, draw: Callable[[], Plot], caption: str) -> None:
+        self.blocks.append(self.chart(name, draw, caption))
+
+    def chart(self, name: str, draw: Callable[[], Plot], caption: str) -> Chart:
+        """Keep a figure that the caller places on the page. It is drawn when shown or saved."""
+        self._charts[name] = Chart(partial(self._draw, name, draw), f"{caption} ({name}.svg, .csv)")
+        return self._charts[name]
+
+    def _draw(self, name: str, draw: Callable[[], Plot]) -> Sequence[Figure]:
+        panels, self._csvs[name] = draw()
+        return panels
 
     def _table(self, findings: list[Finding], caption: str = "") -> ResultTable:
         """Ours, the ceiling, and a column for each source that published any of the findings."""
         labels = [finding.label for finding in findings]
         columns: dict[str, list[Any]] = {
-            "Measure": ["" if a == b else b for a, b in pairwise(["", *labels])],
+            "Measure": [Formatted(b, "" if a == b else b) for a, b in pairwise(["", *labels])],
             "Model": [finding.model for finding in findings],
             "Ours": [finding.ours for finding in findings],
         }
@@ -134,8 +155,8 @@ class Reproduction:
             columns["Noise ceiling"] = ceilings
         for source, values in self.published.items():
             if any(cells := [values.get((f.measure, f.model), "") for f in findings]):
-                columns[source] = cells
-        return ResultTable(list(columns), list(zip(*columns.values(), strict=True)), caption)
+                columns[source] = list(map(_quoted, cells))
+        return ResultTable(list(columns), list(zip(*columns.values(), strict=True)), caption, 2)
 
     def records(self) -> list[dict[str, Any]]:
         """The findings as plain values."""
@@ -147,7 +168,7 @@ class Reproduction:
         ]
 
     def to_frame(self) -> pl.DataFrame:
-        """The findings, with a column for each published source, as in results.csv."""
+        """Give a table of the results and the published values, as in results.csv."""
         records = self.records()
         columns = {key: [r[key] for r in records] for key in records[0] if key != "published"}
         for source in self.published:
@@ -155,7 +176,9 @@ class Reproduction:
         return pl.DataFrame(columns, strict=False).fill_nan(None)
 
     def __repr__(self) -> str:
-        counts = f"{len(self.findings)} findings, {len(self._svgs)} figures"
+        counts = (
+            f"{count_of(len(self.findings), 'result')}, {count_of(len(self._charts), 'figure')}"
+        )
         return f"<Reproduction of {self.title:.100}; {counts}>"
 
     def _repr_html_(self) -> str:
@@ -163,13 +186,14 @@ class Reproduction:
         return blocks_html([Heading(self.title), Text(self.subtitle), *shown])
 
     def write(self, out: str | os.PathLike[str], overwrite: Permission = False) -> Path:
-        """Write report.html, results.csv and each figure as SVG and CSV. Returns the page."""
+        """Save report.html, results.csv and the figures. Return the path of report.html."""
         folder = Path(out)
-        stale = [file for file in _earlier_figures(folder) if file.stem not in self._svgs]
+        stale = [file for file in _earlier_figures(folder) if file.stem not in self._charts]
         check_outputs(stale, overwrite)
         with writing_folder(folder, overwrite) as draft:
             write_csv(draft / RESULTS, self.to_frame())
-            for name, svg in self._svgs.items():
+            for name, chart in self._charts.items():
+                svg = join(chart.panels)
                 write_csv(draft / "figures" / f"{name}.csv", self._csvs[name])
                 (draft / "figures" / f"{name}.svg").write_text(svg, encoding="utf-8")
             write_page(draft / PAGE, self.title, self.blocks, self.subtitle)
@@ -194,6 +218,14 @@ def _plain(ours: Estimate | float) -> dict[str, float]:
     if isinstance(ours, Estimate):
         return {"ours": ours.value, "low": ours.low, "high": ours.high}
     return {"ours": ours, "low": math.nan, "high": math.nan}
+
+
+def _quoted(printed: str) -> Formatted:
+    """A published value is shown digit for digit. JSON has its number, with any interval."""
+    if ends := re.search(r"\[(.+), (.+)\]", printed):
+        low, high = map(float, ends.groups())
+        return Formatted({"value": _number(printed), "low": low, "high": high}, printed)
+    return Formatted(_number(printed), printed)
 
 
 def _number(printed: str | None) -> float:

@@ -10,15 +10,15 @@ from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError
 from caromlab.services.datasets import remarks, resolve_data, summary
 from caromlab.services.pages.page import Notice, Text
-from caromlab.services.pages.style import paper_style
 from caromlab.services.reports.reproduce.report import Published, Reproduction
+from caromlab.services.reports.reproduce.verdicts import verdict_blocks
 from caromlab.services.rig.procedure import get_procedure
 
 _GUIDE = (
     "Published values stand in columns that name their source; all others were computed in this "
     "run. Brackets hold 95% intervals from resampling groups of related scenes, if there are five "
     "or more. The noise ceiling is what a perfect model would score against this many people; for "
-    "an error it is a floor."
+    "an error, it is the lowest that can be expected."
 )
 
 
@@ -35,27 +35,29 @@ class Paper(Protocol):
         """What the authors reported, under headings that say whether it is from the data `name`."""
 
     def analyse(self, report: Reproduction, data: Dataset, seed: int) -> None:
-        """Add the paper's sections, findings and figures to the report."""
+        """Add the paper's sections, numbers, figures and verdicts to the report."""
 
 
 def reproduce(data: Any, seed: int = 0, **options: Any) -> Reproduction:
-    """Run every analysis of a task's paper, and set the results beside the published ones.
+    """Run a paper's analyses on a data set, and show the results beside the published ones.
 
     Parameters
     ----------
     data
-        A data set, or whatever `load_data` takes. Its task decides the paper.
+        A `Dataset`, or anything that `load_data` accepts as its first argument. The task of the
+        data decides which paper is used.
     seed
-        Seeds the models' simulations and the folds.
+        The random seed for the models' simulations and for the folds.
     **options
-        Further arguments of `load_data`, such as `scenes`. The `conditions` that are named are
-        pooled; without them, the only one or the task's default is analysed.
+        Further arguments for `load_data`, such as `scenes` or `exclude`. If you name `conditions`,
+        they are pooled. Otherwise the data's only condition is used, or else the task's default.
 
     Returns
     -------
     Reproduction
-        `to_frame()` has the numbers, `limits` says what the data did not allow, and
-        `write(folder)` saves the page and the figures. A notebook shows the page.
+        The report, which a notebook shows as a page. `verdicts` says which of the paper's findings
+        held, `to_frame()` gives the numbers, `limits` lists the analyses that the data did not
+        allow, and `write(folder)` saves its files.
 
     Examples
     --------
@@ -68,10 +70,10 @@ def reproduce(data: Any, seed: int = 0, **options: Any) -> Reproduction:
         title=f"{paper.TITLE}: {data.name}",
         subtitle=f"The analyses of {paper.CITATION}, on {_size(data)}. Seed {check_seed(seed)}.",
         published=paper.published(data.name),
-        blocks=[*_credit(data), Text(_GUIDE), *map(Notice, remarks(data))],
+        blocks=[*map(Notice, remarks(data)), *_credit(data), Text(_GUIDE)],
     )
-    with paper_style():
-        paper.analyse(report, data, seed)
+    paper.analyse(report, data, seed)
+    report.blocks[:0] = verdict_blocks(report.verdicts)
     return report
 
 

@@ -1,6 +1,7 @@
 """The bumper-table paper's Tables 1 and 2: what makes a trial hard."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from caromlab.agents.bumper.trial_features import FEATURES, trial_features
 from caromlab.agents.data.dataset import Dataset
@@ -15,7 +16,7 @@ MIN_TABLES = 20
 
 _MODEL = "model_score"
 _LABELS: Mapping[str, str] = {_MODEL: "model score", **FEATURES}
-_TABLE_1 = ("distance_ratio", "bounces", "direction_deviation", "nearest_to_incorrect")
+TABLE_1 = ("distance_ratio", "bounces", "direction_deviation", "nearest_to_incorrect")
 _TABLE_2 = ("direction_deviation", "distance_ratio")
 
 
@@ -29,17 +30,17 @@ def analyse_features(report: Reproduction, data: Dataset, people: Floats, model:
     )
     features = trial_features(data.scenes)
     caption = "People's score against each feature. Each point is a table."
-    report.plot("trial_features", feature_scatters(data, features, people), caption)
+    report.plot("trial_features", partial(feature_scatters, data, features, people), caption)
     if len(people) < MIN_TABLES:
         report.cannot(f"The regressions on trial features need at least {MIN_TABLES} tables.")
         return
     regression = Regression({_MODEL: model, **features}, people, scene_groups(data))
     report.find_across(
         "Predictor",
-        _correlations(regression, "features", list(FEATURES), _TABLE_1),
+        _correlations(regression, "features", list(FEATURES), TABLE_1),
         "Like Table 1. A partial r is given the paper's predictors: (3), (4), (7) and (8).",
     )
-    report.find(_explained(regression, "features", _TABLE_1, "(3), (4), (7) and (8)"))
+    report.find(_explained(regression, "features", TABLE_1, "(3), (4), (7) and (8)"))
     _say_selected(report, "Alone", regression.select(list(FEATURES)))
     both, predictors = "online + features", [_MODEL, *_TABLE_2]
     report.find_across(

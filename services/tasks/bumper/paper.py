@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -29,6 +30,7 @@ from caromlab.services.pages.page import Code, Details, Text
 from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction, measured
 from caromlab.services.tasks.bumper import figures
 from caromlab.services.tasks.bumper.features import analyse_features
+from caromlab.services.tasks.bumper.findings import PAPER, verdicts
 from caromlab.services.tasks.bumper.time_courses import KEY, time_courses
 
 TITLE = "Physical predictions over time"
@@ -60,9 +62,9 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     report.section(
         "Predictions over time",
         "Elapsed time alone predicts who holds a key, since no one does at first and nearly "
-        "everyone does later. So each measure stands beside that of the clock, which presses at "
-        "people's mean rate for that time and guesses the colour. It explains less after 1.5 s, "
-        "and the deviation counts the colour too.",
+        "everyone does later. So the model is compared with a baseline, the clock. The clock "
+        "presses at people's mean rate for each time, and guesses the colour. Two measures favour "
+        "it less: the r after 1.5 s, and the deviation, which counts the colour too.",
     )
     report.find(
         measured(_PRESSING, ours | baseline, ceilings) + measured(_CHOOSING, ours, ceilings),
@@ -78,13 +80,14 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
         )
     report.plot(
         "joint_histograms",
-        figures.joint_histograms(data, belief),
+        partial(figures.joint_histograms, data, belief),
         "Like Figure 2. Model against people at every time step, on a logarithmic colour scale.",
     )
     report.plot(
         "pressing_over_time",
-        figures.pressing_over_time(data, belief),
-        "Holding either key, averaged over the tables that last that long. The line is at 1.5 s.",
+        partial(figures.pressing_over_time, data, belief),
+        "The share of people who hold a key at each time, over the tables that last that long. "
+        "The grey line is at 1.5 s.",
     )
     people, model = (
         trial_scores(p, data.scene_of_row, data.answers) for p in (data.shares, belief)
@@ -93,7 +96,7 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     report.find(measured(("score_r2", "mean_score"), ours, ceilings))
     report.plot(
         "trial_scores",
-        figures.trial_score_scatter(data, people, margins(person_scores(data)), model),
+        partial(figures.trial_score_scatter, data, people, margins(person_scores(data)), model),
         "Like Figure 3. Each point is a table. Bars are 95% intervals over people, where the data "
         "have each person's keys.",
     )
@@ -103,6 +106,7 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     _deviation(report, data, belief, people, qualitative)
     _qualitative(report, data, belief, qualitative)
     _every_trial(report, data, belief)
+    report.verdicts += verdicts(report)
 
 
 def _people(report: Reproduction, data: Dataset) -> None:
@@ -180,7 +184,7 @@ def _deviation(
     marked = {"average fit": typical, "hard, poor fit": worst, "qualitative": qualitative}
     report.plot(
         "deviation_by_difficulty",
-        figures.deviation_scatter(data, people, deviation, marked),
+        partial(figures.deviation_scatter, data, people, deviation, marked),
         "Like Figure 4. Each point is a table; the marked ones are shown below.",
     )
     for name, scenes, caption in (
@@ -189,7 +193,7 @@ def _deviation(
     ):
         if scenes:
             caption += f" {KEY}"
-            report.plot(name, time_courses(data, belief, scenes), caption)
+            report.plot(name, partial(time_courses, data, belief, scenes), caption)
 
 
 def _qualitative(
@@ -216,7 +220,7 @@ def _qualitative(
     report.find(Finding("qualitative_score", label, who, value) for who, value in scores.items())
     shown = tables[:_TRIALS_PER_SHEET]
     caption = f"Like Figure 7. {KEY}"
-    report.plot("qualitative", time_courses(data, belief, shown), caption)
+    report.plot("qualitative", partial(time_courses, data, belief, shown), caption)
 
 
 def _every_trial(report: Reproduction, data: Dataset, belief: Floats) -> None:
@@ -224,34 +228,11 @@ def _every_trial(report: Reproduction, data: Dataset, belief: Floats) -> None:
     for sheet, first in enumerate(range(0, len(data.scenes), _TRIALS_PER_SHEET), start=1):
         scenes = range(len(data.scenes))[first : first + _TRIALS_PER_SHEET]
         names = data.scene_names(scenes)
-        plot = time_courses(data, belief, scenes)
+        plot = partial(time_courses, data, belief, scenes)
         chart = report.chart(f"time_courses_{sheet:02}", plot, KEY)
         report.blocks.append(Details(" to ".join(dict.fromkeys([names[0], names[-1]])), [chart]))
 
 
-_BUMPER_PAPER = {
-    ("mean_score", "people"): "56.0",
-    ("score_sd", "people"): "5.1",
-    ("split_half_r", "people"): "0.96",
-    ("any_r", "online"): "0.84",
-    ("choice_r_unweighted", "online"): "0.92",
-    ("score_r2", "online"): "0.675",
-    ("r:distance_ratio", "features"): "-0.51",
-    ("r:bounces", "features"): "-0.25",
-    ("r:direction_deviation", "features"): "-0.21",
-    ("r:nearest_to_incorrect", "features"): "0.42",
-    ("partial_r:distance_ratio", "features"): "-0.24",
-    ("partial_r:bounces", "features"): "-0.19",
-    ("partial_r:direction_deviation", "features"): "-0.14",
-    ("partial_r:nearest_to_incorrect", "features"): "0.09",
-    ("r2", "features"): "0.319",
-    ("r:model_score", "online + features"): "0.82",
-    ("partial_r:model_score", "online + features"): "0.65",
-    ("partial_r:direction_deviation", "online + features"): "-0.17",
-    ("partial_r:distance_ratio", "online + features"): "-0.15",
-    ("r2", "online + features"): "0.695",
-    ("added_f", "online + features"): "12.9",
-}
 _LATER_MODELS = {
     "bumper2016": {
         "Smith's 2016 model (these data)": {
@@ -271,4 +252,4 @@ _LATER_MODELS = {
 
 
 def published(name: str) -> Published:
-    return {"2013 paper (another data set)": _BUMPER_PAPER, **_LATER_MODELS.get(name, {})}
+    return {"2013 paper (another data set)": PAPER, **_LATER_MODELS.get(name, {})}

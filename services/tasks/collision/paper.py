@@ -1,5 +1,7 @@
 """The analyses of the collision paper: ratings for three questions, and counterfactual looks."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 
@@ -14,13 +16,13 @@ from caromlab.envs.arrays import Floats
 from caromlab.envs.collision.clip import QUESTIONS
 from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction
 from caromlab.services.tasks.collision import figures, judgments, looks
+from caromlab.services.tasks.collision.findings import HELD_OUT, verdicts
 
 TITLE = "Eye-tracking causality"
 CITATION = "Gerstenberg, Peterson, Goodman, Lagnado and Tenenbaum (2017)"
 CONDITIONS = QUESTIONS
 
 _FEWEST_CLIPS = 6
-_HELD_OUT = "counterfactual, CV"
 
 
 def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
@@ -33,11 +35,12 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     )
     report.plot(
         "clips",
-        figures.clips([*{clip.name: clip for clip in data.scenes}.values()]),
+        partial(figures.clips, [*{clip.name: clip for clip in data.scenes}.values()]),
         "The balls as they collide, with their paths. The dashed line is B's path without A.",
     )
     _ratings(report, data, seed)
     _looks(report, data)
+    report.verdicts += verdicts(report)
 
 
 def _ratings(report: Reproduction, data: Dataset, seed: int) -> None:
@@ -72,7 +75,7 @@ def _ratings(report: Reproduction, data: Dataset, seed: int) -> None:
         "and is what the agent “counterfactual” uses for the outcome question.",
     )
     first = {question: next(iter(each.values())) for question, each in models.items()}
-    report.plot("ratings", figures.ratings(data, people, first), "Each point is a clip.")
+    report.plot("ratings", partial(figures.ratings, data, people, first), "Each point is a clip.")
 
 
 def _predictions(
@@ -89,7 +92,7 @@ def _predictions(
     if simulated := [question for question in asked if question != "outcome"]:
         fit = judgments.fit_noise(data, seed)
         findings = [Finding("noise_deg", "noise, degrees a frame", "counterfactual", fit.noise_deg)]
-        models |= {q: {_HELD_OUT: fit.held_out, "no noise": fit.noise_free} for q in simulated}
+        models |= {q: {HELD_OUT: fit.held_out, "no noise": fit.noise_free} for q in simulated}
     return {
         question: {name: np.where(questions == question, x, np.nan) for name, x in each.items()}
         for question, each in models.items()
@@ -108,19 +111,17 @@ def _looks(report: Reproduction, data: Dataset) -> None:
     if saccades.is_empty():
         report.cannot("Counterfactual looks need gaze with saccades before the collision.")
         return
+    asked = [question for question in QUESTIONS if question in saccades["question"]]
+    shares = {question: _share(saccades, question) for question in asked}
     report.find(
-        [
-            Finding("counterfactual_looks", "share of saccades", question, _share(own))
-            for question in QUESTIONS
-            if len(own := saccades.filter(question=question))
-        ],
+        [Finding("counterfactual_looks", "share of saccades", *each) for each in shares.items()],
         f"A row for each question that people had in mind. The saccades are {found_by}. "
         "These intervals resample people.",
     )
     shown = [*{clip.name: clip for clip in data.scenes}.values()]
     report.plot(
         "looks",
-        figures.looks(saccades, shown[3::5] or shown[:1]),
+        partial(figures.looks, saccades, shown[3::5] or shown[:1]),
         "Where saccades ended before the collision. Blue points are counterfactual looks.",
     )
 
@@ -134,8 +135,9 @@ def _saccades(data: Dataset) -> tuple[pl.DataFrame, str]:
     return looks.saccade_ends(people, clips), "the tracker's own"
 
 
-def _share(saccades: pl.DataFrame) -> Estimate:
-    look = saccades["look"].cast(float).to_numpy()
+def _share(saccades: pl.DataFrame, question: str) -> Estimate:
+    """All people are resampled together, so that two questions' shares can be subtracted."""
+    look = np.where(saccades["question"] == question, saccades["look"].cast(float), np.nan)
     person = np.unique(saccades["participant"].to_numpy(), return_inverse=True)[1]
     return Statistic(Moments.mean, look, look, person).estimate(np.arange(person.max() + 1))
 

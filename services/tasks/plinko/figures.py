@@ -11,7 +11,7 @@ from caromlab.agents.stats.measures import pearson, rmse
 from caromlab.agents.stats.moments import moments
 from caromlab.envs.arrays import Floats
 from caromlab.services.pages import panels
-from caromlab.services.pages.style import MODELS, PEOPLE, new_figure
+from caromlab.services.pages.style import MODELS, PEOPLE
 from caromlab.services.reports.reproduce.report import Plot
 
 FAST_LOG_EFFORT = 0.5
@@ -19,40 +19,38 @@ FAST_LOG_EFFORT = 0.5
 
 
 def judgments(data: Dataset, beliefs: Mapping[str, Floats]) -> Plot:
-    figure = new_figure(6.2, 3.4)
     people = data.shares.ravel()
     columns = {name: belief.ravel() for name, belief in beliefs.items()}
-    axes = figure.subplots(1, len(beliefs), sharey=True)
+    axes = panels.new_panels(len(beliefs), height_in=3.4)
     for ax, colour, (name, model) in zip(axes, MODELS, columns.items(), strict=False):
         panels.diagonal(ax)
         panels.scatter(ax, model, people, colour)
         panels.title(ax, _sampler(name), r=pearson(model, people), RMSE=rmse(model, people))
         ax.set(xlabel="Model prediction", xlim=(-0.04, 1.04), ylim=(-0.04, 1.04))
-    axes[0].set_ylabel("Share of people who chose the hole")
+        ax.set_ylabel("Share of people who chose the hole")
     world, hole = np.indices(data.shares.shape).reshape(2, -1)
     points = {"scene": data.scene_names(world), "hole": hole + 1, "people": people}
-    return Plot(figure, points | columns)
+    return Plot(panels.figures_of(axes), points | columns)
 
 
 def response_times(data: Dataset, efforts: Mapping[str, Floats]) -> Plot:
-    figure = new_figure(6.2, 3.2)
     people = data.mean_log_rt
-    axes = figure.subplots(1, len(efforts), sharey=True)
+    axes = panels.new_panels(len(efforts), height_in=3.2, share_y=True)
     for ax, colour, (name, effort) in zip(axes, MODELS, efforts.items(), strict=False):
         fast, fit = effort <= FAST_LOG_EFFORT, moments(effort, people)
         panels.scatter(ax, effort[~fast], people[~fast], colour)
         ax.plot(effort[fast], people[fast], "o", color=colour, fillstyle="none", ms=3.2, mew=0.6)
         panels.fitted_line(ax, effort, people)
         panels.title(ax, _sampler(name), r=float(fit.r()), RMSE=float(fit.residual_rmse()))
-        ax.set_xlabel("Mean log collisions")
-    axes[0].set_ylabel("Mean log response time (ms)")
+        ax.set(xlabel="Mean log collisions", ylabel="Mean log response time (ms)")
     columns = {f"{name}_log_collisions": effort for name, effort in efforts.items()}
-    return Plot(figure, {"scene": data.scene_names(), "mean_log_rt_ms": people} | columns)
+    return Plot(
+        panels.figures_of(axes), {"scene": data.scene_names(), "mean_log_rt_ms": people} | columns
+    )
 
 
 def gaze_distances(data: Dataset, distances_px: Mapping[str, Floats]) -> Plot:
-    figure = new_figure(4.4, 3.0)
-    ax = figure.subplots()
+    (ax,) = axes = panels.new_panels(1)
     jitter = np.random.default_rng(0).uniform(-0.25, 0.1, len(data.scenes))
     for place, (colour, distances) in enumerate(zip(MODELS, distances_px.values(), strict=False)):
         mean = mean_estimate(distances, scene_groups(data))
@@ -61,7 +59,7 @@ def gaze_distances(data: Dataset, distances_px: Mapping[str, Floats]) -> Plot:
         ax.plot(place + 0.22, mean.value, "o", color=PEOPLE, markersize=3.5)
     ax.set_xticks(range(len(distances_px)), list(distances_px))
     ax.set(ylabel="Earth mover's distance (px)", ylim=(0, None))
-    return Plot(figure, {"scene": data.scene_names(), **distances_px})
+    return Plot(panels.figures_of(axes), {"scene": data.scene_names(), **distances_px})
 
 
 def _sampler(name: str) -> str:

@@ -1,6 +1,7 @@
 """The Plinko paper's eye data: heat maps, their regression and the earth mover's distance."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -59,8 +60,8 @@ def analyse_eye_data(
     maps = [(world, _LABELS[name], density_map(points)) for name, points in features.items()]
     report.plot(
         "feature_maps",
-        heat_maps(maps, columns=4),
-        f"The visual maps of {world.name} (above), and the sequential sampler's (below). Each has "
+        partial(heat_maps, maps),
+        f"The four visual maps of {world.name}, and then the sequential sampler's four. Each has "
         "its own colour scale.",
     )
     if data.gaze is None:
@@ -98,7 +99,7 @@ def _distances(report: Reproduction, data: Dataset, results: Mapping[str, GazeRe
         "The mean over worlds; lower is better. Differences have paired intervals.",
     )
     caption = "Like Figure 3D. Each point is a world; black is the mean with its 95% interval."
-    report.plot("gaze_distances", gaze_distances(data, distances_px), caption)
+    report.plot("gaze_distances", partial(gaze_distances, data, distances_px), caption)
     weights = {
         name.capitalize(): [
             Finding(f"weight:{feature}", _LABELS[feature], name, weight)
@@ -118,16 +119,16 @@ def _pictures(
     shown = [index for index in examples if index in seen] or seen[:3]
     report.plot(
         "gaze_traces",
-        gaze_traces(data, shown),
+        partial(gaze_traces, data, shown),
         "Like Figure 1, D to F. One person's gaze, from yellow (first) to red (last), over its "
         "density.",
     )
     maps = []
     for index in shown[-2:]:
         world = data.scenes[index]
-        maps.append((world, f"People, {world.name:.18}", density_map(people[index])))
+        maps.append((world, f"People, {world.name}", density_map(people[index])))
         for name, (model, distances_px) in results.items():
             title = f"{name.capitalize()}: {distances_px[index]:.0f} px"
             maps.append((world, title, model.predict(index)))
     caption = "Like Figure 3C. People's gaze, and each prediction with its distance from that."
-    report.plot("gaze_maps", heat_maps(maps, columns=1 + len(results)), caption)
+    report.plot("gaze_maps", partial(heat_maps, maps), caption)

@@ -1,6 +1,7 @@
 """The analyses of the Plinko paper, in its order."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from caromlab.envs.arrays import Floats
 from caromlab.services.reports.reproduce.report import Finding, Published, Reproduction, measured
 from caromlab.services.tasks.plinko import figures, pictures
 from caromlab.services.tasks.plinko.figures import FAST_LOG_EFFORT
+from caromlab.services.tasks.plinko.findings import OUTPUTS, PAPER, verdicts
 from caromlab.services.tasks.plinko.gaze_analysis import analyse_eye_data
 
 TITLE = "Mental simulation in Plinko"
@@ -55,20 +57,21 @@ def analyse(report: Reproduction, data: Dataset, seed: int) -> None:
     )
     report.plot(
         "stimuli",
-        pictures.stimuli(data, examples, traces["uniform"]),
-        "Like Figure 1, A to C. Above: three worlds, with the share of people who chose each hole. "
-        "Below: the uniform sampler's drops, their landing densities and its belief.",
+        partial(pictures.stimuli, data, examples, traces["uniform"]),
+        "Like Figure 1, A to C. The first pictures show the share of people who chose each hole. "
+        "The others show the uniform sampler's drops, where they landed, and its belief.",
     )
     report.plot(
         "sequential_run",
-        pictures.sequential_run(data, traces["sequential"]),
-        "Like Figure 2. One run of the sequential sampler: the landing densities and the belief, "
+        partial(pictures.sequential_run, data, traces["sequential"]),
+        "Like Figure 2. The sequential sampler's landing densities and belief in one run, "
         "at first and after each imagined drop.",
     )
     comparison = _Comparison(models, scores, noise_ceilings(data))
     _judgments(report, data, comparison)
     _response_times(report, data, comparison)
     analyse_eye_data(report, data, traces, examples)
+    report.verdicts += verdicts(report)
 
 
 def _judgments(report: Reproduction, data: Dataset, comparison: _Comparison) -> None:
@@ -99,7 +102,7 @@ def _judgments(report: Reproduction, data: Dataset, comparison: _Comparison) -> 
         "uniform, with a paired interval.",
     )
     caption = "Like Figure 3A. Each point is a hole of a world; a perfect model lies on the line."
-    report.plot("judgments", figures.judgments(data, beliefs), caption)
+    report.plot("judgments", partial(figures.judgments, data, beliefs), caption)
 
 
 def _response_times(report: Reproduction, data: Dataset, comparison: _Comparison) -> None:
@@ -120,17 +123,18 @@ def _response_times(report: Reproduction, data: Dataset, comparison: _Comparison
                 Finding(f"rt_{term}", f"{term} of the line", name, fitted.estimate(groups))
             )
     slow = int(np.count_nonzero(efforts["sequential"] > FAST_LOG_EFFORT))
-    r_slow = rt_r_when_slow(data, efforts["sequential"])
+    r_slow = {name: rt_r_when_slow(data, efforts["sequential"], it) for name, it in efforts.items()}
     report.find(
         [
             *findings,
-            Finding("rt_r_slow", "r without the fast cluster", "sequential", r_slow),
+            *(Finding("rt_r_slow", "r without the fast cluster", *each) for each in r_slow.items()),
             Finding("slow_worlds", f"worlds outside it, of {len(data.scenes)}", "sequential", slow),
         ],
-        f"The fast cluster is the worlds with mean log collisions of {FAST_LOG_EFFORT} or less.",
+        "The fast cluster is the worlds on which the sequential sampler's mean log number of "
+        f"collisions is {FAST_LOG_EFFORT} or less.",
     )
     caption = "Like Figure 3B. Each point is a world; open points are the fast cluster."
-    report.plot("response_times", figures.response_times(data, efforts), caption)
+    report.plot("response_times", partial(figures.response_times, data, efforts), caption)
 
 
 def extreme_count(belief: Floats) -> int:
@@ -138,39 +142,12 @@ def extreme_count(belief: Floats) -> int:
     return int(np.isin(belief.round(5), (0, 1)).sum())
 
 
-def rt_r_when_slow(data: Dataset, log_effort: Floats) -> Estimate:
-    """The response-time r without the fast cluster."""
-    slow = np.where(log_effort > FAST_LOG_EFFORT, log_effort, np.nan)
+def rt_r_when_slow(data: Dataset, sequential: Floats, log_effort: Floats) -> Estimate:
+    """A model's response-time r, without the worlds in the sequential sampler's fast cluster."""
+    slow = np.where(sequential > FAST_LOG_EFFORT, log_effort, np.nan)
     return r_estimate(slow, data.mean_log_rt, scene_groups(data))
-
-
-_PLINKO_PAPER = {
-    ("extreme_judgments", "sequential"): "358 of 450",
-    ("extreme_judgments", "uniform"): "187 of 450",
-    ("between_models_r", "both"): "0.90",
-    ("rt_r_slow", "sequential"): "0.37",
-    ("emd", "sequential"): "49.23 [46.93, 51.54]",
-    ("emd", "uniform"): "65.05 [62.60, 67.65]",
-    ("emd", "visual features"): "71.49 [69.08, 73.94]",
-}
-# Computed by the authors' method from the model outputs in cicl-stanford/tracking_inference.
-_PLINKO_OUTPUTS = {
-    ("judgment_r", "sequential"): "0.918",
-    ("judgment_r", "uniform"): "0.909",
-    ("judgment_rmse", "sequential"): "0.184",
-    ("judgment_rmse", "uniform"): "0.154",
-    ("rt_r", "sequential"): "0.754",
-    ("rt_r", "uniform"): "0.226",
-    ("rt_rmse", "sequential"): "0.229",
-    ("rt_rmse", "uniform"): "0.340",
-    ("rt_intercept", "sequential"): "7.433",
-    ("rt_intercept", "uniform"): "5.163",
-    ("rt_slope", "sequential"): "0.391",
-    ("rt_slope", "uniform"): "0.487",
-    ("slow_worlds", "sequential"): "119 of 150",
-}
 
 
 def published(name: str) -> Published:
     other = "" if name == "plinko2022" else " (another data set)"
-    return {f"2022 paper{other}": _PLINKO_PAPER, f"Authors' outputs{other}": _PLINKO_OUTPUTS}
+    return {f"2022 paper{other}": PAPER, f"Authors' outputs{other}": OUTPUTS}

@@ -15,6 +15,7 @@ from caromlab.agents.scoring.scores import score
 from caromlab.envs.errors import InputError
 from caromlab.services.leaderboard import save_benchmark
 from caromlab.services.leaderboard.tables import failure_lines
+from tests.pages import check_page
 from tests.studies import study
 
 OUTSIDE = "tests.agents.outside_agents"
@@ -90,11 +91,10 @@ def test_the_leaderboard_shows_every_agent_and_picture(with_people, browser, tmp
     assert page.locator("h2").all_inner_texts() == ["plinko2022-v2", "jtap2025-short-v3", "Method"]
     assert f"{OUTSIDE}:constant" in page.locator("table").first.inner_text()
     assert "red and green trade places" in page.locator("figcaption").last.inner_text()
-    widths = page.eval_on_selector_all("img", "all => all.map(image => image.naturalWidth)")
-    assert len(widths) == 4
-    assert min(widths) > 0
+    assert page.locator("figure.chart:has(img)").count() == 4
     page.close()
     document = json.loads(results.read_text())
+    assert f"{OUTSIDE}:constant" in check_page(browser, page_file, document["tables"])
     assert document["seeds"] == [0]
     assert "numba" in document["versions"]
     assert len(document["suites"]["jtap2025-short-v3"]["agents"]["online"]["least_alike"]) == 4

@@ -15,7 +15,9 @@ from caromlab.agents.data import download, studies
 from caromlab.envs.collision import clip_facts, clip_paths, simulate_paths
 from caromlab.envs.collision.clip import KINDS, B
 from caromlab.envs.collision.paths import goes_through
+from caromlab.services.pages.json_tables import json_tables
 from tests.agents.data.test_download import origin  # noqa: F401
+from tests.pages import check_page
 from tests.studies import study
 
 NAME, SECRETS = "collision2017", ("Planted Surname", "eighty-seven", "planted-gender")
@@ -117,7 +119,7 @@ def test_the_clips_are_of_the_published_kinds_and_both_engines_follow_box2d(data
         assert [*map(goes_through, ours[:, :, B])] == [*map(goes_through, box2d[:, :, B])]
 
 
-def test_the_paper_is_reproduced(data, tmp_path):
+def test_the_paper_is_reproduced(data, browser, tmp_path):
     report = cl.reproduce(study(NAME))
     ours = {(found["measure"], found["model"]): found["ours"] for found in report.records()}
     assert min(ours[f"{q}_r", "counterfactual, CV"] for q in ("counterfactual", "causal")) >= 0.9
@@ -126,4 +128,6 @@ def test_the_paper_is_reproduced(data, tmp_path):
         ours["counterfactual_looks", question] for question in cl.get_task("collision").questions
     ]
     assert shares == pytest.approx([0.07, 0.22, 0.22], abs=0.015)
-    assert "looks.svg" in report.write(tmp_path).read_text(encoding="utf-8")
+    assert [each.verdict for each in report.verdicts] == ["held"] * 5
+    page = report.write(tmp_path)
+    assert "clip_9,causalquestion" in check_page(browser, page, json_tables(report.blocks))

@@ -27,6 +27,7 @@ from caromlab.envs.task import task_names
 from tests.agents.loading.test_remote import serving
 from tests.agents.outside_agents import soft_choice
 from tests.datasets import changed
+from tests.pages import check_page
 
 STAGED = "tests.agents.outside_agents:Staged"
 KNOWN = {"lapse": 0.0, "shift": 0.0}
@@ -261,7 +262,9 @@ def test_model_recovery_finds_the_model_that_made_the_data(varied):
     assert sum(found.people["oracle"].values()) == 5
 
 
-def test_the_commands_print_and_save_the_person_by_model_table(cli, layout, tmp_path, monkeypatch):
+def test_the_commands_print_and_save_the_person_by_model_table(
+    cli, layout, browser, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     worlds = layout("plinko", 6, 1).scenes
     cl.save_scenes(cl.get_task("plinko"), worlds, "worlds")
@@ -278,7 +281,9 @@ def test_the_commands_print_and_save_the_person_by_model_table(cli, layout, tmp_
     assert "The data cannot identify, for one person: " in printed
     monkeypatch.setattr("caromlab.agents.plinko.analysis.PlinkoAnalysis.paper_agents", ("random",))
     command = "compare", "d.csv", "nearest", *shared, "--folds", 2, "--by", "group", "--out", "out"
-    first, second = json.loads(cli(*command, "--json").out)["levels"]
+    found = json.loads(cli(*command, "--json").out)
+    assert "nearest" in check_page(browser, tmp_path / "out" / "comparison.html", found["tables"])
+    first, second = found["levels"]
     assert (list(first["best_for_each"]), list(second["best_for_each"])) == (["<b>", "=1+1"], ["c"])
     table = pl.read_csv("out/people.csv")
     assert table["group", "participant"].rows() == [("a", "<b>"), ("a", "'=1+1"), ("b", "c")]

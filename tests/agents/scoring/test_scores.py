@@ -42,7 +42,7 @@ def test_plinko_measures_on_the_authors_outputs(authors):
     beliefs, efforts = zip(*authors.values(), strict=True)
     assert [extreme_count(belief) for belief in beliefs] == [358, 187]
     assert pearson(*beliefs) == pytest.approx(0.90, abs=5e-3)
-    assert rt_r_when_slow(plinko, efforts[0]).value == pytest.approx(0.366, abs=6e-4)
+    assert rt_r_when_slow(plinko, efforts[0], efforts[0]).value == pytest.approx(0.366, abs=6e-4)
     assert line_fit(efforts[0], plinko.mean_log_rt) == pytest.approx((7.433, 0.391), abs=6e-4)
 
 

@@ -9,6 +9,7 @@ from caromlab.envs.bumper.task import TASK
 from caromlab.envs.graphics import picture as palette
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.live.preview.study import preview_study
+from tests.pages import check_page
 from tests.services.live_support import SCREEN, short_table
 
 STUDY = """
@@ -42,7 +43,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_a_preview_gives_orders_balance_and_length_and_runs_nothing(folder, cli):
+def test_a_preview_gives_orders_balance_and_length_and_runs_nothing(folder, cli, browser):
     result = cli("preview", "rig.toml", "--study", "study.toml", "--json", "--out", "p.html")
     preview = json.loads(result.out)
     assert [p["blocks"][0] for p in preview["people"]] == ["plain", "window"] * 2
@@ -52,6 +53,7 @@ def test_a_preview_gives_orders_balance_and_length_and_runs_nothing(folder, cli)
     page = (folder / "p.html").read_text("utf-8")
     assert page.count("data:image/png") == len(preview["screens"]) + 4
     assert "<none>" not in page
+    check_page(browser, folder / "p.html", preview["tables"])
     assert not (folder / "recordings").exists()
     assert "already exists" in cli("preview", "rig.toml", "--out", "p.html").err
 

@@ -11,6 +11,7 @@ from caromlab.agents.personal.population import find_population
 from caromlab.services.power.people import PopulationModels
 from caromlab.services.power.planning import power
 from scripts import check_power
+from tests.pages import check_page
 
 STUDY = """
 version = 1
@@ -73,7 +74,7 @@ def test_an_agent_that_takes_instructions_is_told_each_trials_question():
     assert told == set(task.questions)
 
 
-def test_the_command_finds_a_stated_effect_and_writes_its_page(cli):
+def test_the_command_finds_a_stated_effect_and_writes_its_page(cli, browser):
     options = "--effect", -0.4, "--people", 10, "--simulations", 1, "--jobs", 1
     result = cli("power", "study.toml", "--contrast", "hint", *options, "--out", "p.html", "--json")
     found = json.loads(result.out)
@@ -84,6 +85,7 @@ def test_the_command_finds_a_stated_effect_and_writes_its_page(cli):
     assert found["smallest"]["people"] * found["smallest"]["trials"] == min(reached)
     page = Path("p.html").read_text(encoding="utf-8")
     assert ("Power of &lt;hints&gt;" in page, "image/svg" in page) == (True, True)
+    assert "8trials(aswritten)" in check_page(browser, Path("p.html"), found["tables"])
     assert "already exists" in cli("power", "study.toml", "--out", "p.html").err
 
 

@@ -2,12 +2,15 @@ import json
 import shutil
 
 import pytest
+from msgspec.structs import replace
 
+from caromlab.services.pages.page import Chart
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.hub import running_hub
 from caromlab.streaming.messages.gaze import SetupResult
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Session
+from tests.pages import AWKWARD_NAMES, check_page, squeezed
 from tests.recordings import PARTICIPANT, record, session, trial
 
 
@@ -28,8 +31,9 @@ def record_with(models, path, messages, **options):
 
 
 @pytest.fixture
-def report(cli, tmp_path):
-    """Report on a path, and give the rows by section and the notices."""
+def report(cli, tmp_path, monkeypatch):
+    """Report on a path, without drawing, and give the rows by section and the notices."""
+    monkeypatch.setattr(Chart, "panels", [])
 
     def run(path):
         code, out, _ = cli("report", path, "--out", tmp_path / "r.html", "--json")
@@ -49,10 +53,10 @@ def test_models_are_scored_only_on_what_they_had_said_in_time(known, tmp_path, c
     assert (bad["Agreement"]["value"], good["Agreement"]["value"]) == (0, pytest.approx(8 / 11))
     before = sections["Agreement before the response: bumper, simulated gaze"]
     assert [(*list(row.values())[:3], row["Agreement"]["value"]) for row in before] == [
-        ("bad", "0.25 s", 2, 0),
-        ("bad", "0.1 s", 2, 0),
-        ("good", "0.25 s", 2, 0),
-        ("good", "0.1 s", 2, 1),
+        ("bad", 0.25, 2, 0),
+        ("bad", 0.1, 2, 0),
+        ("good", 0.25, 2, 0),
+        ("good", 0.1, 2, 1),
     ]
 
 
@@ -62,9 +66,9 @@ def test_the_page_keeps_text_as_text_and_marks_what_is_simulated(known, tmp_path
         page.goto((tmp_path / "r.html").as_uri())
         text = page.inner_text("body")
         assert page.locator("b[onclick], i").count() == 0
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 3
+        assert page.locator("figure.chart:has(img)").count() == 3
     assert PARTICIPANT in text
-    assert "The gaze is not a live eye's in known.sqlite" in text
+    assert "The gaze is simulated or replayed in known.sqlite" in text
 
 
 def test_a_folder_gives_a_row_each_and_never_pools_simulated_people(known, tmp_path, cli):
@@ -103,6 +107,20 @@ def test_models_that_share_a_name_are_pooled_only_if_they_are_the_same(tmp_path,
     before = sections["Agreement before the response: bumper"]
     assert {row["Model"]: row["Responses"] for row in before} == trials
     assert "#1 has lag_s = 0.5 (a.sqlite, c.sqlite); #2 has lag_s = 0.9 (b.sqlite)" in notices
+
+
+def test_files_of_one_name_and_many_awkward_models_stay_apart(tmp_path, cli, browser):
+    said = [m for m in trial(2, 3.0) if getattr(m, "model", "") == "good"]
+    models = [replace(message, model=name) for name in AWKWARD_NAMES for message in said]
+    for folder, more in (("lab/月曜", models), ("lab/tuesday", [])):
+        (tmp_path / folder).mkdir(parents=True)
+        record(tmp_path / folder / "001.sqlite", [*session(), *more])
+    found = json.loads(cli("report", tmp_path, "--out", tmp_path / "r.html", "--json").out)
+    names = [row["Recording"] for row in found["tables"][0]["rows"]]
+    assert names == ["tuesday/001.sqlite", "月曜/001.sqlite"]
+    assert {f"Data quality / {name}" for name in names} < {t["section"] for t in found["tables"]}
+    legends = check_page(browser, tmp_path / "r.html", found["tables"])
+    assert [name for name in AWKWARD_NAMES if squeezed(name) not in legends] == []
 
 
 def test_a_fit_file_that_changed_during_a_session_is_another_model(tmp_path, report):

@@ -10,10 +10,11 @@ from scipy import stats
 from caromlab.agents.stats.people import difference
 from caromlab.envs.graphics.picture import RED
 from caromlab.services.pictures.video import GAZE
+from tests.pages import check_page
 from tests.services.records.small_study import SECRET
 
 
-def test_results_by_a_label_count_each_person_once(study, tmp_path, cli):
+def test_results_by_a_label_count_each_person_once(study, tmp_path, cli, browser):
     arguments = "report", study, "--out", tmp_path / "r.html", "--json"
     code, out, _ = cli(*arguments, "--by", "aid", "--by", "sex")
     tables = json.loads(out)["tables"]
@@ -30,10 +31,9 @@ def test_results_by_a_label_count_each_person_once(study, tmp_path, cli):
     ):
         ends = found[0]["confidence"]["low"], found[0]["confidence"]["high"]
         assert ends == pytest.approx(test.confidence_interval())
-    assert (tables[1]["rows"][0]["Catch trials"], tables[1]["rows"][0]["Catch trials correct"]) == (
-        1,
-        0,
-    )
+    attention = tables[1]["rows"][0]
+    assert (attention["Catch trials"], attention["Catch trials correct"]) == (1, 0)
+    assert "window,rathernotsay" in check_page(browser, tmp_path / "r.html", tables)
 
 
 def test_an_unknown_label_is_refused(study, tmp_path, cli):

@@ -9,9 +9,11 @@ from msgspec import structs
 
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.task import TASK
+from caromlab.services.pages.json_tables import json_tables
 from caromlab.services.reports.reproduce.run import reproduce
 from scripts.gaze_recovery import simulated_people
 from tests.datasets import changed
+from tests.pages import check_page
 from tests.recordings import PARTICIPANT, TABLE, record, session
 from tests.studies import study
 
@@ -50,12 +52,19 @@ def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_
             assert results[measure, "uniform"]["ours"] == pytest.approx(figure["value"])
     assert results["emd", "sequential"]["ours"] is None
     assert "own is not available" in json.loads(out)["not_reproduced"][0]
+    verdicts = json.loads(out)["verdicts"]
+    assert [each["verdict"] for each in verdicts] == ["held"] * 4 + ["not testable here"]
+    assert verdicts[2]["ours"]["r of sequential"]["value"] == results["rt_r", "sequential"]["ours"]
     assert figures_in(tmp_path) >= {"stimuli", "sequential_run", "judgments", "response_times"}
 
 
-def test_bumper2016_reaches_its_score_with_the_clock_beside_it(data, tmp_path):
+def test_bumper2016_reaches_its_score_with_the_clock_beside_it(data, browser, tmp_path):
     report = reproduce(study("bumper2016"))
-    report.write(tmp_path)
+    check_page(browser, report.write(tmp_path), json_tables(report.blocks))
+    when, which, *_, qualitative = report.verdicts
+    assert (when.verdict, which.verdict, qualitative.verdict) == ("not held", "held", "not held")
+    assert "beats the model" in when.reason
+    assert "do not show it" in qualitative.reason
     results = by_name(report.records())
     assert results["score_r2", "online, CV"]["ours"] >= 0.78
     assert results["any_r", "clock"]["ours"] == pytest.approx(0.945, abs=1e-3)
@@ -82,6 +91,7 @@ def test_one_recording_of_one_table_gives_what_it_can(tmp_path, cli):
     code, out, _ = cli("reproduce", record(tmp_path / "a.sqlite", session()), "--out", tmp_path)
     assert code == 0
     assert "Cross-validation needs at least 5" in out
+    assert out.count("[not testable here]") == 6
     assert figures_in(tmp_path) >= {"joint_histograms", "time_courses_01"}
     page = (tmp_path / "report.html").read_text("utf-8")
     assert PARTICIPANT not in page
@@ -104,10 +114,10 @@ def test_a_report_with_gaze_opens_offline_and_names_stay_text(tracked, browser, 
     assert page.inner_text("h1").endswith(AWKWARD)
     assert page.locator("script").count() == 0
     assert "2022 paper (another data set)" in page.inner_text("main")
-    widths = page.evaluate("[...document.images].map(image => image.naturalWidth)")
+    assert page.inner_text("main").startswith("The paper's findings")
+    assert page.locator("figure.chart:has(img)").count() == len(figures_in(tmp_path)) == 8
     page.close()
-    assert min(widths) > 0
-    assert len(widths) == len(figures_in(tmp_path)) == 8
+    assert AWKWARD in check_page(browser, tmp_path / "report.html", json_tables(report.blocks))
     assert np.isfinite(by_name(report.records())["emd", "visual features"]["ours"])
     with (tmp_path / "figures" / "gaze_traces.csv").open(newline="") as file:
         assert next(csv.DictReader(file))["scene"].startswith("'=")
