@@ -11,6 +11,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import ArrayLike
 
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline
 from caromlab.envs.errors import InputError
 
@@ -46,6 +47,7 @@ def bits(key: Key, counter: int) -> Key:
     return z ^ (z >> np.uint64(31))
 
 
+@same_in_python
 @inline
 def run_key(seed: int, scene: int, run: int) -> Key:
     """The key of one run on one scene. Its paths have the keys `bits(key, path)`."""
@@ -58,6 +60,7 @@ def as_share(word: Key) -> float:
     return (float(np.int64(word >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
+@same_in_python
 @inline
 def uniform(key: Key, counter: int) -> float:
     """A draw from the open interval (0, 1)."""

@@ -30,13 +30,17 @@ from caromlab.streaming.recording import Recording
 PAPER_POLL_MS = 100
 
 
-def first_prediction_s(task: str, options: list[str], cold: bool) -> float:
+def first_prediction_s(
+    task: str, options: list[str], cold: bool, python: str = sys.executable
+) -> float:
+    """`python` is the interpreter of the installation to time."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "demo.sqlite")
-        command = [sys.executable, "-m", "caromlab.services", "demo", "--task", task, *options]
+        command = [python, "-m", "caromlab.services", "demo", "--task", task, *options]
         env = os.environ | ({"NUMBA_CACHE_DIR": folder} if cold else {})
         start = time.perf_counter()
-        with subprocess.Popen([*command, "--out", path], env=env, stdout=subprocess.PIPE) as demo:
+        command += ["--out", str(path)]
+        with subprocess.Popen(command, cwd=folder, env=env, stdout=subprocess.PIPE) as demo:
             address = next(line for line in demo.stdout if line.startswith(b"Hub:")).split()[1]
             with Bus(address.decode(), "bench", [Prediction]) as bus:
                 while not bus.poll(1):
@@ -96,6 +100,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cold", action="store_true")
     parser.add_argument("--window", action="store_true", help="open demo's window and browser")
+    parser.add_argument("--against", metavar="PYTHON", help="time this installation cold too")
     parser.add_argument("--model", default="online")
     parser.add_argument("--seconds", type=float, default=12)
     arguments = parser.parse_args()
@@ -106,7 +111,13 @@ def main() -> None:
         warm_s = min(first_prediction_s(task, options, cold=False) for _ in range(2))
         print(f"demo --task {task}, warm: {warm_s:.2f} s = {warm_s / baseline_s:.1f} imports")
         if arguments.cold:
-            print(f"demo --task {task}, cold: {first_prediction_s(task, options, cold=True):.1f} s")
+            cold_s = first_prediction_s(task, options, cold=True)
+            print(f"demo --task {task}, cold: {cold_s:.1f} s")
+            if arguments.against:
+                other_s = first_prediction_s(task, options, True, arguments.against)
+                print(
+                    f"  the other installation: {other_s:.1f} s = {other_s / cold_s:.1f} times that"
+                )
     prediction_ages(arguments.model, 120, arguments.seconds)
 
 

@@ -11,8 +11,8 @@ from caromlab.agents.agent import SCENE_ONLY, Decision
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.gaze_model.filter import Readings
 from caromlab.agents.gaze_model.samples import FrameSampler, FrameSamples, check_gaze
-from caromlab.agents.gaze_model.spots import Spots
-from caromlab.agents.gaze_model.targets import Targets
+from caromlab.agents.gaze_model.spots import OFFSET_STEPS, Spots
+from caromlab.agents.gaze_model.targets import Targets, along_paths
 from caromlab.agents.gaze_reader import inference
 from caromlab.agents.gaze_reader.fitting import collect_probes
 from caromlab.agents.registry import make_agent
@@ -51,6 +51,7 @@ class GazeReader(abc.ABC):
         self._scene_model = make_agent(params.scene_model or self.default_scene_model, self.task)
         self._filter = inference.answer_filter(params, None)
         self.reset(0)
+        _load_kernels(params)
 
     @abc.abstractmethod
     def targets(self, observation: Observation, decision: Decision) -> Targets | None:
@@ -145,3 +146,10 @@ class GazeReader(abc.ABC):
         no_key = max(1 - responding, 0.0) * (1 - support.sum(axis=1))
         belief = no_key + responding * support @ coming
         return decision._replace(action=int(belief.argmax()), belief=belief)
+
+
+def _load_kernels(params: inference.Params) -> None:
+    """Now, while a session's other processes are compiling those of the scene model."""
+    paths = along_paths("paths", "counterfactual", [np.eye(2)], 0)
+    spots = inference.answer_spots(params, Targets((0, 0, 1, 1), 1, 1, [paths]))
+    spots.at(np.zeros(1, int)).densities(np.zeros((1, 2)), OFFSET_STEPS)

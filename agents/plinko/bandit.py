@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from caromlab.agents.plinko.kde import COLUMNS, Masses, grid_entropy, kernel_table, pixel_of
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import run_key
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.plinko.difficulty import entropy, gaussian
 from caromlab.envs.plinko.noise import PackedNoise
@@ -85,6 +86,7 @@ def first_tallies(rows: Observation, bandwidth_px: float) -> Floats:
     return tallies
 
 
+@same_in_python
 @inline
 def reward(tally: Floats, hole: int) -> float:
     """The likelihood of what was observed."""
@@ -110,6 +112,7 @@ def posterior_entropy(tally: Floats) -> float:
     return entropy(reward(tally, 0), reward(tally, 1), reward(tally, 2))
 
 
+@same_in_python
 @kernel
 def count_drop(
     tally: Floats,
@@ -121,7 +124,9 @@ def count_drop(
     collisions: int,
 ) -> None:
     """Add one simulated drop to its hole's likelihood."""
-    match = table[COLUMNS - column + pixel_of(ball_x(row))] if is_visible(row) else 1 / COLUMNS
+    match = 1 / COLUMNS
+    if is_visible(row):
+        match = float(np.float64(table[COLUMNS - column + pixel_of(ball_x(row))]))
     if heard(row):
         match *= _COUNTS * gaussian(float(collisions - heard(row)), rules.count_bandwidth)
     tally[EVIDENCE, hole] += rules.weight * match
@@ -129,6 +134,7 @@ def count_drop(
     tally[DROPS, hole] += 1
 
 
+@same_in_python
 @kernel
 def add_mass(masses: Masses, table: Masses, weight: float, column: int) -> None:
     """Add one simulated drop to its hole's density."""

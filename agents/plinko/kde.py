@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from caromlab.agents.plinko.trace import GRID_PX
 from caromlab.envs.arrays import Floats
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline
 from caromlab.envs.engine.lanes import F32, log32
 from caromlab.envs.plinko.difficulty import gaussian
@@ -33,6 +34,7 @@ def bump_entropies(table: Masses) -> Floats:
     return np.asarray(sums[first + COLUMNS] - sums[first])
 
 
+@same_in_python
 @inline
 def pixel_of(x: float) -> int:
     """The grid column nearest to an x in physics units."""

@@ -19,6 +19,7 @@ from caromlab.envs.bumper.observation import (
 from caromlab.envs.bumper.stepping import TIME, ball_at
 from caromlab.envs.bumper.table import POLL_S, Table
 from caromlab.envs.bumper.trajectory import count_polls, true_trajectory
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import kernel
 
 
@@ -61,6 +62,7 @@ def table_episodes(tables: Sequence[Table], slots: int | None = None) -> Episode
     return episodes
 
 
+@same_in_python
 @kernel
 def write_polls(motion: Observation, layout: Layout, knots: Floats) -> int:
     """Fill the motion of one episode, and return its number of steps."""

@@ -31,6 +31,7 @@ from caromlab.envs.bumper.stepping import BOUNCES, KNOT_COLUMNS, TIME, VX, VY, X
 from caromlab.envs.bumper.table import NONE, POLL_S, Ball, Box, Table
 from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
 
@@ -146,6 +147,7 @@ def _fill(
     return True
 
 
+@same_in_python
 @kernel
 def _draw_table(
     seed: int, number: int, rules: _Rules, shapes: Floats, knots: Floats

@@ -37,6 +37,7 @@ from caromlab.envs.bumper.table import (
     POLL_S,
     Table,
 )
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
 
@@ -161,6 +162,7 @@ def _is_table(numbers: Floats) -> bool:
     )
 
 
+@same_in_python
 @inline
 def write_motion(out: Observation, row: int, size: float, time_s: float, ball: Quad) -> None:
     """Fill the numbers that change, for a ball in view. A slice of `out` would cost far more."""
@@ -170,6 +172,7 @@ def write_motion(out: Observation, row: int, size: float, time_s: float, ball: Q
         out[at, BALL + 1 + index] = least(most(ball[index] / size, LOW), HIGH)
 
 
+@same_in_python
 @kernel
 def write_layout(out: Observation, layout: Layout) -> None:
     """Fill the numbers that follow the motion."""

@@ -36,6 +36,7 @@ from caromlab.envs.bumper.solids import (
     surroundings,
 )
 from caromlab.envs.bumper.table import GREEN, NONE, RED
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 
 STEPS_PER_S = 1000
@@ -64,6 +65,7 @@ class Contact(NamedTuple):
 _NO_CONTACT = Contact(0.0, 0.0, 0.0)
 
 
+@same_in_python
 @kernel
 def roll(layout: Layout, ball: Quad, limit_s: float, knots: Floats) -> tuple[int, int]:
     """Fill `knots` from the ball's (x, y, vx, vy); return how many were used, and the outcome.

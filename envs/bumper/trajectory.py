@@ -21,6 +21,7 @@ from caromlab.envs.bumper.table import (
     Table,
 )
 from caromlab.envs.checks import check_engine, check_type
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
 
@@ -110,11 +111,13 @@ def true_trajectory(table: Table, engine: str = "compiled") -> Trajectory:
     return Trajectory(layout, knots, outcome)
 
 
+@same_in_python
 @inline
 def count_polls(duration_s: float) -> int:
     return max(math.ceil(duration_s / POLL_S - 1e-6), 1)
 
 
+@same_in_python
 @kernel
 def _states(layout: Layout, knots: Floats, times_s: Floats) -> Floats:
     states = np.empty((6, len(times_s)))

@@ -1,9 +1,10 @@
 """How every kernel is compiled: cached on disk, and free of the GIL."""
 
+import contextlib
+import gc
 import logging
 import multiprocessing
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, cast
 
 import numba
@@ -13,13 +14,14 @@ from numba.core import event
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
+from caromlab.envs.engine.callee import Callee, connect_environments
 from caromlab.envs.engine.kernel_cache import KernelStore
+from caromlab.envs.engine.pipeline import Compiler
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # NumPy's error model drops the zero test before each division, which would block vector lanes.
 _OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-_FOR_KERNELS = {"no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -29,26 +31,20 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Compile a small function that kernels call, and have LLVM fold it into each of them."""
-    dispatcher = _dispatcher(function, forceinline=True)
-    if not numba.config.DISABLE_JIT:
-        # Kernels get a twin that Python cannot call, since that way in is slow to compile.
-        twin = cache(lambda: _dispatcher(function, "-twin", forceinline=True, **_FOR_KERNELS))
-        dispatcher.get_call_template = lambda *call: twin().get_call_template(*call)
-        dispatcher.get_overload = lambda signature: twin().get_overload(signature)
-    return cast(F, dispatcher)
+    return cast(F, _dispatcher(function, forceinline=True))
 
 
-def _dispatcher(function: Callable[..., Any], suffix: str = "", **options: bool) -> Any:
-    """numba has no public hooks for these four changes, so pyproject.toml caps its version."""
+def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
+    """numba has no public hooks for these changes, so pyproject.toml caps its version."""
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)  # As compiled code is, when integers wrap.
-    dispatcher = numba.njit(**_OPTIONS, **options)(function)
-    store = dispatcher._cache._cache_file = KernelStore(dispatcher, suffix)
-    load_or_compile, template = dispatcher.compile, dispatcher.get_call_template
+    dispatcher = numba.njit(**_OPTIONS, **options, pipeline_class=Compiler)(function)
+    store = dispatcher._cache._cache_file = KernelStore(dispatcher, "")
+    load_or_compile, save = dispatcher.compile, dispatcher._cache.save_overload
 
     def in_turn(signature: Any) -> Any:
         # The compiler's lock comes first, or two threads could each hold what the other needs.
-        with global_compiler_lock, store.turn():
+        with global_compiler_lock, store.turn(), _without_collections():
             return load_or_compile(signature)
 
     def without_the_compiler(signature: Any, context: Any) -> Any:
@@ -56,13 +52,28 @@ def _dispatcher(function: Callable[..., Any], suffix: str = "", **options: bool)
         rtsys.initialize(context)
         return dispatcher._cache._load_overload(signature, context)
 
-    def without_literals(arguments: Any, keywords: Any) -> Any:
-        """Or `f(x, 0)` and `f(x, 1)` would each compile `f`. LLVM still sees the constants."""
-        return template(tuple(map(numba.types.unliteral, arguments)), keywords)
+    def connect_and_save(signature: Any, compiled: Any) -> None:
+        connect_environments(compiled)
+        save(signature, compiled)
 
-    dispatcher.compile, dispatcher.get_call_template = in_turn, without_literals
-    dispatcher._cache.load_overload = without_the_compiler
+    dispatcher.compile, dispatcher._cache.load_overload = in_turn, without_the_compiler
+    dispatcher._cache.save_overload = connect_and_save
+    callee = Callee(dispatcher)
+    dispatcher.get_call_template = callee.get_call_template
+    dispatcher.get_overload = callee.get_overload
     return dispatcher
+
+
+@contextlib.contextmanager
+def _without_collections() -> Iterator[None]:
+    """The compiler makes so many objects that Python's garbage collector would keep running."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -46,6 +46,11 @@ class KernelStore:
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             return pickle.loads(self._file(key).read_bytes())
 
+    def has_code(self) -> bool:
+        """Whether the kernel is stored as it now is, for any types of arguments."""
+        stamp = _digest(_describe(self._dispatcher, set()))
+        return any(self._folder.glob(f"{self._stem}.{stamp}.*.kernel"))
+
     def save(self, key: Any, data: Any) -> None:
         file = self._file(key)
         part = file.with_suffix(f".{os.getpid()}")

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.draws import run_key
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.engine.threads import in_parts
 from caromlab.envs.plinko.coasting import wall_gap
@@ -75,6 +76,7 @@ def _land_part(
         final_x[at], collisions[at], _, _ = land(box, hole, drop_key(run, hole, first + at), noise)
 
 
+@same_in_python
 @kernel
 def keys_of_run(seed: int, scene: int, runs: Ints, holes: Ints, indices: Ints) -> Keys:
     """The key of each drop, given its run, its hole's index and its place among that hole's."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from caromlab.envs.arrays import Observation
 from caromlab.envs.draws import Key
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.plinko.noise import DropNoise, PackedNoise
 from caromlab.envs.plinko.observation import ball_x, heard, is_visible, observe, read_box
@@ -30,10 +31,12 @@ class Estimator(NamedTuple):
 _PAPER, _PAPER_NOISE = Estimator(), DropNoise().packed
 
 
+@same_in_python
 @inline
 def gaussian(distance: float, bandwidth: float) -> float:
     """The kernel of the authors' KDE library, which ends where it falls below 1e-4."""
-    density = math.exp(-0.5 * (distance / bandwidth) ** 2) / (bandwidth * math.sqrt(math.tau))
+    z = distance / bandwidth
+    density = math.exp(-0.5 * (z * z)) / (bandwidth * math.sqrt(math.tau))
     return density if density >= _NEGLIGIBLE else 0.0
 
 
@@ -44,6 +47,7 @@ def entropy(a: float, b: float, c: float) -> float:
     return math.log(total) - (a * math.log(a) + b * math.log(b) + c * math.log(c)) / total
 
 
+@same_in_python
 @inline
 def match(row: Observation, final_x: float, collisions: int, estimator: Estimator) -> float:
     """Return the kernel density of what was seen and heard, given one simulated drop."""

@@ -10,6 +10,7 @@ import numpy as np
 from caromlab.envs.arrays import Floats, Ints, Observation
 from caromlab.envs.checks import convert, scene_numbers
 from caromlab.envs.draws import Key, bits, check_seed, run_key, uniform
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko.difficulty import posterior_entropy
@@ -137,6 +138,7 @@ def fill_worlds(
     return True
 
 
+@same_in_python
 @kernel
 def _lay_out(
     seed: int, number: int, options: PackedOptions, row: Observation, layout: Floats

@@ -19,6 +19,7 @@ import numpy as np
 
 from caromlab.envs.arrays import Observation
 from caromlab.envs.checks import check_type
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.errors import InputError, check_known
 from caromlab.envs.plinko.noise import NO_NOISE
@@ -112,6 +113,7 @@ def read(observation: Observation) -> Seen:
     return Seen(obstacles, ball_x(row) if is_visible(row) else None, heard(row) or None)
 
 
+@same_in_python
 @inline
 def write_obstacle(
     row: Observation, slot: int, sides: int, x: float, y: float, rotation_rad: float, radius: float
@@ -126,6 +128,7 @@ def write_obstacle(
     row[at + _RADIUS] = radius / MAX_RADIUS
 
 
+@same_in_python
 @inline
 def write_outcome(row: Observation, final_x: float, collisions: int, condition: int) -> None:
     """Show as much of a drop as the condition allows."""
@@ -135,17 +138,20 @@ def write_outcome(row: Observation, final_x: float, collisions: int, condition: 
     row[HEARD] = 0.0 if condition == VISION else min(collisions, MAX_HEARD) / MAX_HEARD
 
 
+@same_in_python
 @inline
 def ball_x(row: Observation) -> float:
     """Where the ball landed. It means nothing unless the ball is visible."""
-    return CENTRE + HALF_WIDTH * float(row[BALL_X])
+    return float(CENTRE + HALF_WIDTH * np.float64(row[BALL_X]))
 
 
+@same_in_python
 @inline
 def is_visible(row: Observation) -> bool:
     return bool(row[VISIBLE] > 0.5)
 
 
+@same_in_python
 @inline
 def heard(row: Observation) -> int:
     """The collisions heard; 0 without sound."""
@@ -164,8 +170,10 @@ def _polygon(row: Observation, slot: int) -> Polygon:
     cos, sin = np.float64(row[at + _COS]), np.float64(row[at + _SIN])
     # One Newton step undoes float32's rounding of their length, which a long slide would feel.
     unit = 1.5 - 0.5 * (cos * cos + sin * sin)
-    x, y = CENTRE + HALF_WIDTH * row[at + _X], CENTRE + HALF_WIDTH * row[at + _Y]
-    return Polygon(sides(row, slot), x, y, cos * unit, sin * unit, MAX_RADIUS * row[at + _RADIUS])
+    x = CENTRE + HALF_WIDTH * np.float64(row[at + _X])
+    y = CENTRE + HALF_WIDTH * np.float64(row[at + _Y])
+    radius = MAX_RADIUS * np.float64(row[at + _RADIUS])
+    return Polygon(sides(row, slot), x, y, cos * unit, sin * unit, radius)
 
 
 @inline
@@ -183,6 +191,7 @@ def vertex(row: Observation, slot: int, k: int) -> tuple[float, float]:
     return it.x + it.radius * x, it.y + it.radius * y
 
 
+@same_in_python
 @kernel
 def true_landing(row: Observation, hole: int) -> tuple[float, int, bool]:
     """The noise-free drop from a hole's index: its final x, its collisions, and if it landed."""

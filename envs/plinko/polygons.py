@@ -88,4 +88,4 @@ def faces_corner(polygon: Polygon, x: float, y: float, gap: Gap) -> bool:
 def is_near(polygon: Polygon, x: float, y: float) -> bool:
     """Whether the ball reaches into the polygon's bounding circle."""
     reach = polygon.radius + BALL_RADIUS
-    return ((x - polygon.x) ** 2 + (y - polygon.y) ** 2 <= reach * reach) & (polygon.sides > 0)
+    return bool((x - polygon.x) ** 2 + (y - polygon.y) ** 2 <= reach * reach) & (polygon.sides > 0)

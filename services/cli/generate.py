@@ -6,11 +6,13 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from caromlab.envs.engine.interpreter import python_allowed
 from caromlab.services.cli.output import Json, OverwriteFlag, parse_settings, print_fields
 
 MAX_SCENES = 100_000
 
 
+@python_allowed()
 def generate(
     task: str,
     /,

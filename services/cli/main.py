@@ -1,14 +1,18 @@
 """The `caromlab` command. A command's module is imported only when that command is called."""
 
+import atexit
+import gc
 import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
-
-from cyclopts import App, CycloptsError, Group, Parameter
+from typing import TYPE_CHECKING
 
 from caromlab.services.runtime.pipes import outlive_readers
+from caromlab.services.runtime.start_up import start_quickly
+
+if TYPE_CHECKING:  # Each process of a session imports this module again, and parses nothing.
+    from cyclopts import App
 
 COMMANDS = {
     "Live sessions": {
@@ -54,12 +58,16 @@ def _default_in_help(value: object) -> str | None:
     return None if value is False or value in (None, (), "") else str(value)
 
 
-def build_app(*, summaries: bool = False) -> App:
+def build_app(*, summaries: bool = False) -> "App":
     """Command `x` is the function or App `x` in `caromlab.services.cli.x`.
 
     With `summaries`, the lines above replace the commands' docstrings, so that listing the
     commands imports none of them.
     """
+    from importlib.metadata import version
+
+    from cyclopts import App, Group, Parameter
+
     app = App(
         name="caromlab",
         help="Intuitive-physics tasks, for agents and for people.",
@@ -77,6 +85,11 @@ def build_app(*, summaries: bool = False) -> App:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit code. Bad input is reported in one line."""
+    start_quickly()
+    # Python's last collection, over all that numba has loaded, is a fifth of a short command.
+    atexit.register(gc.freeze)
+    from cyclopts import CycloptsError
+
     outlive_readers()
     # A pipe on Windows cannot encode every name, and that must not end a session.
     if isinstance(sys.stdout, io.TextIOWrapper):

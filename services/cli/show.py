@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from caromlab.envs.engine.interpreter import python_allowed
 from caromlab.services.cli.output import (
     Flag,
     Json,
@@ -12,6 +13,7 @@ from caromlab.services.cli.output import (
 )
 
 
+@python_allowed()
 def show(
     scenes: list[Path],
     /,

@@ -3,9 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
+from caromlab.envs.engine.interpreter import python_allowed
 from caromlab.services.cli.output import Json, OverwriteFlag, print_fields
 
 
+@python_allowed()
 def simulate(
     scenes: list[Path],
     /,

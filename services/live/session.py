@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from caromlab.agents.loading.shipping import pack
+from caromlab.envs.engine.interpreter import python_allowed
 from caromlab.envs.errors import InputError
 from caromlab.services.live.consent import erase, lacks_consent
 from caromlab.services.live.enrolment import enrol, enrolled, session_name
@@ -25,7 +26,7 @@ from caromlab.services.live.setup import (
     recording_path,
 )
 from caromlab.services.live.text_check import check_texts
-from caromlab.services.rig.file import load_rig
+from caromlab.services.rig.file import load_rig, make_rig
 from caromlab.services.rig.senders import EXPERIMENT, model_process
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Study
@@ -138,6 +139,7 @@ def run_participant(
     return run_session(rig, setup, study=design, resume=resume, on_ready=on_ready)
 
 
+@python_allowed()
 def run_tryout(
     rig: Rig,
     study: Study | None,
@@ -157,6 +159,7 @@ def run_tryout(
         recording=str(recording),
         simulated=simulated,
         headless=headless,
+        plain_demo=simulated and not study and rig.models == make_rig(rig.task).models,
     )
     browser = simulated and not headless
     return run_session(rig, setup, study=study, browser=browser, on_ready=on_ready)
@@ -229,8 +232,9 @@ def _session(
     if plan:
         settings["study"] = plan.study.stored()
     failed_to_start = is_ours = False
+    fork = setup is not None and setup.plain_demo
     try:
-        with Supervisor(path, settings, resume=resume, **rig.hub.options) as supervisor:
+        with Supervisor(path, settings, resume=resume, fork=fork, **rig.hub.options) as supervisor:
             failed_to_start, is_ours = not resume, True
             live = Live(supervisor, path, _start(supervisor, rig, path, setup, browser, plan))
             on_ready(live)

@@ -39,6 +39,9 @@ class SessionSetup(msgspec.Struct, frozen=True):
     order: int = 1
     session: str = ""
     secret: str = ""
+    plain_demo: bool = False
+    """Whether this is a task's usual demo. Its first model responds, in place of a person from
+    the task's population, and so it has less to compile before it starts."""
 
     @property
     def place(self) -> Participant:

@@ -7,12 +7,14 @@ import logging
 import multiprocessing
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from multiprocessing.util import register_after_fork
 from typing import Any
 
 from caromlab.services.runtime.worker import work
@@ -50,15 +52,18 @@ class Child:
     _orders: Connection = field(init=False)
     heartbeat: "_Heartbeat" = field(init=False)
 
-    def launch(self, address: str, key: str | None) -> None:
+    def launch(self, address: str, key: str | None, fork: bool = False) -> None:
         self.reports, tell = _SPAWN.Pipe(duplex=False)
         obey, self._orders = _SPAWN.Pipe(duplex=False)
+        for end in self.reports, self._orders:  # Or a forked worker would not notice our death.
+            register_after_fork(end, type(end).close)
         self.ready = self.crashed = False
         self.failure, self.heartbeat = None, _Heartbeat()
         # Packed apart, so that a failure to import what they need is reported like any other.
         arguments = pickle.dumps(self.arguments)
         identity = (tell, self.heartbeat.beats, self.name, address, key, self.restarts)
-        process = _SPAWN.Process(
+        context: Any = multiprocessing.get_context("fork") if fork and _can_fork() else _SPAWN
+        process = context.Process(
             target=work,
             args=(identity, obey, self.target, arguments, self.linger_s, self.stop_s),
             name=f"caromlab-{self.name}",
@@ -119,6 +124,11 @@ class Child:
             self.done, self.result = True, value
         else:
             self.failure = value
+
+
+def _can_fork() -> bool:
+    """Another thread could hold a lock, which would stay locked in the copy."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 class _Heartbeat:

@@ -31,7 +31,9 @@ def run_hub(worker: Worker, path: str, settings: Mapping[str, Any], options: Any
 class Supervisor:
     """A session's hub and workers. Use it in a `with` block, which leaves no process behind.
 
-    Workers are spawned, so a script that uses this needs `if __name__ == "__main__":`.
+    Workers are spawned, so a script that uses this needs `if __name__ == "__main__":`. With
+    `fork`, they first start as copies of this process where that is safe, and so need not import
+    anything again. That is only for a process that has run no one else's code.
     """
 
     def __init__(
@@ -43,7 +45,9 @@ class Supervisor:
         listen: str = "127.0.0.1",
         key: str | os.PathLike[str] | None = None,
         resume: bool = False,
+        fork: bool = False,
     ) -> None:
+        self._fork = fork
         self.key = None if key is None else os.fspath(key)
         self.address = ""
         self._options = {"port": port, "listen": listen, "key": self.key, "resume": resume}
@@ -61,7 +65,7 @@ class Supervisor:
         with contextlib.ExitStack() as stack:
             stack.enter_context(signals_handled(signal.default_int_handler, *STOP_SIGNALS))
             stack.callback(self._stop)
-            self._hub.launch("", self.key)
+            self._hub.launch("", self.key, self._fork)
             self.address, self._options["place"] = self.wait_ready()["hub"]
             self.bus = Bus(self.address, "supervisor", key=self.key)
             self._note("process", "hub started", self._hub)
@@ -93,7 +97,7 @@ class Supervisor:
         if name in self._children:
             raise StreamingError(f"two processes of the session are both named {name!r}")
         child = self._children[name] = Child(name, target, arguments, restart, stall_s, stop_s)
-        child.launch(self.address, self.key)
+        child.launch(self.address, self.key, self._fork)
         self._note("process", f"{name} started", child)
 
     def wait_ready(self, *names: str) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from typing import Any
 from caromlab.envs.errors import InputError
 from caromlab.services.runtime.pipes import outlive_readers
 from caromlab.services.runtime.priority import set_priority
+from caromlab.services.runtime.start_up import pause_briefly, start_quickly
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
 
@@ -48,6 +49,7 @@ class Worker:
 
     def ready(self, value: Any = None) -> None:
         """Say that start-up is over. `Supervisor.wait_ready` gives the value."""
+        pause_briefly()
         self._tell("ready", value)
 
     def running(self) -> bool:
@@ -94,6 +96,7 @@ def work(
     for name in STOP_SIGNALS:
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
+    start_quickly()
     outlive_readers()
     worker = Worker(*worker_arguments)
     logging.getLogger("caromlab").addHandler(_Relay(worker))
