@@ -1,12 +1,11 @@
 """`caromlab compare`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from caromlab.services.cli.long_work import DEFAULTS, FitOptions, long_work
-from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings
+from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings, print_notices
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
@@ -80,7 +79,7 @@ def compare(
     document, tables = describe_comparisons(found)
     options.show((document | {"tables": json_tables(comparison.page_blocks(found))}, tables))
     if written:
-        print("caromlab: wrote", ", ".join(map(str, written)), file=sys.stderr)
+        print_notices("wrote " + ", ".join(map(str, written)))
 
 
 def _recover(

@@ -116,15 +116,13 @@ class FitOptions:
         return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions, self.by)
 
     def show(self, described: "Described") -> None:
-        from caromlab.services.cli.tables import print_table
+        from caromlab.services.cli.tables import print_tables
 
         document, tables = described
         if self.json:
             print_json(document)
-            return
-        for table in tables:
-            print_table(table)
-            print()
+        else:
+            print_tables(tables)
 
 
 DEFAULTS = FitOptions()

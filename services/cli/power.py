@@ -9,8 +9,8 @@ from cyclopts import Parameter
 from caromlab.services.cli.long_work import Cores, Scheduler, show_progress
 from caromlab.services.cli.output import Json, OverwriteFlag, Settings, parse_settings, print_json
 
-_SEVERAL = Parameter(negative="", consume_multiple=True, show_default=False)
-_REPEATED = Parameter(name=["--contrast", "--by"], negative="", show_default=False)
+_SEVERAL = Parameter(negative="", consume_multiple=True)
+_REPEATED = Parameter(name=["--contrast", "--by"], negative="")
 
 
 def power(
@@ -77,7 +77,7 @@ def power(
         The HTML page to write. The default is a new file in this folder, or no page with --json.
     """
     from caromlab.envs.files.outputs import unused_path
-    from caromlab.services.cli.tables import print_table
+    from caromlab.services.cli.tables import print_tables
     from caromlab.services.pages.json_tables import json_tables
     from caromlab.services.power import planning
     from caromlab.services.power.page import page_blocks
@@ -112,7 +112,5 @@ def power(
         print_json(result.summary() | page)
         return
     print(*result.description, "", sep="\n")
-    for table in result.tables:
-        print_table(table)
-        print()
+    print_tables(result.tables)
     print(*result.notes, result.conclusion, f"Wrote {out}.", sep="\n")

@@ -10,7 +10,7 @@ from caromlab.envs.errors import InputError, count_of
 from caromlab.services.cli.output import Json, OverwriteFlag, print_json
 from caromlab.services.cli.session_options import StudyName
 
-Ids = Annotated[Sequence[str], Parameter(negative="", consume_multiple=True, show_default=False)]
+Ids = Annotated[Sequence[str], Parameter(negative="", consume_multiple=True)]
 
 
 def preview(
@@ -41,7 +41,7 @@ def preview(
         The HTML page to write. The default is a new file in this folder, or no page with --json.
     """
     from caromlab.envs.files.outputs import unused_path
-    from caromlab.services.cli.tables import print_table
+    from caromlab.services.cli.tables import print_tables
     from caromlab.services.live.preview.study import preview_study
     from caromlab.services.pages.json_tables import json_tables
 
@@ -54,8 +54,6 @@ def preview(
         page = {"page": out and str(out), "tables": json_tables(result.page_blocks())}
         print_json(result.summary() | page)
         return
-    for table in result.tables:
-        print_table(table)
-        print()
+    print_tables(result.tables)
     print(result.when_balanced)
     print(f"Wrote {out}, with {count_of(len(result.screens), 'screen')}.")

@@ -1,13 +1,12 @@
 """`caromlab report`."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from caromlab.services.cli.output import Json, OverwriteFlag, print_json
+from caromlab.services.cli.output import Json, OverwriteFlag, print_json, print_notices
 
 
 def report(
@@ -53,6 +52,5 @@ def report(
             elif isinstance(block, Heading | Notice):
                 print(block.text)
         print(f"Wrote {out}")
-    for line in errors:
-        print("caromlab:", *line.splitlines(), file=sys.stderr)
+    print_notices(*(" ".join(error.splitlines()) for error in errors))
     return 1 if errors else 0

@@ -1,6 +1,7 @@
 """Print a report's table in the terminal."""
 
 import textwrap
+from collections.abc import Iterable
 
 import rich.box
 import rich.console
@@ -11,6 +12,13 @@ from caromlab.services.pages.page import ResultTable, format_cell
 
 _NARROWEST_HEADING = 9
 _PIPE_WIDTH = 240  # In a file or a pipe, each row keeps to one line.
+
+
+def print_tables(tables: Iterable[ResultTable]) -> None:
+    """Print tables, each followed by an empty line."""
+    for table in tables:
+        print_table(table)
+        print()
 
 
 def print_table(table: ResultTable) -> None:

@@ -1,4 +1,4 @@
-"""A benchmark's results as JSON, stamped with all that is needed to repeat it."""
+"""A benchmark's results as JSON, with the versions and seeds that are needed to repeat it."""
 
 from itertools import pairwise
 from typing import Any

@@ -63,9 +63,9 @@ class _Run(NamedTuple):
 
 
 def merge_results(results: Sequence[Benchmark | PathLike], against: str | None = None) -> Benchmark:
-    """One benchmark of several, each a result, its `results.json`, or the folder of that file.
+    """Merge several benchmarks, each given as a result, a `results.json` file or its folder.
 
-    Saved predictions are scored again, so all agents are compared in pairs.
+    The saved predictions are scored again, so that all agents can be compared in pairs.
     """
     runs: list[_Run] = []
     for result in results:
@@ -80,7 +80,7 @@ def merge_results(results: Sequence[Benchmark | PathLike], against: str | None =
     if against not in (None, *known):
         raise InputError(f"{against!r} is not among the agents; {suggest(str(against), known)}")
     settings = {run.labels[a]: each for run in runs for a, each in run.saved.agents.items()}
-    failures = [f for run in runs for f in _failures(run) if not _made_good(f, standings)]
+    failures = [f for run in runs for f in _failures(run) if not _has_since_succeeded(f, standings)]
     seeds = tuple(sorted({seed for run in runs for seed in run.saved.seeds}))
     notes = [*dict.fromkeys(note for run in runs for note in run.saved.notes)]
     return Benchmark(tuple(settings), settings, seeds, standings, failures, notes)
@@ -106,7 +106,7 @@ def _read(result: Benchmark | PathLike) -> tuple[str, _SavedRun]:
 
 
 def _label(agent: str, saved: _SavedRun, earlier: Sequence[_Run]) -> str:
-    """Its own name, with a number if an earlier run has another agent of that name."""
+    """Return an agent's name, numbered if an earlier run has a different agent of that name."""
     taken = {
         run.labels[name]
         for run in earlier
@@ -161,7 +161,7 @@ def _check_alike(*parts: tuple[str, _Run]) -> None:
 
 
 def _suite(name: str, saved: _SavedSuite) -> Suite:
-    """The first format named only the suite. No suite's scenes have changed since then."""
+    """Return a saved suite. Format 1 stored only its name, and no suite has changed since then."""
     if saved.definition is None:
         return choose_suites([name])[0]._replace(name=name)
     try:
@@ -208,7 +208,7 @@ def _answers(loaded: Loaded, predictions: Mapping[str, Mapping[str, list[Any]]])
 
 
 def _figures(saved: _Intervals) -> Figures:
-    """Figures without their resamples, in whose place stand the two ends of each interval."""
+    """Rebuild saved figures. Their resamples were not saved, so the interval's ends stand in."""
     numbers = {k: np.array([v["value"], v["low"], v["high"]], float) for k, v in saved.items()}
     return {k: Estimate(float(v[0]), v[1:].repeat(RESAMPLES // 2)) for k, v in numbers.items()}
 
@@ -220,5 +220,5 @@ def _failures(run: _Run) -> Iterable[Failure]:
         yield failure._replace(agent=agent, scene=failure.scene or None)
 
 
-def _made_good(failure: Failure, standings: Standings) -> bool:
+def _has_since_succeeded(failure: Failure, standings: Standings) -> bool:
     return failure.suite in standings and failure.agent in standings[failure.suite].entries

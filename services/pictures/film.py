@@ -1,4 +1,4 @@
-"""An episode as frames: the scene, and below it what the agent believes and does."""
+"""Film an agent. Each frame has the scene, and below it the agent's belief and action."""
 
 import functools
 import itertools
@@ -27,7 +27,7 @@ def film(
     seed: int = 0,
     width_px: int = 640,
 ) -> Iterator[tuple[Image, int]]:
-    """Images of one size, each with the number of frames that it lasts."""
+    """Yield the images of a film, each with the number of frames that it lasts."""
     presentation, options = get_presentation(task.name), task.response.describe().get("options", [])
     height_px = min(task.draw(scenes[0]).height_px(width_px), 2 * width_px)
     for scene in scenes:
@@ -44,7 +44,7 @@ def film(
 
 
 def panel(shot: Shot, caption: str, bars: list[dict[str, Any]], width_px: int) -> Image:
-    """A strip to go below a scene, with a caption and the bars of these options."""
+    """Draw the strip below a scene, with a caption and a bar for each option in `bars`."""
     return _painted(_panel(shot, caption[-_LONGEST_CAPTION:], bars), width_px)
 
 

@@ -57,7 +57,10 @@ def _write_gif(frames: Frames, file: Path) -> None:
 
 
 def _palette() -> PIL.Image.Image:
-    """Each colour of a picture as it fades into each ground. One for each frame would flicker."""
+    """Make one palette for all frames, since a palette for each frame would flicker.
+
+    It holds the blends of each drawing colour with each background.
+    """
     grounds = (picture.SURFACE, picture.BACKGROUND, picture.COVER)
     inks = (picture.INK, picture.SOLID, picture.COVER, picture.BALL, picture.RED, picture.GREEN)
     colours = {

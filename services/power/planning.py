@@ -31,7 +31,7 @@ from caromlab.services.rig.study.base import Study
 from caromlab.services.rig.study.loading import StudyLike, load_study
 
 _FEWEST_STUDIES = 20
-"""The simulated people are enough for so many separate studies of the largest size."""
+"""Enough people are simulated to fill this many separate studies of the largest size."""
 _MOST_SIMULATED, _MOST_TRIALS_IN_ALL = 1_000_000, 50_000_000
 
 
@@ -160,10 +160,6 @@ def power(
 
 def _rig_for(study: Study, given: Rig | str | os.PathLike[str] | None) -> Rig:
     rig = given if isinstance(given, Rig) else load_rig(given) if given else make_rig(study.task)
-    if rig.task != study.task:
-        raise InputError(
-            f"{study.source}: it is a {study.task} study, and the rig is for {rig.task}"
-        )
     return study.on(rig)
 
 

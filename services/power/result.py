@@ -29,7 +29,7 @@ class DesignPower(NamedTuple):
 
 
 class PeopleNeeded(NamedTuple):
-    """The fewest people who reach the target with so many trials. None is more than were tried."""
+    """The fewest people who reach the target with so many trials, or None if more are needed."""
 
     trials: int
     people: int | None
@@ -38,7 +38,7 @@ class PeopleNeeded(NamedTuple):
 
 
 class ExpectedDifference(NamedTuple):
-    """What the test is to find, in the study as it is written."""
+    """The true difference that the test should find, in the study as it is written."""
 
     model: str
     difference: Estimate

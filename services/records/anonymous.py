@@ -11,7 +11,7 @@ from typing import Any
 import polars as pl
 
 from caromlab.envs.task import Document
-from caromlab.services.records.collection import Member
+from caromlab.services.records.collection import RecordingFile
 from caromlab.services.records.details import LABEL, QUESTION
 from caromlab.services.records.tables import Tables
 from caromlab.streaming.messages.questions import Answer
@@ -64,13 +64,13 @@ class Anonymiser:
 
     tables = tuple(_WORDS)
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[RecordingFile]) -> None:
         codes = {_person(member): _code() for member in members}
         ids = {m.participant for m in members if len(m.participant) >= _SHORTEST_ID}
         pattern = "|".join(map(_id_pattern, ids))
         self._ids = re.compile(pattern or "$^", re.IGNORECASE)
         self._recoded: dict[str, str] = {}
-        self.members: list[Member] = []
+        self.members: list[RecordingFile] = []
         """The recordings under their new codes.
 
         They are sorted by code, since the order of the files could reveal who is who.
@@ -79,7 +79,7 @@ class Anonymiser:
         for member in sorted(members, key=lambda m: (codes[_person(m)], m.started)):
             counts[code := codes[_person(member)]] += 1
             name = member.name and f"{code}-{counts[code]}"
-            self.members.append(Member(member.file, name, code, started=""))
+            self.members.append(RecordingFile(member.file, name, code, started=""))
 
     def word(self, text: str) -> str:
         """Return a name from the design as it is, or a random code if it could identify someone."""
@@ -102,7 +102,9 @@ class Anonymiser:
             "closed": run["closed"],
         }
 
-    def table(self, name: str, part: pl.DataFrame, member: Member, tables: Tables) -> pl.DataFrame:
+    def table(
+        self, name: str, part: pl.DataFrame, member: RecordingFile, tables: Tables
+    ) -> pl.DataFrame:
         """Return some rows of a recording's table, with only what may be kept."""
         words = {"scene", *_WORDS[name], *(_design_columns(tables) if name == "trials" else ())}
         if name in _ROWS:
@@ -157,7 +159,7 @@ def _id_pattern(name: str) -> str:
     return f"(?<!{before}){re.escape(name)}(?!{after})"
 
 
-def _person(member: Member) -> str | Path:
+def _person(member: RecordingFile) -> str | Path:
     return member.participant or member.file
 
 

@@ -1,4 +1,4 @@
-"""Several recordings, read one at a time into tables that fit together."""
+"""Find recordings among files and folders, and read them one at a time into matching tables."""
 
 import itertools
 from collections import defaultdict
@@ -20,12 +20,12 @@ from caromlab.streaming.messages.task import Session
 from caromlab.streaming.recording import Recording
 
 
-class Member(NamedTuple):
+class RecordingFile(NamedTuple):
     """One recording of a collection."""
 
     file: Path
     name: str
-    """What the column `recording` calls it. It is empty if there is no other."""
+    """The recording's value in the column `recording`. It is empty if there is only one."""
     participant: str
     started: str
 
@@ -37,30 +37,32 @@ class Member(NamedTuple):
                 yield part.clone().insert_column(1, names.alias("recording")) if self.name else part
 
 
-def collect(paths: Paths) -> list[Member]:
-    """The recordings among files and folders. A file that is none is refused, as is a copy."""
+def collect(paths: Paths) -> list[RecordingFile]:
+    """List the recordings among files and folders. Refuse any other file, and any second copy."""
     files = [*{f.resolve(): f.absolute() for f in recording_files(as_list(paths))}.values()]
     if not files:
         raise InputError("name at least one recording")
-    members: dict[str, Member] = {}
+    members: dict[str, RecordingFile] = {}
     for file, name in zip(files, short_names(files), strict=True):
         with blaming(file), Recording(file) as recording:
             ids = [session.participant for session in Accepted(recording).read(Session)]
-        member = Member(file, name, next(filter(None, ids[::-1]), ""), recording.info.started)
+        member = RecordingFile(
+            file, name, next(filter(None, ids[::-1]), ""), recording.info.started
+        )
         if (first := members.setdefault(recording.info.recording, member)) is not member:
             raise InputError(f"{file}: is the same session as {first.file}")
     return _by_person(members.values())
 
 
-def _by_person(members: Iterable[Member]) -> list[Member]:
-    """A person's sessions in the order in which they were made, which their names need not have."""
+def _by_person(members: Iterable[RecordingFile]) -> list[RecordingFile]:
+    """Order each person's sessions by their start, since their file names may sort differently."""
     people = defaultdict(list)
     for member in members:
         people[member.participant or member.file].append(member)
     return [each for own in people.values() for each in sorted(own, key=lambda it: it.started)]
 
 
-def each_open(members: Sequence[Member]) -> Iterator[tuple[Member, Tables]]:
+def each_open(members: Sequence[RecordingFile]) -> Iterator[tuple[RecordingFile, Tables]]:
     """Open each recording in turn. It is closed before the next one is."""
     naming = Naming(member.file for member in members)
     for member in members:
@@ -79,7 +81,7 @@ def recording_files(paths: Sequence[PathLike]) -> Iterator[Path]:
 
 @contextmanager
 def blaming(file: Path) -> Iterator[None]:
-    """Damage can show as any error, so each becomes one line that names the file."""
+    """Turn any error into one line that names the file, as damage can cause any error."""
     try:
         yield
     except Exception as error:

@@ -13,7 +13,7 @@ from caromlab.envs.files.outputs import PathLike, Permission, check_outputs, wri
 from caromlab.envs.scene_files import Paths
 from caromlab.services.records.anonymous import Anonymiser
 from caromlab.services.records.bids.writer import DESCRIPTION, SOURCE_DATA, BidsWriter
-from caromlab.services.records.collection import Member, collect, each_open
+from caromlab.services.records.collection import RecordingFile, collect, each_open
 from caromlab.services.records.exported import ExportedRecording
 from caromlab.services.records.table_files import TableFiles, write_json
 from caromlab.services.records.tables import OPTIONAL_TABLES, TABLES
@@ -79,7 +79,7 @@ def export_recording(
 
 
 def _write(
-    members: Sequence[Member], draft: Path, format: Format, anonymiser: Anonymiser | None
+    members: Sequence[RecordingFile], draft: Path, format: Format, anonymiser: Anonymiser | None
 ) -> dict[str, int]:
     members = anonymiser.members if anonymiser else members
     bids = BidsWriter(draft, members) if format == "bids" else None

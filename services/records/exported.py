@@ -9,7 +9,7 @@ import polars as pl
 from caromlab.envs.scene_files import encode_scene
 from caromlab.envs.task import Document
 from caromlab.services.records.anonymous import Anonymiser
-from caromlab.services.records.collection import Member
+from caromlab.services.records.collection import RecordingFile
 from caromlab.services.records.details import session_details
 from caromlab.services.records.tables import Tables
 
@@ -27,7 +27,9 @@ class ExportedRecording:
     Writers read only from here, so none skips the anonymiser.
     """
 
-    def __init__(self, member: Member, tables: Tables, anonymiser: Anonymiser | None) -> None:
+    def __init__(
+        self, member: RecordingFile, tables: Tables, anonymiser: Anonymiser | None
+    ) -> None:
         self.member, self._tables, self._anonymiser = member, tables, anonymiser
         self.screen = tables.session.screen
         self.task = self._word(tables.session.task_name)

@@ -8,7 +8,7 @@ import polars as pl
 
 from caromlab.envs.errors import listing
 from caromlab.envs.scene_files import Paths
-from caromlab.services.records.collection import Member, collect, each_open
+from caromlab.services.records.collection import RecordingFile, collect, each_open
 from caromlab.services.records.columns import joined
 from caromlab.services.records.readers import read_all, settled_naming
 from caromlab.services.records.tables import Naming, Tables
@@ -18,7 +18,9 @@ _FROM_GAZE = ("trials", "fixations", "eye_events")
 """Small tables that take long, since all samples are read for them. They get several cores."""
 
 
-def _whole(name: str, members: Mapping[Path, Member], naming: Naming, file: Path) -> pl.DataFrame:
+def _whole(
+    name: str, members: Mapping[Path, RecordingFile], naming: Naming, file: Path
+) -> pl.DataFrame:
     with Recording(file) as recording:
         return joined(members[file].parts(Tables(recording, naming), name))
 
@@ -54,7 +56,7 @@ class Recordings:
     traits = _table("traits")
     messages = _table("messages")
 
-    def __init__(self, members: Sequence[Member]) -> None:
+    def __init__(self, members: Sequence[RecordingFile]) -> None:
         self.members, self.files = members, tuple(member.file for member in members)
 
     def to_frame(self) -> pl.DataFrame:

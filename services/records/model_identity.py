@@ -14,7 +14,7 @@ Identity = tuple[tuple[str, str], ...]
 """A model's agent and settings, as names and values. It is empty if nothing is known of them."""
 
 
-class Start(NamedTuple):
+class ModelStart(NamedTuple):
     """The moment from which a name stands for a certain model."""
 
     t: float
@@ -23,7 +23,7 @@ class Start(NamedTuple):
     """The model, or None in a run whose rig has no model of this name."""
 
 
-def model_starts(recording: Recording) -> list[Start]:
+def model_starts(recording: Recording) -> list[ModelStart]:
     """List the starts in order of time.
 
     A fitted model's own note comes after the rig's entry, and so replaces it.
@@ -34,7 +34,7 @@ def model_starts(recording: Recording) -> list[Start]:
         for models in rigs
     ]
     starts = [
-        Start(run.start_s, name, models.get(name))
+        ModelStart(run.start_s, name, models.get(name))
         for run, models in zip(recording.runs, listed, strict=True)
         for name in set().union(*listed)
     ]
@@ -43,11 +43,11 @@ def model_starts(recording: Recording) -> list[Start]:
             case {"name": str(name), "agent": str(agent), "params": dict(params)} if (
                 note.kind == MODEL_NOTE
             ):
-                starts.append(Start(note.t, name, _identity(agent, params)))
+                starts.append(ModelStart(note.t, name, _identity(agent, params)))
     return sorted(starts, key=lambda start: start.t)
 
 
-def identity_at(starts: Sequence[Start], name: str, t: float) -> Identity | None:
+def identity_at(starts: Sequence[ModelStart], name: str, t: float) -> Identity | None:
     """Return the model that a name stood for at time `t`. A resume may have changed it."""
     return next((s.identity for s in reversed(starts) if s.name == name and s.t <= t), ())
 

@@ -1,4 +1,4 @@
-"""The report's part on model against person."""
+"""The section of a session report that compares each live model with the person."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -32,7 +32,7 @@ from caromlab.services.records.summary import Summary
 
 Models = dict[str, list[TrialAgreement]]
 Curve = list[tuple[int, Estimate]]
-"""At each of `LEADS_S`: how many responses reach that far back, and the agreement with them."""
+"""For each of `LEADS_S`, the number of responses that reach so far back, and the agreement."""
 
 _CALIBRATION = "In the first panel, a model that matches the person lies on the diagonal."
 _EFFORT = "The last panel sets each scene's response time against a model's effort on that scene."

@@ -1,4 +1,4 @@
-"""The report's part on how the eye followed the ball."""
+"""The section of a session report on how the eye followed the ball."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

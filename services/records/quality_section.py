@@ -1,4 +1,4 @@
-"""The report's part on data quality."""
+"""The section of a session report on the quality of the data."""
 
 import math
 import statistics

@@ -1,4 +1,4 @@
-"""The report of one session or many: data quality, and model against person."""
+"""`caromlab report`: the quality of the data, and each model compared with the person."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path

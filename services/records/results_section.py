@@ -1,4 +1,4 @@
-"""The report's part on results by condition."""
+"""The section of a session report that gives the results by condition or label."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -84,7 +84,7 @@ def _trials(summary: Summary, by: Sequence[str], losses: Losses) -> pl.DataFrame
 
 
 def _is_used(trial: TrialRecord, by: Sequence[str]) -> bool:
-    """An unanswered trial is. A practice or catch trial is only if `by` tells those apart."""
+    """Whether a trial enters the results. Practice and catch trials do only if `by` names them."""
     unasked = (trial.practice and "practice" not in by) or (trial.catch and CATCH not in by)
     return trial.task is not None and trial.ran_as_planned and not unasked
 
@@ -116,7 +116,7 @@ def _pooling(levels: Levels) -> Iterator[Notice]:
 
 
 def _measures(trials: pl.DataFrame, means: Sequence[str]) -> list[str]:
-    """A choice's score only repeats the share that is correct."""
+    """List the measures to show. The score of a choice is left out, since it equals accuracy."""
     scored = get_task(trials["task"][0]).response.score_name == "score"
     missed = trials["correct"].has_nulls()
     return [_CORRECT, *[_SCORE] * scored, _RT, *[_MISSED] * missed, *_measured(trials, means)]

@@ -1,4 +1,4 @@
-"""All that a report needs of one recording, small enough to hold for a whole study."""
+"""Summarise one recording for a report, in little enough memory to hold a whole study."""
 
 import math
 import os
@@ -13,7 +13,7 @@ from caromlab.agents.agent import SCENE_ONLY
 from caromlab.services.records.agreement import TrialAgreement, compare_trials
 from caromlab.services.records.columns import Field
 from caromlab.services.records.details import QUESTION, session_details
-from caromlab.services.records.model_identity import Start, model_starts
+from caromlab.services.records.model_identity import ModelStart, model_starts
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.tables import Naming, Tables
 from caromlab.services.records.verify import Audit, audit
@@ -35,13 +35,13 @@ class Summary(NamedTuple):
     models: list[dict[str, Any]]
     """How fast each model was, and how often it had no gaze to go by."""
     comparisons: dict[str, list[TrialAgreement]]
-    model_starts: list[Start]
+    model_starts: list[ModelStart]
     crashes: list[str]
     """What crashed, as sentences."""
     setups: list[SetupResult]
     """The validations and drift checks that measured an error."""
     clock_residual_ms: float
-    """That of the worst fit of the tracker's clock."""
+    """The largest residual among the fits of the tracker's clock."""
 
     @property
     def status(self) -> str:

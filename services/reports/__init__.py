@@ -1,1 +1,1 @@
-"""Self-contained HTML reports and their figures."""
+"""The pages and tables of `fit`, `compare` and `reproduce`."""

@@ -1,1 +1,1 @@
-"""One small adapter for each task: all that a live session needs to know of it."""
+"""How each built-in task is presented in a live session, and the analyses of its paper."""

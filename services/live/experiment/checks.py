@@ -12,7 +12,6 @@ from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.base import Participant, Study
 from caromlab.services.rig.study.placing import TrialPlacer, naming_block
 from caromlab.services.rig.study.steps import Ask, Instructions, PlacedStep, PlacedTrial, TextPage
-from caromlab.services.rig.words import check_words
 
 _LABEL, _SCENE_LABEL = "a label", "a scene's label"
 
@@ -22,10 +21,6 @@ def check_study(rig: Rig, study: Study) -> TrialList:
 
     It returns the plan of the first group's person.
     """
-    with naming(study.source):
-        if study.task != rig.task:
-            raise InputError(f"it is a {study.task} study, and the rig is for {rig.task}")
-        check_words(study.task, study.words)
     rig = study.on(rig)
     plans = [make_plan(rig, Participant("001", group), study) for group in study.groups or [""]]
     again = make_plan(rig, plans[0].participant, study) if study.adapts else plans[0]

@@ -11,7 +11,7 @@ from caromlab.envs.errors import count_of
 from caromlab.envs.graphics.picture import Picture
 from caromlab.envs.labels import label_text
 from caromlab.envs.task import get_task
-from caromlab.services.live.preview.people import Course
+from caromlab.services.live.preview.people import PersonPreview
 from caromlab.services.live.preview.screens import ScreenPicture
 from caromlab.services.pages.page import (
     Block,
@@ -30,7 +30,7 @@ _MOST_SCENES, _MOST_ROWS = 1000, 20_000
 """Beyond these, the page would be too large to open. The JSON has every trial."""
 
 
-def overview(people: Sequence[Course], balance: Mapping[str, Any]) -> list[ResultTable]:
+def overview(people: Sequence[PersonPreview], balance: Mapping[str, Any]) -> list[ResultTable]:
     """The people, and then the balance."""
     columns = "participant", "group", "keys", "blocks", "practice", "trials", "minutes"
     rows = [
@@ -47,7 +47,7 @@ def overview(people: Sequence[Course], balance: Mapping[str, Any]) -> list[Resul
 
 
 def page_blocks(
-    people: Sequence[Course], balance: Mapping[str, Any], screens: Sequence[ScreenPicture]
+    people: Sequence[PersonPreview], balance: Mapping[str, Any], screens: Sequence[ScreenPicture]
 ) -> Iterator[Block]:
     tables = overview(people, balance)
     yield Heading("People")
@@ -70,7 +70,7 @@ def page_blocks(
     yield from _scenes(people)
     yield Heading("Each person's trials")
     shown = people[: max(1, _MOST_ROWS // max(1, len(people[0].plan.steps)))]
-    yield from (Details(course.setup.participant, [_trial_table(course)]) for course in shown)
+    yield from (Details(person.setup.participant, [_trial_table(person)]) for person in shown)
     if len(shown) < len(people):
         others = count_of(len(people) - len(shown), "other person", "other people")
         yield Text(f"The trials of {others} are in the JSON.")
@@ -92,9 +92,9 @@ def _balance_tables(balance: Mapping[str, Any]) -> Iterator[ResultTable]:
     )
 
 
-def _trial_table(course: Course) -> ResultTable:
-    trials = [step for step in course.plan.steps if isinstance(step, PlacedTrial)][:_MOST_ROWS]
-    shared = course.plan.study.labels(course.plan.participant)
+def _trial_table(person: PersonPreview) -> ResultTable:
+    trials = [step for step in person.plan.steps if isinstance(step, PlacedTrial)][:_MOST_ROWS]
+    shared = person.plan.study.labels(person.plan.participant)
     names = list(dict.fromkeys(name for t in trials for name in t.labels if name not in shared))
     rows = [
         (
@@ -110,9 +110,9 @@ def _label(value: Any) -> Formatted:
     return Formatted(value, label_text(value))
 
 
-def _scenes(people: Sequence[Course]) -> Iterator[Block]:
+def _scenes(people: Sequence[PersonPreview]) -> Iterator[Block]:
     """Each scene as its trials begin, block by block."""
-    trials = [trial for course in people for trial in course.plan.practice + course.plan.trials]
+    trials = [trial for person in people for trial in person.plan.practice + person.plan.trials]
     distinct = list({(t.block, t.scene.name, t.condition): t for t in trials}.values())
     task, shown = get_task(people[0].plan.study.task), distinct[:_MOST_SCENES]
     for block in dict.fromkeys(trial.block for trial in shown):

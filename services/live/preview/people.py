@@ -31,7 +31,7 @@ _MOST_VALUES = 6
 """A label with more values than this is taken to name items, and is left out of the balance."""
 
 
-class Course(NamedTuple):
+class PersonPreview(NamedTuple):
     """One person's setup, trials and estimated session length."""
 
     setup: SessionSetup
@@ -57,7 +57,7 @@ class Course(NamedTuple):
         }
 
 
-def courses(rig: Rig, study: Study, participants: Iterable[str]) -> list[Course]:
+def preview_people(rig: Rig, study: Study, participants: Iterable[str]) -> list[PersonPreview]:
     """Enrol these people in turn, as if they came next.
 
     Anyone already recorded keeps their group.
@@ -67,7 +67,7 @@ def courses(rig: Rig, study: Study, participants: Iterable[str]) -> list[Course]
         setup = enrol(rig, study, participant, earlier)
         earlier.append(Enrolled(setup))
         plan = make_plan(rig, setup.place, study)
-        found.append(Course(setup, plan, sum(map(timer.seconds, plan.steps)) / 60))
+        found.append(PersonPreview(setup, plan, sum(map(timer.seconds, plan.steps)) / 60))
     return found
 
 
@@ -77,20 +77,20 @@ def full_round(rig: Rig, study: Study) -> int:
     return len(groups) * math.lcm(*map(study.orders, groups)) * (1 + rig.keys.counterbalance)
 
 
-def balance(people: Sequence[Course]) -> dict[str, Any]:
+def balance(people: Sequence[PersonPreview]) -> dict[str, Any]:
     """Counts of people by group, keys and place of each block, and counts of trials by label."""
     places: dict[str, Counter[int]] = {}
-    for course in people:
-        for place, block in enumerate(course.blocks, 1):
+    for person in people:
+        for place, block in enumerate(person.blocks, 1):
             places.setdefault(block, Counter())[place] += 1
     keys = (", ".join(f"{k} = {v}" for k, v in sorted(c.setup.keys.items())) for c in people)
-    pairs = (pair for course in people for pair in itertools.pairwise(course.blocks))
+    pairs = (pair for person in people for pair in itertools.pairwise(person.blocks))
     return {
         "groups": dict(Counter(c.setup.group for c in people if c.setup.group)),
         "keys": dict(Counter(filter(None, keys))),
         "places": {b: [n[k + 1] for k in range(len(places))] for b, n in places.items()},
         "successions": dict(Counter(" > ".join(pair) for pair in pairs)),
-        "trials": dict(_trial_counts([t for course in people for t in course.plan.trials])),
+        "trials": dict(_trial_counts([t for person in people for t in person.plan.trials])),
     }
 
 

@@ -10,7 +10,7 @@ from caromlab.envs.files.outputs import Permission, check_outputs, protecting, w
 from caromlab.services.live.experiment.checks import check_study
 from caromlab.services.live.experiment.trial_list import make_plan
 from caromlab.services.live.preview.page import overview, page_blocks
-from caromlab.services.live.preview.people import Course, balance, courses, full_round
+from caromlab.services.live.preview.people import PersonPreview, balance, full_round, preview_people
 from caromlab.services.live.preview.screens import ScreenPicture, picture_screens
 from caromlab.services.live.text_check import check_texts
 from caromlab.services.pages.html import blocks_html, write_page
@@ -25,7 +25,7 @@ _FEWEST_PEOPLE, _USUAL_MOST, _MOST_PEOPLE = 4, 48, 1000
 
 class StudyPreview(NamedTuple):
     name: str
-    people: list[Course]
+    people: list[PersonPreview]
     balance: dict[str, Any]
     full_round: int
     """Each multiple of this many people balances the groups, the orders and the keys."""
@@ -50,7 +50,7 @@ class StudyPreview(NamedTuple):
         return {
             "study": self.name,
             "full_round": self.full_round,
-            "people": [course.summary() for course in self.people],
+            "people": [person.summary() for person in self.people],
             "balance": self.balance,
             "screens": [{"phase": s.phase, "about": s.about, "text": s.text} for s in self.screens],
         }
@@ -109,7 +109,7 @@ def preview_study(
         check_texts(rig)
     design = (make_plan(rig, "") if study is None else check_study(rig, load_study(study))).study
     rig, size = design.on(rig), full_round(rig, design)
-    found = courses(rig, design, _ids(people, size))
+    found = preview_people(rig, design, _ids(people, size))
     # Every group's screens are shown, whichever people were asked for.
     plans = [found[0].plan, *(make_plan(rig, Participant("", g), design) for g in design.groups)]
     screens = picture_screens(rig, found[0].setup, plans)

@@ -10,7 +10,7 @@ import polars as pl
 from caromlab.services.records.bids import sidecars
 from caromlab.services.records.bids.gaze import write_gaze
 from caromlab.services.records.bids.text import label, title, tsv
-from caromlab.services.records.collection import Member
+from caromlab.services.records.collection import RecordingFile
 from caromlab.services.records.columns import UniqueNames, joined
 from caromlab.services.records.exported import ExportedRecording
 from caromlab.services.records.table_files import write_json
@@ -24,7 +24,7 @@ _EVENT_COLUMNS = ("onset", "duration", "trial_type", "response_time", "HED", "st
 class BidsWriter:
     """Each person is a subject, and each of their recordings is a session."""
 
-    def __init__(self, folder: Path, members: Sequence[Member]) -> None:
+    def __init__(self, folder: Path, members: Sequence[RecordingFile]) -> None:
         self._folder, subjects = folder, UniqueNames()
         self._places: dict[Path, tuple[str, int]] = {}
         counts: Counter[str] = Counter()

@@ -1,4 +1,4 @@
-"""A reproduction as it is collected: findings beside published values, and figures."""
+"""Collect the results of a reproduction: our numbers beside the published ones, and figures."""
 
 import math
 import os
@@ -207,7 +207,7 @@ class Reproduction:
 
 
 def _earlier_figures(folder: Path) -> Iterator[Path]:
-    """Those that an earlier report names, which could pass for results of this one."""
+    """Yield the figure files of an earlier report, which could be mistaken for this one's."""
     if (page := folder / PAGE).is_file():
         for name in re.findall(rb"\((\w+)\.svg, \.csv\)</figcaption>", page.read_bytes()):
             for suffix in (".svg", ".csv"):

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from caromlab.envs.errors import InputError, naming
 from caromlab.envs.labels import Labels, LabelValue
 from caromlab.envs.responses.base import Value
 from caromlab.services.rig.settings import Rig
 from caromlab.services.rig.study.orders import digest
 from caromlab.services.rig.study.steps import PastTrial, PlannedTrial, Step
+from caromlab.services.rig.words import check_words
 
 
 class Participant(NamedTuple):
@@ -160,7 +162,11 @@ class Study:
         """Do slow work at the start of the session, so that it does not delay a trial."""
 
     def on(self, rig: Rig) -> Rig:
-        """Return a copy of the rig that has this study's `words`."""
+        """Return a copy of the rig that has this study's `words`. The tasks must be the same."""
+        with naming(self.source):
+            if self.task != rig.task:
+                raise InputError(f"it is a {self.task} study, and the rig is for {rig.task}")
+            check_words(self.task, self.words)
         return msgspec.structs.replace(rig, words=rig.words | dict(self.words))
 
     def stored(self) -> dict[str, Any]:

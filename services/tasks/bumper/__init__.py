@@ -1,1 +1,1 @@
-"""The bumper table in a live session."""
+"""How the bumper table is presented, and the analyses of its paper."""

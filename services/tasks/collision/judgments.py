@@ -29,13 +29,13 @@ class NoiseFit(NamedTuple):
 
 
 def mean_ratings(data: Dataset) -> Floats:
-    """Each scene's mean, of the ratings as given and not of their cells."""
+    """Return each scene's mean rating, from the ratings as given and not from their grid cells."""
     means = data.counted.group_by("scene_index").agg(pl.col("response").mean()).sort("scene_index")
     return means["response"].to_numpy()
 
 
 def fit_noise(data: Dataset, seed: int) -> NoiseFit:
-    """One noise serves both questions: that whose shares a line best turns into ratings."""
+    """Fit one noise level to both questions: that whose shares best predict the mean ratings."""
     simulated, people = np.array(data.questions) != "outcome", mean_ratings(data)
     rows = [episode.observations[0] for episode in data.episodes()]
     grid = [CounterfactualParams(noise_deg=noise) for noise in NOISES_DEG.tolist()]

@@ -1,1 +1,1 @@
-"""Plinko in a live session."""
+"""How Plinko is presented, and the analyses of its paper."""

@@ -70,7 +70,7 @@ class PlinkoPresentation(TaskPresentation):
         return [*([ball] if ball else []), *followed, (HOLE_X[decision.action], TOP)]
 
     def thoughts(self, trace: Any, blank: Thought) -> Iterator[Thought]:
-        """A run takes a moment. This unrolls it, so that the densities are seen to update."""
+        """Spread a run over several messages, so that the monitor shows the densities updating."""
         from caromlab.agents.plinko.trace import DropTrace
 
         if not isinstance(trace, DropTrace):

@@ -12,7 +12,7 @@ import polars as pl
 import pytest
 
 from caromlab.services.records.anonymous import Anonymiser
-from caromlab.services.records.collection import Member
+from caromlab.services.records.collection import RecordingFile
 from caromlab.services.records.export import export_recording
 from caromlab.streaming.recording import Recording
 from tests.services.records.small_study import PEOPLE, SECRET, WALL_CLOCK
@@ -87,7 +87,7 @@ def test_no_mark_survives_an_anonymous_export_even_over_an_earlier_one(study, tm
 
 
 def test_codes_are_new_each_time_and_only_plain_words_are_kept():
-    members = [Member(Path("a"), "", "kim", "")]
+    members = [RecordingFile(Path("a"), "", "kim", "")]
     one, other = Anonymiser(members), Anonymiser(members)
     assert one.members[0].participant != other.members[0].participant
     plain = ["table_0_1", "yes/no", "0.25", "skim", "18-24", "größer", "straight~speed=1.5"]
