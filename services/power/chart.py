@@ -25,7 +25,7 @@ def power_curves(result: PowerAnalysis, designs: Sequence[DesignPower]) -> list[
         style = series_style(number) | {"markevery": 1 + len(own) // _TICKS}
         _curve(by_people, [it.people for it in own], own, label=label, **style)
     rising = max((it.people for it in designs if it.power.value < 0.99), default=0)
-    by_trials.set_prop_cycle(color=_GREYS, marker="osD^")
+    by_trials.set_prop_cycle(color=_GREYS, marker=list("osD^"))
     shown = _spread([n for n in result.sizes if n <= rising] or result.sizes, len(_GREYS))
     for people in shown:
         own = [it for it in designs if it.people == people]
