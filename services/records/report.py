@@ -1,6 +1,7 @@
 """`caromlab report`: the quality of the data, and each model compared with the person."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,14 +14,14 @@ from caromlab.envs.scene_files import Paths
 from caromlab.envs.task import get_task
 from caromlab.services.pages.html import blocks_html, write_page
 from caromlab.services.pages.page import Block, Notice, ResultTable
-from caromlab.services.records.collection import blaming, recording_files, short_names
+from caromlab.services.records.collection import recording_files, short_names
 from caromlab.services.records.model_section import model_section
 from caromlab.services.records.pursuit_section import pursuit_section
 from caromlab.services.records.quality_section import quality_section
+from caromlab.services.records.readers import read_each, settled_naming
 from caromlab.services.records.results_section import results_section
 from caromlab.services.records.session import SessionRecord
 from caromlab.services.records.summary import Summary, summarise
-from caromlab.services.records.tables import Naming
 from caromlab.services.records.trials import TrialRecord
 
 
@@ -105,16 +106,11 @@ def _summarise_all(paths: Sequence[Path]) -> tuple[list[Summary], list[str]]:
         except InputError as error:
             left_out.append(str(error))
     summaries: dict[str, Summary] = {}
-    naming = Naming(files)
-    for file in files:
-        try:
-            with blaming(file):
-                summary = summarise(file, naming)
-        except InputError as error:
-            left_out.append(str(error))
-            continue
-        if (first := summaries.setdefault(summary.id, summary)) is not summary:
-            left_out.append(f"{file}: is the same session as {first.path}")
+    for summary in read_each(partial(summarise, naming=settled_naming(files)), files):
+        if isinstance(summary, InputError):
+            left_out.append(str(summary))
+        elif (first := summaries.setdefault(summary.id, summary)) is not summary:
+            left_out.append(f"{summary.path}: is the same session as {first.path}")
     return _named_apart(list(summaries.values())), left_out
 
 
