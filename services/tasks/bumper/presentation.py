@@ -88,7 +88,8 @@ class BumperPresentation(TaskPresentation):
 
     def warm_up_trial(self) -> tuple[Table, list[BallSample]]:
         """Two polls in view, and then one behind an occluder."""
-        table = TASK.generate(1, EXAMPLE_SEED, occluders=2)[0]
+        # This table takes so few attempts that a demo need not compile the generator for it.
+        table = TASK.generate(1, EXAMPLE_SEED, first=2, occluders=2)[0]
         path = bumper.true_trajectory(table)
         hidden_s = float(path.poll_times_s[path.at(path.poll_times_s).hidden.argmax()])
         balls = []
