@@ -113,9 +113,9 @@ def main() -> None:
             output={"folder": folder},
         )
         audience = Audience(lsl_name, 60 * arguments.minutes)
-        tally = run_participant(rig, "soak", simulated=True, on_ready=audience.start)
-        print(f"recording {Path(tally.recording).stat().st_size / 1e6:.0f} MB")
-        report(tally.recording, audience)
+        summary = run_participant(rig, "soak", simulated=True, on_ready=audience.start)
+        print(f"recording {Path(summary.recording).stat().st_size / 1e6:.0f} MB")
+        report(summary.recording, audience)
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def demo(
     """
     from caromlab.services.live.tryout import run_demo
 
-    tally = run_demo(
+    summary = run_demo(
         task,
         scenes=scenes,
         study=study,
@@ -48,4 +48,4 @@ def demo(
         on_ready=options.print_places,
         tell=print,
     )
-    options.print_tally(tally)
+    options.print_summary(summary)

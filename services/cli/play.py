@@ -22,7 +22,7 @@ def play(
     """
     from caromlab.services.live.tryout import run_play
 
-    tally = run_play(
+    summary = run_play(
         task,
         scenes=scenes,
         study=study,
@@ -32,4 +32,4 @@ def play(
         seed=seed,
         on_ready=options.print_places,
     )
-    options.print_tally(tally)
+    options.print_summary(summary)

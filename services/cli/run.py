@@ -50,7 +50,7 @@ def run(
     settings = load_rig(rig)
     if not settings.tracker.gives_gaze:
         print("The rig has no tracker, so no gaze is recorded.")
-    tally = run_participant(
+    summary = run_participant(
         settings,
         participant,
         study=study,
@@ -62,6 +62,6 @@ def run(
         headless=headless,
         on_ready=options.print_places,
     )
-    options.print_tally(tally)
-    if not tally.outcome and (study or tally.finished < tally.planned):
+    options.print_summary(summary)
+    if not summary.outcome and (study or summary.finished < summary.planned):
         print("To go on with it, give the same command with --resume.")

@@ -11,7 +11,7 @@ from caromlab.envs.task import task_names
 
 if TYPE_CHECKING:
     from caromlab.services.live.session import Live
-    from caromlab.services.live.setup import Tally
+    from caromlab.services.live.setup import RunSummary
 
     Task = str
 else:
@@ -60,15 +60,15 @@ def print_places(live: "Live") -> None:
     print("Ctrl-C ends the session and keeps the recording.", flush=True)
 
 
-def print_tally(tally: "Tally") -> None:
+def print_summary(summary: "RunSummary") -> None:
     """Say how far a session got, and what to do next."""
-    if not tally.recording:
+    if not summary.recording:
         print("The participant has not agreed to take part, so nothing was kept.")
         return
-    trials = count_of(tally.planned or tally.finished, "trial")
-    share = f"{tally.finished} of {trials}" if tally.planned else trials
-    print(f"Recorded {share} in {tally.recording}")
-    if tally.outcome not in ("", "finished"):
-        print(f"The study ended the session early: {tally.reason}.")
-    if tally.finished:
-        print(f'See them with: caromlab report "{tally.recording}"')
+    trials = count_of(summary.planned or summary.finished, "trial")
+    share = f"{summary.finished} of {trials}" if summary.planned else trials
+    print(f"Recorded {share} in {summary.recording}")
+    if summary.outcome not in ("", "finished"):
+        print(f"The study ended the session early: {summary.reason}.")
+    if summary.finished:
+        print(f'See them with: caromlab report "{summary.recording}"')

@@ -1,4 +1,4 @@
-"""Start the processes of a live session from a rig, and see it through."""
+"""Start the processes of a live session from a rig, and supervise them until it ends."""
 
 import contextlib
 import os
@@ -20,8 +20,8 @@ from caromlab.services.live.key_letters import with_key_letters
 from caromlab.services.live.resume import resumed_session, resumed_setup
 from caromlab.services.live.setup import (
     READY_NOTE,
+    RunSummary,
     SessionSetup,
-    Tally,
     check_id,
     recording_path,
 )
@@ -40,7 +40,7 @@ from caromlab.streaming.messages.task import Session
 
 _MODEL_STALL_S = 60.0
 _EXPERIMENT_STALL_S = 35.0
-"""It must outlast a hub that hangs and is restarted, for it holds the trial that just ended."""
+"""This must be longer than a restart of a hung hub, since the experiment holds the last trial."""
 
 
 class Live(NamedTuple):
@@ -63,7 +63,7 @@ def run_participant(
     simulated: bool = False,
     headless: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
-) -> Tally:
+) -> RunSummary:
     """Run or resume one person's session, and record it in the rig's output folder.
 
     This is `caromlab run` in Python. The session starts several processes, so a script must call
@@ -97,7 +97,7 @@ def run_participant(
 
     Returns
     -------
-    Tally
+    RunSummary
         `finished` and `planned` are numbers of trials, and `recording` is the file's path.
         `outcome` is "finished", "dismissed" or "declined", or empty if the session can be resumed.
 
@@ -148,8 +148,8 @@ def run_tryout(
     simulated: bool,
     headless: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
-) -> Tally:
-    """A session of `demo` or `play`, which stands apart from any lab's participants."""
+) -> RunSummary:
+    """Run a session of `demo` or `play`. It is not counted among a lab's participants."""
     if study:
         check_study(rig, study)
         rig = study.on(rig)
@@ -173,7 +173,7 @@ def run_session(
     resume: bool = False,
     browser: bool = False,
     on_ready: Callable[[Live], None] = lambda live: None,
-) -> Tally:
+) -> RunSummary:
     """Run the experiment to its end. Ctrl-C stops it in good order."""
     if setup.headless and not (setup.simulated or rig.key_sources):
         raise InputError("with no window no one can respond; add --simulate")
@@ -185,9 +185,9 @@ def run_session(
             if failure := live.supervisor.wait(EXPERIMENT):
                 raise StreamingError(f"{live.recording}: {failure}")
     if not path.exists():
-        return Tally(0, planned, "", "declined")
+        return RunSummary(0, planned, "", "declined")
     progress = read_progress(path)
-    return Tally(
+    return RunSummary(
         progress.counted, planned, setup.recording, progress.outcome, progress.outcome_text
     )
 
@@ -257,7 +257,10 @@ def _start(
     browser: bool,
     plan: TrialList | None,
 ) -> str | None:
-    """Processes stop in reverse order, so the experiment starts last."""
+    """Start the workers and return the monitor's link.
+
+    The experiment starts last, to stop first.
+    """
     monitor = Monitor(supervisor, rig.monitor, setup is not None) if rig.monitor.enabled else None
     start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used)
     conditions = plan.conditions if plan else []
@@ -285,7 +288,7 @@ def _start(
 
 
 def _packed(study: Study) -> bytes:
-    """The window gets the study itself, so a restart reads no file that may have been edited."""
+    """Pickle the study for the window, so that a restart reads no file that may have changed."""
     try:
         return pack(study)
     except InputError as error:

@@ -25,7 +25,7 @@ _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNOREC
 
 
 class SessionSetup(msgspec.Struct, frozen=True):
-    """What a session has beside its rig. The recording stores both."""
+    """The settings of a session that are not in its rig. The recording stores both."""
 
     participant: str
     recording: str
@@ -49,10 +49,12 @@ class SessionSetup(msgspec.Struct, frozen=True):
         return Participant(self.participant, self.group, self.order, self.session, self.secret)
 
 
-class Tally(NamedTuple):
+class RunSummary(NamedTuple):
+    """How far a session got."""
+
     finished: int
     planned: int
-    """0 if the study does not know that ahead."""
+    """The number of trials in the plan, or 0 if the study does not know it in advance."""
     recording: str
     outcome: Outcome = ""
     reason: str = ""
@@ -60,7 +62,7 @@ class Tally(NamedTuple):
 
 
 def check_id(participant: str, what: str = "participant id") -> str:
-    """An id is any short line of text. It is kept as typed, so "007" is not "7"."""
+    """Check and normalise an id, which is any short line of text. So "007" is not "7"."""
     if not 0 < len(participant) <= _MAX_ID_LENGTH or not participant.isprintable():
         raise InputError(f"a {what} is 1 to {_MAX_ID_LENGTH} printable characters")
     if participant != participant.strip():
@@ -69,10 +71,10 @@ def check_id(participant: str, what: str = "participant id") -> str:
 
 
 def recording_path(rig: Rig, participant: str, session: str = "") -> Path:
-    """A file in the output folder. What some system forbids in a name is written as %XX.
+    """Return a person's file in the output folder. Unsafe characters are written as %XX.
 
-    Many file systems ignore case and Unicode form. So that a study can be copied to any of them,
-    a recording whose name differs only in those counts as this id's.
+    Many file systems ignore case and Unicode form. So that a study can be copied to any of them, a
+    recording whose name differs only in those ways counts as this id's.
     """
     parts = [check_id(participant), *([check_id(session, "session name")] if session else [])]
     name = "+".join(re.sub(r"[^\w.-]", lambda found: quote(found[0], safe=""), p) for p in parts)

@@ -7,7 +7,7 @@ from pathlib import Path
 from caromlab.envs.errors import InputError
 from caromlab.services.live.default_rigs import demo_rig, play_rig
 from caromlab.services.live.session import Live, run_tryout
-from caromlab.services.live.setup import Tally, fresh_path
+from caromlab.services.live.setup import RunSummary, fresh_path
 from caromlab.services.rig.study.base import Study
 from caromlab.services.rig.study.loading import load_study
 
@@ -26,7 +26,7 @@ def run_demo(
     seed: int = 0,
     on_ready: Callable[[Live], None] = lambda live: None,
     tell: Callable[[str], None] = warnings.warn,
-) -> Tally:
+) -> RunSummary:
     """Run a session with a simulated participant. The options are those of `caromlab demo`.
 
     `tell` is called with a notice if the data that `person` needs have not been downloaded.
@@ -57,7 +57,7 @@ def run_play(
     models: Sequence[str] = (),
     seed: int = 0,
     on_ready: Callable[[Live], None] = lambda live: None,
-) -> Tally:
+) -> RunSummary:
     """Let the user try a task in a window. The options are those of `caromlab play`."""
     design, rig = _load_study(study, scenes, trials), play_rig(task, scenes, trials, seed, models)
     recording = out or fresh_path(f"play-{task}")

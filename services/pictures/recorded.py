@@ -22,7 +22,7 @@ from caromlab.services.live.screen.overlay_painter import with_overlay
 from caromlab.services.live.screen.trial_types import trial_type
 from caromlab.services.pictures.film import panel
 from caromlab.services.pictures.video import GAZE, Frames
-from caromlab.services.records.collection import blaming
+from caromlab.services.records.collection import naming_errors
 from caromlab.services.records.gaze import FEW_MESSAGES, in_scene_units
 from caromlab.services.records.tables import Tables, probabilities
 from caromlab.services.records.trials import TrialRecord, check_trial_number
@@ -44,7 +44,7 @@ M = TypeVar("M", HookStep, Prediction, Thought)
 
 def read_trial(file: Path, number: int, model: str | None = None) -> "RecordedTrial":
     """Read the trial that has this number in an export, with all models or only with `model`."""
-    with blaming(file), Recording(file) as recording:
+    with naming_errors(file), Recording(file) as recording:
         tables = Tables(recording)
         numbers = [trial.number for trial in tables.session.trials]
         check_trial_number(number, numbers)

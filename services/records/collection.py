@@ -13,7 +13,7 @@ from caromlab.envs.checks import as_list
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import PathLike
 from caromlab.envs.scene_files import Paths
-from caromlab.services.records.tables import Naming, Tables
+from caromlab.services.records.tables import SharedNames, Tables
 from caromlab.services.rig.accepted import Accepted
 from caromlab.services.runtime.worker import EXPECTED_ERRORS
 from caromlab.streaming.messages.task import Session
@@ -31,7 +31,7 @@ class RecordingFile(NamedTuple):
 
     def parts(self, tables: Tables, table: str) -> Iterator[pl.DataFrame]:
         """The rows of one of its tables, in parts."""
-        with blaming(self.file):
+        with naming_errors(self.file):
             for part in tables.parts(table):
                 names = pl.repeat(self.name, len(part), dtype=pl.String, eager=True)
                 yield part.clone().insert_column(1, names.alias("recording")) if self.name else part
@@ -44,7 +44,7 @@ def collect(paths: Paths) -> list[RecordingFile]:
         raise InputError("name at least one recording")
     members: dict[str, RecordingFile] = {}
     for file, name in zip(files, short_names(files), strict=True):
-        with blaming(file), Recording(file) as recording:
+        with naming_errors(file), Recording(file) as recording:
             ids = [session.participant for session in Accepted(recording).read(Session)]
         member = RecordingFile(
             file, name, next(filter(None, ids[::-1]), ""), recording.info.started
@@ -64,9 +64,9 @@ def _by_person(members: Iterable[RecordingFile]) -> list[RecordingFile]:
 
 def each_open(members: Sequence[RecordingFile]) -> Iterator[tuple[RecordingFile, Tables]]:
     """Open each recording in turn. It is closed before the next one is."""
-    naming = Naming(member.file for member in members)
+    naming = SharedNames(member.file for member in members)
     for member in members:
-        with blaming(member.file), Recording(member.file) as recording:
+        with naming_errors(member.file), Recording(member.file) as recording:
             yield member, Tables(recording, naming)
 
 
@@ -80,7 +80,7 @@ def recording_files(paths: Sequence[PathLike]) -> Iterator[Path]:
 
 
 @contextmanager
-def blaming(file: Path) -> Iterator[None]:
+def naming_errors(file: Path) -> Iterator[None]:
     """Turn any error into one line that names the file, as damage can cause any error."""
     try:
         yield

@@ -11,7 +11,7 @@ from caromlab.envs.scene_files import Paths
 from caromlab.services.records.collection import RecordingFile, collect, each_open
 from caromlab.services.records.columns import joined
 from caromlab.services.records.readers import read_all, settled_naming
-from caromlab.services.records.tables import Naming, Tables
+from caromlab.services.records.tables import SharedNames, Tables
 from caromlab.streaming.recording import Recording
 
 _FROM_GAZE = ("trials", "fixations", "eye_events")
@@ -19,7 +19,7 @@ _FROM_GAZE = ("trials", "fixations", "eye_events")
 
 
 def _whole(
-    name: str, members: Mapping[Path, RecordingFile], naming: Naming, file: Path
+    name: str, members: Mapping[Path, RecordingFile], naming: SharedNames, file: Path
 ) -> pl.DataFrame:
     with Recording(file) as recording:
         return joined(members[file].parts(Tables(recording, naming), name))

@@ -9,9 +9,9 @@ from typing import TypeVar
 from caromlab.agents.fitting.workers import Compute, open_workers
 from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.errors import InputError
-from caromlab.services.records.collection import blaming
+from caromlab.services.records.collection import naming_errors
 from caromlab.services.records.columns import user_columns
-from caromlab.services.records.tables import Naming, Tables
+from caromlab.services.records.tables import SharedNames, Tables
 from caromlab.streaming.recording import Recording
 
 T = TypeVar("T")
@@ -41,9 +41,9 @@ def read_all(read: Callable[[Path], T], files: Sequence[Path]) -> Iterator[T]:
         yield result
 
 
-def settled_naming(files: Sequence[Path]) -> Naming:
+def settled_naming(files: Sequence[Path]) -> SharedNames:
     """Name all scenes and columns of `trials` now, so that separate processes agree on them."""
-    naming = Naming(files)
+    naming = SharedNames(files)
     for file in files if len(files) > 1 else ():
         # Damage can show as any error. The reading that follows names the file.
         with contextlib.suppress(Exception), Recording(file) as recording:
@@ -53,7 +53,7 @@ def settled_naming(files: Sequence[Path]) -> Naming:
 
 def _attempt(read: Callable[[Path], T], file: Path) -> T | InputError:
     try:
-        with blaming(file):
+        with naming_errors(file):
             return read(file)
     except InputError as error:
         return error

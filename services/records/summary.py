@@ -15,7 +15,7 @@ from caromlab.services.records.columns import Field
 from caromlab.services.records.details import QUESTION, session_details
 from caromlab.services.records.model_identity import ModelStart, model_starts
 from caromlab.services.records.session import SessionRecord
-from caromlab.services.records.tables import Naming, Tables
+from caromlab.services.records.tables import SharedNames, Tables
 from caromlab.services.records.verify import Audit, audit
 from caromlab.streaming.messages.gaze import ClockFit, SetupResult
 from caromlab.streaming.messages.system import Note
@@ -51,7 +51,7 @@ class Summary(NamedTuple):
         return "had a crash" if self.crashes else "closed"
 
 
-def summarise(path: str | os.PathLike[str], naming: Naming | None = None) -> Summary:
+def summarise(path: str | os.PathLike[str], naming: SharedNames | None = None) -> Summary:
     with Recording(path) as recording:
         tables = Tables(recording, naming)
         session, predictions = tables.session, tables.predictions()

@@ -66,10 +66,10 @@ _BALL = ("x", "y", "vx", "vy")
 _MOST_QUESTIONS = 32
 
 
-class Naming:
+class SharedNames:
     """The names given to scenes and to users' columns.
 
-    Recordings read together share one `Naming`.
+    Recordings read together share one `SharedNames`.
     """
 
     def __init__(self, files: Iterable[Path]) -> None:
@@ -93,9 +93,9 @@ class Naming:
 class Tables:
     """Each method gives one table of an open recording, with the colour swaps undone."""
 
-    def __init__(self, recording: Recording, naming: Naming | None = None) -> None:
+    def __init__(self, recording: Recording, naming: SharedNames | None = None) -> None:
         self.recording, self.accepted = recording, Accepted(recording)
-        self.session, self.naming = read_session(recording), naming or Naming([recording.path])
+        self.session, self.naming = read_session(recording), naming or SharedNames([recording.path])
         self._trials = self.session.trials
         self._kind = self.session.task.response if self.session.task else None
         self.index = TrialIndex(self.session, list(map(self.naming.scene, self._trials)))

@@ -1,4 +1,4 @@
-"""A supervised process, from the outside."""
+"""The supervisor's side of one worker process: starting it, listening to it and stopping it."""
 
 import contextlib
 import ctypes
@@ -132,14 +132,17 @@ def _can_fork() -> bool:
 
 
 class _Heartbeat:
-    """A worker's count of its signs of life."""
+    """A counter in shared memory, which a worker raises to show that it is alive."""
 
     def __init__(self) -> None:
         self.beats = _SPAWN.RawValue(ctypes.c_uint32)
         self._seen, self._silence_s, self._looked_s = 0, 0.0, time.monotonic()
 
     def silence_s(self) -> float:
-        """Since the last beat, if any. A pause of the whole session, as by Ctrl-Z, is left out."""
+        """Return the time since the last beat.
+
+        A pause of the whole session, as by Ctrl-Z, is ignored.
+        """
         beats, now_s = self.beats.value, time.monotonic()
         passed_s = min(now_s - self._looked_s, _LONGEST_LOOK_S)
         self._silence_s = self._silence_s + passed_s if 0 < beats == self._seen else 0.0

@@ -1,4 +1,4 @@
-"""A supervised process, from the inside."""
+"""The worker's side of a supervised process: its link to the hub and to the supervisor."""
 
 import contextlib
 import ctypes
@@ -116,7 +116,7 @@ def work(
 
 
 EXPECTED_ERRORS = (InputError, StreamingError, OSError, ModuleNotFoundError)
-"""Failures whose message says it all. Any other is a bug, and keeps its traceback."""
+"""Errors whose message is enough for the user. Any other is a bug, and keeps its traceback."""
 
 
 def settle(urgent: bool) -> None:

@@ -1,4 +1,4 @@
-"""Shows each step of a study, for any task: from the consent to the last question."""
+"""Show each step of a study to the participant, from the consent to the last question."""
 
 import contextlib
 import functools
@@ -26,7 +26,7 @@ from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.live.screen.trials import StillTrial
 from caromlab.services.rig.study.rehearsal import announcement
 from caromlab.services.rig.study.sequence import FinishedTrial, Sequencer
-from caromlab.services.rig.study.steps import Ask, Dismissal, PlacedTrial, Reading
+from caromlab.services.rig.study.steps import Ask, Dismissal, PlacedTrial, ReadingStep
 from caromlab.services.runtime.tracking.areas import interest_areas
 from caromlab.streaming.messages.system import OUTCOME_NOTE, Note, Outcome
 from caromlab.streaming.messages.task import Scene, Trial
@@ -35,7 +35,7 @@ _FAREWELL_S = 3.0
 
 
 def prepare(presenter: Presenter, scene: Any, number: int) -> tuple[StillTrial, Behaviour]:
-    """Do the slow work of a trial ahead of its onset: the drawing, and what is simulated."""
+    """Do a trial's slow work before its onset: draw the scene, and simulate any participant."""
     behaviour = simulated_behaviour(presenter, scene, number)
     return get_presentation(presenter.rig.task).prepare_trial(presenter, scene), behaviour
 
@@ -61,10 +61,13 @@ class Experiment:
         if last := progress.redoable:
             presenter.operator.redoable = {last.trial: last.label}
         self._greets = progress.last_trial > 0
-        self._reading: tuple[Reading | None, list[Callable[[], None]]] = None, []
+        self._reading: tuple[ReadingStep | None, list[Callable[[], None]]] = None, []
         """The step whose pages are being shown, and those that are left."""
         self._feedback: Callable[[], None] | None = None
-        """That of the last trial, until its questions are answered."""
+        """Shows the last trial's feedback.
+
+        It waits here until that trial's questions are answered.
+        """
 
     def run(self) -> None:
         """Run to the end, or until the operator or the supervisor stops it."""
@@ -85,7 +88,10 @@ class Experiment:
         self._say_goodbye()
 
     def _go_on(self) -> bool:
-        """Show what is due, if anything is. What the operator breaks into is due again."""
+        """Show the step that is due, and say whether there was one.
+
+        An interrupted step stays due.
+        """
         self._interruptions.serve(before_trial=False)
         if (step := self._sequencer.step) is None or isinstance(step, Dismissal):
             return False
@@ -105,7 +111,7 @@ class Experiment:
 
     # Before and between the trials
 
-    def _read(self, step: Reading) -> None:
+    def _read(self, step: ReadingStep) -> None:
         if self._reading[0] is not step:
             self._reading = step, screens_of(step, self._presenter, self._plan.planned)
         if screens := self._reading[1]:
@@ -186,7 +192,7 @@ class Experiment:
         return announced
 
     def _fixate(self) -> bool:
-        """Whether the gate was passed. A tracker that calibrates gets one more try."""
+        """Return whether the person fixated the cross. After a failure, calibrate and try again."""
         presenter = self._presenter
         if self._try_gate():
             return True
@@ -212,7 +218,7 @@ class Experiment:
             presenter.note("frames", text, "warning")
 
     def _show_end(self, planned: PlacedTrial, trial: StillTrial, end: Trial) -> None:
-        """Questions come before the feedback, which would give their answers away."""
+        """Show what follows the response. Feedback waits for any questions that it could answer."""
         presenter, feedback = self._presenter, planned.feedback
         self._feedback = functools.partial(self._show_feedback, trial, end) if feedback else None
         at_once = feedback and not planned.ask
@@ -252,7 +258,11 @@ class Experiment:
         self._presenter.bus.send(Trial(trial=self._number, event="abort", flags=[cause]))
 
     def _take_back(self) -> None:
-        """A later trial whose questions are still open goes too, or they would follow another."""
+        """Discard the trial that the operator wants redone.
+
+        A later trial whose questions are still open is discarded too, or its questions would follow
+        the wrong trial.
+        """
         operator = self._presenter.operator
         if operator.redo:
             open_trial = step.trial if isinstance(step := self._sequencer.step, Ask) else 0

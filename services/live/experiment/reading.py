@@ -9,11 +9,11 @@ from caromlab.services.live.presentation import get_presentation
 from caromlab.services.live.screen.presenter import Presenter
 from caromlab.services.live.screen.trial_setup import TrialSetup
 from caromlab.services.rig.settings import Rig
-from caromlab.services.rig.study.steps import Instructions, PlacedBreak, Reading, TextPage
+from caromlab.services.rig.study.steps import Instructions, PlacedBreak, ReadingStep, TextPage
 from caromlab.services.rig.words import Words
 
 
-def screens_of(step: Reading, presenter: Presenter, planned: int) -> list[Callable[[], None]]:
+def screens_of(step: ReadingStep, presenter: Presenter, planned: int) -> list[Callable[[], None]]:
     """List a step's screens, each as a function that shows it.
 
     `planned` is 0 if it is not known.

@@ -15,7 +15,7 @@ HOOK_TOPICS = (Gaze, Prediction, Thought)
 """What the window must subscribe to if a trial may have a hook."""
 
 
-class Newest:
+class LatestInputs:
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
         self._gaze: Gaze | None = None

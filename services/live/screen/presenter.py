@@ -28,7 +28,7 @@ from caromlab.services.live.screen.display import (
     place,
 )
 from caromlab.services.live.screen.keyboard import Keyboard
-from caromlab.services.live.screen.newest import Newest
+from caromlab.services.live.screen.newest import LatestInputs
 from caromlab.services.live.screen.operator import Operator, StopError
 from caromlab.services.live.screen.person import Person
 from caromlab.services.live.screen.trial_setup import TrialSetup
@@ -86,12 +86,12 @@ class Presenter:
         self.clicks: list[Click] = []
         """The `click` messages since the onset."""
         self.setup = TrialSetup(rig.protocol.condition)
-        """That of the trial that is being prepared or run."""
-        self.newest = Newest(rig.screen)
+        """The setup of the trial that is being prepared or run."""
+        self.newest = LatestInputs(rig.screen)
         self.label = ""
-        """What notes call the trial that was announced last."""
+        """The name that notes give to the trial that was announced last."""
         self.trial = self.frames_shown = self.frames_dropped = 0
-        """The trial whose stimulus is up, or 0, and the frames of the newest one."""
+        """The number of the trial on screen, or 0, and the frame counts of the newest trial."""
         self.flags: set[str] = set()
         self._running, self._sleep, self._participant = running, sleep, setup.participant
         self._key_sources = rig.key_sources
@@ -117,7 +117,7 @@ class Presenter:
         self.resync()
 
     def resync(self) -> None:
-        """Count frames from the next flip. A still screen that was left up has dropped none."""
+        """Count dropped frames from the next flip on, since a still screen drops none."""
         self._fresh = True
 
     def note(
@@ -126,7 +126,7 @@ class Presenter:
         self.bus.send(Note(kind=kind, text=text, level=level))
 
     def seed(self, purpose: int | str) -> int:
-        """What the simulated person draws from: in the trial with this number, or for a purpose."""
+        """Return the simulated person's seed for a trial's number, or for a named purpose."""
         return zlib.crc32(f"{self.rig.stimuli.seed} {self._participant} {purpose}".encode())
 
     def next_frame(self, fresh_gaze: bool = False) -> float:
@@ -361,7 +361,7 @@ class Presenter:
                 self._listener(message)
 
     def _follow_links(self, note: Note) -> None:
-        """A crash is like a pulled cable. A snapshot can hold one that has long been mended."""
+        """Track lost links. A crash counts as one, but an old note from a snapshot does not."""
         worker = note.data.get("worker")
         if worker == GAZE and self.tracker and note.t > self.tracker.t:
             self.tracker = msgspec.structs.replace(self.tracker, connected=False)

@@ -25,7 +25,7 @@ from caromlab.services.rig.study.steps import (
     PlacedStep,
     PlacedTrial,
     PlannedTrial,
-    Reading,
+    ReadingStep,
     TextPage,
     TrialKey,
     trial_key,
@@ -134,7 +134,7 @@ class Sequencer:
             if isinstance(step, PlacedTrial) and step.key in self.begun:
                 self._due.clear()
             self._due.append(step)
-            if not isinstance(step, Reading):
+            if not isinstance(step, ReadingStep):
                 return
             if len(self._due) > _MOST_PAGES:
                 raise InputError(f"it gives over {_MOST_PAGES} pages in a row; see history.steps")

@@ -208,6 +208,6 @@ class Dismissal(msgspec.Struct, frozen=True):
 
 Step = PlannedTrial | Question | Ask | TextPage | Instructions | Break | Dismissal
 """Any step that a study can give."""
-Reading = TextPage | Instructions | PlacedBreak
+ReadingStep = TextPage | Instructions | PlacedBreak
 """The steps that the participant only reads, and that have no result."""
-PlacedStep = PlacedTrial | Ask | Reading | Dismissal
+PlacedStep = PlacedTrial | Ask | ReadingStep | Dismissal

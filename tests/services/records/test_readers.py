@@ -15,7 +15,7 @@ def test_several_processes_read_what_one_does(study, tmp_path, monkeypatch):
     other = record(tmp_path / "other.sqlite", namesake)
     (broken := tmp_path / "broken.sqlite").write_text("not a database")
     files = [min(study.rglob("*.sqlite")), other]
-    naming = readers.Naming(files)
+    naming = readers.SharedNames(files)
     alone = [summarise(file, naming) for file in files]
     monkeypatch.setattr(readers, "_BYTES_A_PROCESS", 1)
     monkeypatch.setattr(readers, "usable_cores", lambda: 2)
