@@ -85,6 +85,7 @@ class LslPhotodiode(Headless):
         self._sent_s = 0.0
 
     def flip(self, view):
+        self._catch_up()  # On a busy machine, a whole flash can pass between two polls.
         self._view, self._flipped = view, True
 
     def clock(self):
@@ -97,11 +98,15 @@ class LslPhotodiode(Headless):
 
     def inputs(self):
         if "SPACE" in self._view.footer:
-            return [Key("space", True)]
-        if self._due:
+            # What an outlet sends before the inlet has connected is lost.
+            return [Key("space", True)] * bool(self._outlet.have_consumers())
+        self._catch_up()
+        return []
+
+    def _catch_up(self):
+        if self._due and "SPACE" not in self._view.footer:
             self._due = False
             self._send(self._flip_s + self._pylsl.local_clock() - time.perf_counter())
-        return []
 
     def _send(self, flip_s):
         light_s, lit = flip_s + self.LAG_S, self._view.photodiode
