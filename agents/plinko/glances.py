@@ -90,11 +90,16 @@ class Glances(NamedTuple):
     """The number of collisions heard in each world, or 0 without sound."""
 
 
+def blank_glances(fan: int, ball_x: float = math.nan, heard: int = 0) -> Glances:
+    """Make room for the drops of one world."""
+    final_x, bumps = np.zeros((2, 2, 3, fan, 1), F32)
+    ball, sounds = np.array([[ball_x], [heard]], F32)
+    return Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
+
+
 def imagine_glances(params: PlinkoBestParams, row: Observation, seed: int) -> Glances:
     """Simulate the drops of the first and later looks at each hole of one world."""
-    final_x, bumps = np.empty((2, 2, 3, params.fan, 1), F32)
-    ball, sounds = np.array([[ball_x(row) if is_visible(row) else np.nan], [heard(row)]], F32)
-    glances = Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
+    glances = blank_glances(params.fan, ball_x(row) if is_visible(row) else math.nan, heard(row))
     for look, noise in enumerate(params.noises()):
         _simulate_looks(row, seed, fingerprint(row), noise.packed, look, glances)
     return glances

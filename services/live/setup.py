@@ -40,8 +40,8 @@ class SessionSetup(msgspec.Struct, frozen=True):
     session: str = ""
     secret: str = ""
     plain_demo: bool = False
-    """Whether this is a task's usual demo. Its first model responds, in place of a person from
-    the task's population, and so it has less to compile before it starts."""
+    """Whether this is a task's usual demo. It runs no outside code, so its processes may be
+    forked, which starts them sooner."""
 
     @property
     def place(self) -> Participant:

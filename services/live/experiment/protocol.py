@@ -44,7 +44,7 @@ def simulated_behaviour(presenter: Presenter, scene: Any, number: int) -> Behavi
     """What the simulated person does in a trial. One id is one person, also after a resume."""
     if not presenter.needs_behaviour:
         return Behaviour()
-    seeds = presenter.seed(number), presenter.seed("people") if presenter.from_population else None
+    seeds = presenter.seed(number), presenter.seed("people")
     return get_presentation(presenter.rig.task).behave(scene, presenter.setup.condition, *seeds)
 
 

@@ -72,7 +72,6 @@ class Presenter:
         self.keyboard = Keyboard(setup.keys, rig.keys.advance.lower(), bus.send)
         self.words = Words(rig.task, rig.words, setup.keys, self.keyboard.advance)
         self.person = Person(presses=setup.simulated)
-        self.from_population = not setup.plain_demo
         self.operator = Operator(bus.send)
         self.tracker: Tracker | None = None
         self.gaze_t = math.inf

@@ -34,9 +34,10 @@ def behave(
     The keys are those of the population's `person`, or else the agent's.
     """
     episode, params = TASK.episode(table), BumperParams()
+    # This comes first, so that its own kernels compile while the live models compile the physics.
+    given = simulated_response(TASK, episode, person, seed)
     agent = agent or make_agent("online", TASK.name, {"paths": _PATHS})
     decisions = run_episode(agent, episode.observations, seed)
-    given = simulated_response(TASK, episode, person, seed)
     actions = given.actions if given else [decision.action for decision in decisions]
     first = next(step for step, decision in enumerate(decisions) if decision.trace)
 
