@@ -51,9 +51,11 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
           cache: pip
-      - name: Install a virtual screen and fonts
+      - name: Install a virtual screen, a PDF reader and fonts
         if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y xvfb xdotool fonts-dejavu-core
+        run: |
+          sudo apt-get update
+          sudo apt-get install -y xvfb xdotool poppler-utils fonts-dejavu-core fonts-liberation fonts-noto-cjk
       - run: python -m pip install ".[test]"
       - run: python scripts/compile_kernels.py
       - run: pytest -n 4
