@@ -100,7 +100,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cold", action="store_true")
     parser.add_argument("--window", action="store_true", help="open demo's window and browser")
-    parser.add_argument("--against", metavar="PYTHON", help="time this installation cold too")
     parser.add_argument("--model", default="online")
     parser.add_argument("--seconds", type=float, default=12)
     arguments = parser.parse_args()
@@ -113,11 +112,6 @@ def main() -> None:
         if arguments.cold:
             cold_s = first_prediction_s(task, options, cold=True)
             print(f"demo --task {task}, cold: {cold_s:.1f} s")
-            if arguments.against:
-                other_s = first_prediction_s(task, options, True, arguments.against)
-                print(
-                    f"  the other installation: {other_s:.1f} s = {other_s / cold_s:.1f} times that"
-                )
     prediction_ages(arguments.model, 120, arguments.seconds)
 
 

@@ -1,6 +1,6 @@
 """Time the longest waits against another installation of caromlab, and print a Markdown table.
 
-    python -m scripts.speed_release OTHER/bin/python [--rounds 3] [--only compare]
+    python scripts/speed_release.py OTHER/bin/python [--rounds 3] [--only compare]
 
 The two installations take turns, and the table gives the median of each. An untimed first run
 compiles the kernels. The public studies must be at hand.
@@ -16,7 +16,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from scripts.speed_live import first_prediction_s
+from speed_live import first_prediction_s
 
 COMMANDS = (
     "compare bumper2016 bumper-best",
