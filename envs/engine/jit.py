@@ -87,7 +87,7 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
         # A pool's workers keep quiet, or each of them would say it.
         if ours and not self.said and (log.hasHandlers() or not multiprocessing.parent_process()):
             self.said = True
-            log.warning("caromlab: compiling the engine; later runs skip this")
+            log.warning("caromlab: compiling a part of the engine; each part is compiled once")
 
     def on_end(self, ended: Any) -> None:
         pass

@@ -184,5 +184,7 @@ def _check_window(rig: Rig, conditions: list[str]) -> Iterator[Check]:
             yield Check("refresh", False, timing_fault(window))
         else:
             detail += f", and flips run at {window.free_hz:.1f} Hz" if window.free_hz else ""
-            detail += "" if window.synced else ": vsync does not work, or the rate is another"
+            if not window.synced:
+                detail += ", but flips do not follow that rate. Turn on vertical sync in the"
+                detail += " graphics driver's settings, or set window.refresh_hz to the true rate"
             yield Check("refresh", window.synced, detail)

@@ -86,6 +86,8 @@ def load_rig(path: str | os.PathLike[str]) -> Rig:
     file = Path(path)
     with naming(file):
         document = parse_toml(read_text(file, "rig"), "rig", FORMAT_VERSION)
+        if "blocks" in document and "screen" not in document:
+            raise InputError("this is a study file; give a rig file here, and the study as --study")
         check_names(document | {"tracker": {}}, inspect.type_info(Rig), "", _tables)
         task = task_name(document)
         del document["task"]

@@ -53,6 +53,14 @@ def test_format_1_still_opens_with_paths_from_its_own_folder():
     )
 
 
+def test_a_study_given_as_the_rig_is_called_a_study(tmp_path, cli):
+    path = tmp_path / "study.toml"
+    path.write_text('version = 1\ntask = "bumper"\nname = "mine"\n[[blocks]]\nname = "main"\n')
+    result = cli("preview", path)
+    assert result.code == 1
+    assert f"{path}: this is a study file; give a rig file here" in result.err
+
+
 def test_a_file_as_notepad_saves_it_is_the_same_rig(tmp_path):
     plain, notepad = tmp_path / "plain.toml", tmp_path / "notepad.toml"
     plain.write_text(STORED.read_text())
