@@ -80,7 +80,7 @@ def earth_movers_distance(one: Floats, other: Floats) -> float:
     try:
         from ot import emd2
     except ModuleNotFoundError:
-        message = 'the earth mover\'s distance needs POT: run pip install ".[emd]" in the checkout'
+        message = 'the earth mover\'s distance needs POT: run pip install ".[emd]" in your clone'
         raise ModuleNotFoundError(message) from None
     # Under a metric, mass that both maps have stays put. Leaving it out quarters the problem.
     surplus = one - other

@@ -40,7 +40,7 @@ _REPAIR = 2  # Of the library's consistency checks, the one that eyelinkio uses 
 def read_edf(path: Path) -> list[GazeFile]:
     """The file in stretches, each of one rate and eye."""
     if not importlib.util.find_spec("eyelinkio"):
-        raise ModuleNotFoundError('EDF files need eyelinkio: pip install ".[edf]" in the checkout')
+        raise ModuleNotFoundError('EDF files need eyelinkio: pip install ".[edf]" in your clone')
     with path.open("rb") as file:
         if not file.read(11).startswith(b"SR_RESEARCH"):
             raise StreamingError(f"{path}: not an EyeLink EDF file")

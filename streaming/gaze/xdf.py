@@ -80,7 +80,7 @@ def _load(path: Path, headers_only: bool = False) -> list[Any]:
         import pyxdf
     except ModuleNotFoundError:
         raise ModuleNotFoundError(
-            'XDF files need pyxdf: pip install ".[xdf]" in the checkout'
+            'XDF files need pyxdf: pip install ".[xdf]" in your clone'
         ) from None
     logging.getLogger("pyxdf.pyxdf").addFilter(_is_news)
     sent: defaultdict[int, list[Floats]] = defaultdict(list)

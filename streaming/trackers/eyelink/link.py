@@ -49,7 +49,7 @@ def load_pylink() -> Any:
         import pylink  # type: ignore[no-redef]
     if not hasattr(pylink, "EyeLink"):
         raise ModuleNotFoundError(
-            'an EyeLink needs sr-research-pylink: pip install ".[eyelink]" in the checkout'
+            'an EyeLink needs sr-research-pylink: pip install ".[eyelink]" in your clone'
         )
     return pylink
 

@@ -1,7 +1,10 @@
 import json
 import socket
+from contextlib import nullcontext
 from pathlib import Path
+from types import SimpleNamespace
 
+from caromlab.services.live import doctor
 from tests.services.live_support import SCREEN
 
 
@@ -18,6 +21,14 @@ def test_a_sound_rig_passes_and_nothing_is_left_behind(cli, tmp_path):
     assert {"stimuli", "geometry", "disk", "participant", "hub", "model online"} <= checks.keys()
     assert checks["geometry"]["detail"].startswith("18.9 pixels a degree")
     assert [path.name for path in tmp_path.iterdir()] == ["rig.toml"]
+
+
+def test_a_screen_without_vertical_sync_fails_with_the_remedy(cli, tmp_path, monkeypatch):
+    window = SimpleNamespace(refresh_hz=60, free_hz=410.0, synced=False, queued_frames=0)
+    monkeypatch.setattr(doctor, "_open_window", lambda *_: nullcontext(window))
+    refresh = examine(cli, tmp_path, "")[1]["refresh"]
+    assert not refresh["ok"]
+    assert "Turn on vertical sync" in refresh["detail"]
 
 
 def test_every_fault_is_reported_in_one_run(cli, tmp_path):
