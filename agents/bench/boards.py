@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from caromlab.agents.bench.answers import TRACKS
+from caromlab.agents.bench.copies import FEWEST
 from caromlab.agents.bench.measures import DIVERGENCE, DIVERGENCE_MEASURE, STANDARD_ERRORS
 from caromlab.agents.bench.results import (
     AgentScores,
@@ -157,9 +158,11 @@ class Standing:
         """Yield the measures on which an agent is better than the noise ceiling.
 
         With `clearly`, the whole interval must be better, except for the measure that ranks.
+        That one needs it too if a limit leaves so few scenes that a good model can be lucky.
         """
+        few = (self.loaded.limit or FEWEST) < FEWEST
         for key, figure in self.entries[agent].likeness.items():
-            whole = clearly and key != self.ranked_by
+            whole = clearly and (few or key != self.ranked_by)
             values = (figure.low, figure.high) if whole else (figure.value,)
             if all(self._sign(key) * (v - self.ceilings.get(key, math.nan)) > 0 for v in values):
                 yield measure_label(key)

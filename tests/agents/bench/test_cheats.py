@@ -32,6 +32,14 @@ def test_no_cheat_is_first(suite, studies, here):
         assert standing.entries["Flattened"].share_of_ceiling["divergence"].value < 0.05
 
 
+def test_a_good_model_that_is_lucky_on_a_few_scenes_is_not_flagged(studies, here):
+    standing = bench("nearest", "plinko2022", limit=10, jobs=1).standings["plinko2022-v2"]
+    best = "plinko-best (cross-validated)"
+    assert standing.entries[best].likeness["divergence"].value < standing.ceilings["divergence"]
+    assert not standing.flags(best)
+    assert "perhaps by chance" in standing.remarks(best)[0]
+
+
 def test_a_cheat_that_is_alone_on_its_board_has_no_place(here):
     suite = "bumper-ood-short"
     result = bench(cheats.Clock, suite, settings={"suite": suite}, limit=8, baselines=False, jobs=1)
