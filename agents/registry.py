@@ -6,6 +6,7 @@ import os
 import pkgutil
 from collections.abc import Collection, Iterable, Mapping
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -303,10 +304,17 @@ def _import_source(name: str, tasks: tuple[str, ...]) -> Any:
     known = {key: at for task in tasks for key, at in builtin_agents(task).items()}
     target = name if ":" in name else known.get(name) or _plugins().get(name)
     if target is None:
-        raise InputError(
-            f"there is no agent {name!r}; {suggest(name, [*known, *_plugins()])} "
-            "(your own agent is module:callable, or a fit file that ends in .json)"
-        )
+        raise InputError(f"there is no agent {name!r}; {_advice(name, [*known, *_plugins()])}")
     source = pkgutil.resolve_name(target) if name in known else import_target(target)
     _act(source, name)
     return source
+
+
+def _advice(name: str, known: list[str]) -> str:
+    module = name.removesuffix(".py")
+    if module.isidentifier() and Path(f"{module}.py").is_file():
+        return f"add the name of the function or class in {module}.py, as in {module}:act"
+    return (
+        f"{suggest(name, known)} "
+        "(your own agent is module:callable, or a fit file that ends in .json)"
+    )

@@ -173,7 +173,8 @@ def _announcement(agent: str, schedules: Sequence[_Schedule]) -> str:
     calls = {each.match.suite: each.calls(each.waiting()) for each in schedules}
     kept = sum(each.calls(range(len(each.turns))) for each in schedules) - sum(calls.values())
     where = ", ".join(f"{count:,} on {suite}" for suite, count in calls.items())
-    parts = [f"{agent} will get {sum(calls.values()):,} calls ({where})"]
+    total = sum(calls.values())
+    parts = [f"{agent} will get {total:,} call{'s' * (total != 1)} ({where})"]
     if size := schedules[0].description.batch_size:
         parts.append(f"each has a batch of up to {size}")
     if copies := sum(len(each.copies.scenes) for each in schedules):

@@ -43,6 +43,7 @@ def open_data(
     exclude: Sequence[str] = (),
     conditions: Sequence[str] = (),
     by: Sequence[str] = (),
+    person: str | None = None,
 ) -> "Dataset":
     """Load a DATA argument, and say on stderr which trials are left out and who is flagged.
 
@@ -52,6 +53,8 @@ def open_data(
     from caromlab.services.datasets import load_data, remarks, resolve_data
 
     dataset = (load_data if by else resolve_data)(data, scenes, gaze, exclude, conditions)
+    if person is not None:
+        dataset = dataset.select_people([person])
     parts = split_data(dataset, by).values() if by else ()
     own = [f"{part.name}: {note}" for part in parts for note in part.notes[len(dataset.notes) :]]
     print_notices(*remarks(dataset), *own)

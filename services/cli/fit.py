@@ -58,9 +58,7 @@ def fit(
     from caromlab.services.datasets import data_files
     from caromlab.services.reports import fit_tables, recovery_tables
 
-    dataset, values, by = options.open(data), parse_settings(options.settings), options.by
-    if person is not None:
-        dataset = dataset.select_people([person])
+    dataset, values, by = options.open(data, person), parse_settings(options.settings), options.by
     parts = split_data(dataset, by)
     words = [agent_label(agent), *([] if person is None else [person]), "fit"]
     out = out or unused_level_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), by, parts)

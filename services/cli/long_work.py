@@ -112,8 +112,9 @@ class FitOptions:
     def workers(self) -> dict[str, Any]:
         return {"jobs": self.jobs, "scheduler": self.scheduler}
 
-    def open(self, data: str | list[str]) -> "Dataset":
-        return open_data(data, self.scenes, self.gaze, self.exclude, self.conditions, self.by)
+    def open(self, data: str | list[str], person: str | None = None) -> "Dataset":
+        chosen = self.exclude, self.conditions, self.by, person
+        return open_data(data, self.scenes, self.gaze, *chosen)
 
     def show(self, described: "Described") -> None:
         from caromlab.services.cli.tables import print_tables

@@ -15,8 +15,8 @@ from caromlab.envs.errors import count_of
 from caromlab.services.pages.page import Formatted, ResultTable, format_briefly, format_cell
 
 LEGEND = (
-    "\N{PLUS-MINUS SIGN} is half a 95% interval's width. % runs from a blind guess, which ignores "
-    "the scene, to the noise ceiling."
+    "\N{PLUS-MINUS SIGN} is half a 95% interval's width. A blind guess ignores the scene. A "
+    "divergence is also given as a percentage of the way from that guess to the noise ceiling."
 )
 
 _LIKENESS = (
@@ -81,12 +81,11 @@ def _rule(standing: Standing, board: Board) -> str:
     label = measure_label(standing.ranked_by)
     if standing.counts_simulations(board.track):
         return (
-            "With the state as input, plain accuracy is solved: an exact simulation gives the "
-            f"answer. So {label} is ranked against the simulations spent, and first place goes to "
-            "each agent that no other matches or beats on both."
+            f"Ranked by high {label} and few simulations, because exact physics always gives the "
+            "answer. An agent that reports no simulations counts as using the most."
         )
     proper = ", a proper scoring rule: lower is more like people" * (label == DIVERGENCE)
-    return f"Ranked by {label}{proper}. Below the blind guess, none is clearly better than it."
+    return f"Ranked by {label}{proper}. Agents listed below the blind guess do not clearly beat it."
 
 
 def warnings(standing: Standing) -> list[str]:

@@ -15,7 +15,7 @@ from caromlab.agents.fitting.fit import Fit
 from caromlab.agents.loading.fit_format import Criteria, FitFile, Intervals, PopulationFit
 from caromlab.agents.stats.bootstrap import Estimate
 from caromlab.agents.stats.people import Interval
-from caromlab.envs.errors import listing
+from caromlab.envs.errors import count_of, listing
 from caromlab.services.pages.page import ResultTable
 
 Described = tuple[dict[str, Any], list[ResultTable]]
@@ -82,12 +82,9 @@ def _parameter_table(fit: Fit) -> ResultTable:
         [key, _cell(key, file.params, file.intervals), *(_cell(key, it) for it in fit.fold_params)]
         for key in file.fitted
     ]
-    who = "simulated people" if file.simulated else "people"
-    people = (
-        f"{len(file.people)} of the {who} ({listing(file.people, 3)})"
-        if file.people
-        else f"all {who}"
-    )
+    kind = "simulated " if file.simulated else ""
+    count = count_of(len(file.people), f"{kind}person", f"{kind}people")
+    people = f"{count} ({listing(file.people, 3)})" if file.people else f"all {kind}people"
     lines = [f"{file.agent}, fitted to {people} in {file.data}: {file.procedure}."]
     if fit.at_limit:
         lines.append(
@@ -95,7 +92,7 @@ def _parameter_table(fit: Fit) -> ResultTable:
         )
     if file.likelihood:
         lines.append("Brackets are 95% intervals, for new people and new scenes.")
-        lines.append(f"The data cannot identify: {name_all(file.unidentified)}.")
+        lines.append(f"Parameters that the data cannot identify: {name_all(file.unidentified)}.")
     return ResultTable(["parameter", "fitted", *folds], rows, "\n".join(lines))
 
 
@@ -146,7 +143,7 @@ def _population_table(file: FitFile, each: PopulationFit) -> ResultTable:
     ]
     lines = [
         "Reliability is the share of the differences between people that their trials reveal.",
-        f"The data cannot identify, for one person: {name_all(each.unidentified)}.",
+        f"Parameters that one person's data cannot identify: {name_all(each.unidentified)}.",
     ]
     if shared := [key for key in file.fitted if key not in each.mean]:
         lines.append(f"The same for everyone, so that simulations are shared: {name_all(shared)}.")

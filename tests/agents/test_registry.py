@@ -50,6 +50,13 @@ def test_a_bad_name_or_setting_names_the_cause(name, settings, cause):
         make_agent(name, "plinko", settings)
 
 
+@pytest.mark.parametrize("name", ["mine", "mine.py"])
+def test_a_module_without_its_function_is_told_what_to_add(own_folder, name):
+    (own_folder / "mine.py").touch()
+    with pytest.raises(InputError, match=r"function or class in mine\.py, as in mine:act$"):
+        make_agent(name, "plinko")
+
+
 def test_text_settings_take_the_parameters_types():
     params = find_agent("sequential", "plinko", {"runs": "7", "bandwidth": "25"}).params
     assert (params.runs, params.bandwidth, params.threshold) == (7, 25.0, 0.95)

@@ -39,7 +39,10 @@ def read_source(given: Any, split: str | None, n: int | None, condition: str) ->
         scenes = split_scenes(first, split or "test", _SPLIT_SIZE if n is None else n)
         return _of_scenes(first, scenes, condition)
     if split or n is not None:
-        raise InputError(f"a split and its size go with a task's name: {', '.join(task_names())}")
+        raise InputError(
+            f"--split and --n go with a task's name ({', '.join(task_names())}); "
+            "leave them out for a suite or scene files, which are written whole"
+        )
     if isinstance(first, Suite) or (is_name and _may_be_suite(str(first))):
         if condition:
             raise InputError("a suite has its own conditions, so give none")

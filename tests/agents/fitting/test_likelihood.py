@@ -278,7 +278,8 @@ def test_the_commands_print_and_save_the_person_by_model_table(
     )
     shared = "--scenes", "worlds", "--each-person", "--jobs", 1, "--starts", 1
     printed = cli("fit", "nearest", "d.csv", *shared).out
-    assert "The data cannot identify, for one person: " in printed
+    assert "Parameters that one person's data cannot identify: " in printed
+    assert "fitted to 3 people (" in printed
     monkeypatch.setattr("caromlab.agents.plinko.analysis.PlinkoAnalysis.paper_agents", ("random",))
     command = "compare", "d.csv", "nearest", *shared, "--folds", 2, "--by", "group", "--out", "out"
     found = json.loads(cli(*command, "--json").out)
@@ -303,3 +304,15 @@ def test_the_commands_print_and_save_the_person_by_model_table(
 def test_a_bad_loss_or_rate_is_refused(varied, options, cause):
     with pytest.raises(InputError, match=cause):
         cl.fit(STAGED, varied[0], **options)
+
+
+def test_a_fit_of_one_person_warns_only_about_that_person(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("generate", "plinko", "--n", 10, "--out", "worlds")
+    rows = [(who, f"world-0-{number}", 1) for who in "ab" for number in range(1, 11)]
+    pl.DataFrame(rows, ["participant", "scene", "response"], orient="row").write_csv("d.csv")
+    options = "--scenes", "worlds", "--loss", "likelihood", "--jobs", 1, "--starts", 1
+    printed = cli("fit", "nearest", "d.csv", "--person", "b", *options)
+    assert "fitted to 1 person (b)" in printed.out
+    assert "Participant b is included" in printed.err
+    assert "Participant a" not in printed.err
