@@ -9,6 +9,7 @@ from typing import Annotated
 
 import msgspec
 
+from caromlab.services.records.assembly import assemble_trials
 from caromlab.services.records.player import Player
 from caromlab.services.records.timeline import Timed, Timeline
 from caromlab.services.runtime.monitor.page_state import PageState
@@ -100,13 +101,20 @@ class Review:
 
     def _list_trials(self) -> list[tuple[float, str]]:
         """Each trial's play time and name. The time is just after its scene, despite rounding."""
-        steps = {(m.source, m.trial): m.event for _, m in self._rare if isinstance(m, task.Trial)}
+        events = [message for _, message in self._rare if isinstance(message, task.Trial)]
+        records = assemble_trials([scene for _, scene in self._scenes], events, [])
+        of_scene = {id(record.shown): record for record in reversed(records)}
+        taken = {record.number for record in records}
         trials = []
         for t, scene in self._scenes:
+            record = of_scene.get(id(scene))
             name = f"{scene.label}: {scene.name}"
-            name += ", not counted" * (steps.get((scene.source, scene.trial)) != "end")
-            if scene.practice or scene.position not in (0, scene.trial):
-                name += f" [--trial {scene.trial}]"
+            name += ", not counted" * (record is None or record.status != "finished")
+            # `--trial` takes the export's number. A scene with no onset may have lost its own.
+            number = record.number if record else scene.trial
+            differs = scene.practice or number != (scene.position or scene.trial)
+            if differs and (record or number not in taken):
+                name += f" [--trial {number}]"
             trials.append((self._timeline.play_s(t) + 1e-6, name))
         return trials
 

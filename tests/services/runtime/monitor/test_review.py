@@ -22,7 +22,7 @@ from caromlab.streaming.messages.gaze import Gaze
 from caromlab.streaming.messages.hook import HookStep, Mark
 from caromlab.streaming.messages.system import Note
 from caromlab.streaming.messages.task import Path, Phase, Scene, Session, Thought, Trial
-from tests.recordings import record, session
+from tests.recordings import record, session, trial
 from tests.support import collect
 
 HAS_COLOUR = """(canvas, colour) => new Uint32Array(canvas.getContext("2d")
@@ -128,6 +128,13 @@ def test_a_jump_decodes_only_the_gaze_near_it_and_the_chart_ends_whole(recorded,
         assert json.loads(review.parts()["live"])["trail"][-1][1:] == [300, 450]
         with pytest.raises(ValueError, match="speed"):
             review.command(b'{"speed": 0}')
+
+
+def test_the_list_of_trials_gives_a_renumbered_trial_the_number_of_the_export(tmp_path, bus):
+    path = record(tmp_path / "p.sqlite", [*trial(1, 1.0), *trial(2, 3.0), *trial(1, 5.0)])
+    with reviewing(path, bus.address, 0.0) as (_, review):
+        names = [name for _, name in json.loads(review.parts()["trials"])]
+    assert [name.partition(" [")[2] for name in names] == ["", "", "--trial 3]"]
 
 
 def test_play_time_leaves_out_the_break_before_a_resumed_run(tmp_path):
