@@ -47,7 +47,11 @@ def verdicts(report: Reproduction) -> Iterator[Verdict]:
 
 
 def _when(report: Reproduction) -> Verdict:
-    """A high r says nothing for simulation if the time alone gives a higher one."""
+    """Judge whether simulation explains when people hold a key.
+
+    This is stricter than the paper: a high r is no evidence for simulation if the elapsed time
+    alone gives a higher one.
+    """
     model, clock = (_held_out(report, "any_r", name) for name in ("online", "clock"))
     beaten = "The clock, a baseline that knows only the elapsed time, beats the model."
     return judge(
@@ -73,7 +77,7 @@ def _which(report: Reproduction) -> Verdict:
 
 
 def _difficulty(report: Reproduction) -> Verdict:
-    """As in the paper, both are fitted to all tables."""
+    """Judge whether the model beats the features. As in the paper, both use all tables."""
     model, features = report.ours("score_r2", "online"), report.ours("r2", "features")
     names = [f"R\N{SUPERSCRIPT TWO} of the {what}" for what in ("model", "features")]
     return judge(
@@ -125,15 +129,13 @@ def _fit(report: Reproduction) -> Verdict:
 def _qualitative(report: Reproduction) -> Verdict:
     people, model = (report.ours("qualitative_score", who) for who in ("people", "online"))
     return judge(
-        "The qualitative effect: where one target cannot be reached, people are sure of the "
-        "other one sooner than the model is.",
-        "shown on five tables in its Figure 7, with no number",
+        "The qualitative effect: where one target cannot be reached, people score higher than "
+        "the model, as they would if they were sure of the other target sooner.",
+        "described for five tables (see its Figures 4 and 7), with no number",
         [
             Measurement("people's score", people),
             Measurement("the model's score", model),
-            Measurement(
-                "people minus model", people - model, above(0), "The model is sure sooner."
-            ),
+            Measurement("people minus model", people - model, above(0), "The model scores higher."),
         ],
         "tables with a target that the ball cannot reach",
         "unrelated tables of this kind",
@@ -141,6 +143,6 @@ def _qualitative(report: Reproduction) -> Verdict:
 
 
 def _held_out(report: Reproduction, measure: str, model: str) -> Estimate:
-    """The cross-validated value, if there were enough tables for one."""
+    """Return the cross-validated value, or the fitted one if there were too few tables."""
     held_out = report.ours(measure, f"{model}, CV")
     return report.ours(measure, model) if math.isnan(held_out.value) else held_out

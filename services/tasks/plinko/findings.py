@@ -42,7 +42,8 @@ OUTPUTS = {
 _SAMPLERS = "sequential", "uniform"
 _SIMILAR_R = 0.1
 _TIE_PX = 1
-"""A sampler's regression contains the baseline's, so even purely visual gaze gains this much."""
+"""A lead this small is a tie. A sampler's regression includes the baseline's predictors, so it
+gains about this much even on gaze that only follows what is visible."""
 
 
 def verdicts(report: Reproduction) -> Iterator[Verdict]:
@@ -85,7 +86,7 @@ def _response_times(report: Reproduction) -> Iterator[Verdict]:
         "response times that vary between worlds",
     )
     yield judge(
-        "It still does so without the worlds that it settles at once.",
+        "It still does so without the worlds in which it decides almost at once.",
         f"r of sequential {PAPER['rt_r_slow', 'sequential']}",
         _lead(report, "rt_r_slow"),
         "response times on several of the other worlds",
