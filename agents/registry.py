@@ -27,8 +27,9 @@ from caromlab.agents.loading.parameters import (
 )
 from caromlab.agents.loading.shipping import import_name
 from caromlab.envs.arrays import Observation
-from caromlab.envs.draws import fingerprint
+from caromlab.envs.draws import scene_generator
 from caromlab.envs.errors import InputError
+from caromlab.envs.numbering import numbered
 from caromlab.envs.plugins import import_target, suggest
 from caromlab.envs.responses.base import Rates, ResponseType
 from caromlab.envs.task import get_task, task_names, task_of_env
@@ -42,15 +43,15 @@ _ANY_TASK = {"random": "caromlab.agents.registry:Random"}
 
 
 class AgentSpec(NamedTuple):
-    """What an agent stands for: code, and the parameters to give it."""
+    """A recipe for an agent: its code, and the parameters to give that code."""
 
     name: str
-    """The name that finds the code. If none does, this is a description in angle brackets."""
+    """The name by which the code can be looked up, or else a description in angle brackets."""
     task: str
     source: Any
     params: Any
     by_name: bool = True
-    """Whether it was looked up, which another process can do again."""
+    """Whether it was looked up by name. If so, another process can look it up too."""
     rates: Rates = ResponseType.rates
     """The parameters of its likelihood, which settings call `response.lapse` and so on."""
 
@@ -61,7 +62,7 @@ class AgentSpec(NamedTuple):
 
     @property
     def trusted(self) -> bool:
-        """Whether it is a built-in class with `Params`, whose answers need no check."""
+        """Whether it is a built-in class with `Params`. The answers of these are not checked."""
         builtin = self.name in builtin_agents(self.task)
         return builtin and hasattr(self.source, "Params") and not declared_env(self.source)
 
@@ -119,7 +120,7 @@ def make_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None =
 
 
 def find_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None = None) -> AgentSpec:
-    """Look an agent up and validate its settings, which may be text, as `--set` gives them."""
+    """Look an agent up and check its settings. Their values may be text, as from `--set`."""
     agent, task = _simplest(agent), get_task(task).name
     name, builtin = agent_name(agent), builtin_agents(task)
     if is_address(agent):
@@ -146,7 +147,7 @@ def find_agent(agent: AgentLike, task: str, settings: Mapping[str, Any] | None =
 
 
 def build_agent(spec: AgentSpec) -> Agent:
-    """Make the agent that a spec describes. What outside code answers is checked."""
+    """Make the agent that a spec describes. A user's code is wrapped, to check its answers."""
     made, keywords = spec.source, msgspec.structs.asdict(spec.params)
     if made is Random:
         made = Random(get_task(spec.task).response)
@@ -164,7 +165,7 @@ def build_agent(spec: AgentSpec) -> Agent:
 
 
 def builtin_agents(task: str) -> Mapping[str, str]:
-    """Each built-in name of a task, with the `module:attribute` behind it."""
+    """Map the name of each of a task's built-in agents to its `module:attribute`."""
     return {**get_analysis(task).agents, **_ANY_TASK}
 
 
@@ -173,14 +174,14 @@ def is_builtin(name: str) -> bool:
 
 
 def is_outside(agent: AgentLike) -> bool:
-    """Whether this is the name of outside code, which even to import is to run."""
+    """Whether this names a plug-in or a user's code. Merely importing such code runs it."""
     if not isinstance(agent, str) or is_fit_file(agent) or is_builtin(agent):
         return False
     return ":" in agent or agent in _plugins()
 
 
 def agent_tasks(agent: AgentLike) -> tuple[str, ...]:
-    """The tasks that an agent plays. Outside code narrows them with the attribute `env_id`."""
+    """Return the tasks that an agent plays. A user's agent plays all, unless it sets `env_id`."""
     if isinstance(agent := _simplest(agent), AgentSpec):
         return (agent.task,)
     if not isinstance(agent, str):
@@ -192,7 +193,7 @@ def agent_tasks(agent: AgentLike) -> tuple[str, ...]:
 
 
 def agent_name(agent: AgentLike) -> str:
-    """The name that finds an agent, or else a description in angle brackets."""
+    """Return the name by which an agent can be looked up, or a description in angle brackets."""
     if isinstance(agent := _simplest(agent), str | AgentSpec):
         return agent if isinstance(agent, str) else agent.name
     own = getattr(agent, "__name__", type(agent).__name__)
@@ -200,9 +201,9 @@ def agent_name(agent: AgentLike) -> str:
 
 
 def label_agents(agents: Any, taken: Collection[str] = ()) -> dict[str, AgentLike]:
-    """Give one agent, or each of several, a label of its own. A mapping has its labels already.
+    """Give each agent a unique label. If `agents` is a mapping, its keys are the labels.
 
-    `taken` are the names of built-in agents that will stand beside these.
+    `taken` are the names of built-in agents that will be shown together with these.
     """
     if isinstance(agents, Mapping):
         for label, agent in agents.items():
@@ -216,17 +217,15 @@ def label_agents(agents: Any, taken: Collection[str] = ()) -> dict[str, AgentLik
     for agent in given:
         label = agent_name(agent)
         if not isinstance(agent, str):
-            label = short = label.strip("<>").rpartition(":")[2]
-            number = 1
-            while label in used:
-                label = f"{short} {(number := number + 1)}"
+            short = label.strip("<>").rpartition(":")[2]
+            label = next(name for name in numbered(short, "{} {}") if name not in used)
             used.add(label)
         labelled[label] = agent
     return labelled
 
 
 class Random:
-    """Gives each outcome with equal probability."""
+    """An agent that chooses every outcome with equal probability."""
 
     class Params(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         pass
@@ -241,12 +240,16 @@ class Random:
 
     def act(self, observation: Observation) -> Decision:
         count = len(self._response.outcomes)
-        outcome = np.random.default_rng([self._seed, fingerprint(observation)]).integers(count)
+        outcome = scene_generator(self._seed, observation).integers(count)
         return Decision(self._response.action_of(int(outcome)), np.full(count, 1 / count))
 
 
 def _simplest(agent: AgentLike) -> AgentLike:
-    """A path as text, a `Fit` or a made agent as its spec, and built-in code as its name."""
+    """Reduce the ways to give one agent to a single form.
+
+    A path becomes text, a `Fit` or a finished agent becomes its spec, and built-in code becomes its
+    name.
+    """
     if isinstance(agent, os.PathLike):
         return os.fspath(agent)
     # Not `getattr`, by which a wrapper that passes attributes on would be taken for what it wraps.

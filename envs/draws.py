@@ -38,6 +38,11 @@ def fingerprint(geometry: ArrayLike) -> int:
     return int.from_bytes(hashlib.blake2b(content, digest_size=7).digest(), "little")
 
 
+def scene_generator(seed: int, observation: ArrayLike) -> np.random.Generator:
+    """Return a NumPy generator that depends only on the seed and on what can be seen."""
+    return np.random.default_rng([seed, fingerprint(observation)])
+
+
 @inline
 def bits(key: Key, counter: int) -> Key:
     """The 64 random bits at this position of the key's stream. They also serve as a sub-key."""

@@ -12,8 +12,9 @@ from caromlab.agents.data.analysis import Suite
 from caromlab.envs.checks import as_list
 from caromlab.envs.errors import InputError
 from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.progress import Progress
 from caromlab.services.leaderboard.merging import merge_results
-from caromlab.services.modelling import Agents, Progress, compute
+from caromlab.services.modelling import Agents, compute
 
 
 def bench(

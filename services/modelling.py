@@ -1,7 +1,7 @@
 """Predict, fit and compare: the library behind the commands of those names."""
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, Unpack, overload
 
@@ -19,13 +19,13 @@ from caromlab.agents.predict import predict as predict_arrays
 from caromlab.agents.registry import AgentLike
 from caromlab.envs.checks import as_list
 from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.progress import Progress
 from caromlab.envs.scene_files import Paths, resolve_scenes
 from caromlab.envs.task import BaseScene
 from caromlab.services.datasets import load_data, resolve_data
 
 Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 Data = Dataset | PathLike | Sequence[PathLike]
-Progress = Callable[[str, int, int], None]
 Labels = str | Sequence[str]
 
 

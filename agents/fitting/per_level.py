@@ -1,6 +1,5 @@
 """Fit or compare separately for each level of some labels."""
 
-import itertools
 import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -18,6 +17,7 @@ from caromlab.agents.fitting.fit_file import check_fit_path
 from caromlab.agents.stats.frames import Tabular
 from caromlab.envs.errors import listing
 from caromlab.envs.files.outputs import Permission
+from caromlab.envs.numbering import numbered
 
 R = TypeVar("R", Fit, Comparison)
 
@@ -94,7 +94,7 @@ def level_paths(path: Path, by: Sequence[str], levels: Iterable[Level]) -> list[
 
 def unused_level_path(stem: str, by: Sequence[str], levels: Collection[Level]) -> Path:
     """A name for which none of `level_paths` exists: `stem`, then `stem-2` and so on."""
-    paths = (Path(f"{stem}-{n}.json" if n > 1 else f"{stem}.json") for n in itertools.count(1))
+    paths = (Path(f"{name}.json") for name in numbered(stem))
     return next(it for it in paths if not any(map(os.path.lexists, level_paths(it, by, levels))))
 
 

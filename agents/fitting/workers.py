@@ -21,6 +21,7 @@ from caromlab.agents.loading.checked import AgentError
 from caromlab.agents.loading.shipping import pack
 from caromlab.envs.engine.threads import usable_cores
 from caromlab.envs.errors import InputError
+from caromlab.envs.progress import Progress
 
 Job = tuple[Any, ...]
 """A module-level function and its arguments. It is called with the shared object first."""
@@ -41,7 +42,7 @@ class Compute:
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then do the work."""
     journal: Journal = field(default_factory=Journal)
-    progress: Callable[[str, int, int], None] = lambda stage, done, total: None
+    progress: Progress = lambda stage, done, total: None
 
     def __post_init__(self) -> None:
         if self.jobs is not None and not 1 <= self.jobs <= 1024:
@@ -116,7 +117,7 @@ def _dask_workers(shared: Any, scheduler: str) -> Iterator[Run]:
         import distributed
     except ModuleNotFoundError:
         raise ModuleNotFoundError(
-            '--scheduler needs Dask: run pip install ".[dask]" in the caromlab checkout'
+            '--scheduler needs Dask: run pip install ".[dask]" in your clone'
         ) from None
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)

@@ -1,4 +1,4 @@
-"""Give outside code the shape of an agent, and check what it answers."""
+"""Wrap a user's code as an agent, and check its answers."""
 
 import math
 import pkgutil
@@ -20,7 +20,7 @@ from caromlab.agents.agent import (
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.envs import ENVIRONMENTS
 from caromlab.envs.arrays import Floats, Ints, Observation
-from caromlab.envs.draws import fingerprint
+from caromlab.envs.draws import scene_generator
 from caromlab.envs.errors import InputError
 from caromlab.envs.plugins import suggest
 from caromlab.envs.responses.base import ResponseType
@@ -41,10 +41,10 @@ class InvalidAnswerError(AgentError):
 
 
 class Shown(NamedTuple):
-    """Some of the decisions of one scene, as an agent is to see them."""
+    """Some of the moments at which an agent must decide in one scene, and what it sees at each."""
 
     scene: Any
-    """Frames are painted from it. The agent never gets it."""
+    """The scene, which is used only to draw frames. The agent never gets it."""
     condition: str
     steps: Ints
     """The place of each decision in the scene's whole episode."""
@@ -56,7 +56,7 @@ class Shown(NamedTuple):
         return cls(scene, condition, np.arange(len(episode.time_s)), *episode[:2])
 
     def at(self, places: Any) -> "Shown":
-        """Only these of its decisions."""
+        """Return a copy with only the decisions at these places."""
         return Shown(self.scene, self.condition, *(each[places] for each in self[2:]))
 
 
@@ -71,9 +71,11 @@ class WrongTaskError(InputError):
 
 
 class CheckedAgent:
-    """Outside code that answers with an action, a belief or a `Decision`.
+    """Wraps a user's agent, and turns each of its answers into a checked `Decision`.
 
-    A bare answer that has as many numbers as an action has is an action. Any other is a belief.
+    The agent may answer with an action, a belief or a `Decision`.
+
+    Plain numbers are read as an action if there are as many as in an action, or else as a belief.
     """
 
     def __init__(
@@ -83,7 +85,7 @@ class CheckedAgent:
         response: ResponseType,
         show: Callable[[Any], Any] = np.array,
     ) -> None:
-        """`show` turns rows of state observations into new arrays, which the agent may write on."""
+        """`show` turns state observations into what the agent sees, as arrays it may change."""
         self.source, self._act, self._response, self._show = source, act, response, show
         self._action_size = np.size(response.action_of(0))
         self._seed, self._started = 0, False
@@ -105,7 +107,7 @@ class CheckedAgent:
         return raise_if_invalid(self._judged(answer, observation))
 
     def act_on(self, moments: Sequence[Shown]) -> list[Decision | InvalidAnswerError]:
-        """Make one call, for one decision of each scene. Several need an agent with batches."""
+        """Ask the agent about one moment of each scene. Several scenes need `act_batch`."""
         self._start(moments[0].observations[0])
         if hasattr(self.source, "instruct"):
             self.source.instruct([Cue(self.task, m.condition, float(m.time_s[0])) for m in moments])
@@ -120,7 +122,7 @@ class CheckedAgent:
         # All episodes share one seed. Outside code gets another for each scene, or its first
         # random draw would be the same on all of them.
         if not self._started and hasattr(self.source, "reset"):
-            self.source.reset(int(_generator(self._seed, observation).integers(2**31)))
+            self.source.reset(int(scene_generator(self._seed, observation).integers(2**31)))
         self._started = True  # Only now, so that a reset that failed is tried again.
 
     def _judged(self, answer: Any, observation: Observation) -> Decision | InvalidAnswerError:
@@ -140,7 +142,10 @@ class CheckedAgent:
             raise AgentError(f"learn returns {needed}, not {told!r:.80}") from None
 
     def _take_hooks(self) -> None:
-        """They are copied, since from Python 3.12 a Protocol does not see through `__getattr__`."""
+        """Copy the agent's optional attributes onto this wrapper.
+
+        From Python 3.12, a check against a Protocol does not see what `__getattr__` gives.
+        """
         source = self.source
         vars(self).update({name: getattr(source, name) for name in _HOOKS if hasattr(source, name)})
 
@@ -167,7 +172,10 @@ def raise_if_invalid(answer: Decision | InvalidAnswerError) -> Decision:
 
 
 def default_decision(response: ResponseType, seed: int, observation: Observation) -> Decision:
-    """What an invalid answer counts as: no input if that is a response, or else an even guess."""
+    """Return the decision that replaces an invalid answer.
+
+    It is to do nothing, if the task allows that. Otherwise it is a guess among all outcomes.
+    """
     count = len(response.outcomes)
     belief = np.full(count, 1 / count)
     if response.no_input is not None:
@@ -178,12 +186,8 @@ def default_decision(response: ResponseType, seed: int, observation: Observation
 def drawn_decision(
     response: ResponseType, belief: Floats, seed: int, observation: Observation
 ) -> Decision:
-    """A belief with an action that is drawn from it, in whatever order the answers come."""
-    return Decision(response.sample(belief, _generator(seed, observation)), belief)
-
-
-def _generator(seed: int, observation: Observation) -> np.random.Generator:
-    return np.random.default_rng([seed, fingerprint(observation)])
+    """Draw an action from a belief. The draw does not depend on the order of the calls."""
+    return Decision(response.sample(belief, scene_generator(seed, observation)), belief)
 
 
 def _size(answer: Any) -> int:
@@ -191,7 +195,7 @@ def _size(answer: Any) -> int:
 
 
 def _number(answer: Any) -> Any:
-    """One number in any wrapping, such as a tensor, as a plain one. 2.0 counts as whole."""
+    """Turn a single number, even in an array or tensor, into a Python number. 2.0 becomes 2."""
     number = (answer if hasattr(answer, "item") else np.array(answer, object)).item()
     if isinstance(number, bool):
         raise InputError(f"an action is a number, not {number}")
@@ -205,7 +209,7 @@ def _effort(value: Any) -> float:
 
 
 def declared_env(source: Any) -> str | None:
-    """The id of the only environment that outside code plays, if it names one."""
+    """Return the id of the environment that a user's agent says it plays, or None."""
     if not isinstance(source, PlaysOneEnv) or not source.env_id:
         return None
     env_id = str(source.env_id).rpartition(":")[2]  # Gymnasium lets an id start with a module.
@@ -215,7 +219,7 @@ def declared_env(source: Any) -> str | None:
 
 
 def observation_type(source: Any) -> str:
-    """What outside code says that it observes."""
+    """Return the kind of observation that a user's agent asks for. The default is the state."""
     obs_type = source.obs_type if isinstance(source, ChoosesObservations) else "state"
     if obs_type not in OBS_TYPES:
         raise InputError(f"there is no obs_type {obs_type!r}; {suggest(str(obs_type), OBS_TYPES)}")
@@ -223,7 +227,7 @@ def observation_type(source: Any) -> str:
 
 
 def sight_of(source: Any, task_name: str) -> Any:
-    """The checked size and history of the frames that a vision agent asks for."""
+    """Return the frame size and history that a vision agent asks for, after checking them."""
     from caromlab.envs.vision import Sight
 
     return Sight.of(get_task(task_name), *(getattr(source, key, None) for key in Sight._fields))
@@ -235,7 +239,7 @@ def adapt(
     task_name: str,
     act_batch: Callable[[Any], Any] | None = None,
 ) -> Agent:
-    """An agent that takes the task's state observations, made from outside code."""
+    """Wrap a user's agent, so that it takes state observations and its answers are checked."""
     obs_type = observation_type(source)
     # Each wrapper loads kernels that other agents need not wait for.
     if adapter := get_analysis(task_name).env_adapters.get(str(declared_env(source))):

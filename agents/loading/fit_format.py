@@ -128,6 +128,11 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
 
 
+def versions_text() -> str:
+    """Return the `versions` as one line for a page."""
+    return ", ".join(f"{name} {number}" for name, number in versions().items())
+
+
 def _renamed(fit: FitFile) -> FitFile:
     """Version 1 had the name `accuracy` for the score `p_correct`."""
     scores, cross_validated = (

@@ -11,7 +11,7 @@ from caromlab.agents.loading.fit_format import load_fit
 from caromlab.agents.personal.population import Population, outcomes_at, scene_cues
 from caromlab.agents.registry import build_agent, find_agent
 from caromlab.envs.arrays import Floats, Ints, Observation
-from caromlab.envs.draws import fingerprint
+from caromlab.envs.draws import scene_generator
 from caromlab.envs.errors import InputError
 
 
@@ -50,7 +50,7 @@ class Personal:
         if isinstance(self._scene_model, CountsSimulations):
             self.simulations = self._scene_model.simulations
         if self._cue is None:
-            self._place = np.random.default_rng([self._seed, fingerprint(observation)]).random()
+            self._place = scene_generator(self._seed, observation).random()
         model = self.population.model
         self._cue = model.cue(observation, scene.belief, scene.log_effort, self._cue)
         belief = self.posterior.predict(self._cue[None])[0]

@@ -21,7 +21,7 @@ from caromlab.agents.plinko.params import Seeded
 from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.trace import GRID_PX, DropTrace
 from caromlab.envs.arrays import Floats, Ints, Observation, Singles
-from caromlab.envs.draws import fingerprint
+from caromlab.envs.draws import scene_generator
 from caromlab.envs.plinko.observation import checked
 from caromlab.envs.task import Episode
 
@@ -127,7 +127,7 @@ class PlinkoBest(Seeded[PlinkoBestParams]):
         policy = looks.policy(params, glances)
         ended, shares, efforts = looks.endings(policy, _log_costs(glances))
 
-        draws = np.random.default_rng([self.seed, fingerprint(row)])
+        draws = scene_generator(self.seed, row)
         order, states, beliefs, answer = looks.play(policy, draws)
         other_ends = draws.choice(len(ended), _TRACED_RUNS - 1, p=ended[:, 0])
         used = looks.STATES[[states[-1], *other_ends]]

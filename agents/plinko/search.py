@@ -11,7 +11,7 @@ from caromlab.agents.loading.checked import CheckedAgent
 from caromlab.agents.plinko.params import Seeded
 from caromlab.agents.plinko.sequential import SamplerRun, SequentialParams
 from caromlab.envs.arrays import Observation
-from caromlab.envs.draws import fingerprint
+from caromlab.envs.draws import scene_generator
 from caromlab.envs.errors import InputError
 from caromlab.envs.plinko import search
 from caromlab.envs.plinko.noise import DropNoise
@@ -67,5 +67,5 @@ class Searcher:
         if action < SIMULATE:
             return Decision(action, np.eye(HOLES)[action], log_effort)
         # It spent every simulation and still gave no answer, so it guesses.
-        guess = np.random.default_rng([self._seed, fingerprint(observation)]).integers(HOLES)
+        guess = scene_generator(self._seed, observation).integers(HOLES)
         return Decision(int(guess), np.full(HOLES, 1 / HOLES), log_effort)

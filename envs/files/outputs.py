@@ -4,7 +4,6 @@ An existing file is replaced only with `overwrite`, and a recording or an input 
 appears only once it is whole, so a failure leaves what was there.
 """
 
-import itertools
 import os
 import re
 import secrets
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from caromlab.envs.errors import InputError
+from caromlab.envs.numbering import numbered
 
 PathLike = str | os.PathLike[str]
 
@@ -105,8 +105,7 @@ def writing_file(path: PathLike, overwrite: Permission = False) -> Iterator[Path
 
 def unused_path(stem: str, suffix: str) -> Path:
     """A name that nothing has yet: `stem`, then `stem-2` and so on."""
-    stems = (f"{stem}-{n}" if n > 1 else stem for n in itertools.count(1))
-    return next(path for name in stems if not os.path.lexists(path := Path(name + suffix)))
+    return next(path for name in numbered(stem) if not os.path.lexists(path := Path(name + suffix)))
 
 
 def _input_files(inputs: Iterable[PathLike]) -> Iterator[Path]:

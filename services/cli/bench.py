@@ -1,13 +1,12 @@
 """`caromlab bench`."""
 
-import shutil
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
-from caromlab.services.cli.long_work import Cores, Scheduler, show_progress
+from caromlab.services.cli.long_work import Cores, Scheduler, runner
 from caromlab.services.cli.output import (
     Flag,
     Json,
@@ -85,65 +84,47 @@ def bench(
     seed
         The seed for the agents and the colour swaps. It does not change the scenes.
     """
-    from caromlab.agents.fitting.journal import Journal, resume_folder
-    from caromlab.agents.loading.names import agent_files
-    from caromlab.envs.files.outputs import check_outputs, protecting
-    from caromlab.services import benchmarking
-    from caromlab.services.leaderboard import benchmark_files, save_benchmark, tables
-    from caromlab.services.leaderboard.merging import results_file
+    from caromlab.services.long_runs import run_bench
 
-    permission = protecting(
-        overwrite, *agent_files(*agents), *predictions, *map(results_file, merge)
+    result = run_bench(
+        agents,
+        suite,
+        runner(jobs, scheduler),
+        lambda result: _show(result, json, bool(out)),
+        out=out,
+        overwrite=overwrite,
+        settings=parse_settings(settings),
+        short=short,
+        limit=limit,
+        predictions=predictions,
+        saw=saw,
+        tuned_on=tuned_on,
+        merge=merge,
+        baselines=baselines,
+        against=against,
+        runs=runs,
+        seed=seed,
+        timeout_s=timeout,
     )
-    if out:
-        check_outputs(benchmark_files(out), permission)
-        out.mkdir(parents=True, exist_ok=True)
-    identity = agents, suite, short, limit, settings, runs, seed
-    journal = resume_folder(out or Path(), "bench", *identity)
-    with show_progress() as progress:
-        result = benchmarking.bench(
-            agents,
-            suite,
-            settings=parse_settings(settings),
-            short=short,
-            limit=limit,
-            predictions=predictions,
-            saw=saw,
-            tuned_on=tuned_on,
-            merge=merge,
-            baselines=baselines,
-            against=against,
-            runs=runs,
-            seed=seed,
-            timeout_s=timeout,
-            jobs=jobs,
-            scheduler=scheduler,
-            journal=journal,
-            progress=progress,
-            announce=print_notices,
-        )
-    _show(result, json, bool(out))
-    flags = [line for each in result.standings.values() for line in tables.warnings(each)]
-    print_notices(*result.notes, *flags, *tables.failure_lines(result))
-    stopped = bool(result.failures and len(Journal(journal)))
-    if out and (result.standings or not stopped):
-        print_notices("wrote " + " and ".join(map(str, save_benchmark(result, out, permission))))
-    if stopped:
-        again = ", with --overwrite," if out and result.standings else ""
-        print_notices(f"answers are kept in {journal}; the same command{again} resumes")
-    else:
-        shutil.rmtree(journal, ignore_errors=True)
     return 1 if result.failures else 0
 
 
 def _show(result: "Benchmark", json: bool, saved: bool) -> None:
-    from caromlab.services.cli.tables import print_table
     from caromlab.services.leaderboard import tables
     from caromlab.services.leaderboard.document import to_document
 
     if json:
         print_json(to_document(result))
-        return
+    else:
+        _print_boards(result, saved)
+    flags = [line for each in result.standings.values() for line in tables.warnings(each)]
+    print_notices(*result.notes, *flags, *tables.failure_lines(result))
+
+
+def _print_boards(result: "Benchmark", saved: bool) -> None:
+    from caromlab.services.cli.tables import print_table
+    from caromlab.services.leaderboard import tables
+
     for name, standing in result.standings.items():
         for board in standing.boards:
             table = tables.board_table(standing, board)

@@ -1,11 +1,10 @@
 """`caromlab fit`."""
 
-import re
 from pathlib import Path
 from typing import Literal
 
-from caromlab.services.cli.long_work import DEFAULTS, FitOptions, long_work
-from caromlab.services.cli.output import Flag, OverwriteFlag, parse_settings
+from caromlab.services.cli.long_work import DEFAULTS, FitOptions
+from caromlab.services.cli.output import Flag, OverwriteFlag
 
 
 def fit(
@@ -49,33 +48,18 @@ def fit(
         Check parameter recovery: simulate this many studies with known parameters, and fit each
         one. No fit file is written.
     """
-    from caromlab.agents.data.levels import split_data
-    from caromlab.agents.fitting import recovery
-    from caromlab.agents.fitting.per_level import check_level_paths, unused_level_path
-    from caromlab.agents.loading.names import agent_files, agent_label
-    from caromlab.envs.files.outputs import protecting
-    from caromlab.services import modelling
-    from caromlab.services.datasets import data_files
-    from caromlab.services.reports import fit_tables, recovery_tables
+    from caromlab.services.long_runs import run_fit
 
-    dataset, values, by = options.open(data, person), parse_settings(options.settings), options.by
-    parts = split_data(dataset, by)
-    words = [agent_label(agent), *([] if person is None else [person]), "fit"]
-    out = out or unused_level_path(re.sub(r"\W+", "-", "-".join(words)).strip("-"), by, parts)
-    inputs = *agent_files(agent), *data_files(data, *options.scenes, options.gaze)
-    paths = check_level_paths(out, by, parts, permission := protecting(overwrite, *inputs))
-    choices = options.choices(folds=folds, grid=not search, people=people)
-    identity = agent, data, person, recover, values, choices, by
-    with long_work(out.parent, *identity) as work:
-        work |= options.workers()
-        if recover is None:
-            found = modelling.fit(agent, dataset, by=by, settings=values, **choices, **work)
-            found.save(out, permission)
-            described = [*map(fit_tables.describe_fit, found.values(), paths)]
-        else:
-            choices["compute"] = modelling.compute(**work)
-            samples = (
-                recovery.recover(agent, it, recover, values, **choices) for it in parts.values()
-            )
-            described = [*map(recovery_tables.describe_recovery, samples)]
-    options.show(fit_tables.describe_levels(by, dict(zip(parts, described, strict=True))))
+    described = run_fit(
+        agent,
+        options.open(data, person),
+        data,
+        options.runner(),
+        out=out,
+        overwrite=options.protect(data, overwrite),
+        by=options.by,
+        person=person,
+        recover=recover,
+        **options.choices(folds=folds, grid=not search, people=people),
+    )
+    options.show(described)

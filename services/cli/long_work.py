@@ -1,21 +1,29 @@
-"""The options, progress display and journal that `fit`, `compare` and `bench` share."""
+"""The options and the progress display that `fit`, `compare` and `bench` share."""
 
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from caromlab.envs.errors import count_of
+from caromlab.envs.progress import Progress
 from caromlab.services.cli.data_options import Conditions, Exclude, GazeFile, Scenes, open_data
-from caromlab.services.cli.output import Flag, Json, Settings, print_json, print_notices
+from caromlab.services.cli.output import (
+    Flag,
+    Json,
+    Settings,
+    parse_settings,
+    print_json,
+    print_notices,
+)
 
 if TYPE_CHECKING:
     from caromlab.agents.data.dataset import Dataset
+    from caromlab.envs.files.outputs import Overwrite
+    from caromlab.services.long_runs import Runner
     from caromlab.services.reports.fit_tables import Described
 Cores = Annotated[
     int | None, Parameter(name="--jobs", help="How many cores to use. The default is all.")
@@ -27,22 +35,15 @@ Scheduler = Annotated[
 _LOG_EVERY_S = 10
 
 
-@contextmanager
-def long_work(folder: Path, *identity: Any) -> Iterator[dict[str, Any]]:
-    """Show progress on stderr, and keep finished jobs in `folder` until the block succeeds.
+def runner(jobs: int | None, scheduler: str | None) -> "Runner":
+    """Return a runner that shows its progress and notices on stderr."""
+    from caromlab.services.long_runs import Runner
 
-    It gives the keywords `journal` and `progress`. A later run with the same `identity` resumes.
-    """
-    from caromlab.agents.fitting.journal import Journal, resumable
-
-    with resumable(folder, *identity) as journal, show_progress() as progress:
-        if kept := len(Journal(journal)):
-            print_notices(f"resuming after {count_of(kept, 'finished job')}")
-        yield {"journal": journal, "progress": progress}
+    return Runner(jobs, scheduler, show_progress, print_notices)
 
 
 @contextmanager
-def show_progress() -> Iterator[Callable[[str, int, int], None]]:
+def show_progress() -> Iterator[Progress]:
     """Give a function that reports progress: as a bar in a terminal, or as lines in a log."""
     import rich.console
     import rich.progress as bars
@@ -107,10 +108,18 @@ class FitOptions:
     def choices(self, **more: object) -> dict[str, Any]:
         """Return the keywords that affect the result, together with a command's own."""
         shared = ("loss", "each_person", "noise", "hold", "starts", "rounds", "seed")
-        return {key: getattr(self, key) for key in shared} | more
+        settings = parse_settings(self.settings)
+        return {key: getattr(self, key) for key in shared} | {"settings": settings} | more
 
-    def workers(self) -> dict[str, Any]:
-        return {"jobs": self.jobs, "scheduler": self.scheduler}
+    def runner(self) -> "Runner":
+        return runner(self.jobs, self.scheduler)
+
+    def protect(self, data: list[str], overwrite: bool) -> "Overwrite":
+        """Return the permission to overwrite any file except those that the data come from."""
+        from caromlab.envs.files.outputs import protecting
+        from caromlab.services.datasets import data_files
+
+        return protecting(overwrite, *data_files(data, *self.scenes, self.gaze))
 
     def open(self, data: str | list[str], person: str | None = None) -> "Dataset":
         chosen = self.exclude, self.conditions, self.by, person

@@ -26,5 +26,5 @@ def save_benchmark(
 
 
 def benchmark_files(folder: str | os.PathLike[str]) -> list[Path]:
-    """The page and the document that `save_benchmark` writes."""
+    """Return the paths of the page and the JSON file that `save_benchmark` writes."""
     return [Path(folder, "leaderboard.html"), Path(folder, "results.json")]

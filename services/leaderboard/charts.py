@@ -23,7 +23,7 @@ _TRUE = style.MODELS[1]
 
 
 def ranking(standing: Standing, named: Collection[str]) -> list[Figure]:
-    """Each agent's main figures with their intervals. The named agents stand out."""
+    """Draw each agent's main figures with their intervals. The user's agents stand out."""
     agents = list(standing.entries)
     ends = np.cumsum([len(board.places) for board in standing.boards])[:-1]
     skill, likeness = list(standing.entries[agents[0]].skill), standing.headline
@@ -46,7 +46,7 @@ def ranking(standing: Standing, named: Collection[str]) -> list[Figure]:
 def costs(
     points: Mapping[str, tuple[float, float]], measure: str, named: Collection[str]
 ) -> list[Figure]:
-    """Each agent's skill against its simulations."""
+    """Plot each agent's skill against the number of simulations that it ran."""
     (axes,) = panels.new_panels(1, height_in=2.3)
     series: dict[str, dict[str, Any]] = {
         agent: style.series_style(number) | {"ms": 7 if agent in named else 5, "linestyle": ""}
@@ -61,7 +61,7 @@ def costs(
 
 
 def least_alike(standing: Standing, agent: str, scenes: Sequence[int]) -> Iterator[Figure]:
-    """Each scene, with what people and the agent did on it."""
+    """Draw each of these scenes, with what people and the agent did on it."""
     data, belief = standing.loaded.data, standing.entries[agent].belief
     for scene in scenes:
         figure = panels.new_figure(height_in=2.2)

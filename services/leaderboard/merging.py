@@ -19,6 +19,7 @@ from caromlab.agents.stats.bootstrap import RESAMPLES, Estimate
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.documents import check_version, read_document
 from caromlab.envs.files.outputs import PathLike
+from caromlab.envs.numbering import numbered
 from caromlab.envs.plugins import suggest
 from caromlab.services.leaderboard.document import FORMAT, FORMAT_VERSION, to_document
 
@@ -115,8 +116,7 @@ def _label(agent: str, saved: _SavedRun, earlier: Sequence[_Run]) -> str:
     }
     if saved.agents[agent] and is_builtin(agent):  # The name may stand for the default one, too.
         taken.add(agent)
-    names = (f"{agent} ({n})" if n > 1 else agent for n in range(1, len(taken) + 2))
-    return next(name for name in names if name not in taken)
+    return next(name for name in numbered(agent, "{} ({})") if name not in taken)
 
 
 def _differ(agent: str, one: _SavedRun, other: _SavedRun) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 from caromlab.agents.bench.benchmark import Benchmark
 from caromlab.agents.bench.boards import Board, Standing
 from caromlab.agents.data.studies import all_studies
-from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.loading.fit_format import versions_text
 from caromlab.agents.stats.bootstrap import RESAMPLES
 from caromlab.services.leaderboard import tables
 from caromlab.services.pages.html import write_page
@@ -31,7 +31,7 @@ def write_leaderboard(result: Benchmark, path: Path) -> None:
 
 
 def page_blocks(result: Benchmark) -> list[Block]:
-    """All that the page shows: failures and a summary, then each suite."""
+    """Return the contents of the page: failures and a summary, then each suite."""
     blocks: list[Block] = [Notice(line) for line in [*tables.failure_lines(result), *result.notes]]
     traces = {(each.agent, each.traceback): None for each in result.failures if each.traceback}
     for agent, traceback in traces:
@@ -40,7 +40,6 @@ def page_blocks(result: Benchmark) -> list[Block]:
         blocks.append(tables.summary_table(result))
     for standing in tables.in_page_order(result):
         blocks.extend(_section(standing, result))
-    stamp = ", ".join(f"{name} {version}" for name, version in versions().items())
     seeds = ", ".join(map(str, result.seeds))
     method = (
         f"Brackets are 95% intervals from {RESAMPLES:,} resamples of groups of related scenes. A "
@@ -54,7 +53,7 @@ def page_blocks(result: Benchmark) -> list[Block]:
     return [
         *blocks,
         Heading("Method"),
-        Text(f"{method} Seeds: {seeds}. Versions: {stamp}."),
+        Text(f"{method} Seeds: {seeds}. Versions: {versions_text()}."),
     ]
 
 
@@ -89,7 +88,7 @@ def _section(standing: Standing, result: Benchmark) -> Iterator[Block]:
 
 
 def _chart(caption: str, function: str, *arguments: object) -> Chart:
-    """A chart by a function of `charts`. Matplotlib is loaded only if the chart is drawn."""
+    """Make a chart with a function of `charts`. Matplotlib is loaded only if it is drawn."""
 
     def draw() -> Any:
         from caromlab.services.leaderboard import charts
@@ -100,7 +99,7 @@ def _chart(caption: str, function: str, *arguments: object) -> Chart:
 
 
 def _costs(standing: Standing, board: Board) -> dict[str, tuple[float, float]]:
-    """The simulations and the skill of each agent that reports its simulations."""
+    """List the simulations and the skill of each agent that reports its simulations."""
     key, skills = standing.ranked_by, {a: standing.entries[a].skill for a in board.places}
     points = {a: (s["simulations"].value, s[key].value) for a, s in skills.items()}
     return {agent: at for agent, at in points.items() if math.isfinite(sum(at))}

@@ -32,7 +32,7 @@ _TRACKS = {
 
 
 def in_page_order(result: Benchmark) -> list[Standing]:
-    """Suites with people come first."""
+    """Order the suites for the page. Those with data from people come first."""
     return sorted(result.standings.values(), key=lambda each: not each.people)
 
 
@@ -46,7 +46,7 @@ def board_title(standing: Standing, board: Board) -> str:
 
 
 def board_table(standing: Standing, board: Board) -> ResultTable:
-    """A board's places and main figures, in a form that fits 80 columns."""
+    """Make a table of a board's places and main figures that fits 80 columns."""
     skill, likeness = list(standing.entries[standing.reference].skill), standing.headline[:2]
     keys = [*likeness, skill[0]] if likeness else [key for key in skill[:2] if key != skill[-1]]
     keys += ["simulations"] * standing.counts_simulations(board.track)
@@ -73,7 +73,7 @@ def _place(place: int | None, suffix: str) -> Formatted | None:
 
 
 def _rule(standing: Standing, board: Board) -> str:
-    """How a board is ranked."""
+    """Say in words how a board is ranked."""
     if board.tuned:
         return "These scores are on data that the agents were tuned on, so they earn no place."
     if not any(map(standing.beats_blind, board.places)):
@@ -89,7 +89,7 @@ def _rule(standing: Standing, board: Board) -> str:
 
 
 def warnings(standing: Standing) -> list[str]:
-    """A line for each flag and remark."""
+    """Return a line of text for each flag and remark on a suite's results."""
     return [
         f"{agent}{lead}: {text} ({standing.loaded.suite.name})"
         for agent in standing.entries
@@ -99,7 +99,7 @@ def warnings(standing: Standing) -> list[str]:
 
 
 def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
-    """How each named agent was run."""
+    """Make a table of how each of the user's agents was run."""
     rows: list[list[object]] = []
     for agent in (name for name in result.agents if name in standing.entries):
         profile, _, copies = (scores := standing.entries[agent]).entry
@@ -119,7 +119,7 @@ def agent_table(standing: Standing, result: Benchmark) -> ResultTable | None:
 
 
 def _brief(figure: Estimate | None, share: Estimate | None = None) -> Formatted | None:
-    """A figure with its share of the noise ceiling."""
+    """Format a figure together with its share of the noise ceiling."""
     if figure is None:
         return None
     if share is None or math.isnan(share.value):
@@ -153,7 +153,7 @@ def difficulty_tables(standing: Standing) -> Iterator[ResultTable]:
 
 
 def summary_table(result: Benchmark) -> ResultTable:
-    """Where each named agent stands on each suite, by the figure that ranks it."""
+    """Make a table of where each of the user's agents ranks on each suite."""
     rows: list[list[object]] = []
     for agent in result.agents:
         played = [each for each in in_page_order(result) if agent in each.entries]
@@ -208,7 +208,7 @@ def difference_table(standing: Standing) -> ResultTable:
 
 
 def failure_lines(result: Benchmark) -> list[str]:
-    """One line for each agent and cause, with the suites that it cost."""
+    """Return a line for each agent and cause of failure, with the suites that were affected."""
     places = defaultdict(list)
     for agent, suite, kind, message, scene, _ in result.failures:
         places[agent, kind, " ".join(message.split())].append(

@@ -28,7 +28,7 @@ class TableColumn(NamedTuple):
 
 
 def parts(table: ResultTable) -> list[list[TableColumn]]:
-    """As few parts as will fit. Each starts with the columns that name a row."""
+    """Split a table into as few parts as fit the page. Each repeats the columns that name a row."""
     cells = [[format_cell(row[at]) for row in table.rows] for at in range(len(table.columns))]
     given = list(zip(table.columns, cells, table.text_columns(), strict=True))
     for widest_em in _WIDEST_EM:

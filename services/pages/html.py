@@ -26,7 +26,7 @@ def write_page(
 
 
 def blocks_html(blocks: Iterable[Block]) -> str:
-    """Blocks without a page around them, for a notebook."""
+    """Return the HTML of some blocks without a page around them, for a notebook."""
     module: Any = _template().module
     return str(module.show(list(blocks)))
 

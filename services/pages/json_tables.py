@@ -12,7 +12,7 @@ from caromlab.services.pages.page import Block, Details, Formatted, Heading, Res
 
 
 def json_tables(blocks: Iterable[Block]) -> list[dict[str, Any]]:
-    """Each table's `section`, `caption`, `columns` and `rows`. No figure is drawn.
+    """Return each table's `section`, `caption`, `columns` and `rows`, without drawing any figure.
 
     A row maps each column to its value. The section of a folded table is "heading / summary".
     """
@@ -20,7 +20,7 @@ def json_tables(blocks: Iterable[Block]) -> list[dict[str, Any]]:
 
 
 def _plain(cell: object) -> object:
-    """A cell as JSON holds it. Numbers are not rounded. What is empty or undefined is None."""
+    """Convert a cell for JSON. Numbers are not rounded, and an empty or NaN cell becomes None."""
     if isinstance(cell, Formatted):
         return _plain(cell.value)
     if isinstance(cell, Estimate):

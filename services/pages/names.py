@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from caromlab.envs.numbering import numbered
+
 _NARROW, _WIDE = frozenset(" .,:;[]()|/\\!'-fijlrtI"), frozenset("mwMW%@")
 _MOST_CHARACTERS = 120
 _BREAKS = re.compile(r"(?<=[ /\\_:])|(?<=[-.])(?![\d. ])|(?<=[a-z])(?=[A-Z])")
@@ -13,7 +15,7 @@ _BREAKS = re.compile(r"(?<=[ /\\_:])|(?<=[-.])(?![\d. ])|(?<=[a-z])(?=[A-Z])")
 
 @lru_cache(maxsize=4096)
 def width_em(text: str) -> float:
-    """About how wide a text is in Arial, in units of the font's size."""
+    """Estimate the width of a text in Arial, in units of the font's size."""
     return sum(map(_character_em, text))
 
 
@@ -33,14 +35,10 @@ def wrap_all(names: Iterable[str], line_em: float) -> list[str]:
 
 
 def distinct(names: Iterable[str]) -> list[str]:
-    """The names, with (2), (3) and so on after each one that came before."""
+    """Make names unique, by adding (2), (3) and so on to those that are repeated."""
     taken: dict[str, None] = {}
     for name in names:
-        free, number = name, 1
-        while free in taken:
-            number += 1
-            free = f"{name} ({number})"
-        taken[free] = None
+        taken[next(it for it in numbered(name, "{} ({})") if it not in taken)] = None
     return list(taken)
 
 
@@ -51,7 +49,7 @@ def _character_em(character: str) -> float:
 
 
 def _shorten(text: str) -> str:
-    """A very long text loses its middle. Control characters would make an SVG file invalid."""
+    """Cut the middle from a very long text, and clear control characters, which SVG forbids."""
     text, half = re.sub(r"[\x00-\x1f\ufffe\uffff]", " ", text), _MOST_CHARACTERS // 2
     if len(text) <= _MOST_CHARACTERS:
         return text

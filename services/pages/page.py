@@ -24,7 +24,7 @@ class Text(NamedTuple):
 
 
 class Notice(NamedTuple):
-    """What a reader must not miss."""
+    """A highlighted message that a reader must not miss."""
 
     text: str
 
@@ -65,7 +65,7 @@ class ResultTable(NamedTuple):
     """How many of the first columns name a row. A table that is split repeats them."""
 
     def text_columns(self) -> list[bool]:
-        """Which columns hold words, and so are set flush left."""
+        """Say for each column whether it holds words, and so is aligned to the left."""
         return [any(_is_words(row[i]) for row in self.rows) for i in range(len(self.columns))]
 
 
@@ -94,7 +94,7 @@ class Gallery(NamedTuple):
 
 
 class Details(NamedTuple):
-    """Blocks that are folded away until asked for."""
+    """Blocks that stay hidden until the reader clicks on their summary."""
 
     summary: str
     blocks: Sequence["Block"]
@@ -104,7 +104,11 @@ Block = Heading | Text | Notice | Code | Checklist | ResultTable | Chart | Galle
 
 
 def format_cell(value: object) -> str:
-    """Numbers get about three digits, estimates their interval, and what is undefined a dash."""
+    """Return the text of a table's cell.
+
+    A number gets about three digits, and an estimate also gets its interval. A missing value is
+    shown as a dash.
+    """
     if isinstance(value, Formatted):
         return value.text
     if isinstance(value, Estimate):
@@ -120,7 +124,7 @@ def format_cell(value: object) -> str:
 
 
 def format_briefly(estimate: Estimate) -> str:
-    """A value and half the width of its interval, for a narrow terminal."""
+    """Format an estimate as its value and half the width of its interval, for a terminal."""
     value, half = format_cell(estimate.value), (estimate.high - estimate.low) / 2
     if math.isnan(estimate.value + half):
         return value

@@ -25,14 +25,14 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
 def new_figure(width_in: float = PANEL_WIDTH_IN, height_in: float = 2.7) -> Figure:
-    """The figure of one panel. It lays itself out, and needs no window system."""
+    """Make the figure for one panel. It has automatic layout, and needs no display."""
     return Figure(figsize=(width_in, height_in), layout=TightLayoutEngine(pad=0.6))
 
 
 def new_panels(
     count: int, width_in: float = PANEL_WIDTH_IN, height_in: float = 2.7, share_y: bool = False
 ) -> list[Axes]:
-    """Axes that each have a figure of their own, so that a page can arrange them."""
+    """Make axes that each have their own figure, so that a page can arrange them."""
     row = [new_figure(width_in, height_in).add_subplot() for _ in range(count)]
     for axes in row[1:] if share_y else ():
         axes.sharey(row[0])
@@ -44,7 +44,10 @@ def figures_of(row: Iterable[Axes]) -> list[Figure]:
 
 
 def named_rows(names: Iterable[str], labels: Sequence[str]) -> tuple[list[Axes], Floats]:
-    """A panel for each x label, with a row for each name; and the y of each row, in lines."""
+    """Make a panel for each x label, with a row for each name.
+
+    The y of each row is returned too, in lines of text.
+    """
     rows, labels = wrap_all(names, _ROW_NAME_EM), [wrap(text, _ROW_NAME_EM + 3) for text in labels]
     heights = np.array([_lines(name) + 0.7 for name in rows])
     y = np.cumsum(heights) - heights / 2
@@ -58,7 +61,7 @@ def named_rows(names: Iterable[str], labels: Sequence[str]) -> tuple[list[Axes],
 
 
 def legend(series: Mapping[str, Mapping[str, Any]]) -> Figure:
-    """A panel that names each series, beside a line that is drawn with these keywords."""
+    """Make a panel that shows each series' name beside a line drawn with its keywords."""
     names = wrap_all(series, PANEL_WIDTH_IN / EM_IN - 5)
     figure = Figure(figsize=(PANEL_WIDTH_IN, LINE_IN * (1 + sum(_lines(n) + 0.4 for n in names))))
     handles = [Line2D([], [], **style) for style in series.values()]
@@ -68,7 +71,7 @@ def legend(series: Mapping[str, Mapping[str, Any]]) -> Figure:
 
 
 def pictures(scenes: Sequence[tuple[Picture, str]], width_in: float) -> list[Axes]:
-    """A panel for each picture and its title. All have the same size."""
+    """Make a panel for each picture and its title. All panels have the same size."""
     titles = [wrap(text, width_in / EM_IN - 1) for _, text in scenes]
     bounds = np.array([picture.bounds for picture, _ in scenes])
     picture_in = width_in * float(np.max(np.ptp(bounds[:, 1::2], 1) / np.ptp(bounds[:, ::2], 1)))
@@ -89,7 +92,7 @@ def scatter(ax: Axes, x: Floats, y: Floats, color: str, marker: str = "o", **sty
 
 
 def diagonal(ax: Axes, through: float = 0.0) -> None:
-    """Where the points of a perfect model would lie."""
+    """Draw the diagonal, on which the points of a perfect model would lie."""
     ax.axline((through, through), slope=1, color=NONE, linewidth=0.8, linestyle="--", zorder=0)
 
 
@@ -100,7 +103,7 @@ def fitted_line(ax: Axes, x: Floats, y: Floats) -> None:
 
 
 def title(ax: Axes, text: str, **values: float) -> None:
-    """A panel's title, with its statistics on a line below, clear of the points."""
+    """Set a panel's title, with its statistics on a second line, where they hide no points."""
     shown = ", ".join(f"{name} = {format_cell(value)}" for name, value in values.items())
     ax.set_title(f"{text}\n{shown}".strip().replace("= -", "= \N{MINUS SIGN}"))
 
@@ -116,7 +119,7 @@ def show_picture(ax: Axes, picture: Picture) -> None:
 
 
 def picture_shapes(picture: Picture) -> PolyCollection:
-    """All of a picture but its labels and background, as one artist."""
+    """Turn a picture's shapes into one Matplotlib artist, without its labels and background."""
     placed = [(shape, (0.0, 0.0)) for shape in picture.below]
     if picture.ball_at is not None:
         placed += [(shape, picture.ball_at) for shape in picture.ball]

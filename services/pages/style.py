@@ -55,7 +55,7 @@ def paper_style() -> AbstractContextManager[None]:
 
 
 def series_style(number: int) -> dict[str, Any]:
-    """A colour, a marker and a line for each series. No two of the first 154 look alike."""
+    """Choose a colour, a marker and a line style for a series. The first 154 all differ."""
     hollow = number // (len(MODELS) * len(_MARKERS)) % 2
     return {
         "color": MODELS[number % len(MODELS)],

@@ -35,7 +35,7 @@ def to_svg(figure: Figure) -> Svg:
 
 
 def join(panels: Sequence[Svg]) -> str:
-    """One SVG file with the panels in rows, at most as wide as a journal's page."""
+    """Join panels in rows into one SVG file, which is at most as wide as a journal's page."""
     parts, width, top = [], 0.0, 0.0
     for row in _rows(panels):
         left = 0.0
@@ -94,7 +94,7 @@ class _Canvas(FigureCanvasSVG):
 
 @cache
 def _advance_em(character: str) -> float:
-    """A character that the font lacks, such as a Chinese one, is given a full square."""
+    """Return a character's width. One that the font lacks, such as a Chinese one, gets 1 em."""
     font = get_font(findfont(FontProperties()))
     if not font.get_char_index(ord(character)):
         return 1.0

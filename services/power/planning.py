@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from caromlab.agents.fitting.workers import Compute
@@ -14,6 +14,7 @@ from caromlab.envs.checks import check_whole
 from caromlab.envs.draws import check_seed
 from caromlab.envs.errors import InputError, naming
 from caromlab.envs.files.outputs import Permission, check_outputs, protecting, writing_file
+from caromlab.envs.progress import Progress
 from caromlab.envs.task import get_task
 from caromlab.services.pages.html import write_page
 from caromlab.services.power.analysis import PlannedTest, analyse_contrast, analyse_models
@@ -56,7 +57,7 @@ def power(
     overwrite: Permission = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    progress: Callable[[str, int, int], None] = lambda stage, done, total: None,
+    progress: Progress = lambda stage, done, total: None,
 ) -> PowerAnalysis:
     """Work out how many people and trials a study needs, by simulating it many times.
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from caromlab.envs.numbering import numbered
 from caromlab.envs.responses.base import ResponseType, Value
 from caromlab.streaming.messages.base import Message
 
@@ -37,8 +38,7 @@ class UniqueNames:
         A new key gets the first free wish, or the last wish with a number.
         """
         if key not in self.given:
-            numbered = (f"{wishes[-1]}{joint}{n}" for n in itertools.count(2))
-            names = itertools.chain(wishes, numbered)
+            names = itertools.chain(wishes[:-1], numbered(wishes[-1], f"{{}}{joint}{{}}"))
             self.given[key] = next(name for name in names if name.casefold() not in self._taken)
             self._taken.add(self.given[key].casefold())
         return self.given[key]

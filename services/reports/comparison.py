@@ -10,7 +10,7 @@ from caromlab.agents.data.dataset import SIMULATED
 from caromlab.agents.data.levels import level_name
 from caromlab.agents.fitting.compare import Comparison
 from caromlab.agents.fitting.per_level import PerLevel
-from caromlab.agents.loading.fit_format import versions
+from caromlab.agents.loading.fit_format import versions_text
 from caromlab.envs.files.outputs import PathLike, Permission, writing_folder
 from caromlab.services.pages.html import write_page
 from caromlab.services.pages.page import Block, Chart, Details, Heading, Notice, Text
@@ -68,21 +68,20 @@ def save_comparison(
 
 
 def comparison_files(folder: PathLike) -> list[Path]:
-    """The files that `save_comparison` writes."""
+    """Return the paths that `save_comparison` writes."""
     return [Path(folder, name) for name in ("comparison.html", "comparison.csv", "people.csv")]
 
 
 def page_blocks(found: PerLevel[Comparison]) -> Iterator[Block]:
-    """All that the page shows."""
+    """Return the contents of the comparison's page."""
     notes = dict.fromkeys(note for each in found.values() for note in each.data.notes)
     if SIMULATED in notes:
         yield Notice(SIMULATED)
     for level, comparison in found.levels.items():
         yield Heading(level_name(found.by, level) or comparison.data.name)
         yield from _section(comparison)
-    stamp = ", ".join(f"{name} {version}" for name, version in versions().items())
     yield Heading("Method")
-    yield Text(f"{_METHOD} Seed: {comparison.seed}. Versions: {stamp}.")
+    yield Text(f"{_METHOD} Seed: {comparison.seed}. Versions: {versions_text()}.")
     if notes:
         yield Details("Notes on the data", [Text(note) for note in notes])
 

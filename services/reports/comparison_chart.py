@@ -9,7 +9,7 @@ from caromlab.services.pages import panels, style
 
 
 def ranking(comparison: Comparison) -> list[Figure]:
-    """How far each model lies behind the first: for everyone together, and for each person."""
+    """Draw how far each model lies behind the best, for everyone together and for each person."""
     models, people = comparison.ranking(), comparison.data.people
     first, colour = models[0], style.MODELS[0]
     labels = ["log likelihood of everyone", "log likelihood of each person"][: 2 if people else 1]

@@ -20,7 +20,10 @@ from caromlab.services.reports.fit_tables import (
 
 
 def describe_comparisons(found: PerLevel[Comparison]) -> Described:
-    """Every level's tables have the measures of all levels, so that they line up."""
+    """Describe the comparison of each level, as a JSON document and as tables.
+
+    Every level's tables have the measures of all levels, so that their columns line up.
+    """
     described = {
         level: (_document(each), _tables(each, found.values()))
         for level, each in found.levels.items()
@@ -71,7 +74,7 @@ def difference_table(comparison: Comparison, beside: Iterable[Comparison] = ()) 
 
 
 def people_table(comparison: Comparison) -> ResultTable:
-    """The person-by-model table."""
+    """Make a table of each model's held-out log likelihood for each person."""
     ranked, best = comparison.ranking(), comparison.best_for_each()
     rows: list[list[object]] = [
         [who, *(Formatted(it.people[who], f"{it.people[who]:.1f}") for it in ranked), name]

@@ -24,12 +24,12 @@ _WIDEST = 4
 
 
 def intervals(estimates: Mapping[str, Estimate]) -> dict[str, dict[str, float]]:
-    """Estimates as JSON holds them."""
+    """Convert estimates and their intervals to plain values for JSON."""
     return {name: each.as_dict() for name, each in estimates.items()}
 
 
 def narrow(table: ResultTable) -> list[ResultTable]:
-    """A table of intervals in parts that fit a terminal, each with its columns of names."""
+    """Split a wide table into parts that fit a terminal. Each repeats the columns of names."""
     names = table.names
     count = len(table.columns) - names
     parts = np.array_split(np.arange(names, names + count), math.ceil(count / _WIDEST) or 1)
@@ -44,7 +44,10 @@ def narrow(table: ResultTable) -> list[ResultTable]:
 
 
 def describe_levels(by: Sequence[str], levels: Mapping[Level, Described]) -> Described:
-    """Join the results of several levels. Like tables become one, with a column for each label."""
+    """Join the results of several levels.
+
+    Tables with the same columns become one table, which gets a column for each label.
+    """
     if not by:
         return levels[()]
     documents = [

@@ -13,7 +13,10 @@ from caromlab.services.reports.fit_tables import Described, name_all
 
 
 def describe_recovery(samples: Sequence[Recovery]) -> Described:
-    """With each person fitted, the correlations are those over all simulated people."""
+    """Describe a check of parameter recovery, as a JSON document and as tables.
+
+    If each person was fitted, the correlations are taken over all simulated people.
+    """
     people = [person for sample in samples for person in sample.people]
     r, names = _correlations(people or samples), list(samples[0].true)
     rows: list[list[object]] = [

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +25,7 @@ from caromlab.envs.files.outputs import (
     writing_folder,
 )
 from caromlab.envs.footage import Footage, stimulus_name
+from caromlab.envs.progress import Progress
 from caromlab.envs.sampling import frame_times_s
 from caromlab.envs.scene_files import save_scenes
 from caromlab.services.pictures.dataset.readme import readme
@@ -38,8 +39,6 @@ _WIDTH_PX, _SIDES_PX, _MAX_FPS = 800, (32, 4096), 1000
 _TABLES = ("stimuli.csv", "questions.csv", "labels/answers.csv", "labels/paths.csv")
 _NAME = "s" + "[0-9a-f]" * 12
 _OF_STIMULI = (f"stimuli/{_NAME}.*", f"stimuli/{_NAME}/*.png", f"labels/scenes/{_NAME}.json")
-
-Progress = Callable[[str, int, int], None]
 
 
 class _Medium(NamedTuple):

@@ -54,7 +54,7 @@ def measured(
     estimates: Mapping[str, Mapping[str, Estimate]],
     ceilings: Mapping[str, float],
 ) -> list[Finding]:
-    """Findings for those of `measures` that the data have, from each model's `estimate`."""
+    """Make a finding from each model's `estimate` of each measure that the data have."""
     return [
         Finding(name, measure_label(name), model, scores[name], ceilings.get(name, math.nan))
         for name in measures
@@ -100,7 +100,7 @@ class Reproduction:
         self.blocks += [Heading(title), Text(text)]
 
     def cannot(self, text: str) -> None:
-        """Say what cannot be reproduced."""
+        """Tell the reader that a part of the paper cannot be reproduced."""
         self.limits.append(text)
         self.blocks.append(Notice(text))
 
@@ -112,7 +112,7 @@ class Reproduction:
     def find_across(
         self, heading: str, columns: Mapping[str, Iterable[Finding]], caption: str
     ) -> None:
-        """As `find`, with a row for each label, and the published values after each column."""
+        """Like `find`, but with a row for each label, and published values after each column."""
         cells: dict[str, dict[str, object]] = {}
         for name, findings in columns.items():
             found = list(findings)
@@ -126,7 +126,7 @@ class Reproduction:
         self.blocks.append(ResultTable([heading, *cells], rows, caption))
 
     def ours(self, measure: str, model: str) -> Estimate:
-        """The number that was computed for a measure and a model. It is NaN if none was."""
+        """Return the value that was computed for a measure and a model, or NaN if none was."""
         found = (f.ours for f in self.findings if (f.measure, f.model) == (measure, model))
         value = next(found, math.nan)
         return value if isinstance(value, Estimate) else Estimate(value, np.full(RESAMPLES, np.nan))
@@ -144,7 +144,7 @@ class Reproduction:
         return panels
 
     def _table(self, findings: list[Finding], caption: str = "") -> ResultTable:
-        """Ours, the ceiling, and a column for each source that published any of the findings."""
+        """Make a table of our values, the noise ceilings and each source's published values."""
         labels = [finding.label for finding in findings]
         columns: dict[str, list[Any]] = {
             "Measure": [Formatted(b, "" if a == b else b) for a, b in pairwise(["", *labels])],
@@ -159,7 +159,7 @@ class Reproduction:
         return ResultTable(list(columns), list(zip(*columns.values(), strict=True)), caption, 2)
 
     def records(self) -> list[dict[str, Any]]:
-        """The findings as plain values."""
+        """Return the findings as plain values."""
         return [
             {"measure": measure, "model": model}
             | _plain(ours)
@@ -221,7 +221,7 @@ def _plain(ours: Estimate | float) -> dict[str, float]:
 
 
 def _quoted(printed: str) -> Formatted:
-    """A published value is shown digit for digit. JSON has its number, with any interval."""
+    """Make a cell for a published value. Pages show its exact text, and JSON has its numbers."""
     if ends := re.search(r"\[(.+), (.+)\]", printed):
         low, high = map(float, ends.groups())
         return Formatted({"value": _number(printed), "low": low, "high": high}, printed)

@@ -24,7 +24,7 @@ _GUIDE = (
 
 @runtime_checkable
 class Paper(Protocol):
-    """What the module that a task's presentation names as its `paper` must hold."""
+    """The interface of a module that reproduces a paper. A task's presentation names it."""
 
     TITLE: str
     CITATION: str

@@ -20,7 +20,10 @@ _STRONG_R = 0.7
 
 
 class Rule(NamedTuple):
-    """What a figure must do. If it neither `meets` nor `refutes` that, the data are unclear."""
+    """A test of one figure.
+
+    If the figure neither `meets` nor `refutes` it, the data are unclear.
+    """
 
     text: str
     unclear: str
@@ -58,7 +61,7 @@ STRONG = Rule(
 
 
 class Measurement(NamedTuple):
-    """One of our figures. Without a rule, it is only shown."""
+    """A figure that we computed for a finding. If it has no rule, it is shown but not tested."""
 
     name: str
     estimate: Estimate
@@ -83,12 +86,12 @@ class Verdict(NamedTuple):
     """What our figures had to do."""
 
     def figures(self) -> list[str]:
-        """A line with the paper's figure, and one with ours if we have any."""
+        """Return a line with the paper's figure, and a line with ours if we have any."""
         ours = "; ".join(f"{name} {format_cell(each)}" for name, each in self.ours.items())
         return [f"Paper: {self.paper}.", *([f"Here: {ours}."] if ours else [])]
 
     def as_dict(self) -> dict[str, Any]:
-        """As JSON holds it."""
+        """Return the verdict as plain values for JSON."""
         return self._asdict() | {"ours": {k: each.as_dict() for k, each in self.ours.items()}}
 
 
@@ -99,7 +102,7 @@ def judge(
     needs: str,
     units: str = "unrelated scenes",
 ) -> Verdict:
-    """A finding holds if each figure meets its rule.
+    """Decide whether a finding held. It did if each figure meets its rule.
 
     `needs` says what the data must have for the figures, and `units` what the intervals resample.
     """
@@ -109,7 +112,7 @@ def judge(
 
 
 def verdict_blocks(verdicts: Sequence[Verdict]) -> Iterator[Block]:
-    """The list that opens a report."""
+    """Yield the checklist of findings that opens a report, and the rules behind it."""
     if not verdicts:
         return
     passed = {HELD: True, NOT_HELD: False}

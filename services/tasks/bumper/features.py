@@ -21,7 +21,10 @@ _TABLE_2 = ("direction_deviation", "distance_ratio")
 
 
 def analyse_features(report: Reproduction, data: Dataset, people: Floats, model: Floats) -> None:
-    """`people` and `model` are the scores of each table."""
+    """Report how well the tables' surface features predict people's scores.
+
+    `people` and `model` hold the score of each table.
+    """
     report.section(
         "Trial features",
         "People's mean score on a table is regressed on eight surface features, and then on the "
@@ -62,7 +65,7 @@ def analyse_features(report: Reproduction, data: Dataset, people: Floats, model:
 def _correlations(
     regression: Regression, model: str, new: Sequence[str], predictors: Sequence[str]
 ) -> dict[str, list[Finding]]:
-    """The plain r of what is `new` to the reader, and the partial r of every feature."""
+    """Compute every feature's partial r, and the plain r of the features in `new`."""
     return {
         "r": [Finding(f"r:{name}", _LABELS[name], model, regression.r(name)) for name in new],
         "Partial r": [

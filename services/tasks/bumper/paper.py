@@ -137,7 +137,7 @@ def _people(report: Reproduction, data: Dataset) -> None:
 def _fit(
     report: Reproduction, data: Dataset, seed: int
 ) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """The beliefs of `online` and of the clock, each by the name that tables give it."""
+    """Fit `online` and the clock baseline. Return their beliefs, by their names in the report."""
     report.section(
         "The model",
         "Every 0.1 s, the agent “online” simulates 500 noisy paths. Equation 2 (alpha, gamma) "

@@ -27,7 +27,7 @@ from caromlab.streaming.messages.task import BallSample
 
 
 class BumperTrial(HeldKeysTrial):
-    """The ball runs along its true path."""
+    """A trial in which the participant watches the ball move along its true path."""
 
     def __init__(self, presenter: Presenter, table: Table) -> None:
         super().__init__(presenter, table)
@@ -87,7 +87,7 @@ class BumperPresentation(TaskPresentation):
         return observe(scene, ball.time_s, ball.x, ball.y, ball.vx, ball.vy) if ball else None
 
     def warm_up_trial(self) -> tuple[Table, list[BallSample]]:
-        """Two polls in view, and then one behind an occluder."""
+        """Make a very short trial: the ball is in view for two polls, and hidden for one."""
         # This table takes so few attempts that a demo need not compile the generator for it.
         table = TASK.generate(1, EXAMPLE_SEED, first=2, occluders=2)[0]
         path = bumper.true_trajectory(table)
@@ -106,7 +106,7 @@ class BumperPresentation(TaskPresentation):
         return [(ACTIONS[path.outcome], path.points) for path in trace.paths(DRAWN_PATHS)]
 
     def shots(self, scene: Table, decisions: Sequence[Decision]) -> Iterator[Shot]:
-        """The ball runs, with the agent's paths ahead of it."""
+        """Film the moving ball, with the agent's simulated paths ahead of it."""
         path, still = bumper.true_trajectory(scene), TASK.draw(scene)
         drawn = functools.lru_cache(1)(lambda poll: self.with_paths(still, decisions[poll].trace))
         for time_s in np.arange(0, path.duration_s, 1 / FPS):

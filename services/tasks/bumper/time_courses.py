@@ -37,7 +37,7 @@ _MODEL_RED, _MODEL_GREEN = "#7a0c12", "#075c33"
 
 
 def time_courses(data: Dataset, belief: Floats, scenes: Sequence[int]) -> Plot:
-    """A panel for each table, and then their legend."""
+    """Draw the choices over time, with a panel for each table and one for the legend."""
     data, belief = data.select_scenes(scenes), belief[data.rows_of(scenes)]
     hidden, panels = hidden_rows(data), []
     for place, heading in enumerate(_headings(data, belief)):
@@ -74,7 +74,7 @@ def _tick_times_s(duration_s: float) -> Floats:
 
 
 def _table(figure: Figure, table: tables.Table) -> None:
-    """Draw the table up against its chart."""
+    """Draw a table right next to its chart."""
     picture = draw("bumper", table, path=True)
     left, top, right, bottom = picture.bounds
     scale = min(_TABLE_IN[0] / (right - left), _TABLE_IN[1] / (bottom - top))
@@ -98,7 +98,7 @@ def _text(figure: Figure, at: tuple[float, float], text: str, place: Transform) 
 
 
 def _chart(figure: Figure, time_s: Floats, people: Floats, model: Floats, hidden: Bools) -> None:
-    """Red grows from the bottom and green from the top; the gap between them is no key."""
+    """Draw the shares over time: red from the bottom, green from the top, and no key between."""
     end_s = float(time_s[-1])
     place = Affine2D().scale(_CHART_IN[0] / end_s, _CHART_IN[1])
     inside = place.translate(_CHART_LEFT_IN, _BOTTOM_IN + 0.02) + figure.dpi_scale_trans

@@ -28,7 +28,10 @@ def clips(scenes: Sequence[Clip]) -> Plot:
 
 
 def ratings(data: Dataset, people: Floats, models: Mapping[str, Floats]) -> Plot:
-    """`models` has the predictions for each question, with NaN on the scenes of the others."""
+    """Plot people's ratings against the models' predictions.
+
+    `models` has the predictions for each question, with NaN for the scenes of other questions.
+    """
     axes, parts = panels.new_panels(len(models), _THIRD_IN, 2.6), []
     for ax, (question, model) in zip(axes, models.items(), strict=True):
         scenes = np.flatnonzero(np.isfinite(model))
@@ -44,7 +47,7 @@ def ratings(data: Dataset, people: Floats, models: Mapping[str, Floats]) -> Plot
 
 
 def looks(saccades: pl.DataFrame, examples: Sequence[Clip]) -> Plot:
-    """A panel for each clip and question."""
+    """Draw where people looked, with a panel for each clip and question."""
     asked = [question for question in QUESTIONS if question in saccades["question"]]
     pairs = [(clip, question) for clip in examples for question in asked]
     titled = [(drawing.picture(c, path=True), f"{c.name}, {q} question") for c, q in pairs]

@@ -19,7 +19,10 @@ NOISES_DEG = np.arange(21) / 10
 
 
 class NoiseFit(NamedTuple):
-    """Arrays have a value for each of a data set's scenes, and NaN for the outcome question."""
+    """The result of `fit_noise`.
+
+    Its arrays have a value for each scene of the data set, which is NaN for the outcome question.
+    """
 
     noise_deg: float
     """Fitted to all clips."""
@@ -35,7 +38,7 @@ def mean_ratings(data: Dataset) -> Floats:
 
 
 def fit_noise(data: Dataset, seed: int) -> NoiseFit:
-    """Fit one noise level to both questions: that whose shares best predict the mean ratings."""
+    """Find the noise level that best predicts the mean causal and counterfactual ratings."""
     simulated, people = np.array(data.questions) != "outcome", mean_ratings(data)
     rows = [episode.observations[0] for episode in data.episodes()]
     grid = [CounterfactualParams(noise_deg=noise) for noise in NOISES_DEG.tolist()]
@@ -55,7 +58,7 @@ def fit_noise(data: Dataset, seed: int) -> NoiseFit:
 
 
 def outcome_terms(data: Dataset) -> dict[str, Floats]:
-    """The regressors of each model of the outcome rating, with a row for each scene."""
+    """Return the predictors of each model of the outcome rating, with a row for each scene."""
     paths = np.array([clip_paths(clip).together[:, B] for clip in data.scenes])
     through = np.array([goes_through(path) for path in paths], float)
     distance = np.abs(paths[:, -1, 1] - GATE_CENTRE[1])
@@ -67,13 +70,13 @@ def outcome_terms(data: Dataset) -> dict[str, Floats]:
 
 
 def regress(terms: Floats, ratings: Floats, train: Bools) -> Floats:
-    """Each scene's rating by least squares on the scenes in `train`."""
+    """Predict each scene's rating, by a least-squares fit to the scenes in `train`."""
     predicted: Floats = terms @ np.linalg.lstsq(terms[train], ratings[train])[0]
     return predicted
 
 
 def regress_on_others(data: Dataset, terms: Floats, used: Bools) -> Floats:
-    """As `regress`, but each scene's own clip is left out of the fit."""
+    """Like `regress`, but each scene's own clip is left out of the fit."""
     people, groups = mean_ratings(data), scene_groups(data)
     fits = [regress(terms, people, used & (groups != group)) for group in range(groups.max() + 1)]
     held_out: Floats = np.array(fits)[groups, np.arange(len(groups))]

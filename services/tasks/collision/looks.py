@@ -19,7 +19,7 @@ NEAR_PATH, LEFT_OF_COLLISION = 100.0, 50.0
 
 
 def saccade_ends(people: Iterable[StudyPerson], clips: Mapping[int, Clip]) -> pl.DataFrame:
-    """A row for each saccade that ends before the collision. `clips` are keyed by their index.
+    """List the saccades that end before the collision. `clips` are keyed by their index.
 
     A frame in which a saccade also starts is left out, since its mean gaze is no end point.
     """
@@ -35,7 +35,10 @@ def saccade_ends(people: Iterable[StudyPerson], clips: Mapping[int, Clip]) -> pl
 
 
 def detected_saccade_ends(data: Dataset) -> pl.DataFrame:
-    """The same from any gaze, by `label_gaze`. A saccade ends at the first sample after it."""
+    """Like `saccade_ends`, but detect the saccades with `label_gaze`.
+
+    A saccade's end is the first sample after it.
+    """
     parts = [_rows("", "", data.scenes[0], np.empty((0, 2)))]
     for trial in data.counted.select("participant", "scene_index", *GAZE_COLUMNS).iter_rows():
         person, index, *gaze = trial

@@ -81,7 +81,10 @@ def _ratings(report: Reproduction, data: Dataset, seed: int) -> None:
 def _predictions(
     data: Dataset, asked: list[str], seed: int
 ) -> tuple[dict[str, dict[str, Floats]], list[Finding]]:
-    """For each question, each model's values, with NaN on other scenes; and the fitted noise."""
+    """Return each model's predictions for each question, and the fitted noise.
+
+    A prediction is NaN for the scenes of other questions.
+    """
     models: dict[str, dict[str, Floats]] = {}
     questions, findings = np.array(data.questions), []
     if "outcome" in asked:
@@ -136,7 +139,10 @@ def _saccades(data: Dataset) -> tuple[pl.DataFrame, str]:
 
 
 def _share(saccades: pl.DataFrame, question: str) -> Estimate:
-    """All people are resampled together, so that two questions' shares can be subtracted."""
+    """Estimate the share of counterfactual looks for one question.
+
+    All people are resampled together, so that the shares of two questions can be subtracted.
+    """
     look = np.where(saccades["question"] == question, saccades["look"].cast(float), np.nan)
     person = np.unique(saccades["participant"].to_numpy(), return_inverse=True)[1]
     return Statistic(Moments.mean, look, look, person).estimate(np.arange(person.max() + 1))

@@ -114,7 +114,7 @@ class CollisionPresentation(TaskPresentation):
         return None
 
     def shots(self, scene: Clip, decisions: Sequence[Decision]) -> Iterator[Shot]:
-        """The clip plays. From the collision on, the agent's paths are drawn into it."""
+        """Film the clip. From the collision on, the agent's simulated paths are drawn into it."""
         trace, paths = decisions[-1].trace if decisions else None, collision.clip_paths(scene)
         still = collision.drawing.frame_picture(scene, 0)
         imagined = self.with_paths(replace(still, below=()), trace).below
@@ -134,7 +134,7 @@ def _question(condition: str) -> str:
 
 
 def _on_the_way(path: Floats) -> Floats:
-    """A path until a second after it first comes to the left wall."""
+    """Cut a path off one second after it first reaches the left wall."""
     arrived = np.flatnonzero(path[:, 0] < clip.INSIDE + clip.RADIUS)
     return path[: arrived[0] + clip.FPS] if len(arrived) else path
 

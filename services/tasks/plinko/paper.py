@@ -27,7 +27,7 @@ CONDITIONS = ("vision",)
 
 
 class _Comparison(NamedTuple):
-    """Both samplers on one data set."""
+    """The predictions of both samplers for one data set, beside people's responses."""
 
     models: Mapping[str, Predictions]
     scores: Mapping[str, Mapping[str, Estimate]]
@@ -138,12 +138,12 @@ def _response_times(report: Reproduction, data: Dataset, comparison: _Comparison
 
 
 def extreme_count(belief: Floats) -> int:
-    """How many predictions are 0 or 1, to the five decimals of the authors' outputs."""
+    """Count the predictions that are 0 or 1, to the five decimals of the authors' outputs."""
     return int(np.isin(belief.round(5), (0, 1)).sum())
 
 
 def rt_r_when_slow(data: Dataset, sequential: Floats, log_effort: Floats) -> Estimate:
-    """A model's response-time r, without the worlds in the sequential sampler's fast cluster."""
+    """Return a model's r with response times, without the sequential sampler's fast worlds."""
     slow = np.where(sequential > FAST_LOG_EFFORT, log_effort, np.nan)
     return r_estimate(slow, data.mean_log_rt, scene_groups(data))
 

@@ -28,7 +28,7 @@ _STEPS_SHOWN = 3
 
 
 def choose_examples(data: Dataset) -> list[int]:
-    """An easy, a middling and a hard world: by response time or, lacking that, by agreement."""
+    """Choose an easy, a medium and a hard world, by response time or else by agreement."""
     hardness = -data.shares.max(axis=1) if data.rt_ms is None else data.mean_log_rt
     ranked = np.argsort(hardness, kind="stable")
     return list(dict.fromkeys(ranked[[0, len(ranked) // 2, -1]].tolist()))
@@ -63,7 +63,7 @@ def _about(data: Dataset, index: int) -> str:
 
 
 def sequential_run(data: Dataset, traces: Sequence[DropTrace]) -> Plot:
-    """The run of at most three drops that tries the most holes, as one that changes its mind."""
+    """Choose a run that shows a change of mind: at most three drops, from the most holes."""
 
     def interest(index: int) -> tuple[bool, int, bool]:
         order = traces[index].order.tolist()
@@ -117,7 +117,7 @@ _MAX_DOTS = 400
 
 
 def heat_maps(maps: Sequence[tuple[World, str, Floats]]) -> Plot:
-    """A panel for each world, title and map. The CSV has every tenth pixel."""
+    """Draw a panel for each world, title and gaze map. The CSV file has every tenth pixel."""
     axes = _worlds(((world, title) for world, title, _ in maps), 4)
     y_px, x_px = np.mgrid[HEIGHT_PX:-1:-_SAVED_STEP_PX, : WIDTH_PX + 1 : _SAVED_STEP_PX]
     rows = []
@@ -130,7 +130,7 @@ def heat_maps(maps: Sequence[tuple[World, str, Floats]]) -> Plot:
 
 
 def gaze_traces(data: Dataset, worlds: Sequence[int]) -> Plot:
-    """On each world, the person whose number of samples is the median."""
+    """Draw one person's gaze on each world: the person with the median number of samples."""
     viewings = [(data.scenes[index], _typical_viewing(data, index)) for index in worlds]
     people = [data.people[gaze.person[0]] for _, gaze in viewings]
     titles = [
@@ -159,7 +159,7 @@ def _typical_viewing(data: Dataset, world: int) -> GazeSamples:
 
 
 def _heat(ax: Axes, density: Floats) -> None:
-    """Denser is darker and more opaque, so that the world shows through elsewhere."""
+    """Draw a gaze map. It is darker and more opaque where gaze is denser."""
     level = np.maximum(density[::2, ::2], 0) / max(density.max(), 1e-300)
     colours = colormaps["GnBu_r"](0.75 * (1 - level))
     colours[..., 3] = 0.85 * level**0.7

@@ -63,7 +63,7 @@ class PlinkoPresentation(TaskPresentation):
         play_example(presenter, number, self.has_sound(presenter.setup.condition))
 
     def looks(self, scene: World, condition: str, decision: Decision) -> Sequence[XY]:
-        """At the ball, along each simulation, and at the chosen hole."""
+        """Plan a simulated person's gaze: the ball, each simulated drop, then the chosen hole."""
         ball = self.task.stimulus(scene, condition).ball_at
         drops = decision.trace.simulations[-_MOST_FOLLOWED:]
         followed = [(x, y) for drop in drops for x, y in drop.looks.tolist()]

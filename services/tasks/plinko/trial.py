@@ -42,12 +42,15 @@ class SoundTrial(StillTrial):
 
 
 def drop_tones(drop: Drop) -> list[Tone]:
-    """A click as the ball is let go, a knock for each collision and a thud on the ground."""
+    """Make a drop's sounds: a click at the start, a knock at each collision and a final thud."""
     return [_RELEASE, *(Tone(hit.time_s, *_KNOCKS[hit.kind]) for hit in drop.collisions)]
 
 
 def _examples() -> Iterator[tuple[World, Drop]]:
-    """Each hole in turn, in boxes that are in no trial. A free fall would teach nothing."""
+    """Make example drops from each hole in turn, in boxes that no trial uses.
+
+    Free falls are left out, since they would teach nothing.
+    """
     worlds = (TASK.generate(1, EXAMPLE_SEED, first=number)[0] for number in count())
     for hole in cycle((1, 2, 3)):
         drops = ((world, true_drop(world, hole)) for world in worlds)
@@ -55,7 +58,7 @@ def _examples() -> Iterator[tuple[World, Drop]]:
 
 
 def play_example(presenter: Presenter, number: int, sound: bool) -> None:
-    """Play the example drop of this number, from 0."""
+    """Play the example drop with this number. The first has the number 0."""
     (world, drop), protocol = next(islice(_examples(), number, None)), presenter.rig.protocol
     title = presenter.words(
         "example_drop", number=number + 1, total=protocol.examples, hole=drop.hole
