@@ -14,6 +14,7 @@ from caromlab.envs.matched import generate_scenes
 from caromlab.services.cli.compare import compare
 from caromlab.services.cli.fit import fit
 from caromlab.services.cli.long_work import FitOptions
+from caromlab.services.long_runs import Runner, run_comparison, run_fit
 
 TABLES = generate_scenes("bumper", 4, vary={"speed": [2, 4]}, labels={"answer": "mine"})
 
@@ -87,6 +88,19 @@ def test_the_commands_give_a_result_and_a_file_for_each_level(tmp_path, monkeypa
             table.name for table in TABLES if table.labels["speed"] == level["labels"]["speed"]
         ]
         assert list(level["fold_of_scene"]) == names
+
+
+def test_recovery_is_checked_for_each_level_and_leaves_no_file(choices, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    agent, runner = f"{__name__}:lazy", Runner(jobs=1)
+    options = {"by": ["condition"], "recover": 1, "starts": 1}
+    fits, _ = run_fit(agent, choices, [], runner, **options)
+    (models, _), written = run_comparison(
+        [agent, "random"], choices, [], runner, folds=2, baselines=False, **options
+    )
+    for document in (fits, models):
+        assert [it["labels"]["condition"] for it in document["levels"]] == ["sound", "vision"]
+    assert written == list(tmp_path.iterdir()) == []
 
 
 def test_levels_that_look_alike_get_files_of_their_own():
