@@ -1,5 +1,6 @@
 """Optional attributes with which an agent speeds up its fit, or changes the fit's loss."""
 
+import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
@@ -41,11 +42,14 @@ class Plan:
     """Whether later slopes of the costly parameters take one step each, and not one each way."""
 
 
-@runtime_checkable
-class HasPlan(Protocol):
-    """An agent class that shares its simulations among the settings that a fit tries."""
-
-    fitting: Plan
+def has_plan(source: Any) -> bool:
+    """Whether an agent has a plan. An inherited plan is void once a method is overridden."""
+    methods: set[str] = set()
+    for kind in (source if isinstance(source, type) else type(source)).__mro__:
+        if "fitting" in vars(kind):
+            return not any(hasattr(kind, name) for name in methods)
+        methods |= {name for name, value in vars(kind).items() if inspect.isroutine(value)}
+    return False
 
 
 @runtime_checkable

@@ -15,7 +15,7 @@ from caromlab.agents.agent import Agent, Free, Output
 from caromlab.agents.data.analysis import Signal, get_analysis
 from caromlab.agents.data.dataset import Dataset
 from caromlab.agents.fitting.journal import Result, digest
-from caromlab.agents.fitting.plan import HasPlan, Plan, PredictsTrials
+from caromlab.agents.fitting.plan import Plan, PredictsTrials, has_plan
 from caromlab.agents.fitting.space import Space, Values
 from caromlab.agents.fitting.workers import Compute, Job, Run, open_workers
 from caromlab.agents.forecast import decision_beliefs, differs_by_person
@@ -93,10 +93,10 @@ class Problem:
         """Whether beliefs have a row for each of `data.decisions`, and not the data's rows."""
         return self.loss == "likelihood" and differs_by_person(self.recipe, self.data)
 
-    @property
+    @cached_property
     def staged(self) -> bool:
         """Whether one simulation serves many settings."""
-        return isinstance(self.recipe.source, HasPlan) and not self.by_trial
+        return has_plan(self.recipe.source) and not self.by_trial
 
     @cached_property
     def plan(self) -> Plan:

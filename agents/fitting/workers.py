@@ -101,7 +101,7 @@ def _processes(shared: Any, count: int) -> Iterator[Run]:
             pool.shutdown()
         except loky.BrokenProcessPool:
             raise AgentError(
-                "a worker process died: the agent crashed, or memory ran out"
+                "a worker process died: memory ran out, or the code that it ran crashed"
             ) from None
         finally:
             pool.shutdown(kill_workers=True)

@@ -16,6 +16,7 @@ from caromlab.agents.fitting.problem import Problem
 from caromlab.agents.fitting.procedure import held_out
 from caromlab.agents.fitting.recovery import simulate_people
 from caromlab.agents.fitting.workers import Compute
+from caromlab.agents.plinko.uniform import UniformSampler
 from caromlab.agents.predict import predict
 from caromlab.agents.registry import builtin_agents, find_agent
 from caromlab.agents.scoring.scores import score
@@ -50,6 +51,24 @@ def test_an_agents_plan_gives_what_the_agent_gives(layout, task, name):
     np.testing.assert_allclose(planned.belief, played.belief, atol=1e-9)
     if planned.log_effort is not None:
         np.testing.assert_allclose(planned.log_effort, played.log_effort, atol=1e-9)
+
+
+class Renamed(UniformSampler):
+    pass
+
+
+class Guessing(Renamed):
+    def act(self, observation):
+        return 0
+
+
+def test_a_subclass_that_acts_differently_is_not_fitted_as_its_parent(layout):
+    shared = {}, layout("plinko", 3, 1), None, np.zeros(3, int), 5
+    assert Problem(Renamed, *shared).staged
+    problem = Problem(Guessing, *shared)
+    planned = problem.plan.decide(problem.params({}), problem.simulation({}))
+    assert planned.belief.argmax(axis=1).tolist() == [0, 0, 0]
+    assert planned.belief.min(axis=1).max() < 0.1
 
 
 def test_costly_and_policy_parameters_are_recovered_together(people):
