@@ -9,6 +9,7 @@ from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BumperBestPar
 from caromlab.agents.bumper.best_policy import EVIDENCE_SIZE, best_policy
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
 from caromlab.agents.bumper.cues import glance
+from caromlab.agents.bumper.policy import gather
 from caromlab.agents.bumper.simulator import FreshSimulator
 from caromlab.agents.bumper.tally import Sightings, tally, tally_polls
 from caromlab.agents.bumper.trace import TRACED_PATHS
@@ -85,12 +86,19 @@ class BumperBest(FreshSimulator[BumperBestParams]):
         self._paces, self.simulations = None, params.paths
         trailed = params.paths if layout.shapes[-1, KIND] == OCCLUDER else TRACED_PATHS
         course = (params.paths, params.horizon_s, self._spreads(self._cues[None])[0])
+        if self.bundle is None:
+            self._compile_ahead(layout)
         bundle = imagine(layout, ball, view.time_s, *course, key, trailed)
         if self.bundle is None:
             red, green, _ = (bundle.shares > 0).tolist()
             red, green = reachable_targets(layout, ball[0], ball[1], red, green)
             self._cues[columns.ONLY_REACHABLE] = red - green
         return bundle
+
+    def _compile_ahead(self, layout: Layout) -> None:
+        """Call the later kernels now, while another process may be compiling the flights."""
+        reachable_targets(layout, 0.0, 0.0, True, True)
+        best_policy(self.params, gather([np.ones((1, EVIDENCE_SIZE))]))
 
     def _track(self, view: TableState, bundle: Bundle, key: Key) -> Bundle:
         params, cues = self.params, self._cues

@@ -28,15 +28,18 @@ class Whereabouts(NamedTuple):
 def whereabouts(layout: Layout, bundle: Bundle, ages_s: Floats) -> Whereabouts:
     """Follow each path of a bundle, all with trails, for a time of its own."""
     assert len(bundle.trails) == len(bundle.ends) == len(ages_s)
-    return Whereabouts(*_follow(layout, bundle.ends, bundle.trails, ages_s))
+    places = np.empty((len(ages_s), PATH_COLUMNS), dtype=np.float32)
+    going, covered = np.empty((2, len(ages_s)), dtype=np.bool_)
+    found = Whereabouts(places, going, covered)
+    _follow(layout, bundle.ends, bundle.trails, ages_s, found)
+    return found
 
 
 @kernel
 def _follow(
-    layout: Layout, ends: Singles, trails: Singles, ages_s: Floats
-) -> tuple[Singles, Bools, Bools]:
-    places = np.empty((len(ends), PATH_COLUMNS), dtype=np.float32)
-    going, covered = np.empty(len(ends), dtype=np.bool_), np.empty(len(ends), dtype=np.bool_)
+    layout: Layout, ends: Singles, trails: Singles, ages_s: Floats, found: Whereabouts
+) -> None:
+    places, going, covered = found
     for path in range(len(ends)):
         trail, age_s = trails[path], ages_s[path]
         legs, leg = min(int(ends[path, LEGS]), TRAIL_POINTS - 1), 0
@@ -51,27 +54,28 @@ def _follow(
         places[path, DY] = dy / length if length > 0 else ends[path, DY]
         going[path] = age_s < to_s
         covered[path] = going[path] and is_covered(layout.shapes, places[path, X], places[path, Y])
-    return places, going, covered
 
 
-@kernel
 def choose_parents(weights: Floats, group: int, key: Key) -> Ints:
     """Resample each group of paths by their weights, with systematic resampling.
 
     A group whose weights are all 0 draws from all paths. If every weight is 0, each path is its own
     parent.
     """
-    parents = np.arange(len(weights))
-    running = np.cumsum(weights)
-    if running[-1] <= 0:
-        return parents
-    for first in range(0, len(weights), group):
+    parents, running = np.arange(len(weights)), np.cumsum(weights)
+    if running[-1] > 0:
+        _resample(running, group, key, parents)
+    return parents
+
+
+@kernel
+def _resample(running: Floats, group: int, key: Key, parents: Ints) -> None:
+    for first in range(0, len(running), group):
         low, high = running[first - 1] if first else 0.0, running[first + group - 1]
         low, high = (low, high) if high > low else (0.0, running[-1])
         offset, parent = uniform(key, first), 0 if low == 0 else first
         for member in range(group):
             mark = low + (member + offset) / group * (high - low)
-            while running[parent] < mark and parent + 1 < len(weights):
+            while running[parent] < mark and parent + 1 < len(running):
                 parent += 1
             parents[first + member] = parent
-    return parents

@@ -1,6 +1,5 @@
 """The agent `plinko-best`, which predicts choices, response times and gaze together."""
 
-import functools
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,13 +9,7 @@ from caromlab.agents.agent import Decision, Output
 from caromlab.agents.data.analysis import get_analysis
 from caromlab.agents.fitting.plan import Plan
 from caromlab.agents.plinko import looks
-from caromlab.agents.plinko.glances import (
-    Glances,
-    PlinkoBestParams,
-    blank_glances,
-    imagine_glances,
-    join_glances,
-)
+from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, imagine_glances, join_glances
 from caromlab.agents.plinko.params import Seeded
 from caromlab.agents.plinko.replay import Replay
 from caromlab.agents.plinko.trace import GRID_PX, DropTrace
@@ -92,15 +85,6 @@ def _residuals(data: "Dataset", output: Output) -> Floats:
     return residuals
 
 
-@functools.cache
-def _compile_policy() -> None:
-    """Do this before the physics, which another process of a session may be compiling meanwhile."""
-    glances = blank_glances(fan=1)
-    policy = looks.policy(PlinkoBestParams(), glances)
-    looks.endings(policy, _log_costs(glances))
-    looks.step(policy, 0, 0)
-
-
 class PlinkoBest(Seeded[PlinkoBestParams]):
     """Looks down one hole's route at a time, until it is sure enough to answer.
 
@@ -121,7 +105,6 @@ class PlinkoBest(Seeded[PlinkoBestParams]):
 
     def act(self, observation: Observation) -> Decision:
         params, row = self.params, checked(observation)
-        _compile_policy()
         glances = imagine_glances(params, row, self.seed)
         self.simulations = float(glances.final_x.size)
         policy = looks.policy(params, glances)

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from caromlab.agents.agent import Free
 from caromlab.envs.arrays import Floats, Observation, Singles
 from caromlab.envs.draws import fingerprint, run_key
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import kernel
 from caromlab.envs.engine.lanes import F32, exp32
 from caromlab.envs.plinko.noise import DropNoise, PackedNoise
@@ -90,16 +91,11 @@ class Glances(NamedTuple):
     """The number of collisions heard in each world, or 0 without sound."""
 
 
-def blank_glances(fan: int, ball_x: float = math.nan, heard: int = 0) -> Glances:
-    """Make room for the drops of one world."""
-    final_x, bumps = np.zeros((2, 2, 3, fan, 1), F32)
-    ball, sounds = np.array([[ball_x], [heard]], F32)
-    return Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
-
-
 def imagine_glances(params: PlinkoBestParams, row: Observation, seed: int) -> Glances:
     """Simulate the drops of the first and later looks at each hole of one world."""
-    glances = blank_glances(params.fan, ball_x(row) if is_visible(row) else math.nan, heard(row))
+    final_x, bumps = np.empty((2, 2, 3, params.fan, 1), F32)
+    ball, sounds = np.array([[ball_x(row) if is_visible(row) else np.nan], [heard(row)]], F32)
+    glances = Glances(final_x, bumps, np.zeros((2, 3, MAX_HEARD + 1, 1)), ball, sounds)
     for look, noise in enumerate(params.noises()):
         _simulate_looks(row, seed, fingerprint(row), noise.packed, look, glances)
     return glances
@@ -139,23 +135,25 @@ def prior_log_odds(params: PlinkoBestParams, glances: Glances) -> Floats:
     return log_odds
 
 
+@same_in_python
 @kernel
 def _add_sight(ball_x: Singles, nearness: float, middle: float, log_odds: Floats) -> None:
     for hole in range(3):
         for world in range(len(ball_x)):
             if not math.isnan(ball_x[world]):
-                distance = abs(HOLE_X[hole] - ball_x[world])
-                log_odds[hole, world] += middle * (hole == 1) - nearness * distance / 100
+                distance = abs(HOLE_X[hole] - float(ball_x[world]))
+                log_odds[hole, world] = middle * (hole == 1) - nearness * distance / 100
 
 
 def evidence(params: PlinkoBestParams, glances: Glances) -> Singles:
     """Return each look's evidence, as (first or later look, hole, world); 0 for a hidden ball."""
-    found = np.zeros((2, 3, len(glances.ball_x)), F32)
+    found = np.empty((2, 3, len(glances.ball_x)), F32)
     per_square = -0.5 / params.tolerance**2
     _weigh_looks(glances, per_square, float(params.simplicity), float(params.neutral), found)
     return found
 
 
+@same_in_python
 @kernel
 def _weigh_looks(
     glances: Glances, per_square: float, simplicity: float, neutral: float, out: Singles
@@ -164,11 +162,13 @@ def _weigh_looks(
     _, _, fan, worlds = final_x.shape
     for look in range(2):
         for hole in range(3):
+            for world in range(worlds):
+                out[look, hole, world] = 0
             for drop in range(fan):
                 for world in range(worlds):
                     miss = final_x[look, hole, drop, world] - ball_x[world]
                     penalty = F32(simplicity) * bumps[look, hole, drop, world]
                     out[look, hole, world] += exp32(F32(per_square) * miss * miss - penalty)
             for world in range(worlds):
-                match = math.log(out[look, hole, world] / fan + _LEAST_MATCH)
+                match = math.log(float(out[look, hole, world]) / fan + _LEAST_MATCH)
                 out[look, hole, world] = 0.0 if math.isnan(ball_x[world]) else match - neutral

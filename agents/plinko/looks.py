@@ -11,6 +11,7 @@ import numpy as np
 
 from caromlab.agents.plinko.glances import Glances, PlinkoBestParams, evidence, prior_log_odds
 from caromlab.envs.arrays import Floats, Ints, Singles
+from caromlab.envs.engine.interpreter import same_in_python
 from caromlab.envs.engine.jit import inline, kernel
 from caromlab.envs.engine.lanes import F32, exp32
 
@@ -57,6 +58,7 @@ def policy(params: PlinkoBestParams, glances: Glances) -> Policy:
     return Policy(odds, float(params.confidence), bool(params.soft_choice))
 
 
+@same_in_python
 @kernel
 def _fill_odds(
     first: Floats, strength: Singles, gain: float, saturation: float, odds: Singles
@@ -67,7 +69,7 @@ def _fill_odds(
             for world in range(odds.shape[2]):
                 prior = first[hole, world] - max(first[0, world], first[1, world], first[2, world])
                 odds[hole, looks, world] = exp32(
-                    F32(prior + taken_in * strength[later, hole, world])
+                    F32(prior + taken_in * float(strength[later, hole, world]))
                 )
 
 
@@ -77,6 +79,7 @@ def _shares(a: F32, b: F32, c: F32) -> Three:
     return a * scale, b * scale, c * scale
 
 
+@same_in_python
 @inline
 def step(policy: Policy, state: int, world: int) -> Step:
     """The chance of answering is logistic in the highest belief."""
@@ -96,18 +99,20 @@ def endings(policy: Policy, log_costs: Singles) -> tuple[Singles, Floats, Floats
     Returns the chance of ending in each state, as (states, worlds); the chance of each answer, as
     (worlds, 3); and the mean log cost.
     """
-    ended, sums = np.zeros_like(log_costs), np.zeros((4, log_costs.shape[1]), F32)
-    ended[0] = 1
+    ended, sums = np.empty_like(log_costs), np.empty((4, log_costs.shape[1]), F32)
     _spread(policy, log_costs, ended, np.empty((3, log_costs.shape[1]), F32), sums)
     shares = sums[:3].astype(float)
     return ended, (shares / shares.sum(axis=0)).T, sums[3].astype(float)
 
 
+@same_in_python
 @kernel
 def _spread(
     policy: Policy, log_costs: Singles, chance: Singles, onward: Singles, sums: Singles
 ) -> None:
     """Turn the chance of reaching each state into that of ending there, and pass the rest on."""
+    chance[:], sums[:] = 0, 0
+    chance[0] = 1
     for state in range(len(chance)):
         for world in range(chance.shape[1]):
             belief, stop, answer = step(policy, state, world)

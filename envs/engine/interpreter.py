@@ -37,7 +37,7 @@ def python_allowed() -> Iterator[None]:
 def same_in_python(kernel: F) -> F:
     """Mark a kernel that gives the same bits as plain Python, and that may be stopped and rerun.
 
-    Its arithmetic must be in float64 and int64, and must not add NumPy's booleans to each other.
+    It must not mix float32 with other numbers, and must not add NumPy's booleans to each other.
     """
     if hasattr(kernel, "py_func"):
         kernel.compile = _Interpreter(kernel).compile  # type: ignore[attr-defined]
@@ -92,6 +92,6 @@ class _Interpreter:
 
 
 def _as_numba_returns(value: Any) -> Any:
-    if type(value) is tuple:
-        return tuple(map(_as_numba_returns, value))
+    if isinstance(value, tuple):
+        return getattr(value, "_make", tuple)(map(_as_numba_returns, value))
     return value.item() if isinstance(value, np.generic) else value

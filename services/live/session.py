@@ -262,7 +262,8 @@ def _start(
     The experiment starts last, to stop first.
     """
     monitor = Monitor(supervisor, rig.monitor, setup is not None) if rig.monitor.enabled else None
-    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used)
+    plain_demo = setup is not None and setup.plain_demo
+    start_tracking(supervisor, rig.tracker, rig.lsl, rig.screen, path, rig.keys.used, plain_demo)
     conditions = plan.conditions if plan else []
     for model in rig.models:
         target = "caromlab.services.live.model:run_model"

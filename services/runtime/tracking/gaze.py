@@ -29,12 +29,13 @@ from caromlab.streaming.messages.gaze import (
     SetupResult,
     Tracker,
 )
-from caromlab.streaming.messages.system import Health, Note
+from caromlab.streaming.messages.system import PLAN_NOTE, Health, Note
 from caromlab.streaming.messages.task import BallSample, Scene, Session, Trial, Viewing
 
 POLL_S = 0.001
 """The longest time between two polls of the source."""
 
+_IDLE_POLL_S = 0.02
 _EARLY_S = 0.00005
 _RETRY_S = 0.0002
 _EXPECTED_FOR_S = 0.0025
@@ -45,8 +46,14 @@ _FLUSH_S = 5.0
 
 
 def run_gaze(
-    worker: Worker, tracker: TrackerSettings, lsl: LslSettings, screen: Screen, recording: str
+    worker: Worker,
+    tracker: TrackerSettings,
+    lsl: LslSettings,
+    screen: Screen,
+    recording: str,
+    idles_first: bool = False,
 ) -> None:
+    """With `idles_first`, poll seldom until the window sends its plan, so that it starts sooner."""
     hears_trials = tracker.keeps_file or tracker.calibrates or tracker.follows_trials
     bus = worker.connect(_TOPICS + _TRIAL_TOPICS * hears_trials)
     snapshot = bus.poll()
@@ -61,6 +68,9 @@ def run_gaze(
         process.step()
         settle(urgent=True)
         worker.ready()
+        while idles_first and not (worker.restarts or process.has_plan) and worker.running():
+            time.sleep(_IDLE_POLL_S)
+            process.step()
         times = PollTimes(time.perf_counter())
         while worker.running() and not source.finished:
             time.sleep(times.wait_s(time.perf_counter()))
@@ -143,6 +153,7 @@ class GazeProcess:
         self._announced: Tracker | None = None
         self._requests: list[SetupRequest] = []
         self._keys: list[str] | None = []
+        self.has_plan = False
 
     def catch_up(self, snapshot: list[Message], restarted: bool) -> None:
         """Take in the hub's snapshot.
@@ -204,6 +215,7 @@ class GazeProcess:
             self._keys.append(message.key)
         else:
             self._source.hear(message)
+            self.has_plan |= isinstance(message, Note) and message.kind == PLAN_NOTE
             if _window_has_moved_on(message):
                 self._keys = None
 

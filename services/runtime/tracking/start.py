@@ -24,6 +24,7 @@ def start_tracking(
     screen: Screen,
     recording: str | os.PathLike[str],
     keys: Sequence[str] = (),
+    idles_first: bool = False,
 ) -> None:
     """Start the workers, without waiting for them. `keys` are those to take from an LSL stream."""
     if lsl.outlets:  # First, so that it stops last and passes on the last samples.
@@ -34,7 +35,7 @@ def start_tracking(
         supervisor.start(
             GAZE,
             f"{_HERE}.gaze:run_gaze",
-            *(tracker, lsl, screen, os.fspath(recording)),
+            *(tracker, lsl, screen, os.fspath(recording), idles_first),
             stall_s=tracker.stall_s,
             stop_s=tracker.stop_s,
         )

@@ -9,7 +9,7 @@ from tests.fresh import run_fresh
 
 def small_jobs():
     """A result of each kernel that is `same_in_python`, with all of its digits."""
-    from caromlab.agents.plinko import bandit
+    from caromlab.agents.plinko import bandit, glances, looks
     from caromlab.agents.plinko.kde import COLUMNS, kernel_table
     from caromlab.envs import bumper, draws, plinko
     from caromlab.envs.bumper.task import TASK
@@ -28,6 +28,14 @@ def small_jobs():
         bandit.add_mass(masses, bumps, 9.1, 7 * number)
         yield world, row.tolist(), match(row, 351.3, 2, Estimator()), bandit.reward(tally, 1)
     yield masses.tolist()
+    rng = np.random.default_rng(5)
+    for ball_x in *rng.uniform(100, 600, 6), np.nan:
+        final_x, bumps = rng.uniform(100, 600, (2, 3, 40, 1)), rng.integers(4, size=(2, 3, 40, 1))
+        seen = final_x, bumps, np.zeros((2, 3, 1, 1)), [ball_x], [0]
+        drops = glances.Glances._make(np.array(it, np.float32) for it in seen)
+        policy = looks.policy(glances.PlinkoBestParams(soft_choice=bool(ball_x > 300)), drops)
+        costs = rng.random((len(looks.STATES), 1), np.float32)
+        yield [it.tolist() for it in looks.endings(policy, costs)], looks.step(policy, 9, 0)
 
 
 def print_without_stored_code(folder):
