@@ -9,8 +9,7 @@ from caromlab.agents.bumper.best_params import MECHANISMS, POLICY, BumperBestPar
 from caromlab.agents.bumper.best_policy import EVIDENCE_SIZE, best_policy
 from caromlab.agents.bumper.bundle import Bundle, imagine, launch
 from caromlab.agents.bumper.cues import glance
-from caromlab.agents.bumper.policy import gather
-from caromlab.agents.bumper.simulator import FreshSimulator
+from caromlab.agents.bumper.simulator import FreshSimulator, gather
 from caromlab.agents.bumper.tally import Sightings, tally, tally_polls
 from caromlab.agents.bumper.trace import TRACED_PATHS
 from caromlab.agents.bumper.tracking import choose_parents, whereabouts
