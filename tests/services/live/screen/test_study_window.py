@@ -118,8 +118,8 @@ def test_from_consent_through_a_crash_to_a_table_by_condition(desktop, lab, cli)
     report = cli("report", lab / "recordings", *by, "--out", lab / "r.html", "--json")
     rows = next(t["rows"] for t in json.loads(report.out)["tables"] if "occluders" in t["rows"][0])
     assert [(row["occluders"], row["Correct (%)"]["value"]) for row in rows] == [
-        ("false", 100),
-        ("true", 0),
+        (False, 100),
+        (True, 0),
     ]
 
 
