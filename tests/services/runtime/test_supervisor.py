@@ -1,4 +1,5 @@
 import multiprocessing
+import signal
 import subprocess
 import sys
 import time
@@ -36,6 +37,18 @@ def test_a_killed_hub_comes_back_and_nothing_is_lost(path, cold_start):
         assert session.wait("counter") == 400
     assert [(a.sent, a.stored, a.closed) for a in counted(path)] == [(400, 400, True)]
     assert multiprocessing.active_children() == []
+
+
+@pytest.mark.parametrize("second", [signal.SIGINT, signal.SIGTERM])
+def test_a_second_signal_does_not_interrupt_the_stop_that_the_first_began(path, second):
+    interrupts = []
+    with Supervisor(path, {}):
+        for number in (signal.SIGINT, second):
+            try:
+                signal.raise_signal(number)
+            except KeyboardInterrupt:
+                interrupts.append(number)
+    assert interrupts == [signal.SIGINT]
 
 
 def test_a_killed_worker_restarts_and_the_gap_is_logged(path):
