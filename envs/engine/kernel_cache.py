@@ -10,6 +10,7 @@ matter how they were imported, or which package they come from.
 """
 
 import contextlib
+import functools
 import hashlib
 import inspect
 import os
@@ -42,14 +43,13 @@ class KernelStore:
 
     def load(self, key: Any) -> Any:
         # Not sooner, since a kernel may name what stands further down in its module.
-        self._stamp = _digest(_describe(self._dispatcher, set()))
+        self._stamp = self._current_stamp()
         with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
             return pickle.loads(self._file(key).read_bytes())
 
     def has_code(self) -> bool:
         """Whether the kernel is stored as it now is, for any types of arguments."""
-        stamp = _digest(_describe(self._dispatcher, set()))
-        return any(self._folder.glob(f"{self._stem}.{stamp}.*.kernel"))
+        return any(self._folder.glob(f"{self._stem}.{self._current_stamp()}.*.kernel"))
 
     def save(self, key: Any, data: Any) -> None:
         file = self._file(key)
@@ -73,10 +73,19 @@ class KernelStore:
                 lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
             yield
 
+    def _current_stamp(self) -> str:
+        return _digest([_our_compiler(), *_describe(self._dispatcher, set())])
+
     def _file(self, key: Any) -> Path:
         toolchain = numba.__version__, np.__version__, sys.version, numba.config.BOUNDSCHECK
         variant = _digest([key, toolchain, *_describe(key[0], set())])
         return self._folder / f"{self._stem}.{self._stamp}.{variant}.kernel"
+
+
+@functools.cache
+def _our_compiler() -> str:
+    """A digest of this folder's modules, which change how numba compiles."""
+    return _digest(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
 
 
 def _describe(value: Any, seen: set[int], names: Iterable[str] = ()) -> Iterator[object]:

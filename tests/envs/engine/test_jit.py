@@ -94,6 +94,16 @@ def test_a_kernel_compiles_again_when_what_it_uses_changes_by_any_route(plugin):
         assert dict(zip(ROUTES, lines, strict=True)) == dict.fromkeys(ROUTES, printed)
 
 
+def test_a_kernel_compiles_again_when_the_engine_s_own_compiler_changes(plugin):
+    (plugin / "values.py").touch()
+    (plugin / "kernels.py").write_text(KERNELS.format(imports="", factor=2))
+    (engine := plugin.with_name("engine")).mkdir()
+    script = "from caromlab.envs.engine import kernel_cache\nkernel_cache.__file__ = 'engine/a.py'"
+    for release, printed in ((1, "5 1 1"), (1, "5 0 0"), (2, "5 1 1")):
+        (engine / "pipeline.py").write_text(f"release = {release}")
+        assert run(plugin, script + USE) == [printed]
+
+
 def test_a_kernel_compiles_again_when_its_argument_s_fields_change_places(plugin):
     (plugin / "kernels.py").write_text(
         "from caromlab.envs.engine.jit import kernel\n@kernel\ndef first(pair):\n    return pair.a"
