@@ -149,7 +149,10 @@ class Recording:
         """Return the topics that have at least one message."""
         if self._checked:
             return {total.topic for total in self._totals if total.messages}
-        query = "SELECT DISTINCT topic FROM messages WHERE problem IS NULL"
+        query = (  # In this form it reads the index, and hardly any of the messages.
+            "SELECT topic FROM (SELECT DISTINCT topic FROM messages) a WHERE EXISTS"
+            " (SELECT 1 FROM messages b WHERE b.topic = a.topic AND problem IS NULL)"
+        )
         with sqlite_errors(self.path):
             return {topic for (topic,) in self._db.execute(query)}
 
