@@ -21,7 +21,7 @@ from caromlab.streaming.geometry import Screen
 from caromlab.streaming.lsl.library import clock_offset_s
 from caromlab.streaming.lsl.settings import LslSettings
 from caromlab.streaming.messages.gaze import Gaze, SetupKey, SetupRequest, SetupResult, SetupView
-from caromlab.streaming.messages.system import Note
+from caromlab.streaming.messages.system import PLAN_NOTE, Note
 from caromlab.streaming.messages.task import KeyEdge, Prediction, Session, Trial
 from caromlab.streaming.recording import Recording
 from caromlab.streaming.trackers.fake_eyelink.faults import Faults
@@ -147,6 +147,19 @@ def test_a_gaze_process_killed_in_a_calibration_answers_and_both_files_are_fetch
         await_messages(supervisor, bus, Gaze)
     assert (result.ok, result.text) == (False, "the gaze process restarted")
     assert len(list(tmp_path.glob("p02-*.asc"))) == 2
+
+
+def test_a_gaze_process_that_idles_until_the_plan_loses_no_sample_and_then_keeps_up(tmp_path):
+    path, tracker = tmp_path / "p03.db", SyntheticSettings(kind="synthetic", rate_hz=1000)
+    with Supervisor(path, {}) as supervisor, Bus(supervisor.address, "experiment", [Gaze]) as bus:
+        start_tracking(supervisor, tracker, LslSettings(), SCREEN, path, idles_first=True)
+        idle = await_messages(supervisor, bus, Gaze, 5)
+        bus.send(Note(kind=PLAN_NOTE, text="", data={"digest": ""}))
+        collect(lambda wait_s: [m for m in bus.poll(wait_s) if len(m.array()) <= 2], 20)
+    assert np.median([len(message.array()) for message in idle]) > 10
+    with Recording(path) as recording:
+        times_s = samples_of(recording.read(Gaze))["time_s"]
+    assert np.diff(times_s) == pytest.approx(0.001, abs=1e-6)
 
 
 def test_the_checks_pass_a_sound_tracker_and_name_what_is_wrong_with_another():
