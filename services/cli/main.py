@@ -4,11 +4,13 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from caromlab.services.runtime.pipes import outlive_readers
+from caromlab.services.runtime.signals import interrupted_once
 from caromlab.services.runtime.start_up import start_quickly
 
 if TYPE_CHECKING:  # Each process of a session imports this module again, and parses nothing.
@@ -73,6 +75,7 @@ def build_app(*, summaries: bool = False) -> "App":
         help="Intuitive-physics tasks, for agents and for people.",
         version=lambda: version("caromlab"),
         result_action="return_value",
+        suppress_keyboard_interrupt=False,
         default_parameter=Parameter(show_default=_default_in_help),
     )
     for title, commands in COMMANDS.items():
@@ -96,9 +99,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = sys.argv[1:] if arguments is None else arguments
     names_command = any(word in group for word in words[:1] for group in COMMANDS.values())
+    is_background_job = signal.getsignal(signal.SIGINT) == signal.SIG_IGN
     try:
-        app = build_app(summaries=not names_command)
-        return app(words, exit_on_error=False, print_error=False) or 0
+        with interrupted_once(*() if is_background_job else ("SIGINT",)):
+            app = build_app(summaries=not names_command)
+            return app(words, exit_on_error=False, print_error=False) or 0
     except KeyboardInterrupt:
         return 130
     except CycloptsError as error:

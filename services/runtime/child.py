@@ -6,17 +6,17 @@ import functools
 import logging
 import multiprocessing
 import pickle
-import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from multiprocessing.util import register_after_fork
 from typing import Any
 
+from caromlab.services.runtime.signals import signals_ignored
 from caromlab.services.runtime.worker import work
 
 _SPAWN = multiprocessing.get_context("spawn")
@@ -153,20 +153,3 @@ class _Heartbeat:
 @functools.lru_cache(maxsize=32)
 def _say_once(text: str) -> None:
     logging.getLogger("caromlab").warning(text)
-
-
-@contextlib.contextmanager
-def signals_handled(handler: Any, *names: str) -> Iterator[None]:
-    """Set a handler for those of the signals that this system has, on the main thread only."""
-    on_main = threading.current_thread() is threading.main_thread()
-    numbers = [getattr(signal, name) for name in names if on_main and hasattr(signal, name)]
-    before = [signal.signal(number, handler) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, old in zip(numbers, before, strict=True):
-            signal.signal(number, old)
-
-
-def signals_ignored(*names: str) -> contextlib.AbstractContextManager[None]:
-    return signals_handled(signal.SIG_IGN, *names)

@@ -1,14 +1,14 @@
 """Runs the processes of a live session: starts them, restarts them, and stops them in order."""
 
 import contextlib
-import math
 import os
 import time
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, Self
 
-from caromlab.services.runtime.child import Child, signals_handled, signals_ignored
-from caromlab.services.runtime.worker import STOP_SIGNALS, Worker, settle
+from caromlab.services.runtime.child import Child
+from caromlab.services.runtime.signals import STOP_SIGNALS, interrupted_once, signals_ignored
+from caromlab.services.runtime.worker import Worker, settle
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.client import HubError
 from caromlab.streaming.errors import StreamingError
@@ -19,7 +19,6 @@ _ROUND_S = 0.02
 _SILENT_S = 1.2
 _MAX_BACKOFF_S = 10.0
 _SETTLED_S = 30.0  # A worker that has run this long is restarted at once.
-_SAME_STOP_S = 2.0
 
 
 def run_hub(worker: Worker, path: str, settings: Mapping[str, Any], options: Any) -> None:
@@ -27,22 +26,6 @@ def run_hub(worker: Worker, path: str, settings: Mapping[str, Any], options: Any
     hub = Hub(path, settings, **options)
     worker.ready((hub.address, hub.place))
     hub.run(worker.running)
-
-
-class _Interrupt:
-    """Handles a stop signal by raising `KeyboardInterrupt`, once for signals that come together.
-
-    A closing terminal sends two, and so does a launcher that passes Ctrl-C on. The second would
-    interrupt the clean-up that the first began, and leave every worker running.
-    """
-
-    def __init__(self) -> None:
-        self._raised_s = -math.inf
-
-    def __call__(self, *_: object) -> None:
-        if (now_s := time.monotonic()) - self._raised_s > _SAME_STOP_S:
-            self._raised_s = now_s
-            raise KeyboardInterrupt
 
 
 class Supervisor:
@@ -80,7 +63,7 @@ class Supervisor:
 
     def __enter__(self) -> Self:
         with contextlib.ExitStack() as stack:
-            stack.enter_context(signals_handled(_Interrupt(), *STOP_SIGNALS))
+            stack.enter_context(interrupted_once(*STOP_SIGNALS))
             stack.callback(self._stop)
             self._hub.launch("", self.key, self._fork)
             self.address, self._options["place"] = self.wait_ready()["hub"]

@@ -17,11 +17,10 @@ from typing import Any
 from caromlab.envs.errors import InputError
 from caromlab.services.runtime.pipes import outlive_readers
 from caromlab.services.runtime.priority import set_priority
+from caromlab.services.runtime.signals import STOP_SIGNALS
 from caromlab.services.runtime.start_up import pause_briefly, start_quickly
 from caromlab.streaming.bus import Bus
 from caromlab.streaming.errors import StreamingError
-
-STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 class Worker:
