@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -137,11 +138,12 @@ def _write(
     rows: list[dict[str, Any]] = []
     shown = {stimulus_name(it[0]): it for it in zip(data.scenes, source.conditions, strict=True)}
     stimuli, questions, answers, paths = (folder / name for name in _TABLES)
-    for row, path in _write_stimuli([shown[name] for name in sorted(shown)], medium, folder):
-        write_csv(paths, path, append=bool(rows))
-        rows.append(row)
-        if progress:
-            progress("stimuli", len(rows), len(shown))
+    with closing(_write_stimuli([shown[name] for name in sorted(shown)], medium, folder)) as done:
+        for row, path in done:
+            write_csv(paths, path, append=bool(rows))
+            rows.append(row)
+            if progress:
+                progress("stimuli", len(rows), len(shown))
     write_csv(stimuli, pl.DataFrame(rows))
     files = {row["stimulus"]: row["file"] for row in rows}
     write_csv(questions, question_table(source, files, medium.fps))
@@ -153,7 +155,7 @@ def _write(
 
 def _write_stimuli(
     shown: list[tuple[Any, str]], medium: _Medium, folder: Path
-) -> Iterator[tuple[dict[str, Any], pl.DataFrame]]:
+) -> Generator[tuple[dict[str, Any], pl.DataFrame]]:
     """Write the stimuli, and yield each one's row of `stimuli.csv` and its paths, in order.
 
     Threads are enough to use all cores, since the encoders release the GIL.
