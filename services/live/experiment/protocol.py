@@ -36,8 +36,9 @@ _FAREWELL_S = 3.0
 
 def prepare(presenter: Presenter, scene: Any, number: int) -> tuple[StillTrial, Behaviour]:
     """Do a trial's slow work before its onset: draw the scene, and simulate any participant."""
-    behaviour = simulated_behaviour(presenter, scene, number)
-    return get_presentation(presenter.rig.task).prepare_trial(presenter, scene), behaviour
+    trial = get_presentation(presenter.rig.task).prepare_trial(presenter, scene)
+    # This comes second, since at first it may wait for kernels that the models are compiling.
+    return trial, simulated_behaviour(presenter, scene, number)
 
 
 def simulated_behaviour(presenter: Presenter, scene: Any, number: int) -> Behaviour:
