@@ -6,6 +6,7 @@ gaze, the recorder and the monitor run. `--cold` also starts each demo with an e
 """
 
 import argparse
+import contextlib
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from support import virtual_screen
 
 from caromlab.envs.bumper.table import Table
 from caromlab.envs.bumper.task import TASK
@@ -99,19 +101,20 @@ def prediction_ages(model: str, rate_hz: float, seconds: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cold", action="store_true")
-    parser.add_argument("--window", action="store_true", help="open demo's window and browser")
+    parser.add_argument("--window", action="store_true", help="open demo's window, on Xvfb")
     parser.add_argument("--model", default="online")
     parser.add_argument("--seconds", type=float, default=12)
     arguments = parser.parse_args()
     options = [] if arguments.window else ["--headless"]
     baseline_s = min(import_numba_s() for _ in range(2))
     print(f"python -c 'import numba': {baseline_s:.2f} s")
-    for task in ("plinko", "bumper"):
-        warm_s = min(first_prediction_s(task, options, cold=False) for _ in range(2))
-        print(f"demo --task {task}, warm: {warm_s:.2f} s = {warm_s / baseline_s:.1f} imports")
-        if arguments.cold:
-            cold_s = first_prediction_s(task, options, cold=True)
-            print(f"demo --task {task}, cold: {cold_s:.1f} s")
+    with virtual_screen() if arguments.window else contextlib.nullcontext():
+        for task in ("plinko", "bumper"):
+            warm_s = min(first_prediction_s(task, options, cold=False) for _ in range(2))
+            print(f"demo --task {task}, warm: {warm_s:.2f} s = {warm_s / baseline_s:.1f} imports")
+            if arguments.cold:
+                cold_s = first_prediction_s(task, options, cold=True)
+                print(f"demo --task {task}, cold: {cold_s:.1f} s")
     prediction_ages(arguments.model, 120, arguments.seconds)
 
 

@@ -3,10 +3,12 @@
     python scripts/speed_release.py OTHER/bin/python [--rounds 3] [--only compare]
 
 The two installations take turns, and the table gives the median of each. An untimed first run
-compiles the kernels. The public studies must be at hand.
+compiles the kernels, except for `demo`, which always starts with none compiled. Its window opens on
+Xvfb, and no browser is started. The public studies must be at hand.
 """
 
 import argparse
+import itertools
 import statistics
 import subprocess
 import sys
@@ -17,6 +19,7 @@ from functools import partial
 from pathlib import Path
 
 from speed_live import first_prediction_s
+from support import virtual_screen
 
 COMMANDS = (
     "compare bumper2016 bumper-best",
@@ -40,8 +43,9 @@ def waits(tables: Path) -> dict[str, Callable[[str], float]]:
     for command in COMMANDS:
         words = [word.format(tables=tables) for word in command.split()]
         timers[command.partition(" {")[0]] = partial(command_s, words)
-    for task in "plinko", "bumper":
-        timers[f"demo --task {task}"] = partial(first_prediction_s, task, ["--headless"], True)
+    for task, options in itertools.product(("plinko", "bumper"), ([], ["--headless"])):
+        name = " ".join(["demo --task", task, *options])
+        timers[name] = partial(first_prediction_s, task, options, True)
     return timers
 
 
@@ -53,7 +57,7 @@ def main() -> None:
     options = parser.parse_args()
     pythons = options.other, sys.executable
     print("| Command | Other (s) | This (s) | Ratio |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, virtual_screen():
         tables = Path(folder, "tables")
         generate = ["generate", "bumper", "--n", "1000", "--seed", "77", "--out", str(tables)]
         command_s(generate, options.other)

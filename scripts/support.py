@@ -10,11 +10,12 @@ from typing import Any
 
 @contextlib.contextmanager
 def virtual_screen() -> Iterator[None]:
-    """Start an X server (Xvfb) of 1920 x 1080 pixels, on which windows then open."""
+    """Start an X server (Xvfb) of 1920 x 1080 pixels, for windows but for no browser."""
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             os.environ.update(DISPLAY=f":{int(server.stdout.readline())}", SDL_VIDEODRIVER="x11")
+            os.environ["BROWSER"] = "true"  # A program that does nothing.
             yield
         finally:
             server.terminate()
