@@ -20,6 +20,8 @@ os.environ["SDL_VIDEODRIVER"] = "dummy"
 os.environ["SDL_AUDIODRIVER"] = "dummy"
 # The tests keep every core busy, and then the threads of NumPy's BLAS only spin for each other.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# The first command would set this, and no later process could be a fork of `warm_start`'s server.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "20"
 # POT would import each of these that happens to be installed.
 for _library in "CUPY", "JAX", "PYTORCH", "TENSORFLOW":
     os.environ[f"POT_BACKEND_DISABLE_{_library}"] = "1"

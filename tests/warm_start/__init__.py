@@ -36,6 +36,7 @@ def serving():
         listener.listen()
         program = _write_stand_in(Path(folder, "python"), listener.getsockname())
         with _start_server(listener.fileno(), program):
+            listener.close()  # Should the server die, a stand-in fails and does not wait for it.
             yield program
 
 

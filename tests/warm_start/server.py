@@ -29,24 +29,28 @@ LIBRARIES = [
 
 def serve(listener):
     """Give a request in each fork. The server itself ends when its stdin closes."""
-    running = {}
-    while sys.stdin not in (ready := select.select([sys.stdin, listener, *running], [], [])[0]):
-        for ended in running.keys() & ready:
-            os.close(ended)
-            _report(*running.pop(ended))
+    running, (woken, wake) = {}, os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    signal.set_wakeup_fd(wake)
+    while sys.stdin not in (ready := select.select([sys.stdin, listener, woken], [], [])[0]):
+        if woken in ready:
+            os.read(woken, 4096)
+            _report_ended(running)
         if listener in ready:
             link = listener.accept()[0]
             message, files = socket.recv_fds(link, 2**18, 250)[:2]
             _load_libraries()
             if message and not (pid := os.fork()):
-                for held in (listener, link, *(other for _, other in running.values())):
+                signal.set_wakeup_fd(-1)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for held in (listener, link, *running.values()):
                     held.close()
-                _close(running)
+                _close([woken, wake])
                 return marshal.loads(message), files
             _close(files)
             if message:
                 _tie(pid, link)
-                running[os.pidfd_open(pid)] = pid, link
+                running[pid] = link
     os._exit(0)
 
 
@@ -73,9 +77,12 @@ def _tie(pid, link):
         os.kill(pid, signal.SIGKILL)
 
 
-def _report(pid, link):
-    with link, contextlib.suppress(OSError):
-        link.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+def _report_ended(running):
+    for pid in list(running):
+        ended, status = os.waitpid(pid, os.WNOHANG)
+        if ended:
+            with running.pop(pid) as link, contextlib.suppress(OSError):
+                link.send(b"%d" % os.waitstatus_to_exitcode(status))
 
 
 def inherit(files, numbers, folder, environment, interrupt_ignored):
