@@ -33,7 +33,7 @@ def figures_in(folder):
     return {svg.stem for svg in folder.glob("figures/*.svg")}
 
 
-def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_path):
+def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, browser, tmp_path):
     code, out, err = cli("reproduce", "plinko2022", "--out", tmp_path, "--json")
     assert code == 0
     assert "Participant 12 is included" in err
@@ -56,6 +56,7 @@ def test_plinko2022_is_reproduced_and_the_gaze_is_said_not_to_be(data, cli, tmp_
     assert [each["verdict"] for each in verdicts] == ["held"] * 4 + ["not testable here"]
     assert verdicts[2]["ours"]["r of sequential"]["value"] == results["rt_r", "sequential"]["ours"]
     assert figures_in(tmp_path) >= {"stimuli", "sequential_run", "judgments", "response_times"}
+    check_page(browser, tmp_path / "report.html", json.loads(out)["tables"])
 
 
 def test_bumper2016_reaches_its_score_with_the_clock_beside_it(data, browser, tmp_path):
@@ -80,8 +81,10 @@ def test_bumper2016_reaches_its_score_with_the_clock_beside_it(data, browser, tm
     assert len(shown) == 100
 
 
-def test_occluded_tables_and_separate_people_get_their_own_measures(data):
-    results = by_name(reproduce(study("jtap2025").select_scenes(range(0, 50, 8))).records())
+def test_occluded_tables_and_separate_people_get_their_own_measures(data, browser, tmp_path):
+    report = reproduce(study("jtap2025").select_scenes(range(0, 50, 8)))
+    check_page(browser, report.write(tmp_path), json_tables(report.blocks))
+    results = by_name(report.records())
     for key in (*ONLY_WITH_PEOPLE, ("choice_r_occluded", "online, CV"), ("any_r_hidden", "clock")):
         assert np.isfinite(results[key]["ours"])
     assert 0.5 < results["score_r2", "online"]["ceiling"] < 1
