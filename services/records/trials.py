@@ -31,8 +31,10 @@ Status = Literal["finished", "redone", "aborted", "unfinished"]
 NOT_SHOWN = -1
 """Stands for the action at a decision that the person did not make."""
 
-
 HOOK_DROPPED = "hook_dropped"
+
+_rounded = msgspec.json.Decoder(float_hook=lambda text: round(float(text), 6) + 0.0).decode
+"""Read JSON with its numbers rounded. Adding 0.0 turns -0.0 into 0.0."""
 
 
 def check_trial_number(number: int, known: Collection[int]) -> None:
@@ -207,9 +209,12 @@ class TrialRecord:
 
     @cached_property
     def scene_key(self) -> bytes:
-        """A hash of the scene's name and content, since two stimulus sets may share names."""
+        """A hash of the scene's name and content, since two stimulus sets may share names.
+
+        Numbers are rounded, because one seed gives other last digits on another operating system.
+        """
         content = msgspec.json.encode([self.name, self.task and self.task.to_document(self.scene)])
-        return hashlib.sha256(content).digest()
+        return hashlib.sha256(msgspec.json.encode(_rounded(content))).digest()
 
     def unswapped(self, value: Any) -> Any:
         """Convert a response between the shown colours and those of the original scene."""

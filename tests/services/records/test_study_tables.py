@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from msgspec.structs import replace
 from polars.testing import assert_frame_equal
 
 from caromlab.envs.bumper.task import TASK
@@ -132,6 +133,16 @@ def test_a_question_that_comes_again_between_trials_stands_in_the_trial_before(t
         messages.append(Answer(t=t, name=name, value=value, response="rating"))
     trials = load_recording(record(tmp_path / "r.sqlite", messages)).trials
     assert trials.select("tired", "fun").rows() == [(10, 5), (None, 5), (30, 5)]
+
+
+def test_a_scene_is_the_same_whatever_last_digits_a_system_generated(tmp_path):
+    messages = [Session(t=0, participant="p", task="bumper")]
+    for number, vy in enumerate((0.0, 1e-12, -1e-12, 1e-3), 1):
+        table = replace(PLAIN, ball=replace(PLAIN.ball, vy=vy))
+        messages += shown(number, "", "red", 0.15, table=table)
+    file = record(tmp_path / "r.sqlite", messages)
+    assert load_recording(file).trials["scene"].to_list() == [*["straight"] * 3, "straight~2"]
+    assert len(load_data(file).scenes) == 2
 
 
 def test_stopped_trials_and_varied_scenes_read_back_as_they_were_shown(tmp_path):
