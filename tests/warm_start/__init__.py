@@ -72,5 +72,7 @@ def python_is(program):
 def at_work(pid):
     """The process that does the work of a started one, which may be a stand-in."""
     process = psutil.Process(pid)
+    if sys.platform != "linux":
+        return process
     word, _, fork = process.name().partition(" ")
     return psutil.Process(int(fork)) if word == "for" else process

@@ -1,5 +1,6 @@
 import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -127,13 +128,16 @@ def test_a_name_that_is_no_study_is_refused(name, message):
         load_study(name)
 
 
-def test_the_papers_study_is_what_its_rig_has_always_run():
-    """The digests are those that the first release gave."""
+@pytest.mark.skipif(sys.platform != "linux", reason="the scenes' last digits are those of Linux")
+def test_a_rig_gives_the_trials_that_the_first_release_gave():
+    assert make_plan(make_rig("plinko"), "p07").digest.startswith("6652ce68cfd9dc9e")
+    rig = make_rig("bumper", stimuli={"generate": True, "trials": 6, "seed": 5})
+    assert make_plan(rig, "p07").digest.startswith("82e9f34c6c8d368d")
+
+
+def test_the_papers_study_is_what_its_rig_runs():
     rig = make_rig("plinko")
-    assert make_plan(rig, "p07").digest.startswith("6652ce68cfd9dc9e")
     other = make_rig("plinko", stimuli={"trials": 3}, protocol={"break_every": 0})
     plan = make_plan(other, "p07", load_study("plinko-paper"))
     assert plan.digest == make_plan(rig, "p07").digest
     assert [s.trials_done for s in plan.steps if isinstance(s, PlacedBreak)] == [30, 60, 90, 120]
-    rig = make_rig("bumper", stimuli={"generate": True, "trials": 6, "seed": 5})
-    assert make_plan(rig, "p07").digest.startswith("82e9f34c6c8d368d")
