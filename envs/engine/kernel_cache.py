@@ -85,7 +85,7 @@ class KernelStore:
 @functools.cache
 def _our_compiler() -> str:
     """A digest of this folder's modules, which change how numba compiles."""
-    return _digest(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    return _digest(file.read_bytes() for file in sorted(Path(__file__).parent.glob("[a-z]*.py")))
 
 
 def _describe(value: Any, seen: set[int], names: Iterable[str] = ()) -> Iterator[object]:
