@@ -1,7 +1,7 @@
 """Film the monitor during a real demo on generated scenes, for the README and the manual.
 
     python scripts/film_monitor.py docs/images/monitor.gif --task bumper --seed 3
-    python scripts/film_monitor.py docs/images/monitor.png --trial 12 --seconds 2
+    python scripts/film_monitor.py docs/images/monitor.png --trial 12 --seconds 1.1
 
 A PNG file gets only the last frame. Options that the script does not know go to `caromlab demo`.
 It needs the `test` extra and Chromium.
