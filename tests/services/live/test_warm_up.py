@@ -41,4 +41,4 @@ print(bool(before), sorted(loaded() - before))
 )
 def test_no_kernel_is_left_to_compile_during_a_trial(task, agent):
     said = run_fresh("builtins:exec", SCRIPT, {"task": task, "agent": agent})
-    assert said.strip() == "True []"
+    assert said.splitlines()[-1] == "True []"  # A new install first says that it compiles.
