@@ -18,11 +18,13 @@ import caromlab as cl
 from caromlab.agents.language.agent import LanguageModel
 from caromlab.envs.splits import split_scenes
 from tests.agents.language.stand_in import STALL, serving
+from tests.support import not_under_wine
 
 pytestmark = pytest.mark.usefixtures("here")
 
 MODEL = "openai-api/local/toy"
 FEW = {"baselines": False, "jobs": 1}
+connects = not_under_wine("TCP_KEEPIDLE, which Inspect AI sets on each connection,")
 
 
 @pytest.fixture
@@ -52,6 +54,7 @@ def nearest_hole(text):
     return np.abs(holes - float(re.search(r"landed is x = (\d+)", text)[1])).argmin()
 
 
+@connects
 def test_a_server_that_fails_stalls_and_rambles_is_scored_on_its_answers(server, cli):
     worlds = split_scenes("plinko", "test", 6)
     agent = LanguageModel(f"inspect:{MODEL}", "plinko", LanguageModel.Params())
@@ -85,6 +88,7 @@ def test_a_server_that_fails_stalls_and_rambles_is_scored_on_its_answers(server,
     assert len([*Path("logs").glob("*.eval")]) == 1
 
 
+@connects
 def test_a_vision_model_gets_the_frames_and_each_question_all_at_once(server):
     together = threading.Barrier(3, timeout=60)
 
@@ -106,6 +110,7 @@ def test_a_vision_model_gets_the_frames_and_each_question_all_at_once(server):
     assert server.requests[0]["temperature"] == 0.5
 
 
+@connects
 def test_a_broken_server_stops_the_run_and_the_cache_keeps_what_was_answered(server):
     settings = server.settings | {"retries": 0, "cache": True}
 

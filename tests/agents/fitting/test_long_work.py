@@ -95,13 +95,13 @@ def test_a_journal_serves_no_other_data_and_survives_damage(people, tmp_path):
     assert fit_agent(STAGED, others, compute=compute).params == fit_agent(STAGED, others).params
 
 
-@not_under_wine("A dask cluster")
 @pytest.mark.parametrize("change", [-pl.col("order"), pl.lit("other").alias("condition")])
 def test_a_journal_serves_no_trials_of_another_order_or_condition(people, change):
     each = people, people.with_table(people.table.with_columns(change))
     assert len({Problem("random", {}, it, None, np.zeros(1), 0).identity() for it in each}) == 2
 
 
+@not_under_wine("A dask cluster")
 def test_a_dask_cluster_that_loses_a_worker_gives_the_same_results(people, gate, monkeypatch):
     distributed = pytest.importorskip("distributed")
     from dask.config import config

@@ -12,6 +12,7 @@ from caromlab.services.power.people import PopulationModels
 from caromlab.services.power.planning import power
 from scripts import check_power
 from tests.pages import check_page
+from tests.support import not_under_wine
 
 STUDY = """
 version = 1
@@ -89,6 +90,7 @@ def test_the_command_finds_a_stated_effect_and_writes_its_page(cli, browser):
     assert "already exists" in cli("power", "study.toml", "--out", "p.html").err
 
 
+@not_under_wine("A dask cluster")
 def test_the_comparison_picks_either_model_and_a_cluster_gives_the_same(tmp_path):
     def leftmost(observation):
         return [0.8, 0.1, 0.1]

@@ -16,6 +16,7 @@ from caromlab.services.records.collection import RecordingFile
 from caromlab.services.records.export import export_recording
 from caromlab.streaming.recording import Recording
 from tests.services.records.small_study import PEOPLE, SECRET, WALL_CLOCK
+from tests.support import not_under_wine
 
 
 def tsv(file, **options):
@@ -28,6 +29,7 @@ def bids(study, tmp_path_factory):
     return out
 
 
+@not_under_wine("Deno")
 def test_the_official_validator_finds_no_error(bids):
     validator = pytest.importorskip("bids_validator_deno")
     deno = next(f.locate() for f in metadata.files("deno") if f.name in ("deno", "deno.exe"))
