@@ -6,12 +6,16 @@ from tests.fresh import run_fresh
 
 SCRIPT = """
 import gc
+import logging
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from caromlab.agents.registry import make_agent
 from caromlab.envs.task import get_task
 from caromlab.services.rig.file import make_rig
 from caromlab.services.live.model import warm_up
+
+# A new install says that it compiles.
+logging.getLogger("caromlab").addFilter(lambda it: "compiling a part" not in it.getMessage())
 
 def loaded():
     kernels = (it for it in gc.get_objects() if type(it) in Dispatcher.__subclasses__())
@@ -41,4 +45,4 @@ print(bool(before), sorted(loaded() - before))
 )
 def test_no_kernel_is_left_to_compile_during_a_trial(task, agent):
     said = run_fresh("builtins:exec", SCRIPT, {"task": task, "agent": agent})
-    assert said.splitlines()[-1] == "True []"  # A new install first says that it compiles.
+    assert said.strip() == "True []"
